@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+project(tenon VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
+
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+# Sources include "tenon/ir/function.h", so each folder is linked under that prefix.
+set(TENON_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+file(MAKE_DIRECTORY ${TENON_INCLUDE_DIR}/tenon)
+function(tenon_expose folder)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${TENON_INCLUDE_DIR}/tenon/${folder} SYMBOLIC)
+endfunction()
+
+# One library for each top-level folder; the further arguments are the layers that it may use.
+function(tenon_layer folder)
+  tenon_expose(${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+  list(FILTER sources EXCLUDE REGEX "/driver/cli/main\\.cpp$")
+  add_library(tenon_${folder} STATIC ${sources})
+  set_target_properties(tenon_${folder} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(tenon_${folder} PUBLIC $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
+  target_compile_features(tenon_${folder} PUBLIC cxx_std_20)
+  target_link_libraries(tenon_${folder} PUBLIC ${ARGN})
+endfunction()
+
+tenon_layer(ir fmt::fmt)
+tenon_layer(regalloc tenon_ir)
+tenon_layer(frames tenon_ir)
+tenon_layer(frontends tenon_ir)
+tenon_layer(targets tenon_ir tenon_frames)
+tenon_layer(driver tenon_frontends tenon_regalloc tenon_targets CLI11::CLI11 Threads::Threads)
+target_compile_definitions(tenon_driver PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+
+add_executable(tenon driver/cli/main.cpp)
+target_link_libraries(tenon PRIVATE tenon_driver)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

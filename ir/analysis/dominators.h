@@ -1,0 +1,33 @@
+// The dominator tree of the reachable blocks.
+#pragma once
+
+#include "tenon/ir/analysis/flow_graph.h"
+
+namespace tenon {
+
+class Dominators {
+ public:
+  explicit Dominators(const FlowGraph& graph);
+
+  /// The immediate dominator; none for the entry.
+  BlockId parent(BlockId block) const { return nodes_[block].parent; }
+  /// Every block dominates itself.
+  bool dominates(BlockId above, BlockId below) const {
+    return nodes_[below].preorder - nodes_[above].preorder < nodes_[above].subtreeSize;
+  }
+  /// The lowest block that dominates both.
+  BlockId commonDominator(BlockId first, BlockId second) const {
+    while (!dominates(first, second)) first = parent(first);
+    return first;
+  }
+
+ private:
+  struct Node {
+    BlockId parent;
+    uint32_t preorder = 0;
+    uint32_t subtreeSize = 1;
+  };
+  IdVector<BlockId, Node> nodes_;
+};
+
+}  // namespace tenon

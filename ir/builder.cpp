@@ -1,0 +1,85 @@
+#include "tenon/ir/builder.h"
+
+#include <array>
+#include <vector>
+
+#include "tenon/ir/fold.h"
+
+namespace tenon {
+
+Value Builder::emit(Instruction instruction) {
+  const Value simpler = fold(*this, instruction);
+  return simpler ? simpler : emitUnfolded(instruction);
+}
+
+Value Builder::parameter(uint32_t index, Type type) {
+  return emitUnfolded(
+      {.opcode = Opcode::Parameter, .type = type, .immediate = static_cast<int32_t>(index)});
+}
+
+Value Builder::phi(Type type) {
+  Instruction instruction{.opcode = Opcode::Phi, .type = type};
+  instruction.setSlice({});
+  return emitUnfolded(instruction);
+}
+
+Value Builder::resize(Value operand, Type to, Extension extension) {
+  if (to.bits() < typeOf(operand).bits()) return convert(Opcode::Truncate, operand, to);
+  return convert(extension == Extension::Sign ? Opcode::SignExtend : Opcode::ZeroExtend, operand,
+                 to);
+}
+
+Value Builder::call(Value callee, const Signature& signature, std::span<const Value> arguments,
+                    uint8_t flags) {
+  const Type type = signature.results.empty() ? kVoid : signature.results[0].type;
+  const auto id = static_cast<int32_t>(function_.addSignature(signature).index);
+  const Value value = emitUnfolded({Opcode::Call, flags, type, {}, id});
+  function_.setCallOperands(value, callee, arguments);
+  return value;
+}
+
+Value Builder::result(Value call, uint32_t index, Type type) {
+  return emitUnfolded({Opcode::Result, 0, type, {call}, static_cast<int32_t>(index)});
+}
+
+Value Builder::callRuntime(std::string_view name, std::span<const Type> results,
+                           std::span<const Value> arguments, uint8_t flags) {
+  std::vector<Parameter> all;
+  all.reserve(arguments.size() + results.size());
+  for (const Value argument : arguments) all.push_back({typeOf(argument)});
+  for (const Type type : results) all.push_back({type});
+  const std::span<const Parameter> view = all;
+  const Value callee = function_.address(function_.module->runtimeSymbol(name));
+  return call(callee, {view.first(arguments.size()), view.last(results.size())}, arguments, flags);
+}
+
+Value Builder::callRuntime(std::string_view name, Type result,
+                           std::initializer_list<Value> arguments, uint8_t flags) {
+  return callRuntime(name, std::span(&result, result.isVoid() ? 0 : 1),
+                     std::span(arguments.begin(), arguments.size()), flags);
+}
+
+Value Builder::terminate(Opcode opcode, Value operand, std::span<const Edge> edges) {
+  function_.setEdges(block_, edges);
+  return emitUnfolded({.opcode = opcode, .operands = {operand}});
+}
+
+void Builder::jump(BlockId target) { terminate(Opcode::Jump, {}, std::array{Edge{target}}); }
+
+void Builder::branch(Value condition, Edge ifTrue, Edge ifFalse) {
+  if (ifTrue.target == ifFalse.target) return jump(ifTrue.target);
+  terminate(Opcode::Branch, condition, std::array{ifTrue, ifFalse});
+}
+
+void Builder::multiway(Opcode opcode, Value operand, std::span<const Edge> edges,
+                       std::span<const uint64_t> words) {
+  function_.setWords(terminate(opcode, operand, edges), words);
+}
+
+void Builder::returnValues(std::span<const Value> values) {
+  function_.setOperandList(terminate(Opcode::Return, {}, {}), values);
+}
+
+void Builder::unreachable() { terminate(Opcode::Unreachable, {}, {}); }
+
+}  // namespace tenon

@@ -1,0 +1,17 @@
+// Folds constants and puts instructions in canonical form.
+//
+// Afterwards a constant operand of a commutative operation or of a comparison is on the right;
+// `x - c` is `x + -c`; multiplying, or dividing unsigned, by a power of two is a shift or a mask;
+// and constant offsets have moved into the address or the load or store that uses them.
+#pragma once
+
+#include "tenon/ir/builder.h"
+
+namespace tenon {
+
+/// A value that does the job of `instruction`; or none, after perhaps rewriting it in place.
+/// Whatever else that needs is added through `builder`. `instruction` is a copy, not an element of
+/// the function's array, and has no list of operands.
+Value fold(Builder& builder, Instruction& instruction);
+
+}  // namespace tenon

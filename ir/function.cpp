@@ -1,0 +1,165 @@
+#include "tenon/ir/function.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+constexpr size_t kInitialFloatingSlots = 64;
+
+size_t hashFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  const uint64_t kind = static_cast<uint64_t>(opcode) << 16 | type.code();
+  const uint64_t rest = kind << 32 | static_cast<uint32_t>(immediate);
+  const uint64_t mixed = payload * kGoldenRatio + rest;
+  return (mixed ^ mixed >> 32) * kGoldenRatio >> 32;
+}
+
+size_t wordCount(Type type) { return (type.bits() + 63) / 64; }
+
+}  // namespace
+
+Function::Function(Module& owner, SymbolId name)
+    : module(&owner), symbol(name), floatingTable_(kInitialFloatingSlots) {
+  blocks.add();
+  setSignature({});
+}
+
+Error Function::error(const std::string& cause) const {
+  return module->errorAt(origin,
+                         fmt::format("in function '{}': {}", module->symbols[symbol].name, cause));
+}
+
+Value Function::internFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
+  const size_t mask = floatingTable_.size() - 1;
+  size_t slot = hashFloating(opcode, type, payload, immediate) & mask;
+  for (; floatingTable_[slot]; slot = (slot + 1) & mask) {
+    const Instruction& other = instructions[floatingTable_[slot]];
+    if (other.bits() == payload && other.opcode == opcode && other.type == type &&
+        other.immediate == immediate) {
+      return floatingTable_[slot];
+    }
+  }
+  const Value value = create({.opcode = opcode,
+                              .type = type,
+                              .operands = {Value(payload), Value(payload >> 32)},
+                              .immediate = immediate});
+  floatingTable_[slot] = value;
+  if (++floatingCount_ * 2 > mask) growFloatingTable();
+  return value;
+}
+
+void Function::growFloatingTable() {
+  std::vector<Value> larger(floatingTable_.size() * 4);
+  const size_t mask = larger.size() - 1;
+  for (const Value value : floatingTable_) {
+    if (!value) continue;
+    const Instruction& entry = instructions[value];
+    size_t slot = hashFloating(entry.opcode, entry.type, entry.bits(), entry.immediate) & mask;
+    while (larger[slot]) slot = (slot + 1) & mask;
+    larger[slot] = value;
+  }
+  floatingTable_ = std::move(larger);
+}
+
+Value Function::constant(Type type, uint64_t bits) {
+  if (type.bits() > 64) return constant(type, std::span(&bits, 1));
+  return internFloating(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
+}
+
+Value Function::constant(Type type, std::span<const uint64_t> words) {
+  if (type.bits() <= 64) return constant(type, words.empty() ? 0 : words[0]);
+  std::vector<uint64_t> exact(words.begin(), words.end());
+  exact.resize(wordCount(type));
+  exact.back() &= lowMask((type.bits() - 1) % 64 + 1);
+  const Value value = create({.opcode = Opcode::WideConstant, .type = type});
+  setWords(value, exact);
+  return value;
+}
+
+Value Function::signedConstant(Type type, int64_t value) {
+  if (type.bits() <= 64) return constant(type, value);
+  std::vector<uint64_t> words(wordCount(type), value >> 63);
+  words[0] = value;
+  return constant(type, words);
+}
+
+Value Function::undefined(Type type) { return internFloating(Opcode::Undefined, type, 0, 0); }
+
+Value Function::address(SymbolId target, int32_t offset) {
+  return internFloating(Opcode::Address, pointerType(), target.index, offset);
+}
+
+Value Function::address(LocalId local, int32_t offset) {
+  return internFloating(Opcode::LocalAddress, pointerType(), local.index, offset);
+}
+
+Value Function::placeholder(Type type) {
+  // A Phi with no operands and no block: nothing folds through it.
+  const Value value = create({.opcode = Opcode::Phi, .type = type});
+  instructions[value].setSlice({});
+  return value;
+}
+
+void Function::remove(Value value) {
+  Instruction& instruction = instructions[value];
+  Block& block = blocks[instruction.block];
+  (instruction.previous ? instructions[instruction.previous].next : block.first) = instruction.next;
+  (instruction.next ? instructions[instruction.next].previous : block.last) = instruction.previous;
+  instruction.block = {};
+}
+
+void Function::replace(Value value, Value replacement) {
+  if (instructions[value].block) remove(value);
+  instructions[value].opcode = Opcode::Alias;
+  instructions[value].operands[0] = replacement;
+  hasAliases_ = true;
+}
+
+void Function::resolveAliases() {
+  if (!hasAliases_) return;
+  for (const Value value : instructions.ids()) {
+    if (!instructions[value].block) continue;
+    for (Value& operand : operands(value)) operand = resolve(operand);
+  }
+  hasAliases_ = false;
+}
+
+void Function::setOperandList(Value value, std::span<const Value> list) {
+  instructions[value].setSlice(appendTo(operandLists_, list));
+}
+
+void Function::setCallOperands(Value call, Value callee, std::span<const Value> arguments) {
+  operandLists_.push_back(callee);
+  const Slice rest = appendTo(operandLists_, arguments);
+  instructions[call].setSlice({rest.first - 1, rest.count + 1});
+}
+
+void Function::setPhiInputs(Value phi, std::span<const Value> values,
+                            std::span<const BlockId> from) {
+  setOperandList(phi, values);
+  instructions[phi].immediate = static_cast<int32_t>(appendTo(phiBlocks_, from).first);
+}
+
+void Function::setWords(Value value, std::span<const uint64_t> words) {
+  instructions[value].setSlice(appendTo(words_, words));
+}
+
+void Function::setEdges(BlockId block, std::span<const Edge> edges) {
+  blocks[block].edges = appendTo(edges_, edges);
+}
+
+SignatureId Function::addSignature(const Signature& signature) {
+  const Slice parameters = appendTo(parameters_, signature.parameters);
+  const Slice results = appendTo(parameters_, signature.results);
+  return signatures_.add({parameters, results, signature.fixedCount, signature.convention});
+}
+
+void Function::setLocation(Value value, Location location) {
+  if (value.index >= locations_.size()) locations_.resize(instructions.size());
+  locations_[value] = location;
+}
+
+}  // namespace tenon

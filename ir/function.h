@@ -1,0 +1,207 @@
+// A function in SSA form.
+//
+// Instructions live in one array and are linked into their blocks by index. There are no use
+// lists: replacing a value leaves an Alias, which readers see through with resolve(). A pass that
+// replaces values calls resolveAliases() before it ends, so the next pass meets none.
+//
+// Adding an instruction or a list may move the arrays: hold ids across such calls, not references.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tenon/ir/instruction.h"
+#include "tenon/ir/module.h"
+#include "tenon/ir/signature.h"
+
+namespace tenon {
+
+struct Edge {
+  BlockId target;
+  /// Relative to the block's other edges. All zero when the source gives no hint.
+  uint32_t weight = 0;
+};
+
+struct Block {
+  Value first;  ///< None once the block is removed.
+  Value last;
+  Slice edges;
+};
+
+/// A variable that lives in the frame.
+struct Local {
+  uint64_t bytes;
+  uint32_t alignment;
+};
+
+/// `symbol` names the start of `block`, for an IndirectJump.
+struct Label {
+  SymbolId symbol;
+  BlockId block;
+};
+
+/// Block 0. No edge leads to it.
+inline constexpr BlockId kEntryBlock{0};
+
+class Function {
+ public:
+  /// Has an empty entry block, and the signature `void()`.
+  Function(Module& owner, SymbolId name);
+
+  Instruction& operator[](Value value) { return instructions[value]; }
+  const Instruction& operator[](Value value) const { return instructions[value]; }
+  Type typeOf(Value value) const { return instructions[value].type; }
+  Type pointerType() const { return module->pointerType; }
+  /// An error that names this function and points at its definition.
+  Error error(const std::string& cause) const;
+
+  // Reading.
+
+  std::span<Value> operands(Value value) { return operandsIn(*this, value); }
+  std::span<const Value> operands(Value value) const { return operandsIn(*this, value); }
+  /// The predecessor that each operand of `phi` comes from.
+  std::span<BlockId> phiBlocks(Value phi) { return phiBlocksIn(*this, phi); }
+  std::span<const BlockId> phiBlocks(Value phi) const { return phiBlocksIn(*this, phi); }
+  /// A WideConstant's bits, lowest word first; a Switch's cases; a JumpTable's entries.
+  std::span<const uint64_t> words(Value value) const { return (*this)[value].slice().in(words_); }
+  std::span<Edge> edges(BlockId block) { return blocks[block].edges.in(edges_); }
+  std::span<const Edge> edges(BlockId block) const { return blocks[block].edges.in(edges_); }
+  Signature signature() const { return signatureAt(ownSignature_); }
+  Signature signatureOf(Value call) const {
+    return signatureAt(SignatureId((*this)[call].immediate));
+  }
+  Location locationOf(Value value) const {
+    return value.index < locations_.size() ? locations_[value] : Location();
+  }
+
+  /// Walks a block. The loop's body may remove the current instruction, or insert around it; what
+  /// it inserts directly after it is not visited.
+  struct BlockRange {
+    struct Iterator {
+      const Function& function;
+      Value current;
+      Value following = current ? function[current].next : Value();
+      Value operator*() const { return current; }
+      void operator++() {
+        current = following;
+        if (current) following = function[current].next;
+      }
+      bool operator==(Value end) const { return current == end; }
+    };
+    const Function& function;
+    Value first;
+    Iterator begin() const { return {function, first}; }
+    Value end() const { return {}; }
+  };
+  BlockRange instructionsOf(BlockId block) const { return {*this, blocks[block].first}; }
+
+  // Floating values. Equal ones are one Value.
+
+  /// An integer, or a float's bit pattern: cut to the type, or zero-extended to a wide one.
+  Value constant(Type type, uint64_t bits);
+  /// Likewise from 64-bit words, lowest first. Wide constants are not shared.
+  Value constant(Type type, std::span<const uint64_t> words);
+  /// Sign-extended to a type of any width.
+  Value signedConstant(Type type, int64_t value);
+  Value undefined(Type type);
+  Value address(SymbolId symbol, int32_t offset = 0);
+  Value address(LocalId local, int32_t offset = 0);
+  /// Stands for a value that is not built yet, until replace() says which.
+  Value placeholder(Type type);
+
+  // Editing. Builder is the friendlier way to add instructions.
+
+  /// Adds an instruction that is in no block yet.
+  Value create(const Instruction& instruction) { return instructions.add(instruction); }
+  /// Links `value` into `block` before `before`, or at the end if that is none.
+  void insert(Value value, BlockId block, Value before = {}) {
+    Instruction& instruction = instructions[value];
+    Value& successorLink = before ? instructions[before].previous : blocks[block].last;
+    const Value previous = successorLink;
+    instruction.block = block;
+    instruction.previous = previous;
+    instruction.next = before;
+    successorLink = value;
+    (previous ? instructions[previous].next : blocks[block].first) = value;
+  }
+  /// Unlinks `value`; it may be inserted again.
+  void remove(Value value);
+  /// Removes `value`, and makes it an Alias of `replacement`.
+  void replace(Value value, Value replacement);
+  Value resolve(Value value) const {
+    while (instructions[value].is(Opcode::Alias)) value = instructions[value].operands[0];
+    return value;
+  }
+  /// Rewrites every operand past its aliases. Free when nothing was replaced.
+  void resolveAliases();
+  /// For a pass that has itself resolved every operand.
+  void noteAliasesResolved() { hasAliases_ = false; }
+
+  /// The spans given to these setters must not point into this function.
+  void setOperandList(Value value, std::span<const Value> list);
+  void setCallOperands(Value call, Value callee, std::span<const Value> arguments);
+  void setPhiInputs(Value phi, std::span<const Value> values, std::span<const BlockId> from);
+  void setWords(Value value, std::span<const uint64_t> words);
+  void setEdges(BlockId block, std::span<const Edge> edges);
+  SignatureId addSignature(const Signature& signature);
+  void setSignature(const Signature& signature) { ownSignature_ = addSignature(signature); }
+  void setLocation(Value value, Location location);
+
+  Module* module;
+  SymbolId symbol;
+  Location origin;          ///< In Tenon's own input, for errors.
+  Location sourceLocation;  ///< In the user's source, for line tables.
+  IdVector<Value, Instruction> instructions;
+  IdVector<BlockId, Block> blocks;
+  IdVector<LocalId, Local> locals;
+  std::vector<Label> labels;
+  bool isCold = false;
+  bool needsFramePointer = false;
+  bool needsStackProtector = false;
+  bool forbidsRedZone = false;
+  /// Parameters, arguments and results have become the pieces that conventions place.
+  bool isSplitIntoPieces = false;
+
+ private:
+  struct StoredSignature {
+    Slice parameters;
+    Slice results;
+    uint32_t fixedCount;
+    ConventionName convention;
+  };
+
+  template <class Self>
+  static auto operandsIn(Self& self, Value value)
+      -> std::span<std::remove_reference_t<decltype(self[value].operands[0])>> {
+    auto& instruction = self[value];
+    if (instruction.has(trait::kList)) return instruction.slice().in(self.operandLists_);
+    return {instruction.operands.data(), infoOf(instruction.opcode).operandCount};
+  }
+  template <class Self>
+  static auto phiBlocksIn(Self& self, Value phi) -> decltype(Slice().in(self.phiBlocks_)) {
+    const Instruction& instruction = self[phi];
+    return Slice{static_cast<uint32_t>(instruction.immediate), instruction.slice().count}.in(
+        self.phiBlocks_);
+  }
+  Signature signatureAt(SignatureId id) const {
+    const StoredSignature& stored = signatures_[id];
+    return {stored.parameters.in(parameters_), stored.results.in(parameters_), stored.fixedCount,
+            stored.convention};
+  }
+  Value internFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate);
+  void growFloatingTable();
+
+  std::vector<Value> operandLists_;
+  std::vector<BlockId> phiBlocks_;
+  std::vector<uint64_t> words_;
+  std::vector<Edge> edges_;
+  std::vector<Parameter> parameters_;
+  IdVector<SignatureId, StoredSignature> signatures_;
+  IdVector<Value, Location> locations_;
+  SignatureId ownSignature_;
+  std::vector<Value> floatingTable_;  ///< Open addressing; at most half full.
+  uint32_t floatingCount_ = 0;
+  bool hasAliases_ = false;
+};
+
+}  // namespace tenon

@@ -1,0 +1,59 @@
+// One SSA instruction, which is also the value that it computes.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "tenon/ir/module.h"
+#include "tenon/ir/opcode.h"
+#include "tenon/ir/support/bits.h"
+#include "tenon/ir/support/id.h"
+#include "tenon/ir/type.h"
+
+namespace tenon {
+
+using Value = Id<struct Instruction>;
+using BlockId = Id<struct Block>;
+using LocalId = Id<struct Local>;
+
+/// opcode.h says which fields each opcode uses. Operand slots that hold no value may hold a
+/// payload, which the accessors below read.
+struct Instruction {
+  Opcode opcode;
+  uint8_t detail = 0;
+  Type type;
+  std::array<Value, 3> operands;
+  int32_t immediate = 0;
+
+  BlockId block;  ///< None for a floating or removed instruction.
+  Value previous;
+  Value next;
+
+  bool is(Opcode other) const { return opcode == other; }
+  bool has(uint8_t traits) const { return (infoOf(opcode).traits & traits) != 0; }
+  /// Whether it must run even if its value is unused.
+  bool hasEffect() const {
+    return has(trait::kEffect) || (opcode == Opcode::Load && !access().isPlain());
+  }
+
+  /// Of a Constant: zero-extended, and sign-extended.
+  uint64_t bits() const { return operands[0].index | uint64_t{operands[1].index} << 32; }
+  int64_t signedValue() const { return signExtend(bits(), type.bits()); }
+
+  SymbolId symbol() const { return SymbolId(operands[0].index); }
+  LocalId local() const { return LocalId(operands[0].index); }
+  Condition condition() const { return static_cast<Condition>(detail); }
+  FloatCondition floatCondition() const { return static_cast<FloatCondition>(detail); }
+  Access access() const { return std::bit_cast<Access>(detail); }
+
+  /// Where the operand list or the words lie in the function's pools.
+  Slice slice() const { return {operands[1].index, operands[2].index}; }
+  void setSlice(Slice slice) {
+    operands[1].index = slice.first;
+    operands[2].index = slice.count;
+  }
+};
+static_assert(sizeof(Instruction) == 32);
+
+}  // namespace tenon

@@ -1,0 +1,44 @@
+// What a target can do by itself. The lowering passes rewrite everything else.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "tenon/ir/function.h"
+
+namespace tenon {
+
+/// Lowering leaves only i1, i8, i16, i32 and, with 64-bit pointers, i64; and the float types for
+/// which supports() accepts a Load. Every target selects these, for each such type:
+///
+/// - constants, Phi, Load, Store, Call, Result, Return, Opaque, and all terminators but Switch;
+/// - on integers: Add, Sub, Mul, And, Or, Xor, the shifts, Compare, Select, ZeroExtend, SignExtend
+///   and Truncate. Of these an i1 meets only And, Or, Xor, Select and the three conversions;
+/// - AtomicUpdate with Exchange, CompareExchange, Fence, Prefetch, Trap, and the operations on the
+///   stack, the frame and threads.
+///
+/// MemCopy, MemMove and MemSet never reach a target. About anything else, it is asked.
+class Capabilities {
+ public:
+  virtual ~Capabilities() = default;
+
+  /// Whether the target selects `instruction`, whose first operand has type `operand`. Lowering
+  /// also asks about Load and Select of floats, and about loads and stores below their natural
+  /// alignment. It tries a refused integer operation at 32 and 64 bits before it expands it.
+  virtual bool supports(const Instruction& instruction, Type operand) const = 0;
+
+  /// The widest type that one unaligned Load and Store copy.
+  Type widestCopy;
+  /// The most stores that a copy or fill of known length expands to.
+  unsigned inlineStoreLimit = 8;
+  /// Whether a load or store adds a register, shifted by the size accessed, to its base.
+  bool hasScaledIndex = false;
+  /// Whether such an address can have a constant offset as well, and any scale up to 8.
+  bool hasIndexWithOffset = false;
+  /// The type of C's `long double`, which decides the names of libm's functions.
+  Type longDouble = kF64;
+  /// libgcc's helpers have their ARM EABI names, and take floats in general registers.
+  bool usesEabiHelpers = false;
+};
+
+}  // namespace tenon

@@ -1,0 +1,86 @@
+#include "tenon/ir/module.h"
+
+#include <algorithm>
+
+#include "tenon/ir/function.h"
+
+namespace tenon {
+namespace {
+
+/// More than libc and libgcc have helpers, so that `symbols` never moves under a reader.
+constexpr size_t kRuntimeSymbolLimit = 1024;
+
+class StoredBody final : public BodySource {
+ public:
+  explicit StoredBody(Function body) : body_(std::move(body)) {}
+  void read(uint32_t /*index*/, Function& function) const override { function = body_; }
+
+ private:
+  Function body_;
+};
+
+}  // namespace
+
+SymbolId Module::find(std::string_view name) const {
+  const auto found = symbolsByName_.find(name);
+  return found == symbolsByName_.end() ? SymbolId() : found->second;
+}
+
+SymbolId Module::intern(std::string_view name) {
+  if (const SymbolId existing = find(name)) return existing;
+  const SymbolId symbol = symbols.add({.name = std::string(name)});
+  symbolsByName_.emplace(name, symbol);
+  return symbol;
+}
+
+std::string Module::unusedName(std::string_view name) {
+  std::string candidate(name);
+  while (find(candidate)) candidate = std::string(name) + '.' + std::to_string(nextSuffix_++);
+  return candidate;
+}
+
+SymbolId Module::addUnique(std::string_view name) { return intern(unusedName(name)); }
+
+void Module::releaseName(SymbolId symbol) {
+  std::string& name = symbols[symbol].name;
+  std::string fresh = unusedName(name);
+  symbolsByName_.erase(name);
+  name = std::move(fresh);
+  symbolsByName_.emplace(name, symbol);
+}
+
+void Module::freezeSymbols() { symbols.reserve(symbols.size() + kRuntimeSymbolLimit); }
+
+SymbolId Module::runtimeSymbol(std::string_view name, SymbolKind kind) {
+  const std::lock_guard lock(runtimeMutex_);
+  if (const SymbolId existing = find(name)) return existing;
+  const SymbolId symbol = intern(name);
+  symbols[symbol].kind = kind;
+  return symbol;
+}
+
+void Module::define(Function function, Location location) {
+  const SymbolId symbol = function.symbol;
+  symbols[symbol].kind = SymbolKind::Function;
+  symbols[symbol].isDefined = true;
+  functions.push_back({symbol, std::make_shared<StoredBody>(std::move(function)), 0, location});
+}
+
+Function Module::bodyOf(const Definition& definition) {
+  Function function(*this, definition.symbol);
+  definition.source->read(definition.index, function);
+  function.origin = definition.location;
+  return function;
+}
+
+FileId Module::internFile(std::string_view path) {
+  const auto found = std::find(files.begin(), files.end(), path);
+  return found == files.end() ? files.add(std::string(path)) : FileId(found - files.begin());
+}
+
+Error Module::errorAt(Location location, const std::string& cause) const {
+  if (!location.file) return Error(cause);
+  return {files[location.file], location.line, location.column, cause};
+}
+
+}  // namespace tenon

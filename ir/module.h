@@ -1,0 +1,156 @@
+// A module: the symbols, data and functions that become one object file.
+//
+// A module does not hold function bodies. It holds a way to make each one, so that a large input is
+// read, compiled and forgotten one function at a time, on any number of threads.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "tenon/ir/signature.h"
+#include "tenon/ir/support/error.h"
+#include "tenon/ir/support/id.h"
+
+namespace tenon {
+
+class Function;
+
+enum class Linkage : uint8_t {
+  External,
+  Weak,      ///< Another definition may replace this one; if only declared, it may be absent.
+  Common,    ///< Zeroed data that the linker merges by name.
+  Internal,  ///< Seen only in this module.
+  Private,   ///< Internal, and left out of the symbol table.
+};
+enum class Visibility : uint8_t { Default, Hidden, Protected };
+enum class SymbolKind : uint8_t { Unknown, Function, Data, Label };
+
+struct Symbol {
+  std::string name;
+  SymbolKind kind = SymbolKind::Unknown;
+  Linkage linkage = Linkage::External;
+  Visibility visibility = Visibility::Default;
+  bool isDefined = false;
+  bool isThreadLocal = false;
+  /// The front end promises that the name resolves inside the linked image. LLVM's `dso_local`.
+  bool isImageLocal = false;
+  uint32_t alignment = 1;
+  std::string section;  ///< Empty for the usual one.
+  std::string comdat;   ///< The group that the linker keeps one copy of; usually empty.
+
+  bool isModuleLocal() const { return linkage >= Linkage::Internal; }
+};
+using SymbolId = Id<Symbol>;
+
+using FileId = Id<struct SourceFile>;
+
+/// A place in one of Module::files. Line 0 is nowhere.
+struct Location {
+  FileId file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool operator==(const Location&) const = default;
+};
+
+/// `bytes` bytes at `offset` hold `symbol + addend`, less the address of `minus` if there is one.
+struct DataAddress {
+  uint64_t offset;
+  uint8_t bytes;
+  SymbolId symbol;
+  int64_t addend = 0;
+  SymbolId minus;
+};
+
+struct Data {
+  SymbolId symbol;
+  uint64_t size = 0;
+  std::vector<uint8_t> bytes;          ///< Whatever lies past their end is zero.
+  std::vector<DataAddress> addresses;  ///< By rising offset.
+  bool isConstant = false;
+  bool isMergeable = false;  ///< Its address means nothing, so equal constants may share it.
+};
+
+/// `symbol` is another name for `target + offset`.
+struct SymbolAlias {
+  SymbolId symbol;
+  SymbolId target;
+  int64_t offset = 0;
+};
+
+/// A function that runs before or after `main`.
+struct Initializer {
+  static constexpr uint32_t kDefaultPriority = 65535;
+  SymbolId function;
+  uint32_t priority = kDefaultPriority;
+};
+
+/// Makes function bodies on demand. `read` may run on several threads at once.
+class BodySource {
+ public:
+  virtual ~BodySource() = default;
+  /// Fills the empty `function` with body number `index`, or throws a located Error.
+  virtual void read(uint32_t index, Function& function) const = 0;
+};
+
+struct Definition {
+  SymbolId symbol;
+  std::shared_ptr<const BodySource> source;
+  uint32_t index = 0;
+  Location location;  ///< In Tenon's own input, for errors.
+};
+
+class Module {
+ public:
+  explicit Module(unsigned pointerBits) : pointerType(Type::integer(pointerBits)) {}
+
+  /// The symbol of this name, which is declared first if there is none.
+  SymbolId intern(std::string_view name);
+  /// The symbol of this name, or none.
+  SymbolId find(std::string_view name) const;
+  /// A new symbol, with a suffix if `name` is taken: for one that is local to an input file.
+  SymbolId addUnique(std::string_view name);
+  /// Gives the module-local `symbol` a new name, so that a global can have its old one.
+  void releaseName(SymbolId symbol);
+
+  /// Call once the inputs are read. From then on only runtimeSymbol() adds symbols.
+  void freezeSymbols();
+  /// A function or variable of libc or libgcc that generated code needs. Thread-safe.
+  SymbolId runtimeSymbol(std::string_view name, SymbolKind kind = SymbolKind::Function);
+
+  /// Adds a finished function, as the definition of its symbol.
+  void define(Function function, Location location = {});
+  /// Makes the body of `definition`.
+  Function bodyOf(const Definition& definition);
+
+  FileId internFile(std::string_view path);
+  Error errorAt(Location location, const std::string& cause) const;
+
+  Type pointerType;
+  /// Whether readers keep source locations, for line tables.
+  bool keepsLocations = false;
+  IdVector<SymbolId, Symbol> symbols;
+  std::vector<Definition> functions;
+  std::vector<Data> data;
+  std::vector<SymbolAlias> aliases;
+  std::vector<Initializer> constructors;
+  std::vector<Initializer> destructors;
+  IdVector<AggregateId, Aggregate> aggregates;
+  IdVector<FileId, std::string> files;
+
+ private:
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::string unusedName(std::string_view name);
+
+  std::unordered_map<std::string, SymbolId, NameHash, std::equal_to<>> symbolsByName_;
+  uint32_t nextSuffix_ = 1;
+  std::mutex runtimeMutex_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,208 @@
+// The operations of the IR, in one table.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace tenon {
+
+namespace trait {
+enum : uint8_t {
+  kFloating = 1,     ///< A constant: it sits in no block, and any block may use it.
+  kPure = 2,         ///< Depends on its operands alone, so it may be shared, moved or dropped.
+  kMayTrap = 4,      ///< Pure, but must not move to where it would not have run.
+  kCommutative = 8,  ///< Its two operands may be swapped.
+  kEffect = 16,      ///< May write memory; is kept even when its value is unused.
+  kTerminator = 32,  ///< Ends a block.
+  kList = 64,        ///< Has any number of operands, which live in the function's pool.
+};
+}
+
+// X(name, text, operand count, traits). Unless a comment says otherwise, the operands and the
+// result have one type. Integer arithmetic wraps.
+// clang-format off
+#define TENON_OPCODES(X) \
+  X(Constant, "const", 0, kFloating)         /* bits(), for types of up to 64 bits */ \
+  X(WideConstant, "wideconst", 0, kFloating) /* Function::words() */ \
+  X(Undefined, "undef", 0, kFloating) \
+  X(Address, "address", 0, kFloating)        /* symbol() + immediate */ \
+  X(LocalAddress, "local", 0, kFloating)     /* local() + immediate */ \
+  X(Alias, "alias", 1, kFloating)            /* what Function::replace() leaves behind */ \
+  X(Parameter, "parameter", 0, 0)            /* number `immediate`; these open the entry block */ \
+  X(Phi, "phi", 0, kList)                    /* one operand for each distinct predecessor */ \
+  X(Add, "add", 2, kPure | kCommutative) \
+  X(Sub, "sub", 2, kPure) \
+  X(Mul, "mul", 2, kPure | kCommutative) \
+  X(SMulHigh, "smulhigh", 2, kPure | kCommutative) \
+  X(UMulHigh, "umulhigh", 2, kPure | kCommutative) \
+  X(SDiv, "sdiv", 2, kPure | kMayTrap)       /* detail: kExact */ \
+  X(UDiv, "udiv", 2, kPure | kMayTrap)       /* detail: kExact */ \
+  X(SRem, "srem", 2, kPure | kMayTrap) \
+  X(URem, "urem", 2, kPure | kMayTrap) \
+  X(And, "and", 2, kPure | kCommutative) \
+  X(Or, "or", 2, kPure | kCommutative) \
+  X(Xor, "xor", 2, kPure | kCommutative) \
+  X(Shl, "shl", 2, kPure)                    /* shifts by the width or more give any value */ \
+  X(LShr, "lshr", 2, kPure) \
+  X(AShr, "ashr", 2, kPure) \
+  X(RotateRight, "rotr", 2, kPure)           /* by the amount modulo the width */ \
+  X(Popcount, "popcount", 1, kPure) \
+  X(LeadingZeros, "clz", 1, kPure)           /* detail: kNonZero */ \
+  X(TrailingZeros, "ctz", 1, kPure)          /* detail: kNonZero */ \
+  X(ByteSwap, "bswap", 1, kPure) \
+  X(BitReverse, "bitreverse", 1, kPure) \
+  X(Compare, "cmp", 2, kPure)                /* condition(); gives an i1 */ \
+  X(Select, "select", 3, kPure)              /* i1, value if true, value if false */ \
+  X(ZeroExtend, "zext", 1, kPure) \
+  X(SignExtend, "sext", 1, kPure) \
+  X(Truncate, "trunc", 1, kPure) \
+  X(Bitcast, "bitcast", 1, kPure)            /* between an integer and a float of one width */ \
+  X(FAdd, "fadd", 2, kPure | kCommutative) \
+  X(FSub, "fsub", 2, kPure) \
+  X(FMul, "fmul", 2, kPure | kCommutative) \
+  X(FDiv, "fdiv", 2, kPure) \
+  X(FMulAdd, "fmuladd", 3, kPure)            /* a * b + c; fused where the target has it */ \
+  X(FNeg, "fneg", 1, kPure) \
+  X(FAbs, "fabs", 1, kPure) \
+  X(FSqrt, "fsqrt", 1, kPure) \
+  X(FRound, "fround", 1, kPure)              /* to a whole number; detail: Rounding */ \
+  X(FCompare, "fcmp", 2, kPure)              /* floatCondition(); gives an i1 */ \
+  X(FConvert, "fconvert", 1, kPure)          /* to a wider or narrower float */ \
+  X(SignedToFloat, "sitofp", 1, kPure) \
+  X(UnsignedToFloat, "uitofp", 1, kPure) \
+  X(FloatToSigned, "fptosi", 1, kPure)       /* toward zero; any value when out of range */ \
+  X(FloatToUnsigned, "fptoui", 1, kPure) \
+  X(Load, "load", 1, 0)                      /* from operand + immediate; access() */ \
+  X(Store, "store", 2, kEffect)              /* address + immediate, value; access() */ \
+  X(AtomicUpdate, "atomic", 2, kEffect)      /* address, value; immediate: AtomicOperation; */ \
+                                             /* access(); gives the old value */ \
+  X(CompareExchange, "cmpxchg", 3, kEffect)  /* address, expected, new; access(); strong; */ \
+                                             /* gives the old value */ \
+  X(Fence, "fence", 0, kEffect)              /* access().ordering */ \
+  X(MemCopy, "memcpy", 3, kEffect)           /* to, from, pointer-sized count; access() */ \
+  X(MemMove, "memmove", 3, kEffect) \
+  X(MemSet, "memset", 3, kEffect)            /* to, i8, pointer-sized count; access() */ \
+  X(Prefetch, "prefetch", 1, kEffect) \
+  X(ThreadAddress, "threadaddress", 1, kPure)/* this thread's copy of an Address operand */ \
+  X(StackAllocate, "alloca", 1, kEffect)     /* bytes; immediate: alignment */ \
+  X(StackSave, "stacksave", 0, kEffect) \
+  X(StackRestore, "stackrestore", 1, kEffect) \
+  X(OutgoingAddress, "outgoing", 0, 0)       /* byte `immediate` of the outgoing arguments */ \
+  X(VaStart, "vastart", 1, kEffect)          /* fills the platform's va_list at the operand */ \
+  X(FrameAddress, "frameaddress", 0, 0)      /* of this function */ \
+  X(ReturnAddress, "returnaddress", 0, 0)    /* of this function */ \
+  X(Opaque, "opaque", 1, kEffect)            /* its operand, hidden from every pass; also a */ \
+                                             /* barrier that no memory access crosses */ \
+  X(Trap, "trap", 0, kEffect) \
+  X(Call, "call", 0, kEffect | kList)        /* callee, arguments; signatureOf(); detail: */ \
+                                             /* call::Flags. Gives the first result, if any. */ \
+  X(Result, "result", 1, 0)                  /* result `immediate` (from 1) of a call; these */ \
+                                             /* follow their call directly */ \
+  X(Jump, "jump", 0, kEffect | kTerminator) \
+  X(Branch, "branch", 1, kEffect | kTerminator)   /* i1; edges: true, false, which differ */ \
+  X(Switch, "switch", 1, kEffect | kTerminator)   /* up to 64 bits; edge 0 is the default, */ \
+                                                  /* edge n + 1 is for words()[n] */ \
+  X(JumpTable, "jumptable", 1, kEffect | kTerminator) /* pointer-sized index, in range; takes */ \
+                                                  /* edge words()[index]; edges are distinct */ \
+  X(IndirectJump, "goto", 1, kEffect | kTerminator)   /* address of a Label; edges are distinct */ \
+  X(Return, "return", 0, kEffect | kTerminator | kList) \
+  X(Unreachable, "unreachable", 0, kEffect | kTerminator)
+// clang-format on
+
+enum class Opcode : uint8_t {
+#define TENON_NAME(name, text, operands, traits) name,
+  TENON_OPCODES(TENON_NAME)
+#undef TENON_NAME
+};
+
+struct OpcodeInfo {
+  std::string_view text;
+  uint8_t operandCount;
+  uint8_t traits;
+};
+
+inline constexpr auto kOpcodes = [] {
+  using namespace trait;
+#define TENON_ROW(name, text, operands, traits) OpcodeInfo{text, operands, traits},
+  return std::array{TENON_OPCODES(TENON_ROW)};
+#undef TENON_ROW
+}();
+
+constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
+
+/// Details of divisions and of bit counts: promises that allow shorter code.
+inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
+inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.
+
+/// Neighbours are each other's negation.
+enum class Condition : uint8_t { Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule };
+
+constexpr Condition negated(Condition condition) {
+  return static_cast<Condition>(static_cast<uint8_t>(condition) ^ 1);
+}
+/// The condition that gives the same answer once the operands are exchanged.
+constexpr Condition swapped(Condition condition) {
+  using enum Condition;
+  return std::array{Eq, Ne, Sgt, Sle, Slt, Sge, Ugt, Ule, Ult, Uge}[static_cast<size_t>(condition)];
+}
+constexpr bool isEquality(Condition condition) { return condition <= Condition::Ne; }
+constexpr bool isSigned(Condition condition) {
+  return condition >= Condition::Slt && condition <= Condition::Sle;
+}
+
+/// One bit for each outcome that makes it true: equal 1, greater 2, less 4, unordered 8.
+enum class FloatCondition : uint8_t {
+  False,
+  Oeq,
+  Ogt,
+  Oge,
+  Olt,
+  Ole,
+  One,
+  Ord,
+  Uno,
+  Ueq,
+  Ugt,
+  Uge,
+  Ult,
+  Ule,
+  Une,
+  True
+};
+
+constexpr FloatCondition negated(FloatCondition condition) {
+  return static_cast<FloatCondition>(static_cast<uint8_t>(condition) ^ 15);
+}
+constexpr FloatCondition swapped(FloatCondition condition) {
+  const auto bits = static_cast<uint8_t>(condition);
+  return static_cast<FloatCondition>((bits & 9) | (bits & 2) << 1 | (bits & 4) >> 1);
+}
+
+enum class Rounding : uint8_t { Down, Up, TowardZero, NearestAway, NearestEven, Current };
+enum class Ordering : uint8_t { None, Relaxed, Acquire, Release, AcquireRelease, Sequential };
+/// Any other update is a loop around CompareExchange.
+enum class AtomicOperation : uint8_t { Exchange, Add, Sub, And, Or, Xor };
+
+/// How an instruction touches memory. `Access{}` is a plain access to any address.
+struct Access {
+  static constexpr unsigned kMaxAlignmentLog2 = 15;
+  uint8_t alignmentLog2 : 4;  ///< Of the address accessed; for a copy, of both addresses.
+  uint8_t isVolatile : 1;
+  Ordering ordering : 3;
+
+  constexpr bool isPlain() const { return !isVolatile && ordering == Ordering::None; }
+};
+
+namespace call {
+enum Flags : uint8_t {
+  kMayBeTail = 1,   ///< The callee touches nothing in the caller's frame.
+  kMustBeTail = 2,  ///< The caller's frame must be gone before the callee starts.
+  kNoReturn = 4,
+  kCold = 8,
+  kReturnsTwice = 16,
+  kReadsOnly = 32,  ///< Writes no memory that the caller can see.
+};
+}
+
+}  // namespace tenon

@@ -1,0 +1,37 @@
+// The passes that improve SSA code, in the order in which they run.
+#pragma once
+
+#include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/lower/capabilities.h"
+
+namespace tenon {
+
+/// Turns each local that is only loaded and stored whole into SSA values. This is also how
+/// variables that the text form assigns more than once become SSA.
+void promoteLocals(Function& function);
+
+/// Turns every Switch into jump tables, bit tests and a tree of branches.
+void lowerSwitches(Function& function);
+
+/// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
+/// unreachable block has instructions, phis list exactly their block's predecessors, and at most
+/// one block ends in an IndirectJump. A Label whose block is gone has no block.
+void tidyControlFlow(Function& function);
+
+/// Folds again, removes phis that have one value, and shares equal pure values.
+void numberValues(Function& function, const ControlFlow& flow);
+
+/// Hoists invariants out of loops, and reduces the strength of their induction variables.
+void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target);
+
+/// How many operands name each value.
+using UseCounts = IdVector<Value, uint32_t>;
+
+/// Removes what no effect depends on, dead cycles of phis included. Parameters stay.
+UseCounts removeDeadCode(Function& function);
+
+/// Moves values toward their uses, to shorten live ranges and to keep work off paths that do not
+/// need it. Keeps `uses` right.
+void sinkValues(Function& function, const ControlFlow& flow, UseCounts& uses);
+
+}  // namespace tenon

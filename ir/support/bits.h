@@ -1,0 +1,25 @@
+// Arithmetic on bit widths and alignments.
+#pragma once
+
+#include <cstdint>
+
+namespace tenon {
+
+/// The lowest `bits` bits set; all of them from 64 up.
+constexpr uint64_t lowMask(unsigned bits) { return bits >= 64 ? ~0ULL : (1ULL << bits) - 1; }
+
+/// Reads the lowest `bits` bits, from 1 to 64, as a signed number.
+constexpr int64_t signExtend(uint64_t value, unsigned bits) {
+  return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);
+}
+
+constexpr bool fitsSigned(int64_t value, unsigned bits) { return signExtend(value, bits) == value; }
+constexpr bool fitsUnsigned(uint64_t value, unsigned bits) { return value <= lowMask(bits); }
+
+/// `alignment` is a power of two.
+template <class T>
+constexpr T alignUp(T value, uint64_t alignment) {
+  return static_cast<T>((value + alignment - 1) & ~(alignment - 1));
+}
+
+}  // namespace tenon

@@ -1,0 +1,12 @@
+#include "tenon/ir/support/error.h"
+
+#include <fmt/core.h>
+
+namespace tenon {
+
+Error::Error(const std::string& cause) : std::runtime_error("error: " + cause) {}
+
+Error::Error(std::string_view file, uint32_t line, uint32_t column, const std::string& cause)
+    : std::runtime_error(fmt::format("{}:{}:{}: error: {}", file, line, column, cause)) {}
+
+}  // namespace tenon

@@ -1,0 +1,20 @@
+// Reads and writes the IR's own text form, `.tn`.
+#pragma once
+
+#include <string>
+
+#include "tenon/ir/function.h"
+#include "tenon/ir/support/source_text.h"
+
+namespace tenon {
+
+/// Adds the file's contents to `module`, linking them with what is there already.
+void readTenon(const SourceText& source, Module& module);
+
+/// Everything but the function bodies: types, declarations, data, aliases and initialisers.
+std::string printDeclarations(const Module& module);
+std::string printFunction(const Function& function);
+/// printDeclarations(), then each function. Reading the result and printing again gives it back.
+std::string printModule(Module& module);
+
+}  // namespace tenon

@@ -1,0 +1,49 @@
+// The type of an SSA value: an integer of any width, or a floating-point number.
+//
+// A pointer is an integer of the target's pointer width. Structs and vectors are not values: a
+// front end splits them into scalars, or keeps them in memory.
+#pragma once
+
+#include <cstdint>
+
+namespace tenon {
+
+class Type {
+ public:
+  static constexpr unsigned kMaxIntegerBits = 16384;
+
+  constexpr Type() = default;
+  static constexpr Type integer(unsigned bits) { return Type(bits); }
+  /// 16, 32, 64 or 128 for the IEEE formats, or 80 for x87's.
+  static constexpr Type floating(unsigned bits) { return Type(bits | kFloatBit); }
+
+  constexpr bool isVoid() const { return code_ == 0; }
+  constexpr bool isFloat() const { return (code_ & kFloatBit) != 0; }
+  constexpr bool isInteger() const { return !isVoid() && !isFloat(); }
+  constexpr unsigned bits() const { return code_ & ~kFloatBit; }
+  /// How many bytes a load or store touches.
+  constexpr unsigned bytes() const { return (bits() + 7) / 8; }
+  /// A number that no other type has.
+  constexpr uint16_t code() const { return code_; }
+  constexpr bool operator==(const Type&) const = default;
+
+ private:
+  static constexpr unsigned kFloatBit = 0x8000;
+  constexpr explicit Type(unsigned code) : code_(static_cast<uint16_t>(code)) {}
+  uint16_t code_ = 0;
+};
+
+inline constexpr Type kVoid;
+inline constexpr Type kI1 = Type::integer(1);
+inline constexpr Type kI8 = Type::integer(8);
+inline constexpr Type kI16 = Type::integer(16);
+inline constexpr Type kI32 = Type::integer(32);
+inline constexpr Type kI64 = Type::integer(64);
+inline constexpr Type kI128 = Type::integer(128);
+inline constexpr Type kF16 = Type::floating(16);
+inline constexpr Type kF32 = Type::floating(32);
+inline constexpr Type kF64 = Type::floating(64);
+inline constexpr Type kF80 = Type::floating(80);
+inline constexpr Type kF128 = Type::floating(128);
+
+}  // namespace tenon

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the libraries and in child processes, so they are built for build speed.
+add_compile_options(-O0)
+tenon_expose(tests)
+
+# One test program for each folder; the further arguments are the layers that it tests.
+function(tenon_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp support/*.h)
+add_library(test_support STATIC ${support_sources})
+set_target_properties(test_support PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(test_support PUBLIC tenon_ir rapidcheck GTest::gtest)
+target_compile_definitions(test_support PUBLIC TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+tenon_tests(ir tenon_ir)
+tenon_tests(regalloc tenon_regalloc)
+tenon_tests(frames tenon_frames tenon_targets)
+tenon_tests(frontends tenon_frontends)
+tenon_tests(targets tenon_driver)
+tenon_tests(driver tenon_driver)
