@@ -1,0 +1,75 @@
+#include "tenon/ir/edit.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "tenon/ir/builder.h"
+
+namespace tenon {
+
+Value firstOrdinary(const Function& function, BlockId block) {
+  Value value = function.blocks[block].first;
+  while (value && (function[value].is(Opcode::Phi) || function[value].is(Opcode::Parameter))) {
+    value = function[value].next;
+  }
+  return value;
+}
+
+Value phiInput(const Function& function, Value phi, BlockId from) {
+  const auto blocks = function.phiBlocks(phi);
+  const auto found = std::find(blocks.begin(), blocks.end(), from);
+  return found == blocks.end() ? Value() : function.operands(phi)[found - blocks.begin()];
+}
+
+void retargetPhis(Function& function, BlockId block, BlockId from, BlockId to) {
+  forEachPhi(function, block, [&](Value phi) {
+    const auto blocks = function.phiBlocks(phi);
+    const auto found = std::find(blocks.begin(), blocks.end(), from);
+    if (found != blocks.end()) *found = to;
+  });
+}
+
+void retargetPhis(Function& function, BlockId block, BlockId from, std::span<const BlockId> to) {
+  if (to.size() == 1) return retargetPhis(function, block, from, to[0]);
+  std::vector<Value> values;
+  std::vector<BlockId> sources;
+  forEachPhi(function, block, [&](Value phi) {
+    values.clear();
+    sources.clear();
+    const auto oldValues = function.operands(phi);
+    const auto oldSources = function.phiBlocks(phi);
+    for (size_t i = 0; i < oldValues.size(); ++i) {
+      appendTo(sources, oldSources[i] == from ? to : oldSources.subspan(i, 1));
+      values.resize(sources.size(), oldValues[i]);
+    }
+    function.setPhiInputs(phi, values, sources);
+  });
+}
+
+BlockId splitBlockBefore(Function& function, Value instruction) {
+  const BlockId head = function[instruction].block;
+  const Value previous = function[instruction].previous;
+  const BlockId tail =
+      function.blocks.add({instruction, function.blocks[head].last, function.blocks[head].edges});
+  function.blocks[head].last = previous;
+  function.blocks[head].edges = {};
+  (previous ? function[previous].next : function.blocks[head].first) = {};
+  function[instruction].previous = {};
+  for (const Value value : function.instructionsOf(tail)) function[value].block = tail;
+  for (const Edge& edge : function.edges(tail)) retargetPhis(function, edge.target, head, tail);
+  return tail;
+}
+
+BlockId splitEdge(Function& function, BlockId from, BlockId to) {
+  Builder builder(function);
+  const BlockId middle = builder.addBlock();
+  builder.appendTo(middle);
+  builder.jump(to);
+  for (Edge& edge : function.edges(from)) {
+    if (edge.target == to) edge.target = middle;
+  }
+  retargetPhis(function, to, from, middle);
+  return middle;
+}
+
+}  // namespace tenon

@@ -1,0 +1,50 @@
+// Edits to a function's blocks and edges that keep its phis right.
+#pragma once
+
+#include <span>
+
+#include "tenon/ir/function.h"
+
+namespace tenon {
+
+/// The first instruction of `block` that is neither a phi nor a parameter.
+Value firstOrdinary(const Function& function, BlockId block);
+
+/// Calls `visit` with each phi of `block`. It may remove that phi.
+template <class Visit>
+void forEachPhi(const Function& function, BlockId block, Visit visit) {
+  for (const Value value : function.instructionsOf(block)) {
+    if (!function[value].is(Opcode::Phi)) break;
+    visit(value);
+  }
+}
+
+inline bool hasPhis(const Function& function, BlockId block) {
+  const Value first = function.blocks[block].first;
+  return first && function[first].is(Opcode::Phi);
+}
+
+/// What `phi` takes from the predecessor `from`, or none.
+Value phiInput(const Function& function, Value phi, BlockId from);
+
+/// The phis of `block` now take from `to` what they took from `from`.
+void retargetPhis(Function& function, BlockId block, BlockId from, BlockId to);
+/// Likewise from each of `to`, which may be empty, and may include `from`.
+void retargetPhis(Function& function, BlockId block, BlockId from, std::span<const BlockId> to);
+
+/// Moves `instruction`, all that follows it and the edges to a new block, which it returns. The old
+/// block is left without a terminator. The cost is that of what moves, so make many splits of one
+/// block from its end backwards.
+BlockId splitBlockBefore(Function& function, Value instruction);
+
+/// Leads every edge from `from` to `to` through one new block, which it returns. `from` must not
+/// end in an IndirectJump.
+BlockId splitEdge(Function& function, BlockId from, BlockId to);
+
+/// Unlinks `value`, and links it again before `before`.
+inline void moveBefore(Function& function, Value value, Value before) {
+  function.remove(value);
+  function.insert(value, function[before].block, before);
+}
+
+}  // namespace tenon
