@@ -32,6 +32,8 @@ struct Block {
 struct Local {
   uint64_t bytes;
   uint32_t alignment;
+  /// The stack protector's copy of its secret, which lies above every other local.
+  bool isGuard = false;
 };
 
 /// `symbol` names the start of `block`, for an IndirectJump.

@@ -58,6 +58,8 @@ enum : uint8_t {
   X(SignExtend, "sext", 1, kPure) \
   X(Truncate, "trunc", 1, kPure) \
   X(Bitcast, "bitcast", 1, kPure)            /* between an integer and a float of one width */ \
+  X(FloatHalf, "floathalf", 1, kPure)        /* the low (detail: 0) or high (1) half of the bits */ \
+  X(JoinHalves, "joinhalves", 2, kPure)      /* the float whose bits are these: low, high */ \
   X(FAdd, "fadd", 2, kPure | kCommutative) \
   X(FSub, "fsub", 2, kPure) \
   X(FMul, "fmul", 2, kPure | kCommutative) \
@@ -92,6 +94,7 @@ enum : uint8_t {
   X(VaStart, "vastart", 1, kEffect)          /* fills the platform's va_list at the operand */ \
   X(FrameAddress, "frameaddress", 0, 0)      /* of this function */ \
   X(ReturnAddress, "returnaddress", 0, 0)    /* of this function */ \
+  X(StackGuard, "stackguard", 0, kEffect)    /* the stack protector's pointer-sized secret */ \
   X(Opaque, "opaque", 1, kEffect)            /* its operand, hidden from every pass; also a */ \
                                              /* barrier that no memory access crosses */ \
   X(Trap, "trap", 0, kEffect) \
