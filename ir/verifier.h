@@ -1,11 +1,29 @@
 // Checks that a function is well formed: its types, its blocks, its phis and its dominance.
+//
+// Blocks that the entry does not reach are skipped, and so are the phi inputs that come from them.
 #pragma once
 
+#include <optional>
+#include <string>
+
+#include "tenon/ir/analysis/dominators.h"
 #include "tenon/ir/function.h"
 
 namespace tenon {
 
 /// Throws an Error that names the first fault.
 void verify(const Function& function);
+/// The same, for a caller that already has the analyses.
+void verify(const Function& function, const FlowGraph& graph, const Dominators& dominators);
+
+struct Fault {
+  Value instruction;  ///< None when no one instruction is to blame.
+  std::string cause;
+};
+
+/// For a reader, which can say where the instruction came from. Also checks the types and edges of
+/// unreachable blocks, since no pass has had a chance to leave those half removed.
+std::optional<Fault> findFault(const Function& function, const FlowGraph& graph,
+                               const Dominators& dominators);
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-// Reads and writes the IR's own text form, `.tn`.
+// Reads and writes the IR's own text form, `.tn`. docs/ir.md describes it.
 #pragma once
 
 #include <string>
@@ -16,5 +16,9 @@ std::string printDeclarations(const Module& module);
 std::string printFunction(const Function& function);
 /// printDeclarations(), then each function. Reading the result and printing again gives it back.
 std::string printModule(Module& module);
+
+std::string printType(Type type);
+/// For messages: the instruction and its block, under the names that printFunction() gives them.
+std::string describeInstruction(const Function& function, Value instruction);
 
 }  // namespace tenon

@@ -1,0 +1,157 @@
+// The words and defaults of the text form, which the reader and the printer must agree on.
+//
+// A table of names is indexed by the enumerator, or for flags by the bit's position. An empty name
+// is the default, which is never written.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "tenon/ir/function.h"
+
+namespace tenon::text {
+
+inline constexpr unsigned kFormatVersion = 1;
+
+template <class... Words>
+constexpr auto names(Words... words) {
+  return std::array<std::string_view, sizeof...(Words)>{words...};
+}
+
+inline constexpr auto kLinkages = names("", "weak", "common", "internal", "private");
+inline constexpr auto kVisibilities = names("", "hidden", "protected");
+inline constexpr auto kSymbolKinds = names("", "function", "data", "label");
+inline constexpr auto kExtensions = names("", "zeroext", "signext");
+inline constexpr auto kConventions =
+    names("", "softfloat", "win64", "preservemost", "preserveall", "preservenone");
+inline constexpr auto kCallFlags =
+    names("maytail", "musttail", "noreturn", "cold", "returnstwice", "readonly");
+inline constexpr auto kConditions =
+    names("eq", "ne", "slt", "sge", "sgt", "sle", "ult", "uge", "ugt", "ule");
+inline constexpr auto kFloatConditions =
+    names("never", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge",
+          "ult", "ule", "une", "always");
+inline constexpr auto kRoundings = names("down", "up", "tozero", "away", "even", "current");
+inline constexpr auto kOrderings =
+    names("plain", "relaxed", "acquire", "release", "acqrel", "seqcst");
+inline constexpr auto kAtomicOperations = names("xchg", "add", "sub", "and", "or", "xor");
+inline constexpr auto kHalves = names("low", "high");
+inline constexpr auto kDivisionPromises = names("", "exact");
+inline constexpr auto kCountPromises = names("", "nonzero");
+
+/// A word that sets a boolean field.
+template <class Owner>
+struct FlagWord {
+  std::string_view name;
+  bool Owner::* field;
+};
+inline constexpr std::array kSymbolFlags{FlagWord<Symbol>{"threadlocal", &Symbol::isThreadLocal},
+                                         FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal}};
+inline constexpr std::array kFunctionFlags{
+    FlagWord<Function>{"cold", &Function::isCold},
+    FlagWord<Function>{"framepointer", &Function::needsFramePointer},
+    FlagWord<Function>{"stackprotector", &Function::needsStackProtector},
+    FlagWord<Function>{"noredzone", &Function::forbidsRedZone},
+    FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
+
+/// The names of the values of Instruction::detail; none if it is unused, an Access or call flags.
+constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::Compare: return kConditions;
+    case Opcode::FCompare: return kFloatConditions;
+    case Opcode::FloatHalf: return kHalves;
+    case Opcode::FRound: return kRoundings;
+    case Opcode::SDiv:
+    case Opcode::UDiv: return kDivisionPromises;
+    case Opcode::LeadingZeros:
+    case Opcode::TrailingZeros: return kCountPromises;
+    default: return {};
+  }
+}
+
+constexpr bool isAtomic(Opcode opcode) {
+  return opcode == Opcode::AtomicUpdate || opcode == Opcode::CompareExchange ||
+         opcode == Opcode::Fence;
+}
+constexpr bool isLoadOrStore(Opcode opcode) {
+  return opcode == Opcode::Load || opcode == Opcode::Store;
+}
+constexpr bool hasAccess(Opcode opcode) {
+  return isLoadOrStore(opcode) || isAtomic(opcode) || opcode == Opcode::MemCopy ||
+         opcode == Opcode::MemMove || opcode == Opcode::MemSet;
+}
+constexpr Ordering defaultOrdering(Opcode opcode) {
+  return isAtomic(opcode) ? Ordering::Sequential : Ordering::None;
+}
+inline constexpr int32_t kDefaultAllocaAlignment = 16;
+
+/// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.
+constexpr uint32_t naturalAlignment(Type type, Type pointer) {
+  return std::min(std::bit_ceil(type.bytes()), 2 * pointer.bytes());
+}
+
+/// The alignment that a memory access has unless its text gives one.
+inline uint32_t defaultAlignment(const Function& function, const Instruction& access) {
+  const Type type = access.is(Opcode::Store) ? function.typeOf(access.operands[1]) : access.type;
+  return naturalAlignment(type, function.pointerType());
+}
+
+/// The types in an instruction, one letter for the result and then one for each operand:
+///   v  none          p  a pointer       b  an i1       c  an i8
+///   T  one type that all the T's share                 ?  any type, which must be evident
+/// Not for calls, phis and returns, whose operands are lists.
+constexpr std::string_view typePattern(Opcode opcode) {
+  switch (opcode) {
+    using enum Opcode;
+    case Compare:
+    case FCompare: return "bTT";
+    case Select: return "TbTT";
+    case ZeroExtend:
+    case SignExtend:
+    case Truncate:
+    case Bitcast:
+    case FloatHalf:
+    case JoinHalves:
+    case FConvert:
+    case SignedToFloat:
+    case UnsignedToFloat:
+    case FloatToSigned:
+    case FloatToUnsigned:
+    case Result: return "T??";
+    case Load:
+    case AtomicUpdate:
+    case CompareExchange: return "TpTT";
+    case Store: return "vp?";
+    case MemCopy:
+    case MemMove: return "vppp";
+    case MemSet: return "vpcp";
+    case Fence:
+    case Trap:
+    case Prefetch:
+    case StackRestore:
+    case VaStart:
+    case Jump:
+    case JumpTable:
+    case IndirectJump:
+    case Unreachable: return "vp";
+    case ThreadAddress:
+    case StackAllocate:
+    case StackSave:
+    case StackGuard:
+    case OutgoingAddress:
+    case FrameAddress:
+    case ReturnAddress: return "pp";
+    case Branch: return "vb";
+    case Switch: return "v?";
+    default: return "TTTT";
+  }
+}
+
+constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool isNameCharacter(char c) {
+  return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.' ||
+         c == '$';
+}
+
+}  // namespace tenon::text
