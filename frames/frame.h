@@ -1,1 +1,89 @@
+// A function's frame. From high addresses to low:
+//
+//     incoming arguments
+//     ---------------------------- CFA: the stack pointer before the call
+//     save area                    return address, saved registers; arranged by the subclass
+//     guard, locals, spill slots   small ones lowest, where short offsets reach them
+//     dynamic allocations
+//     outgoing arguments           reserved once, for the largest call
+//     ---------------------------- stack pointer
+//
+// The stack pointer is never realigned: alignStackObjects() has dealt with whatever needs more
+// alignment than the stack has.
 #pragma once
+
+#include <cstdint>
+
+#include "tenon/frames/convention.h"
+#include "tenon/ir/machine/code_list.h"
+
+namespace tenon {
+
+struct FrameAddress {
+  Register base;
+  int64_t offset;
+};
+
+class Frame {
+ public:
+  /// A prologue touches the stack at least this often, so that it cannot step over a guard page.
+  static constexpr uint64_t kProbeInterval = 4096;
+  static constexpr uint64_t kMaxBytes = (1ULL << 31) - (1ULL << 20);
+
+  /// `function` has been allocated.
+  Frame(const MachineFunction& function, const Convention& convention)
+      : function_(function), convention_(convention) {}
+  virtual ~Frame() = default;
+
+  /// Chooses the registers to save, and gives each slot its offset.
+  void layOut();
+
+  /// Both describe each step with CodeList::unwind(). They keep every register that is not in
+  /// savedRegisters(), but may change the condition flags. The epilogue does not return.
+  virtual void writePrologue(CodeList& out) const = 0;
+  virtual void writeEpilogue(CodeList& out) const = 0;
+
+  /// The preserved registers that the function writes; also the link register if it is overwritten,
+  /// and with a frame pointer both of those two.
+  RegisterSet savedRegisters() const { return saved_; }
+  /// From the CFA down to the stack pointer, once the prologue has run.
+  uint64_t size() const { return size_; }
+  /// From the CFA down to the stack pointer on entry: the return address, where a call pushes it.
+  uint64_t entrySize() const { return registers().linkRegister ? 0 : registers().wordBytes; }
+  /// Whether the prologue has nothing to do.
+  bool isEmpty() const { return size_ == entrySize(); }
+  /// Relative to the CFA. Not for the outgoing and dynamic areas.
+  int64_t offsetOf(SlotId slot) const { return offsets_[slot]; }
+  FrameAddress addressOf(SlotId slot, bool isInsideFrame) const;
+
+ protected:
+  struct SaveArea {
+    /// Includes a pushed return address, and MachineFunction::argumentSaveBytes.
+    uint32_t bytes = 0;
+    /// Where the frame pointer points, relative to the CFA, if there is one.
+    int32_t framePointerOffset = 0;
+  };
+  /// Called once, when savedRegisters() is known.
+  virtual SaveArea arrangeSaveArea() = 0;
+
+  const MachineFunction& function() const { return function_; }
+  const Convention& convention() const { return convention_; }
+  const RegisterFile& registers() const { return *function_.registerFile; }
+  const SaveArea& saveArea() const { return saveArea_; }
+  /// How far the prologue moves the stack pointer after the save area. May be 0.
+  uint64_t bodyBytes() const { return size_ - saveArea_.bytes; }
+  /// The cause of an instruction that saves or restores `saved`.
+  Cause causeOf(Register saved, bool isRestore) const;
+
+ private:
+  uint64_t placeSlots();
+
+  const MachineFunction& function_;
+  const Convention& convention_;
+  RegisterSet saved_;
+  SaveArea saveArea_;
+  uint64_t size_ = 0;
+  IdVector<SlotId, int64_t> offsets_;
+};
+
+}  // namespace tenon

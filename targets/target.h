@@ -1,1 +1,95 @@
+// What the pipeline asks of a target.
+//
+// Selection turns IR into machine instructions. After allocation and layout, expand() turns each
+// into rows of the target's instruction table, which encode() and print() both read.
 #pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tenon/frames/frame.h"
+#include "tenon/ir/lower/capabilities.h"
+#include "tenon/ir/machine/code_list.h"
+
+namespace tenon {
+
+class AssemblyText;
+class Encoding;
+struct SelectionInput;
+
+/// The target's names, and its tools on Debian.
+struct Platform {
+  std::string_view name;
+  /// Other names for it; also the first parts of its triples.
+  std::vector<std::string_view> aliases;
+  std::string_view gnuTriple;    ///< Prefixes the cross tools.
+  std::string_view clangTriple;  ///< With `clangFlags`, makes clang match the Debian port.
+  std::vector<std::string_view> clangFlags;
+  std::string_view debianArchitecture;
+  std::string_view qemu;
+};
+
+/// What ELF objects and GNU assembly look like on the target.
+struct ObjectFormat {
+  uint16_t machine;
+  uint32_t flags = 0;
+  /// If not, sections are REL, and the encoder leaves each addend in its instruction.
+  bool hasExplicitAddends = true;
+  /// Relocation types for data; 0 where there is none.
+  uint32_t absolute32, absolute64, relative32, relative64;
+  unsigned functionAlignment;
+  unsigned loopAlignment;     ///< For the tops of hot loops; 0 for none.
+  unsigned instructionBytes;  ///< The unit of code addresses in DWARF.
+  uint16_t returnAddressColumn;
+  std::string_view commentPrefix;
+  std::string_view assemblyPreamble;
+};
+
+class Target : public Capabilities {
+ public:
+  /// Null if the target has no such convention.
+  virtual const Convention* convention(ConventionName name) const = 0;
+  virtual MachineFunction select(const SelectionInput& input) const = 0;
+  virtual std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
+                                           const Convention& convention) const = 0;
+
+  /// Makes a kBranch go to its label in the opposite case.
+  virtual void invertBranch(Operation& branch) const = 0;
+  /// Adds `operation` to `out` as table rows: expands generic and pseudo-instructions, and memory
+  /// operands whose offsets are out of range.
+  virtual void expand(const Operation& operation, CodeList& out) const = 0;
+  /// Peephole improvements to the finished list.
+  virtual void improve(CodeList& code) const = 0;
+
+  /// Whether the short form of `operation` reaches a label `distance` bytes from its own start.
+  /// If not it is given the trait kFar, with which it must reach anywhere.
+  virtual bool reaches(const Operation& operation, int64_t distance) const = 0;
+  virtual void encode(const Operation& operation, Encoding& out) const = 0;
+  /// Writes `bytes` bytes of instructions that do nothing, as GNU as would.
+  virtual void encodePadding(unsigned bytes, Encoding& out) const = 0;
+  /// Writes the instruction alone: no indentation, comment or line end.
+  virtual void print(const Operation& operation, AssemblyText& out) const = 0;
+
+  Platform platform;
+  ObjectFormat format;
+  RegisterFile registers;
+};
+
+/// In the order in which `tenon targets` lists them.
+std::span<const Target* const> allTargets();
+/// By name, alias or triple; null if there is none.
+const Target* findTarget(std::string_view name);
+
+/// Whether code may assume that `symbol` is in the same linked image, and so reach it without the
+/// GOT or, if it is thread-local, at a fixed offset from the thread pointer.
+inline bool bindsLocally(const Symbol& symbol, bool isPositionIndependent) {
+  if (symbol.isModuleLocal()) return true;
+  if (!symbol.isDefined && symbol.linkage == Linkage::Weak) return false;
+  if (symbol.visibility != Visibility::Default) return true;
+  return !isPositionIndependent && (symbol.isDefined || symbol.isImageLocal);
+}
+
+}  // namespace tenon

@@ -1,0 +1,45 @@
+// A calling convention, as plain data. The platform ABIs are ordinary instances.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tenon/ir/machine/registers.h"
+
+namespace tenon {
+
+/// Which document says how a struct, a group of scalars or a wide integer travels.
+enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32 };
+
+struct Convention {
+  std::string name;
+  PerClass<std::vector<Register>> arguments;
+  PerClass<std::vector<Register>> results;
+  /// What a callee leaves as it found it. Never the link register.
+  RegisterSet preserved;
+  /// How many of a preserved float register's low bytes survive.
+  unsigned preservedFloatBytes = 8;
+  /// What is kept out of allocation, beyond what the target itself keeps.
+  RegisterSet reserved;
+
+  CompositeRule composites = CompositeRule::SystemV;
+  unsigned wordBytes = 8;
+  unsigned stackAlignment = 16;
+  /// How far below the stack pointer a function that makes no call may keep data.
+  unsigned redZoneBytes = 0;
+  /// Carries a ResultAddress. If none, that is an ordinary first argument.
+  Register resultAddress;
+  /// Whether a callee also returns its ResultAddress, as its first result.
+  bool returnsResultAddress = false;
+  /// Two 32-bit floats share one float register, and a later one fills a half left empty.
+  bool packsFloatHalves = false;
+  /// A variadic function takes and returns all its floats in general registers.
+  bool variadicsUseSoftFloat = false;
+  /// Where a variadic call says how many float registers it uses; or none.
+  Register floatCount;
+  /// Holds the target of an indirect tail call: neither preserved nor an argument.
+  Register tailCallTarget;
+};
+
+}  // namespace tenon

@@ -1,0 +1,66 @@
+// The one argument placer: it cuts a signature into pieces and says where each travels. Entries,
+// calls and returns all use it, on every target.
+#pragma once
+
+#include <vector>
+
+#include "tenon/frames/convention.h"
+#include "tenon/ir/function.h"
+
+namespace tenon {
+
+/// A part of a parameter or a result that travels in one place.
+struct Piece {
+  enum class Place : uint8_t {
+    Register,
+    UpperHalf,   ///< An f32 in the upper half of the 8-byte `reg`.
+    Stack,       ///< A value at `stackOffset` in the argument area.
+    StackBlock,  ///< `bytes` bytes of memory, copied to `stackOffset`.
+    FloatStack,  ///< An f80 result on x87's stack; the first such piece is on top.
+  };
+  /// For a piece that the signature does not list, such as the address for a Struct result.
+  static constexpr uint32_t kHidden = UINT32_MAX;
+
+  Place place;
+  Register reg;
+  Extension extension = Extension::None;
+  Type type;  ///< One that the target has registers for. A pointer, for a StackBlock.
+  uint32_t parameter = 0;
+  uint32_t offset = 0;  ///< In bytes, within the parameter or the memory that it points to.
+  uint32_t bytes = 0;
+  uint32_t stackOffset = 0;
+};
+
+struct Placement {
+  std::vector<Piece> arguments;
+  std::vector<Piece> results;
+  /// The end of the last stack argument, as a multiple of the word size.
+  uint32_t stackBytes = 0;
+  /// How many of the convention's argument registers are taken or skipped.
+  PerClass<uint8_t> registersTaken{};
+  /// Whether piece n is all of parameter n, in its own type, and likewise for the results.
+  bool isDirect = true;
+};
+
+/// Overwrites `placement`, whose buffers are reused: this runs for every call.
+void place(const Signature& signature, const Convention& convention, const Module& module,
+           Placement& placement);
+
+/// Says which convention a function has, and which each of its calls has.
+class ConventionSource {
+ public:
+  virtual ~ConventionSource() = default;
+  virtual const Convention& ofFunction(const Function& function) const = 0;
+  virtual const Convention& ofCall(const Function& caller, Value call) const = 0;
+};
+
+/// Rewrites Parameter, Call, Result and Return so that they deal in pieces, and sets
+/// Function::isSplitIntoPieces. Signatures stay as they are: from now on argument n of a call,
+/// Parameter n and result n are piece n of the signature's placement.
+///
+/// An incoming StackBlock's Parameter is the block's address. An outgoing one is copied to its
+/// OutgoingAddress just before the call, and its operand is ignored. Results that do not fit the
+/// result registers travel through memory, by a hidden address.
+void splitIntoPieces(Function& function, const ConventionSource& conventions);
+
+}  // namespace tenon

@@ -1,0 +1,60 @@
+// A function's final instructions, in order: what is encoded or printed.
+#pragma once
+
+#include <vector>
+
+#include "tenon/ir/machine/function.h"
+
+namespace tenon {
+
+/// One change to how a debugger finds the caller's frame. The CFA is the value that the stack
+/// pointer had before the call.
+struct UnwindRule {
+  enum class Kind : uint8_t {
+    Cfa,       ///< The CFA is `reg` + `offset`.
+    Saved,     ///< The caller's `reg` is at CFA + `offset`.
+    Restored,  ///< The caller's `reg` is in `reg` again.
+  };
+  Kind kind;
+  Register reg;
+  int32_t offset = 0;
+
+  static UnwindRule of(const Operation& unwind) {
+    return {static_cast<Kind>(unwind.modifier), unwind.registers[0], unwind.offset};
+  }
+};
+
+struct CodeList {
+  /// One with no cause or source of its own takes those of the instruction being expanded.
+  Operation& add(const Operation& operation) {
+    Operation& added = operations.emplace_back(operation);
+    if (added.cause == Cause::Program) added.cause = cause;
+    added.source = source;
+    return added;
+  }
+  LabelId newLabel() { return LabelId(labelCount++); }
+  void bind(LabelId label, unsigned alignment = 0) {
+    add({.opcode = generic::kLabel, .reference = label, .immediate = alignment});
+  }
+  /// Follows the instruction that makes `rule` true.
+  void unwind(const UnwindRule& rule) {
+    add({.opcode = generic::kUnwind,
+         .registers = {rule.reg},
+         .modifier = static_cast<uint8_t>(rule.kind),
+         .offset = rule.offset});
+  }
+
+  /// Expansions may add literals to it. Its `labels` say which labels have symbols.
+  MachineFunction* function = nullptr;
+  std::vector<Operation> operations;
+  /// The label in each entry of each jump table.
+  IdVector<TableId, std::vector<LabelId>> tables;
+  uint32_t labelCount = 0;
+  /// For ARM's unwind tables: the operations of the prologue, if there is one.
+  Slice prologue;
+  bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
+  Cause cause = Cause::Program;
+  Value source;
+};
+
+}  // namespace tenon

@@ -1,0 +1,172 @@
+// A function in machine instructions, from selection until layout.
+//
+// Until allocation it is in SSA form over virtual registers. Nothing in it names a target: the
+// allocator sees operand roles, fixed registers and the mask that each call clobbers.
+//
+// Every block ends in exactly one terminator. Condition flags are never live between blocks.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tenon/ir/function.h"
+#include "tenon/ir/machine/operation.h"
+
+namespace tenon {
+
+/// A value that needs a register or a slot.
+struct Virtual {
+  RegisterClass registerClass;
+  uint8_t bytes;  ///< What a move or a spill carries. A whole word, for a general register.
+  /// Whether generic::kMaterialize makes it from the two fields below, so that it needs no slot.
+  bool isConstant = false;
+  /// False for a constant that is made on the spot, wherever a fixed or tied operand or a phi
+  /// wants it.
+  bool isDefined = true;
+  Reference reference;
+  int64_t bits = 0;  ///< With a reference, the offset from it.
+};
+using VirtualId = Id<Virtual>;
+
+enum class Role : uint8_t {
+  Use,       ///< Read from a register.
+  Foldable,  ///< Read from a register, or from a slot as the memory operand. The last operand.
+  Tied,      ///< Read from the register of operand 0, where it is copied first if need be.
+  Base,      ///< Of the memory operand.
+  Index,     ///< Of the memory operand.
+  FixedUse,  ///< Copied to `reg` first, from anywhere. The instruction may overwrite `reg`.
+  Def,       ///< Written after all operands are read.
+  EarlyDef,  ///< Written while operands are still needed, so it shares no register with one.
+  FixedDef,  ///< Written to `reg`, then copied to anywhere.
+};
+constexpr bool isDefinition(Role role) { return role >= Role::Def; }
+constexpr bool isFixed(Role role) { return role == Role::FixedUse || role == Role::FixedDef; }
+
+struct Operand {
+  VirtualId value;  ///< None for a register outside allocation, or for a FixedDef that is unused.
+  Register reg;     ///< Set from the start if fixed, else by allocation. None if folded.
+  Role role = Role::Use;
+
+  constexpr Operand() = default;
+  constexpr Operand(VirtualId id) : value(id) {}
+  constexpr Operand(Register physical) : reg(physical) {}
+  constexpr Operand(VirtualId id, Register physical, Role kind)
+      : value(id), reg(physical), role(kind) {}
+};
+
+/// Allocation fills the Operation's registers from `operands`. The moves that it adds have none.
+struct MachineInstruction : Operation {
+  Slice operands;
+};
+
+/// A place in the frame.
+struct Slot {
+  enum class Kind : uint8_t {
+    Local,
+    Guard,  ///< The stack protector's, which lies above every Local.
+    Spill,
+    Incoming,  ///< The caller's argument area. Offset 0 is the stack pointer before the call.
+    Outgoing,  ///< This function's argument area. Offset 0 is the stack pointer.
+    Dynamic,   ///< Just above the outgoing area: where the latest StackAllocate begins.
+  };
+  Kind kind;
+  uint32_t alignment = 1;
+  uint64_t bytes = 0;
+};
+/// Every function has these three slots, first.
+inline constexpr SlotId kIncomingSlot{0};
+inline constexpr SlotId kOutgoingSlot{1};
+inline constexpr SlotId kDynamicSlot{2};
+
+/// A read-only constant of 4, 8 or 16 bytes, aligned to its size.
+struct Literal {
+  std::array<uint64_t, 2> words;
+  uint8_t bytes;
+  bool operator==(const Literal&) const = default;
+};
+
+/// In memory, 32-bit entries that hold the address of a block less the address of the table.
+struct JumpTable {
+  BlockId block;                  ///< The block that jumps through it.
+  std::vector<uint32_t> entries;  ///< Which of that block's edges each entry takes.
+};
+
+struct MachineEdge {
+  BlockId target;
+  float probability;
+};
+
+/// On the way from `predecessor`, `to` takes the value of `from`.
+struct PhiInput {
+  VirtualId to;
+  VirtualId from;
+  BlockId predecessor;
+};
+
+struct MachineBlock {
+  Slice code;
+  Slice edges;      ///< Their targets differ.
+  Slice phiInputs;  ///< Those of one phi lie together.
+  float frequency = 1;
+  BlockId origin;      ///< The IR block; none for a block that splits an edge.
+  BlockId edgeSource;  ///< For one that splits an edge: the predecessor that phis know it by.
+  /// The header of the innermost loop around it, which for a header is itself.
+  BlockId loopHeader;
+  /// For a header: the header of the next loop out, and the first block after its loop.
+  BlockId outerHeader;
+  BlockId loopEnd;
+  bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
+  bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.
+};
+
+struct MachineFunction {
+  std::span<MachineInstruction> code(BlockId block) { return blocks[block].code.in(instructions); }
+  std::span<const MachineInstruction> code(BlockId block) const {
+    return blocks[block].code.in(instructions);
+  }
+  std::span<MachineEdge> edges(BlockId block) { return blocks[block].edges.in(edgePool); }
+  std::span<const MachineEdge> edges(BlockId block) const {
+    return blocks[block].edges.in(edgePool);
+  }
+  std::span<Operand> operands(const MachineInstruction& of) { return of.operands.in(operandPool); }
+  std::span<const Operand> operands(const MachineInstruction& of) const {
+    return of.operands.in(operandPool);
+  }
+  std::span<const PhiInput> phiInputs(BlockId block) const {
+    return blocks[block].phiInputs.in(phiInputPool);
+  }
+
+  /// Puts a block that runs `body`, then jumps, on edge number `edge` of `from`.
+  BlockId splitEdge(BlockId from, uint32_t edge, std::span<const MachineInstruction> body);
+  /// The generic instruction that puts `constant` in `to`.
+  MachineInstruction materialize(VirtualId constant, Register to) const;
+  /// Equal literals are one.
+  LiteralId literal(const Literal& contents);
+
+  const Function* source = nullptr;
+  const RegisterFile* registerFile = nullptr;
+
+  /// Selection numbers blocks so that each follows its dominators and every loop's are together,
+  /// and leaves `instructions` in that order.
+  IdVector<BlockId, MachineBlock> blocks;
+  std::vector<MachineInstruction> instructions;
+  std::vector<Operand> operandPool;
+  std::vector<MachineEdge> edgePool;
+  std::vector<PhiInput> phiInputPool;
+  IdVector<VirtualId, Virtual> virtuals;
+  IdVector<SlotId, Slot> slots{
+      {Slot::Kind::Incoming}, {Slot::Kind::Outgoing}, {Slot::Kind::Dynamic}};
+  IdVector<LiteralId, Literal> literals;
+  IdVector<TableId, JumpTable> tables;
+  std::vector<Label> labels;
+
+  /// How far the frame extends the incoming area downward, for a variadic function whose register
+  /// arguments must lie just below its stack arguments.
+  uint32_t argumentSaveBytes = 0;
+  bool makesCalls = false;  ///< Tail calls do not count.
+  bool callsReturnsTwice = false;
+  bool movesStackPointer = false;  ///< In its body, by StackAllocate or StackRestore.
+  bool usesFramePointer = false;
+};
+
+}  // namespace tenon

@@ -1,0 +1,39 @@
+// Turns a function's final instructions into bytes, or into assembly text.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tenon/targets/emit/encoding.h"
+#include "tenon/targets/target.h"
+
+namespace tenon {
+
+/// One function, encoded. It refers to nothing of the MachineFunction that it came from.
+struct FunctionCode {
+  template <class T>
+  struct At {
+    uint32_t offset;
+    T what;
+  };
+
+  SymbolId symbol;
+  Location sourceLocation;
+  bool isCold = false;
+  std::vector<uint8_t> bytes;
+  std::vector<CodeRelocation> relocations;
+  std::vector<At<SymbolId>> labels;
+  std::vector<At<UnwindRule>> unwindRules;
+  std::vector<At<Location>> lines;
+  IdVector<LiteralId, Literal> literals;
+  /// The offset in `bytes` of each entry's target.
+  IdVector<TableId, std::vector<uint32_t>> tables;
+};
+
+/// Also gives the trait kFar to the branches in `code` that need it.
+FunctionCode assemble(CodeList& code, const Target& target);
+
+/// The function, with its literals and tables, for GNU as. `number` is its index in the module.
+std::string printAssembly(CodeList& code, const Target& target, uint32_t number);
+
+}  // namespace tenon

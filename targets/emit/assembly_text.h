@@ -1,0 +1,33 @@
+// Where a target's printer writes one instruction.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <string>
+
+#include "tenon/ir/machine/operation.h"
+
+namespace tenon {
+
+class AssemblyText {
+ public:
+  /// `functionNumber` keeps this function's labels apart from those of others in the file.
+  AssemblyText(const Module& module, uint32_t functionNumber, std::string& text)
+      : module_(module), functionNumber_(functionNumber), text_(text) {}
+
+  void write(std::string_view words) { text_ += words; }
+  template <class... Arguments>
+  void format(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+    fmt::format_to(std::back_inserter(text_), pattern, std::forward<Arguments>(arguments)...);
+  }
+  /// The name of a symbol (quoted if need be), literal, table or label, then any "+offset".
+  void name(Reference reference, int64_t offset = 0);
+
+ private:
+  const Module& module_;
+  uint32_t functionNumber_;
+  std::string& text_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,51 @@
+// Where a target's encoder writes one instruction.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "tenon/ir/machine/operation.h"
+
+namespace tenon {
+
+/// The linker patches the code at `offset` with the address of a symbol, literal or jump table.
+struct CodeRelocation {
+  uint32_t offset;
+  uint32_t type;  ///< The target's ELF relocation type.
+  Reference target;
+  int32_t addend;
+};
+
+class Encoding {
+ public:
+  /// No operation, and no padding, takes more than this.
+  static constexpr size_t kMaxBytes = 64;
+
+  /// `start` is the beginning of the code, and `cursor` has kMaxBytes of room.
+  Encoding(const uint8_t* start, uint8_t* cursor, std::vector<CodeRelocation>& relocations)
+      : start_(start), cursor_(cursor), relocations_(relocations) {}
+
+  /// Little-endian, in the size of `T`.
+  template <class T>
+  void put(T value) {
+    std::memcpy(cursor_, &value, sizeof value);
+    cursor_ += sizeof value;
+  }
+  /// Applies to whatever is put next.
+  void relocate(uint32_t type, Reference target, int32_t addend) {
+    relocations_.push_back({size(), type, target, addend});
+  }
+  uint32_t size() const { return static_cast<uint32_t>(cursor_ - start_); }
+
+  /// From the start of the operation to its label, if it has one. Such an operation has no
+  /// relocation, and its size depends on nothing but the trait kFar.
+  int64_t labelDistance = 0;
+
+ private:
+  const uint8_t* start_;
+  uint8_t* cursor_;
+  std::vector<CodeRelocation>& relocations_;
+};
+
+}  // namespace tenon

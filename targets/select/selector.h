@@ -1,0 +1,206 @@
+// The shared half of instruction selection.
+//
+// It walks the blocks, and each block's instructions, backwards. An instruction is selected only if
+// it has an effect or something selected before has asked for its register with use(). So a target
+// folds an operand just by reading the operand's own operands instead: the operand then has no user
+// and produces no code. Within one IR instruction, code is emitted in the order in which it runs.
+//
+// Shared code handles phis, parameters, calls, returns, jumps, constants and the stack arguments.
+// Selection adds no blocks: whatever needs a loop is one pseudo-instruction until it is expanded.
+//
+// What a general register holds above its value's width is unknown, with these exceptions, which
+// every target keeps: an i1 is 0 or 1; a constant, a selected Load and a ZeroExtend are
+// zero-extended to the whole register; a SignExtend fills at least 32 bits; and And or LShr by a
+// constant on i8 or i16 gives a zero-extended result.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+
+#include "tenon/frames/placement.h"
+#include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/passes/passes.h"
+#include "tenon/targets/select/shape.h"
+#include "tenon/targets/target.h"
+
+namespace tenon {
+
+struct SelectionInput {
+  const Target& target;
+  const Function& function;
+  const ControlFlow& flow;
+  const UseCounts& uses;
+  const ConventionSource& conventions;
+  bool isPositionIndependent = false;
+  bool keepsFramePointer = false;
+};
+
+/// An address in terms of IR values: base + (index << scale) + reference + offset.
+struct AddressParts {
+  Value base;
+  Value index;
+  uint8_t scale = 0;
+  Reference reference;  ///< A slot or a symbol. With one, there is no base.
+  int32_t offset = 0;
+};
+
+/// The same in terms of registers.
+struct Memory {
+  Operand base;
+  Operand index;
+  uint8_t scale = 0;
+  Reference reference;
+  int32_t offset = 0;
+};
+
+/// What shared code has worked out about a call.
+struct CallSite {
+  SymbolId callee;  ///< None if the call is indirect.
+  Operand target;   ///< Then, its target; fixed, for a tail call.
+  bool isTail = false;
+};
+
+class Selector {
+ public:
+  Selector(const SelectionInput& input, const ShapeTable& shapes);
+  virtual ~Selector() = default;
+  MachineFunction run();
+
+ protected:
+  // What a target supplies.
+
+  /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
+  /// Result, Return, Jump, Unreachable, Opaque, Truncate, OutgoingAddress or ReturnAddress. For an
+  /// extension that it has no better code for, it calls selectExtension().
+  virtual void select(Value value) = 0;
+  /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
+  /// the sign to at least `toBits` and at least 32 bits.
+  virtual void emitExtension(VirtualId to, VirtualId from, unsigned fromBits, unsigned toBits,
+                             Extension extension) = 0;
+  /// Each emits one instruction last, to which shared code then adds the fixed operands.
+  virtual void emitCall(const CallSite& site) = 0;
+  virtual void emitReturn() = 0;
+  /// Stores the argument registers that the fixed parameters left, for VaStart to find. Called
+  /// after the body is selected, and only if the body has a VaStart.
+  virtual void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) = 0;
+  /// Whether the code for this i32 instruction clears the upper half of a 64-bit register.
+  virtual bool clearsUpperHalf(const Instruction& instruction) const;
+  /// For targets with Piece::Place::UpperHalf. `low` may be none.
+  virtual VirtualId joinFloatHalves(VirtualId low, VirtualId high);
+  virtual void extractUpperHalf(VirtualId to, VirtualId from);
+  /// For targets with Piece::Place::FloatStack. `to` may be none.
+  virtual void pushFloatStack(Value value);
+  virtual void popFloatStack(VirtualId to);
+
+  // Questions about the IR.
+
+  const Instruction& operator[](Value value) const { return function_[value]; }
+  const Instruction& at(Value value) const { return function_[value]; }
+  /// The value of an integer Constant, sign-extended.
+  std::optional<int64_t> constantOf(Value value) const {
+    if (!at(value).is(Opcode::Constant) || !at(value).type.isInteger()) return std::nullopt;
+    return at(value).signedValue();
+  }
+  bool isConstant(Value value, int64_t expected) const { return constantOf(value) == expected; }
+  bool isInThisBlock(Value value) const { return at(value).block == at(current_).block; }
+  /// Whether `value` is an `opcode` in this block with no other user, and so worth folding.
+  bool isFoldable(Value value, Opcode opcode) const {
+    return at(value).is(opcode) && input_.uses[value] == 1 && isInThisBlock(value);
+  }
+  /// Likewise for a plain Load, with no write to memory between it and the current instruction.
+  bool isFoldableLoad(Value value) const;
+  uint32_t useCount(Value value) const { return input_.uses[value]; }
+  /// Whether something has asked for the register of `value` so far.
+  bool isDemanded(Value value) const { return static_cast<bool>(registers_[value]); }
+  /// Whether the register of `value` is known to hold zeros, or copies of the sign, from the
+  /// value's own width up to bit `toBits`.
+  bool isExtended(Value value, Extension extension, unsigned toBits) const;
+  bool bindsLocally(SymbolId symbol) const;
+  /// The slot of a local.
+  static SlotId slotOf(LocalId local) { return SlotId(kDynamicSlot.index + 1 + local.index); }
+  /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
+  /// n set for its shift n. A symbol becomes the reference only if it binds locally and there is no
+  /// index. The target puts back together whatever it cannot encode.
+  AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const;
+
+  // Registers.
+
+  /// The register that holds `value`. Asking makes sure that it is computed.
+  VirtualId use(Value value);
+  /// The register in which to leave `value`.
+  VirtualId def(Value value);
+  /// A register with `value` extended to at least 32 bits, or to `toBits`.
+  VirtualId useExtended(Value value, Extension extension, unsigned toBits = 32);
+  VirtualId temporary(Type type);
+  VirtualId temporary() { return temporary(function_.pointerType()); }
+  /// Constants that the IR does not have. They are placed, hoisted and rematerialised like its own.
+  VirtualId constant(Type type, uint64_t bits);
+  VirtualId addressOf(Reference reference, int32_t offset = 0);
+  /// The literal that holds a float Constant or WideConstant.
+  LiteralId literalOf(Value value);
+  Memory use(const AddressParts& parts);
+
+  // Emitting. The result is for setting further fields, and is good until the next emit().
+
+  /// `operands` take their roles from the instruction table.
+  MachineInstruction& emit(MachineOpcode opcode, unsigned width,
+                           std::initializer_list<Operand> operands = {});
+  /// The same with a memory operand, which takes the place of a Foldable one.
+  MachineInstruction& emit(MachineOpcode opcode, unsigned width,
+                           std::initializer_list<Operand> operands, const Memory& memory);
+  /// Add operands to the instruction just emitted. A FixedDef with no value is a clobber.
+  void addFixedUse(VirtualId value, Register reg);
+  void addFixedDef(VirtualId value, Register reg);
+  /// Makes the instruction just emitted a call of the platform's convention, as for __tls_get_addr.
+  void markAsCall();
+  void selectExtension(Value value);
+  /// The table for the JumpTable that is being selected.
+  TableId addJumpTable();
+  /// Says that a later instruction's code does the whole job of `value`, effect and all.
+  void markCovered(Value value) { isCovered_[value] = true; }
+
+  const SelectionInput& input_;
+  const Function& function_;
+  const Convention& convention_;
+  /// Of the function's own signature.
+  Placement placement_;
+  MachineFunction machine_;
+
+ private:
+  // selector.cpp
+  void createBlocks();
+  void collectPhiInputs(BlockId block);
+  void selectBlock(BlockId block);
+  void selectShared(Value value);
+  void finishInstruction(size_t start);
+  void putInOrder();
+  Value skipFreeConversions(Value value) const;
+  VirtualId makeConstant(Value value);
+  void addOperand(Operand operand);
+
+  // calls.cpp
+  void selectEntry();
+  void selectCall(Value call);
+  void selectReturn(Value value);
+  bool isTailCall(Value call);
+  void passPieces(std::span<const Piece> pieces, std::span<const Value> values, SlotId area);
+  void receiveInRegisters(std::span<const Piece> pieces, std::span<const Value> values);
+  void finishReceiving(std::span<const Piece> pieces, std::span<const Value> values);
+  void addPendingOperands();
+
+  const ShapeTable& shapes_;
+  Value current_;
+  IdVector<Value, VirtualId> registers_;
+  IdVector<Value, Flag> isCovered_;
+  /// How many instructions with effects come before each instruction in its block.
+  IdVector<Value, uint32_t> effectsBefore_;
+  IdVector<BlockId, BlockId> machineBlocks_;
+  Placement callPlacement_;
+  std::vector<Operand> pendingOperands_;
+  std::vector<Value> receivedValues_;
+  std::vector<VirtualId> receivedRegisters_;
+  VirtualId returnAddress_;
+  bool hasVaStart_ = false;
+};
+
+}  // namespace tenon
