@@ -1,0 +1,1 @@
+"""What scripts/conformance and scripts/bench are made of. See docs/testing.md."""

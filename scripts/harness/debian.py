@@ -1,0 +1,66 @@
+"""Fetches upstream source code from Debian by package name, into the cache."""
+
+import re
+from pathlib import Path
+
+from . import cache
+from .process import HarnessError, check
+
+
+def source_lists() -> str:
+    """The system's Debian archives, restated as lists of source packages."""
+    modern = Path("/etc/apt/sources.list.d/debian.sources")
+    if modern.exists():
+        return re.sub(r"(?m)^Types:.*$", "Types: deb-src", modern.read_text())
+    classic = Path("/etc/apt/sources.list")
+    lines = classic.read_text() if classic.exists() else ""
+    archives = re.findall(r"(?m)^deb\s+(?:\[.*?\]\s+)?(\S+)\s+(\S+)\s.*\bmain\b", lines)
+    if not archives:
+        raise HarnessError("no Debian archive is configured, so sources cannot be fetched")
+    return "\n".join(f"Types: deb-src\nURIs: {address}\nSuites: {suite}\nComponents: main\n"
+                     for address, suite in archives)
+
+
+def private_apt(folder: Path) -> list[str]:
+    """An apt-get whose state lies in `folder`, so that the system's stays untouched."""
+    settings = ["Dir::Etc::SourceList=/dev/null", f"Dir::Etc::SourceParts={folder}/parts",
+                f"Dir::State::Lists={folder}/lists", f"Dir::Cache={folder}/cache"]
+    return ["apt-get", "-q", *(f"-o{setting}" for setting in settings)]
+
+
+def source_index() -> Path:
+    lists = source_lists()
+
+    def update(folder: Path) -> None:
+        for part in ("parts", "lists/partial", "cache"):
+            (folder / part).mkdir(parents=True)
+        (folder / "parts/debian.sources").write_text(lists)
+        check([*private_apt(folder), "update", "--error-on=any"])
+
+    return cache.entry("apt", lists, update)
+
+
+def source_tree(package: str) -> Path:
+    """The upstream tree of a source package, without Debian's patches."""
+
+    def download(folder: Path) -> None:
+        check([*private_apt(source_index()), "source", "--download-only", package], folder)
+        archive = next(path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc")
+        (folder / "tree").mkdir()
+        check(["tar", "-xf", archive, "--strip-components=1", "-C", "tree"], folder)
+
+    return cache.entry(f"sources/{package}", package, download) / "tree"
+
+
+def gcc_testsuite() -> Path:
+    """The parts of GCC's test suite that the suites use, from the package gcc-12-source."""
+    parts = ("gcc.c-torture/execute", "gcc.dg")
+
+    def unpack(folder: Path) -> None:
+        archives = sorted(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz"))
+        if not archives:
+            raise HarnessError("GCC's tests are missing: install gcc-12-source")
+        check(["tar", "-xf", archives[-1], "--strip-components=3", "--wildcards",
+               *(f"*/gcc/testsuite/{part}" for part in parts)], folder)
+
+    return cache.entry("sources/gcc-testsuite", parts, unpack)

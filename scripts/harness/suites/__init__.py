@@ -1,0 +1,20 @@
+"""The conformance suites. Each lists its cases for a target."""
+
+from . import clangs, compat, csmith, makefiles, programs, signatures, torture
+
+SUITES = {
+    "corpus": programs.cases,
+    "makefiles": makefiles.cases,
+    "torture": torture.cases,
+    "csmith": csmith.cases,
+    "signatures": signatures.cases,
+    "compat": compat.cases,
+    "clangs": clangs.cases,
+}
+
+# Samples that need no source code to be downloaded.
+QUICK_SUITES = {
+    "csmith": csmith.quick_cases,
+    "signatures": signatures.quick_cases,
+    "clangs": clangs.quick_cases,
+}

@@ -1,0 +1,52 @@
+"""The targets, and the command lines of the outside tools that serve each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+CLANG = "clang-19"
+LLC = "llc-19"
+LLVM_LINK = "llvm-link-19"
+
+NO_VECTORISERS = ("-fno-vectorize", "-fno-slp-vectorize")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    triple: str
+    pointer_bits: int
+    emulator: tuple[str, ...]
+
+    def tool(self, name: str) -> str:
+        """The target's gcc or one of its binutils."""
+        return f"{self.triple}-{name}"
+
+    def front_end(self, source: Path, output: Path, flags: Sequence[str],
+                  clang: str = CLANG) -> list[str | Path]:
+        """Turns C into LLVM IR text."""
+        return [clang, f"--target={self.triple}", "-fPIE", "-w", *flags,
+                "-S", "-emit-llvm", source, "-o", output]
+
+    def link(self, objects: Sequence[Path], output: Path) -> list[str | Path]:
+        # Linking is most of the cost of a small test, and gold is the quickest of binutils.
+        return [self.tool("gcc"), "-fuse-ld=gold", *objects, "-o", output,
+                "-lm", "-Wl,--as-needed", "-latomic"]
+
+    def launch(self, executable: Path, arguments: Sequence[str] = ()) -> list[str | Path]:
+        return [*self.emulator, executable, *arguments]
+
+
+def emulated(name: str, triple: str, pointer_bits: int) -> Target:
+    return Target(name, triple, pointer_bits, (f"qemu-{name}", "-L", f"/usr/{triple}"))
+
+
+X86_64 = Target("x86_64", "x86_64-linux-gnu", 64, ())
+AARCH64 = emulated("aarch64", "aarch64-linux-gnu", 64)
+ARM = emulated("arm", "arm-linux-gnueabihf", 32)
+TARGETS = {target.name: target for target in (X86_64, AARCH64, ARM)}
+
+
+def llc(level: str = "-O2") -> list[str]:
+    """The baseline back end. Like `tenon compile`, it goes on with `INPUT -o OUTPUT`."""
+    return [LLC, level, "-relocation-model=pic", "-filetype=obj"]
