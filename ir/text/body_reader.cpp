@@ -1,0 +1,245 @@
+#include "tenon/ir/text/body_reader.h"
+
+#include "tenon/ir/text/syntax.h"
+#include "tenon/ir/verifier.h"
+
+namespace tenon::text {
+namespace {
+
+std::optional<Opcode> opcodeNamed(const Token& token) {
+  if (!token.is(TokenKind::Word) || token.name.index >= kOpcodes.size()) return std::nullopt;
+  const auto opcode = static_cast<Opcode>(token.name.index);
+  if (infoOf(opcode).traits & trait::kFloating) return std::nullopt;
+  return opcode;
+}
+
+bool isTerminator(std::optional<Opcode> opcode) {
+  return opcode && (infoOf(*opcode).traits & trait::kTerminator);
+}
+
+}  // namespace
+
+BodyReader::BodyReader(Parser& parser)
+    : parser_(parser), variables_(parser), blocks_(parser.nameCount()) {}
+
+void BodyReader::read(Function& function, const Prototype& prototype) {
+  function_ = &function;
+  variables_.startFunction(builder_.emplace(function));
+  blocks_.clear();
+  origins_.clear();
+  phis_.clear();
+  tailCalls_.clear();
+
+  const Token& brace = parser_.peek();
+  parser_.expect('{');
+  parser_.accept(TokenKind::LineBreak);
+  for (size_t i = 0; i < prototype.names.size(); ++i) {
+    if (!prototype.names[i]) continue;
+    const Token& name = *prototype.names[i];
+    if (function.isSplitIntoPieces) parser_.fail(name, "with 'pieces', parameters have no names");
+    if (!variables_.typeOf(name).isVoid())
+      parser_.fail(name, "two parameters are named {}", parser_.describe(name));
+    variables_.announce(name, prototype.parameters[i].type);
+  }
+  survey();
+
+  tracesOwnText_ = parser_.module().keepsLocations && function.sourceLocation == function.origin;
+  builder_->setLocation(function.sourceLocation);
+  if (!function.isSplitIntoPieces) readParameters(prototype);
+  noteOrigin(brace);
+  while (!parser_.peek().is('}')) readStatement();
+  if (!isTerminated()) {
+    parser_.fail(parser_.peek(), "the last block must end in a terminator, such as 'return'");
+  }
+  for (const Deferred& phi : phis_) readPhiInputs(phi);
+  function.resolveAliases();
+  check();
+}
+
+bool BodyReader::startsBlock(const Token& token) {
+  return token.is(TokenKind::Word) && Cursor::after(token).is(':');
+}
+
+void BodyReader::survey() {
+  const Token& start = parser_.peek();
+  const Token* firstName = nullptr;  // Of a block that starts before any instruction.
+  bool hasInstructions = false;
+  bool isFirstATarget = false;
+  std::vector<const Token*> names;
+  while (!parser_.peek().is('}')) {
+    const Token& first = parser_.peek();
+    if (startsBlock(first)) {
+      if (!hasInstructions && names.empty()) firstName = &first;
+      names.push_back(&parser_.take());
+      parser_.take();
+      parser_.accept(TokenKind::LineBreak);
+      continue;
+    }
+    surveyAssignments();
+    const Token& keyword = parser_.peek();
+    hasInstructions |= opcodeNamed(keyword) ||
+                       (&keyword != &first && !parser_.isWord(keyword, "local")) ||
+                       parser_.isWord(keyword, "tailcall");
+    parser_.skipStatement();
+    if (firstName && isTerminator(opcodeNamed(keyword))) {
+      isFirstATarget |= std::any_of(&keyword + 1, &parser_.peek(), [&](const Token& token) {
+        return token.is(TokenKind::Word) && token.name == firstName->name;
+      });
+    }
+    parser_.endStatement();
+  }
+  parser_.seek(start);
+  // No edge may lead to the entry block, so a first block that starts a loop gets one before it.
+  hasEntryName_ = firstName != nullptr && !isFirstATarget;
+  addBlocks(names);
+}
+
+void BodyReader::surveyAssignments() {
+  if (!parser_.peek().is(TokenKind::Variable)) return;
+  do {
+    const Token& name = parser_.expect(TokenKind::Variable, "a '%variable'");
+    variables_.announce(name, parser_.accept(':') ? parser_.parseScalar() : kVoid);
+  } while (parser_.accept(','));
+  parser_.expect('=');
+}
+
+void BodyReader::addBlocks(std::span<const Token* const> names) {
+  for (const Token* name : names) {
+    if (blocks_[*name].block)
+      parser_.fail(*name, "there is already a block {}", parser_.describe(*name));
+    const bool isEntry = hasEntryName_ && name == names.front();
+    blocks_.edit(*name).block = isEntry ? kEntryBlock : builder_->addBlock();
+  }
+  edgeIndices_.assign(function_->blocks.size(), 0);
+}
+
+void BodyReader::readParameters(const Prototype& prototype) {
+  for (uint32_t i = 0; i < prototype.parameters.size(); ++i) {
+    const Value value = builder_->parameter(i, prototype.parameters[i].type);
+    if (prototype.names[i]) variables_.assign(*prototype.names[i], value);
+  }
+}
+
+bool BodyReader::isTerminated() const {
+  const Value last = function_->blocks[builder_->block()].last;
+  return last && (*function_)[last].has(trait::kTerminator);
+}
+
+void BodyReader::noteOrigin(const Token& token) {
+  origins_.resize(function_->instructions.size(), &token);
+}
+
+void BodyReader::readStatement() {
+  const Token& first = parser_.peek();
+  if (tracesOwnText_) builder_->setLocation(parser_.locationOf(first));
+  if (startsBlock(first)) {
+    startBlock();
+    return noteOrigin(first);
+  }
+  if (parser_.accept("at")) {
+    builder_->setLocation(parseLocation());
+    tracesOwnText_ = false;
+  } else if (parser_.peek().is(TokenKind::Word) && !opcodeNamed(first) &&
+             !parser_.isWord(first, "tailcall")) {
+    readLabel();
+  } else {
+    if (isTerminated()) parser_.fail(first, "the block has ended; a new one needs a 'name:'");
+    readDestinations();
+    const Token& keyword = parser_.peek();
+    const Value value = readRightHandSide();
+    if (!destinations_.empty()) {
+      if (!value || function_->typeOf(value).isVoid()) {
+        parser_.fail(keyword, "{} gives no value", parser_.describe(keyword));
+      }
+      variables_.assign(*destinations_[0], value);
+    }
+    noteOrigin(keyword);
+  }
+  parser_.endStatement();
+}
+
+void BodyReader::startBlock() {
+  const BlockId block = blocks_[parser_.take()].block;
+  parser_.take();
+  parser_.accept(TokenKind::LineBreak);
+  if (block == kEntryBlock) return;
+  variables_.emitStores();
+  if (!isTerminated()) builder_->jump(block);
+  builder_->appendTo(block);
+}
+
+void BodyReader::readLabel() {
+  const Token& first = parser_.peek();
+  if (parser_.isWord(first, "local"))
+    parser_.fail(first, "a local needs a name: '%name = local ...'");
+  if (!parser_.accept("label"))
+    parser_.fail(first, "unknown instruction {}", parser_.describe(first));
+  const Token& name = parser_.peek();
+  const Global& global = parser_.parseGlobal();
+  if (global.declaration != &name) parser_.fail(first, "'label' must start its line");
+  function_->labels.push_back({global.symbol, parser_.accept('=') ? parseBlock() : BlockId()});
+}
+
+Location BodyReader::parseLocation() {
+  Module& module = parser_.module();
+  if (parser_.peek().is(TokenKind::String)) {
+    sourceFile_ = module.internFile(parser_.spelling(parser_.take()));
+    parser_.expect(':');
+  }
+  const Token& line = parser_.peek();
+  Location location{sourceFile_, static_cast<uint32_t>(parser_.parseCount(UINT32_MAX))};
+  if (parser_.accept(':')) location.column = parser_.parseCount(UINT32_MAX);
+  if (location.line != 0 && !location.file) {
+    parser_.fail(line, R"(a function's first location must name its file: at "file":line)");
+  }
+  return module.keepsLocations && location.line != 0 ? location : Location();
+}
+
+void BodyReader::readDestinations() {
+  destinations_.clear();
+  if (!parser_.peek().is(TokenKind::Variable)) return;
+  // The survey has checked the syntax and noted the types.
+  while (!parser_.accept('=')) {
+    const Token& token = parser_.take();
+    if (token.is(TokenKind::Variable)) destinations_.push_back(&token);
+  }
+}
+
+Value BodyReader::readRightHandSide() {
+  const Token& keyword = parser_.peek();
+  const std::optional<Opcode> opcode = opcodeNamed(keyword);
+  if (opcode != Opcode::Phi && opcode != Opcode::Parameter && opcode != Opcode::Result) {
+    variables_.emitStores();
+  }
+  if (destinations_.size() > 1 && opcode != Opcode::Call) {
+    parser_.fail(*destinations_[1], "only a call gives several values");
+  }
+  if (opcode) return readInstruction(*opcode, parser_.take());
+  if (parser_.accept("tailcall")) return readCall(keyword, true);
+  if (destinations_.empty()) parser_.failExpecting("an instruction");
+  if (parser_.accept("local")) return readLocal();
+  if (keyword.is(TokenKind::Word) && !parser_.startsLiteral(keyword) &&
+      !parser_.startsShape(keyword)) {
+    parser_.fail(keyword, "unknown instruction {}", parser_.describe(keyword));
+  }
+  return parseValue(destinationType());
+}
+
+Value BodyReader::readLocal() {
+  auto [bytes, alignment] = parser_.parseExtent();
+  if (parser_.accept("align")) alignment = parser_.parseAlignment();
+  return function_->address(function_->locals.add({bytes, alignment, parser_.accept("guard")}));
+}
+
+void BodyReader::check() const {
+  const FlowGraph graph(*function_);
+  const Dominators dominators(graph);
+  variables_.checkDominance(graph, dominators);
+  if (const auto fault = findFault(*function_, graph, dominators)) {
+    if (!fault->instruction) throw function_->error(fault->cause);
+    parser_.fail(*origins_[fault->instruction], "{}", fault->cause);
+  }
+  for (const Deferred& call : tailCalls_) checkTailCall(call);
+}
+
+}  // namespace tenon::text

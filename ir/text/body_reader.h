@@ -1,0 +1,116 @@
+// Reads function bodies, exactly as they are written: nothing is folded.
+//
+// A first look at a body finds its blocks and counts each variable's assignments. The second builds
+// the instructions, and leaves the inputs of phis to a third. Then the verifier checks the result,
+// and its complaint is reported at the statement that caused it.
+#pragma once
+
+#include "tenon/ir/text/variables.h"
+
+namespace tenon::text {
+
+class BodyReader {
+ public:
+  explicit BodyReader(Parser& parser);
+
+  /// The parser stands at the opening brace, and `function` has its signature.
+  void read(Function& function, const Prototype& prototype);
+  /// What follows `at`: a line, with a file before it and a column after it if they are given.
+  Location parseLocation();
+  /// Forgets the file that parseLocation() last saw.
+  void resetSourceFile() { sourceFile_ = {}; }
+
+ private:
+  /// An operand that may still lack a type.
+  struct Operand {
+    const Token* token = nullptr;
+    Value value;  ///< None for a literal whose type is not written.
+    Literal literal;
+  };
+  struct Argument {
+    Operand operand;
+    Parameter written;  ///< Its type is void if none is written.
+  };
+  struct NamedBlock {
+    BlockId block;
+    SymbolId label;  ///< Made for `&name`.
+  };
+  struct Deferred {
+    Value instruction;
+    const Token* token;
+  };
+
+  // Blocks and statements: body_reader.cpp.
+  static bool startsBlock(const Token& token);
+  void survey();
+  void surveyAssignments();
+  void addBlocks(std::span<const Token* const> names);
+  void readParameters(const Prototype& prototype);
+  void readStatement();
+  void startBlock();
+  void readLabel();
+  void readDestinations();
+  Value readRightHandSide();
+  Value readLocal();
+  bool isTerminated() const;
+  void noteOrigin(const Token& token);
+  void check() const;
+
+  // Operands: read_operands.cpp.
+  BlockId parseBlock();
+  Edge parseEdge();
+  /// The address of a load or store leaves all offsets but the first for the instruction.
+  Operand parseOperand(bool isAccessed = false);
+  Value parseNamedValue(bool isAccessed);
+  Value parseBlockAddress();
+  int32_t parseDisplacement(bool takesOne, int32_t base = 0);
+  Type typeOf(const Operand& operand) const;
+  /// A literal gets the type `wanted`; if that is void, it must show its own.
+  Value valueOf(const Operand& operand, Type wanted);
+  Value parseValue(Type wanted) { return valueOf(parseOperand(), wanted); }
+
+  // Instructions: read_instructions.cpp.
+  Type destinationType(size_t index = 0) const;
+  Value readInstruction(Opcode opcode, const Token& keyword);
+  Value readOrdinary(Opcode opcode, const Token& keyword);
+  void readModifiers(Instruction& instruction);
+  void readOperands(Instruction& instruction, const Token& keyword);
+  void readImmediate(Instruction& instruction);
+  Value readPhi(const Token& keyword);
+  void readPhiInputs(const Deferred& phi);
+  void readMultiway(Opcode opcode);
+  void readReturn();
+
+  // Calls: read_calls.cpp.
+  Value readCall(const Token& keyword, bool isTailCall);
+  Prototype readArguments();
+  void applyPrototype(const Token& callee, const Prototype& declared, Prototype& call) const;
+  void inferResults(Prototype& call, bool isTailCall) const;
+  Value emitCall(Value callee, const Prototype& call, uint8_t flags, const Token& keyword);
+  void emitTailReturn(Value call, const Token& keyword);
+  void checkTailCall(const Deferred& call) const;
+
+  Parser& parser_;
+  Function* function_ = nullptr;
+  std::optional<Builder> builder_;
+  Variables variables_;
+  Scope<NamedBlock> blocks_;
+  bool hasEntryName_ = false;   ///< The text gives the entry block a name of its own.
+  bool tracesOwnText_ = false;  ///< No `at` has been seen, so the locations are this file's.
+  bool wantsThreadLocal_ = false;
+  FileId sourceFile_;
+  IdVector<Value, const Token*> origins_;
+  std::vector<Deferred> phis_;
+  std::vector<Deferred> tailCalls_;
+
+  // Reused from statement to statement.
+  std::vector<const Token*> destinations_;
+  std::vector<Argument> arguments_;
+  std::vector<Value> values_;
+  std::vector<BlockId> sources_;
+  std::vector<Edge> edges_;
+  std::vector<uint64_t> words_;
+  IdVector<BlockId, uint32_t> edgeIndices_;
+};
+
+}  // namespace tenon::text

@@ -1,0 +1,78 @@
+#include "tenon/ir/text/cursor.h"
+
+#include <algorithm>
+
+namespace tenon::text {
+
+Cursor::Cursor(const SourceText& source, Module& module)
+    : source_(source),
+      file_(module.internFile(source.name())),
+      tokens_(tokenize(source, names_)),
+      next_(tokens_.data() + 1) {}
+
+std::optional<size_t> Cursor::findName(std::span<const std::string_view> names) const {
+  if (!peek().is(TokenKind::Word)) return std::nullopt;
+  const auto found = std::find(names.begin(), names.end(), spelling(peek()));
+  if (found == names.end()) return std::nullopt;
+  return found - names.begin();
+}
+
+const Token& Cursor::expect(TokenKind kind, std::string_view what) {
+  if (!peek().is(kind)) failExpecting(what);
+  return take();
+}
+
+void Cursor::expect(char mark) {
+  if (!accept(mark)) failExpecting(fmt::format("'{}'", mark));
+}
+
+void Cursor::expect(std::string_view word) {
+  if (!accept(word)) failExpecting(fmt::format("'{}'", word));
+}
+
+void Cursor::endStatement() {
+  if (!atStatementEnd()) failExpecting("the end of the line");
+  accept(TokenKind::LineBreak);
+}
+
+void Cursor::skipStatement() {
+  while (!atStatementEnd()) ++next_;
+}
+
+std::string Cursor::describe(const Token& token) const {
+  constexpr size_t kLongestQuote = 80;
+  const auto quoted = [&](std::string_view sigil) {
+    const std::string_view text = spelling(token);
+    return fmt::format("'{}{}{}'", sigil, text.substr(0, kLongestQuote),
+                       text.size() > kLongestQuote ? "..." : "");
+  };
+  switch (token.kind) {
+    case TokenKind::End: return "the end of the file";
+    case TokenKind::LineBreak: return "the end of the line";
+    case TokenKind::Word:
+    case TokenKind::Number: return quoted("");
+    case TokenKind::Variable: return quoted("%");
+    case TokenKind::Global: return quoted("@");
+    case TokenKind::String: return "a string";
+    case TokenKind::Character: return "a character";
+    case TokenKind::Arrow: return "'->'";
+    case TokenKind::Ellipsis: return "'...'";
+  }
+  return fmt::format("'{}'", static_cast<char>(token.kind));
+}
+
+void Cursor::failExpecting(std::string_view what) const {
+  fail(peek(), "expected {}, found {}", what, describe(peek()));
+}
+
+void Cursor::failExpectingOneOf(std::span<const std::string_view> names) const {
+  std::string choices = "one of";
+  for (const std::string_view name : names) choices += fmt::format(" '{}'", name);
+  failExpecting(choices);
+}
+
+void Cursor::failWith(const Token& token, const std::string& cause) const {
+  throw Error(source_.name(), token.line, token.column, cause);
+}
+
+}  // namespace tenon::text

@@ -1,0 +1,244 @@
+// Reads types and signatures, and lays structs out as C does.
+#include <charconv>
+
+#include "tenon/ir/text/parser.h"
+#include "tenon/ir/text/syntax.h"
+
+namespace tenon::text {
+namespace {
+
+/// No convention passes a larger aggregate in registers, so scalars past this offset are not
+/// listed.
+constexpr uint64_t kFlattenedBytes = 128;
+constexpr uint32_t kUntypedAlignment = 8;
+
+void addFields(Shape& outer, const Shape& inner, uint64_t offset) {
+  for (const Aggregate::Field& field : inner.fields) {
+    if (offset + field.offset >= kFlattenedBytes) return;
+    const Aggregate::Field moved{static_cast<uint32_t>(offset + field.offset), field.type};
+    const auto isBefore = [](const Aggregate::Field& left, const Aggregate::Field& right) {
+      return std::pair(left.offset, left.type.code()) < std::pair(right.offset, right.type.code());
+    };
+    const auto place = std::lower_bound(outer.fields.begin(), outer.fields.end(), moved, isBefore);
+    if (place == outer.fields.end() || isBefore(moved, *place)) outer.fields.insert(place, moved);
+  }
+}
+
+uint64_t largestObject(Type pointer) { return lowMask(pointer == kI32 ? 31 : 47); }
+
+}  // namespace
+
+Parser::Parser(const SourceText& source, Module& module)
+    : Cursor(source, module), module_(module), globals_(nameCount()), namedShapes_(nameCount()) {}
+
+Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
+  if (++parser.depth_ > kNestingLimit) {
+    parser.fail(parser.peek(), "types and constants may nest only {} deep", kNestingLimit);
+  }
+}
+
+const Global& Parser::parseGlobal() {
+  const Token& name = expect(TokenKind::Global, "an '@name'");
+  const Global& global = globalNamed(name);
+  if (!global.symbol) fail(name, "{} is neither defined nor declared in this file", describe(name));
+  return global;
+}
+
+Type Parser::scalarNamed(const Token& token) const {
+  if (!token.is(TokenKind::Word)) return kVoid;
+  const std::string_view word = spelling(token);
+  if (word == "ptr") return module_.pointerType;
+  if (word.size() < 2 || (word[0] != 'i' && word[0] != 'f')) return kVoid;
+  unsigned bits = 0;
+  const char* end = word.data() + word.size();
+  if (std::from_chars(word.data() + 1, end, bits).ptr != end) return kVoid;
+  if (word[0] == 'i') return bits <= Type::kMaxIntegerBits ? Type::integer(bits) : kVoid;
+  const bool exists = bits == 16 || bits == 32 || bits == 64 || bits == 80 || bits == 128;
+  return exists ? Type::floating(bits) : kVoid;
+}
+
+bool Parser::startsShape(const Token& token) const {
+  if (!token.is(TokenKind::Word)) return token.is('[');
+  return namedShapes_[token.name] != nullptr || !scalarNamed(token).isVoid();
+}
+
+Type Parser::parseScalar() {
+  const Type type = scalarNamed(peek());
+  if (type.isVoid()) {
+    if (startsShape(peek()))
+      fail(peek(), "a value cannot be a struct or an array; use a 'ptr' to it");
+    failExpecting("a type");
+  }
+  take();
+  return type;
+}
+
+void Parser::checkSize(const Token& token, uint64_t count, uint64_t bytes) const {
+  if (bytes != 0 && count > largestObject(module_.pointerType) / bytes) {
+    fail(token, "the type is too large for this target");
+  }
+}
+
+const Shape& Parser::parseShape() {
+  const Nesting nesting(*this);
+  const Token& start = peek();
+  if (start.is(TokenKind::Word) && namedShapes_[start.name]) return *namedShapes_[take().name];
+  if (!accept('[')) {
+    const Type type = parseScalar();
+    const uint32_t alignment = naturalAlignment(type, module_.pointerType);
+    return shapes_.emplace_back(Shape{alignUp(type.bytes(), alignment), alignment, {{0, type}}});
+  }
+  const uint64_t count = parseCount(INT64_MAX);
+  expect("x");
+  const Shape& element = parseShape();
+  expect(']');
+  checkSize(start, count, element.bytes);
+  Shape array{count * element.bytes, element.alignment, {}, &element, count};
+  for (uint64_t at = 0; at < std::min(array.bytes, kFlattenedBytes); at += element.bytes) {
+    addFields(array, element, at);
+  }
+  return shapes_.emplace_back(std::move(array));
+}
+
+std::pair<uint64_t, uint32_t> Parser::parseExtent() {
+  const Token& start = peek();
+  if (startsShape(start)) {
+    const Shape& shape = parseShape();
+    return {shape.bytes, shape.alignment};
+  }
+  if (!startsLiteral(start)) failExpecting("a type or a number of bytes");
+  const auto bytes = static_cast<uint64_t>(parseInteger());
+  if (bytes > largestObject(module_.pointerType)) fail(start, "the size is out of range");
+  return {bytes, kUntypedAlignment};
+}
+
+const Token& Parser::parseTypeName() {
+  const Token& name = expect(TokenKind::Word, "a name for the type");
+  if (startsShape(name) || startsLiteral(name)) fail(name, "the name {} is taken", describe(name));
+  return name;
+}
+
+void Parser::defineType(const Token& name, Shape shape) {
+  if (shape.bytes <= UINT32_MAX) {
+    const auto bytes = static_cast<uint32_t>(shape.bytes);
+    shape.aggregate = module_.aggregates.add({bytes, shape.alignment, shape.fields});
+  }
+  namedShapes_[name.name] = &shapes_.emplace_back(std::move(shape));
+}
+
+void Parser::parseRecord(bool isUnion) {
+  const Token& name = parseTypeName();
+  Shape record;
+  const bool isPacked = accept("packed");
+  if (accept("align")) record.alignment = parseAlignment();
+  expect('{');
+  for (accept(TokenKind::LineBreak); !accept('}');) {
+    const Token* label = nullptr;
+    if (peek().is(TokenKind::Word) && after(peek()).is(':')) {
+      label = &take();
+      take();
+    }
+    const Shape& shape = parseShape();
+    uint32_t alignment = isPacked ? 1 : shape.alignment;
+    if (accept("align")) alignment = std::max(alignment, parseAlignment());
+    const uint64_t offset = isUnion ? 0 : alignUp(record.bytes, alignment);
+    if (label && !record.members.emplace(label->name.index, Shape::Member{offset, &shape}).second) {
+      fail(*label, "there is already a member {}", describe(*label));
+    }
+    addFields(record, shape, offset);
+    record.alignment = std::max(record.alignment, alignment);
+    record.bytes = std::max(record.bytes, offset + shape.bytes);
+    checkSize(name, 1, record.bytes);
+    if (!accept(',')) endStatement();
+  }
+  record.bytes = alignUp(record.bytes, record.alignment);
+  defineType(name, std::move(record));
+}
+
+void Parser::parseLayout() {
+  const Token& name = parseTypeName();
+  Shape layout;
+  expect("size");
+  layout.bytes = parseCount(UINT32_MAX);
+  expect("align");
+  layout.alignment = parseAlignment();
+  expect('{');
+  for (accept(TokenKind::LineBreak); !accept('}');) {
+    const Token& start = peek();
+    const Type type = parseScalar();
+    expect("at");
+    const uint64_t offset = parseCount(UINT32_MAX);
+    if (offset + type.bytes() > layout.bytes) fail(start, "the field ends past the layout's size");
+    layout.fields.push_back({static_cast<uint32_t>(offset), type});
+    if (!accept(',')) endStatement();
+  }
+  defineType(name, std::move(layout));
+}
+
+Parameter Parser::parseParameter() {
+  const Token& start = peek();
+  Parameter parameter;
+  if (start.is(TokenKind::Word) && namedShapes_[start.name]) {
+    parameter = {.type = module_.pointerType,
+                 .passing = Passing::Struct,
+                 .aggregate = parseShape().aggregate};
+    if (!parameter.aggregate) fail(start, "{} is too large to pass by value", describe(start));
+  } else {
+    parameter.type = parseScalar();
+    acceptName(kExtensions, parameter.extension);
+    if (accept("copy")) {
+      parameter.passing = Passing::Copy;
+    } else if (accept("sret")) {
+      parameter.passing = Passing::ResultAddress;
+    }
+    if (parameter.passing != Passing::Value && parameter.type != module_.pointerType) {
+      fail(start, "what is passed in memory must be named by a 'ptr'");
+    }
+  }
+  if (accept("size")) parameter.bytes = parseCount(INT32_MAX);
+  if (accept("align")) {
+    const uint32_t alignment = parseAlignment();
+    if (alignment > UINT16_MAX) fail(start, "the parameter's alignment is too large");
+    parameter.alignment = alignment;
+  }
+  if (accept("members")) parameter.members = parseCount(UINT16_MAX);
+  return parameter;
+}
+
+bool Parser::acceptEllipsis(Prototype& prototype, size_t count) {
+  if (!peek().is(TokenKind::Ellipsis)) return false;
+  if (prototype.view().isVariadic()) fail(peek(), "there is already a '...'");
+  prototype.fixedCount = count;
+  return accept(TokenKind::Ellipsis);
+}
+
+Prototype Parser::parsePrototype() {
+  Prototype prototype;
+  expect('(');
+  if (!accept(')')) {
+    do {
+      if (acceptEllipsis(prototype, prototype.parameters.size())) continue;
+      prototype.names.push_back(peek().is(TokenKind::Variable) ? &take() : nullptr);
+      if (prototype.names.back()) expect(':');
+      prototype.parameters.push_back(parseParameter());
+      if (peek().is(TokenKind::Variable)) fail(peek(), "a parameter is written '%name: type'");
+    } while (accept(','));
+    expect(')');
+  }
+  if (accept(TokenKind::Arrow)) prototype.results = parseResults();
+  acceptName(kConventions, prototype.convention);
+  return prototype;
+}
+
+std::vector<Parameter> Parser::parseResults() {
+  if (!accept('(')) return {parseParameter()};
+  std::vector<Parameter> results;
+  if (accept(')')) return results;
+  do {
+    results.push_back(parseParameter());
+  } while (accept(','));
+  expect(')');
+  return results;
+}
+
+}  // namespace tenon::text

@@ -1,0 +1,98 @@
+#include "tenon/ir/text/variables.h"
+
+#include "tenon/ir/text/syntax.h"
+#include "tenon/ir/text/text.h"
+
+namespace tenon::text {
+
+void Variables::startFunction(Builder& builder) {
+  builder_ = &builder;
+  variables_.clear();
+  doubtfulUses_.clear();
+}
+
+void Variables::giveType(const Token& name, Variable& variable, Type type) const {
+  if (!variable.type.isVoid() && variable.type != type) {
+    parser_.fail(name, "{} has type {}, but is given {} here", parser_.describe(name),
+                 printType(variable.type), printType(type));
+  }
+  variable.type = type;
+}
+
+void Variables::announce(const Token& name, Type type) {
+  Variable& variable = variables_.edit(name);
+  ++variable.assignments;
+  if (!type.isVoid()) giveType(name, variable, type);
+}
+
+Access Variables::accessTo(Type type) const {
+  return aligned(naturalAlignment(type, parser_.module().pointerType));
+}
+
+Value Variables::addressOf(Variable& variable) {
+  if (!variable.value) {
+    const uint32_t alignment = naturalAlignment(variable.type, parser_.module().pointerType);
+    variable.value = builder_->local(variable.type.bytes(), alignment);
+  }
+  return variable.value;
+}
+
+Value Variables::use(const Token& name) {
+  const Variable& variable = variables_[name];
+  if (variable.assignments == 0) parser_.fail(name, "{} is never assigned", parser_.describe(name));
+  if (variable.type.isVoid()) {
+    parser_.fail(name,
+                 "{} is used before its assignment; if that does run first, give it a type there",
+                 parser_.describe(name));
+  }
+  if (variable.assignments > 1) {
+    const auto access = std::bit_cast<uint8_t>(accessTo(variable.type));
+    return builder_->emitUnfolded(
+        {Opcode::Load, access, variable.type, {addressOf(variables_.edit(name))}});
+  }
+  if (!variable.value)
+    variables_.edit(name).value = builder_->function().placeholder(variable.type);
+  if (variable.block != builder_->block() && variable.block != kEntryBlock) {
+    doubtfulUses_.push_back({&name, builder_->block(), variable.definition == nullptr});
+  }
+  return variable.value;
+}
+
+void Variables::assign(const Token& name, Value value) {
+  Function& function = builder_->function();
+  Variable& variable = variables_.edit(name);
+  giveType(name, variable, function.typeOf(value));
+  variable.definition = &name;
+  if (variable.assignments > 1) return stores_.push_back({addressOf(variable), value});
+  if (variable.value) {
+    value = function.resolve(value);
+    if (value == variable.value)
+      parser_.fail(name, "{} is a copy of itself", parser_.describe(name));
+    function.replace(variable.value, value);
+  }
+  variable.value = value;
+  variable.block = builder_->block();
+}
+
+void Variables::emitStores() {
+  for (const Store& store : stores_) {
+    const auto access = std::bit_cast<uint8_t>(accessTo(builder_->typeOf(store.value)));
+    builder_->emitUnfolded({Opcode::Store, access, kVoid, {store.address, store.value}});
+  }
+  stores_.clear();
+}
+
+void Variables::checkDominance(const FlowGraph& graph, const Dominators& dominators) const {
+  for (const Use& use : doubtfulUses_) {
+    if (!graph.isReachable(use.block)) continue;
+    const Variable& variable = variables_[*use.name];
+    const BlockId home = variable.block;
+    if (home == use.block ? use.precedesDefinition
+                          : !graph.isReachable(home) || !dominators.dominates(home, use.block)) {
+      parser_.fail(*use.name, "the assignment of {} on line {} does not dominate this use",
+                   parser_.describe(*use.name), variable.definition->line);
+    }
+  }
+}
+
+}  // namespace tenon::text

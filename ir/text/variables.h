@@ -1,0 +1,82 @@
+// The `%variables` of the function being read.
+//
+// One that is assigned once is an SSA value. One that is assigned more often is a Local, which each
+// use loads and each assignment stores, and which promoteLocals() later turns into SSA values.
+#pragma once
+
+#include "tenon/ir/analysis/dominators.h"
+#include "tenon/ir/builder.h"
+#include "tenon/ir/text/parser.h"
+
+namespace tenon::text {
+
+/// Numbers the names that one function uses. Clearing it costs only as much as filling it did.
+template <class T>
+class Scope {
+ public:
+  explicit Scope(size_t nameCount) : entries_(nameCount) {}
+  const T& operator[](const Token& token) const { return entries_[token.name]; }
+  T& edit(const Token& token) {
+    edited_.push_back(token.name);
+    return entries_[token.name];
+  }
+  void clear() {
+    for (const Name name : edited_) entries_[name] = {};
+    edited_.clear();
+  }
+
+ private:
+  IdVector<Name, T> entries_;
+  std::vector<Name> edited_;
+};
+
+class Variables {
+ public:
+  explicit Variables(const Parser& parser) : parser_(parser), variables_(parser.nameCount()) {}
+
+  void startFunction(Builder& builder);
+  /// Call for every assignment in the function before anything else. `type` may be void.
+  void announce(const Token& name, Type type);
+
+  /// Void while nothing has shown it.
+  Type typeOf(const Token& name) const { return variables_[name].type; }
+  /// The variable's value at the builder's position.
+  Value use(const Token& name);
+  /// Any store that this needs waits for emitStores(), since phis and results must stay together.
+  void assign(const Token& name, Value value);
+  void emitStores();
+
+  /// Fails at a use that its variable's only assignment does not dominate.
+  void checkDominance(const FlowGraph& graph, const Dominators& dominators) const;
+
+ private:
+  struct Variable {
+    uint32_t assignments = 0;
+    Type type;
+    /// The value, or a placeholder for it; the address of the Local if there is one.
+    Value value;
+    const Token* definition = nullptr;  ///< Null until the first assignment is read.
+    BlockId block;                      ///< Of the only assignment.
+  };
+  struct Use {
+    const Token* name;
+    BlockId block;
+    bool precedesDefinition;
+  };
+  struct Store {
+    Value address;
+    Value value;
+  };
+
+  void giveType(const Token& name, Variable& variable, Type type) const;
+  Value addressOf(Variable& variable);
+  Access accessTo(Type type) const;
+
+  const Parser& parser_;
+  Builder* builder_ = nullptr;
+  Scope<Variable> variables_;
+  std::vector<Use> doubtfulUses_;
+  std::vector<Store> stores_;
+};
+
+}  // namespace tenon::text
