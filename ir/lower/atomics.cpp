@@ -1,0 +1,119 @@
+// Atomic operations that the target lacks: on floats, on double words, and refused updates.
+//
+// A 32-bit libgcc has __sync helpers for 8 bytes, so such programs need no further library. No
+// libgcc has them for 16 bytes, which go to libatomic. Both get the strongest ordering.
+#include <string>
+
+#include "tenon/ir/lower/expansions.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+/// C's __ATOMIC_SEQ_CST.
+constexpr int kSequential = 5;
+
+AtomicOperation operationOf(const Instruction& update) {
+  return static_cast<AtomicOperation>(update.immediate);
+}
+
+Opcode arithmeticOf(const Instruction& update) {
+  return std::array{Add, Sub, And, Or, Xor}[update.immediate - int32_t(AtomicOperation::Add)];
+}
+
+Value addressOf(Lowering& b, const Instruction& atomic) {
+  const bool hasOffset = atomic.is(Load) || atomic.is(Store);
+  return hasOffset ? b.add(atomic.operands[0], atomic.immediate) : atomic.operands[0];
+}
+
+/// Does the same with an integer: a float's bits, or a byte for an i1.
+Value throughInteger(Lowering& b, const Instruction& atomic, Type type) {
+  const Type integer = type == kI1 ? kI8 : Type::integer(type.bits());
+  Instruction copy{atomic.opcode, atomic.detail, atomic.is(Store) ? kVoid : integer,
+                   atomic.operands, atomic.immediate};
+  for (unsigned i = 1; i < infoOf(atomic.opcode).operandCount; ++i) {
+    copy.operands[i] = b.fit(b.asInteger(atomic.operands[i]), integer);
+  }
+  const Value old = b.emit(copy);
+  if (atomic.is(Store)) return {};
+  return type == kI1 ? b.fit(old, kI1) : b.as(type, old);
+}
+
+Value updateInLoop(Lowering& b, const Instruction& update, Value at) {
+  const Value address = update.operands[0];
+  const Value guess =
+      b.load(update.type, address, 0, {update.access().alignmentLog2, false, Ordering::Relaxed});
+  const BlockId done = b.splitBefore(at);
+  const BlockId head = b.block();
+  const BlockId loop = b.addBlock();
+  b.jump(loop);
+  b.appendTo(loop);
+  const Value expected = b.phi(update.type);
+  const Value wanted = b.binary(arithmeticOf(update), expected, update.operands[1]);
+  const Value old =
+      b.emit({CompareExchange, update.detail, update.type, {address, expected, wanted}});
+  b.branch(b.compare(Condition::Eq, old, expected), {done}, {loop});
+  b.function().setPhiInputs(expected, std::array{guess, old}, std::array{head, loop});
+  return old;
+}
+
+Value callSyncHelper(Lowering& b, const Instruction& atomic) {
+  const Value address = addressOf(b, atomic);
+  if (atomic.is(Load) || atomic.is(CompareExchange)) {
+    const Value zero = b.constant(kI64, 0);  // Exchanging zero for zero only reads.
+    const auto operand = [&](int i) { return atomic.is(Load) ? zero : atomic.operands[i]; };
+    return b.callLibrary("__sync_val_compare_and_swap_8", kI64, {address, operand(1), operand(2)});
+  }
+  if (atomic.is(AtomicUpdate) && operationOf(atomic) != AtomicOperation::Exchange) {
+    const std::string operation(infoOf(arithmeticOf(atomic)).text);
+    return b.callLibrary("__sync_fetch_and_" + operation + "_8", kI64,
+                         {address, atomic.operands[1]});
+  }
+  // This helper promises only to acquire.
+  b.emit({Fence, std::bit_cast<uint8_t>(Access{.ordering = Ordering::Sequential})});
+  return b.callLibrary("__sync_lock_test_and_set_8", atomic.type, {address, atomic.operands[1]});
+}
+
+Value callLibatomic(Lowering& b, const Instruction& atomic) {
+  const Value address = addressOf(b, atomic);
+  const Value order = b.constant(kI32, kSequential);
+  if (atomic.is(Load)) return b.callLibrary("__atomic_load_16", kI128, {address, order});
+  if (atomic.is(CompareExchange)) {
+    const Value expected = b.scratch(kI128);
+    b.store(expected, 0, atomic.operands[1], b.scratchAccess(kI128));
+    b.callLibrary("__atomic_compare_exchange_16", kVoid,
+                  {address, expected, atomic.operands[2], order, order});
+    return b.load(kI128, expected, 0, b.scratchAccess(kI128));
+  }
+  std::string operation = atomic.is(Store) ? "store" : "exchange";
+  if (atomic.is(AtomicUpdate) && operationOf(atomic) != AtomicOperation::Exchange) {
+    operation = std::string("fetch_").append(infoOf(arithmeticOf(atomic)).text);
+  }
+  return b.callLibrary("__atomic_" + operation + "_16", atomic.type,
+                       {address, atomic.operands[1], order});
+}
+
+}  // namespace
+
+Value expandAtomic(Lowering& b, const Instruction& instruction, Value at) {
+  const Type type = instruction.is(Store) ? b.typeOf(instruction.operands[1]) : instruction.type;
+  if (type.isFloat() || type == kI1) return throughInteger(b, instruction, type);
+  if (type == b.doubleWord()) {
+    return type == kI64 ? callSyncHelper(b, instruction) : callLibatomic(b, instruction);
+  }
+  if (!b.hasType(type)) {
+    throw b.function().error("this target has no atomic operations on " +
+                             std::to_string(type.bits()) + " bits");
+  }
+  const Instruction addition{AtomicUpdate, instruction.detail, type, instruction.operands,
+                             int32_t(AtomicOperation::Add)};
+  if (operationOf(instruction) != AtomicOperation::Sub || !b.selects(addition, b.word)) {
+    return updateInLoop(b, instruction, at);
+  }
+  Instruction negated = addition;
+  negated.operands[1] = b.negate(instruction.operands[1]);
+  return b.emit(negated);
+}
+
+}  // namespace tenon

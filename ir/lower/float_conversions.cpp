@@ -1,0 +1,174 @@
+// Conversions among floats, and between floats and integers of any width.
+//
+// Every expansion rounds once, so it gives what a single instruction would.
+#include <algorithm>
+#include <string>
+
+#include "tenon/ir/lower/expansions.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+struct FloatFormat {
+  unsigned precision;  ///< The bits of the significand, the leading one included.
+  unsigned stored;     ///< How many of them lie below the exponent: all of them on x87.
+  unsigned bias;
+};
+
+FloatFormat formatOf(Type type) {
+  switch (type.bits()) {
+    case 32: return {24, 23, 127};
+    case 64: return {53, 52, 1023};
+    case 80: return {64, 64, 16383};
+    default: return {113, 112, 16383};
+  }
+}
+
+Value powerOfTwo(Lowering& b, Type type, unsigned exponent) {
+  const FloatFormat format = formatOf(type);
+  std::array<uint64_t, 2> words{format.stored == format.precision ? 1ULL << 63 : 0};
+  words[format.stored / 64] |= uint64_t{format.bias + exponent} << format.stored % 64;
+  return b.function().constant(type, words);
+}
+
+std::string eabiName(Type type, bool isSigned) {
+  if (type.isFloat()) return type == kF16 ? "h" : type == kF32 ? "f" : "d";
+  return std::string(isSigned ? "" : "u") + (type == kI32 ? "i" : "l");
+}
+
+Value unsignedThroughSigned(Lowering& b, Value x, Type to) {
+  const unsigned bits = b.typeOf(x).bits();
+  const auto convert = [&](Value value) { return b.convert(SignedToFloat, value, to); };
+  if (formatOf(to).precision >= bits / 2) {
+    // Each half converts exactly, so only their sum rounds.
+    const Value high = convert(b.lshr(x, bits / 2));
+    const Value scaled = b.binary(FMul, high, powerOfTwo(b, to, bits / 2));
+    return b.binary(FAdd, scaled, convert(b.bitAnd(x, lowMask(bits / 2))));
+  }
+  // Halve a number with its top bit set, keeping the lost bit where it still sways the rounding.
+  const Value top = b.lshr(x, bits - 1);
+  const Value lost = b.bitAnd(x, top);
+  const Value halved = convert(b.bitOr(b.lshr(x, top), lost));
+  return b.binary(FMul, halved, convert(b.add(top, 1)));
+}
+
+/// Converts the leading double word, with its last bit set if any later one is, and scales it.
+Value hugeIntegerToFloat(Lowering& b, const Instruction& conversion) {
+  const bool isSigned = conversion.is(SignedToFloat);
+  const Value x = conversion.operands[0];
+  const Type type = b.typeOf(x);
+  const Value magnitude = isSigned ? b.bitXor(x, b.signOf(x)) : x;
+  const Value zeros = b.fit(b.unary(LeadingZeros, magnitude), kI32);
+  const Value excess =
+      b.sub(b.constant(kI32, type.bits() + isSigned - b.doubleWord().bits()), zeros);
+  const Value dropped = b.select(b.compare(Condition::Slt, excess, 0), b.constant(kI32, 0), excess);
+  const Value shift = b.fit(dropped, type);
+  const Value kept = b.binary(isSigned ? AShr : LShr, x, shift);
+  const Value isInexact = b.compare(Condition::Ne, b.shl(kept, shift), x);
+  const Value leading = b.withBitField(b.fit(kept, b.doubleWord()), 0, isInexact);
+  return b.callLibrary(std::string("ldexp") + libmSuffix(b, conversion.type), conversion.type,
+                       {b.convert(conversion.opcode, leading, conversion.type), dropped},
+                       call::kReadsOnly);
+}
+
+/// Shifts the significand by the exponent.
+Value floatToHugeInteger(Lowering& b, Value x, Type to) {
+  const FloatFormat format = formatOf(b.typeOf(x));
+  const Value bits = b.asInteger(x);
+  const unsigned width = b.typeOf(bits).bits();
+  const Value exponent = b.bitAnd(b.bitField(bits, format.stored, kI32), 2 * format.bias + 1);
+  const Value fraction = b.fit(b.fit(bits, Type::integer(format.precision - 1)), to);
+  const Value significand = b.withBitField(fraction, format.precision - 1, b.constant(to, 1));
+  const Value shift = b.sub(exponent, format.bias + format.precision - 1);
+  const Value up = b.shl(significand, b.fit(shift, to));
+  const Value down = b.lshr(significand, b.fit(b.negate(shift), to));
+  const Value whole = b.select(b.compare(Condition::Slt, shift, 0), down, up);
+  const Value magnitude =
+      b.select(b.compare(Condition::Ult, exponent, format.bias), b.constant(to, 0), whole);
+  return b.negateIf(magnitude, b.resize(b.bitField(bits, width - 1, kI1), to, Extension::Sign));
+}
+
+Value floatToUnsignedThroughSigned(Lowering& b, Value x, Type to) {
+  const Value limit = powerOfTwo(b, b.typeOf(x), to.bits() - 1);
+  const Value small = b.convert(FloatToSigned, x, to);
+  const Value reduced = b.convert(FloatToSigned, b.binary(FSub, x, limit), to);
+  const Value large = b.bitXor(reduced, 1ULL << (to.bits() - 1));
+  return b.select(b.compare(FloatCondition::Oge, x, limit), large, small);
+}
+
+}  // namespace
+
+Value expandFloatResize(Lowering& b, const Instruction& instruction) {
+  const Value x = instruction.operands[0];
+  const Type from = b.typeOf(x);
+  const Type to = instruction.type;
+  if (from == kF16 && to != kF32) {
+    // Straight to libgcc's helper for f32 if need be, so that folding cannot join the two steps.
+    const Instruction toSingle{FConvert, 0, kF32, {x}};
+    const Value single =
+        b.selects(toSingle, from) ? b.emit(toSingle) : expandFloatResize(b, toSingle);
+    return b.emitUnfolded({FConvert, 0, to, {single}});
+  }
+  if (b.target.usesEabiHelpers) {
+    const std::string name = eabiName(from, true) + "2" + eabiName(to, true);
+    const bool isHalf = from == kF16 || to == kF16;
+    return b.callHelper(isHalf ? "__gnu_" + name + "_ieee" : "__aeabi_" + name, to, {x});
+  }
+  const std::string operation = to.bits() > from.bits() ? "__extend" : "__trunc";
+  return b.callHelper(operation + modeName(from) + modeName(to) + "2", to, {x});
+}
+
+Value expandIntegerToFloat(Lowering& b, const Instruction& instruction) {
+  const Value x = instruction.operands[0];
+  const Type from = b.typeOf(x);
+  const Type to = instruction.type;
+  const bool isSigned = instruction.is(SignedToFloat);
+  // Whatever an f32 does not hold exactly is too large for an f16 anyway.
+  if (to == kF16) return b.convert(FConvert, b.convert(instruction.opcode, x, kF32), to);
+
+  Type wide = b.wholeInteger(from.bits());
+  if (wide == from && from.bits() < b.word.bits() && b.selects(SignedToFloat, to, b.word)) {
+    wide = b.word;
+  }
+  if (wide != from) {
+    const Value extended = b.resize(x, wide, isSigned ? Extension::Sign : Extension::Zero);
+    return b.emitUnfolded({SignedToFloat, 0, to, {extended}});
+  }
+  if (!isSigned && b.selects(SignedToFloat, to, from)) return unsignedThroughSigned(b, x, to);
+  if (from.bits() > b.doubleWord().bits()) return hugeIntegerToFloat(b, instruction);
+  if (b.target.usesEabiHelpers) {
+    return b.callHelper("__aeabi_" + eabiName(from, isSigned) + "2" + eabiName(to, true), to, {x});
+  }
+  const std::string operation = isSigned ? "__float" : "__floatun";
+  return b.callHelper(operation + modeName(from) + modeName(to), to, {x});
+}
+
+Value expandFloatToInteger(Lowering& b, const Instruction& instruction) {
+  const Value x = instruction.operands[0];
+  const Type from = b.typeOf(x);
+  const Type to = instruction.type;
+  const bool isSigned = instruction.is(FloatToSigned);
+  if (from == kF16) {
+    return b.emitUnfolded({instruction.opcode, 0, to, {b.convert(FConvert, x, kF32)}});
+  }
+
+  Type wide = b.wholeInteger(to.bits());
+  if (wide == to && to.bits() < b.word.bits() && b.selects(FloatToSigned, b.word, from)) {
+    wide = b.word;
+  }
+  if (wide != to) return b.fit(b.convert(FloatToSigned, x, wide), to);
+  if (!isSigned && b.selects(FloatToSigned, to, from)) {
+    return floatToUnsignedThroughSigned(b, x, to);
+  }
+  if (to.bits() > b.doubleWord().bits()) return floatToHugeInteger(b, x, to);
+  if (b.target.usesEabiHelpers) {
+    const std::string name = eabiName(from, true) + "2" + eabiName(to, isSigned);
+    return b.callHelper("__aeabi_" + name + "z", to, {x});
+  }
+  const std::string operation = isSigned ? "__fix" : "__fixuns";
+  return b.callHelper(operation + modeName(from) + modeName(to), to, {x});
+}
+
+}  // namespace tenon

@@ -1,0 +1,177 @@
+// The legaliser's driver: finds what the target cannot select, and picks the expansion for it.
+//
+// New instructions go to the end of the function's array, so "everything not yet looked at" is a
+// range of ids. Each round scans that range and expands what it finds, until a round adds nothing.
+// Expansions ignore which types the target has. Only when they are done are the missing types split
+// into limbs, which by then meet just the basic operations; and what that emits is scanned in turn.
+#include "tenon/ir/lower/lower.h"
+
+#include <vector>
+
+#include "tenon/ir/lower/expansions.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+class Legalizer {
+ public:
+  Legalizer(Function& function, const Capabilities& target)
+      : function_(function), b_(function, target) {}
+
+  void run() {
+    if (function_.needsStackProtector) protectStack(b_);
+    scan();
+    inlineLibraryCalls(b_, libraryCalls_);
+    do {
+      // Backwards, so that splitting a block many times moves each instruction once.
+      for (; !refused_.empty(); refused_.pop_back()) {
+        if (function_[refused_.back()].block) rewrite(refused_.back());
+      }
+      if (isScanned() && hasMissingTypes_) {
+        splitIntoLimbs(b_);
+        hasMissingTypes_ = false;
+      }
+      scan();
+    } while (!refused_.empty() || hasMissingTypes_);
+    function_.resolveAliases();
+  }
+
+ private:
+  bool isScanned() const { return scanned_ == function_.instructions.size(); }
+
+  void scan() {
+    for (const size_t end = function_.instructions.size(); scanned_ < end; ++scanned_) {
+      const Value value(scanned_);
+      const Instruction& instruction = function_[value];
+      if (!b_.hasType(instruction.type)) hasMissingTypes_ = true;
+      if (instruction.block && needsExpansion(value)) refused_.push_back(value);
+    }
+  }
+
+  bool needsExpansion(Value value) {
+    const Instruction& instruction = function_[value];
+    const auto typeOfOperand = [&](int i) { return function_.typeOf(instruction.operands[i]); };
+    // clang-format off
+    switch (instruction.opcode) {
+      case Add: case Sub: case Mul: case Shl: case LShr: case AShr:
+        return instruction.type == kI1;
+      case Compare:
+        return typeOfOperand(0) == kI1;
+      case Select:
+        return instruction.type.isFloat() && isRefusedSelect(b_, instruction);
+      case Load:
+        return isRefusedAccess(instruction, instruction.type);
+      case Store:
+        return isRefusedAccess(instruction, typeOfOperand(1));
+      case AtomicUpdate:
+        if (instruction.immediate != static_cast<int32_t>(AtomicOperation::Exchange) &&
+            !b_.selects(instruction, b_.word)) return true;
+        [[fallthrough]];
+      case CompareExchange:
+        return !isRegisterInteger(instruction.type);
+      case MemCopy: case MemMove: case MemSet:
+        return true;
+      case StackGuard:
+        return !b_.selects(instruction, kVoid);
+      case Call:
+        if (mayBeInlinedLibraryCall(function_, value)) libraryCalls_.push_back(value);
+        return false;
+      case SDiv: case UDiv: case SRem: case URem:
+        return isReciprocalKnown(function_, function_.resolve(instruction.operands[1])) ||
+               !b_.selects(instruction, instruction.type);
+      case Bitcast:
+        if (instruction.type.bits() == 16 && !b_.hasType(kF16)) return false;  // Both are a limb.
+        [[fallthrough]];
+      case SMulHigh: case UMulHigh: case RotateRight: case Popcount: case LeadingZeros:
+      case TrailingZeros: case ByteSwap: case BitReverse: case FloatHalf: case JoinHalves:
+      case FAdd: case FSub: case FMul: case FDiv: case FMulAdd: case FNeg: case FAbs: case FSqrt:
+      case FRound: case FCompare: case FConvert: case SignedToFloat: case UnsignedToFloat:
+      case FloatToSigned: case FloatToUnsigned:
+        return !b_.selects(instruction, typeOfOperand(0));
+      default:
+        return false;
+    }
+    // clang-format on
+  }
+
+  bool isRegisterInteger(Type type) const {
+    return type.isInteger() && type != kI1 && b_.hasType(type);
+  }
+
+  bool isRefusedAccess(const Instruction& instruction, Type type) {
+    const Access access = instruction.access();
+    if (access.ordering != Ordering::None) return !isRegisterInteger(type);
+    if (type == kI1) return true;
+    if (!b_.hasType(type)) {
+      hasMissingTypes_ = true;
+      return false;
+    }
+    const bool isAligned = (1U << access.alignmentLog2) >= type.bytes();
+    return !isAligned && !b_.target.supports(instruction, b_.word);
+  }
+
+  void rewrite(Value value) {
+    for (Value& operand : function_.operands(value)) operand = function_.resolve(operand);
+    b_.insertBefore(value);
+    if (const Value replacement = expand(value)) {
+      function_.replace(value, replacement);
+    } else {
+      function_.remove(value);
+    }
+  }
+
+  Value expand(Value at) {
+    const Instruction instruction = function_[at];
+    // clang-format off
+    switch (instruction.opcode) {
+      case Add: case Sub: case Mul: case Shl: case LShr: case AShr: case Compare:
+        return expandBooleanOperation(b_, instruction);
+      case SMulHigh: case UMulHigh:
+        return expandMulHigh(b_, instruction);
+      case SDiv: case UDiv: case SRem: case URem:
+        return expandDivision(b_, instruction, at);
+      case RotateRight:
+        return expandRotate(b_, instruction);
+      case Popcount: case LeadingZeros: case TrailingZeros: case ByteSwap: case BitReverse:
+        return expandBitOperation(b_, instruction);
+      case Select:
+        return expandSelect(b_, at);
+      case Bitcast: case FloatHalf: case JoinHalves:
+        return expandReinterpretation(b_, instruction);
+      case FConvert:
+        return expandFloatResize(b_, instruction);
+      case SignedToFloat: case UnsignedToFloat:
+        return expandIntegerToFloat(b_, instruction);
+      case FloatToSigned: case FloatToUnsigned:
+        return expandFloatToInteger(b_, instruction);
+      case Load: case Store:
+        if (instruction.access().ordering == Ordering::None) return expandAccess(b_, instruction);
+        [[fallthrough]];
+      case AtomicUpdate: case CompareExchange:
+        return expandAtomic(b_, instruction, at);
+      case MemCopy: case MemMove: case MemSet:
+        expandFill(b_, instruction);
+        return {};
+      case StackGuard:
+        return expandStackGuard(b_);
+      default:
+        return expandFloatOperation(b_, instruction);
+    }
+    // clang-format on
+  }
+
+  Function& function_;
+  Lowering b_;
+  size_t scanned_ = 0;
+  std::vector<Value> refused_;
+  std::vector<Value> libraryCalls_;
+  bool hasMissingTypes_ = false;
+};
+
+}  // namespace
+
+void legalize(Function& function, const Capabilities& target) { Legalizer(function, target).run(); }
+
+}  // namespace tenon

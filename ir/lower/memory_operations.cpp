@@ -1,0 +1,151 @@
+// Loads and stores that the target refuses, and copies, fills and comparisons of runs of bytes.
+//
+// Every target is little-endian.
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "tenon/ir/lower/expansions.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+/// The most pairs of loads that stand in for a call to memcmp.
+constexpr unsigned kMaxComparedChunks = 4;
+
+struct Chunk {
+  uint32_t offset;
+  Type type;
+};
+using Chunks = std::optional<std::vector<Chunk>>;
+
+/// Covers `count` bytes with the widest accesses that fit; or gives none if over `limit` are
+/// needed.
+Chunks cover(uint64_t count, Type widest, unsigned limit, bool mayOverlap) {
+  std::vector<Chunk> chunks;
+  for (uint64_t offset = 0; offset < count;) {
+    if (chunks.size() == limit) return {};
+    const uint64_t left = count - offset;
+    uint64_t bytes = std::min<uint64_t>(widest.bytes(), std::bit_floor(left));
+    if (mayOverlap && offset != 0 && left < widest.bytes()) {
+      bytes = std::bit_ceil(left);
+      offset = count - bytes;
+    }
+    const Type type = bytes == widest.bytes() ? widest : Type::integer(8 * bytes);
+    chunks.push_back({static_cast<uint32_t>(offset), type});
+    offset += bytes;
+  }
+  return chunks;
+}
+
+Type widestCopy(const Lowering& b) {
+  return b.target.widestCopy.isVoid() ? b.word : b.target.widestCopy;
+}
+
+Type widestInteger(const Lowering& b) {
+  return Type::integer(std::min(widestCopy(b).bits(), b.word.bits()));
+}
+
+/// Loads `batch` chunks at a time before it stores them.
+void copyChunks(Lowering& b, const Instruction& copy, std::span<const Chunk> chunks, size_t batch) {
+  std::vector<Value> loaded(chunks.size());
+  for (size_t first = 0; first < chunks.size(); first += batch) {
+    const size_t end = std::min(first + batch, chunks.size());
+    for (size_t i = first; i < end; ++i) {
+      loaded[i] = b.loadPart(chunks[i].type, copy.operands[1], 0, chunks[i].offset, copy.access());
+    }
+    for (size_t i = first; i < end; ++i) {
+      b.storePart(loaded[i], copy.operands[0], 0, chunks[i].offset, copy.access());
+    }
+  }
+}
+
+void setChunks(Lowering& b, const Instruction& set, std::span<const Chunk> chunks, bool isZero) {
+  Value pattern;
+  for (const Chunk& chunk : chunks) {
+    if (isZero) {
+      pattern = b.function().constant(chunk.type, 0);
+    } else {
+      // Chunks only get narrower, so the first one's pattern serves all.
+      pattern = pattern ? b.fit(pattern, chunk.type)
+                        : b.mul(b.fit(set.operands[1], chunk.type), ~0ULL / 0xFF);
+    }
+    b.storePart(pattern, set.operands[0], 0, chunk.offset, set.access());
+  }
+}
+
+bool fillInline(Lowering& b, const Instruction& fill) {
+  const Instruction source = b.function()[fill.operands[1]];
+  const Instruction count = b.function()[fill.operands[2]];
+  if (!count.is(Constant)) return false;
+  const bool isZero = fill.is(MemSet) && source.is(Constant) && source.bits() == 0;
+  const Type widest = fill.is(MemSet) && !isZero ? widestInteger(b) : widestCopy(b);
+  const Chunks chunks =
+      cover(count.bits(), widest, b.target.inlineStoreLimit, !fill.access().isVolatile);
+  if (!chunks) return false;
+  if (fill.is(MemSet)) {
+    setChunks(b, fill, *chunks, isZero);
+  } else {
+    // A copy goes two chunks at a time, for targets that load and store pairs.
+    copyChunks(b, fill, *chunks, fill.is(MemMove) ? chunks->size() : 2);
+  }
+  return true;
+}
+
+/// The type in which an access of `type` is tried next: the whole of it, or each half.
+Type simplerAccess(Type type) {
+  if (type == kI1) return kI8;
+  return Type::integer(type.isFloat() ? type.bits() : type.bits() / 2);
+}
+
+Value expandLoad(Lowering& b, const Instruction& load) {
+  const Type part = simplerAccess(load.type);
+  const auto loadAt = [&](uint32_t offset) {
+    return b.loadPart(part, load.operands[0], load.immediate, offset, load.access());
+  };
+  const Value low = loadAt(0);
+  if (load.type == kI1) return b.fit(low, kI1);
+  return load.type.isFloat() ? b.as(load.type, low) : b.concatenate(low, loadAt(part.bytes()));
+}
+
+void expandStore(Lowering& b, const Instruction& store) {
+  const Value bits = b.asInteger(store.operands[1]);
+  const Type part = simplerAccess(b.typeOf(store.operands[1]));
+  for (uint32_t offset = 0; offset < b.typeOf(bits).bytes(); offset += part.bytes()) {
+    const Value piece = offset == 0 ? b.fit(bits, part) : b.bitField(bits, 8 * offset, part);
+    b.storePart(piece, store.operands[0], store.immediate, offset, store.access());
+  }
+}
+
+}  // namespace
+
+Value expandAccess(Lowering& b, const Instruction& instruction) {
+  if (instruction.is(Load)) return expandLoad(b, instruction);
+  expandStore(b, instruction);
+  return {};
+}
+
+void expandFill(Lowering& b, const Instruction& instruction) {
+  if (fillInline(b, instruction)) return;
+  const auto [to, source, count] = instruction.operands;
+  b.callLibrary(infoOf(instruction.opcode).text, kVoid, {to, source, count});
+}
+
+Value compareBytes(Lowering& b, Value left, Value right, uint64_t count) {
+  const Chunks chunks = cover(count, widestInteger(b), kMaxComparedChunks, true);
+  if (!chunks) return {};
+  if (chunks->empty()) return b.constant(kI1, 0);
+  const Type type = chunks->front().type;
+  Value differences = b.constant(type, 0);
+  for (const Chunk& chunk : *chunks) {
+    const Value x = b.loadPart(chunk.type, left, 0, chunk.offset, {});
+    const Value y = b.loadPart(chunk.type, right, 0, chunk.offset, {});
+    if (chunks->size() == 1) return b.compare(Condition::Ne, x, y);
+    differences = b.bitOr(differences, b.fit(b.bitXor(x, y), type));
+  }
+  return b.compare(Condition::Ne, differences, 0);
+}
+
+}  // namespace tenon
