@@ -42,8 +42,9 @@ Value throughInteger(Lowering& b, const Instruction& atomic, Type type) {
 
 Value updateInLoop(Lowering& b, const Instruction& update, Value at) {
   const Value address = update.operands[0];
-  const Value guess =
-      b.load(update.type, address, 0, {update.access().alignmentLog2, false, Ordering::Relaxed});
+  Access relaxed = update.access();
+  relaxed.ordering = Ordering::Relaxed;
+  const Value guess = b.load(update.type, address, 0, relaxed);
   const BlockId done = b.splitBefore(at);
   const BlockId head = b.block();
   const BlockId loop = b.addBlock();

@@ -1,7 +1,7 @@
 // Rewrites each value of a type that the target lacks as limbs: integers that it has, lowest first.
 //
 // A type of up to 32 bits becomes one i32, and any other fills whole registers. So promoting an i24
-// and splitting an i128 are one job, and an f16 that the target cannot load is just 16 bits. The
+// and splitting an i128 are one job, and a float that the target cannot load is just its bits. The
 // top limb may have spare bits. They hold anything, until an operation that would see them cleans
 // them.
 //
@@ -69,9 +69,6 @@ class LimbSplitter {
   Type limbType(Type type) const { return type.bits() <= 32 ? kI32 : b_.word; }
 
   std::span<Value> allocate(Type type) {
-    if (type.isFloat() && type != kF16) {
-      throw function_.error("this target has no f" + std::to_string(type.bits()));
-    }
     const size_t count = b_.wholeInteger(type.bits()).bits() / limbType(type).bits();
     return {std::pmr::polymorphic_allocator<Value>(&arena_).allocate(count), count};
   }

@@ -82,7 +82,8 @@ class Legalizer {
         return isReciprocalKnown(function_, function_.resolve(instruction.operands[1])) ||
                !b_.selects(instruction, instruction.type);
       case Bitcast:
-        if (instruction.type.bits() == 16 && !b_.hasType(kF16)) return false;  // Both are a limb.
+        // A float that the target lacks is held as an integer already.
+        if (!b_.hasType(Type::floating(instruction.type.bits()))) return false;
         [[fallthrough]];
       case SMulHigh: case UMulHigh: case RotateRight: case Popcount: case LeadingZeros:
       case TrailingZeros: case ByteSwap: case BitReverse: case FloatHalf: case JoinHalves:

@@ -1,6 +1,7 @@
 #include "tenon/ir/lower/lowering.h"
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "tenon/ir/edit.h"
@@ -71,6 +72,9 @@ Value Lowering::scratch(Type type) {
 /// The type in whose low bits an argument or result of `type` travels.
 Type Lowering::carrierOf(Type type, bool isSoftFloat) const {
   if (type.isVoid()) return type;
+  if (type.isFloat() && type != kF16 && !hasType(type)) {
+    throw function().error("this target cannot compute in f" + std::to_string(type.bits()));
+  }
   if (type.isInteger() || isSoftFloat) return wholeInteger(type.bits());
   return type == kF16 && !hasType(kF16) ? kF32 : type;
 }
