@@ -20,6 +20,7 @@ struct FunctionCode {
   SymbolId symbol;
   Location sourceLocation;
   bool isCold = false;
+  uint32_t alignment = 1;
   std::vector<uint8_t> bytes;
   std::vector<CodeRelocation> relocations;
   std::vector<At<SymbolId>> labels;

@@ -10,6 +10,9 @@
 
 namespace tenon {
 
+/// Whether GNU as reads `name` as one word without quotes.
+bool isPlainName(std::string_view name);
+
 class AssemblyText {
  public:
   /// `functionNumber` keeps this function's labels apart from those of others in the file.

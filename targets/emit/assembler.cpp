@@ -1,0 +1,249 @@
+// The label buffer that every target shares.
+//
+// Most operations have the same bytes wherever they land, so one pass encodes those back to back,
+// and leaves a gap for each operation with a label and for each run of padding. Relaxation then
+// works on the gaps alone: every branch starts short, and grows if it cannot reach. A last pass
+// copies the fixed bytes apart and fills the gaps.
+#include "tenon/targets/emit/assembler.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tenon/targets/emit/line_tracker.h"
+
+namespace tenon {
+namespace {
+
+/// Each round can make just one more branch grow, so a function that needs more rounds than this
+/// settles for a safe estimate. Real code needs two to five.
+constexpr unsigned kExactRounds = 24;
+constexpr size_t kUsualBytesPerOperation = 6;
+
+/// A point in the code, in terms that relaxation does not change.
+struct Position {
+  static constexpr uint32_t kUnbound = UINT32_MAX;
+  uint32_t fixedBytes = kUnbound;
+  uint32_t gapsBefore = 0;
+};
+
+/// An operation that names a label, or the padding before an aligned label.
+struct Gap {
+  Operation* operation;
+  uint32_t fixedBytes;
+  uint32_t size;
+
+  bool isPadding() const { return operation->opcode == generic::kLabel; }
+  bool canGrow() const { return !isPadding() && !operation->has(machine_trait::kFar); }
+  uint32_t alignment() const { return static_cast<uint32_t>(operation->immediate); }
+};
+
+class Assembler {
+ public:
+  Assembler(CodeList& code, const Target& target)
+      : code_(code), source_(*code.function->source), target_(target), labels_(code.labelCount) {}
+
+  FunctionCode run() {
+    result_.symbol = source_.symbol;
+    result_.sourceLocation = source_.sourceLocation;
+    result_.isCold = source_.isCold;
+    result_.alignment = std::max(target_.format.functionAlignment,
+                                 source_.module->symbols[source_.symbol].alignment);
+    result_.literals = code_.function->literals;
+    encodeFixedBytes();
+    relax();
+    shiftRelocations();
+    fillGaps();
+    resolvePositions();
+    return std::move(result_);
+  }
+
+ private:
+  Position here() const { return {fixedSize_, static_cast<uint32_t>(gaps_.size())}; }
+  uint32_t offsetOf(Position position) const {
+    return position.fixedBytes + gapBytesBefore_[position.gapsBefore];
+  }
+  uint32_t offsetOfGap(size_t gap) const { return gaps_[gap].fixedBytes + gapBytesBefore_[gap]; }
+  bool isBound(LabelId label) const {
+    return label.index < labels_.size() && labels_[label].fixedBytes != Position::kUnbound;
+  }
+  uint32_t offsetOf(LabelId label) const {
+    if (!isBound(label)) throw source_.error("internal error: code refers to an unbound label");
+    return offsetOf(labels_[label]);
+  }
+  int64_t distanceOf(size_t gap) const {
+    return int64_t{offsetOf(gaps_[gap].operation->reference.label())} - offsetOfGap(gap);
+  }
+
+  void encodeFixedBytes() {
+    fixed_.resize(code_.operations.size() * kUsualBytesPerOperation + Encoding::kMaxBytes);
+    gaps_.reserve(code_.operations.size() / 4);
+    LineTracker lines(source_);
+    if (lines.start()) note(result_.lines, linePositions_, lines.current());
+    for (Operation& operation : code_.operations) {
+      if (operation.opcode == generic::kLabel) {
+        bind(operation);
+      } else if (operation.opcode == generic::kUnwind) {
+        note(result_.unwindRules, unwindPositions_, UnwindRule::of(operation));
+      } else {
+        if (lines.advance(operation)) note(result_.lines, linePositions_, lines.current());
+        add(operation);
+      }
+    }
+  }
+
+  template <class T>
+  void note(std::vector<FunctionCode::At<T>>& notes, std::vector<Position>& positions, T what) {
+    notes.push_back({0, what});
+    positions.push_back(here());
+  }
+
+  void bind(Operation& label) {
+    if (label.immediate > 1) {
+      gaps_.push_back({&label, fixedSize_, 0});
+      result_.alignment = std::max(result_.alignment, gaps_.back().alignment());
+    }
+    labels_[label.reference.label()] = here();
+  }
+
+  void add(Operation& operation) {
+    if (operation.reference.is(Reference::Kind::Label)) {
+      gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
+      return;
+    }
+    if (fixed_.size() - fixedSize_ < Encoding::kMaxBytes) fixed_.resize(fixed_.size() * 2);
+    Encoding out(fixed_.data(), fixed_.data() + fixedSize_, result_.relocations);
+    target_.encode(operation, out);
+    fixedSize_ = out.size();
+  }
+
+  uint32_t sizeOf(const Operation& operation) {
+    std::array<uint8_t, Encoding::kMaxBytes> scratch;
+    Encoding out(scratch.data(), scratch.data(), result_.relocations);
+    target_.encode(operation, out);
+    return out.size();
+  }
+
+  uint32_t farSizeOf(Operation operation) {
+    operation.traits |= machine_trait::kFar;
+    return sizeOf(operation);
+  }
+
+  void relax() {
+    gapBytesBefore_.resize(gaps_.size() + 1);
+    for (unsigned round = 1;; ++round) {
+      if (round == kExactRounds) {
+        layOutWorstCase();
+        growUnreaching();
+      }
+      layOut();
+      if (!growUnreaching()) return;
+    }
+  }
+
+  void layOut() {
+    for (size_t i = 0; i < gaps_.size(); ++i) {
+      Gap& gap = gaps_[i];
+      if (gap.isPadding()) gap.size = alignUp(offsetOfGap(i), gap.alignment()) - offsetOfGap(i);
+      gapBytesBefore_[i + 1] = gapBytesBefore_[i] + gap.size;
+    }
+  }
+
+  /// A branch that reaches in this layout reaches in every other.
+  void layOutWorstCase() {
+    for (size_t i = 0; i < gaps_.size(); ++i) {
+      const Gap& gap = gaps_[i];
+      const uint32_t most = gap.isPadding() ? gap.alignment() : farSizeOf(*gap.operation);
+      gapBytesBefore_[i + 1] = gapBytesBefore_[i] + most;
+    }
+  }
+
+  /// Whether any branch grew.
+  bool growUnreaching() {
+    bool grew = false;
+    for (size_t i = 0; i < gaps_.size(); ++i) {
+      Gap& gap = gaps_[i];
+      if (!gap.canGrow() || target_.reaches(*gap.operation, distanceOf(i))) continue;
+      gap.operation->traits |= machine_trait::kFar;
+      gap.size = sizeOf(*gap.operation);
+      grew = true;
+    }
+    return grew;
+  }
+
+  void shiftRelocations() {
+    size_t gapsBefore = 0;
+    for (CodeRelocation& relocation : result_.relocations) {
+      while (gapsBefore < gaps_.size() && gaps_[gapsBefore].fixedBytes <= relocation.offset) {
+        ++gapsBefore;
+      }
+      relocation.offset += gapBytesBefore_[gapsBefore];
+    }
+  }
+
+  void fillGaps() {
+    std::vector<uint8_t>& bytes = result_.bytes;
+    const uint32_t size = offsetOf(here());
+    bytes.resize(size + Encoding::kMaxBytes);
+    uint8_t* cursor = bytes.data();
+    const uint8_t* uncopied = fixed_.data();
+    for (size_t i = 0; i < gaps_.size(); ++i) {
+      const Gap& gap = gaps_[i];
+      const uint8_t* runEnd = fixed_.data() + gap.fixedBytes;
+      cursor = std::copy(uncopied, runEnd, cursor);
+      uncopied = runEnd;
+      Encoding out(bytes.data(), cursor, result_.relocations);
+      if (!gap.isPadding()) {
+        out.labelDistance = distanceOf(i);
+        target_.encode(*gap.operation, out);
+      } else if (gap.size != 0) {
+        target_.encodePadding(gap.size, out);
+      }
+      cursor += gap.size;
+      if (bytes.data() + out.size() != cursor) {
+        throw source_.error("internal error: an instruction changed its size after relaxation");
+      }
+    }
+    std::copy_n(uncopied, fixed_.data() + fixedSize_ - uncopied, cursor);
+    bytes.resize(size);
+  }
+
+  void resolvePositions() {
+    for (size_t i = 0; i < linePositions_.size(); ++i) {
+      result_.lines[i].offset = offsetOf(linePositions_[i]);
+    }
+    for (size_t i = 0; i < unwindPositions_.size(); ++i) {
+      result_.unwindRules[i].offset = offsetOf(unwindPositions_[i]);
+    }
+    // Data may still hold the address of a block that is gone. Nothing jumps there.
+    for (const Label& named : code_.function->labels) {
+      const LabelId label(named.block.index);
+      result_.labels.push_back({isBound(label) ? offsetOf(label) : 0, named.symbol});
+    }
+    for (const std::vector<LabelId>& table : code_.tables) {
+      std::vector<uint32_t>& offsets = result_.tables.emplace_back();
+      offsets.reserve(table.size());
+      for (const LabelId label : table) offsets.push_back(offsetOf(label));
+    }
+  }
+
+  CodeList& code_;
+  const Function& source_;
+  const Target& target_;
+  FunctionCode result_;
+
+  std::vector<uint8_t> fixed_;
+  uint32_t fixedSize_ = 0;
+  std::vector<Gap> gaps_;
+  std::vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
+  IdVector<LabelId, Position> labels_;
+  std::vector<Position> linePositions_;
+  std::vector<Position> unwindPositions_;
+};
+
+}  // namespace
+
+FunctionCode assemble(CodeList& code, const Target& target) {
+  return Assembler(code, target).run();
+}
+
+}  // namespace tenon

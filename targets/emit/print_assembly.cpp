@@ -1,0 +1,169 @@
+// Prints one function for GNU as. The text assembles to the bytes that assemble() gives, and says
+// in a comment why each instruction that manages the frame is there.
+#include <algorithm>
+
+#include "tenon/targets/emit/assembler.h"
+#include "tenon/targets/emit/directives.h"
+#include "tenon/targets/emit/line_tracker.h"
+
+namespace tenon {
+namespace {
+
+constexpr size_t kTabWidth = 8;
+constexpr size_t kCommentColumn = 48;
+
+class FunctionPrinter {
+ public:
+  FunctionPrinter(const CodeList& code, const Target& target, uint32_t number)
+      : code_(code),
+        source_(*code.function->source),
+        module_(*source_.module),
+        target_(target),
+        out_(module_, number, text_),
+        lines_(source_) {}
+
+  std::string run(uint32_t alignment) {
+    printHeading(alignment);
+    if (lines_.start()) printLocation();
+    for (const Operation& operation : code_.operations) print(operation);
+    out_.write("\t.cfi_endproc\n");
+    printAbout(".size", source_.symbol, out_);
+    out_.write(", .-");
+    out_.name(source_.symbol);
+    out_.write("\n");
+    printNamedLabels();
+    printImports();
+    printLiterals();
+    printTables();
+    return std::move(text_);
+  }
+
+ private:
+  const Symbol& symbol() const { return module_.symbols[source_.symbol]; }
+
+  void printHeading(uint32_t alignment) {
+    out_.write("\n");
+    printSection(codeSection(symbol(), source_.isCold), out_);
+    printExport(module_, source_.symbol, out_);
+    printAbout(".type", source_.symbol, out_);
+    out_.write(", %function\n");
+    printAlignment(alignment, out_);
+    printLabel(source_.symbol, out_);
+    out_.write("\t.cfi_startproc\n");
+  }
+
+  void print(const Operation& operation) {
+    if (operation.opcode == generic::kLabel) {
+      printAlignment(operation.immediate, out_);
+      printLabel(operation.reference, out_);
+      isBound_[operation.reference.label()] = true;
+    } else if (operation.opcode == generic::kUnwind) {
+      printUnwind(UnwindRule::of(operation));
+    } else {
+      if (lines_.advance(operation)) printLocation();
+      out_.write("\t");
+      target_.print(operation, out_);
+      if (operation.cause != Cause::Program && operation.cause != Cause::Move) {
+        printComment(nameOf(operation.cause));
+      }
+      out_.write("\n");
+    }
+  }
+
+  void printUnwind(const UnwindRule& rule) {
+    const unsigned column = target_.registers.dwarfNumbers[rule.reg.index];
+    switch (rule.kind) {
+      case UnwindRule::Kind::Cfa:
+        return out_.format("\t.cfi_def_cfa {}, {}\n", column, rule.offset);
+      case UnwindRule::Kind::Saved:
+        return out_.format("\t.cfi_offset {}, {}\n", column, rule.offset);
+      case UnwindRule::Kind::Restored: return out_.format("\t.cfi_restore {}\n", column);
+    }
+  }
+
+  void printLocation() {
+    const Location location = lines_.current();
+    out_.format("\t.loc {} {} {}\n", location.file.index + 1, location.line, location.column);
+  }
+
+  void printComment(std::string_view comment) {
+    size_t column = 0;
+    for (const char c : std::string_view(text_).substr(text_.rfind('\n') + 1)) {
+      column = c == '\t' ? alignUp(column + 1, kTabWidth) : column + 1;
+    }
+    text_.append(kCommentColumn - std::min(column, kCommentColumn - 1), ' ');
+    out_.format("{} {}", target_.format.commentPrefix, comment);
+  }
+
+  /// A name whose block is gone means the start of the function.
+  void printNamedLabels() {
+    for (const Label& named : code_.function->labels) {
+      const LabelId label(named.block.index);
+      const bool isBound = label.index < isBound_.size() && isBound_[label];
+      printExport(module_, named.symbol, out_);
+      printAbout(".set", named.symbol, out_);
+      out_.write(", ");
+      out_.name(isBound ? Reference(label) : Reference(source_.symbol));
+      out_.write("\n");
+    }
+  }
+
+  /// Declared beside their uses, since an unused declaration can make the linker fail.
+  void printImports() {
+    std::vector<SymbolId> used;
+    for (const Operation& operation : code_.operations) {
+      if (operation.reference.is(Reference::Kind::Symbol))
+        used.push_back(operation.reference.symbol());
+    }
+    std::sort(used.begin(), used.end());
+    used.erase(std::unique(used.begin(), used.end()), used.end());
+    for (const SymbolId each : used) printImport(module_, each, out_);
+  }
+
+  void printLiterals() {
+    for (const LiteralId id : code_.function->literals.ids()) {
+      const Literal& literal = code_.function->literals[id];
+      printSection(literalSection(literal.bytes), out_);
+      printAlignment(literal.bytes, out_);
+      printLabel(id, out_);
+      if (literal.bytes == 4)
+        out_.format("\t.long\t{:#x}\n", static_cast<uint32_t>(literal.words[0]));
+      for (unsigned i = 0; i < literal.bytes / 8; ++i)
+        out_.format("\t.quad\t{:#x}\n", literal.words[i]);
+    }
+  }
+
+  void printTables() {
+    for (const TableId table : code_.tables.ids()) {
+      printSection(jumpTableSection(symbol()), out_);
+      printAlignment(4, out_);
+      printLabel(table, out_);
+      for (const LabelId label : code_.tables[table]) {
+        out_.write("\t.long\t");
+        out_.name(label);
+        out_.write("-");
+        out_.name(table);
+        out_.write("\n");
+      }
+    }
+  }
+
+  const CodeList& code_;
+  const Function& source_;
+  const Module& module_;
+  const Target& target_;
+  std::string text_;
+  AssemblyText out_;
+  LineTracker lines_;
+  IdVector<LabelId, Flag> isBound_ = IdVector<LabelId, Flag>(code_.labelCount);
+};
+
+}  // namespace
+
+std::string printAssembly(CodeList& code, const Target& target, uint32_t number) {
+  // Assembling settles which branches are far.
+  const uint32_t alignment = assemble(code, target).alignment;
+  return FunctionPrinter(code, target, number).run(alignment);
+}
+
+}  // namespace tenon

@@ -1,0 +1,22 @@
+// What debuggers and unwinders read from an object file.
+#pragma once
+
+#include <span>
+
+#include "tenon/targets/emit/assembler.h"
+#include "tenon/targets/object/elf_file.h"
+
+namespace tenon {
+
+struct PlacedFunction {
+  const FunctionCode* code;
+  Place place;
+};
+
+/// Adds .eh_frame, which says how to find the caller's frame from any instruction.
+void writeCallFrames(ElfFile& file, std::span<const PlacedFunction> functions);
+
+/// Adds line tables, and one compile unit that names the functions which have any lines.
+void writeDebugInfo(ElfFile& file, const Module& module, std::span<const PlacedFunction> functions);
+
+}  // namespace tenon

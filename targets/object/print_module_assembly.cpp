@@ -1,0 +1,139 @@
+// Prints what surrounds a module's functions in an assembly file: data, aliases and initialisers.
+#include <algorithm>
+
+#include "tenon/targets/emit/directives.h"
+#include "tenon/targets/object/module_writer.h"
+
+namespace tenon {
+namespace {
+
+constexpr size_t kBytesPerLine = 64;
+
+std::string_view directiveForBytes(unsigned bytes) {
+  switch (bytes) {
+    case 1: return ".byte";
+    case 2: return ".short";
+    case 4: return ".long";
+    case 8: return ".quad";
+    default: throw Error(fmt::format("an address cannot be stored in {} bytes", bytes));
+  }
+}
+
+class ModulePrinter {
+ public:
+  ModulePrinter(const Module& module, const Target& target)
+      : module_(module), target_(target), sections_(module), out_(module, 0, text_) {}
+
+  std::string run(std::span<const std::string> functions) {
+    out_.write(target_.format.assemblyPreamble);
+    if (!text_.empty() && !text_.ends_with('\n')) out_.write("\n");
+    if (module_.keepsLocations) printFiles();
+    for (const std::string& function : functions) out_.write(function);
+    for (const Data& data : module_.data) printData(data);
+    for (const SymbolAlias& alias : module_.aliases) printAlias(alias);
+    for (const Initializer& each : module_.constructors) list(each, constructorSection(each));
+    for (const Initializer& each : module_.destructors) list(each, destructorSection(each));
+    out_.write("\n");
+    printSection(stackNoteSection(), out_);
+    return std::move(text_);
+  }
+
+ private:
+  void printFiles() {
+    for (const FileId file : module_.files.ids()) {
+      out_.format("\t.file {} {}\n", file.index + 1, quotedString(module_.files[file]));
+    }
+  }
+
+  void switchTo(Section section) {
+    if (section != current_) printSection(section, out_);
+    current_ = std::move(section);
+  }
+
+  void printData(const Data& data) {
+    const Symbol& symbol = module_.symbols[data.symbol];
+    out_.write("\n");
+    if (isCommon(symbol)) {
+      printExport(module_, data.symbol, out_);
+      printAbout(".comm", data.symbol, out_);
+      out_.format(", {}, {}\n", std::max<uint64_t>(data.size, 1), symbol.alignment);
+      return;
+    }
+    switchTo(sections_.of(data));
+    printExport(module_, data.symbol, out_);
+    if (symbol.linkage != Linkage::Private) {
+      printAbout(".type", data.symbol, out_);
+      out_.write(", %object\n");
+      printAbout(".size", data.symbol, out_);
+      out_.format(", {}\n", data.size);
+    }
+    printAlignment(symbol.alignment, out_);
+    printLabel(data.symbol, out_);
+    uint64_t reached = 0;
+    for (const DataAddress& address : data.addresses) {
+      printBytes(data, reached, address.offset);
+      printAddress(address);
+      reached = address.offset + address.bytes;
+    }
+    printBytes(data, reached, data.size);
+  }
+
+  void printBytes(const Data& data, uint64_t begin, uint64_t end) {
+    const std::string_view stored(reinterpret_cast<const char*>(data.bytes.data()),
+                                  std::min<uint64_t>(data.bytes.size(), end));
+    std::string_view bytes = stored.substr(std::min<uint64_t>(begin, stored.size()));
+    bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+    uint64_t zeros = end - begin - bytes.size();
+    for (; !bytes.empty(); bytes.remove_prefix(std::min(kBytesPerLine, bytes.size()))) {
+      const bool isTerminated = bytes.size() <= kBytesPerLine && zeros == 1;
+      out_.format("\t{}\t{}\n", isTerminated ? ".asciz" : ".ascii",
+                  quotedString(bytes.substr(0, kBytesPerLine)));
+      if (isTerminated) zeros = 0;
+    }
+    if (zeros != 0) out_.format("\t.zero\t{}\n", zeros);
+  }
+
+  void printAddress(const DataAddress& address) {
+    printImport(module_, address.symbol, out_);
+    out_.format("\t{}\t", directiveForBytes(address.bytes));
+    out_.name(address.symbol, address.addend);
+    if (address.minus) {
+      out_.write("-");
+      out_.name(address.minus);
+    }
+    out_.write("\n");
+  }
+
+  void printAlias(const SymbolAlias& alias) {
+    out_.write("\n");
+    printExport(module_, alias.symbol, out_);
+    printAbout(".set", alias.symbol, out_);
+    out_.write(", ");
+    out_.name(alias.target, alias.offset);
+    out_.write("\n");
+  }
+
+  void list(const Initializer& initializer, Section section) {
+    const auto bytes = static_cast<uint8_t>(target_.registers.wordBytes);
+    out_.write("\n");
+    switchTo(std::move(section));
+    printAlignment(bytes, out_);
+    printAddress({0, bytes, initializer.function});
+  }
+
+  const Module& module_;
+  const Target& target_;
+  DataSections sections_;
+  Section current_{};
+  std::string text_;
+  AssemblyText out_;
+};
+
+}  // namespace
+
+std::string printModuleAssembly(const Module& module, const Target& target,
+                                std::span<const std::string> functions) {
+  return ModulePrinter(module, target).run(functions);
+}
+
+}  // namespace tenon

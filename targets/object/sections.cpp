@@ -1,0 +1,154 @@
+#include "tenon/targets/object/sections.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace tenon {
+namespace {
+
+constexpr uint32_t kReadOnly = SHF_ALLOC;
+constexpr uint32_t kWritable = SHF_ALLOC | SHF_WRITE;
+constexpr uint32_t kExecutable = SHF_ALLOC | SHF_EXECINSTR;
+constexpr uint32_t kThreadLocal = kWritable | SHF_TLS;
+
+/// A zeroed constant larger than this gives up its write protection to take no room in the file.
+constexpr uint64_t kLargestStoredZeros = 1 << 20;
+
+/// A section whose name has a meaning, also with a suffix such as ".data.foo".
+struct Special {
+  std::string_view name;
+  uint32_t type;
+  uint32_t flags;
+
+  bool covers(std::string_view other) const {
+    return other.starts_with(name) && (other.size() == name.size() || other[name.size()] == '.');
+  }
+};
+constexpr Special kText{".text", SHT_PROGBITS, kExecutable};
+constexpr Special kColdText{".text.unlikely", SHT_PROGBITS, kExecutable};
+constexpr Special kData{".data", SHT_PROGBITS, kWritable};
+constexpr Special kRelocatedConstants{".data.rel.ro", SHT_PROGBITS, kWritable};
+constexpr Special kConstants{".rodata", SHT_PROGBITS, kReadOnly};
+constexpr Special kZeros{".bss", SHT_NOBITS, kWritable};
+constexpr Special kThreadData{".tdata", SHT_PROGBITS, kThreadLocal};
+constexpr Special kThreadZeros{".tbss", SHT_NOBITS, kThreadLocal};
+constexpr Special kConstructors{".init_array", SHT_INIT_ARRAY, kWritable};
+constexpr Special kDestructors{".fini_array", SHT_FINI_ARRAY, kWritable};
+constexpr Special kEarlyConstructors{".preinit_array", SHT_PREINIT_ARRAY, kWritable};
+constexpr Special kNotes{".note", SHT_NOTE, kReadOnly};
+constexpr std::array kSpecials{kText,         kData,        kZeros, kThreadData,       kThreadZeros,
+                               kConstructors, kDestructors, kNotes, kEarlyConstructors};
+
+/// The linker keeps or drops whole sections, so a member of a group has one to itself.
+Section sectionFor(const Symbol& owner, const Special& special) {
+  Section section{std::string(special.name), special.type, special.flags, 0, owner.comdat};
+  if (!owner.comdat.empty()) section.name += '.' + owner.comdat;
+  return section;
+}
+
+Section initializerSection(const Special& special, uint32_t priority) {
+  const bool isDefault = priority == Initializer::kDefaultPriority;
+  return {isDefault ? std::string(special.name) : fmt::format("{}.{:05}", special.name, priority),
+          special.type, special.flags};
+}
+
+bool isZeroed(const Data& data) {
+  return data.addresses.empty() &&
+         std::all_of(data.bytes.begin(), data.bytes.end(), [](uint8_t byte) { return byte == 0; });
+}
+
+/// Whether the dynamic loader writes to it. A difference of addresses is known before that.
+bool needsLoader(const Data& data) {
+  return std::any_of(data.addresses.begin(), data.addresses.end(),
+                     [](const DataAddress& address) { return !address.minus; });
+}
+
+/// Whether its last byte is its only zero.
+bool isString(const Data& data) {
+  const auto firstZero = std::find(data.bytes.begin(), data.bytes.end(), 0);
+  return static_cast<uint64_t>(firstZero - data.bytes.begin()) + 1 == data.size;
+}
+
+Section constantSection(const Data& data, const Symbol& symbol) {
+  if (data.isMergeable && data.addresses.empty() && symbol.isModuleLocal() &&
+      symbol.comdat.empty()) {
+    if (isString(data)) {
+      return {".rodata.str1." + std::to_string(symbol.alignment), SHT_PROGBITS,
+              kReadOnly | SHF_MERGE | SHF_STRINGS, 1};
+    }
+    const bool hasLiteralSize = std::has_single_bit(data.size) && data.size >= 4 && data.size <= 32;
+    if (hasLiteralSize && symbol.alignment <= data.size) return literalSection(data.size);
+  }
+  if (data.size > kLargestStoredZeros && isZeroed(data)) return sectionFor(symbol, kZeros);
+  return sectionFor(symbol, needsLoader(data) ? kRelocatedConstants : kConstants);
+}
+
+}  // namespace
+
+Section codeSection(const Symbol& function, bool isCold) {
+  if (function.section.empty()) return sectionFor(function, isCold ? kColdText : kText);
+  return {function.section, SHT_PROGBITS, kExecutable, 0, function.comdat};
+}
+
+Section jumpTableSection(const Symbol& function) { return sectionFor(function, kConstants); }
+
+Section literalSection(unsigned bytes) {
+  return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
+}
+
+Section constructorSection(const Initializer& constructor) {
+  return initializerSection(kConstructors, constructor.priority);
+}
+
+Section destructorSection(const Initializer& destructor) {
+  return initializerSection(kDestructors, destructor.priority);
+}
+
+Section stackNoteSection() { return {".note.GNU-stack", SHT_PROGBITS}; }
+
+DataSections::DataSections(const Module& module) : module_(module) {
+  for (const Data& data : module.data) {
+    const std::string& name = module.symbols[data.symbol].section;
+    if (!name.empty() && (!data.isConstant || needsLoader(data))) writableNames_.emplace_back(name);
+  }
+  std::sort(writableNames_.begin(), writableNames_.end());
+}
+
+Section DataSections::of(const Data& data) const {
+  const Symbol& symbol = module_.symbols[data.symbol];
+  if (!symbol.section.empty()) return namedSection(data);
+  if (symbol.isThreadLocal) return sectionFor(symbol, isZeroed(data) ? kThreadZeros : kThreadData);
+  if (data.isConstant) return constantSection(data, symbol);
+  return sectionFor(symbol, isZeroed(data) ? kZeros : kData);
+}
+
+Section DataSections::namedSection(const Data& data) const {
+  const Symbol& symbol = module_.symbols[data.symbol];
+  Section section{symbol.section, SHT_PROGBITS, kReadOnly, 0, symbol.comdat};
+  if (std::binary_search(writableNames_.begin(), writableNames_.end(), symbol.section)) {
+    section.flags |= kWritable;
+  }
+  if (symbol.isThreadLocal) section.flags |= kThreadLocal;
+  for (const Special& special : kSpecials) {
+    if (!special.covers(symbol.section)) continue;
+    section.type = special.type;
+    section.flags |= special.flags;
+  }
+  if (section.type == SHT_NOBITS && !isZeroed(data)) {
+    throw Error(fmt::format("'{}' is not zero, so it cannot be in section '{}'", symbol.name,
+                            symbol.section));
+  }
+  return section;
+}
+
+std::string linkerNameOf(const Symbol& symbol) {
+  if (symbol.linkage != Linkage::Private) return symbol.name;
+  // The labels that Tenon makes up have a digit or a letter after ".L".
+  return (symbol.name.starts_with('.') ? ".L" : ".L_") + symbol.name;
+}
+
+}  // namespace tenon

@@ -1,0 +1,59 @@
+// Chooses the section of each function and datum, for the object file and for assembly text alike.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tenon/ir/module.h"
+
+namespace tenon {
+
+/// Two sections are one if their names and groups are equal.
+struct Section {
+  std::string name;
+  uint32_t type;           ///< An ELF SHT_ value.
+  uint32_t flags = 0;      ///< ELF SHF_ bits, without SHF_GROUP.
+  uint32_t entrySize = 0;  ///< The unit in which the linker merges its contents.
+  std::string group;       ///< The signature of its comdat group, if it has one.
+
+  bool operator==(const Section&) const = default;
+};
+
+Section codeSection(const Symbol& function, bool isCold);
+Section jumpTableSection(const Symbol& function);
+Section literalSection(unsigned bytes);
+Section constructorSection(const Initializer& constructor);
+Section destructorSection(const Initializer& destructor);
+/// Empty. Its presence tells the linker that the stack need not be executable.
+Section stackNoteSection();
+
+/// A section that the source names is writable if any datum in it is, so data is placed with the
+/// whole module in view.
+class DataSections {
+ public:
+  explicit DataSections(const Module& module);
+  /// Not for a common symbol, which has no section.
+  Section of(const Data& data) const;
+
+ private:
+  Section namedSection(const Data& data) const;
+
+  const Module& module_;
+  std::vector<std::string_view> writableNames_;  ///< Sorted.
+};
+
+/// Whether the linker allocates `symbol`. Other symbols of common linkage are written as weak.
+inline bool isCommon(const Symbol& symbol) {
+  return symbol.linkage == Linkage::Common && !symbol.isThreadLocal && symbol.section.empty();
+}
+inline bool isWeak(const Symbol& symbol) {
+  return symbol.linkage == Linkage::Weak ||
+         (symbol.linkage == Linkage::Common && !isCommon(symbol));
+}
+
+/// The name in an object or in assembly. A private one begins with ".L", which tools hide.
+std::string linkerNameOf(const Symbol& symbol);
+
+}  // namespace tenon
