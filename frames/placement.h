@@ -29,6 +29,8 @@ struct Piece {
   uint32_t offset = 0;  ///< In bytes, within the parameter or the memory that it points to.
   uint32_t bytes = 0;
   uint32_t stackOffset = 0;
+  /// The piece is the address of a copy of a Struct, which the caller makes.
+  bool isAddressOfCopy = false;
 };
 
 struct Placement {
@@ -38,6 +40,8 @@ struct Placement {
   uint32_t stackBytes = 0;
   /// How many of the convention's argument registers are taken or skipped.
   PerClass<uint8_t> registersTaken{};
+  /// The results do not fit their registers, so the first argument is a hidden address for them.
+  bool hasResultsInMemory = false;
   /// Whether piece n is all of parameter n, in its own type, and likewise for the results.
   bool isDirect = true;
 };
