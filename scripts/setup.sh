@@ -85,3 +85,9 @@ build_tenon() {
     fi
   ) 9>"$build_folder/.lock"
 } </dev/null >&2
+
+# run_harness MODULE ARGUMENT...: becomes one of the Python tools, which install what else they need.
+run_harness() {
+  command -v python3 >/dev/null || install_packages python
+  PYTHONPATH=$checkout/scripts exec python3 -m "harness.$1" "${@:2}"
+}

@@ -127,3 +127,7 @@ def main() -> int:
         scratch.rmdir()
     print_summary(results, excuses, arguments.verbose)
     return int(any(result.bad for result in results))
+
+
+if __name__ == "__main__":
+    options.run_main(main)

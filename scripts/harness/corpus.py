@@ -1,5 +1,6 @@
 """Real programs: where each comes from, how it becomes one LLVM module, and how it is run."""
 
+import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from .toolchain import LLVM_LINK, NO_VECTORISERS, Target, llc
 from .workload import Workload
 
 BENCH = cache.CHECKOUT / "bench"
+FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class Program:
             for part in parts:
                 part.unlink()
 
-        recipe = (flags, [cache.file_digest(source) for source in sources])
+        own_headers = [header for header in BENCH.glob("programs/*.h")
+                       if header.parent == sources[0].parent]
+        recipe = (flags, [cache.file_digest(file) for file in [*sources, *own_headers]])
         return cache.entry(f"corpus/{self.name}.{target.name}", recipe, translate) / name
 
     def llc_object(self, target: Target, level: str) -> Path:
@@ -73,6 +77,24 @@ def bzip2_sources() -> list[Path]:
     return [debian.source_tree("bzip2") / f"{name}.c" for name in names]
 
 
+def zlib_sources() -> list[Path]:
+    tree = debian.source_tree("zlib")
+    return [*sorted(tree.glob("*.c")), tree / "test/minigzip.c"]
+
+
+def duktape_sources() -> list[Path]:
+    return [Path("/usr/share/duktape/duktape.c"), BENCH / "programs/javascript.c"]
+
+
+def driver(name: str) -> Callable[[], list[Path]]:
+    """The source of a program that drives a single-header library."""
+    return lambda: [BENCH / "programs" / name]
+
+
+def rounds(*arguments: str) -> Callable[[int], Workload]:
+    return lambda size: Workload([[str(size), *arguments]], BENCH / "workloads")
+
+
 def lua_workload(size: int) -> Workload:
     return Workload([["mixed.lua", str(size)]], BENCH / "workloads")
 
@@ -87,10 +109,32 @@ def bzip2_workload(size: int) -> Workload:
     return Workload([compress, expand], debian.source_tree("bzip2"))
 
 
+def zlib_workload(size: int) -> Workload:
+    samples = debian.source_tree("bzip2")
+
+    def compress(folder: Path) -> None:
+        text = b"".join(file.read_bytes() for file in sorted(samples.glob("sample?.ref")))
+        (folder / "text").write_bytes(text * size)
+        (folder / "packed.gz").write_bytes(gzip.compress(text, mtime=0) * 4 * size)
+
+    return Workload([["-c", "text"], ["-d", "-c", "packed.gz"]],
+                    cache.entry(f"corpus/zlib-input-{size}", size, compress))
+
+
 LUA = Program("lua", lua_sources,
               ("-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=7"), lua_workload)
 SQLITE = Program("sqlite", sqlite_sources,
                  ("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"), sqlite_workload)
 BZIP2 = Program("bzip2", bzip2_sources, (), bzip2_workload)
 
-PROGRAMS = {program.name: program for program in (LUA, SQLITE, BZIP2)}
+PROGRAMS = {program.name: program for program in (
+    LUA, SQLITE, BZIP2,
+    Program("zlib", zlib_sources, ("-DHAVE_UNISTD_H",), zlib_workload),
+    Program("xxhash", driver("hashes.c"), (), rounds()),
+    Program("stb-image", driver("image.c"), (), rounds()),
+    Program("stb-resize", driver("resize.c"), (), rounds()),
+    Program("stb-truetype", driver("glyphs.c"), (), rounds(FONT), held_out=True),
+    Program("duktape", duktape_sources, (), rounds("mixed.js"), held_out=True),
+)}
+
+TINY = Program("tiny", driver("tiny.c"), (), lambda size: Workload())

@@ -1,5 +1,6 @@
 """Fetches upstream source code from Debian by package name, into the cache."""
 
+import platform
 import re
 from pathlib import Path
 
@@ -44,7 +45,10 @@ def source_tree(package: str) -> Path:
     """The upstream tree of a source package, without Debian's patches."""
 
     def download(folder: Path) -> None:
-        check([*private_apt(source_index()), "source", "--download-only", package], folder)
+        # The release's own version, since updates change only the patches and come and go.
+        release = platform.freedesktop_os_release().get("VERSION_CODENAME", "stable")
+        check([*private_apt(source_index()), "source", "--download-only", f"{package}/{release}"],
+              folder)
         archive = next(path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc")
         (folder / "tree").mkdir()
         check(["tar", "-xf", archive, "--strip-components=1", "-C", "tree"], folder)

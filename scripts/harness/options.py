@@ -62,6 +62,6 @@ def run_main(main: Callable[[], int]) -> None:
     try:
         sys.exit(main())
     except HarnessError as error:
-        sys.exit(f"{Path(sys.argv[0]).name}: error: {error}")
+        sys.exit(f"{Path(sys.argv[0]).stem}: error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

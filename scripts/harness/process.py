@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,7 @@ class Finished:
     stdout: bytes
     stderr: str
     cpu_seconds: float
+    wall_seconds: float
 
     @property
     def timed_out(self) -> bool:
@@ -51,6 +53,9 @@ class Finished:
         telling = [line for line in lines if "error" in line or "undefined" in line]
         return (telling or lines or [self.describe()])[0][:300]
 
+    def report(self) -> str:
+        return f"{self.describe()}: {self.complaint()}" if self.stderr.strip() else self.describe()
+
 
 def quote(command: Command) -> str:
     return shlex.join(map(str, command))
@@ -62,6 +67,7 @@ def run(command: Command, cwd: Path | None = None, cpu_seconds: int | None = Non
         command = ["prlimit", f"--cpu={cpu_seconds}:{cpu_seconds + 1}", "--core=0",
                    f"--fsize={LARGEST_OUTPUT_BYTES}", *command]
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        start = time.perf_counter()
         try:
             child = subprocess.Popen(command, cwd=cwd, stdin=subprocess.DEVNULL, stdout=stdout,
                                      stderr=stderr)
@@ -71,12 +77,13 @@ def run(command: Command, cwd: Path | None = None, cpu_seconds: int | None = Non
         watchdog.daemon = True
         watchdog.start()
         _, status, usage = os.wait4(child.pid, 0)
+        wall_seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         watchdog.cancel()
         stdout.seek(0)
         stderr.seek(0)
         return Finished(child.returncode, stdout.read(), stderr.read().decode(errors="replace"),
-                        usage.ru_utime + usage.ru_stime)
+                        usage.ru_utime + usage.ru_stime, wall_seconds)
 
 
 def check(command: Command, cwd: Path | None = None) -> str:

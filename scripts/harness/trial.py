@@ -66,7 +66,7 @@ class Trial:
         if done.status == 1 and "error:" in done.stderr:
             raise Failure(Fault.REFUSED, done.complaint())
         if done.status != 0:
-            raise Failure(Fault.CRASHED, f"{done.describe()}: {done.complaint()}")
+            raise Failure(Fault.CRASHED, done.report())
         if not output.exists():
             raise Failure(Fault.CRASHED, "succeeded without writing an object")
         return output

@@ -1,0 +1,130 @@
+"""One compiler's build of one benchmark program, and each thing that can be measured of it."""
+
+import dataclasses
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from . import cache, counting, toolchain
+from .corpus import Program
+from .process import Command, Finished, HarnessError, check, quote, run
+from .toolchain import Target
+from .workload import Workload
+
+RUN_CPU_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str
+    # Holds `{input}` and `{output}`, and may hold `{target}` and `{triple}`.
+    template: str
+    # Set for llc, whose objects the corpus keeps.
+    llc_level: str | None = None
+
+    @staticmethod
+    def of(name: str, command: str, llc_level: str | None = None) -> "Compiler":
+        files = "" if "{input}" in command else " {input} -o {output}"
+        return Compiler(name, command + files, llc_level)
+
+    @staticmethod
+    def llc(level: str) -> "Compiler":
+        return Compiler.of(f"llc {level}", quote(toolchain.llc(level)), level)
+
+    def command(self, target: Target, module: Path, output: Path) -> list[str]:
+        values = {"input": module, "output": output, "target": target.name, "triple": target.triple}
+        words = shlex.split(self.template)
+        for name, value in values.items():
+            words = [word.replace(f"{{{name}}}", str(value)) for word in words]
+        return words
+
+
+def succeed(command: Command, cwd: Path | None = None, cpu_seconds: int | None = None) -> Finished:
+    done = run(command, cwd, cpu_seconds)
+    if done.status != 0:
+        raise HarnessError(f"{done.report()}\n  rerun: {quote(command)}")
+    return done
+
+
+class Build:
+    """Every run of the program is checked against the output of `baseline`'s build."""
+
+    def __init__(self, compiler: Compiler, program: Program, target: Target, scratch: Path,
+                 baseline: "Build | None") -> None:
+        self.compiler = compiler
+        self.program = program
+        self.target = target
+        self.baseline = baseline or self
+        self.module = program.module(target)
+        self.scratch_object = scratch / "program.o"
+        self.outputs: dict[int, list[bytes]] = {}
+
+    def compile(self, wrapper: Command = ()) -> Finished:
+        command = self.compiler.command(self.target, self.module, self.scratch_object)
+        return succeed([*wrapper, *command])
+
+    def peak_memory_bytes(self) -> int:
+        # A child of this process would inherit its high-water mark; a child of `time` does not.
+        return 1024 * int(self.compile(["/usr/bin/time", "--format=\n%M"]).stderr.split()[-1])
+
+    @cached_property
+    def folder(self) -> Path:
+        """The cache entry with `program.o` and `program`, kept while the object stays the same."""
+        if self.compiler.llc_level:
+            code = self.program.llc_object(self.target, self.compiler.llc_level).read_bytes()
+        else:
+            self.compile()
+            code = self.scratch_object.read_bytes()
+
+        def link(folder: Path) -> None:
+            (folder / "program.o").write_bytes(code)
+            succeed(self.target.link([folder / "program.o"], folder / "program"))
+
+        label = re.sub(r"\W+", "-", self.compiler.name)
+        name = f"{label}.{cache.digest(self.compiler.template.encode())[:6]}"
+        return cache.entry(f"bench/{self.program.name}.{self.target.name}/{name}",
+                           cache.digest(code), link)
+
+    @property
+    def executable(self) -> Path:
+        return self.folder / "program"
+
+    def code_bytes(self) -> int:
+        sections = check([self.target.tool("size"), "-A", self.folder / "program.o"])
+        return sum(int(size) for size in re.findall(r"(?m)^\.text\S* +(\d+)", sections))
+
+    def execute(self, workload: Workload, launchers: list[Command]) -> list[Finished]:
+        return [succeed([*launcher, self.executable, *arguments], workload.folder, RUN_CPU_SECONDS)
+                for launcher, arguments in zip(launchers, workload.runs)]
+
+    def expected_outputs(self, size: int) -> list[bytes]:
+        if size not in self.outputs:
+            workload = self.program.workload(size)
+            runs = self.execute(workload, [self.target.emulator] * len(workload.runs))
+            self.outputs[size] = [workload.steady(done.stdout) for done in runs]
+        return self.outputs[size]
+
+    def run(self, size: int, launchers: list[Command] | None = None) -> list[Finished]:
+        workload = self.program.workload(size)
+        runs = self.execute(workload, launchers or [self.target.emulator] * len(workload.runs))
+        if [workload.steady(done.stdout) for done in runs] != self.baseline.expected_outputs(size):
+            raise HarnessError(f"{self.executable} prints something else than llc's build")
+        return runs
+
+    @cached_property
+    def counts(self) -> counting.Counts:
+        workload = self.program.workload(1)
+
+        def count(folder: Path) -> None:
+            stem = "blocks" if self.target.emulator else "callgrind.out"
+            raw_files = [folder / f"{stem}.{index}" for index in range(len(workload.runs))]
+            self.run(1, [counting.counter(self.target, file) for file in raw_files])
+            counts = counting.read_counts(self.target, self.executable, raw_files)
+            (folder / "counts.json").write_text(json.dumps(dataclasses.asdict(counts)))
+
+        recipe = (workload.recipe(), cache.file_digest(Path(counting.__file__)))
+        folder = cache.entry(f"{self.folder.relative_to(cache.ROOT)}/counts", recipe, count)
+        return counting.Counts(**json.loads((folder / "counts.json").read_text()))
