@@ -29,3 +29,6 @@ tenon_tests(frames tenon_frames tenon_targets)
 tenon_tests(frontends tenon_frontends)
 tenon_tests(targets tenon_driver)
 tenon_tests(driver tenon_driver)
+
+add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)
