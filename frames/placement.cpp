@@ -233,8 +233,9 @@ class Placer {
     const size_t first = pieces_.size();
     for (uint32_t i = 0; i < count; ++i) cutScalar(group[i], index + i);
     const uint32_t natural = std::min(std::bit_ceil(head.type.bytes()), 2 * word_.bytes());
-    placeValues(piecesFrom(first), head.alignment != 0 ? head.alignment : natural,
-                head.type == kF128);
+    const uint32_t alignment = head.alignment != 0 ? head.alignment : natural;
+    // On ARM a vector of 16 bytes comes as an f128, or as two doubles with that alignment.
+    placeValues(piecesFrom(first), alignment, head.type == kF128 || alignment == kF128.bytes());
     return count;
   }
 

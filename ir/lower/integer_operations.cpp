@@ -9,9 +9,8 @@ namespace {
 using enum Opcode;
 
 Extension extensionFor(const Instruction& instruction) {
-  const bool isSignedOperation = instruction.is(AShr) || instruction.is(SDiv) ||
-                                 instruction.is(SRem) || instruction.is(SMulHigh) ||
-                                 (instruction.is(Compare) && isSigned(instruction.condition()));
+  const bool isSignedOperation =
+      instruction.is(SDiv) || instruction.is(SRem) || instruction.is(SMulHigh);
   return isSignedOperation ? Extension::Sign : Extension::Zero;
 }
 
@@ -109,9 +108,9 @@ Value expandByWords(Lowering& b, const Instruction& instruction) {
 }  // namespace
 
 Value widen(Lowering& b, const Instruction& instruction, Type wide) {
-  const unsigned bits = b.typeOf(instruction.operands[0]).bits();
+  const unsigned bits = instruction.type.bits();
   const unsigned added = wide.bits() - bits;
-  Instruction widened{instruction.opcode, instruction.detail, instruction.is(Compare) ? kI1 : wide};
+  Instruction widened{instruction.opcode, instruction.detail, wide};
   for (unsigned i = 0; i < infoOf(instruction.opcode).operandCount; ++i) {
     widened.operands[i] = b.resize(instruction.operands[i], wide, extensionFor(instruction));
   }

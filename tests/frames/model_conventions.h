@@ -1,0 +1,44 @@
+// The three platform ABIs as the documents state them, with registers numbered in argument order.
+#pragma once
+
+#include "tenon/frames/convention.h"
+
+namespace tenon::test {
+
+inline std::vector<Register> firstRegisters(Register (*numbered)(unsigned), unsigned count) {
+  std::vector<Register> registers(count);
+  for (unsigned i = 0; i < count; ++i) registers[i] = numbered(i);
+  return registers;
+}
+
+inline PerClass<std::vector<Register>> firstRegisters(unsigned general, unsigned floating) {
+  return {firstRegisters(Register::general, general), firstRegisters(Register::floating, floating)};
+}
+
+inline Convention systemVModel() {
+  return {.name = "SystemV",
+          .arguments = firstRegisters(6, 8),
+          .results = firstRegisters(2, 2),
+          .returnsResultAddress = true};
+}
+
+inline Convention aapcs64Model() {
+  return {.name = "Aapcs64",
+          .arguments = firstRegisters(8, 8),
+          .results = firstRegisters(8, 8),
+          .composites = CompositeRule::Aapcs64,
+          .resultAddress = Register::general(8)};
+}
+
+inline Convention aapcs32Model() {
+  return {.name = "Aapcs32",
+          .arguments = firstRegisters(4, 8),
+          .results = firstRegisters(4, 8),
+          .composites = CompositeRule::Aapcs32,
+          .wordBytes = 4,
+          .stackAlignment = 8,
+          .packsFloatHalves = true,
+          .variadicsUseSoftFloat = true};
+}
+
+}  // namespace tenon::test
