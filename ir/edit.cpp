@@ -6,6 +6,23 @@
 #include "tenon/ir/builder.h"
 
 namespace tenon {
+namespace {
+
+/// Keeps the inputs of `phi` whose block `keeps` accepts.
+template <class Predicate>
+void filterInputs(Function& function, Value phi, Predicate keeps) {
+  const auto values = function.operands(phi);
+  const auto sources = function.phiBlocks(phi);
+  uint32_t kept = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!keeps(sources[i])) continue;
+    values[kept] = values[i];
+    sources[kept++] = sources[i];
+  }
+  function[phi].setSlice({function[phi].slice().first, kept});
+}
+
+}  // namespace
 
 Value firstOrdinary(const Function& function, BlockId block) {
   Value value = function.blocks[block].first;
@@ -70,6 +87,27 @@ BlockId splitEdge(Function& function, BlockId from, BlockId to) {
   }
   retargetPhis(function, to, from, middle);
   return middle;
+}
+
+void removeUnreachableBlocks(Function& function, const FlowGraph& graph) {
+  IdVector<BlockId, BlockId> leadsTo;
+  for (const BlockId block : function.blocks.ids()) {
+    if (!graph.isReachable(block)) {
+      for (const Value value : function.instructionsOf(block)) function[value].block = {};
+      function.blocks[block] = {};
+      continue;
+    }
+    const auto predecessors = graph.predecessors(block);
+    forEachPhi(function, block, [&](Value phi) {
+      if (function.operands(phi).size() == predecessors.size()) return;
+      leadsTo.resize(function.blocks.size());
+      for (const BlockId from : predecessors) leadsTo[from] = block;
+      filterInputs(function, phi, [&](BlockId from) { return leadsTo[from] == block; });
+    });
+  }
+  for (Label& label : function.labels) {
+    if (label.block && !graph.isReachable(label.block)) label.block = {};
+  }
 }
 
 }  // namespace tenon

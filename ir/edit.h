@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "tenon/ir/function.h"
+#include "tenon/ir/analysis/flow_graph.h"
 
 namespace tenon {
 
@@ -40,6 +40,10 @@ BlockId splitBlockBefore(Function& function, Value instruction);
 /// Leads every edge from `from` to `to` through one new block, which it returns. `from` must not
 /// end in an IndirectJump.
 BlockId splitEdge(Function& function, BlockId from, BlockId to);
+
+/// Empties the blocks that `graph` does not reach, takes them out of their Labels, and drops each
+/// phi input that comes from no predecessor. `graph` stays right.
+void removeUnreachableBlocks(Function& function, const FlowGraph& graph);
 
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {

@@ -1,7 +1,417 @@
+// The algebraic rules. Each looks at most a few definitions deep, and none knows who else uses an
+// operand, so a rule is here only if it pays even when the operand lives on. A rule makes only
+// operations that every target has, on types that were there already.
 #include "tenon/ir/fold.h"
 
-namespace tenon {
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
 
-Value fold(Builder& /*builder*/, Instruction& /*instruction*/) { return {}; }
+#include "tenon/ir/analysis/known_bits.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+/// Offsets that move into an address stay far inside the reach of every relocation.
+constexpr unsigned kOffsetBits = 25;
+
+bool isSmallOffset(int64_t first, int64_t second) {
+  return fitsSigned(first, 32) && fitsSigned(first + second, kOffsetBits);
+}
+
+/// Each rule gives a simpler value, or none after perhaps rewriting the instruction.
+class Folder {
+ public:
+  Folder(Builder& builder, Instruction& instruction)
+      : builder_(builder),
+        function_(builder.function()),
+        instruction_(instruction),
+        left_(instruction.operands[0]),
+        right_(instruction.operands[1]) {}
+
+  Value run() {
+    if (instruction_.is(Select)) return select();
+    if (function_[left_].has(trait::kFloating)) {
+      if (const Value result = foldConstants(function_, instruction_)) return result;
+      moveConstantRight();
+    }
+    switch (instruction_.opcode) {
+      case Compare: return compare();
+      case ZeroExtend:
+      case SignExtend: return extend();
+      case Truncate: return truncate();
+      case Bitcast:
+      case FNeg:
+      case ByteSwap: return cancelPair();
+      case FCompare: return compareFloats();
+      default: break;
+    }
+    if (!type().isInteger() || infoOf(instruction_.opcode).operandCount != 2) return {};
+    if (type() == kI1) {
+      if (instruction_.is(Add) || instruction_.is(Sub)) return become(Xor, left_, right_);
+      if (instruction_.is(Mul)) return become(And, left_, right_);
+    }
+    return isConstant(right_) ? withConstant(function_[right_].bits()) : withVariable();
+  }
+
+  void foldOffset() {
+    if (instruction_.access().ordering != Ordering::None) return;
+    if (const auto addend = constantOperand(left_, Add)) {
+      const int64_t offset = signExtend(*addend, function_.typeOf(left_).bits());
+      if (!isSmallOffset(offset, instruction_.immediate)) return;
+      instruction_.immediate += static_cast<int32_t>(offset);
+      left_ = inner(left_);
+    }
+    // All accesses to one object share one address.
+    const int32_t offset = function_[left_].immediate;
+    if (offset != 0 && isAddress(left_) && isSmallOffset(offset, instruction_.immediate)) {
+      instruction_.immediate += offset;
+      left_ = displaced(left_, -int64_t{offset});
+    }
+  }
+
+ private:
+  Type type() const { return instruction_.type; }
+  unsigned width() const { return type().bits(); }
+  bool is(Value value, Opcode opcode) const { return function_[value].is(opcode); }
+  bool isConstant(Value value) const { return is(value, Constant); }
+  bool isAddress(Value value) const { return is(value, Address) || is(value, LocalAddress); }
+  bool equals(Value value, int64_t number) const {
+    return isConstant(value) && function_[value].signedValue() == number;
+  }
+  bool isNegation(Value value) const { return is(value, Sub) && equals(inner(value), 0); }
+  Value inner(Value value, size_t index = 0) const { return function_[value].operands[index]; }
+  /// `c`, if `value` is `x opcode c`.
+  std::optional<uint64_t> constantOperand(Value value, Opcode opcode) const {
+    if (!is(value, opcode) || !isConstant(inner(value, 1))) return {};
+    return function_[inner(value, 1)].bits();
+  }
+
+  Value constant(uint64_t bits) { return function_.constant(type(), bits); }
+  Value invert(Value condition) { return builder_.binary(Xor, condition, 1); }
+  Value displaced(Value address, int64_t by) {
+    const Instruction& old = function_[address];
+    const auto offset = static_cast<int32_t>(old.immediate + by);
+    return old.is(Address) ? function_.address(old.symbol(), offset)
+                           : function_.address(old.local(), offset);
+  }
+  /// Rewrites the instruction, and folds what it has become.
+  Value become(Opcode opcode, Value left, Value right = {}, uint8_t detail = 0) {
+    instruction_.opcode = opcode;
+    instruction_.detail = detail;
+    instruction_.operands = {left, right};
+    return run();
+  }
+  Value become(Opcode opcode, Value left, uint64_t right) {
+    return become(opcode, left, constant(right));
+  }
+  Value become(Condition condition, Value left, Value right) {
+    return become(Compare, left, right, static_cast<uint8_t>(condition));
+  }
+
+  void moveConstantRight() {
+    if (!isConstant(left_) && !is(left_, WideConstant)) return;
+    if (instruction_.is(Compare)) {
+      instruction_.detail = static_cast<uint8_t>(swapped(instruction_.condition()));
+    } else if (instruction_.is(FCompare)) {
+      instruction_.detail = static_cast<uint8_t>(swapped(instruction_.floatCondition()));
+    } else if (!instruction_.has(trait::kCommutative)) {
+      return;
+    }
+    std::swap(left_, right_);
+  }
+
+  // Integer arithmetic.
+
+  Value withVariable() {
+    switch (instruction_.opcode) {
+      case Add:
+        if (isNegation(right_)) return become(Sub, left_, inner(right_, 1));
+        if (isNegation(left_)) return become(Sub, right_, inner(left_, 1));
+        return {};
+      case Sub: return subtract();
+      case And:
+      case Or: return left_ == right_ ? left_ : Value();
+      case Xor: return left_ == right_ ? constant(0) : Value();
+      case Shl:
+      case LShr:
+      case AShr: return equals(left_, 0) ? left_ : Value();
+      default: return {};
+    }
+  }
+
+  Value subtract() {
+    if (left_ == right_) return constant(0);
+    if (isNegation(right_)) return become(Add, left_, inner(right_, 1));
+    if (is(left_, Add) && inner(left_, 0) == right_) return inner(left_, 1);
+    if (is(left_, Add) && inner(left_, 1) == right_) return inner(left_, 0);
+    return {};
+  }
+
+  Value withConstant(uint64_t bits) {
+    const bool isPowerOfTwo = std::has_single_bit(bits);
+    const uint64_t log2 = std::countr_zero(bits);
+    switch (instruction_.opcode) {
+      case Add: return add(bits);
+      case Sub: return become(Add, left_, -bits);
+      case Mul: return multiply(bits);
+      case UMulHigh:
+      case SMulHigh: return bits == 0 ? right_ : Value();
+      case UDiv: return isPowerOfTwo ? become(LShr, left_, log2) : Value();
+      case URem: return isPowerOfTwo ? become(And, left_, bits - 1) : Value();
+      case SDiv:
+        if (!isPowerOfTwo || log2 == width() - 1) return {};
+        return bits == 1 || (instruction_.detail & kExact) ? become(AShr, left_, log2) : Value();
+      case SRem: return equals(right_, 1) ? constant(0) : Value();
+      case And: return mask(bits);
+      case Or:
+        if (bits == 0) return left_;
+        if (bits == lowMask(width())) return right_;
+        if (const auto more = constantOperand(left_, Or)) {
+          return become(Or, inner(left_), bits | *more);
+        }
+        return {};
+      case Xor: return flip(bits);
+      case Shl:
+      case LShr:
+      case AShr: return shift(bits);
+      case RotateRight: return bits % width() == 0 ? left_ : Value();
+      default: return {};
+    }
+  }
+
+  Value add(uint64_t addend) {
+    if (addend == 0) return left_;
+    if (const auto more = constantOperand(left_, Add)) {
+      return become(Add, inner(left_), addend + *more);
+    }
+    if (is(left_, Sub) && isConstant(inner(left_))) {
+      return become(Sub, constant(function_[inner(left_)].bits() + addend), inner(left_, 1));
+    }
+    const int64_t offset = signExtend(addend, width());
+    if (isAddress(left_) && isSmallOffset(offset, function_[left_].immediate)) {
+      return displaced(left_, offset);
+    }
+    return {};
+  }
+
+  Value multiply(uint64_t factor) {
+    if (factor == 0) return right_;
+    if (std::has_single_bit(factor)) return become(Shl, left_, std::countr_zero(factor));
+    if (factor == lowMask(width())) return become(Sub, constant(0), left_);
+    if (const auto more = constantOperand(left_, Mul)) {
+      return become(Mul, inner(left_), factor * *more);
+    }
+    return {};
+  }
+
+  Value mask(uint64_t kept) {
+    const uint64_t possible = possibleBits(function_, left_);
+    if ((possible & kept) == 0) return constant(0);
+    if ((possible & ~kept) == 0) return left_;
+    if (const auto more = constantOperand(left_, And)) {
+      return become(And, inner(left_), kept & *more);
+    }
+    return {};
+  }
+
+  Value flip(uint64_t bits) {
+    if (bits == 0) return left_;
+    if (const auto more = constantOperand(left_, Xor)) {
+      return become(Xor, inner(left_), bits ^ *more);
+    }
+    const Instruction& test = function_[left_];
+    if (test.is(Compare)) return become(negated(test.condition()), inner(left_), inner(left_, 1));
+    return {};
+  }
+
+  Value shift(uint64_t amount) {
+    const Opcode opcode = instruction_.opcode;
+    if (amount == 0) return left_;
+    if (amount >= width()) return constant(0);
+    if (const auto more = constantOperand(left_, opcode); more && *more < width()) {
+      const uint64_t total = amount + *more;
+      return become(opcode, inner(left_),
+                    opcode == AShr ? std::min<uint64_t>(total, width() - 1) : total);
+    }
+    if (opcode == LShr && possibleBits(function_, left_) >> amount == 0) return constant(0);
+    return {};
+  }
+
+  // Conversions.
+
+  Value extend() {
+    const Opcode first = function_[left_].opcode;
+    if (first == ZeroExtend || first == instruction_.opcode) return become(first, inner(left_));
+    if (first != Truncate || function_.typeOf(inner(left_)) != type() || width() > 64) return {};
+    const unsigned safeBits = function_.typeOf(left_).bits() - (instruction_.is(SignExtend) ? 1 : 0);
+    return fitsUnsigned(possibleBits(function_, inner(left_)), safeBits) ? inner(left_) : Value();
+  }
+
+  Value truncate() {
+    const Opcode first = function_[left_].opcode;
+    if (first == Undefined) return function_.undefined(type());
+    if (first != ZeroExtend && first != SignExtend && first != Truncate) return {};
+    const Value source = inner(left_);
+    if (function_.typeOf(source) == type()) return source;
+    return become(function_.typeOf(source).bits() > width() ? Truncate : first, source);
+  }
+
+  /// For an operation that undoes itself.
+  Value cancelPair() {
+    if (is(left_, Undefined)) return function_.undefined(type());
+    const bool cancels = is(left_, instruction_.opcode) && function_.typeOf(inner(left_)) == type();
+    return cancels ? inner(left_) : Value();
+  }
+
+  // Comparisons and selections.
+
+  Value compare() {
+    const Condition condition = instruction_.condition();
+    if (left_ == right_) return constant(holds(condition, 0, 0, 1));
+    if (function_.typeOf(left_) == kI1) return compareBooleans(condition);
+    if (isConstant(right_)) return compareWithConstant(condition, function_[right_].bits());
+    const Opcode extension = function_[left_].opcode;
+    if ((extension == ZeroExtend || extension == SignExtend) && is(right_, extension) &&
+        function_.typeOf(inner(left_)) == function_.typeOf(inner(right_))) {
+      return become(beforeExtension(condition, extension), inner(left_), inner(right_));
+    }
+    return {};
+  }
+
+  static Condition asUnsigned(Condition condition) {
+    constexpr int kDistance = static_cast<int>(Condition::Ult) - static_cast<int>(Condition::Slt);
+    return isSigned(condition) ? static_cast<Condition>(static_cast<int>(condition) + kDistance)
+                               : condition;
+  }
+  static Condition beforeExtension(Condition condition, Opcode extension) {
+    return extension == ZeroExtend ? asUnsigned(condition) : condition;
+  }
+
+  Value compareBooleans(Condition condition) {
+    // As a signed number, true is -1.
+    if (isSigned(condition)) condition = swapped(asUnsigned(condition));
+    switch (condition) {
+      case Condition::Eq: return become(Xor, left_, invert(right_));
+      case Condition::Ult: return become(And, invert(left_), right_);
+      case Condition::Ule: return become(Or, invert(left_), right_);
+      case Condition::Ugt: return become(And, left_, invert(right_));
+      case Condition::Uge: return become(Or, left_, invert(right_));
+      default: return become(Xor, left_, right_);
+    }
+  }
+
+  /// The answer, if it is the same for every value that the left operand can have.
+  std::optional<bool> answerByRange(Condition condition, uint64_t bound) const {
+    const unsigned bits = function_.typeOf(left_).bits();
+    const uint64_t possible = possibleBits(function_, left_, 2);
+    if (isEquality(condition)) {
+      const bool differs = (bound & ~possible) != 0 || (bound == 0 && is(left_, LocalAddress));
+      return differs ? std::optional(condition == Condition::Ne) : std::nullopt;
+    }
+    const uint64_t sign = isSigned(condition) ? possible & 1ULL << (bits - 1) : 0;
+    const bool atLowest = holds(condition, sign, bound, bits);
+    const bool atHighest = holds(condition, possible & ~sign, bound, bits);
+    return atLowest == atHighest ? std::optional(atLowest) : std::nullopt;
+  }
+
+  Value compareWithConstant(Condition condition, uint64_t bound) {
+    using enum Condition;
+    if (const auto answer = answerByRange(condition, bound)) return constant(*answer);
+    const Type compared = function_.typeOf(left_);
+    const int64_t number = signExtend(bound, compared.bits());
+    const Opcode extension = function_[left_].opcode;
+    if (extension == ZeroExtend || extension == SignExtend) {
+      const Type narrow = function_.typeOf(inner(left_));
+      if (extension == ZeroExtend ? fitsUnsigned(bound, narrow.bits())
+                                  : fitsSigned(number, narrow.bits())) {
+        return become(beforeExtension(condition, extension), inner(left_),
+                      function_.constant(narrow, bound));
+      }
+    }
+    // Every target compares with zero most cheaply.
+    struct Rewrite {
+      Condition from;
+      int8_t number;
+      Condition to;
+    };
+    static constexpr Rewrite kAgainstZero[] = {{Ugt, 0, Ne},   {Ule, 0, Eq},  {Ult, 1, Eq},
+                                               {Uge, 1, Ne},   {Slt, 1, Sle}, {Sge, 1, Sgt},
+                                               {Sgt, -1, Sge}, {Sle, -1, Slt}};
+    if (isEquality(condition)) return {};
+    for (const Rewrite& rewrite : kAgainstZero) {
+      if (rewrite.from == condition && rewrite.number == number) {
+        return become(rewrite.to, left_, function_.constant(compared, 0));
+      }
+    }
+    return {};
+  }
+
+  Value compareFloats() {
+    if (instruction_.floatCondition() == FloatCondition::False) return constant(0);
+    return instruction_.floatCondition() == FloatCondition::True ? constant(1) : Value();
+  }
+
+  Value select() {
+    auto& [condition, ifTrue, ifFalse] = instruction_.operands;
+    if (constantOperand(condition, Xor) == 1) {
+      condition = inner(condition);
+      std::swap(ifTrue, ifFalse);
+    }
+    if (isConstant(condition)) return equals(condition, 0) ? ifFalse : ifTrue;
+    if (ifTrue == ifFalse || is(ifFalse, Undefined)) return ifTrue;
+    if (is(ifTrue, Undefined)) return ifFalse;
+    if (type() == kI1) return selectBoolean(condition, ifTrue, ifFalse);
+    if (!type().isInteger()) return {};
+    const bool isInverted = equals(ifTrue, 0);
+    const Value other = isInverted ? ifFalse : ifTrue;
+    if ((!isInverted && !equals(ifFalse, 0)) || (!equals(other, 1) && !equals(other, -1))) return {};
+    const Opcode extension = equals(other, 1) ? ZeroExtend : SignExtend;
+    return become(extension, isInverted ? invert(condition) : condition);
+  }
+
+  Value selectBoolean(Value condition, Value ifTrue, Value ifFalse) {
+    if (equals(ifFalse, 0)) return become(And, condition, ifTrue);
+    if (equals(ifTrue, -1)) return become(Or, condition, ifFalse);
+    if (equals(ifTrue, 0)) return become(And, invert(condition), ifFalse);
+    if (equals(ifFalse, -1)) return become(Or, invert(condition), ifTrue);
+    return {};
+  }
+
+  Builder& builder_;
+  Function& function_;
+  Instruction& instruction_;
+  Value& left_;
+  Value& right_;
+};
+
+bool isAccess(const Instruction& instruction) {
+  return instruction.is(Load) || instruction.is(Store);
+}
+
+}  // namespace
+
+Value fold(Builder& builder, Instruction& instruction) {
+  if (instruction.has(trait::kPure)) return Folder(builder, instruction).run();
+  if (isAccess(instruction)) Folder(builder, instruction).foldOffset();
+  return {};
+}
+
+bool refold(Builder& builder, Value value) {
+  Function& function = builder.function();
+  Instruction copy = function[value];
+  if (!copy.has(trait::kPure) && !isAccess(copy)) return false;
+  builder.insertBefore(value);
+  if (const Value simpler = fold(builder, copy)) {
+    function.replace(value, function.resolve(simpler));
+    return true;
+  }
+  copy.previous = function[value].previous;
+  function[value] = copy;
+  return false;
+}
 
 }  // namespace tenon

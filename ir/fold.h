@@ -14,4 +14,13 @@ namespace tenon {
 /// the function's array, and has no list of operands.
 Value fold(Builder& builder, Instruction& instruction);
 
+/// Folds `value`, which is in a block, once more. Says whether it was replaced by another value.
+bool refold(Builder& builder, Value value);
+
+/// The result of `instruction` if its operands are constants and it cannot trap; otherwise none.
+Value foldConstants(Function& function, const Instruction& instruction);
+
+/// Whether `condition` holds between two integers of `bits` bits, given zero-extended.
+bool holds(Condition condition, uint64_t left, uint64_t right, unsigned bits);
+
 }  // namespace tenon

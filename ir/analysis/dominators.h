@@ -15,6 +15,12 @@ class Dominators {
   bool dominates(BlockId above, BlockId below) const {
     return nodes_[below].preorder - nodes_[above].preorder < nodes_[above].subtreeSize;
   }
+  /// The reachable blocks in a preorder of the tree, with siblings by rising rank.
+  std::vector<BlockId> preorder(const FlowGraph& graph) const {
+    std::vector<BlockId> blocks(graph.order().size());
+    for (const BlockId block : graph.order()) blocks[nodes_[block].preorder] = block;
+    return blocks;
+  }
   /// The lowest block that dominates both.
   BlockId commonDominator(BlockId first, BlockId second) const {
     while (!dominates(first, second)) first = parent(first);

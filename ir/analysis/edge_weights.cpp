@@ -1,0 +1,117 @@
+// Guesses which way branches go, after Ball and Larus.
+//
+// First by where the edges lead: seldom out of a loop, more seldom to a cold call, and hardly ever
+// to a dead end. If that tells the edges of a Branch apart no further, then by what it compares.
+#include <algorithm>
+#include <bit>
+
+#include "tenon/ir/analysis/frequencies.h"
+
+namespace tenon {
+namespace {
+
+// The weight of an edge, by the best that can follow it.
+constexpr uint32_t kDeadEnd = 1;
+constexpr uint32_t kColdCall = 1 << 12;
+constexpr uint32_t kOrdinary = 1 << 16;
+constexpr uint32_t kTripsOfALoop = 31;
+
+struct Odds {
+  uint32_t ifTrue;
+  uint32_t ifFalse;
+};
+constexpr Odds kEven{1, 1};
+constexpr Odds kLikely{20, 12};
+constexpr Odds kUnlikely{12, 20};
+
+IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGraph& graph) {
+  IdVector<BlockId, uint32_t> prospects(function.blocks.size(), kOrdinary);
+  for (const Instruction& instruction : function.instructions) {
+    if (!instruction.block) continue;
+    const uint8_t flags = instruction.is(Opcode::Call) ? instruction.detail : 0;
+    if (instruction.is(Opcode::Unreachable) || (flags & call::kNoReturn)) {
+      prospects[instruction.block] = kDeadEnd;
+    } else if (flags & call::kCold) {
+      prospects[instruction.block] = std::min(prospects[instruction.block], kColdCall);
+    }
+  }
+  const auto order = graph.order();
+  for (size_t rank = order.size(); rank-- > 0;) {
+    uint32_t best = 0;
+    for (const BlockId to : graph.successors(order[rank])) best = std::max(best, prospects[to]);
+    if (best != 0) prospects[order[rank]] = std::min(prospects[order[rank]], best);
+  }
+  return prospects;
+}
+
+Odds oddsOfFloatCompare(FloatCondition condition) {
+  switch (condition) {
+    case FloatCondition::Oeq:
+    case FloatCondition::Ueq: return kUnlikely;
+    case FloatCondition::One:
+    case FloatCondition::Une: return kLikely;
+    case FloatCondition::Ord: return {kOrdinary, kDeadEnd};
+    case FloatCondition::Uno: return {kDeadEnd, kOrdinary};
+    default: return kEven;
+  }
+}
+
+/// Pointers are seldom equal, and numbers are seldom zero, negative or -1.
+Odds oddsOfCompare(const Function& function, const Instruction& compare) {
+  const Instruction& left = function[compare.operands[0]];
+  const Instruction& right = function[compare.operands[1]];
+  const Condition condition = compare.condition();
+  const Odds seldomEqual = condition == Condition::Eq ? kUnlikely : kLikely;
+  if (!right.is(Opcode::Constant)) {
+    return isEquality(condition) && left.type == function.pointerType() ? seldomEqual : kEven;
+  }
+  if (left.is(Opcode::And)) {
+    const Instruction& mask = function[left.operands[1]];
+    if (mask.is(Opcode::Constant) && std::has_single_bit(mask.bits())) return kEven;
+  }
+  if (isEquality(condition)) {
+    return right.bits() == 0 || right.signedValue() == -1 ? seldomEqual : kEven;
+  }
+  if (right.bits() != 0 || !isSigned(condition)) return kEven;
+  return condition == Condition::Slt || condition == Condition::Sle ? kUnlikely : kLikely;
+}
+
+Odds oddsOf(const Function& function, const Instruction& condition) {
+  if (condition.is(Opcode::Compare)) return oddsOfCompare(function, condition);
+  return condition.is(Opcode::FCompare) ? oddsOfFloatCompare(condition.floatCondition()) : kEven;
+}
+
+}  // namespace
+
+void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& loops) {
+  IdVector<BlockId, uint32_t> prospects;
+  for (const BlockId block : graph.order()) {
+    const auto edges = function.edges(block);
+    if (edges.size() == 1) edges[0].weight = 1;
+    if (std::any_of(edges.begin(), edges.end(), [](Edge edge) { return edge.weight != 0; }) ||
+        edges.empty()) {
+      continue;
+    }
+    if (prospects.empty()) prospects = findProspects(function, graph);
+
+    const LoopId loop = loops.loopOf(block);
+    for (Edge& edge : edges) {
+      edge.weight = prospects[edge.target];
+      const LoopId entered = loops.loopOf(edge.target);
+      if (loop && !loops.contains(loop, edge.target)) {
+        edge.weight = std::max(edge.weight / kTripsOfALoop, kDeadEnd);
+      } else if (graph.rank(edge.target) <= graph.rank(block) &&
+                 (!entered || loops[entered].header != edge.target)) {
+        edge.weight *= kTripsOfALoop;  // It closes a cycle that has several entries.
+      }
+    }
+    const Instruction& terminator = function[function.blocks[block].last];
+    if (terminator.is(Opcode::Branch) && edges[0].weight == edges[1].weight) {
+      const Odds odds = oddsOf(function, function[terminator.operands[0]]);
+      edges[0].weight = odds.ifTrue;
+      edges[1].weight = odds.ifFalse;
+    }
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,312 @@
+// Builds pruned SSA form for the locals whose address goes nowhere but into plain loads and stores.
+//
+// Each distinct range of bytes that is accessed in such a local is a variable. A variable gets a phi
+// in the iterated dominance frontier of its stores, wherever it is live (Cytron and others). One
+// walk down the dominator tree then replaces the loads, and folds what uses them.
+#include <algorithm>
+#include <tuple>
+
+#include "tenon/ir/edit.h"
+#include "tenon/ir/fold.h"
+#include "tenon/ir/passes/passes.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+struct LocalAccess {
+  LocalId local;
+  int64_t offset;
+  Type type;
+  Value instruction;
+};
+
+struct Variable {
+  Type type;
+  Slice accesses;
+};
+using VariableId = Id<Variable>;
+
+/// The accesses to locals that do not escape, by local and offset.
+std::vector<LocalAccess> findAccesses(const Function& function) {
+  std::vector<LocalAccess> accesses;
+  IdVector<LocalId, Flag> escapes(function.locals.size());
+  for (const Value value : function.instructions.ids()) {
+    const Instruction& user = function[value];
+    if (!user.block) continue;
+    // After a second return, memory holds later values than the control flow shows.
+    if (user.is(Call) && (user.detail & call::kReturnsTwice)) return {};
+    bool isAddressOperand = (user.is(Load) || user.is(Store)) && user.access().isPlain();
+    for (const Value operand : function.operands(value)) {
+      if (const Instruction& address = function[operand]; address.is(LocalAddress)) {
+        if (!isAddressOperand) {
+          escapes[address.local()] = true;
+        } else if (!escapes[address.local()]) {
+          const Type type = user.is(Load) ? user.type : function.typeOf(user.operands[1]);
+          accesses.push_back(
+              {address.local(), int64_t{address.immediate} + user.immediate, type, value});
+        }
+      }
+      isAddressOperand = false;
+    }
+  }
+  std::erase_if(accesses, [&](const LocalAccess& access) { return escapes[access.local]; });
+  std::stable_sort(accesses.begin(), accesses.end(), [](const auto& first, const auto& second) {
+    return std::tie(first.local, first.offset) < std::tie(second.local, second.offset);
+  });
+  return accesses;
+}
+
+bool isInterchangeable(Type first, Type second) {
+  return first == second || (first.bits() == second.bits() && first.bits() <= 64);
+}
+
+/// Leaves out each local whose accesses overlap in part.
+IdVector<VariableId, Variable> findVariables(std::span<const LocalAccess> accesses) {
+  IdVector<VariableId, Variable> variables;
+  for (uint32_t i = 0; i < accesses.size();) {
+    const LocalId local = accesses[i].local;
+    const size_t before = variables.size();
+    bool isRegular = true;
+    for (const LocalAccess* last = nullptr; i < accesses.size() && accesses[i].local == local; ++i) {
+      if (last && last->offset == accesses[i].offset) {
+        isRegular &= isInterchangeable(last->type, accesses[i].type);
+        ++variables.back().accesses.count;
+      } else {
+        isRegular &= !last || last->offset + last->type.bytes() <= accesses[i].offset;
+        variables.add({accesses[i].type, {i, 1}});
+      }
+      last = &accesses[i];
+    }
+    if (!isRegular) variables.resize(before);
+  }
+  return variables;
+}
+
+/// Lists of blocks, one for each key, threaded through one array.
+template <class Key>
+class BlockLists {
+ public:
+  explicit BlockLists(size_t keys) : heads_(keys) {}
+  BlockId latest(Key key) const { return heads_[key] ? nodes_[heads_[key]].block : BlockId(); }
+  void add(Key key, BlockId block) { heads_[key] = nodes_.add({block, heads_[key]}); }
+  template <class Visit>
+  void forEach(Key key, Visit visit) const {
+    for (Id<Node> node = heads_[key]; node; node = nodes_[node].next) visit(nodes_[node].block);
+  }
+
+ private:
+  struct Node {
+    BlockId block;
+    Id<Node> next;
+  };
+  IdVector<Key, Id<Node>> heads_;
+  IdVector<Id<Node>, Node> nodes_;
+};
+
+class Promotion {
+ public:
+  Promotion(Function& function, std::span<const LocalAccess> accesses,
+            IdVector<VariableId, Variable> variables)
+      : function_(function),
+        builder_(function),
+        graph_(function),
+        dominators_(graph_),
+        variables_(std::move(variables)),
+        variableOf_(function.instructions.size()),
+        frontiers_(function.blocks.size()),
+        writers_(variables_.size()),
+        readers_(variables_.size()),
+        marks_(function.blocks.size()),
+        current_(variables_.size()) {
+    for (const VariableId variable : variables_.ids()) {
+      for (const LocalAccess& access : variables_[variable].accesses.in(accesses)) {
+        variableOf_[access.instruction] = variable;
+        function.locals[access.local] = {0, 1};
+      }
+    }
+  }
+
+  void run() {
+    removeUnreachableBlocks(function_, graph_);
+    findFrontiers();
+    findReadersAndWriters();
+    for (const VariableId variable : variables_.ids()) placePhis(variable);
+    rename();
+    function_.resolveAliases();
+  }
+
+ private:
+  /// The latest variable for which each thing is true of a block.
+  struct Marks {
+    VariableId writes;
+    VariableId isLiveIn;
+    VariableId hasPhi;
+  };
+  /// What a variable held before `block` changed it.
+  struct Shadowed {
+    BlockId block;
+    VariableId variable;
+    Value value;
+  };
+
+  VariableId variableOf(Value value) const {
+    return value.index < variableOf_.size() ? variableOf_[value] : VariableId();
+  }
+
+  void findFrontiers() {
+    for (const BlockId join : graph_.order()) {
+      for (BlockId block : graph_.predecessors(join)) {
+        while (block != dominators_.parent(join) && frontiers_.latest(block) != join) {
+          frontiers_.add(block, join);
+          block = dominators_.parent(block);
+        }
+      }
+    }
+  }
+
+  /// A reader is a block that loads the variable before it stores it.
+  void findReadersAndWriters() {
+    for (const BlockId block : graph_.order()) {
+      for (const Value value : function_.instructionsOf(block)) {
+        const VariableId variable = variableOf_[value];
+        if (!variable || writers_.latest(variable) == block) continue;
+        auto& lists = function_[value].is(Store) ? writers_ : readers_;
+        if (lists.latest(variable) != block) lists.add(variable, block);
+      }
+    }
+  }
+
+  void markLiveBlocks(VariableId variable) {
+    const auto reach = [&](BlockId block) {
+      if (marks_[block].isLiveIn != variable) pending_.push_back(block);
+      marks_[block].isLiveIn = variable;
+    };
+    readers_.forEach(variable, reach);
+    while (!pending_.empty()) {
+      const BlockId block = pending_.back();
+      pending_.pop_back();
+      for (const BlockId from : graph_.predecessors(block)) {
+        if (marks_[from].writes != variable) reach(from);
+      }
+    }
+  }
+
+  void placePhis(VariableId variable) {
+    bool meetsAJoin = false;
+    writers_.forEach(variable, [&](BlockId block) {
+      marks_[block].writes = variable;
+      meetsAJoin |= static_cast<bool>(frontiers_.latest(block));
+    });
+    if (!meetsAJoin) return;
+    markLiveBlocks(variable);
+    writers_.forEach(variable, [&](BlockId block) { pending_.push_back(block); });
+    while (!pending_.empty()) {
+      const BlockId block = pending_.back();
+      pending_.pop_back();
+      frontiers_.forEach(block, [&](BlockId join) {
+        if (marks_[join].hasPhi == variable || marks_[join].isLiveIn != variable) return;
+        marks_[join].hasPhi = variable;
+        addPhi(variable, join);
+        if (marks_[join].writes != variable) pending_.push_back(join);
+      });
+    }
+  }
+
+  void addPhi(VariableId variable, BlockId block) {
+    builder_.insertBefore(function_.blocks[block].first);
+    const Value phi = builder_.phi(variables_[variable].type);
+    inputs_.assign(graph_.predecessors(block).size(), phi);
+    function_.setPhiInputs(phi, inputs_, graph_.predecessors(block));
+    variableOf_.resize(function_.instructions.size());
+    variableOf_[phi] = variable;
+  }
+
+  Value read(VariableId variable) {
+    return current_[variable] ? current_[variable] : function_.undefined(variables_[variable].type);
+  }
+  void write(BlockId block, VariableId variable, Value value) {
+    shadowed_.push_back({block, variable, current_[variable]});
+    current_[variable] = value;
+  }
+
+  void rename() {
+    for (const BlockId block : dominators_.preorder(graph_)) {
+      for (; !shadowed_.empty() && !dominators_.dominates(shadowed_.back().block, block);
+           shadowed_.pop_back()) {
+        current_[shadowed_.back().variable] = shadowed_.back().value;
+      }
+      for (const Value value : function_.instructionsOf(block)) renameIn(block, value);
+      for (const BlockId to : graph_.successors(block)) feedPhis(block, to);
+    }
+  }
+
+  void renameIn(BlockId block, Value value) {
+    bool hasChanged = false;
+    for (Value& operand : function_.operands(value)) {
+      hasChanged |= function_[operand].is(Alias);
+      operand = function_.resolve(operand);
+    }
+    const VariableId variable = variableOf(value);
+    if (!variable) {
+      if (hasChanged) refold(builder_, value);
+      return;
+    }
+    builder_.insertBefore(value);
+    if (function_[value].is(Phi)) {
+      write(block, variable, value);
+    } else if (function_[value].is(Load)) {
+      function_.replace(value, builder_.convert(Bitcast, read(variable), function_.typeOf(value)));
+    } else {
+      const Value stored = function_[value].operands[1];
+      write(block, variable, builder_.convert(Bitcast, stored, variables_[variable].type));
+      function_.remove(value);
+    }
+  }
+
+  void feedPhis(BlockId from, BlockId to) {
+    if (!hasPhis(function_, to)) return;
+    const auto sources = graph_.predecessors(to);
+    const auto place = std::partition_point(sources.begin(), sources.end(), [&](BlockId source) {
+      return graph_.rank(source) < graph_.rank(from);
+    });
+    forEachPhi(function_, to, [&](Value phi) {
+      if (const VariableId variable = variableOf(phi)) {
+        function_.operands(phi)[place - sources.begin()] = read(variable);
+      }
+    });
+  }
+
+  Function& function_;
+  Builder builder_;
+  FlowGraph graph_;
+  Dominators dominators_;
+  IdVector<VariableId, Variable> variables_;
+  IdVector<Value, VariableId> variableOf_;  ///< Of a load, a store or a new phi.
+  BlockLists<BlockId> frontiers_;
+  BlockLists<VariableId> writers_;
+  BlockLists<VariableId> readers_;
+  IdVector<BlockId, Marks> marks_;
+  IdVector<VariableId, Value> current_;
+  std::vector<Shadowed> shadowed_;
+  std::vector<BlockId> pending_;
+  std::vector<Value> inputs_;
+};
+
+}  // namespace
+
+void promoteLocals(Function& function) {
+  if (function.locals.empty()) return;
+  function.resolveAliases();
+  // A local whose address was held only in a promoted one no longer escapes.
+  constexpr int kMaxRounds = 3;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const std::vector<LocalAccess> accesses = findAccesses(function);
+    auto variables = findVariables(accesses);
+    if (variables.empty()) return;
+    Promotion(function, accesses, std::move(variables)).run();
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,233 @@
+// Gives the control flow the shape that the later passes, which may not change it, work best on.
+//
+// Constant branches become jumps, and edges skip empty blocks. Unreachable blocks go. Each loop gets
+// a preheader. A block joins its only predecessor if that leads nowhere else. Last, a branch on
+// `a and b` or `a or b` becomes two branches, so that each fuses with its comparison.
+#include <algorithm>
+
+#include "tenon/ir/builder.h"
+#include "tenon/ir/edit.h"
+#include "tenon/ir/passes/passes.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+/// Bounds the walk through empty blocks, which may form a cycle.
+constexpr int kMaxEmptyBlocksSkipped = 8;
+/// Joining blocks can make a condition constant, which takes another round.
+constexpr int kMaxRounds = 4;
+
+void turnIntoJump(Function& function, BlockId block, size_t edge) {
+  Instruction& terminator = function[function.blocks[block].last];
+  terminator.opcode = Jump;
+  terminator.operands = {};
+  Slice& edges = function.blocks[block].edges;
+  edges = {static_cast<uint32_t>(edges.first + edge), 1};
+}
+
+/// An empty block before phis stays: it is where their copies go.
+BlockId pastEmptyBlocks(const Function& function, BlockId block) {
+  for (int i = 0; i < kMaxEmptyBlocksSkipped; ++i) {
+    if (!function[function.blocks[block].first].is(Jump)) break;
+    const BlockId next = function.edges(block)[0].target;
+    if (hasPhis(function, next)) break;
+    block = next;
+  }
+  return block;
+}
+
+void stripNegation(Function& function, BlockId block) {
+  Value& condition = function[function.blocks[block].last].operands[0];
+  const Instruction& test = function[condition];
+  if (!test.is(Xor) || !function[test.operands[1]].is(Constant)) return;
+  const auto edges = function.edges(block);
+  if (function[test.operands[1]].bits() != 0) std::swap(edges[0], edges[1]);
+  condition = test.operands[0];
+}
+
+void simplifyTerminator(Function& function, BlockId block) {
+  const Value last = function.blocks[block].last;
+  const Instruction& terminator = function[last];
+  const auto edges = function.edges(block);
+  if (terminator.is(Jump) || terminator.is(Branch)) {
+    for (Edge& edge : edges) edge.target = pastEmptyBlocks(function, edge.target);
+  }
+  if (terminator.is(Branch)) {
+    stripNegation(function, block);
+    const Instruction& condition = function[terminator.operands[0]];
+    if (condition.has(trait::kFloating) || edges[0].target == edges[1].target) {
+      turnIntoJump(function, block, condition.is(Constant) && condition.bits() != 0 ? 0 : 1);
+    }
+  } else if (terminator.is(JumpTable) && function[terminator.operands[0]].is(Constant)) {
+    const uint64_t index = function[terminator.operands[0]].bits();
+    const auto entries = function.words(last);
+    turnIntoJump(function, block, index < entries.size() ? entries[index] : 0);
+  }
+}
+
+/// Moves the inputs that `phi` takes from blocks of a lower rank into a new phi in `preheader`.
+void gatherInputs(Builder& builder, const FlowGraph& graph, Value phi, BlockId preheader) {
+  Function& function = builder.function();
+  struct Inputs {
+    std::vector<Value> values;
+    std::vector<BlockId> sources;
+  } entering, others;
+  for (size_t i = 0; i < function.operands(phi).size(); ++i) {
+    const BlockId source = function.phiBlocks(phi)[i];
+    Inputs& inputs = graph.rank(source) < graph.rank(function[phi].block) ? entering : others;
+    inputs.values.push_back(function.operands(phi)[i]);
+    inputs.sources.push_back(source);
+  }
+  others.values.push_back(builder.phi(function.typeOf(phi)));
+  others.sources.push_back(preheader);
+  function.setPhiInputs(others.values.back(), entering.values, entering.sources);
+  function.setPhiInputs(phi, others.values, others.sources);
+}
+
+void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
+  auto entries = graph.predecessors(header);
+  while (!entries.empty() && graph.rank(entries.back()) >= graph.rank(header)) {
+    entries = entries.first(entries.size() - 1);
+  }
+  if (entries.size() == graph.predecessors(header).size()) return;
+  for (const BlockId from : entries) {
+    if (function[function.blocks[from].last].is(IndirectJump)) return;
+  }
+  if (entries.size() == 1) {
+    if (function.edges(entries[0]).size() > 1) splitEdge(function, entries[0], header);
+    return;
+  }
+  Builder builder(function);
+  const BlockId preheader = builder.addBlock();
+  builder.appendTo(preheader);
+  forEachPhi(function, header, [&](Value phi) { gatherInputs(builder, graph, phi, preheader); });
+  builder.jump(header);
+  for (const BlockId from : entries) {
+    for (Edge& edge : function.edges(from)) {
+      if (edge.target == header) edge.target = preheader;
+    }
+  }
+}
+
+/// Appends `tail`, which has no phis, to `head` in place of the jump between them.
+void splice(Function& function, BlockId head, BlockId tail) {
+  function.remove(function.blocks[head].last);
+  for (const Value value : function.instructionsOf(tail)) function.insert(value, head);
+  function.blocks[head].edges = function.blocks[tail].edges;
+  function.blocks[tail] = {};
+}
+
+/// Says whether a phi turned into a constant that a terminator might test.
+bool joinStraightLines(Function& function, const FlowGraph& graph) {
+  IdVector<BlockId, BlockId> joinedTo;
+  IdVector<BlockId, Flag> isLabelled(function.labels.empty() ? 0 : function.blocks.size());
+  for (const Label& label : function.labels) {
+    if (label.block) isLabelled[label.block] = true;
+  }
+  bool madeConstant = false;
+  for (const BlockId head : graph.order()) {
+    while (function.blocks[head].last && function[function.blocks[head].last].is(Jump)) {
+      const BlockId tail = function.edges(head)[0].target;
+      if (tail.index >= graph.blockCount() || graph.predecessors(tail).size() != 1) break;
+      if (!isLabelled.empty() && isLabelled[tail]) break;
+      forEachPhi(function, tail, [&](Value phi) {
+        const Value input = function.resolve(function.operands(phi)[0]);
+        madeConstant |= function[input].has(trait::kFloating);
+        function.replace(phi, input);
+      });
+      splice(function, head, tail);
+      joinedTo.resize(function.blocks.size());
+      joinedTo[tail] = head;
+    }
+  }
+  if (joinedTo.empty()) return false;
+  for (const BlockId block : function.blocks.ids()) {
+    forEachPhi(function, block, [&](Value phi) {
+      for (BlockId& source : function.phiBlocks(phi)) {
+        if (joinedTo[source]) source = joinedTo[source];
+      }
+    });
+  }
+  function.resolveAliases();
+  return madeConstant;
+}
+
+/// The And or Or that `block` computes and branches on; or none.
+Value compoundCondition(const Function& function, BlockId block) {
+  const Value last = function.blocks[block].last;
+  if (!last || !function[last].is(Branch)) return {};
+  const Value value = function[last].operands[0];
+  const Instruction& condition = function[value];
+  if ((!condition.is(And) && !condition.is(Or)) || condition.block != block) return {};
+  const auto isFloating = [&](size_t i) {
+    return function[condition.operands[i]].has(trait::kFloating);
+  };
+  return isFloating(0) || isFloating(1) ? Value() : value;
+}
+
+/// Gives the new block, which tests the second operand.
+BlockId splitCondition(Function& function, BlockId block, Value compound) {
+  const Instruction condition = function[compound];
+  const Value branch = function.blocks[block].last;
+  // The first operand alone can decide for one edge; assume that it does so half of the time.
+  const size_t early = condition.is(And) ? 1 : 0;
+  const Edge decided = function.edges(block)[early];
+  const Edge undecided = function.edges(block)[1 - early];
+  const int excess = (decided.weight | undecided.weight) >> 30 != 0 ? 2 : 0;
+
+  Builder builder(function);
+  const BlockId second = builder.addBlock();
+  builder.appendTo(second);
+  builder.setLocation(function.locationOf(branch));
+  std::array<Edge, 2> edges;
+  edges[early] = {decided.target, decided.weight >> excess};
+  edges[1 - early] = {undecided.target, (undecided.weight >> excess) * 2};
+  builder.branch(condition.operands[1], edges[0], edges[1]);
+  edges[1 - early] = {second, edges[0].weight + edges[1].weight};
+  std::copy(edges.begin(), edges.end(), function.edges(block).begin());
+  function[branch].operands[0] = condition.operands[0];
+  function.remove(compound);
+
+  retargetPhis(function, undecided.target, block, second);
+  retargetPhis(function, decided.target, block, std::array{block, second});
+  return second;
+}
+
+void splitConditions(Function& function) {
+  UseCounts uses;
+  for (BlockId block(0); block.index < function.blocks.size(); ++block.index) {
+    while (const Value compound = compoundCondition(function, block)) {
+      if (uses.empty()) uses = countUses(function);
+      if (uses[compound] != 1) break;
+      const Value deferred = function[compound].operands[1];
+      const BlockId second = splitCondition(function, block, compound);
+      // Its definition follows, so that it can be split in its turn.
+      if (uses[deferred] == 1 && function[deferred].block == block &&
+          (function[deferred].is(And) || function[deferred].is(Or))) {
+        moveBefore(function, deferred, function.blocks[second].last);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void tidyControlFlow(Function& function) {
+  function.resolveAliases();
+  if (function.blocks.size() == 1) return;
+  mergeIndirectJumps(function);
+  for (int round = 1;; ++round) {
+    for (const BlockId block : function.blocks.ids()) {
+      if (function.blocks[block].last) simplifyTerminator(function, block);
+    }
+    const FlowGraph graph(function);
+    removeUnreachableBlocks(function, graph);
+    for (const BlockId block : graph.order()) addPreheader(function, graph, block);
+    if (round == kMaxRounds || !joinStraightLines(function, graph)) break;
+  }
+  splitConditions(function);
+}
+
+}  // namespace tenon
