@@ -47,6 +47,7 @@ class Folder {
       case FNeg:
       case ByteSwap: return cancelPair();
       case FCompare: return compareFloats();
+      case FloatHalf: return is(left_, JoinHalves) ? inner(left_, instruction_.detail) : Value();
       default: break;
     }
     if (!type().isInteger() || infoOf(instruction_.opcode).operandCount != 2) return {};
@@ -247,7 +248,8 @@ class Folder {
     const Opcode first = function_[left_].opcode;
     if (first == ZeroExtend || first == instruction_.opcode) return become(first, inner(left_));
     if (first != Truncate || function_.typeOf(inner(left_)) != type() || width() > 64) return {};
-    const unsigned safeBits = function_.typeOf(left_).bits() - (instruction_.is(SignExtend) ? 1 : 0);
+    const unsigned safeBits =
+        function_.typeOf(left_).bits() - (instruction_.is(SignExtend) ? 1 : 0);
     return fitsUnsigned(possibleBits(function_, inner(left_)), safeBits) ? inner(left_) : Value();
   }
 
@@ -368,7 +370,8 @@ class Folder {
     if (!type().isInteger()) return {};
     const bool isInverted = equals(ifTrue, 0);
     const Value other = isInverted ? ifFalse : ifTrue;
-    if ((!isInverted && !equals(ifFalse, 0)) || (!equals(other, 1) && !equals(other, -1))) return {};
+    if ((!isInverted && !equals(ifFalse, 0)) || (!equals(other, 1) && !equals(other, -1)))
+      return {};
     const Opcode extension = equals(other, 1) ? ZeroExtend : SignExtend;
     return become(extension, isInverted ? invert(condition) : condition);
   }

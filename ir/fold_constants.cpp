@@ -101,6 +101,7 @@ Bits compute(const Instruction& instruction, const Instruction& left, const Inst
   const unsigned width = left.type.bits();
   switch (instruction.opcode) {
     case Compare: return holds(instruction.condition(), left.bits(), right.bits(), width);
+    case FloatHalf: return left.bits() >> instruction.detail * width / 2;
     case SignedToFloat: return roundTo(instruction.type, left.signedValue());
     case UnsignedToFloat: return roundTo(instruction.type, left.bits());
     default: break;

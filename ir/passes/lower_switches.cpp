@@ -1,7 +1,7 @@
 // Lowers each Switch in two steps.
 //
-// The sorted cases are gathered into clusters: a range with one target, a jump table where cases are
-// dense, or bit tests where few targets share one word's worth of values. Then a search tree,
+// The sorted cases are gathered into clusters: a range with one target, a jump table where cases
+// are dense, or bit tests where few targets share one word's worth of values. Then a search tree,
 // balanced by weight, leads to runs of up to three clusters, which are tried heaviest first.
 #include <algorithm>
 #include <bit>
@@ -154,9 +154,10 @@ class SwitchLowering {
     for (size_t i = 0; i < count; i += clusters_.back().ranges.size()) {
       const auto rest = std::span(ranges_).subspan(i);
       const auto after = std::span(bestAfter).subspan(i);
-      const size_t dense = std::partition_point(after.begin(), after.end(),
-                                                [&](auto balance) { return balance >= before[i]; }) -
-                           after.begin();
+      const size_t dense =
+          std::partition_point(after.begin(), after.end(),
+                               [&](auto balance) { return balance >= before[i]; }) -
+          after.begin();
       const size_t testable = lengthOfBitTests(rest);
       if (dense >= kMinTableRanges && dense > testable) {
         addCluster(Cluster::Kind::Table, rest.first(dense));
@@ -210,8 +211,9 @@ class SwitchLowering {
 
   void tryInTurn(Search search) {
     if (search.clusters.empty()) return jump(default_.block);
-    std::stable_sort(search.clusters.begin(), search.clusters.end(),
-                     [](const auto& first, const auto& second) { return first.weight > second.weight; });
+    std::stable_sort(
+        search.clusters.begin(), search.clusters.end(),
+        [](const auto& first, const auto& second) { return first.weight > second.weight; });
     for (size_t i = 0; i < search.clusters.size(); ++i) {
       const Cluster& cluster = search.clusters[i];
       const auto rest = search.clusters.subspan(i + 1);
@@ -383,9 +385,12 @@ void lowerSwitches(Function& function) {
   function.resolveAliases();
   // The shape of the search depends on the weights.
   const FlowGraph graph(function);
+  removeUnreachableBlocks(function, graph);
   guessEdgeWeights(function, graph, Loops(graph, Dominators(graph)));
   SwitchLowering lowering(function);
-  for (const BlockId block : switches) lowering.lower(block);
+  for (const BlockId block : switches) {
+    if (graph.isReachable(block)) lowering.lower(block);
+  }
 }
 
 }  // namespace tenon

@@ -65,8 +65,8 @@ class Numbering {
   void run() {
     for (const BlockId block : flow_.dominators.preorder(flow_.graph)) {
       const auto predecessors = flow_.graph.predecessors(block);
-      now_ = predecessors.size() == 1 ? stretchesAtEnd_[predecessors[0]]
-                                      : Stretches{++clock_, clock_};
+      now_ =
+          predecessors.size() == 1 ? stretchesAtEnd_[predecessors[0]] : Stretches{++clock_, clock_};
       for (const Value value : function_.instructionsOf(block)) visit(value);
       stretchesAtEnd_[block] = now_;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/analysis/uses.h"
 #include "tenon/ir/lower/capabilities.h"
 
 namespace tenon {
@@ -15,23 +16,26 @@ void lowerSwitches(Function& function);
 
 /// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
 /// unreachable block has instructions, phis list exactly their block's predecessors, and at most
-/// one block ends in an IndirectJump. A Label whose block is gone has no block.
+/// one block ends in an IndirectJump. A Label whose block is gone has no block. A loop
+/// that no IndirectJump enters has a preheader: one block outside it, which only jumps to it.
 void tidyControlFlow(Function& function);
 
-/// Folds again, removes phis that have one value, and shares equal pure values.
+/// The part of tidyControlFlow() that leaves at most one IndirectJump.
+void mergeIndirectJumps(Function& function);
+
+/// Folds again, removes phis that have one value, and shares equal pure values and loads. This can
+/// make the operand of a terminator constant.
 void numberValues(Function& function, const ControlFlow& flow);
 
 /// Hoists invariants out of loops, and reduces the strength of their induction variables.
 void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target);
-
-/// How many operands name each value.
-using UseCounts = IdVector<Value, uint32_t>;
 
 /// Removes what no effect depends on, dead cycles of phis included. Parameters stay.
 UseCounts removeDeadCode(Function& function);
 
 /// Moves values toward their uses, to shorten live ranges and to keep work off paths that do not
 /// need it. Keeps `uses` right.
-void sinkValues(Function& function, const ControlFlow& flow, UseCounts& uses);
+void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
+                UseCounts& uses);
 
 }  // namespace tenon

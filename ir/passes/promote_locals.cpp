@@ -1,8 +1,8 @@
 // Builds pruned SSA form for the locals whose address goes nowhere but into plain loads and stores.
 //
-// Each distinct range of bytes that is accessed in such a local is a variable. A variable gets a phi
-// in the iterated dominance frontier of its stores, wherever it is live (Cytron and others). One
-// walk down the dominator tree then replaces the loads, and folds what uses them.
+// Each distinct range of bytes that is accessed in such a local is a variable. A variable gets a
+// phi in the iterated dominance frontier of its stores, wherever it is live (Cytron and others).
+// One walk down the dominator tree then replaces the loads, and folds what uses them.
 #include <algorithm>
 #include <tuple>
 
@@ -69,7 +69,8 @@ IdVector<VariableId, Variable> findVariables(std::span<const LocalAccess> access
     const LocalId local = accesses[i].local;
     const size_t before = variables.size();
     bool isRegular = true;
-    for (const LocalAccess* last = nullptr; i < accesses.size() && accesses[i].local == local; ++i) {
+    for (const LocalAccess* last = nullptr; i < accesses.size() && accesses[i].local == local;
+         ++i) {
       if (last && last->offset == accesses[i].offset) {
         isRegular &= isInterchangeable(last->type, accesses[i].type);
         ++variables.back().accesses.count;

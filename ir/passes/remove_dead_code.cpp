@@ -26,7 +26,7 @@ UseCounts removeDeadCode(Function& function) {
       doubtful.push_back(value);
       continue;
     }
-    for (;; revived.pop_back()) {
+    while (true) {
       for (const Value operand : function.operands(value)) {
         if (uses[operand]++ == 0 && operand.index > index && function[operand].block &&
             !mustStay(function[operand])) {
@@ -35,6 +35,7 @@ UseCounts removeDeadCode(Function& function) {
       }
       if (revived.empty()) break;
       value = revived.back();
+      revived.pop_back();
     }
   }
   for (const Value value : doubtful) {

@@ -1,8 +1,8 @@
 // Gives the control flow the shape that the later passes, which may not change it, work best on.
 //
-// Constant branches become jumps, and edges skip empty blocks. Unreachable blocks go. Each loop gets
-// a preheader. A block joins its only predecessor if that leads nowhere else. Last, a branch on
-// `a and b` or `a or b` becomes two branches, so that each fuses with its comparison.
+// Constant branches become jumps, and edges skip empty blocks. Unreachable blocks go. Each loop
+// gets a preheader. A block joins its only predecessor if that leads nowhere else. Last, a branch
+// on `a and b` or `a or b` becomes two branches, so that each fuses with its comparison.
 #include <algorithm>
 
 #include "tenon/ir/builder.h"
@@ -154,13 +154,13 @@ bool joinStraightLines(Function& function, const FlowGraph& graph) {
   return madeConstant;
 }
 
-/// The And or Or that `block` computes and branches on; or none.
-Value compoundCondition(const Function& function, BlockId block) {
+/// The And or Or that `block` branches on, if it is computed in `home`; or none.
+Value compoundCondition(const Function& function, BlockId block, BlockId home) {
   const Value last = function.blocks[block].last;
   if (!last || !function[last].is(Branch)) return {};
   const Value value = function[last].operands[0];
   const Instruction& condition = function[value];
-  if ((!condition.is(And) && !condition.is(Or)) || condition.block != block) return {};
+  if ((!condition.is(And) && !condition.is(Or)) || condition.block != home) return {};
   const auto isFloating = [&](size_t i) {
     return function[condition.operands[i]].has(trait::kFloating);
   };
@@ -197,16 +197,18 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
 
 void splitConditions(Function& function) {
   UseCounts uses;
-  for (BlockId block(0); block.index < function.blocks.size(); ++block.index) {
-    while (const Value compound = compoundCondition(function, block)) {
-      if (uses.empty()) uses = countUses(function);
-      if (uses[compound] != 1) break;
-      const Value deferred = function[compound].operands[1];
-      const BlockId second = splitCondition(function, block, compound);
-      // Its definition follows, so that it can be split in its turn.
-      if (uses[deferred] == 1 && function[deferred].block == block &&
-          (function[deferred].is(And) || function[deferred].is(Or))) {
-        moveBefore(function, deferred, function.blocks[second].last);
+  std::vector<BlockId> pending;
+  for (const BlockId home : function.blocks.ids()) {
+    for (BlockId block = home;;) {
+      const Value compound = compoundCondition(function, block, home);
+      if (compound && uses.empty()) uses = countUses(function);
+      if (compound && uses[compound] == 1) {
+        pending.push_back(splitCondition(function, block, compound));
+      } else if (pending.empty()) {
+        break;
+      } else {
+        block = pending.back();
+        pending.pop_back();
       }
     }
   }

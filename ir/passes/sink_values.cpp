@@ -1,0 +1,274 @@
+// Moves each value toward its uses, in one backward walk that meets every user before its operands.
+//
+// Instruction selection folds an operand only into a user in its own block. So a comparison is
+// copied to each branch and select that tests it, and address arithmetic to the users that fold it.
+// Any other value moves down the dominator tree to a block that runs less often, but never into a
+// loop. A move lengthens the lives of the operands, so the walk notes how far each value lives.
+#include <algorithm>
+#include <bit>
+
+#include "tenon/ir/edit.h"
+#include "tenon/ir/passes/passes.h"
+
+namespace tenon {
+namespace {
+
+using enum Opcode;
+
+/// A block is worth moving to when it runs at most this share of the time.
+constexpr float kColder = 0.9F;
+/// And this much is worth another live register.
+constexpr float kMuchColder = 0.3F;
+constexpr int kMaxBlocksThatALoadPasses = 6;
+constexpr uint64_t kMaxScaleLog2 = 3;
+
+class Sinker {
+ public:
+  Sinker(Function& function, const ControlFlow& flow, const Capabilities& target, UseCounts& uses)
+      : function_(function),
+        flow_(flow),
+        target_(target),
+        uses_(uses),
+        demands_(function.instructions.size()),
+        writes_(function.blocks.size()) {}
+
+  void run() {
+    const auto order = flow_.graph.order();
+    for (const BlockId block : order) {
+      forEachPhi(function_, block, [&](Value phi) { notePhiInputs(phi); });
+    }
+    for (size_t rank = order.size(); rank-- > 0;) {
+      for (Value value = function_.blocks[order[rank]].last; value && !function_[value].is(Phi);) {
+        const Value previous = function_[value].previous;
+        visit(value);
+        value = previous;
+      }
+    }
+  }
+
+ private:
+  /// An operand that its user would fold, were they in one block.
+  struct FoldingUse {
+    Value user;
+    uint32_t operand;
+    Id<FoldingUse> next;
+  };
+  /// What the uses met so far ask of a value.
+  struct Demand {
+    BlockId dominator;  ///< Of them all.
+    uint32_t lastRank = 0;
+    Id<FoldingUse> folding;
+    uint32_t foldingCount = 0;
+  };
+
+  void visit(Value value) {
+    const Instruction& instruction = function_[value];
+    if (instruction.hasEffect()) {
+      writes_[instruction.block] |= !instruction.has(trait::kTerminator);
+    } else if (instruction.has(trait::kPure) || instruction.is(Load)) {
+      if (demands_[value].folding && isWorthCopying(value)) return copyToUsers(value);
+      sink(value);
+    }
+    noteOperands(value, 0);
+  }
+
+  // Uses.
+
+  void noteUse(Value value, BlockId block) {
+    const BlockId home = function_[value].block;
+    if (!home) return;
+    Demand& demand = demands_[value];
+    demand.lastRank = std::max(demand.lastRank, flow_.graph.rank(block));
+    if (!demand.dominator || block == home) {
+      demand.dominator = block;
+    } else if (demand.dominator != home) {
+      demand.dominator = flow_.dominators.commonDominator(block, demand.dominator);
+    }
+  }
+
+  void notePhiInputs(Value phi) {
+    const auto inputs = function_.operands(phi);
+    for (size_t i = 0; i < inputs.size(); ++i) noteUse(inputs[i], function_.phiBlocks(phi)[i]);
+  }
+
+  /// `accessBytes` is the size of the accesses that fold `user` itself, or 0.
+  void noteOperands(Value user, unsigned accessBytes) {
+    const Instruction& instruction = function_[user];
+    const auto operands = function_.operands(user);
+    for (uint32_t i = 0; i < operands.size(); ++i) {
+      noteUse(operands[i], instruction.block);
+      if (!folds(instruction, i, function_[operands[i]], accessBytes)) continue;
+      Demand& demand = demands_[operands[i]];
+      demand.folding = foldingUses_.add({user, i, demand.folding});
+      ++demand.foldingCount;
+    }
+  }
+
+  bool folds(const Instruction& user, uint32_t position, const Instruction& operand,
+             unsigned accessBytes) const {
+    switch (operand.opcode) {
+      case Compare:
+      case FCompare: return position == 0 && (user.is(Branch) || user.is(Select));
+      case Add:
+        if (!target_.hasScaledIndex) return false;
+        if (function_[operand.operands[1]].is(Constant)) {
+          return accessBytes != 0 && target_.hasIndexWithOffset;
+        }
+        return position == 0 && (user.is(Load) || user.is(Store)) &&
+               user.access().ordering == Ordering::None &&
+               (target_.hasIndexWithOffset || (user.immediate == 0 && foldsShifts(operand, user)));
+      case Shl: {
+        const Instruction& amount = function_[operand.operands[1]];
+        return target_.hasScaledIndex && user.is(Add) && amount.is(Constant) &&
+               amount.bits() <= kMaxScaleLog2;
+      }
+      default: return false;
+    }
+  }
+
+  unsigned bytesOf(const Instruction& access) const {
+    return (access.is(Load) ? access.type : function_.typeOf(access.operands[1])).bytes();
+  }
+  /// Whether `sum` has no shifted operand but one that is scaled by the size of `access`.
+  bool foldsShifts(const Instruction& sum, const Instruction& access) const {
+    return std::all_of(sum.operands.begin(), sum.operands.begin() + 2, [&](Value part) {
+      if (!function_[part].is(Shl)) return true;
+      const Instruction& amount = function_[function_[part].operands[1]];
+      return amount.is(Constant) && amount.bits() == unsigned(std::countr_zero(bytesOf(access)));
+    });
+  }
+
+  /// How many operands of `value` would live longer if it were computed at its last use.
+  unsigned lengthenedBy(Value value) const {
+    const LoopId loop = flow_.loops.loopOf(function_[value].block);
+    const bool staysInLoop = loop && flow_.loops.contains(loop, demands_[value].dominator);
+    unsigned count = 0;
+    for (const Value operand : function_.operands(value)) {
+      const BlockId home = function_[operand].block;
+      if (!home || (staysInLoop && !flow_.loops.contains(loop, home))) continue;
+      count += demands_[operand].lastRank < demands_[value].lastRank ? 1 : 0;
+    }
+    return count;
+  }
+
+  // Copying.
+
+  bool isWorthCopying(Value value) const {
+    const Instruction& instruction = function_[value];
+    const Demand& demand = demands_[value];
+    if (instruction.is(Compare) || instruction.is(FCompare)) return true;
+    if (demand.foldingCount != uses_[value]) return false;
+    if (instruction.is(Shl) || function_[instruction.operands[1]].is(Constant)) return true;
+    for (auto use = demand.folding; use; use = foldingUses_[use].next) {
+      const LoopId loop = flow_.loops.loopOf(function_[foldingUses_[use].user].block);
+      if (loop && !flow_.loops.contains(loop, instruction.block)) return false;
+    }
+    return lengthenedBy(value) <= 1;
+  }
+
+  void copyToUsers(Value value) {
+    const bool isSum = function_[value].is(Add);
+    const bool isAddress = isSum && !function_[function_[value].operands[1]].is(Constant);
+    Value latest;
+    for (auto id = demands_[value].folding; id; id = foldingUses_[id].next) {
+      const FoldingUse use = foldingUses_[id];
+      // Accesses come first to last in each block, and share their address.
+      if (isAddress && latest && function_[latest].block == function_[use.user].block) {
+        ++uses_[latest];
+        --uses_[value];
+      } else {
+        latest = uses_[value] == 1 && latest != value ? moveTo(value, use.user)
+                                                       : copyTo(value, use.user);
+        noteOperands(latest, isAddress ? bytesOf(function_[use.user]) : 0);
+      }
+      function_[use.user].operands[use.operand] = latest;
+    }
+    if (uses_[value] == 0) {
+      for (const Value operand : function_.operands(value)) --uses_[operand];
+      function_.remove(value);
+    } else if (latest != value) {
+      noteOperands(value, 0);
+    }
+  }
+
+  Value moveTo(Value value, Value user) {
+    moveBefore(function_, value, user);
+    return value;
+  }
+
+  Value copyTo(Value value, Value user) {
+    const Value copy = function_.create(Instruction(function_[value]));
+    function_.insert(copy, function_[user].block, user);
+    if (const Location place = function_.locationOf(user); place.line != 0) {
+      function_.setLocation(copy, place);
+    }
+    uses_.push_back(1);
+    --uses_[value];
+    for (const Value operand : function_.operands(copy)) ++uses_[operand];
+    return copy;
+  }
+
+  // Sinking.
+
+  void sink(Value value) {
+    const Instruction& instruction = function_[value];
+    const BlockId home = instruction.block;
+    if (demands_[value].dominator == home || !demands_[value].dominator) return;
+    // An extension is free where its load is.
+    if (instruction.is(SignExtend) && function_[instruction.operands[0]].is(Load) &&
+        uses_[instruction.operands[0]] == 1 && writes_[home]) {
+      return;
+    }
+    BlockId block = outsideOtherLoops(demands_[value].dominator, home);
+    if (instruction.is(Load)) block = beforeAnyWrite(block, home);
+    if (block == home) return;
+    const float share = flow_.frequencies[block] / flow_.frequencies[home];
+    const unsigned allowed = share <= kMuchColder ? 2 : share <= kColder ? 1 : 0;
+    const bool isAdjacent = flow_.graph.predecessors(block).size() == 1 &&
+                            flow_.dominators.parent(block) == home && !writes_[home];
+    if (share * kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
+      moveBefore(function_, value, firstOrdinary(function_, block));
+    }
+  }
+
+  /// The lowest dominator of `block` that is in no loop that `home` is not in.
+  BlockId outsideOtherLoops(BlockId block, BlockId home) const {
+    for (LoopId loop = flow_.loops.loopOf(block); loop && !flow_.loops.contains(loop, home);
+         loop = flow_.loops.loopOf(block)) {
+      block = flow_.dominators.parent(flow_.loops[loop].header);
+    }
+    return block;
+  }
+
+  /// The lowest dominator of `block` that the end of `home` reaches by a straight run that writes
+  /// no memory.
+  BlockId beforeAnyWrite(BlockId block, BlockId home) const {
+    if (writes_[home]) return home;
+    BlockId lowest = block;
+    for (int passed = 0; block != home; ++passed) {
+      if (passed == kMaxBlocksThatALoadPasses) return home;
+      const BlockId parent = flow_.dominators.parent(block);
+      if (writes_[parent] || flow_.graph.predecessors(block).size() != 1) lowest = parent;
+      block = parent;
+    }
+    return lowest;
+  }
+
+  Function& function_;
+  const ControlFlow& flow_;
+  const Capabilities& target_;
+  UseCounts& uses_;
+  IdVector<Value, Demand> demands_;
+  IdVector<Id<FoldingUse>, FoldingUse> foldingUses_;
+  IdVector<BlockId, Flag> writes_;  ///< Whether the part of the block walked so far has an effect.
+};
+
+}  // namespace
+
+void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
+                UseCounts& uses) {
+  Sinker(function, flow, target, uses).run();
+  delayIncrements(function, flow, uses);
+}
+
+}  // namespace tenon
