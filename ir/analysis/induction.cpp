@@ -26,8 +26,9 @@ bool add(const Function& function, Linear& linear, Value invariant, uint64_t coe
   }
   if (linear.terms.back().invariant) return false;
   linear.terms.back() = {invariant, coefficient};
-  std::sort(linear.terms.begin(), linear.terms.end(),
-            [](const auto& first, const auto& second) { return first.invariant < second.invariant; });
+  std::sort(linear.terms.begin(), linear.terms.end(), [](const auto& first, const auto& second) {
+    return first.invariant < second.invariant;
+  });
   return true;
 }
 

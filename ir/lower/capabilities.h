@@ -35,6 +35,8 @@ class Capabilities {
   bool hasScaledIndex = false;
   /// Whether such an address can have a constant offset as well, and any scale up to 8.
   bool hasIndexWithOffset = false;
+  /// About how many general registers hold values.
+  unsigned generalRegisters = 14;
   /// The type of C's `long double`, which decides the names of libm's functions.
   Type longDouble = kF64;
   /// libgcc's helpers have their ARM EABI names, and take floats in general registers.

@@ -68,11 +68,12 @@ bool changeOver(Function& function, Value user, Value increment) {
       return false;
     }
     function[user].immediate = static_cast<int32_t>(offset);
-  } else if ((instruction.is(Add) || (instruction.is(Compare) && isEquality(instruction.condition()))) &&
+  } else if ((instruction.is(Add) ||
+              (instruction.is(Compare) && isEquality(instruction.condition()))) &&
              function[instruction.operands[1]].is(Constant)) {
     const uint64_t old = function[instruction.operands[1]].bits();
-    const Value adjusted =
-        function.constant(function.typeOf(increment), instruction.is(Add) ? old - step : old + step);
+    const Value adjusted = function.constant(function.typeOf(increment),
+                                             instruction.is(Add) ? old - step : old + step);
     function[user].operands[1] = adjusted;
   } else {
     return false;

@@ -9,32 +9,13 @@
 #include <utility>
 
 #include "tenon/ir/fold.h"
+#include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
 namespace {
 
 using enum Opcode;
-
-/// Whether computing it again takes one fast instruction.
-bool isCheap(const Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Add:
-    case Sub:
-    case And:
-    case Or:
-    case Xor:
-    case Shl:
-    case LShr:
-    case AShr:
-    case Compare:
-    case FCompare:
-    case ZeroExtend:
-    case SignExtend:
-    case Truncate: return true;
-    default: return false;
-  }
-}
 
 /// Instructions of one form give one value. A Store has the form of the Load that reads it back.
 struct Form {

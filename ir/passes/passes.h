@@ -27,8 +27,20 @@ void mergeIndirectJumps(Function& function);
 /// make the operand of a terminator constant.
 void numberValues(Function& function, const ControlFlow& flow);
 
-/// Hoists invariants out of loops, and reduces the strength of their induction variables.
-void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target);
+/// Moves pure values out of the loops that they do not vary in.
+void hoistInvariants(Function& function, const ControlFlow& flow, const Capabilities& target,
+                     const UseCounts& uses);
+
+/// Makes what innermost loops derive from their induction variables cheaper to compute.
+void reduceStrength(Function& function, const ControlFlow& flow, const Capabilities& target,
+                    const UseCounts& uses);
+
+inline void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target) {
+  if (flow.loops.size() == 0) return;
+  const UseCounts uses = countUses(function);
+  hoistInvariants(function, flow, target, uses);
+  reduceStrength(function, flow, target, uses);
+}
 
 /// Removes what no effect depends on, dead cycles of phis included. Parameters stay.
 UseCounts removeDeadCode(Function& function);
@@ -37,5 +49,8 @@ UseCounts removeDeadCode(Function& function);
 /// need it. Keeps `uses` right.
 void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
                 UseCounts& uses);
+
+/// The last part of sinkValues(): steps each variable after the last use of its old value.
+void delayIncrements(Function& function, const ControlFlow& flow, UseCounts& uses);
 
 }  // namespace tenon

@@ -7,7 +7,8 @@
 // - it gets a variable of its own, which one addition steps;
 // - it stays as it is.
 //
-// A variable that then only indexes and counts is shifted to end at zero, which saves the comparison.
+// A variable that then only indexes and counts is shifted to end at zero, which saves the
+// comparison.
 #include <algorithm>
 #include <utility>
 
@@ -55,7 +56,7 @@ struct Use {
 enum class Plan : uint8_t { Keep, Index, IndexByStride, OwnVariable };
 
 struct Group {
-  Linear linear;          ///< With the offset of its first use.
+  Linear linear;           ///< With the offset of its first use.
   uint64_t indexedOffset;  ///< That offset, once an index has accounted for its own steps.
   float cost = 0;
   bool foldsScaled = true;  ///< Every use can add the scaled variable for free.
@@ -130,13 +131,15 @@ class Reducer {
     }
     // What is left are other phis, and uses after the loop.
     for (const Node& node : nodes_) {
-      if (node.usesInLoop != useCounts_[node.value]) variables_[node.linear.variable].isNeeded = true;
+      if (node.usesInLoop != useCounts_[node.value])
+        variables_[node.linear.variable].isNeeded = true;
     }
   }
 
   bool deriveNode(Value value) {
     const Instruction& instruction = function_[value];
-    if (!instruction.has(trait::kPure) || infoOf(instruction.opcode).operandCount != 2) return false;
+    if (!instruction.has(trait::kPure) || infoOf(instruction.opcode).operandCount != 2)
+      return false;
     const size_t side = nodeOf(instruction.operands[0]) ? 0 : 1;
     Node* source = nodeOf(instruction.operands[side]);
     const Value other = instruction.operands[1 - side];
@@ -206,7 +209,8 @@ class Reducer {
   bool joinGroup(Value user, uint32_t operand, Node& node, bool isAddress) {
     const Instruction& instruction = function_[user];
     const unsigned bits = function_.typeOf(node.value).bits();
-    Use use{user, operand, 0, node.linear.offset + (isAddress ? instruction.immediate : 0), isAddress};
+    Use use{user, operand, 0, node.linear.offset + (isAddress ? instruction.immediate : 0),
+            isAddress};
     const auto accepts = [&](const Group& group) {
       return group.linear.isParallelTo(node.linear) &&
              fitsSigned(signExtend(use.offset - group.linear.offset, bits), kOffsetBits);
@@ -260,7 +264,8 @@ class Reducer {
       };
       const bool isShared =
           group.foldsPlain && std::count_if(groups_.begin(), groups_.end(), sharesStride) > 1;
-      if (group.cost - kStepCost < leastGain(group) - (isShared ? kLeastGainAmongCalls : 0)) continue;
+      if (group.cost - kStepCost < leastGain(group) - (isShared ? kLeastGainAmongCalls : 0))
+        continue;
       ++added;
       for (Group& other : groups_) {
         if (isShared && sharesStride(other)) other.plan = Plan::IndexByStride;

@@ -5,9 +5,9 @@
 // Any other value moves down the dominator tree to a block that runs less often, but never into a
 // loop. A move lengthens the lives of the operands, so the walk notes how far each value lives.
 #include <algorithm>
-#include <bit>
 
 #include "tenon/ir/edit.h"
+#include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
@@ -69,7 +69,7 @@ class Sinker {
       if (demands_[value].folding && isWorthCopying(value)) return copyToUsers(value);
       sink(value);
     }
-    noteOperands(value, 0);
+    noteOperands(value);
   }
 
   // Uses.
@@ -91,13 +91,13 @@ class Sinker {
     for (size_t i = 0; i < inputs.size(); ++i) noteUse(inputs[i], function_.phiBlocks(phi)[i]);
   }
 
-  /// `accessBytes` is the size of the accesses that fold `user` itself, or 0.
-  void noteOperands(Value user, unsigned accessBytes) {
+  /// `isAddress` says that accesses fold `user` itself.
+  void noteOperands(Value user, bool isAddress = false) {
     const Instruction& instruction = function_[user];
     const auto operands = function_.operands(user);
     for (uint32_t i = 0; i < operands.size(); ++i) {
       noteUse(operands[i], instruction.block);
-      if (!folds(instruction, i, function_[operands[i]], accessBytes)) continue;
+      if (!folds(instruction, i, function_[operands[i]], isAddress)) continue;
       Demand& demand = demands_[operands[i]];
       demand.folding = foldingUses_.add({user, i, demand.folding});
       ++demand.foldingCount;
@@ -105,37 +105,32 @@ class Sinker {
   }
 
   bool folds(const Instruction& user, uint32_t position, const Instruction& operand,
-             unsigned accessBytes) const {
+             bool isUserAnAddress) const {
     switch (operand.opcode) {
       case Compare:
       case FCompare: return position == 0 && (user.is(Branch) || user.is(Select));
-      case Add:
-        if (!target_.hasScaledIndex) return false;
+      case Add: {
         if (function_[operand.operands[1]].is(Constant)) {
-          return accessBytes != 0 && target_.hasIndexWithOffset;
+          return isUserAnAddress && target_.hasIndexWithOffset;
         }
-        return position == 0 && (user.is(Load) || user.is(Store)) &&
-               user.access().ordering == Ordering::None &&
-               (target_.hasIndexWithOffset || (user.immediate == 0 && foldsShifts(operand, user)));
-      case Shl: {
-        const Instruction& amount = function_[operand.operands[1]];
-        return target_.hasScaledIndex && user.is(Add) && amount.is(Constant) &&
-               amount.bits() <= kMaxScaleLog2;
+        if (position != 0 || !hasFlexibleAddress(user)) return false;
+        const uint64_t scale = std::max(smallScaleOf(function_[operand.operands[0]]),
+                                        smallScaleOf(function_[operand.operands[1]]));
+        return foldsIndex(target_, scale, bytesAccessed(function_, user), user.immediate != 0);
       }
+      case Shl:
+        if (!user.is(Add) || smallScaleOf(operand) == 1) return false;
+        return function_[user.operands[1]].is(Constant) ? target_.hasIndexWithOffset
+                                                        : target_.hasScaledIndex;
       default: return false;
     }
   }
 
-  unsigned bytesOf(const Instruction& access) const {
-    return (access.is(Load) ? access.type : function_.typeOf(access.operands[1])).bytes();
-  }
-  /// Whether `sum` has no shifted operand but one that is scaled by the size of `access`.
-  bool foldsShifts(const Instruction& sum, const Instruction& access) const {
-    return std::all_of(sum.operands.begin(), sum.operands.begin() + 2, [&](Value part) {
-      if (!function_[part].is(Shl)) return true;
-      const Instruction& amount = function_[function_[part].operands[1]];
-      return amount.is(Constant) && amount.bits() == unsigned(std::countr_zero(bytesOf(access)));
-    });
+  /// What a short shift to the left multiplies by; 1 for anything else.
+  uint64_t smallScaleOf(const Instruction& shift) const {
+    if (!shift.is(Shl)) return 1;
+    const Instruction& amount = function_[shift.operands[1]];
+    return amount.is(Constant) && amount.bits() <= kMaxScaleLog2 ? 1 << amount.bits() : 1;
   }
 
   /// How many operands of `value` would live longer if it were computed at its last use.
@@ -177,9 +172,8 @@ class Sinker {
         ++uses_[latest];
         --uses_[value];
       } else {
-        latest = uses_[value] == 1 && latest != value ? moveTo(value, use.user)
-                                                       : copyTo(value, use.user);
-        noteOperands(latest, isAddress ? bytesOf(function_[use.user]) : 0);
+        latest = uses_[value] == 1 ? moveTo(value, use.user) : copyTo(value, use.user);
+        noteOperands(latest, isAddress);
       }
       function_[use.user].operands[use.operand] = latest;
     }
@@ -187,7 +181,7 @@ class Sinker {
       for (const Value operand : function_.operands(value)) --uses_[operand];
       function_.remove(value);
     } else if (latest != value) {
-      noteOperands(value, 0);
+      noteOperands(value);
     }
   }
 
