@@ -25,6 +25,9 @@ class Capabilities {
   /// Whether the target selects `instruction`, whose first operand has type `operand`. Lowering
   /// also asks about Load and Select of floats, and about loads and stores below their natural
   /// alignment. It tries a refused integer operation at 32 and 64 bits before it expands it.
+  ///
+  /// Look only at the opcode, the detail, the type and an AtomicUpdate's operation. In a question
+  /// about a Load or a Store, both types are the one accessed.
   virtual bool supports(const Instruction& instruction, Type operand) const = 0;
 
   /// The widest type that one unaligned Load and Store copy.

@@ -110,7 +110,7 @@ class Legalizer {
       return false;
     }
     const bool isAligned = (1U << access.alignmentLog2) >= type.bytes();
-    return !isAligned && !b_.target.supports(instruction, b_.word);
+    return !isAligned && !b_.target.supports({instruction.opcode, instruction.detail, type}, type);
   }
 
   void rewrite(Value value) {

@@ -28,7 +28,7 @@ Lowering::Lowering(Function& function, const Capabilities& capabilities)
 
 bool Lowering::loads(Type type) const {
   const Access natural = aligned(std::bit_ceil(type.bytes()));
-  return target.supports({Opcode::Load, std::bit_cast<uint8_t>(natural), type}, word);
+  return target.supports({Opcode::Load, std::bit_cast<uint8_t>(natural), type}, type);
 }
 
 bool Lowering::selects(const Instruction& instruction, Type operand) const {
