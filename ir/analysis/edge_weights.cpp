@@ -15,6 +15,7 @@ constexpr uint32_t kDeadEnd = 1;
 constexpr uint32_t kColdCall = 1 << 12;
 constexpr uint32_t kOrdinary = 1 << 16;
 constexpr uint32_t kTripsOfALoop = 31;
+constexpr uint32_t kTripsOfATangle = 7;
 
 struct Odds {
   uint32_t ifTrue;
@@ -42,6 +43,29 @@ IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGr
     if (best != 0) prospects[order[rank]] = std::min(prospects[order[rank]], best);
   }
   return prospects;
+}
+
+/// Marks, roughly, the blocks of cycles with several entries: those on the way to an edge that runs
+/// backwards to a block that is no loop's header.
+IdVector<BlockId, Flag> findTangles(const FlowGraph& graph, const Loops& loops) {
+  IdVector<BlockId, Flag> isTangled(graph.blockCount());
+  std::vector<BlockId> pending;
+  for (const BlockId start : graph.order()) {
+    if (graph.predecessors(start).size() < 2) continue;
+    const LoopId loop = loops.loopOf(start);
+    for (const BlockId from : graph.predecessors(start)) {
+      const bool isLatch = loop && loops[loop].header == start && loops.contains(loop, from);
+      if (graph.rank(from) > graph.rank(start) && !isLatch) pending.push_back(from);
+    }
+    while (!pending.empty()) {
+      const BlockId block = pending.back();
+      pending.pop_back();
+      if (graph.rank(block) < graph.rank(start) || isTangled[block]) continue;
+      isTangled[block] = true;
+      appendTo(pending, graph.predecessors(block));
+    }
+  }
+  return isTangled;
 }
 
 Odds oddsOfFloatCompare(FloatCondition condition) {
@@ -85,6 +109,7 @@ Odds oddsOf(const Function& function, const Instruction& condition) {
 
 void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& loops) {
   IdVector<BlockId, uint32_t> prospects;
+  IdVector<BlockId, Flag> isTangled;
   for (const BlockId block : graph.order()) {
     const auto edges = function.edges(block);
     if (edges.size() == 1) edges[0].weight = 1;
@@ -92,17 +117,18 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
         edges.empty()) {
       continue;
     }
-    if (prospects.empty()) prospects = findProspects(function, graph);
+    if (prospects.empty()) {
+      prospects = findProspects(function, graph);
+      isTangled = findTangles(graph, loops);
+    }
 
     const LoopId loop = loops.loopOf(block);
     for (Edge& edge : edges) {
       edge.weight = prospects[edge.target];
-      const LoopId entered = loops.loopOf(edge.target);
       if (loop && !loops.contains(loop, edge.target)) {
         edge.weight = std::max(edge.weight / kTripsOfALoop, kDeadEnd);
-      } else if (graph.rank(edge.target) <= graph.rank(block) &&
-                 (!entered || loops[entered].header != edge.target)) {
-        edge.weight *= kTripsOfALoop;  // It closes a cycle that has several entries.
+      } else if (isTangled[block] && !isTangled[edge.target]) {
+        edge.weight = std::max(edge.weight / kTripsOfATangle, kDeadEnd);
       }
     }
     const Instruction& terminator = function[function.blocks[block].last];

@@ -13,7 +13,7 @@ namespace {
 constexpr double kMaxTrips = 4096;
 constexpr double kLeastFrequency = 1e-12;
 constexpr double kGreatestFrequency = 1e15;
-constexpr int kSweepsOfTangledCycles = 12;
+constexpr int kSweepsOfTangledCycles = 16;
 
 struct Flow {
   BlockId target;
