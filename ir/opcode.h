@@ -153,6 +153,10 @@ constexpr bool isEquality(Condition condition) { return condition <= Condition::
 constexpr bool isSigned(Condition condition) {
   return condition >= Condition::Slt && condition <= Condition::Sle;
 }
+constexpr Condition withoutSign(Condition condition) {
+  constexpr int kDistance = int(Condition::Ult) - int(Condition::Slt);
+  return isSigned(condition) ? Condition(int(condition) + kDistance) : condition;
+}
 
 /// One bit for each outcome that makes it true: equal 1, greater 2, less 4, unordered 8.
 enum class FloatCondition : uint8_t {

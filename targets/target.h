@@ -17,7 +17,10 @@
 namespace tenon {
 
 class AssemblyText;
+class ElfFile;
 class Encoding;
+struct FunctionCode;
+struct PlacedFunction;
 struct SelectionInput;
 
 /// The target's names, and its tools on Debian.
@@ -46,6 +49,8 @@ struct ObjectFormat {
   uint16_t returnAddressColumn;
   std::string_view commentPrefix;
   std::string_view assemblyPreamble;
+  /// If not, programs unwind by other tables, and call frames go in .debug_frame for debuggers.
+  bool hasEhFrame = true;
 };
 
 class Target : public Capabilities {
@@ -72,6 +77,15 @@ class Target : public Capabilities {
   virtual void encodePadding(unsigned bytes, Encoding& out) const = 0;
   /// Writes the instruction alone: no indentation, comment or line end.
   virtual void print(const Operation& operation, AssemblyText& out) const = 0;
+
+  /// Adds the sections and symbols that only this target's objects have.
+  virtual void finishObject(ElfFile& /*file*/,
+                            std::span<const PlacedFunction> /*functions*/) const {}
+  /// The directives around a function's instructions that make GNU as add the same.
+  virtual void printFunctionStart(const FunctionCode& /*code*/, AssemblyText& /*out*/) const {}
+  virtual void printFunctionEnd(AssemblyText& /*out*/) const {}
+  /// What follows a Literal's symbol in assembly, to ask for its relocation.
+  virtual std::string_view operatorOf(uint32_t /*relocation*/) const { return {}; }
 
   Platform platform;
   ObjectFormat format;

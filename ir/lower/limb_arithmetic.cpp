@@ -39,11 +39,6 @@ struct Downstream {
   T& operator[](size_t i) const { return limbs[isReversed ? limbs.size() - 1 - i : i]; }
 };
 
-Condition withoutSign(Condition condition) {
-  constexpr int kDistance = int(Condition::Ult) - int(Condition::Slt);
-  return isSigned(condition) ? Condition(int(condition) + kDistance) : condition;
-}
-
 }  // namespace
 
 void addLimbs(Lowering& b, Opcode opcode, Limbs x, Limbs y, std::span<Value> result) {

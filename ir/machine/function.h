@@ -82,6 +82,9 @@ inline constexpr SlotId kDynamicSlot{2};
 struct Literal {
   std::array<uint64_t, 2> words;
   uint8_t bytes;
+  /// With a symbol, it is 4 bytes that the linker fills by the ELF relocation of this type.
+  SymbolId symbol;
+  uint32_t relocation = 0;
   bool operator==(const Literal&) const = default;
 };
 

@@ -22,11 +22,13 @@ class FunctionPrinter {
         out_(module_, number, text_),
         lines_(source_) {}
 
-  std::string run(uint32_t alignment) {
-    printHeading(alignment);
+  std::string run(const FunctionCode& assembled) {
+    printHeading(assembled.alignment);
+    target_.printFunctionStart(assembled, out_);
     if (lines_.start()) printLocation();
     for (const Operation& operation : code_.operations) print(operation);
     out_.write("\t.cfi_endproc\n");
+    target_.printFunctionEnd(out_);
     printAbout(".size", source_.symbol, out_);
     out_.write(", .-");
     out_.name(source_.symbol);
@@ -123,11 +125,16 @@ class FunctionPrinter {
   void printLiterals() {
     for (const LiteralId id : code_.function->literals.ids()) {
       const Literal& literal = code_.function->literals[id];
-      printSection(literalSection(literal.bytes), out_);
+      printSection(literal.symbol ? linkedLiteralSection() : literalSection(literal.bytes), out_);
       printAlignment(literal.bytes, out_);
       printLabel(id, out_);
-      if (literal.bytes == 4)
+      if (literal.symbol) {
+        printImport(module_, literal.symbol, out_);
+        printAbout(".long", literal.symbol, out_);
+        out_.format("{}\n", target_.operatorOf(literal.relocation));
+      } else if (literal.bytes == 4) {
         out_.format("\t.long\t{:#x}\n", static_cast<uint32_t>(literal.words[0]));
+      }
       for (unsigned i = 0; i < literal.bytes / 8; ++i)
         out_.format("\t.quad\t{:#x}\n", literal.words[i]);
     }
@@ -135,6 +142,7 @@ class FunctionPrinter {
 
   void printTables() {
     for (const TableId table : code_.tables.ids()) {
+      if (code_.tables[table].empty()) continue;
       printSection(jumpTableSection(symbol()), out_);
       printAlignment(4, out_);
       printLabel(table, out_);
@@ -162,8 +170,8 @@ class FunctionPrinter {
 
 std::string printAssembly(CodeList& code, const Target& target, uint32_t number) {
   // Assembling settles which branches are far.
-  const uint32_t alignment = assemble(code, target).alignment;
-  return FunctionPrinter(code, target, number).run(alignment);
+  const FunctionCode assembled = assemble(code, target);
+  return FunctionPrinter(code, target, number).run(assembled);
 }
 
 }  // namespace tenon

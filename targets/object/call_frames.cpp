@@ -1,6 +1,6 @@
 // Encodes unwind rules as call frame information: DWARF 4, section 6.4, in the .eh_frame dialect of
-// the Linux Standard Base. One common entry gives the state at a call; each function has its own
-// entry for the changes from there.
+// the Linux Standard Base if the target has that. One common entry gives the state at a call; each
+// function has its own entry for the changes from there.
 #include <elf.h>
 
 #include "tenon/targets/object/dwarf.h"
@@ -34,7 +34,8 @@ class CallFrameWriter {
       : file_(file),
         registers_(file.target().registers),
         format_(file.target().format),
-        section_(file.section({".eh_frame", SHT_PROGBITS, SHF_ALLOC})),
+        section_(file.section(format_.hasEhFrame ? Section{".eh_frame", SHT_PROGBITS, SHF_ALLOC}
+                                                 : Section{".debug_frame", SHT_PROGBITS})),
         out_(file[section_].bytes),
         entryCfa_{registers_.stackPointer,
                   registers_.linkRegister ? 0 : static_cast<int32_t>(registers_.wordBytes)} {}
@@ -42,14 +43,16 @@ class CallFrameWriter {
   void writeCommonEntry() {
     commonEntry_ = file_.allocate(section_, 0, registers_.wordBytes).offset;
     const uint64_t start = out_.beginLength();
-    out_.put<uint32_t>(0);  // No entry precedes it.
-    out_.putByte(1);        // The version.
-    out_.putString("zR");   // The data below says how addresses are encoded.
+    out_.put<uint32_t>(format_.hasEhFrame ? 0 : UINT32_MAX);  // Marks a common entry.
+    out_.putByte(1);                                          // The version.
+    out_.putString(format_.hasEhFrame ? "zR" : "");  // Data below says how addresses are encoded.
     out_.putUleb128(format_.instructionBytes);
     out_.putSleb128(kDataAlignment);
     out_.putByte(format_.returnAddressColumn);
-    out_.putUleb128(1);
-    out_.putByte(kPcRelativeSigned4);
+    if (format_.hasEhFrame) {
+      out_.putUleb128(1);
+      out_.putByte(kPcRelativeSigned4);
+    }
     cfa_ = {{}, -1};
     defineCfa(entryCfa_);
     if (!registers_.linkRegister) save(format_.returnAddressColumn, -entryCfa_.offset);
@@ -58,10 +61,16 @@ class CallFrameWriter {
 
   void writeFunction(const PlacedFunction& function) {
     const uint64_t start = out_.beginLength();
-    out_.put<uint32_t>(start - commonEntry_);
-    file_.putDistance(section_, function.place);
-    out_.put<uint32_t>(function.code->bytes.size());
-    out_.putUleb128(0);  // No further data.
+    if (format_.hasEhFrame) {
+      out_.put<uint32_t>(start - commonEntry_);
+      file_.putDistance(section_, function.place);
+      out_.put<uint32_t>(function.code->bytes.size());
+      out_.putUleb128(0);  // No further data.
+    } else {
+      file_.putAddress(section_, {section_, commonEntry_}, sizeof(uint32_t));
+      file_.putAddress(section_, function.place, registers_.wordBytes);
+      out_.putSized(function.code->bytes.size(), registers_.wordBytes);
+    }
     cfa_ = entryCfa_;
     uint32_t reached = 0;
     for (const auto& [offset, rule] : function.code->unwindRules) {

@@ -13,7 +13,7 @@ struct PlacedFunction {
   Place place;
 };
 
-/// Adds .eh_frame, which says how to find the caller's frame from any instruction.
+/// Adds .eh_frame or .debug_frame, which say how to find the caller's frame from any instruction.
 void writeCallFrames(ElfFile& file, std::span<const PlacedFunction> functions);
 
 /// Adds line tables, and one compile unit that names the functions which have any lines.

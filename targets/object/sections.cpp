@@ -100,6 +100,8 @@ Section literalSection(unsigned bytes) {
   return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
 }
 
+Section linkedLiteralSection() { return sectionFor({}, kRelocatedConstants); }
+
 Section constructorSection(const Initializer& constructor) {
   return initializerSection(kConstructors, constructor.priority);
 }

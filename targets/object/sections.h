@@ -24,6 +24,8 @@ struct Section {
 Section codeSection(const Symbol& function, bool isCold);
 Section jumpTableSection(const Symbol& function);
 Section literalSection(unsigned bytes);
+/// For a literal that the linker or the loader fills.
+Section linkedLiteralSection();
 Section constructorSection(const Initializer& constructor);
 Section destructorSection(const Initializer& destructor);
 /// Empty. Its presence tells the linker that the stack need not be executable.

@@ -61,6 +61,7 @@ class ObjectWriter {
 
     writeCallFrames(file_, functions_);
     if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
+    file_.target().finishObject(file_, functions_);
     file_.section(stackNoteSection());
     return file_.write();
   }
@@ -184,6 +185,13 @@ class ObjectWriter {
   }
 
   Anchor placeLiteral(const Literal& literal) {
+    if (literal.symbol) {
+      const Place field =
+          file_.allocate(file_.section(linkedLiteralSection()), literal.bytes, literal.bytes);
+      const Anchor anchor = anchorOf(literal.symbol);
+      file_.relocateField(field, literal.bytes, literal.relocation, anchor.symbol, anchor.offset);
+      return anchorOfPrivate(".LC", field);
+    }
     const std::span contents(reinterpret_cast<const uint8_t*>(literal.words.data()), literal.bytes);
     const SectionId section = file_.section(literalSection(literal.bytes));
     return anchorOfPrivate(".LC", file_.allocate(section, literal.bytes, literal.bytes, contents));
@@ -204,7 +212,9 @@ class ObjectWriter {
     literals_.clear();
     tables_.clear();
     for (const Literal& literal : code.literals) literals_.push_back(placeLiteral(literal));
-    for (const auto& targets : code.tables) tables_.push_back(placeTable(function, targets));
+    for (const auto& targets : code.tables) {
+      tables_.push_back(targets.empty() ? Anchor() : placeTable(function, targets));
+    }
     for (const CodeRelocation& relocation : code.relocations) {
       const Reference target = relocation.target;
       const Anchor anchor = target.is(Reference::Kind::Symbol)    ? anchorOf(target.symbol())
