@@ -74,6 +74,7 @@ Linker::Linked Linker::link(Symbol incoming, Location location) {
   // Code that was compiled against the loser still relies on what it promised.
   existing.visibility = stricter(existing.visibility, incoming.visibility);
   existing.isImageLocal |= incoming.isImageLocal;
+  existing.isKept |= incoming.isKept;
   existing.alignment = std::max(existing.alignment, incoming.alignment);
   if (existing.kind == SymbolKind::Unknown) {
     existing.kind = incoming.kind;

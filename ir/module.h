@@ -39,6 +39,8 @@ struct Symbol {
   bool isThreadLocal = false;
   /// The front end promises that the name resolves inside the linked image. LLVM's `dso_local`.
   bool isImageLocal = false;
+  /// Code that Tenon cannot see may use it, even if it is module-local. `__attribute__((used))`.
+  bool isKept = false;
   uint32_t alignment = 1;
   std::string section;  ///< Empty for the usual one.
   std::string comdat;   ///< The group that the linker keeps one copy of; usually empty.

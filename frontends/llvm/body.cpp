@@ -1,0 +1,455 @@
+// Statements, blocks, terminators and phis.
+
+#include "tenon/frontends/llvm/body.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace tenon::ll {
+namespace {
+
+using Form = Operation::Form;
+
+constexpr LlType kLabel{.kind = LlType::Kind::Label};
+/// Of clang's text: a little less than it spends on average, for reserving arrays.
+constexpr size_t kBytesPerInstruction = 40;
+constexpr size_t kBytesPerBlock = 200;
+/// The weights that LLVM gives a branch on `__builtin_expect`.
+constexpr uint32_t kLikelyWeight = 2000;
+constexpr uint32_t kUnlikelyWeight = 1;
+
+}  // namespace
+
+BodyReader::BodyReader(const File& file, const Body& body, Function& function)
+    : ValueReader(file, function, &body),
+      body_(body),
+      attributes_(file.globals[body.global].attributes) {
+  const size_t bytes = body.close - body.prototype;
+  function.instructions.reserve(bytes / kBytesPerInstruction);
+  function.blocks.reserve(bytes / kBytesPerBlock);
+  labels_.reserve(bytes / kBytesPerBlock);
+}
+
+void BodyReader::run() {
+  if (function_.module->keepsLocations) {
+    const auto location = file_.metadata.locationIn({body_.prototype, body_.open});
+    function_.sourceLocation = location.value_or(Location());
+    builder_.setLocation(function_.sourceLocation);
+  }
+  readPrototype();
+  in_.moveTo(body_.open);
+  in_.expect('{');
+  for (in_.skipLineBreaks(); in_.position() < body_.close; in_.skipLineBreaks()) readStatement();
+  if (isBlockOpen() || labels_.empty()) in_.failAt(body_.close, "this block has no terminator");
+
+  requireAwaitedNames();
+  resolveEdges();
+  readPhiInputs();
+  bindLabels();
+  requireAwaitedNames();
+  function_.resolveAliases();
+  function_.isCold = (attributes_ & call::kCold) != 0;
+  function_.needsFramePointer = (attributes_ & attribute::kFramePointer) != 0;
+  function_.forbidsRedZone = (attributes_ & attribute::kNoRedZone) != 0;
+  function_.needsStackProtector = needsStackProtector();
+}
+
+void BodyReader::readPrototype() {
+  const ConventionName convention = readConvention(in_);
+  const ValueAttributes ofResult = readValueAttributes(in_, types_);
+  resultType_ = types_.read(in_);
+  if (!resultType_.is(LlType::Kind::Void)) addParameters(results_, resultType_, ofResult);
+  in_.readName('@');
+
+  struct Formal {
+    LlType type;
+    const char* name;
+  };
+  std::vector<Formal> formals;
+  uint32_t fixedCount = Signature::kNotVariadic;
+  in_.readList('(', ')', [&] {
+    if (fixedCount != Signature::kNotVariadic) in_.expect(')');
+    if (in_.accept("...")) {
+      fixedCount = parameters_.size();
+      return;
+    }
+    const LlType type = types_.readSized(in_);
+    addParameters(parameters_, type, readValueAttributes(in_, types_));
+    formals.push_back({type, in_.position()});
+    if (in_.accept('%')) in_.readName();
+  });
+  function_.setSignature({parameters_, results_, fixedCount, convention});
+
+  // Every Parameter comes before the code that unpacks vectors.
+  for (const Parameter& parameter : parameters_) {
+    values_.push_back(builder_.parameter(values_.size(), parameter.type));
+  }
+  std::span<const Value> carriers = values_;
+  for (const auto [type, name] : formals) {
+    in_.moveTo(name);
+    define(in_.accept('%') ? readLocalName() : nextUnnamed(), fromCarriers(type, carriers), name);
+  }
+}
+
+void BodyReader::readStatement() {
+  const char* start = in_.position();
+  const bool isNamed = *start == '%';
+  const Keyword<Operation>* keyword = nullptr;
+  LocalName name{};
+  if (isNamed) {
+    in_.moveTo(start + 1);
+    name = readLocalName();
+    in_.expect('=');
+    keyword = kOperations.match(in_.position());
+    if (!keyword) in_.refuse(in_.position(), "instruction");
+  } else if (keyword = kOperations.match(start); !keyword || start[keyword->text.size()] == ':') {
+    if (*start == '#' || in_.accept("uselistorder")) return in_.skipRestOfLine();
+    if (*start != '"' && !isOfClass(*start, kInName)) in_.failExpecting("an instruction");
+    name = readLocalName();
+    if (!in_.accept(':')) in_.refuse(start, "instruction");
+    return startBlock(name, start);
+  }
+
+  if (!isBlockOpen()) startBlock(nextUnnamed(), start);
+  if (function_.module->keepsLocations) {
+    const auto location = file_.metadata.locationIn(in_.restOfLine());
+    if (location && location->line != 0) builder_.setLocation(*location);
+  }
+  const char* word = in_.position();
+  in_.advance(keyword->text.size());
+  const Operand result = readInstruction(keyword->meaning, word);
+  if (!result.type.is(LlType::Kind::Void)) {
+    define(isNamed ? name : nextUnnamed(), result, start);
+  } else if (isNamed) {
+    in_.failAt(start, "this instruction has no value to name");
+  }
+  readEndOfInstruction();
+}
+
+void BodyReader::readEndOfInstruction() {
+  if (!in_.accept(',')) return;
+  if (in_.peek() != '!') in_.failExpecting("metadata");
+  in_.skipRestOfLine();
+}
+
+Operand BodyReader::readInstruction(Operation operation, const char* start) {
+  switch (operation.form) {
+    case Form::Phi: return readPhi();
+    case Form::Alloca: return readAlloca();
+    case Form::Load: return readLoad();
+    case Form::AtomicUpdate: return readAtomicUpdate();
+    case Form::CompareExchange: return readCompareExchange();
+    case Form::VaArg: return readVaArg();
+    case Form::Call: return readCall(0);
+    case Form::TailCall: in_.expect("call"); return readCall(call::kMayBeTail);
+    case Form::MustTailCall:
+      in_.expect("call");
+      return readCall(call::kMayBeTail | call::kMustBeTail);
+    case Form::NoTailCall: in_.expect("call"); return readCall(0);
+    case Form::Store: readStore(); return {};
+    case Form::Fence: readFence(); return {};
+    case Form::Branch: readBranch(); break;
+    case Form::Switch: readSwitch(); break;
+    case Form::IndirectBranch: readIndirectBranch(); break;
+    case Form::CallBranch: {
+      const Operand result = readCall(0);
+      readCallBranch();
+      closeBlock();
+      return result;
+    }
+    case Form::Return: readReturn(); break;
+    case Form::Unreachable: builder_.unreachable(); break;
+    case Form::ExceptionHandling: in_.refuse(start, "exception handling with");
+    default: return readPure(operation, false);
+  }
+  closeBlock();
+  return {};
+}
+
+uint32_t BodyReader::addLabel() {
+  labels_.emplace_back();
+  return labels_.size() - 1;
+}
+
+void BodyReader::startBlock(LocalName name, const char* at) {
+  if (isBlockOpen()) in_.failAt(at, "the block before this label has no terminator");
+  const BlockId block = labels_.empty() ? kEntryBlock : builder_.addBlock();
+  const bool isNew = slotOf(name).state == Slot::State::Unseen;
+  define(name, {kLabel, isNew ? addLabel() : kNoLabel}, at);
+  openLabel_ = slotOf(name).operand.index;
+  labels_[openLabel_].first = block;
+  builder_.appendTo(block);
+}
+
+void BodyReader::closeBlock() {
+  labels_[openLabel_].last = builder_.block();
+  openLabel_ = kNoLabel;
+}
+
+uint32_t BodyReader::readLabelName() {
+  const char* start = in_.position();
+  in_.expect('%');
+  const LocalName name = readLocalName();
+  const Slot& slot = slotOf(name);
+  if (slot.state == Slot::State::Unseen) await(name, {kLabel, addLabel()}, start);
+  if (!slot.operand.type.is(LlType::Kind::Label)) failType(start, slot.operand.type, "a label");
+  return slot.operand.index;
+}
+
+Edge BodyReader::readEdge() {
+  in_.expect("label");
+  const char* start = in_.position();
+  const uint32_t label = readLabelName();
+  if (label == 0) in_.failAt(start, "nothing may branch to the entry block");
+  return {BlockId(label)};
+}
+
+void BodyReader::readBranch() {
+  if (in_.peek() == 'l') return builder_.jump(readEdge().target);
+  const Value condition = readTyped(LlType::of(kI1)).value();
+  std::array<Edge, 2> edges;
+  for (Edge& edge : edges) {
+    in_.expect(',');
+    edge = readEdge();
+  }
+  const bool isWeighed = in_.peek() == ',' && file_.metadata.readWeights(in_.restOfLine(), edges);
+  if (!isWeighed && expectation_.condition) weighByExpectation(condition, edges);
+  builder_.branch(condition, edges[0], edges[1]);
+}
+
+void BodyReader::weighByExpectation(Value condition, std::span<Edge, 2> edges) const {
+  const Instruction& tested = function_[condition];
+  const Instruction& promised = function_[expectation_.condition];
+  bool holds = expectation_.holds;
+  if (condition != expectation_.condition) {
+    if (!tested.is(Opcode::Compare) || !promised.is(Opcode::Compare) ||
+        tested.operands != promised.operands) {
+      return;
+    }
+    if (tested.condition() == negated(promised.condition())) {
+      holds = !holds;
+    } else if (tested.condition() != promised.condition()) {
+      return;
+    }
+  }
+  edges[0].weight = holds ? kLikelyWeight : kUnlikelyWeight;
+  edges[1].weight = holds ? kUnlikelyWeight : kLikelyWeight;
+}
+
+void BodyReader::readSwitch() {
+  const char* start = in_.position();
+  const Value operand = readTypedInteger();
+  const LlType type = LlType::of(function_.typeOf(operand));
+  const bool isWide = type.scalar.bits() > 64;
+  // A wide operand is first turned into the number of its case.
+  Value selector = isWide ? function_.constant(kI32, 0) : operand;
+  in_.expect(',');
+  edges_.assign(1, readEdge());
+  cases_.clear();
+  in_.skipLineBreaks();
+  in_.expect('[');
+  for (in_.skipLineBreaks(); !in_.accept(']'); in_.skipLineBreaks()) {
+    const char* at = in_.position();
+    const Value value = readTyped(type).value();
+    if (!function_[value].is(isWide ? Opcode::WideConstant : Opcode::Constant)) {
+      in_.failAt(at, "a case must be an integer literal");
+    }
+    cases_.push_back(isWide ? edges_.size() : function_[value].bits());
+    if (isWide) {
+      selector = builder_.select(builder_.compare(Condition::Eq, operand, value),
+                                 function_.constant(kI32, cases_.back()), selector);
+    }
+    in_.expect(',');
+    edges_.push_back(readEdge());
+  }
+  if (in_.peek() == ',') file_.metadata.readWeights(in_.restOfLine(), edges_);
+  if (cases_.empty()) return builder_.jump(edges_[0].target);
+  builder_.multiway(Opcode::Switch, selector, edges_, cases_);
+  std::sort(cases_.begin(), cases_.end());
+  if (std::adjacent_find(cases_.begin(), cases_.end()) != cases_.end()) {
+    in_.failAt(start, "this switch has two cases with one value");
+  }
+}
+
+void BodyReader::readDistinctEdges() {
+  std::vector<bool> isListed;
+  in_.readList('[', ']', [&] {
+    const Edge edge = readEdge();
+    isListed.resize(labels_.size());
+    if (!isListed[edge.target.index]) edges_.push_back(edge);
+    isListed[edge.target.index] = true;
+  });
+}
+
+void BodyReader::readIndirectBranch() {
+  const Value address = readPointer();
+  in_.expect(',');
+  edges_.clear();
+  readDistinctEdges();
+  if (edges_.empty()) return builder_.unreachable();
+  builder_.multiway(Opcode::IndirectJump, address, edges_);
+}
+
+void BodyReader::readCallBranch() {
+  in_.skipLineBreaks();
+  in_.expect("to");
+  edges_.assign(1, readEdge());
+  readDistinctEdges();
+  // Empty assembly always falls through. The other edges stay, since phis list them.
+  cases_.clear();
+  for (size_t index = 1; index < edges_.size(); ++index) cases_.push_back(index);
+  if (cases_.empty()) return builder_.jump(edges_[0].target);
+  builder_.multiway(Opcode::Switch, function_.constant(kI32, 0), edges_, cases_);
+}
+
+void BodyReader::readReturn() {
+  expectType(resultType_);
+  values_.clear();
+  if (!resultType_.is(LlType::Kind::Void)) addCarriers(readValue(resultType_));
+  builder_.returnValues(values_);
+}
+
+Operand BodyReader::readPhi() {
+  const Value previous = function_.blocks[builder_.block()].last;
+  if (previous && !function_[previous].is(Opcode::Phi)) in_.fail("a phi must open its block");
+  readFlags();
+  const Operand phi = fill(types_.read(in_), [&](Type type) { return builder_.phi(type); });
+  if (types_.scalarCount(phi.type) != 0) phis_.push_back({phi, in_.position()});
+  const std::string_view line = in_.restOfLine();
+  if (line.ends_with(']')) {
+    in_.moveTo(line.end());
+  } else {
+    in_.skipItems();
+  }
+  return phi;
+}
+
+void BodyReader::resolveEdges() {
+  for (const LabelledBlock& from : labels_) {
+    for (Edge& edge : function_.edges(from.last)) edge.target = labels_[edge.target.index].first;
+  }
+}
+
+/// Lets a phi check in constant time that each input names a predecessor, and names it once.
+struct BodyReader::Predecessors {
+  static constexpr uint32_t kEnd = UINT32_MAX;
+  struct Link {
+    BlockId from;
+    uint32_t next;
+  };
+  struct Marks {
+    uint32_t firstLink = kEnd;
+    BlockId precedes;  ///< The block last entered, if this one has an edge to it.
+    const PendingPhi* feeds = nullptr;
+  };
+
+  explicit Predecessors(const Function& function) : marks(function.blocks.size()) {
+    links.reserve(2 * marks.size());
+    for (const BlockId from : function.blocks.ids()) {
+      for (const Edge edge : function.edges(from)) {
+        links.push_back({from, marks[edge.target].firstLink});
+        marks[edge.target].firstLink = links.size() - 1;
+      }
+    }
+  }
+
+  void enter(BlockId target) {
+    if (block == target) return;
+    block = target;
+    count = 0;
+    for (uint32_t link = marks[block].firstLink; link != kEnd; link = links[link].next) {
+      count += std::exchange(marks[links[link].from].precedes, block) != block;
+    }
+  }
+
+  IdVector<BlockId, Marks> marks;
+  std::vector<Link> links;
+  BlockId block;
+  uint32_t count = 0;  ///< Of the distinct predecessors of `block`.
+};
+
+void BodyReader::readPhiInputs() {
+  if (phis_.empty()) return;
+  Predecessors predecessors(function_);
+  for (const PendingPhi& pending : phis_) readInputsOf(pending, predecessors);
+}
+
+void BodyReader::readInputsOf(const PendingPhi& pending, Predecessors& predecessors) {
+  const Operand phi = pending.phi;
+  predecessors.enter(function_[scalarOf(phi, 0)].block);
+  const auto readPredecessor = [&] {
+    in_.expect(',');
+    const char* start = in_.position();
+    const BlockId from = labels_[readLabelName()].last;
+    if (!from || predecessors.marks[from].precedes != predecessors.block) {
+      in_.failAt(start, fmt::format("'{}' does not branch to this phi's block", wordAt(start)));
+    }
+    return from;
+  };
+
+  in_.moveTo(pending.inputs);
+  values_.clear();
+  blocks_.clear();
+  do {
+    in_.skipLineBreaks();
+    in_.expect('[');
+    if (const char* start = in_.position(); *start != '%' && !atInteger()) {
+      // The code for a constant expression belongs in the predecessor, which is named after it.
+      in_.skipItem();
+      builder_.insertBefore(function_.blocks[readPredecessor()].last);
+      in_.moveTo(start);
+    }
+    const Operand input = readValue(phi.type);
+    const BlockId from = readPredecessor();
+    in_.expect(']');
+    if (std::exchange(predecessors.marks[from].feeds, &pending) == &pending) continue;
+    blocks_.push_back(from);
+    for (const Value value : scalarsOf(input)) values_.push_back(value);
+  } while (in_.acceptOperandComma());
+  if (blocks_.size() != predecessors.count) {
+    in_.failAt(pending.inputs, "this phi lacks an input for one of its block's predecessors");
+  }
+
+  if (phi.type.isScalar()) return function_.setPhiInputs(phi.value(), values_, blocks_);
+  const uint32_t width = types_.scalarCount(phi.type);
+  std::vector<Value> column(blocks_.size());
+  for (uint32_t index = 0; index < width; ++index) {
+    for (size_t row = 0; row < column.size(); ++row) column[row] = values_[row * width + index];
+    function_.setPhiInputs(scalarOf(phi, index), column, blocks_);
+  }
+}
+
+void BodyReader::bindLabels() {
+  for (auto entry = file_.labels.lower_bound({body_.global, {}});
+       entry != file_.labels.end() && entry->first.first == body_.global; ++entry) {
+    // The name is a view of its first `blockaddress`, which may have quotes to step back over.
+    const char* name = entry->first.second.data();
+    in_.moveTo(name - (name[-1] == '"' ? 2 : 1));
+    const char* start = in_.position();
+    const uint32_t label = readLabelName();
+    if (label == 0) in_.failAt(start, "the entry block has no address");
+    function_.labels.push_back({entry->second, labels_[label].first});
+  }
+}
+
+bool BodyReader::needsStackProtector() const {
+  if (attributes_ & attribute::kProtectAlways) return true;
+  if (!(attributes_ & attribute::kProtectStrongly)) {
+    return (attributes_ & attribute::kProtectBuffers) && hasBuffers_;
+  }
+  if (hasArrays_) return true;
+  // So does a local whose address is used for anything but a load or a store.
+  for (const Value value : function_.instructions.ids()) {
+    const Instruction& user = function_[value];
+    if (!user.block) continue;
+    const bool isAccess = user.is(Opcode::Load) || user.is(Opcode::Store);
+    for (const Value operand : function_.operands(value).subspan(isAccess ? 1 : 0)) {
+      if (function_[operand].is(Opcode::LocalAddress)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace tenon::ll

@@ -1,0 +1,58 @@
+// What indexing learns about one file. Every function body is read against it, on any thread.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tenon/frontends/llvm/architecture.h"
+#include "tenon/frontends/llvm/attributes.h"
+#include "tenon/frontends/llvm/intrinsics.h"
+#include "tenon/frontends/llvm/metadata.h"
+#include "tenon/frontends/llvm/name_table.h"
+#include "tenon/frontends/llvm/types.h"
+#include "tenon/ir/module.h"
+
+namespace tenon::ll {
+
+/// Whatever an `@name` stands for.
+struct Global {
+  SymbolId symbol;  ///< None for LLVM's own names, which begin with `llvm.`.
+  FunctionAttributes attributes = 0;
+  IntrinsicUse intrinsic;
+  bool isThreadLocal = false;
+  /// Whether the module takes this file's definition.
+  bool isDefinedHere = false;
+};
+
+struct Body {
+  uint32_t global;
+  const char* prototype;  ///< Where the calling convention, or what follows it, starts.
+  const char* open;       ///< The `{`.
+  const char* close;      ///< The `}`.
+};
+
+class File final : public BodySource {
+ public:
+  File(SourceText text, Type pointerType) : source(std::move(text)), layout(pointerType) {}
+  void read(uint32_t index, Function& function) const override;
+
+  /// Reads `@name`, and gives its place in `globals`.
+  uint32_t readGlobal(Scanner& in) const;
+
+  SourceText source;
+  Architecture architecture = Architecture::Unknown;
+  DataLayout layout;
+  TypeTable types{layout};
+  AttributeGroups attributeGroups;
+  Metadata metadata;
+  NameTable globalNames;
+  std::vector<Global> globals;
+  std::vector<Body> bodies;
+  /// The symbol of each `blockaddress`, by its function's place in `globals` and its block's name.
+  std::map<std::pair<uint32_t, std::string_view>, SymbolId> labels;
+};
+
+}  // namespace tenon::ll

@@ -1,0 +1,37 @@
+// Moves bits between the lanes of a vector and the scalars that hold or carry it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tenon/frontends/llvm/architecture.h"
+#include "tenon/frontends/llvm/types.h"
+#include "tenon/ir/builder.h"
+
+namespace tenon::ll {
+
+/// The bits of `value`, as an integer.
+inline Value asInteger(Builder& builder, Value value) {
+  return builder.convert(Opcode::Bitcast, value, Type::integer(builder.typeOf(value).bits()));
+}
+
+/// Lays `pieces`, which have one type, end to end from the lowest bit, and cuts the bits into
+/// `count` values of type `to`. Missing bits are zero, and spare ones are dropped.
+std::vector<Value> regroup(Builder& builder, std::span<const Value> pieces, Type to, size_t count);
+
+/// How a vector is passed and returned: as `count` values of `type`, which is a float so that
+/// conventions put it in a vector register.
+struct Carrier {
+  Type lane;  ///< The vector's own, or a wider integer.
+  Type type;
+  uint32_t count;
+  /// The carriers fill one register together, and need this alignment; or 0.
+  uint16_t groupAlignment = 0;
+};
+Carrier carrierOf(LlType vector, Architecture architecture);
+
+std::vector<Value> pack(Builder& builder, std::span<const Value> lanes, const Carrier& carrier);
+std::vector<Value> unpack(Builder& builder, std::span<const Value> carriers, const Carrier& carrier,
+                          LlType vector);
+
+}  // namespace tenon::ll

@@ -1,0 +1,79 @@
+#include "tenon/frontends/llvm/metadata.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace tenon::ll {
+namespace {
+
+/// What follows the first `label` in `text`; empty if there is none.
+std::string_view after(std::string_view text, std::string_view label) {
+  const size_t at = text.find(label);
+  return at == text.npos ? std::string_view() : text.substr(at + label.size());
+}
+
+int64_t numberAt(std::string_view text, int64_t otherwise = 0) {
+  std::from_chars(text.begin(), text.end(), otherwise);
+  return otherwise;
+}
+
+std::string stringAfter(std::string_view text, std::string_view label) {
+  const std::string_view rest = after(text, label);
+  return unescaped(rest.substr(0, rest.find('"')));
+}
+
+std::string pathOf(std::string_view file) {
+  const std::string name = stringAfter(file, "filename: \"");
+  const std::string directory = stringAfter(file, "directory: \"");
+  return name.starts_with('/') || directory.empty() ? name : directory + '/' + name;
+}
+
+}  // namespace
+
+void Metadata::indexDefinition(Scanner& in, Module& module, size_t fileBytes) {
+  in.expect('!');
+  const uint64_t number = isDigit(in.peek()) ? in.readUnsigned() : UINT64_MAX;
+  const std::string_view line = in.restOfLine();
+  in.moveTo(line.end());
+  // The size of the file bounds the table, whatever numbers the file uses.
+  if (number >= fileBytes) return;
+  if (number >= nodes_.size()) nodes_.resize(std::max(number + 1, 2 * nodes_.size()));
+  nodes_[number] = {line.data(), static_cast<uint32_t>(line.size())};
+  if (module.keepsLocations && line.starts_with("= !DIFile(")) {
+    nodes_[number].file = module.internFile(pathOf(line));
+  }
+}
+
+Metadata::Node Metadata::nodeAfter(std::string_view text, std::string_view label) const {
+  const uint64_t number = numberAt(after(text, label), -1);
+  return number < nodes_.size() ? nodes_[number] : Node();
+}
+
+bool Metadata::readWeights(std::string_view line, std::span<Edge> edges) const {
+  const Node node = nodeAfter(line, "!prof !");
+  std::string_view rest = after({node.text, node.length}, "!\"branch_weights\"");
+  for (Edge& edge : edges) {
+    rest = after(rest, "i32 ");
+    edge.weight = numberAt(rest);
+  }
+  if (!rest.empty()) return true;
+  for (Edge& edge : edges) edge.weight = 0;
+  return false;
+}
+
+std::optional<Location> Metadata::locationIn(std::string_view line) const {
+  const Node node = nodeAfter(line, "!dbg !");
+  if (!node.text) return {};
+  const std::string_view text(node.text, node.length);
+  // A subprogram names its file; a location leaves that to its scope.
+  FileId file = nodeAfter(text, "file: !").file;
+  if (!file) {
+    const Node scope = nodeAfter(text, "scope: !");
+    file = nodeAfter({scope.text, scope.length}, "file: !").file;
+  }
+  if (!file) return {};
+  return Location{file, static_cast<uint32_t>(numberAt(after(text, "line: "))),
+                  static_cast<uint32_t>(numberAt(after(text, "column: ")))};
+}
+
+}  // namespace tenon::ll

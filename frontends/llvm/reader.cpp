@@ -1,0 +1,311 @@
+// Turns a file's outline into the module's symbols, data and function definitions.
+//
+// Every symbol is linked before any initialiser is read, because initialisers refer forwards.
+
+#include "tenon/frontends/llvm/reader.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tenon/frontends/llvm/body.h"
+#include "tenon/frontends/llvm/data.h"
+#include "tenon/frontends/llvm/outline.h"
+#include "tenon/ir/linking.h"
+
+namespace tenon {
+namespace ll {
+namespace {
+
+enum class Qualifier : uint8_t {
+  None,
+  Declared,
+  DeclaredWeak,
+  Weak,
+  Common,
+  Internal,
+  Private,
+  Hidden,
+  Protected,
+  ImageLocal,
+  ThreadLocal,
+  UnnamedAddress,
+};
+
+constexpr auto kQualifiers = keywords<Qualifier>({
+    {"external", Qualifier::Declared},
+    {"available_externally", Qualifier::Declared},
+    {"extern_weak", Qualifier::DeclaredWeak},
+    {"weak", Qualifier::Weak},
+    {"weak_odr", Qualifier::Weak},
+    {"linkonce", Qualifier::Weak},
+    {"linkonce_odr", Qualifier::Weak},
+    {"common", Qualifier::Common},
+    {"internal", Qualifier::Internal},
+    {"private", Qualifier::Private},
+    {"hidden", Qualifier::Hidden},
+    {"protected", Qualifier::Protected},
+    {"dso_local", Qualifier::ImageLocal},
+    {"thread_local", Qualifier::ThreadLocal},
+    {"unnamed_addr", Qualifier::UnnamedAddress},
+    {"appending"},
+    {"default"},
+    {"dso_preemptable"},
+    {"local_unnamed_addr"},
+    {"externally_initialized"},
+});
+
+/// The name in the object file.
+std::string symbolNameOf(std::string_view spelling) {
+  if (isDigit(spelling[0])) return fmt::format("__unnamed_{}", spelling);
+  if (spelling[0] == '"') spelling = spelling.substr(1, spelling.size() - 2);
+  std::string name = unescaped(spelling);
+  // This mark forbids mangling, which ELF does not do anyway.
+  if (name.starts_with('\1')) name.erase(0, 1);
+  return name;
+}
+
+bool isReserved(std::string_view name) { return name.starts_with("llvm."); }
+
+class ModuleReader {
+ public:
+  ModuleReader(const SourceText& source, Module& module)
+      : module_(module),
+        file_(std::make_shared<File>(source, module.pointerType)),
+        in_(file_->source, source.text().begin()),
+        linker_(module) {}
+
+  void run() {
+    const Outline parts = outline(*file_, module_);
+    file_->types.readDefinitions(in_, parts.types);
+    module_.symbols.reserve(module_.symbols.size() + parts.entities.size());
+    for (const Outline::Entity& entity : parts.entities) {
+      in_.moveTo(entity.start);
+      if (in_.peek() == '@') {
+        declareVariable(entity);
+      } else {
+        declareFunction(entity);
+      }
+    }
+    for (const char* at : parts.blockAddresses) declareLabel(at);
+    DataReader data(*file_, module_);
+    for (const Variable& variable : variables_) define(variable, data);
+    linker_.finish();
+  }
+
+ private:
+  /// A variable or an alias whose value is still to be read.
+  struct Variable {
+    std::string_view name;
+    const char* value;
+    LlType type;
+    Data data;
+    bool isAlias;
+  };
+
+  /// Gives whether the symbol's address means nothing.
+  bool readQualifiers(Symbol& symbol) {
+    bool isUnnamed = false;
+    while (const Qualifier* qualifier = in_.accept(kQualifiers)) {
+      switch (*qualifier) {
+        case Qualifier::None: break;
+        case Qualifier::Declared: symbol.isDefined = false; break;
+        case Qualifier::DeclaredWeak: symbol.isDefined = false; [[fallthrough]];
+        case Qualifier::Weak: symbol.linkage = Linkage::Weak; break;
+        case Qualifier::Common: symbol.linkage = Linkage::Common; break;
+        case Qualifier::Internal: symbol.linkage = Linkage::Internal; break;
+        case Qualifier::Private: symbol.linkage = Linkage::Private; break;
+        case Qualifier::Hidden: symbol.visibility = Visibility::Hidden; break;
+        case Qualifier::Protected: symbol.visibility = Visibility::Protected; break;
+        case Qualifier::ImageLocal: symbol.isImageLocal = true; break;
+        case Qualifier::UnnamedAddress: isUnnamed = true; break;
+        case Qualifier::ThreadLocal:
+          symbol.isThreadLocal = true;
+          in_.skipParentheses();
+          break;
+      }
+    }
+    // LLVM leaves `dso_local` out where it is implied.
+    const bool mayBeAbsent = !symbol.isDefined && symbol.linkage == Linkage::Weak;
+    symbol.isImageLocal |=
+        symbol.isModuleLocal() || (symbol.visibility != Visibility::Default && !mayBeAbsent);
+    return isUnnamed;
+  }
+
+  /// Reads a section, a comdat or an alignment, if there is one here.
+  bool readPlacement(Symbol& symbol) {
+    if (in_.accept("align")) {
+      symbol.alignment = in_.readAlignment();
+    } else if (in_.accept("section")) {
+      symbol.section = unescaped(in_.readString());
+    } else if (in_.accept("comdat")) {
+      symbol.comdat = symbol.name;
+      if (!in_.accept('(')) return true;
+      symbol.comdat = symbolNameOf(in_.readName('$'));
+      in_.expect(')');
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void skipAttachments() {
+    while (in_.accept('!')) {
+      in_.readName();
+      in_.readName('!');
+    }
+  }
+
+  Global& addGlobal(std::string_view name, Symbol symbol, const Outline::Entity& entity) {
+    if (file_->globalNames.intern(name) < file_->globals.size()) {
+      in_.failAt(entity.start, fmt::format("'@{}' is defined more than once", name));
+    }
+    Global& global = file_->globals.emplace_back();
+    if (isReserved(name) || symbol.section == "llvm.metadata") return global;
+    global.isThreadLocal = symbol.isThreadLocal;
+    const Linker::Linked linked = linker_.link(std::move(symbol), entity.location);
+    global.symbol = linked.symbol;
+    global.isDefinedHere = linked.keepsDefinition;
+    return global;
+  }
+
+  void declareVariable(const Outline::Entity& entity) {
+    const std::string_view name = in_.readName('@');
+    in_.expect('=');
+    Symbol symbol{.name = symbolNameOf(name), .kind = SymbolKind::Data, .isDefined = true};
+    const bool isUnnamed = readQualifiers(symbol);
+    const char* kind = in_.position();
+    if (in_.accept("ifunc") || in_.accept("addrspace")) in_.refuse(kind, "kind of global");
+    const bool isAlias = in_.accept("alias");
+    const bool isConstant = !isAlias && in_.accept("constant");
+    if (!isAlias && !isConstant) in_.expect("global");
+
+    TypeTable& types = file_->types;
+    const bool hasData = symbol.isDefined && !isAlias;
+    const LlType type = hasData ? types.readSized(in_) : types.read(in_);
+    if (type.is(LlType::Kind::Function)) symbol.kind = SymbolKind::Function;
+    if (hasData) symbol.alignment = types.alignmentOf(type);
+    if (isAlias) in_.expect(',');
+    const char* value = in_.position();
+    for (in_.skipItem(); in_.accept(','); in_.skipItem()) readPlacement(symbol);
+
+    const bool isWanted = symbol.isDefined && isReserved(name);
+    const Global& global = addGlobal(name, std::move(symbol), entity);
+    if (!global.isDefinedHere && !isWanted) return;
+    Data data{.symbol = global.symbol, .isConstant = isConstant};
+    data.isMergeable = isConstant && isUnnamed;
+    variables_.push_back({name, value, type, std::move(data), isAlias});
+  }
+
+  void declareFunction(const Outline::Entity& entity) {
+    in_.readName();
+    skipAttachments();
+    Symbol symbol{.kind = SymbolKind::Function, .isDefined = entity.open != nullptr};
+    readQualifiers(symbol);
+    const char* prototype = in_.position();
+    // What a declaration takes and returns matters only where it is called.
+    while (in_.peek() != '@') {
+      if (in_.atLineEnd()) in_.failExpecting("the function's name");
+      in_.peek() == '"' ? static_cast<void>(in_.readString()) : in_.advance(1);
+    }
+    const std::string_view name = in_.readName('@');
+    symbol.name = symbolNameOf(name);
+    if (in_.peek() != '(') in_.expect('(');
+    in_.skipParentheses();
+    const FunctionAttributes attributes = readFunctionProperties(symbol);
+
+    const uint32_t index = file_->globals.size();
+    Global& global = addGlobal(name, std::move(symbol), entity);
+    global.attributes = attributes;
+    if (isReserved(name)) global.intrinsic = findIntrinsic(name);
+    if (!global.isDefinedHere) return;
+    if (attributes & attribute::kNaked) in_.failAt(entity.start, "'naked' is not supported");
+    const auto body = static_cast<uint32_t>(file_->bodies.size());
+    module_.functions.push_back({global.symbol, file_, body, entity.location});
+    file_->bodies.push_back({index, prototype, entity.open, entity.close});
+  }
+
+  FunctionAttributes readFunctionProperties(Symbol& symbol) {
+    FunctionAttributes attributes = 0;
+    for (;;) {
+      const char* start = in_.position();
+      if (in_.accept("gc") || in_.accept("prefix") || in_.accept("prologue")) {
+        in_.refuse(start, "function property");
+      }
+      // Only a landing pad needs the personality, and that is refused by its own name.
+      if (in_.accept("personality")) return attributes;
+      if (!readPlacement(symbol) && !file_->attributeGroups.readAttribute(in_, attributes)) {
+        return attributes;
+      }
+    }
+  }
+
+  void declareLabel(const char* at) {
+    in_.moveTo(at);
+    in_.expect('(');
+    const uint32_t function = file_->readGlobal(in_);
+    in_.expect(',');
+    const std::string_view block = in_.readName('%');
+    const Global& owner = file_->globals[function];
+    if (!owner.isDefinedHere || module_.symbols[owner.symbol].kind != SymbolKind::Function) return;
+    SymbolId& label = file_->labels[{function, block}];
+    if (label) return;
+    const Symbol symbol{
+        .name = fmt::format("{}.label.{}", module_.symbols[owner.symbol].name, block),
+        .kind = SymbolKind::Label,
+        .linkage = Linkage::Private,
+        .isDefined = true,
+        .isImageLocal = true};
+    label = linker_.link(symbol, {}).symbol;
+  }
+
+  void define(const Variable& variable, DataReader& reader) {
+    const auto read = [&] { return reader.readData(variable.value, variable.type, variable.data); };
+    if (variable.isAlias) {
+      module_.aliases.push_back(reader.readAlias(variable.value, variable.data.symbol));
+    } else if (variable.data.symbol) {
+      module_.data.push_back(read());
+    } else if (variable.name == "llvm.global_ctors") {
+      reader.readInitializers(variable.value, variable.type, module_.constructors);
+    } else if (variable.name == "llvm.global_dtors") {
+      reader.readInitializers(variable.value, variable.type, module_.destructors);
+    } else if (variable.name == "llvm.used" || variable.name == "llvm.compiler.used") {
+      for (const DataAddress& used : read().addresses) module_.symbols[used.symbol].isKept = true;
+    }
+  }
+
+  Module& module_;
+  std::shared_ptr<File> file_;
+  Scanner in_;
+  Linker linker_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace
+
+void File::read(uint32_t index, Function& function) const {
+  BodyReader(*this, bodies[index], function).run();
+}
+
+uint32_t File::readGlobal(Scanner& in) const {
+  const char* start = in.position();
+  const auto index = globalNames.find(in.readName('@'));
+  if (!index) in.failAt(start, fmt::format("'{}' is not defined", wordAt(start)));
+  return *index;
+}
+
+}  // namespace ll
+
+std::string_view llvmTripleOf(const SourceText& source) {
+  ll::Scanner in(source, source.text().begin());
+  in.advance(0);
+  for (in.skipLineBreaks(); !in.atEnd(); in.skipLineBreaks()) {
+    if (in.accept("target") && in.accept("triple") && in.accept('=')) return in.readString();
+    in.skipRestOfLine();
+  }
+  return {};
+}
+
+void readLlvm(const SourceText& source, Module& module) { ll::ModuleReader(source, module).run(); }
+
+}  // namespace tenon
