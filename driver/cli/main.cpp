@@ -1,1 +1,32 @@
-int main() {}
+// The `tenon` program: settings that belong to a whole process, then the command line.
+#include <malloc.h>
+
+#include <csignal>
+
+#include "tenon/driver/cli/commands.h"
+
+namespace {
+
+/// Each function's arrays are freed just before the next one needs as many. By default malloc would
+/// give their pages back to the kernel every time, and fault them in again.
+void keepFreedMemory() {
+  constexpr int kMebibyte = 1 << 20;
+  mallopt(M_TRIM_THRESHOLD, 1024 * kMebibyte);
+  mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
+  mallopt(M_TOP_PAD, 4 * kMebibyte);
+}
+
+void resetSignals() {
+  // A file that outgrows its limit becomes a write that fails. Children would inherit SIG_IGN.
+  std::signal(SIGXFSZ, [](int) {});
+  // If a parent left this ignored, no child's status could be had.
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  keepFreedMemory();
+  resetSignals();
+  return tenon::runCommandLine({argv + 1, argv + argc});
+}

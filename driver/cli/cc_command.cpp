@@ -1,0 +1,210 @@
+// `tenon cc`: takes each input as far as its flags say, as a C compiler does.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/driver/cli/cc_arguments.h"
+#include "tenon/driver/cli/commands.h"
+#include "tenon/driver/system/files.h"
+#include "tenon/driver/toolchain/tools.h"
+
+namespace tenon {
+namespace {
+
+using Stage = CcArguments::Stage;
+
+bool isAssembly(const Input& input) {
+  return input.language == Language::Assembly || input.language == Language::AssemblyWithMacros;
+}
+
+bool hasMacros(const Input& input) {
+  return input.language == Language::C || input.language == Language::Header ||
+         input.language == Language::AssemblyWithMacros;
+}
+
+class Cc {
+ public:
+  explicit Cc(CcArguments arguments) : arguments_(std::move(arguments)) {}
+
+  void run() {
+    if (arguments_.queries.empty()) loadSources();
+    options().target = &chooseTarget(sources_, options().target);
+    if (options().isVerbose) fmt::print(stderr, "{}", banner());
+    if (!arguments_.queries.empty()) return answer(arguments_.queries.front());
+    if (!hasInputs()) {
+      if (options().isVerbose) return;
+      throw UsageError("no input files");
+    }
+    const auto isHeader = [](const Input& input) { return input.language == Language::Header; };
+    const bool hasHeader = std::any_of(sources_.begin(), sources_.end(), isHeader);
+    if (arguments_.stage == Stage::Link && !hasHeader) return linkAll();
+    translateEach();
+  }
+
+ private:
+  BuildOptions& options() { return arguments_.options; }
+  const Target& target() const { return *arguments_.options.target; }
+
+  std::string banner() const {
+    return fmt::format("{}\nTarget: {}\n", versionText(), target().platform.gnuTriple);
+  }
+
+  /// Clang knows the language and its headers; gcc knows where the libraries are.
+  void answer(const std::string& query) {
+    if (query == "-dumpmachine")
+      return writeFile("-", fmt::format("{}\n", target().platform.gnuTriple));
+    if (query == "--version") return writeFile("-", banner() + describeFrontEnd());
+    const bool isVersion = query.starts_with("-dump");
+    const bool isForClang = isVersion || query.ends_with("=include") ||
+                            query.ends_with("-resource-dir") || query.ends_with("-triple");
+    if (!isForClang) {
+      runTool(findGcc(target()), {query}, "answer " + query);
+      return;
+    }
+    runTool(findClang(),
+            {fmt::format("--target={}", target().platform.clangTriple),
+             isVersion ? "-dumpversion" : query},
+            "answer " + query);
+  }
+
+  /// Build systems look for "clang" here, to learn which warnings and extensions there are.
+  static std::string describeFrontEnd() {
+    const Tool clang = findClang();
+    if (clang.path.empty()) return "";
+    const std::string text =
+        runTool(clang, {"--version"}, "get a version", {.capturesOutput = true});
+    return fmt::format("C front end: {}\n", text.substr(0, text.find('\n')));
+  }
+
+  void loadSources() {
+    for (CcArguments::Operand& operand : arguments_.operands) {
+      if (operand.isFlag) continue;
+      checkOutputDiffers(arguments_.output, operand.word);
+      // Any text at all may be preprocessed.
+      if (arguments_.stage == Stage::Preprocess && languageOf(operand.word) == Language::Unknown &&
+          operand.language == Language::Linkable) {
+        operand.language = Language::C;
+      }
+      if (operand.language != Language::Linkable) {
+        sources_.push_back(Input::fromFile(operand.word, operand.language));
+      } else if (arguments_.stage != Stage::Link) {
+        warnUnused(operand.word);
+      }
+    }
+  }
+
+  bool hasInputs() const {
+    return std::any_of(arguments_.operands.begin(), arguments_.operands.end(),
+                       [](const CcArguments::Operand& operand) {
+                         return !operand.isFlag || operand.word.starts_with("-l") ||
+                                operand.word.starts_with("-Wl,") || operand.word == "-Xlinker";
+                       });
+  }
+
+  static void warnUnused(const std::string& name) {
+    fmt::print(stderr,
+               "tenon: warning: '{}' is unused, since the build stops before it is needed\n", name);
+  }
+
+  /// The -o option, or else the input's own name in the current directory.
+  std::string outputOf(const Input& input, std::string_view extension) const {
+    if (!arguments_.output.empty()) return arguments_.output;
+    return withExtension(input.isFile ? baseNameOf(input.source.name()) : "stdin", extension);
+  }
+
+  /// Clang writes to a pipe, so it cannot work out the names in and of a dependency file.
+  BuildOptions optionsFor(const Input& input) const {
+    BuildOptions result = arguments_.options;
+    if (arguments_.stage == Stage::Assembly) result.emit = Emit::Assembly;
+    if (!arguments_.writesDependencies) return result;
+    const std::string product = outputOf(input, ".o");
+    std::vector<std::string>& flags = result.clangFlags;
+    if (!arguments_.namesDependencyFile)
+      flags.insert(flags.end(), {"-MF", withExtension(product, ".d")});
+    if (!arguments_.namesDependencyTarget && arguments_.stage != Stage::Preprocess) {
+      flags.insert(flags.end(), {"-MQ", product});
+    }
+    return result;
+  }
+
+  std::string compile(std::span<const Input> inputs) const {
+    const BuildOptions options = optionsFor(inputs.front());
+    if (isAssembly(inputs.front())) return assembleInput(inputs.front(), options);
+    CompileResult result = compileInputs(inputs, options);
+    reportTimes(result.passTimes);
+    return std::move(result.output);
+  }
+
+  void translateEach() {
+    if (sources_.size() > 1 && !arguments_.output.empty()) {
+      throw UsageError("-o names one file, but each of the inputs makes its own");
+    }
+    for (const Input& input : sources_) translate(input);
+  }
+
+  void translate(const Input& input) const {
+    const Stage stage = arguments_.stage;
+    const std::string& output = arguments_.output;
+    const auto clang = [&](const std::vector<std::string>& action) {
+      return runClang(input, optionsFor(input), action);
+    };
+    if (stage == Stage::Check) {
+      if (hasMacros(input) || input.language == Language::PreprocessedC) {
+        clang({"-fsyntax-only"});
+      } else {
+        compile({&input, 1});
+      }
+    } else if (stage == Stage::Preprocess || (stage == Stage::Assembly && isAssembly(input))) {
+      if (!hasMacros(input)) return warnUnused(input.source.name());
+      writeFile(output.empty() ? "-" : output, clang({"-E"}));
+    } else if (input.language == Language::Header) {
+      writeFile(output.empty() ? input.source.name() + ".gch" : output, clang({"-o", "-"}));
+    } else if (arguments_.emitsLlvm) {
+      const bool isText = stage == Stage::Assembly;
+      const char* debugFlag = arguments_.options.hasDebugInfo ? "-g" : "-g0";
+      writeFile(outputOf(input, isText ? ".ll" : ".bc"),
+                clang({isText ? "-S" : "-c", "-emit-llvm", debugFlag, "-o", "-"}));
+    } else {
+      writeFile(outputOf(input, stage == Stage::Assembly ? ".s" : ".o"), compile({&input, 1}));
+    }
+  }
+
+  void linkAll() {
+    if (arguments_.emitsLlvm) throw UsageError("-emit-llvm needs -S or -c");
+    std::vector<LinkItem> items;
+    if (options().isVerbose) items.push_back({"-v"});
+    // With --whole-program the sources become one object, which stands where the first one stood.
+    std::vector<Input> together;
+    size_t togetherAt = 0;
+    auto source = sources_.begin();
+    for (const CcArguments::Operand& operand : arguments_.operands) {
+      if (operand.language == Language::Linkable) {
+        items.push_back({operand.isFlag ? operand.word : asOperand(operand.word)});
+        continue;
+      }
+      const Input& input = *source++;
+      if (!options().isWholeProgram || isAssembly(input)) {
+        items.push_back({input.source.name(), compile({&input, 1})});
+        continue;
+      }
+      if (together.empty()) togetherAt = items.size();
+      together.push_back(input);
+    }
+    if (!together.empty()) {
+      items.insert(items.begin() + togetherAt, {together.front().source.name(), compile(together)});
+    }
+    link(target(), items, arguments_.output.empty() ? "a.out" : arguments_.output);
+  }
+
+  CcArguments arguments_;
+  std::vector<Input> sources_;
+};
+
+}  // namespace
+
+int ccCommand(const BuildOptions& options, std::span<const std::string> arguments) {
+  Cc(parseCcArguments(options, arguments)).run();
+  return 0;
+}
+
+}  // namespace tenon

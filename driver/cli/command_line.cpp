@@ -1,0 +1,295 @@
+// The grammar of the command line, and the exit status of each kind of failure.
+//
+// This is the only file that includes CLI11, which is slow to compile.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <thread>
+
+#include "tenon/driver/cli/cc_arguments.h"
+#include "tenon/driver/cli/commands.h"
+#include "tenon/driver/toolchain/response_file.h"
+
+namespace tenon {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+/// `run` passes on the program's status, so its own failures need one that programs rarely use.
+constexpr int kRunFailure = 125;
+constexpr unsigned kMostThreads = 1024;
+
+template <class Action>
+CLI::Option* addValue(CLI::App& command, const char* names, const char* placeholder,
+                      const std::string& help, Action action) {
+  return command.add_option_function<std::string>(names, action, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// Each use adds `prefix` and its value to `words`, in the order of the command line.
+void addPassedOn(CLI::App& command, const char* names, const char* placeholder, const char* help,
+                 const char* prefix, Words& words) {
+  addValue(command, names, placeholder, help, [prefix, &words](const std::string& value) {
+    words.push_back(prefix + value);
+  })->trigger_on_parse();
+}
+
+/// `choices` are in the order of the values that they stand for, from 0.
+template <class T>
+void addChoice(CLI::App& command, const char* names, const char* help, const Words& choices,
+               T& chosen) {
+  addValue(command, names, "", help, [choices, &chosen](const std::string& value) {
+    chosen = static_cast<T>(std::find(choices.begin(), choices.end(), value) - choices.begin());
+  })->check(CLI::IsMember(choices));
+}
+
+void addNumber(CLI::App& command, const char* names, const char* help, unsigned least,
+               unsigned most, unsigned& number) {
+  command.add_option(names, number, help)
+      ->type_name("N")
+      ->check(CLI::Range(least, most).description(""))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void addTargetOption(CLI::App& command, Request& request, bool takesAll) {
+  const std::string names = listTargetNames() + (takesAll ? ", all" : "");
+  addValue(
+      command, "--target", "TARGET", names + "; or an alias or a triple",
+      [names, takesAll, &request](const std::string& name) {
+        request.wantsAllTargets = takesAll && name == "all";
+        request.options.target = findTarget(name);
+        if (request.options.target == nullptr && !request.wantsAllTargets) {
+          throw UsageError(fmt::format("unknown target '{}'; the targets are {}", name, names));
+        }
+      });
+}
+
+/// What every compiling command takes.
+void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets = false) {
+  BuildOptions& options = request.options;
+  addTargetOption(command, request, takesAllTargets);
+  addNumber(command, "--registers", "Use only N general registers", 1, kRegistersPerClass,
+            options.registerLimit);
+  addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
+            {"auto", "always"}, options.keepsFramePointer);
+  command.add_flag("--whole-program", options.isWholeProgram,
+                   "The inputs are the whole executable");
+  command.add_flag("--verify", options.verifies,
+                   "Check the IR after each pass, and the allocation");
+  addNumber(command, "-j", "Compile on N threads; 0 for one on each core", 0, kMostThreads,
+            options.threads);
+  command.add_flag("--time-passes", options.timesPasses, "Report where the time goes");
+  addPassedOn(command, "--cflag", "FLAG", "Pass FLAG to clang", "", options.clangFlags);
+}
+
+/// What `cc` reads in a C compiler's own way instead.
+void addSourceOptions(CLI::App& command, Request& request) {
+  BuildOptions& options = request.options;
+  command.add_option("files", request.files, "The inputs; - is standard input")->type_name("FILE");
+  addValue(command, "-O", "LEVEL", "0, 1 or 2 (the default); 3, s and z matter to clang alone",
+           [&options](const std::string& level) { setOptimization(level, options); });
+  command.add_flag("-g", options.hasDebugInfo, "Write line tables");
+  command.add_flag("--fPIC", options.isPositionIndependent,
+                   "(-fPIC) Make code for a shared library");
+  addValue(command, "-x", "", "The language of the inputs, whatever their names",
+           [&request](const std::string& name) { request.language = languageNamed(name); })
+      ->check(CLI::IsMember(Words{"c", "ll", "tn"}));
+  addPassedOn(command, "-I", "DIR", "Search DIR for headers", "-I", options.clangFlags);
+  addPassedOn(command, "-D", "NAME[=VALUE]", "Define a macro", "-D", options.clangFlags);
+  addPassedOn(command, "-U", "NAME", "Undefine a macro", "-U", options.clangFlags);
+  addPassedOn(command, "--std", "STANDARD", "(-std=) The dialect of C",
+              "-std=", options.clangFlags);
+  addPassedOn(command, "-L", "DIR", "When linking, search DIR for libraries", "-L",
+              options.linkFlags);
+  addPassedOn(command, "-l", "NAME", "When linking, use this library", "-l", options.linkFlags);
+}
+
+/// Removes "--" and what follows it, which it returns.
+Words splitAtSeparator(Words& words) {
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  Words rest(separator == words.end() ? separator : separator + 1, words.end());
+  words.erase(separator, words.end());
+  return rest;
+}
+
+/// CLI11 has no long options with one dash.
+void respellCompilerFlags(Words& words) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    std::string& word = words[i];
+    if (word == "--cflag" || takesSeparateValue(word)) {
+      ++i;
+    } else if (word == "-fPIC" || word == "-fpic") {
+      word = "--fPIC";
+    } else if (word == "-std" || word.starts_with("-std=") || word == "-target") {
+      word.insert(0, 1, '-');
+    }
+  }
+}
+
+/// Removes what `command` does not declare from `words`, and returns it.
+Words takeCompilerArguments(const CLI::App& command, Words& words) {
+  Words own{words.front()};
+  Words rest;
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string word = words[i] == "-target" ? "--target" : words[i];
+    const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+    const CLI::Option* option = name.starts_with('-') ? command.get_option_no_throw(name) : nullptr;
+    const bool takesNext = option == nullptr ? takesSeparateValue(word)
+                                             : name == word && option->get_items_expected_min() > 0;
+    Words& destination = option == nullptr ? rest : own;
+    destination.push_back(word);
+    if (takesNext && i + 1 < words.size()) destination.push_back(words[++i]);
+  }
+  words = std::move(own);
+  return rest;
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", std::string(versionText()));
+    app_.require_subcommand(0, 1);
+    app_.footer("`tenon COMMAND --help` lists a command's options.");
+    declare("compile", "Compile to one object file, or to text", &CommandLine::compile);
+    declare("run", "Compile, link and run, natively or under QEMU", &CommandLine::run);
+    declare("cc", "Stand in for a C compiler", &CommandLine::cc);
+    declare("toolchain", "Write a CMake toolchain file", &CommandLine::toolchain);
+    declare("targets", "List the targets, with their registers and conventions",
+            &CommandLine::targets);
+    declare("doctor", "Check for the outside tools, and say how to get them", &CommandLine::doctor);
+  }
+
+  int execute(Words words) {
+    words_ = std::move(words);
+    try {
+      const auto found = words_.empty() ? commands_.end() : commands_.find(words_.front());
+      if (found != commands_.end())
+        return (this->*found->second)(*app_.get_subcommand(found->first));
+      if (words_.empty()) throw UsageError("no command given\n\n" + app_.help());
+      if (!words_.front().starts_with('-')) {
+        throw UsageError(
+            fmt::format("unknown command '{}'; `tenon --help` lists them", words_.front()));
+      }
+      parse();
+      throw UsageError("the command must come first");
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(error.what());
+    }
+  }
+
+ private:
+  /// Declares its own options, calls parse(), and acts. So only one command pays for its options.
+  using Command = int (CommandLine::*)(CLI::App&);
+
+  void declare(const char* name, const char* summary, Command command) {
+    app_.add_subcommand(name, summary)->footer("");
+    commands_[name] = command;
+  }
+
+  void parse() {
+    app_.parse(Words(words_.rbegin(), words_.rend()));
+    unsigned& threads = request_.options.threads;
+    if (threads == 0) threads = std::max(1U, std::thread::hardware_concurrency());
+  }
+
+  int compile(CLI::App& command) {
+    addOutput(command, "Where to write; - is standard output");
+    addChoice(command, "--emit", "What to write; obj is the default",
+              {"obj", "asm", "ir", "mir", "frames"}, request_.options.emit);
+    addSourceOptions(command, request_);
+    addBackEndOptions(command, request_);
+    const Words moreFiles = splitAtSeparator(words_);
+    respellCompilerFlags(words_);
+    parse();
+    request_.files.insert(request_.files.end(), moreFiles.begin(), moreFiles.end());
+    return compileCommand(request_, output_);
+  }
+
+  int run(CLI::App& command) {
+    command.footer("Whatever follows -- goes to the program.");
+    addSourceOptions(command, request_);
+    addBackEndOptions(command, request_, /*takesAllTargets=*/true);
+    const Words arguments = splitAtSeparator(words_);
+    respellCompilerFlags(words_);
+    parse();
+    return runCommand(request_, arguments);
+  }
+
+  int cc(CLI::App& command) {
+    command.footer(
+        "It also takes a C compiler's files and flags: -c -S -E -o -O -g -I -D -l and so on.");
+    command.set_help_flag("--help", "Print this help message and exit");
+    addBackEndOptions(command, request_);
+    words_ = expandResponseFiles(words_);
+    const Words arguments = takeCompilerArguments(command, words_);
+    parse();
+    return ccCommand(request_.options, arguments);
+  }
+
+  int toolchain(CLI::App& command) {
+    addTargetOption(command, request_, /*takesAll=*/false);
+    addOutput(command, "Where to write; the default is standard output");
+    parse();
+    return toolchainCommand(chooseTarget({}, request_.options.target),
+                            output_.empty() ? "-" : output_);
+  }
+
+  int targets(CLI::App& /*command*/) {
+    parse();
+    return targetsCommand();
+  }
+
+  int doctor(CLI::App& /*command*/) {
+    parse();
+    return doctorCommand();
+  }
+
+  void addOutput(CLI::App& command, const char* help) {
+    addValue(command, "-o", "FILE", help, [this](const std::string& path) {
+      if (path.empty()) throw UsageError("-o needs a name");
+      output_ = path;
+    });
+  }
+
+  CLI::App app_{"Tenon compiles C, LLVM IR and its own IR to machine code.", "tenon"};
+  std::map<std::string, Command> commands_;
+  Words words_;
+  Request request_;
+  std::string output_;
+};
+
+/// A message that names no file names the program.
+void report(std::string_view message) {
+  const std::string line =
+      fmt::format("{}{}\n", message.starts_with("error: ") ? "tenon: " : "", message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace
+
+int runCommandLine(Words arguments) {
+  const bool isRun = !arguments.empty() && arguments.front() == "run";
+  int status = kFailure;
+  try {
+    return CommandLine().execute(std::move(arguments));
+  } catch (const UsageError& error) {
+    report(error.what());
+    status = kWrongUsage;
+  } catch (const Error& error) {
+    report(error.what());
+  } catch (const std::bad_alloc&) {
+    report("error: out of memory");
+  } catch (const std::exception& error) {
+    report(Error(error.what()).what());
+  }
+  return isRun ? kRunFailure : status;
+}
+
+}  // namespace tenon

@@ -1,0 +1,49 @@
+// What each command does, once its arguments are parsed. Each returns its exit status or throws.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tenon/driver/build.h"
+
+namespace tenon {
+
+/// The command line is wrong, whatever the files hold.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The options and operands that the compiling commands share.
+struct Request {
+  BuildOptions options;
+  std::vector<std::string> files;
+  Language language = Language::Unknown;
+  bool wantsAllTargets = false;
+
+  std::vector<Input> loadInputs() const;
+};
+
+/// An empty `output` means standard output for text, and a name after the input for an object.
+int compileCommand(const Request& request, std::string output);
+int runCommand(Request request, std::span<const std::string> arguments);
+/// `arguments` are those of a C compiler: `options` holds Tenon's own already.
+int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
+int toolchainCommand(const Target& target, const std::string& output);
+int targetsCommand();
+int doctorCommand();
+
+/// Everything that `tenon` does. `arguments` are without the program's name.
+int runCommandLine(std::vector<std::string> arguments);
+
+/// Such as "tenon 1.2.3".
+std::string_view versionText();
+/// On standard error. Prints nothing if nothing was timed.
+void reportTimes(std::span<const PassTime> times);
+/// Throws if writing `output` would destroy `input`.
+void checkOutputDiffers(const std::string& output, const std::string& input);
+
+}  // namespace tenon

@@ -1,0 +1,21 @@
+// Links with the target's gcc, which knows the start-up files and the libraries.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tenon/targets/target.h"
+
+namespace tenon {
+
+/// A word of the linker's command line, or an object that is only in memory.
+struct LinkItem {
+  std::string word;  ///< For an object, the source that it came from.
+  std::optional<std::string> object;
+};
+
+/// A failure leaves `output` as it was.
+void link(const Target& target, std::span<const LinkItem> items, const std::string& output);
+
+}  // namespace tenon

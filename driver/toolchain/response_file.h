@@ -1,0 +1,16 @@
+// Files of arguments, which a command line names as "@file", in gcc's syntax.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tenon {
+
+/// Replaces each "@file" with the words in that file, which may name further files.
+std::vector<std::string> expandResponseFiles(std::span<const std::string> arguments);
+
+/// The contents of a file that expands to `arguments`.
+std::string formatResponseFile(std::span<const std::string> arguments);
+
+}  // namespace tenon
