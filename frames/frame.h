@@ -46,6 +46,8 @@ class Frame {
   /// The preserved registers that the function writes; also the link register if it is overwritten,
   /// and with a frame pointer both of those two.
   RegisterSet savedRegisters() const { return saved_; }
+  /// What every exit must leave as the entry found it.
+  RegisterSet mustRestore() const;
   /// From the CFA down to the stack pointer, once the prologue has run.
   uint64_t size() const { return size_; }
   /// From the CFA down to the stack pointer on entry: the return address, where a call pushes it.
@@ -76,7 +78,8 @@ class Frame {
   Cause causeOf(Register saved, bool isRestore) const;
 
  private:
-  uint64_t placeSlots();
+  uint64_t placeSlots(const IdVector<SlotId, Flag>& isUsed);
+  uint64_t redZoneBytes() const;
 
   const MachineFunction& function_;
   const Convention& convention_;

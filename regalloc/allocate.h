@@ -1,1 +1,30 @@
+// Register allocation: the steps, in order.
+//
+//   webs.h         finds where each value is live, and merges the values that phis join
+//   linear_scan.h  gives each web a register, or registers for some segments of it
+//   rewrite.h      writes the registers into the code, with the moves, spills and reloads
+//   checker.h      proves the result right
 #pragma once
+
+#include <vector>
+
+#include "tenon/ir/machine/function.h"
+
+namespace tenon {
+
+/// The registers that allocation may hand out.
+struct RegisterBudget {
+  /// Most preferred first.
+  PerClass<std::vector<Register>> order;
+  /// Those that the function must save and restore if it writes them.
+  RegisterSet costly;
+  /// Those that the function saves in any case.
+  RegisterSet alreadySaved;
+  /// Float registers of which a callee preserves only the low `preservedFloatBytes`.
+  RegisterSet partlyPreserved;
+  unsigned preservedFloatBytes = 8;
+};
+
+void allocateRegisters(MachineFunction& function, const RegisterBudget& budget);
+
+}  // namespace tenon

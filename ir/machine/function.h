@@ -139,6 +139,22 @@ struct MachineFunction {
     return blocks[block].phiInputs.in(phiInputPool);
   }
 
+  /// After allocation. A call writes all that it clobbers; the entry writes nothing.
+  RegisterSet registersWritten(const MachineInstruction& instruction) const {
+    if (instruction.operands.count == 0) {
+      const bool isCopy = instruction.opcode <= generic::kLoadSlot;
+      return isCopy ? RegisterSet::of({instruction.registers[0]}) : instruction.clobbers();
+    }
+    if (instruction.opcode == generic::kEntry) return {};
+    RegisterSet written = instruction.clobbers();
+    for (const Operand& operand : operands(instruction)) {
+      if (isDefinition(operand.role) && operand.reg) written.add(operand.reg);
+    }
+    return written;
+  }
+  /// Likewise, all that `instruction` reads or writes.
+  RegisterSet registersTouched(const MachineInstruction& instruction) const;
+
   /// Puts a block that runs `body`, then jumps, on edge number `edge` of `from`.
   BlockId splitEdge(BlockId from, uint32_t edge, std::span<const MachineInstruction> body);
   /// The generic instruction that puts `constant` in `to`.

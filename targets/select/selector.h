@@ -33,6 +33,7 @@ struct SelectionInput {
   const ConventionSource& conventions;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
+  bool makesTailCalls = true;  ///< Guaranteed ones are made regardless.
 };
 
 /// An address in terms of IR values: base + (index << scale) + reference + offset.
@@ -56,7 +57,7 @@ struct Memory {
 /// What shared code has worked out about a call.
 struct CallSite {
   SymbolId callee;  ///< None if the call is indirect.
-  Operand target;   ///< Then, its target; fixed, for a tail call.
+  Operand target;   ///< Then, its target; a physical register, for a tail call.
   bool isTail = false;
 };
 
@@ -174,15 +175,23 @@ class Selector {
   void selectShared(Value value);
   void finishInstruction(size_t start);
   void putInOrder();
-  Value skipFreeConversions(Value value) const;
   VirtualId makeConstant(Value value);
   void addOperand(Operand operand);
 
+  // extensions.cpp
+  /// From this bit up, the register of `value` is known to hold zeros.
+  unsigned significantBits(Value value, unsigned depth) const;
+  Value skipFreeConversions(Value value) const;
+
   // calls.cpp
   void selectEntry();
-  void selectCall(Value call);
+  void selectCall(Value call, bool isTail);
   void selectReturn(Value value);
-  bool isTailCall(Value call);
+  void selectReturnAddress(Value value);
+  Value tailCallBefore(Value exit);
+  void noteCall(const Convention& callee, RegisterSet results);
+  void emitArgumentAccess(MachineOpcode opcode, VirtualId value, unsigned bytes, SlotId area,
+                          uint32_t offset);
   void passPieces(std::span<const Piece> pieces, std::span<const Value> values, SlotId area);
   void receiveInRegisters(std::span<const Piece> pieces, std::span<const Value> values);
   void finishReceiving(std::span<const Piece> pieces, std::span<const Value> values);

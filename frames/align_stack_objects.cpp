@@ -1,0 +1,57 @@
+#include "tenon/frames/align_stack_objects.h"
+
+#include "tenon/ir/builder.h"
+
+namespace tenon {
+namespace {
+
+Value roundUp(Builder& builder, Value value, int64_t alignment) {
+  return builder.binary(Opcode::And, builder.binary(Opcode::Add, value, alignment - 1), -alignment);
+}
+
+Value alignLocal(Builder& builder, LocalId id, unsigned stackAlignment) {
+  const Function& function = builder.function();
+  Value first = function.blocks[kEntryBlock].first;
+  while (function[first].is(Opcode::Parameter)) first = function[first].next;
+  builder.insertBefore(first);
+  const Local local = function.locals[id];
+  const Value room = builder.local(local.bytes + local.alignment - stackAlignment, stackAlignment);
+  return roundUp(builder, room, local.alignment);
+}
+
+void alignAllocation(Builder& builder, Value value, unsigned stackAlignment) {
+  Function& function = builder.function();
+  Instruction allocation = function[value];
+  const int64_t alignment = std::max<int64_t>(allocation.immediate, stackAlignment);
+  builder.insertBefore(value);
+  const Value bytes = builder.resize(function.resolve(allocation.operands[0]),
+                                     function.pointerType(), Extension::Zero);
+  allocation.operands[0] = roundUp(
+      builder, builder.binary(Opcode::Add, bytes, alignment - stackAlignment), stackAlignment);
+  allocation.immediate = static_cast<int32_t>(stackAlignment);
+  const Value start = builder.emitUnfolded(allocation);
+  function.replace(value, alignment > stackAlignment ? roundUp(builder, start, alignment) : start);
+}
+
+}  // namespace
+
+void alignStackObjects(Function& function, unsigned stackAlignment) {
+  Builder builder(function);
+  IdVector<LocalId, Value> alignedStarts(function.locals.size());
+  for (const Value value : function.instructions.ids()) {
+    const Opcode opcode = function[value].opcode;
+    if (opcode == Opcode::StackAllocate && function[value].block) {
+      alignAllocation(builder, value, stackAlignment);
+    } else if (opcode == Opcode::LocalAddress) {
+      const LocalId local = function[value].local();
+      if (function.locals[local].alignment <= stackAlignment) continue;
+      Value& start = alignedStarts[local];
+      if (!start) start = alignLocal(builder, local, stackAlignment);
+      builder.insertBefore(function[start].next);
+      function.replace(value, builder.binary(Opcode::Add, start, function[value].immediate));
+    }
+  }
+  function.resolveAliases();
+}
+
+}  // namespace tenon

@@ -1,0 +1,85 @@
+#include "tenon/frames/frame.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tenon {
+
+RegisterSet Frame::mustRestore() const {
+  return convention_.preserved | RegisterSet::of({registers().linkRegister});
+}
+
+void Frame::layOut() {
+  RegisterSet written;
+  IdVector<SlotId, Flag> isUsed(function_.slots.size());
+  for (const BlockId block : function_.blocks.ids()) {
+    for (const MachineInstruction& instruction : function_.code(block)) {
+      written |= function_.registersWritten(instruction);
+      if (instruction.reference.is(Reference::Kind::Slot))
+        isUsed[instruction.reference.slot()] = true;
+    }
+  }
+  saved_ = written & mustRestore();
+  if (function_.makesCalls) saved_ |= RegisterSet::of({registers().linkRegister});
+  if (function_.usesFramePointer) {
+    saved_ |= RegisterSet::of({registers().framePointer, registers().linkRegister});
+  }
+  saveArea_ = arrangeSaveArea();
+
+  const uint64_t slotsEnd = placeSlots(isUsed);
+  const uint64_t outgoing = alignUp(function_.slots[kOutgoingSlot].bytes,
+                                    function_.movesStackPointer ? convention_.stackAlignment : 1);
+  const bool staysBelow = !function_.makesCalls && !function_.movesStackPointer && outgoing == 0 &&
+                          slotsEnd - saveArea_.bytes <= redZoneBytes();
+  size_ = staysBelow ? saveArea_.bytes : alignUp(slotsEnd + outgoing, convention_.stackAlignment);
+  offsets_[kDynamicSlot] = static_cast<int64_t>(outgoing);
+}
+
+uint64_t Frame::redZoneBytes() const {
+  return function_.source->forbidsRedZone ? 0 : convention_.redZoneBytes;
+}
+
+/// Gives the distance from the CFA down to the lowest slot.
+uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
+  offsets_.assign(function_.slots.size(), 0);
+  std::vector<SlotId> order;
+  for (const SlotId slot : function_.slots.ids()) {
+    if (slot > kDynamicSlot && isUsed[slot]) order.push_back(slot);
+  }
+  const auto key = [&](SlotId id) {
+    const Slot& slot = function_.slots[id];
+    return std::tuple(slot.kind == Slot::Kind::Guard, slot.kind == Slot::Kind::Local, slot.bytes,
+                      id);
+  };
+  std::sort(order.begin(), order.end(), [&](SlotId a, SlotId b) { return key(a) > key(b); });
+
+  uint64_t depth = saveArea_.bytes;
+  for (const SlotId id : order) {
+    const Slot& slot = function_.slots[id];
+    if (slot.bytes > kMaxBytes || depth + slot.bytes > kMaxBytes) {
+      throw function_.source->error(
+          fmt::format("the frame is larger than the limit of {} bytes", kMaxBytes));
+    }
+    depth = alignUp(depth + slot.bytes, std::min(slot.alignment, convention_.stackAlignment));
+    offsets_[id] = -static_cast<int64_t>(depth);
+  }
+  return depth;
+}
+
+FrameAddress Frame::addressOf(SlotId slot, bool isInsideFrame) const {
+  const Register stackPointer = registers().stackPointer;
+  if (slot == kOutgoingSlot || slot == kDynamicSlot) return {stackPointer, offsets_[slot]};
+  if (isInsideFrame && function_.movesStackPointer) {
+    return {registers().framePointer, offsets_[slot] - saveArea_.framePointerOffset};
+  }
+  return {stackPointer, offsets_[slot] + static_cast<int64_t>(isInsideFrame ? size_ : entrySize())};
+}
+
+Cause Frame::causeOf(Register saved, bool isRestore) const {
+  if (saved == registers().linkRegister) return Cause::ReturnAddress;
+  if (saved == registers().framePointer && function_.usesFramePointer) return Cause::FramePointer;
+  return isRestore ? Cause::CalleeRestore : Cause::CalleeSave;
+}
+
+}  // namespace tenon

@@ -1,0 +1,271 @@
+#include "tenon/regalloc/assignment.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace tenon {
+namespace {
+
+/// Added to every length, so that the weights of short intervals follow their uses.
+constexpr float kLengthBias = 50;
+/// Making a constant again needs no store, and no memory access.
+constexpr float kConstantDiscount = 0.5F;
+/// A slot that stands in for a register operand costs an access but no instruction.
+constexpr float kFoldedDiscount = 0.75F;
+/// Under two accesses, because later intervals get to use an opened register for nothing.
+constexpr float kOpeningAccesses = 1.4F;
+constexpr float kInfinite = std::numeric_limits<float>::infinity();
+
+size_t tenancyKey(Register reg, Position position) {
+  return size_t{position / Occupancy::kWordBits} * kRegisterCount + reg.index;
+}
+
+}  // namespace
+
+Assignment::Assignment(const MachineFunction& function, const Positions& positions, Webs& webs,
+                       const RegisterBudget& budget)
+    : function_(function),
+      positions_(positions),
+      webs_(webs),
+      budget_(budget),
+      unopened_(budget.costly - budget.alreadySaved),
+      hints_(webs.all.size()),
+      occupancy_(positions.end()),
+      firstTenancy_(tenancyKey({0}, positions.end()) + kRegisterCount, kNoTenancy) {
+  for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
+    for (const Register reg : budget.order[kind]) available_[kind].add(reg);
+  }
+  intervals_.reserve(webs.byStart.size() * 3 / 2);
+  tenancies_.reserve(webs.byStart.size() * 3);
+  propagateWishes();
+}
+
+/// Backwards, so that a wish travels up a chain of tied operands.
+void Assignment::propagateWishes() {
+  for (size_t i = function_.instructions.size(); i-- > 0;) {
+    const auto operands = function_.operands(function_.instructions[i]);
+    for (const Operand& operand : operands) {
+      if (!operand.value) continue;
+      Register& wish = hints_[webs_.webOf[operand.value]].wish;
+      if (wish) continue;
+      if (isFixed(operand.role)) wish = operand.reg;
+      if (operand.role == Role::Tied) wish = hints_[webs_.webOf[operands[0].value]].wish;
+    }
+  }
+}
+
+IntervalId Assignment::addWhole(VirtualId web) {
+  return add({.web = web, .ranges = webs_.all[web].ranges, .uses = webs_.all[web].uses});
+}
+
+IntervalId Assignment::addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
+                                std::span<const Use> uses) {
+  return add({.web = web,
+              .stage = stage,
+              .ranges = appendTo(webs_.ranges, ranges),
+              .uses = appendTo(webs_.uses, uses)});
+}
+
+IntervalId Assignment::add(Interval interval) {
+  const Virtual& value = function_.virtuals[interval.web];
+  interval.usable = available_[value.registerClass];
+  if (value.bytes > budget_.preservedFloatBytes) {
+    interval.usable = interval.usable - budget_.partlyPreserved;
+  }
+  for (const Use& use : interval.uses.in(webs_.uses)) {
+    interval.cost += use.role == Role::Foldable ? use.frequency * kFoldedDiscount : use.frequency;
+    if (use.fixed || use.role == Role::Tied) continue;
+    interval.usable = interval.usable - positions_.fixedAt(instructionAt(use.position));
+  }
+  if (interval.stage == Interval::Stage::Whole) {
+    for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
+         i = webs_.affinities[i].next) {
+      interval.cost += webs_.affinities[i].frequency / 2;
+    }
+  }
+  if (value.isConstant) interval.cost *= kConstantDiscount;
+
+  Position length = 0;
+  interval.allowed = interval.usable;
+  for (const Range& range : interval.ranges.in(webs_.ranges)) {
+    length += range.end - range.start;
+    interval.allowed = interval.allowed - positions_.clobberedAcross(range);
+  }
+  interval.weight = interval.stage == Interval::Stage::Minimal
+                        ? kInfinite
+                        : interval.cost / (static_cast<float>(length) + kLengthBias);
+  return intervals_.add(interval);
+}
+
+bool Assignment::isFree(IntervalId id, Register reg) const {
+  for (const Range& range : rangesOf(id)) {
+    if (!occupancy_.isFree(reg, range)) return false;
+  }
+  return true;
+}
+
+void Assignment::assign(IntervalId id, Register reg) {
+  for (const Range& range : rangesOf(id)) {
+    occupancy_.toggle(reg, range);
+    const auto index = static_cast<uint32_t>(tenancies_.size());
+    tenancies_.push_back(
+        {range, id, std::exchange(firstTenancy_[tenancyKey(reg, range.start)], index)});
+  }
+  intervals_[id].reg = hints_[intervals_[id].web].latest = reg;
+  unopened_.remove(reg);
+}
+
+void Assignment::release(IntervalId id) {
+  for (const Range& range : rangesOf(id)) occupancy_.toggle(intervals_[id].reg, range);
+  intervals_[id].reg = {};
+}
+
+Register Assignment::favourite(IntervalId id, RegisterSet among) const {
+  std::array<float, kRegisterCount> votes;  // Only those of `voted` are set.
+  RegisterSet voted;
+  Register best;
+  const auto vote = [&](Register reg, float frequency) {
+    if (!reg || !among.contains(reg)) return;
+    votes[reg.index] = frequency + (voted.contains(reg) ? votes[reg.index] : 0);
+    voted.add(reg);
+    if (!best || votes[reg.index] > votes[best.index]) best = reg;
+  };
+  const auto voteFor = [&](VirtualId value, float frequency) {
+    const WebHints& other = hints_[webs_.webOf[value]];
+    other.latest ? vote(other.latest, frequency) : vote(other.wish, frequency / 2);
+  };
+
+  const Interval& interval = intervals_[id];
+  for (const Use& use : usesOf(id)) {
+    vote(use.fixed, use.frequency);
+    if (!use.isTied) continue;
+    const MachineInstruction& instruction = function_.instructions[instructionAt(use.position)];
+    const auto operands = function_.operands(instruction);
+    if (!isDefinition(use.role)) {
+      voteFor(operands[0].value, use.frequency);
+      continue;
+    }
+    for (const Operand& operand : operands) {
+      if (operand.role == Role::Tied) voteFor(operand.value, use.frequency);
+    }
+    if (mayCommute(function_, instruction)) voteFor(operands[2].value, use.frequency);
+  }
+  if (interval.stage <= Interval::Stage::Region) {
+    for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
+         i = webs_.affinities[i].next) {
+      voteFor(webs_.affinities[i].other, webs_.affinities[i].frequency);
+    }
+  }
+  vote(hints_[interval.web].latest, 0);
+  return best;
+}
+
+float Assignment::openingCost(Position start) const {
+  // A frame that is built only on some paths is built no more often than they run.
+  return kOpeningAccesses * std::min(1.0F, function_.blocks[positions_.blockAt(start)].frequency);
+}
+
+/// Whether a save and a restore cost less than living in a slot, or than leaving a register around
+/// each call.
+bool Assignment::isWorthOpening(IntervalId id) const {
+  const Interval& interval = intervals_[id];
+  if (interval.stage == Interval::Stage::Minimal) return true;
+  float calls = 0;
+  for (const Range& range : rangesOf(id)) calls += positions_.callsAcross(range);
+  const float alternative = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
+  return alternative >= openingCost(rangesOf(id).front().start);
+}
+
+bool Assignment::takeFreeRegister(IntervalId id) {
+  const auto take = [&](Register reg) {
+    if (!isFree(id, reg)) return false;
+    assign(id, reg);
+    return true;
+  };
+  const Interval& interval = intervals_[id];
+  RegisterSet candidates = interval.allowed - unopened_;
+  while (const Register reg = favourite(id, candidates)) {
+    if (take(reg)) return true;
+    candidates.remove(reg);
+  }
+  const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
+  for (const Register reg : order) {
+    if (candidates.contains(reg) && take(reg)) return true;
+  }
+  candidates = interval.allowed & unopened_;
+  if (candidates.empty() || !isWorthOpening(id)) return false;
+  return std::any_of(order.begin(), order.end(),
+                     [&](Register reg) { return candidates.contains(reg) && take(reg); });
+}
+
+Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
+  for (size_t key = tenancyKey(reg, position);; key -= kRegisterCount) {
+    for (uint32_t i = firstTenancy_[key]; i != kNoTenancy; i = tenancies_[i].next) {
+      const Tenancy& tenancy = tenancies_[i];
+      if (tenancy.range.contains(position) && intervals_[tenancy.interval].reg == reg)
+        return tenancy;
+    }
+  }
+}
+
+/// Visits the intervals in the way, some more than once, until `visit` says false.
+template <class Visit>
+bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
+  for (Range rest : rangesOf(id)) {
+    while (rest.start < rest.end && (rest.start = occupancy_.firstTaken(reg, rest)) < rest.end) {
+      const Tenancy tenancy = tenantAt(reg, rest.start);
+      if (!visit(tenancy.interval)) return false;
+      rest.start = tenancy.range.end;
+    }
+  }
+  return true;
+}
+
+bool Assignment::takeByEviction(IntervalId id, std::vector<IntervalId>& evicted) {
+  Register best;
+  float lightest = intervals_[id].weight;
+  for (const Register reg : intervals_[id].allowed - unopened_) {
+    float heaviest = 0;
+    const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
+      heaviest = std::max(heaviest, intervals_[other].weight);
+      return heaviest < lightest;
+    });
+    if (!isLighter) continue;
+    best = reg;
+    lightest = heaviest;
+  }
+  if (!best) return false;
+  everyConflict(id, best, [&](IntervalId other) {
+    release(other);
+    evicted.push_back(other);
+    return true;
+  });
+  assign(id, best);
+  return true;
+}
+
+Allocation Assignment::finish() {
+  Allocation allocation{.wholeRegisters = IdVector<VirtualId, Register>(webs_.all.size()),
+                        .occupancy = std::move(occupancy_),
+                        .borrowable = (available_.general | available_.floating) - budget_.costly};
+  for (const IntervalId id : intervals_.ids()) {
+    const Interval& interval = intervals_[id];
+    if (!interval.reg) continue;
+    if (interval.stage == Interval::Stage::Whole) {
+      allocation.wholeRegisters[interval.web] = interval.reg;
+      continue;
+    }
+    for (const Range& range : rangesOf(id)) {
+      allocation.segments.push_back({interval.web, range, interval.reg, allocation.pieceCount});
+    }
+    ++allocation.pieceCount;
+  }
+  std::sort(allocation.segments.begin(), allocation.segments.end(),
+            [](const Segment& a, const Segment& b) {
+              return a.web != b.web ? a.web < b.web : a.range.start < b.range.start;
+            });
+  return allocation;
+}
+
+}  // namespace tenon

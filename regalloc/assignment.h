@@ -1,0 +1,76 @@
+// The intervals, and which register each holds. Chooses registers; never splits.
+#pragma once
+
+#include <vector>
+
+#include "tenon/regalloc/allocate.h"
+#include "tenon/regalloc/allocation.h"
+#include "tenon/regalloc/interval.h"
+
+namespace tenon {
+
+class Assignment {
+ public:
+  Assignment(const MachineFunction& function, const Positions& positions, Webs& webs,
+             const RegisterBudget& budget);
+
+  const Interval& operator[](IntervalId id) const { return intervals_[id]; }
+  std::span<const Range> rangesOf(IntervalId id) const {
+    return intervals_[id].ranges.in(webs_.ranges);
+  }
+  std::span<const Use> usesOf(IntervalId id) const { return intervals_[id].uses.in(webs_.uses); }
+  const Occupancy& occupancy() const { return occupancy_; }
+  /// Those that would cost a save and a restore to start using.
+  RegisterSet unopened() const { return unopened_; }
+  /// What it would cost to open one for the sake of something that starts at `start`.
+  float openingCost(Position start) const;
+  /// The register that would save the most moves, or none.
+  Register favourite(IntervalId id, RegisterSet among) const;
+
+  IntervalId addWhole(VirtualId web);
+  IntervalId addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
+                      std::span<const Use> uses);
+
+  void assign(IntervalId id, Register reg);
+  bool takeFreeRegister(IntervalId id);
+  /// Takes a register from lighter intervals, which it adds to `evicted`.
+  bool takeByEviction(IntervalId id, std::vector<IntervalId>& evicted);
+
+  Allocation finish();
+
+ private:
+  static constexpr uint32_t kNoTenancy = UINT32_MAX;
+  /// One range that was given a register. It is stale if the interval has lost that since.
+  struct Tenancy {
+    Range range;
+    IntervalId interval;
+    uint32_t next;  ///< Among those of one register that start in one word of its bitmap.
+  };
+  struct WebHints {
+    Register latest;  ///< Given to any piece of it.
+    Register wish;    ///< Wanted by a fixed operand, of its own or further along tied operands.
+  };
+
+  IntervalId add(Interval interval);
+  void propagateWishes();
+  bool isFree(IntervalId id, Register reg) const;
+  bool isWorthOpening(IntervalId id) const;
+  Tenancy tenantAt(Register reg, Position position) const;
+  template <class Visit>
+  bool everyConflict(IntervalId id, Register reg, Visit visit) const;
+  void release(IntervalId id);
+
+  const MachineFunction& function_;
+  const Positions& positions_;
+  Webs& webs_;
+  const RegisterBudget& budget_;
+  PerClass<RegisterSet> available_;
+  RegisterSet unopened_;
+  IdVector<IntervalId, Interval> intervals_;
+  IdVector<VirtualId, WebHints> hints_;
+  Occupancy occupancy_;
+  std::vector<Tenancy> tenancies_;
+  std::vector<uint32_t> firstTenancy_;
+};
+
+}  // namespace tenon

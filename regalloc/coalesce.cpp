@@ -1,0 +1,159 @@
+// Merges webs across phis with union-find. The copies that cannot be removed become affinities,
+// which still steer the choice of registers.
+#include <algorithm>
+#include <utility>
+
+#include "tenon/regalloc/webs.h"
+
+namespace tenon {
+namespace {
+
+struct Copy {
+  float frequency;
+  VirtualId to;
+  VirtualId from;
+};
+
+std::vector<Copy> copiesByFrequency(const MachineFunction& function) {
+  std::vector<Copy> copies;
+  copies.reserve(function.phiInputPool.size());
+  for (const BlockId block : function.blocks.ids()) {
+    for (const PhiInput& input : function.phiInputs(block)) {
+      if (!function.virtuals[input.from].isDefined) continue;
+      const auto edges = function.edges(input.predecessor);
+      float frequency = function.blocks[input.predecessor].frequency;
+      // A copy on a branch's edge may cost a jump as well.
+      if (edges.size() == 2) frequency *= 2 * edges[edges[0].target == block ? 0 : 1].probability;
+      if (edges.size() > 2) frequency = std::min(frequency, function.blocks[block].frequency);
+      copies.push_back({frequency, input.to, input.from});
+    }
+  }
+  std::stable_sort(copies.begin(), copies.end(),
+                   [](const Copy& a, const Copy& b) { return a.frequency > b.frequency; });
+  return copies;
+}
+
+bool overlap(std::span<const Range> many, std::span<const Range> few) {
+  auto candidate = many.begin();
+  for (const Range& range : few) {
+    candidate = std::partition_point(candidate, many.end(),
+                                     [&](const Range& other) { return other.end <= range.start; });
+    if (candidate == many.end()) return false;
+    if (candidate->start < range.end) return true;
+  }
+  return false;
+}
+
+class Coalescer {
+ public:
+  explicit Coalescer(Webs& webs) : webs_(webs), members_(webs.all.size()) {}
+
+  VirtualId find(VirtualId value) {
+    auto& parent = webs_.webOf;
+    while (parent[value] != value) value = parent[value] = parent[parent[value]];
+    return value;
+  }
+
+  void tryToMerge(VirtualId large, VirtualId small) {
+    if (webs_.all[large].ranges.count < webs_.all[small].ranges.count) std::swap(large, small);
+    if (large == small || overlap(webs_.rangesOf(large), webs_.rangesOf(small))) return;
+    mergeRanges(large, std::exchange(webs_.all[small].ranges, {}));
+    webs_.webOf[small] = large;
+    webs_.all[large].hasSeveralValues = true;
+    // Exchanging successors joins two rings.
+    const VirtualId afterLarge = nextMember(large);
+    members_[large].next = nextMember(small);
+    members_[small].next = afterLarge;
+  }
+
+  /// Joins the ranges that touch between blocks, and gathers the members' uses.
+  void finish(VirtualId id) {
+    Web& web = webs_.all[id];
+    const auto ranges = web.ranges.in(webs_.ranges);
+    uint32_t last = 0;
+    for (const Range& range : ranges.subspan(1)) {
+      if (range.start == ranges[last].end && range.start % 2 == 0) {
+        ranges[last].end = range.end;
+      } else {
+        ranges[++last] = range;
+      }
+    }
+    web.ranges.count = last + 1;
+
+    scratch_.clear();
+    VirtualId member = id;
+    do {
+      appendTo(scratch_, webs_.usesOf(member));
+    } while ((member = nextMember(member)) != id);
+    std::sort(scratch_.begin(), scratch_.end(),
+              [](const Use& a, const Use& b) { return a.position < b.position; });
+    web.uses = appendTo(webs_.uses, scratch_);
+  }
+
+ private:
+  struct Member {
+    VirtualId next;          ///< In the ring of its web's values; none if it is alone.
+    uint32_t rangeRoom = 0;  ///< How many ranges fit where the web's are.
+  };
+
+  VirtualId nextMember(VirtualId value) const {
+    return members_[value].next ? members_[value].next : value;
+  }
+
+  /// Merges from the back, in place, after moving to twice the room if need be.
+  void mergeRanges(VirtualId into, Slice added) {
+    std::vector<Range>& pool = webs_.ranges;
+    Slice& kept = webs_.all[into].ranges;
+    const uint32_t total = kept.count + added.count;
+    if (members_[into].rangeRoom < total) {
+      const auto first = static_cast<uint32_t>(pool.size());
+      members_[into].rangeRoom = total * 2;
+      pool.resize(pool.size() + members_[into].rangeRoom);
+      std::copy_n(pool.begin() + kept.first, kept.count, pool.begin() + first);
+      kept.first = first;
+    }
+    Range* const merged = pool.data() + kept.first;
+    const Range* const others = pool.data() + added.first;
+    for (uint32_t i = kept.count, j = added.count; j > 0;) {
+      Range& last = merged[i + j - 1];
+      last = i > 0 && merged[i - 1].start > others[j - 1].start ? merged[--i] : others[--j];
+    }
+    kept.count = total;
+  }
+
+  Webs& webs_;
+  IdVector<VirtualId, Member> members_;
+  std::vector<Use> scratch_;
+};
+
+void addAffinity(Webs& webs, VirtualId web, VirtualId other, float frequency) {
+  const auto index = static_cast<uint32_t>(webs.affinities.size());
+  webs.affinities.push_back({other, frequency, std::exchange(webs.all[web].firstAffinity, index)});
+}
+
+}  // namespace
+
+void coalescePhis(const MachineFunction& function, Webs& webs) {
+  const std::vector<Copy> copies = copiesByFrequency(function);
+  if (copies.empty()) return;
+  Coalescer coalescer(webs);
+  // After a longjmp, a value must still be in its slot even though it had died in between.
+  if (!function.callsReturnsTwice) {
+    for (const Copy& copy : copies) {
+      coalescer.tryToMerge(coalescer.find(copy.to), coalescer.find(copy.from));
+    }
+  }
+  for (const VirtualId value : webs.all.ids()) {
+    webs.webOf[value] = coalescer.find(value);
+    if (webs.webOf[value] == value && webs.all[value].hasSeveralValues) coalescer.finish(value);
+  }
+  for (const Copy& copy : copies) {
+    const VirtualId to = webs.webOf[copy.to];
+    const VirtualId from = webs.webOf[copy.from];
+    if (to == from) continue;
+    addAffinity(webs, to, from, copy.frequency);
+    addAffinity(webs, from, to, copy.frequency);
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,61 @@
+#include "tenon/regalloc/homes.h"
+
+#include <algorithm>
+#include <bit>
+#include <queue>
+
+namespace tenon {
+
+Homes::Homes(MachineFunction& function, const Positions& positions, const Webs& webs,
+             const Allocation& allocation)
+    : allocation_(allocation), homes_(webs.all.size()) {
+  for (uint32_t i = 0; i < allocation.segments.size(); ++i) {
+    Slice& segments = homes_[allocation.segments[i].web].segments;
+    if (segments.count++ == 0) segments.first = i;
+  }
+  for (const VirtualId web : webs.byStart) {
+    if (allocation.wholeRegisters[web] || webs.webOf[web] != web) continue;
+    splitWebs_.push_back(web);
+    const auto ranges = webs.rangesOf(web);
+    homes_[web].crossesCall = std::any_of(ranges.begin(), ranges.end(), [&](Range range) {
+      return positions.callsAcross(range) > 0;
+    });
+  }
+  std::sort(splitWebs_.begin(), splitWebs_.end(), [&](VirtualId a, VirtualId b) {
+    return std::pair(webs.rangesOf(a).front().start, a) <
+           std::pair(webs.rangesOf(b).front().start, b);
+  });
+  assignSlots(function, webs);
+}
+
+void Homes::assignSlots(MachineFunction& function, const Webs& webs) {
+  using Lease = std::pair<Position, SlotId>;
+  // By the logarithm of the size; the lease that ends first is on top.
+  std::array<std::priority_queue<Lease, std::vector<Lease>, std::greater<>>, 5> leases;
+  for (const VirtualId web : splitWebs_) {
+    const Virtual& value = function.virtuals[web];
+    if (value.isConstant) continue;
+    const auto ranges = webs.rangesOf(web);
+    auto& sameSize = leases[std::countr_zero(value.bytes)];
+    SlotId& slot = homes_[web].slot;
+    // A longjmp may come back for a value that seemed dead.
+    if (!sameSize.empty() && sameSize.top().first <= ranges.front().start &&
+        !function.callsReturnsTwice) {
+      slot = sameSize.top().second;
+      sameSize.pop();
+    } else {
+      slot = function.slots.add({Slot::Kind::Spill, value.bytes, value.bytes});
+    }
+    sameSize.emplace(ranges.back().end, slot);
+  }
+}
+
+const Segment* Homes::segmentAt(VirtualId web, Position position) const {
+  const auto segments = segmentsOf(web);
+  const auto found =
+      std::partition_point(segments.begin(), segments.end(),
+                           [&](const Segment& segment) { return segment.range.end <= position; });
+  return found != segments.end() && found->range.start <= position ? &*found : nullptr;
+}
+
+}  // namespace tenon

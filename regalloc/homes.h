@@ -1,0 +1,45 @@
+// Says where each web is at each position, and gives slots to those that need one.
+//
+// Webs share a slot if one has ended before the other starts.
+#pragma once
+
+#include "tenon/regalloc/parallel_move.h"
+
+namespace tenon {
+
+class Homes {
+ public:
+  Homes(MachineFunction& function, const Positions& positions, const Webs& webs,
+        const Allocation& allocation);
+
+  /// The webs that have no one register, in order of their starts.
+  std::span<const VirtualId> splitWebs() const { return splitWebs_; }
+  std::span<const Segment> segmentsOf(VirtualId web) const {
+    return homes_[web].segments.in(allocation_.segments);
+  }
+  /// Null where the web is in no register, and for one that keeps a register throughout.
+  const Segment* segmentAt(VirtualId web, Position position) const;
+  Place placeAt(VirtualId web, Position position) const {
+    if (const Register whole = allocation_.wholeRegisters[web]) return {whole};
+    const Segment* segment = segmentAt(web, position);
+    return segment != nullptr ? Place{segment->reg} : slotOf(web);
+  }
+  Place slotOf(VirtualId web) const { return {{}, homes_[web].slot}; }
+  Move move(VirtualId web, Place from, Place to) const {
+    return {from, to, web, homes_[web].crossesCall};
+  }
+
+ private:
+  struct Home {
+    Slice segments;
+    SlotId slot;
+    bool crossesCall = false;
+  };
+  void assignSlots(MachineFunction& function, const Webs& webs);
+
+  const Allocation& allocation_;
+  IdVector<VirtualId, Home> homes_;
+  std::vector<VirtualId> splitWebs_;
+};
+
+}  // namespace tenon

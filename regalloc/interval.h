@@ -1,0 +1,46 @@
+// What linear scan hands registers to: a whole web at first, and pieces of it once it is split.
+#pragma once
+
+#include <vector>
+
+#include "tenon/regalloc/webs.h"
+
+namespace tenon {
+
+struct Interval {
+  /// How it is split if it finds no register. Each piece is at a later stage than its parent.
+  enum class Stage : uint8_t {
+    Whole,    ///< Into regions, then into loops.
+    Loop,     ///< Into regions, then into runs of uses.
+    Region,   ///< Likewise.
+    Run,      ///< Into single instructions.
+    Minimal,  ///< It must get one.
+  };
+
+  VirtualId web;
+  Stage stage = Stage::Whole;
+  Register reg;
+  Slice ranges;
+  Slice uses;
+  /// The accesses that it would cost in a slot, by frequency.
+  float cost = 0;
+  /// Cost for each position that it holds a register. The heavier of two intervals wins.
+  float weight = 0;
+  /// What its operands allow, and what is left of that after the clobbers that it crosses.
+  RegisterSet usable;
+  RegisterSet allowed;
+};
+using IntervalId = Id<Interval>;
+
+/// An interval's ranges and uses while it is being cut up.
+struct Cutting {
+  std::vector<Range> ranges;
+  std::vector<Use> uses;
+
+  void clear() {
+    ranges.clear();
+    uses.clear();
+  }
+};
+
+}  // namespace tenon

@@ -1,0 +1,146 @@
+#include "tenon/regalloc/linear_scan.h"
+
+#include <algorithm>
+#include <optional>
+#include <queue>
+
+#include "tenon/regalloc/assignment.h"
+#include "tenon/regalloc/region_split.h"
+
+namespace tenon {
+namespace {
+
+using Stage = Interval::Stage;
+
+/// How many registers, one after another, may each take a region of one interval.
+constexpr unsigned kMostRegions = 3;
+
+class LinearScan {
+ public:
+  LinearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
+             const RegisterBudget& budget)
+      : function_(function),
+        positions_(positions),
+        webs_(webs),
+        assignment_(function, positions, webs, budget) {}
+
+  Allocation run() {
+    IdVector<VirtualId, Flag> isSeen(webs_.all.size());
+    for (const VirtualId value : webs_.byStart) {
+      const VirtualId web = webs_.webOf[value];
+      if (isSeen[web]) continue;
+      isSeen[web] = true;
+      pending_.push_back(assignment_.addWhole(web));
+      placePending();
+    }
+    while (!setAside_.empty()) {
+      const IntervalId id = setAside_.top().second;
+      setAside_.pop();
+      if (!assignment_.takeFreeRegister(id)) split(id);
+      placePending();
+    }
+    return assignment_.finish();
+  }
+
+ private:
+  void placePending() {
+    while (!pending_.empty()) {
+      const IntervalId id = pending_.back();
+      pending_.pop_back();
+      if (assignment_.takeFreeRegister(id) || assignment_.takeByEviction(id, pending_)) continue;
+      if (assignment_[id].stage == Stage::Minimal) {
+        throw function_.source->error("an instruction needs more registers than there are");
+      }
+      setAside_.emplace(assignment_[id].weight, id);
+    }
+  }
+
+  void split(IntervalId id) {
+    const Interval interval = assignment_[id];
+    rest_.clear();
+    appendTo(rest_.ranges, assignment_.rangesOf(id));
+    appendTo(rest_.uses, assignment_.usesOf(id));
+    if (interval.stage == Stage::Run) return splitIntoInstructions(interval.web);
+
+    const bool spansBlocks = positions_.blockAt(rest_.ranges.front().start) !=
+                             positions_.blockAt(rest_.ranges.back().end - 1);
+    if (spansBlocks && interval.stage < Stage::Region) splitOffRegions(id);
+    splitIntoRuns(interval);
+  }
+
+  void splitOffRegions(IntervalId id) {
+    if (!regions_) regions_.emplace(function_, positions_, assignment_);
+    const VirtualId web = assignment_[id].web;
+    for (unsigned count = 0; count < kMostRegions && !rest_.uses.empty(); ++count) {
+      const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
+      if (!reg) return;
+      // A region that is evicted may look for others, as long as it is smaller than its parent.
+      const bool isSmaller = piece_.uses.size() < assignment_.usesOf(id).size();
+      const Stage stage =
+          isSmaller || assignment_[id].stage == Stage::Whole ? Stage::Loop : Stage::Region;
+      assignment_.assign(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses), reg);
+    }
+  }
+
+  /// A run is uses in one range and one block, with no call between them.
+  void splitIntoRuns(const Interval& interval) {
+    auto range = rest_.ranges.begin();
+    for (auto first = rest_.uses.begin(); first != rest_.uses.end();) {
+      while (range->end <= first->position) ++range;
+      const Position limit =
+          std::min(range->end, positions_.rangeOf(positions_.blockAt(first->position)).end);
+      auto last = first + 1;
+      for (; last != rest_.uses.end() && last->position < limit; ++last) {
+        const Range between{last[-1].position, last->position + 1};
+        if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unopened())
+                .empty() ||
+            positions_.callsAcross(between) > 0) {
+          break;
+        }
+      }
+      addLocalPiece(interval.web, {first, last});
+      first = last;
+    }
+  }
+
+  void splitIntoInstructions(VirtualId web) {
+    for (auto first = rest_.uses.begin(); first != rest_.uses.end();) {
+      const auto last = std::find_if(
+          first, rest_.uses.end(), [&](const Use& use) { return use.position != first->position; });
+      addLocalPiece(web, {first, last});
+      first = last;
+    }
+  }
+
+  void addLocalPiece(VirtualId web, std::span<const Use> uses) {
+    const bool isOneInstruction = uses.front().position == uses.back().position;
+    Range range = uses.front().extent();
+    bool needsRegister = false;
+    for (const Use& use : uses) {
+      range.end = std::max(range.end, use.extent().end);
+      needsRegister |= use.needsRegister;
+    }
+    if (isOneInstruction && !needsRegister) return;
+    pending_.push_back(assignment_.addPiece(web, isOneInstruction ? Stage::Minimal : Stage::Run,
+                                            std::span(&range, 1), uses));
+  }
+
+  const MachineFunction& function_;
+  const Positions& positions_;
+  const Webs& webs_;
+  Assignment assignment_;
+  std::optional<RegionSplitter> regions_;
+  std::vector<IntervalId> pending_;
+  std::priority_queue<std::pair<float, IntervalId>> setAside_;
+  Cutting rest_;
+  Cutting piece_;
+};
+
+}  // namespace
+
+Allocation linearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
+                      const RegisterBudget& budget) {
+  return LinearScan(function, positions, webs, budget).run();
+}
+
+}  // namespace tenon

@@ -1,0 +1,20 @@
+// Linear scan with holes, weights and a second chance.
+//
+// The first scan visits whole webs in order of their starts. Each takes a free register, by
+// preference one that saves a move; or evicts lighter intervals; or is set aside. Nothing is split
+// until the scan ends, because only then is it known where registers are free. The second pass
+// takes what was set aside, heaviest first, and splits it: into the regions where some register is
+// free (region_split.h), then into loops, runs of uses and single instructions. Pieces compete like
+// any other interval, and whatever no piece covers lives in the web's slot.
+#pragma once
+
+#include "tenon/regalloc/allocate.h"
+#include "tenon/regalloc/allocation.h"
+
+namespace tenon {
+
+/// Adds the ranges and uses of pieces to the pools in `webs`.
+Allocation linearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
+                      const RegisterBudget& budget);
+
+}  // namespace tenon

@@ -1,0 +1,79 @@
+// Which positions of each register are taken: one bitmap for each register.
+//
+// Asking about a short range costs one word, and the bitmaps of all registers lie side by side so
+// that one pass answers for them all.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "tenon/regalloc/positions.h"
+
+namespace tenon {
+
+class Occupancy {
+ public:
+  static constexpr Position kWordBits = 64;
+
+  explicit Occupancy(Position end) : words_(end / kWordBits + 1) {}
+
+  bool isFree(Register reg, Range range) const {
+    return everyWord(
+        range, [&](uint32_t word, uint64_t mask) { return (words_[word][reg.index] & mask) == 0; });
+  }
+  /// Those of `candidates` that are taken somewhere in `range`.
+  RegisterSet takenAmong(RegisterSet candidates, Range range) const {
+    RegisterSet taken;
+    everyWord(range, [&](uint32_t word, uint64_t mask) {
+      for (const Register reg : candidates - taken) {
+        taken.mask |= uint64_t{(words_[word][reg.index] & mask) != 0} << reg.index;
+      }
+      return taken != candidates;
+    });
+    return taken;
+  }
+  /// The first taken position of `range`, or its end.
+  Position firstTaken(Register reg, Range range) const {
+    Position first = range.end;
+    everyWord(range, [&](uint32_t word, uint64_t mask) {
+      const uint64_t taken = words_[word][reg.index] & mask;
+      if (taken != 0) first = word * kWordBits + std::countr_zero(taken);
+      return taken == 0;
+    });
+    return first;
+  }
+  /// One past the last taken position of `range`, or its start.
+  Position endOfTaken(Register reg, Range range) const {
+    Position end = range.start;
+    everyWord(range, [&](uint32_t word, uint64_t mask) {
+      const uint64_t taken = words_[word][reg.index] & mask;
+      if (taken != 0) end = word * kWordBits + std::bit_width(taken);
+      return true;
+    });
+    return end;
+  }
+  /// Takes a free range, or frees a taken one.
+  void toggle(Register reg, Range range) {
+    everyWord(range, [&](uint32_t word, uint64_t mask) {
+      words_[word][reg.index] ^= mask;
+      return true;
+    });
+  }
+
+ private:
+  /// Visits the words of a range that is not empty, until `visit` says false.
+  template <class Visit>
+  static bool everyWord(Range range, Visit visit) {
+    const uint32_t last = (range.end - 1) / kWordBits;
+    uint64_t mask = ~0ULL << range.start % kWordBits;
+    for (uint32_t word = range.start / kWordBits; word < last; ++word, mask = ~0ULL) {
+      if (!visit(word, mask)) return false;
+    }
+    return visit(last, mask & ~0ULL >> (kWordBits - 1 - (range.end - 1) % kWordBits));
+  }
+
+  std::vector<std::array<uint64_t, kRegisterCount>> words_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,134 @@
+#include "tenon/regalloc/parallel_move.h"
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+constexpr uint8_t kWidestRegister = 16;
+
+MachineInstruction slotAccess(MachineOpcode opcode, uint8_t bytes, Register reg, SlotId slot,
+                              Cause cause) {
+  return {{.opcode = opcode,
+           .width = bytes,
+           .registers = {reg},
+           .traits = machine_trait::kMemory,
+           .cause = cause,
+           .reference = slot}};
+}
+
+}  // namespace
+
+MoveSequencer::PlaceState& MoveSequencer::stateOf(Place place) {
+  return places_[place.reg ? place.reg.index : kRegisterCount + place.slot.index];
+}
+
+void MoveSequencer::emit(std::span<const Move> moves, Position before, Position after,
+                         std::vector<MachineInstruction>& out) {
+  out_ = &out;
+  before_ = before;
+  after_ = after;
+  involved_ = {};
+  moves_.clear();
+  for (const Move& move : moves) {
+    involved_ |= RegisterSet::of({move.from.reg, move.to.reg});
+    if (move.from != move.to) moves_.push_back(move);
+  }
+  if (moves_.size() <= 1) {
+    if (!moves_.empty()) emitOne(moves_[0]);
+    return;
+  }
+
+  places_.resize(kRegisterCount + function_.slots.size());
+  for (uint32_t i = 0; i < moves_.size(); ++i) {
+    stateOf(moves_[i].to).writer = i;
+    if (!moves_[i].from.isConstant()) ++stateOf(moves_[i].from).readers;
+  }
+  for (uint32_t i = 0; i < moves_.size(); ++i) emitReady(i);
+  for (uint32_t i = 0; i < moves_.size(); ++i) {
+    if (stateOf(moves_[i].to).writer == i) breakCycle(i);
+  }
+}
+
+/// Makes the move if it can be made, and then each move that this sets free.
+void MoveSequencer::emitReady(uint32_t move) {
+  while (move != kNoMove) {
+    const Move& next = moves_[move];
+    PlaceState& destination = stateOf(next.to);
+    if (destination.writer != move || destination.readers != 0) return;
+    destination.writer = kNoMove;
+    emitOne(next);
+    if (next.from.isConstant()) return;
+    --stateOf(next.from).readers;
+    move = stateOf(next.from).writer;
+  }
+}
+
+void MoveSequencer::breakCycle(uint32_t move) {
+  Move first = moves_[move];
+  Move last = first;
+  const Register spare = borrow(function_.virtuals[first.value].registerClass);
+  first.to = last.from = spare ? Place{spare} : Place{{}, emergencySlot(cycleSlot_)};
+  involved_ |= RegisterSet::of({spare});
+  emitOne(first);
+  stateOf(last.to).writer = kNoMove;
+  --stateOf(first.from).readers;
+  emitReady(stateOf(first.from).writer);
+  emitOne(last);
+  if (spare) involved_.remove(spare);
+}
+
+void MoveSequencer::emitOne(const Move& move) {
+  const Virtual& value = function_.virtuals[move.value];
+  if (move.to.reg && move.from.reg) {
+    out_->push_back({{.opcode = generic::kMove,
+                      .width = value.bytes,
+                      .registers = {move.to.reg, move.from.reg},
+                      .cause = Cause::Move}});
+  } else if (move.to.reg && move.from.slot) {
+    out_->push_back(slotAccess(generic::kLoadSlot, value.bytes, move.to.reg, move.from.slot,
+                               move.isForCall ? Cause::CallerRestore : Cause::Reload));
+  } else if (move.to.reg) {
+    out_->push_back(function_.materialize(move.value, move.to.reg));
+    if (value.isDefined) out_->back().cause = Cause::Rematerialize;
+  } else if (move.from.reg) {
+    out_->push_back(slotAccess(generic::kStoreSlot, value.bytes, move.from.reg, move.to.slot,
+                               move.isForCall ? Cause::CallerSave : Cause::Spill));
+  } else {
+    // Into a slot by way of a register, which is emptied for the purpose if none is free.
+    const Register spare = borrow(value.registerClass);
+    const RegisterSet sameClass = RegisterSet::all(value.registerClass);
+    const Register via = spare ? spare : (function_.registerFile->allocatable & sameClass).lowest();
+    const auto keepVictim = [&](MachineOpcode opcode, Cause cause) {
+      const uint8_t bytes = via.isFloat() ? widestFloat() : value.bytes;
+      out_->push_back(slotAccess(opcode, bytes, via, emergencySlot(victimSlot_), cause));
+    };
+    if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);
+    emitOne({move.from, {via}, move.value, move.isForCall});
+    emitOne({{via}, move.to, move.value, move.isForCall});
+    if (!spare) keepVictim(generic::kLoadSlot, Cause::Reload);
+  }
+}
+
+Register MoveSequencer::borrow(RegisterClass kind) const {
+  const RegisterSet candidates = (allocation_.borrowable & RegisterSet::all(kind)) - involved_;
+  return (candidates - allocation_.occupancy.takenAmong(candidates, {before_, before_ + 1}) -
+          allocation_.occupancy.takenAmong(candidates, {after_, after_ + 1}))
+      .lowest();
+}
+
+uint8_t MoveSequencer::widestFloat() {
+  if (widestFloat_ != 0) return widestFloat_;
+  for (const Virtual& value : function_.virtuals) {
+    if (value.registerClass == RegisterClass::Float)
+      widestFloat_ = std::max(widestFloat_, value.bytes);
+  }
+  return widestFloat_;
+}
+
+SlotId MoveSequencer::emergencySlot(SlotId& slot) {
+  if (!slot) slot = function_.slots.add({Slot::Kind::Spill, kWidestRegister, kWidestRegister});
+  return slot;
+}
+
+}  // namespace tenon

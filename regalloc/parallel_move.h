@@ -1,0 +1,67 @@
+// Turns moves that happen all at once into a sequence of instructions.
+//
+// A move is made once nothing still reads its destination. What is left then is cycles, each of
+// which is opened by setting one value aside.
+#pragma once
+
+#include <vector>
+
+#include "tenon/regalloc/allocation.h"
+
+namespace tenon {
+
+/// A register or a slot. With neither, a constant.
+struct Place {
+  Register reg;
+  SlotId slot;
+
+  bool isConstant() const { return !reg && !slot; }
+  bool operator==(const Place&) const = default;
+};
+
+struct Move {
+  Place from;
+  Place to;
+  VirtualId value;
+  /// Whether it was a call, not a lack of registers, that drove the value to its slot.
+  bool isForCall = false;
+};
+
+class MoveSequencer {
+ public:
+  MoveSequencer(MachineFunction& function, const Allocation& allocation)
+      : function_(function), allocation_(allocation) {}
+
+  /// Destinations differ. Registers that are free at both `before` and `after` may be borrowed.
+  void emit(std::span<const Move> moves, Position before, Position after,
+            std::vector<MachineInstruction>& out);
+
+ private:
+  static constexpr uint32_t kNoMove = UINT32_MAX;
+  struct PlaceState {
+    uint32_t readers = 0;
+    uint32_t writer = kNoMove;
+  };
+
+  PlaceState& stateOf(Place place);
+  void emitReady(uint32_t move);
+  void breakCycle(uint32_t move);
+  void emitOne(const Move& move);
+  Register borrow(RegisterClass kind) const;
+  uint8_t widestFloat();
+  SlotId emergencySlot(SlotId& slot);
+
+  MachineFunction& function_;
+  const Allocation& allocation_;
+  std::vector<MachineInstruction>* out_ = nullptr;
+  Position before_ = 0;
+  Position after_ = 0;
+  RegisterSet involved_;
+  std::vector<Move> moves_;
+  std::vector<PlaceState> places_;
+  SlotId cycleSlot_;
+  SlotId victimSlot_;
+  uint8_t widestFloat_ = 0;
+};
+
+}  // namespace tenon

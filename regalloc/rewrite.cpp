@@ -1,0 +1,182 @@
+#include "tenon/regalloc/rewrite.h"
+
+#include <utility>
+
+#include "tenon/regalloc/transfers.h"
+
+namespace tenon {
+namespace {
+
+class Rewriter {
+ public:
+  Rewriter(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+           const Webs& webs, const Allocation& allocation)
+      : function_(function),
+        positions_(positions),
+        webs_(webs),
+        homes_(function, positions, webs, allocation),
+        transfers_(findTransfers(function, graph, positions, webs, allocation, homes_)),
+        sequencer_(function, allocation) {}
+
+  void run() {
+    out_.reserve(function_.instructions.size() * 3 / 2 + function_.blocks.size());
+    for (const BlockId block : function_.blocks.ids()) rewriteBlock(block);
+    function_.instructions = std::move(out_);
+    splitEdges();
+  }
+
+ private:
+  void flush(Position before, Position after) {
+    if (moves_.empty()) return;
+    sequencer_.emit(moves_, before, after, out_);
+    moves_.clear();
+  }
+
+  void rewriteBlock(BlockId block) {
+    const Slice old = function_.blocks[block].code;
+    const auto first = static_cast<uint32_t>(out_.size());
+    for (uint32_t index = old.first; index < old.first + old.count; ++index) {
+      const Position read = readPosition(index);
+      if (nextInBlock_ < transfers_.inBlocks.size() &&
+          transfers_.inBlocks[nextInBlock_].position <= read + 1) {
+        emitTransfers(read, read - 1);
+        emitTransfers(read + 1, read);
+      }
+      MachineInstruction& instruction = function_.instructions[index];
+      if (instruction.opcode == generic::kJump) emitEdgeMoves(block);
+      rewriteInstruction(instruction, read);
+    }
+    function_.blocks[block].code = {first, static_cast<uint32_t>(out_.size() - first)};
+  }
+
+  void emitTransfers(Position position, Position before) {
+    const auto& all = transfers_.inBlocks;
+    for (; nextInBlock_ < all.size() && all[nextInBlock_].position == position; ++nextInBlock_) {
+      moves_.push_back(all[nextInBlock_].move);
+    }
+    flush(before, position);
+  }
+
+  /// Emits the moves of the edge whose first transfer is number `next`, and steps past them.
+  void emitEdgeMoves(size_t& next) {
+    const auto& all = transfers_.onEdges;
+    const BlockId from = all[next].from;
+    const BlockId to = all[next].to;
+    for (; next < all.size() && all[next].from == from && all[next].to == to; ++next) {
+      moves_.push_back(all[next].move);
+    }
+    flush(positions_.rangeOf(from).end - 1, positions_.rangeOf(to).start);
+  }
+
+  void emitEdgeMoves(BlockId block) {
+    const auto& all = transfers_.onEdges;
+    while (nextOnEdge_ < all.size() && all[nextOnEdge_].from < block) ++nextOnEdge_;
+    if (nextOnEdge_ < all.size() && all[nextOnEdge_].from == block) emitEdgeMoves(nextOnEdge_);
+  }
+
+  void splitEdges() {
+    const auto& all = transfers_.onEdges;
+    IdVector<BlockId, uint32_t> edgeNumbers(all.empty() ? 0 : function_.blocks.size());
+    BlockId numbered;
+    for (size_t next = 0; next < all.size();) {
+      const BlockId from = all[next].from;
+      const BlockId to = all[next].to;
+      if (function_.code(from).back().opcode == generic::kJump) {
+        ++next;
+        continue;
+      }
+      if (std::exchange(numbered, from) != from) {
+        const auto edges = function_.edges(from);
+        for (uint32_t i = 0; i < edges.size(); ++i) edgeNumbers[edges[i].target] = i;
+      }
+      out_.clear();
+      emitEdgeMoves(next);
+      if (!out_.empty()) function_.splitEdge(from, edgeNumbers[to], out_);
+    }
+  }
+
+  Place placeOf(const Operand& operand, Position position) const {
+    return homes_.placeAt(webs_.webOf[operand.value], position);
+  }
+
+  /// Swaps the sources of a commutative instruction if that saves a copy, or if the copy would
+  /// overwrite the second.
+  void commute(std::span<Operand> operands, Position read) const {
+    const Place result = placeOf(operands[0], read + 1);
+    if (placeOf(operands[1], read) == result) return;
+    const Place second = placeOf(operands[2], read);
+    if (second == result) std::swap(operands[1].value, operands[2].value);
+  }
+
+  void rewriteInstruction(MachineInstruction& instruction, Position read) {
+    const auto operands = function_.operands(instruction);
+    if (mayCommute(function_, instruction)) commute(operands, read);
+    Register* next = instruction.registers.data();
+    bool definesMore = false;
+    for (Operand& operand : operands) {
+      if (operand.value) {
+        const VirtualId web = webs_.webOf[operand.value];
+        const Place place = homes_.placeAt(web, read + isDefinition(operand.role));
+        if (operand.role == Role::Tied) operand.reg = operands[0].reg;
+        if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
+          moves_.push_back(homes_.move(web, place, {operand.reg}));
+        } else if (operand.role != Role::FixedDef) {
+          operand.reg = place.reg;
+          if (place.isConstant()) return;  // Its definition: every use makes it again.
+          if (place.slot) fold(instruction, homes_.move(web, place, {}));
+        }
+        definesMore |= operand.role == Role::FixedDef ||
+                       (isDefinition(operand.role) && transfers_.storesAtDefinitions[web]);
+      }
+      if (operand.role == Role::Base) {
+        instruction.base = operand.reg;
+      } else if (operand.role == Role::Index) {
+        instruction.index = operand.reg;
+      } else if (operand.role != Role::Tied && !isFixed(operand.role)) {
+        *next++ = operand.reg;
+      }
+    }
+    flush(read, read + 1);
+    out_.push_back(instruction);
+    if (definesMore) moveResults(operands, read + 1);
+  }
+
+  static void fold(MachineInstruction& instruction, const Move& reload) {
+    instruction.traits |= machine_trait::kMemory;
+    instruction.reference = reload.from.slot;
+    instruction.cause = reload.isForCall ? Cause::CallerRestore : Cause::Reload;
+  }
+
+  void moveResults(std::span<const Operand> operands, Position write) {
+    for (const Operand& operand : operands) {
+      if (!operand.value || !isDefinition(operand.role)) continue;
+      const VirtualId web = webs_.webOf[operand.value];
+      const Place place = homes_.placeAt(web, write);
+      moves_.push_back(homes_.move(web, {operand.reg}, place));
+      if (place.reg && transfers_.storesAtDefinitions[web]) {
+        moves_.push_back(homes_.move(web, {operand.reg}, homes_.slotOf(web)));
+      }
+    }
+    flush(write, write);
+  }
+
+  MachineFunction& function_;
+  const Positions& positions_;
+  const Webs& webs_;
+  const Homes homes_;
+  const Transfers transfers_;
+  MoveSequencer sequencer_;
+  std::vector<MachineInstruction> out_;
+  std::vector<Move> moves_;
+  size_t nextInBlock_ = 0;
+  size_t nextOnEdge_ = 0;
+};
+
+}  // namespace
+
+void rewrite(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+             const Webs& webs, const Allocation& allocation) {
+  Rewriter(function, graph, positions, webs, allocation).run();
+}
+
+}  // namespace tenon

@@ -1,0 +1,238 @@
+#include "tenon/regalloc/transfers.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tenon {
+namespace {
+
+class TransferFinder {
+ public:
+  TransferFinder(const MachineFunction& function, const FlowGraph& graph,
+                 const Positions& positions, const Webs& webs, const Allocation& allocation,
+                 const Homes& homes)
+      : function_(function),
+        graph_(graph),
+        positions_(positions),
+        webs_(webs),
+        homes_(homes),
+        isDirty_(allocation.pieceCount) {}
+
+  Transfers run() {
+    result_.storesAtDefinitions.resize(webs_.all.size());
+    findPhiCopies();
+    if (!homes_.splitWebs().empty()) ends_.resize(function_.blocks.size());
+    for (const VirtualId web : homes_.splitWebs()) connect(web);
+    std::stable_sort(result_.inBlocks.begin(), result_.inBlocks.end(),
+                     [](const auto& a, const auto& b) { return a.position < b.position; });
+    std::stable_sort(result_.onEdges.begin(), result_.onEdges.end(),
+                     [](const auto& a, const auto& b) {
+                       return std::pair(a.from, a.to) < std::pair(b.from, b.to);
+                     });
+    return std::move(result_);
+  }
+
+ private:
+  /// A change of place, with null for the slot. It is on an edge if `source` is set.
+  struct Step {
+    const Segment* from;
+    const Segment* to;
+    Position position;
+    BlockId source;
+  };
+  /// A phi copy into a split web.
+  struct Arrival {
+    VirtualId web;
+    BlockId to;
+    BlockId from;
+    uint32_t transfer;
+    auto operator<=>(const Arrival&) const = default;
+  };
+
+  float edgeFrequency(BlockId from, BlockId to) const {
+    return std::min(function_.blocks[from].frequency, function_.blocks[to].frequency);
+  }
+
+  void findPhiCopies() {
+    for (const BlockId block : function_.blocks.ids()) {
+      for (const PhiInput& input : function_.phiInputs(block)) {
+        const VirtualId to = webs_.webOf[input.to];
+        const VirtualId from = webs_.webOf[input.from];
+        if (to == from) continue;
+        const Position start = positions_.rangeOf(block).start;
+        if (homes_.slotOf(to).slot) {
+          arrivals_.push_back(
+              {to, block, input.predecessor, static_cast<uint32_t>(result_.onEdges.size())});
+        }
+        const Place source = homes_.placeAt(from, positions_.rangeOf(input.predecessor).end - 1);
+        result_.onEdges.push_back(
+            {input.predecessor, block, homes_.move(from, source, homes_.placeAt(to, start))});
+      }
+    }
+    std::sort(arrivals_.begin(), arrivals_.end());
+  }
+
+  void connect(VirtualId web) {
+    if (homes_.segmentsOf(web).empty()) return;
+    const auto first =
+        std::lower_bound(arrivals_.begin(), arrivals_.end(), Arrival{web, BlockId(0), BlockId(0)});
+    const auto last =
+        std::find_if(first, arrivals_.end(), [&](const Arrival& a) { return a.web != web; });
+    const std::span<const Arrival> arrivals(first, last);
+    steps_.clear();
+    findStepsInBlocks(web);
+    findStepsOnEdges(web, arrivals);
+
+    const bool isConstant = function_.virtuals[web].isConstant;
+    const bool storesAtDefinitions = !isConstant && prefersStoresAtDefinitions(web, arrivals);
+    result_.storesAtDefinitions[web] = storesAtDefinitions;
+    for (const Step& step : steps_) {
+      if (step.to == nullptr && (isConstant || storesAtDefinitions || !isDirty_[step.from->piece]))
+        continue;
+      const Move move = homes_.move(web, placeOf(web, step.from), placeOf(web, step.to));
+      if (move.from == move.to) continue;
+      if (step.source) {
+        result_.onEdges.push_back({step.source, positions_.blockAt(step.position), move});
+      } else {
+        result_.inBlocks.push_back({step.position, move});
+      }
+    }
+    if (!storesAtDefinitions) return;
+    for (const Arrival& arrival : arrivals) {
+      Transfers::OnEdge copy = result_.onEdges[arrival.transfer];
+      if (!copy.move.to.reg) continue;
+      copy.move.to = homes_.slotOf(web);
+      result_.onEdges.push_back(copy);
+    }
+  }
+
+  Place placeOf(VirtualId web, const Segment* segment) const {
+    return segment != nullptr ? Place{segment->reg} : homes_.slotOf(web);
+  }
+
+  void findStepsInBlocks(VirtualId web) {
+    const auto isBlockStart = [&](Position position) {
+      return positions_.rangeOf(positions_.blockAt(position)).start == position;
+    };
+    const auto segments = homes_.segmentsOf(web);
+    auto range = webs_.rangesOf(web).begin();
+    for (const Segment& segment : segments) {
+      const auto [start, end] = segment.range;
+      while (range->end <= start) ++range;
+      const bool follows = &segment != segments.data() && (&segment)[-1].range.end == start;
+      const bool precedes = &segment != &segments.back() && (&segment)[1].range.start == end;
+      if (start > range->start && !isBlockStart(start)) {
+        steps_.push_back({follows ? &segment - 1 : nullptr, &segment, start});
+      }
+      if (end < range->end && !precedes && !isBlockStart(end)) {
+        steps_.push_back({&segment, nullptr, end});
+      }
+    }
+  }
+
+  void findStepsOnEdges(VirtualId web, std::span<const Arrival> arrivals) {
+    // Where the web is in its slot on both sides there is nothing to do, so it is enough to look
+    // around the segments.
+    const auto segments = homes_.segmentsOf(web);
+    const auto isPhiCopy = [&](BlockId from, BlockId to) {
+      const auto found = std::lower_bound(arrivals.begin(), arrivals.end(), Arrival{web, to, from});
+      return found != arrivals.end() && found->to == to && found->from == from;
+    };
+    entered_.clear();
+    exited_.clear();
+    for (const Segment& segment : segments) {
+      for (BlockId block = positions_.blockAt(segment.range.start);; ++block.index) {
+        const Range whole = positions_.rangeOf(block);
+        if (whole.start >= segment.range.start) {
+          entered_.push_back(block);
+          ends_[block].atEntry = &segment;
+        }
+        if (whole.end <= segment.range.end) {
+          exited_.push_back(block);
+          ends_[block].atExit = &segment;
+        }
+        if (whole.end >= segment.range.end) break;
+      }
+    }
+    for (const BlockId block : entered_) {
+      const Segment* to = ends_[block].atEntry;
+      for (const BlockId source : graph_.predecessors(block)) {
+        const Segment* from = ends_[source].atExit;
+        if ((from != nullptr && from->piece == to->piece) || isPhiCopy(source, block)) continue;
+        steps_.push_back({from, to, positions_.rangeOf(block).start, source});
+      }
+    }
+    for (const BlockId source : exited_) {
+      for (const BlockId block : graph_.successors(source)) {
+        const Position start = positions_.rangeOf(block).start;
+        if (ends_[block].atEntry != nullptr || !isLiveAt(web, start) || isPhiCopy(source, block))
+          continue;
+        steps_.push_back({ends_[source].atExit, nullptr, start, source});
+      }
+    }
+    for (const BlockId block : entered_) ends_[block] = {};
+    for (const BlockId block : exited_) ends_[block] = {};
+  }
+
+  bool isLiveAt(VirtualId web, Position position) const {
+    const auto ranges = webs_.rangesOf(web);
+    const auto found = std::partition_point(ranges.begin(), ranges.end(),
+                                            [&](Range range) { return range.end <= position; });
+    return found != ranges.end() && found->start <= position;
+  }
+
+  /// Also finds the pieces that may hold something newer than the slot.
+  bool prefersStoresAtDefinitions(VirtualId web, std::span<const Arrival> arrivals) {
+    float atDefinitions = 0;
+    const auto noteDefinition = [&](Position position, float frequency) {
+      const Segment* segment = homes_.segmentAt(web, position);
+      if (segment == nullptr) return;
+      isDirty_[segment->piece] = true;
+      atDefinitions += frequency;
+    };
+    for (const Use& use : webs_.usesOf(web)) {
+      if (isDefinition(use.role)) noteDefinition(use.position, use.frequency);
+    }
+    for (const Arrival& arrival : arrivals) {
+      noteDefinition(positions_.rangeOf(arrival.to).start, edgeFrequency(arrival.from, arrival.to));
+    }
+    for (const Step& step : steps_) {
+      if (step.from != nullptr && step.to != nullptr) isDirty_[step.to->piece] = true;
+    }
+    float atExits = 0;
+    for (const Step& step : steps_) {
+      if (step.to != nullptr || !isDirty_[step.from->piece]) continue;
+      const BlockId block = positions_.blockAt(step.position);
+      atExits += edgeFrequency(step.source ? step.source : block, block);
+    }
+    return atDefinitions <= atExits;
+  }
+
+  struct BlockEnds {
+    const Segment* atEntry = nullptr;
+    const Segment* atExit = nullptr;
+  };
+
+  const MachineFunction& function_;
+  const FlowGraph& graph_;
+  const Positions& positions_;
+  const Webs& webs_;
+  const Homes& homes_;
+  Transfers result_;
+  std::vector<Flag> isDirty_;
+  std::vector<Arrival> arrivals_;
+  std::vector<Step> steps_;
+  IdVector<BlockId, BlockEnds> ends_;
+  std::vector<BlockId> entered_;
+  std::vector<BlockId> exited_;
+};
+
+}  // namespace
+
+Transfers findTransfers(const MachineFunction& function, const FlowGraph& graph,
+                        const Positions& positions, const Webs& webs, const Allocation& allocation,
+                        const Homes& homes) {
+  return TransferFinder(function, graph, positions, webs, allocation, homes).run();
+}
+
+}  // namespace tenon

@@ -1,0 +1,32 @@
+// Finds the moves that carry each web from one of its places to the next, and the copies of phis.
+//
+// A web's slot is kept valid in whichever way runs less often: by a store after each definition,
+// or by a store wherever the web leaves a register that may hold something newer than the slot.
+#pragma once
+
+#include "tenon/regalloc/homes.h"
+
+namespace tenon {
+
+struct Transfers {
+  /// Made before the instruction at `position`. One at a write position is a store from a register
+  /// that the instruction may overwrite, and comes after those at its read position.
+  struct InBlock {
+    Position position;
+    Move move;
+  };
+  struct OnEdge {
+    BlockId from;
+    BlockId to;
+    Move move;
+  };
+  std::vector<InBlock> inBlocks;  ///< By position.
+  std::vector<OnEdge> onEdges;    ///< By source, then by target.
+  IdVector<VirtualId, Flag> storesAtDefinitions;
+};
+
+Transfers findTransfers(const MachineFunction& function, const FlowGraph& graph,
+                        const Positions& positions, const Webs& webs, const Allocation& allocation,
+                        const Homes& homes);
+
+}  // namespace tenon

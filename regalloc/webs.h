@@ -1,0 +1,80 @@
+// A web is what gets a register or a slot: one SSA value, or several that phis join and that are
+// never live at once.
+#pragma once
+
+#include <vector>
+
+#include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/regalloc/positions.h"
+
+namespace tenon {
+
+/// An operand that reads or writes a web.
+struct Use {
+  Position position;
+  float frequency;
+  Role role;
+  Register fixed;
+  /// Whether it must outlast the writing of the instruction's results.
+  bool isLate : 1;
+  /// If not, a slot or a constant will do.
+  bool needsRegister : 1;
+  /// Whether the instruction saves a move if this shares a register with its tied counterpart.
+  bool isTied : 1;
+
+  Range extent() const { return {position, position + 1 + isLate}; }
+};
+
+/// A phi copy that remains between two webs.
+struct Affinity {
+  VirtualId other;
+  float frequency;
+  uint32_t next;
+};
+
+/// Named by one of its values.
+struct Web {
+  static constexpr uint32_t kNoAffinity = UINT32_MAX;
+  /// In order. Ranges that touch are merged only at the start of a block, so a range starts either
+  /// at a definition or at the start of a block. Empty for a value that belongs to another's web.
+  Slice ranges;
+  Slice uses;  ///< In order.
+  uint32_t firstAffinity = kNoAffinity;
+  bool hasSeveralValues = false;
+};
+
+struct Webs {
+  std::span<const Range> rangesOf(VirtualId web) const { return all[web].ranges.in(ranges); }
+  std::span<const Use> usesOf(VirtualId web) const { return all[web].uses.in(uses); }
+
+  IdVector<VirtualId, Web> all;
+  IdVector<VirtualId, VirtualId> webOf;
+  std::vector<Range> ranges;
+  std::vector<Use> uses;
+  std::vector<Affinity> affinities;
+  /// The values, in the order of their definitions.
+  std::vector<VirtualId> byStart;
+};
+
+/// One web for each value, from exact liveness.
+Webs findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
+                    const Positions& positions);
+/// Merges the two sides of each phi copy that can be, hottest first.
+void coalescePhis(const MachineFunction& function, Webs& webs);
+
+inline Webs buildWebs(const MachineFunction& function, const FlowGraph& graph,
+                      const Positions& positions) {
+  Webs webs = findLiveRanges(function, graph, positions);
+  coalescePhis(function, webs);
+  return webs;
+}
+
+/// Whether the operand after the tied one may take its place, at the allocator's choice.
+inline bool mayCommute(const MachineFunction& function, const MachineInstruction& instruction) {
+  if (!instruction.has(machine_trait::kCommutative) || instruction.operands.count < 3) return false;
+  const auto operands = function.operands(instruction);
+  return operands[1].role == Role::Tied && operands[2].role == Role::Foldable &&
+         !function.virtuals[operands[1].value].isConstant;
+}
+
+}  // namespace tenon

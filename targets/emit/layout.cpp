@@ -1,0 +1,112 @@
+#include "tenon/targets/emit/layout.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tenon {
+namespace {
+
+/// A chain that starts this rarely, for each run of the function, is cold.
+constexpr float kColdFrequency = 1.0F / 256;
+/// Falling through a jump saves an instruction; falling through a branch only makes it not taken.
+constexpr float kJumpBonus = 1.5F;
+/// A taken branch at the bottom of a loop costs the least of all.
+constexpr float kBackBranchShare = 0.001F;
+
+/// Gives which blocks remain.
+IdVector<BlockId, Flag> bypassEmptyBlocks(MachineFunction& function) {
+  IdVector<BlockId, BlockId> forward(function.blocks.size());
+  IdVector<BlockId, Flag> remains(function.blocks.size(), true);
+  const auto destination = [&](BlockId block) {
+    BlockId end = block;
+    while (forward[end]) end = forward[end];
+    if (end != block) forward[block] = end;
+    return end;
+  };
+  for (size_t index = function.blocks.size(); index-- > 1;) {
+    const BlockId block(index);
+    if (function.code(block).front().opcode != generic::kJump) continue;
+    const BlockId target = destination(function.edges(block)[0].target);
+    if (target == block) continue;
+    forward[block] = target;
+    remains[block] = false;
+  }
+  for (MachineEdge& edge : function.edgePool) edge.target = destination(edge.target);
+  for (Label& label : function.labels) {
+    if (label.block) label.block = destination(label.block);
+  }
+  return remains;
+}
+
+struct Candidate {
+  float benefit;
+  BlockId from;
+  BlockId to;
+};
+
+std::vector<Candidate> fallThroughCandidates(const MachineFunction& function,
+                                             const IdVector<BlockId, Flag>& remains) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(function.edgePool.size());
+  for (const BlockId from : function.blocks.ids()) {
+    const MachineInstruction& last = function.code(from).back();
+    const bool isJump = last.opcode == generic::kJump;
+    if (!remains[from] || !(isJump || last.has(machine_trait::kBranch))) continue;
+    const MachineBlock& block = function.blocks[from];
+    for (const MachineEdge& edge : function.edges(from)) {
+      float benefit = block.frequency * edge.probability * (isJump ? kJumpBonus : 1);
+      if (!isJump && edge.target == block.loopHeader) benefit *= kBackBranchShare;
+      candidates.push_back({benefit, from, edge.target});
+    }
+  }
+  std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
+    if (a.benefit != b.benefit) return a.benefit > b.benefit;
+    return std::pair(a.from, a.to) < std::pair(b.from, b.to);
+  });
+  return candidates;
+}
+
+/// Where a block stood before allocation added blocks at the end.
+BlockId naturalPlace(const MachineFunction& function, BlockId block) {
+  return function.blocks[block].edgeSource ? function.blocks[block].edgeSource : block;
+}
+
+}  // namespace
+
+std::vector<BlockId> layOutBlocks(MachineFunction& function) {
+  if (function.blocks.size() == 1) return {kEntryBlock};
+  const IdVector<BlockId, Flag> remains = bypassEmptyBlocks(function);
+
+  struct Link {
+    BlockId next;
+    BlockId otherEnd;  ///< Of its chain; kept right only at the two ends.
+    bool hasPrevious = false;
+  };
+  IdVector<BlockId, Link> links(function.blocks.size());
+  for (const BlockId block : links.ids()) links[block].otherEnd = block;
+  for (const auto& [benefit, from, to] : fallThroughCandidates(function, remains)) {
+    if (links[from].next || links[to].hasPrevious || links[from].otherEnd == to) continue;
+    links[from].next = to;
+    links[to].hasPrevious = true;
+    const BlockId head = links[from].otherEnd;
+    const BlockId tail = links[to].otherEnd;
+    links[head].otherEnd = tail;
+    links[tail].otherEnd = head;
+  }
+
+  std::vector<std::tuple<bool, BlockId, BlockId>> chains;
+  for (const BlockId head : links.ids()) {
+    if (!remains[head] || links[head].hasPrevious) continue;
+    chains.emplace_back(function.blocks[head].frequency < kColdFrequency,
+                        naturalPlace(function, head), head);
+  }
+  std::sort(chains.begin(), chains.end());
+  std::vector<BlockId> order;
+  order.reserve(function.blocks.size());
+  for (const auto& [isCold, place, head] : chains) {
+    for (BlockId block = head; block; block = links[block].next) order.push_back(block);
+  }
+  return order;
+}
+
+}  // namespace tenon

@@ -1,0 +1,216 @@
+#include "tenon/targets/emit/linearize.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tenon {
+namespace {
+
+// The most instructions that are copied to save one jump.
+constexpr size_t kTinyCopy = 2;
+constexpr size_t kHotCopy = 6;
+constexpr size_t kHotExitCopy = 10;
+constexpr size_t kDispatchCopy = 24;
+constexpr unsigned kMostCopiesInARow = 3;
+constexpr float kHotFrequency = 0.15F;
+/// A loop is aligned if its top runs this often for each run of the function.
+constexpr float kAlignedFrequency = 4;
+
+/// What the unwind rules so far add up to.
+struct UnwindState {
+  UnwindRule cfa;
+  RegisterSet saved;
+  std::array<int32_t, kRegisterCount> offsets{};
+
+  void follow(std::span<const Operation> operations) {
+    for (const Operation& operation : operations) {
+      if (operation.opcode != generic::kUnwind) continue;
+      const UnwindRule rule = UnwindRule::of(operation);
+      if (rule.kind == UnwindRule::Kind::Cfa) cfa = rule;
+      if (rule.kind == UnwindRule::Kind::Restored) saved.remove(rule.reg);
+      if (rule.kind != UnwindRule::Kind::Saved) continue;
+      saved.add(rule.reg);
+      offsets[rule.reg.index] = rule.offset;
+    }
+  }
+
+  /// A register has one save slot, so only the CFA and the set of saved registers can differ.
+  void changeTo(const UnwindState& wanted, CodeList& out) {
+    if (cfa.reg != wanted.cfa.reg || cfa.offset != wanted.cfa.offset) out.unwind(wanted.cfa);
+    for (const Register reg : saved - wanted.saved) out.unwind({UnwindRule::Kind::Restored, reg});
+    for (const Register reg : wanted.saved - saved) {
+      out.unwind({UnwindRule::Kind::Saved, reg, wanted.offsets[reg.index]});
+    }
+    cfa = wanted.cfa;
+    saved = wanted.saved;
+  }
+};
+
+class Linearizer {
+ public:
+  Linearizer(MachineFunction& function, const Frame& frame, const Target& target, CodeList& out)
+      : function_(function), frame_(frame), target_(target), out_(out) {
+    onEntry_.cfa = {UnwindRule::Kind::Cfa, target.registers.stackPointer,
+                    static_cast<int32_t>(frame.entrySize())};
+    unwind_ = inBody_ = onEntry_;
+    if (frame.isEmpty()) return;
+    // Blocks inside the frame may be laid out before the prologue.
+    frame.writePrologue(out);
+    inBody_.follow(out.operations);
+    out.operations.clear();
+  }
+
+  void run(std::span<const BlockId> order) {
+    const IdVector<BlockId, Flag> isLoopTop = findLoopTops(order);
+    for (size_t i = 0; i < order.size(); ++i) {
+      const MachineBlock& block = function_.blocks[order[i]];
+      out_.bind(labelOf(order[i]), isLoopTop[order[i]] ? target_.format.loopAlignment : 0);
+      isInsideFrame_ = block.isInsideFrame;
+      unwind_.changeTo(isInsideFrame_ ? inBody_ : onEntry_, out_);
+      writeBlock(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
+    }
+    for (const JumpTable& table : function_.tables) {
+      const auto edges = function_.edges(table.block);
+      auto& labels = out_.tables[out_.tables.add()];
+      labels.reserve(table.entries.size());
+      for (const uint32_t entry : table.entries) labels.push_back(labelOf(edges[entry].target));
+    }
+  }
+
+ private:
+  static LabelId labelOf(BlockId block) { return LabelId(block.index); }
+
+  /// Those that are worth their padding: hot, and seldom fallen into.
+  IdVector<BlockId, Flag> findLoopTops(std::span<const BlockId> order) const {
+    constexpr float kMostFallenInto = 0.2F;
+    IdVector<BlockId, Flag> isLoopTop(function_.blocks.size());
+    if (target_.format.loopAlignment == 0 || function_.source->isCold) return isLoopTop;
+    IdVector<BlockId, float> fallenInto(function_.blocks.size(), -1);
+    float falling = 0;
+    for (size_t i = 0; i < order.size(); ++i) {
+      fallenInto[order[i]] = std::exchange(falling, 0);
+      for (const MachineEdge& edge : function_.edges(order[i])) {
+        const float taken = function_.blocks[order[i]].frequency * edge.probability;
+        const float before = fallenInto[edge.target];
+        if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
+        if (before >= 0 && taken > kAlignedFrequency && before < taken * kMostFallenInto) {
+          isLoopTop[edge.target] = true;
+        }
+      }
+    }
+    return isLoopTop;
+  }
+
+  void writeBlock(BlockId block, BlockId next) {
+    const float frequency = function_.blocks[block].frequency;
+    for (unsigned copies = 0;; ++copies) {
+      const auto code = function_.code(block);
+      for (const MachineInstruction& instruction : code.first(code.size() - 1)) write(instruction);
+      const MachineInstruction& last = code.back();
+      if (last.has(machine_trait::kBranch)) return writeBranch(last, function_.edges(block), next);
+      if (last.opcode != generic::kJump) return write(last);
+      block = function_.edges(block)[0].target;
+      if (block == next) return;
+      if (copies == kMostCopiesInARow || !isWorthCopying(block, next, frequency)) {
+        return writeJump(block, last.source);
+      }
+    }
+  }
+
+  bool isWorthCopying(BlockId block, BlockId next, float frequency) const {
+    const auto code = function_.code(block);
+    const auto edges = function_.edges(block);
+    const MachineInstruction& last = code.back();
+    const bool isHot = frequency >= kHotFrequency;
+    size_t limit = isHot ? kHotCopy : kTinyCopy;
+    if (function_.blocks[block].endsInIndirectJump) {
+      limit = kDispatchCopy;
+    } else if (last.has(machine_trait::kExit)) {
+      limit = isHot ? kHotExitCopy : kTinyCopy;
+    } else if (last.has(machine_trait::kBranch)) {
+      // Unless one way falls through, the copy ends in a branch and a jump.
+      if (!isHot && edges[0].target != next && edges[1].target != next) return false;
+    } else if (last.opcode == generic::kJump && edges[0].target != next && !isHot) {
+      limit = function_.blocks[edges[0].target].endsInIndirectJump ? kHotCopy : 0;
+    }
+    if (code.size() > limit) return false;
+    size_t size = 0;
+    for (const MachineInstruction& instruction : code) {
+      if (instruction.opcode == generic::kEnterFrame || instruction.has(machine_trait::kUnique) ||
+          instruction.has(machine_trait::kCall)) {
+        return false;
+      }
+      size += instruction.opcode == generic::kLeaveFrame ? frame_.savedRegisters().size() : 1;
+    }
+    return size <= limit;
+  }
+
+  void writeJump(BlockId target, Value source) {
+    write({.opcode = generic::kJump, .reference = labelOf(target), .source = source});
+  }
+
+  void writeBranch(Operation branch, std::span<const MachineEdge> edges, BlockId next) {
+    MachineEdge taken = edges[0];
+    MachineEdge other = edges[1];
+    if (taken.target == next || (other.target != next && other.probability > taken.probability)) {
+      std::swap(taken, other);
+      target_.invertBranch(branch);
+    }
+    branch.reference = labelOf(taken.target);
+    if (taken.target != other.target) write(branch);
+    if (other.target != next) writeJump(other.target, branch.source);
+  }
+
+  void write(const Operation& operation) {
+    out_.cause = operation.cause;
+    if (operation.source) out_.source = operation.source;
+    if (operation.opcode >= generic::kEntry && operation.opcode < generic::kFirstTargetOpcode) {
+      if (operation.opcode == generic::kEnterFrame) writeFrameChange(true);
+      if (operation.opcode == generic::kLeaveFrame) writeFrameChange(false);
+    } else if (operation.reference.is(Reference::Kind::Slot)) {
+      const FrameAddress address = frame_.addressOf(operation.reference.slot(), isInsideFrame_);
+      Operation resolved = operation;
+      resolved.reference = {};
+      resolved.traits |= machine_trait::kMemory;
+      resolved.base = address.base;
+      resolved.offset = static_cast<int32_t>(address.offset + operation.offset);
+      target_.expand(resolved, out_);
+    } else {
+      target_.expand(operation, out_);
+    }
+    out_.cause = Cause::Program;
+  }
+
+  void writeFrameChange(bool isEntering) {
+    isInsideFrame_ = isEntering;
+    if (frame_.isEmpty()) return;
+    const auto first = static_cast<uint32_t>(out_.operations.size());
+    isEntering ? frame_.writePrologue(out_) : frame_.writeEpilogue(out_);
+    const Slice written{first, static_cast<uint32_t>(out_.operations.size() - first)};
+    unwind_.follow(written.in(out_.operations));
+    if (isEntering) out_.prologue = written;
+  }
+
+  MachineFunction& function_;
+  const Frame& frame_;
+  const Target& target_;
+  CodeList& out_;
+  UnwindState onEntry_;
+  UnwindState inBody_;
+  UnwindState unwind_;
+  bool isInsideFrame_ = false;
+};
+
+}  // namespace
+
+CodeList linearize(MachineFunction& function, std::span<const BlockId> order, const Frame& frame,
+                   const Target& target, bool isPositionIndependent) {
+  CodeList out{.function = &function,
+               .labelCount = static_cast<uint32_t>(function.blocks.size()),
+               .isPositionIndependent = isPositionIndependent};
+  out.operations.reserve(function.instructions.size() * 5 / 4 + order.size() * 2 + 64);
+  Linearizer(function, frame, target, out).run(order);
+  return out;
+}
+
+}  // namespace tenon

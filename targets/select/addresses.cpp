@@ -1,0 +1,80 @@
+// Matches address arithmetic, and decides which loads may move into the instructions that use them.
+#include "tenon/targets/select/selector.h"
+
+namespace tenon {
+namespace {
+
+/// Small enough that adding the offset of a slot or symbol still fits 32 bits in practice.
+constexpr unsigned kOffsetBits = 28;
+
+bool addOffset(AddressParts& parts, int64_t amount) {
+  if (!fitsSigned(amount, kOffsetBits) || !fitsSigned(parts.offset + amount, kOffsetBits)) {
+    return false;
+  }
+  parts.offset += static_cast<int32_t>(amount);
+  return true;
+}
+
+}  // namespace
+
+bool Selector::isFoldableLoad(Value value) const {
+  return isFoldable(value, Opcode::Load) && at(value).access().isPlain() &&
+         effectsBefore_[value] == effectsBefore_[current_];
+}
+
+AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scales) const {
+  AddressParts parts{.base = address, .offset = offset};
+  // Taking apart a sum that is computed anyway would only keep its operands alive.
+  const auto isFreeSum = [&](Value value) {
+    return at(value).is(Opcode::Add) && isInThisBlock(value) && !isDemanded(value);
+  };
+  const auto takeConstant = [&](Value& term, unsigned scale) {
+    if (!isFreeSum(term)) return;
+    const auto amount = constantOf(at(term).operands[1]);
+    if (amount && fitsSigned(*amount, 32) && addOffset(parts, *amount * (1 << scale))) {
+      term = at(term).operands[0];
+    }
+  };
+  const auto takeShift = [&](Value term) {
+    if (!at(term).is(Opcode::Shl) || !isInThisBlock(term)) return false;
+    const auto shift = constantOf(at(term).operands[1]);
+    if (!shift || !fitsUnsigned(*shift, 3) || (scales >> *shift & 1) == 0) return false;
+    parts.index = at(term).operands[0];
+    parts.scale = static_cast<uint8_t>(*shift);
+    return true;
+  };
+
+  takeConstant(parts.base, 0);
+  if (scales != 0 && isFreeSum(parts.base)) {
+    Value left = at(parts.base).operands[0];
+    Value right = at(parts.base).operands[1];
+    if (at(right).has(trait::kFloating) && !constantOf(right)) std::swap(left, right);
+    if (takeShift(right)) {
+      parts.base = left;
+    } else if (!constantOf(right) && takeShift(left)) {
+      parts.base = right;
+    } else if ((scales & 1) != 0) {
+      parts.base = left;
+      parts.index = right;
+    }
+    if (parts.index && input_.target.hasIndexWithOffset) {
+      takeConstant(parts.base, 0);
+      takeConstant(parts.index, parts.scale);
+    }
+  }
+
+  const Instruction& base = at(parts.base);
+  Reference reference;
+  if (base.is(Opcode::LocalAddress)) reference = slotOf(base.local());
+  if (base.is(Opcode::OutgoingAddress)) reference = kOutgoingSlot;
+  if (base.is(Opcode::Address) && !parts.index && bindsLocally(base.symbol())) {
+    reference = base.symbol();
+  }
+  if (reference && addOffset(parts, base.immediate)) {
+    parts.reference = reference;
+    parts.base = {};
+  }
+  return parts;
+}
+
+}  // namespace tenon

@@ -1,0 +1,283 @@
+// Selects entries, calls and returns from their placements. A piece in a register becomes a fixed
+// operand, which the allocator fills from wherever the value is; a piece on the stack is a store or
+// a load.
+#include <algorithm>
+
+#include "tenon/targets/select/selector.h"
+
+namespace tenon {
+namespace {
+
+using Place = Piece::Place;
+
+bool isInRegister(const Piece& piece) {
+  return piece.place == Place::Register || piece.place == Place::UpperHalf;
+}
+
+/// Whether a callee's result is good as it stands for our own caller.
+bool satisfies(const Piece& given, const Piece& promised) {
+  return given.place == promised.place && given.reg == promised.reg &&
+         given.type == promised.type &&
+         (promised.extension == Extension::None || given.extension == promised.extension);
+}
+
+RegisterSet registersOf(std::span<const Piece> pieces) {
+  RegisterSet set;
+  for (const Piece& piece : pieces) {
+    if (isInRegister(piece)) set.add(piece.reg);
+  }
+  return set;
+}
+
+}  // namespace
+
+VirtualId Selector::joinFloatHalves(VirtualId /*low*/, VirtualId /*high*/) {
+  throw function_.error("this target's float registers have no halves");
+}
+
+void Selector::extractUpperHalf(VirtualId /*to*/, VirtualId from) { joinFloatHalves({}, from); }
+
+void Selector::pushFloatStack(Value /*value*/) {
+  throw function_.error("this target has no x87 stack");
+}
+
+void Selector::popFloatStack(VirtualId /*to*/) { pushFloatStack({}); }
+
+void Selector::emitArgumentAccess(MachineOpcode opcode, VirtualId value, unsigned bytes,
+                                  SlotId area, uint32_t offset) {
+  const Memory memory{.reference = area, .offset = static_cast<int32_t>(offset)};
+  emit(opcode, std::bit_ceil(std::max(bytes, 4U)), {value}, memory).cause = Cause::StackArgument;
+}
+
+/// Stores the pieces that travel in `area`, and collects the others in pendingOperands_.
+void Selector::passPieces(std::span<const Piece> pieces, std::span<const Value> values,
+                          SlotId area) {
+  pendingOperands_.clear();
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const Piece& piece = pieces[i];
+    if (piece.place == Place::Register && !at(values[i]).is(Opcode::Undefined)) {
+      pendingOperands_.emplace_back(useExtended(values[i], piece.extension), piece.reg,
+                                    Role::FixedUse);
+    } else if (piece.place == Place::Stack) {
+      emitArgumentAccess(generic::kStoreSlot, useExtended(values[i], piece.extension),
+                         piece.type.bytes(), area, piece.stackOffset);
+    } else if (piece.place == Place::StackBlock && area == kIncomingSlot) {
+      // A tail call. The block waits in the outgoing area, in case it came from the incoming one.
+      for (uint32_t done = 0; done < piece.bytes; done += convention_.wordBytes) {
+        const VirtualId word = temporary();
+        const uint32_t offset = piece.stackOffset + done;
+        emitArgumentAccess(generic::kLoadSlot, word, convention_.wordBytes, kOutgoingSlot, offset);
+        emitArgumentAccess(generic::kStoreSlot, word, convention_.wordBytes, area, offset);
+      }
+    }
+  }
+  for (size_t i = pieces.size(); i-- > 0;) {
+    if (pieces[i].place == Place::FloatStack) pushFloatStack(values[i]);
+    if (pieces[i].place != Place::UpperHalf) continue;
+    auto low = std::find_if(pendingOperands_.begin(), pendingOperands_.end(),
+                            [&](const Operand& operand) { return operand.reg == pieces[i].reg; });
+    Operand& whole =
+        low != pendingOperands_.end()
+            ? *low
+            : pendingOperands_.emplace_back(VirtualId(), pieces[i].reg, Role::FixedUse);
+    whole.value = joinFloatHalves(whole.value, use(values[i]));
+  }
+}
+
+void Selector::addPendingOperands() {
+  for (const Operand& operand : pendingOperands_) addOperand(operand);
+}
+
+/// Adds a FixedDef to the instruction just emitted for each piece that is wanted. `values` has
+/// none for the others.
+void Selector::receiveInRegisters(std::span<const Piece> pieces, std::span<const Value> values) {
+  RegisterSet halved;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (values[i] && pieces[i].place == Place::UpperHalf) halved.add(pieces[i].reg);
+  }
+  std::array<VirtualId, kRegistersPerClass> wholes;
+  for (const Register reg : halved) addFixedDef(wholes[reg.number()] = temporary(kF64), reg);
+
+  receivedRegisters_.assign(pieces.size(), VirtualId());
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (!values[i] || !isInRegister(pieces[i])) continue;
+    if (halved.contains(pieces[i].reg)) {
+      receivedRegisters_[i] = wholes[pieces[i].reg.number()];
+    } else {
+      receivedRegisters_[i] = pieces[i].type == kI1 ? temporary() : def(values[i]);
+      addFixedDef(receivedRegisters_[i], pieces[i].reg);
+    }
+  }
+}
+
+/// Emits whatever it takes to get each wanted piece into its value's own register.
+void Selector::finishReceiving(std::span<const Piece> pieces, std::span<const Value> values) {
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const Piece& piece = pieces[i];
+    const VirtualId to = values[i] ? def(values[i]) : VirtualId();
+    if (piece.place == Place::FloatStack) popFloatStack(to);
+    if (!to || piece.place == Place::FloatStack) continue;
+
+    VirtualId arrived = receivedRegisters_[i];
+    if (piece.place == Place::Stack) {
+      arrived = piece.type == kI1 ? temporary() : to;
+      emitArgumentAccess(generic::kLoadSlot, arrived, piece.type.bytes(), kIncomingSlot,
+                         piece.stackOffset);
+    } else if (piece.place == Place::StackBlock) {
+      arrived = addressOf(kIncomingSlot, static_cast<int32_t>(piece.stackOffset));
+    }
+
+    if (piece.place == Place::UpperHalf) {
+      extractUpperHalf(to, arrived);
+    } else if (piece.type == kI1) {
+      emitExtension(to, arrived, 1, 32, Extension::Zero);  // No ABI promises all the upper bits.
+    } else if (arrived != to) {
+      emit(generic::kTie, 0, {to, arrived});
+    }
+  }
+}
+
+void Selector::selectEntry() {
+  receivedValues_.assign(placement_.arguments.size(), Value());
+  for (const Value value : function_.instructionsOf(kEntryBlock)) {
+    if (!at(value).is(Opcode::Parameter)) break;
+    if (isDemanded(value)) receivedValues_[at(value).immediate] = value;
+  }
+  emit(generic::kEntry, 0);
+  receiveInRegisters(placement_.arguments, receivedValues_);
+  if (returnAddress_) addFixedDef(returnAddress_, machine_.registerFile->linkRegister);
+
+  if (hasVaStart_) {
+    PerClass<std::vector<VirtualId>> unnamed;
+    for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
+      if (kind == RegisterClass::Float && convention_.variadicsUseSoftFloat) continue;
+      const auto& all = convention_.arguments[kind];
+      for (size_t i = placement_.registersTaken[kind]; i < all.size(); ++i) {
+        unnamed[kind].push_back(kind == RegisterClass::Float ? temporary(kF128) : temporary());
+        addFixedDef(unnamed[kind].back(), all[i]);
+      }
+    }
+    saveVariadicRegisters(unnamed);
+  }
+  finishReceiving(placement_.arguments, receivedValues_);
+}
+
+void Selector::selectReturnAddress(Value value) {
+  const unsigned bytes = convention_.wordBytes;
+  if (machine_.registerFile->linkRegister) {
+    if (!returnAddress_) returnAddress_ = temporary();
+    emit(generic::kTie, 0, {def(value), returnAddress_});
+  } else {
+    const Memory memory{.reference = kIncomingSlot, .offset = -static_cast<int32_t>(bytes)};
+    emit(generic::kLoadSlot, bytes, {def(value)}, memory).cause = Cause::ReturnAddress;
+  }
+}
+
+void Selector::markAsCall() {
+  noteCall(*input_.target.convention(ConventionName::Platform), RegisterSet());
+}
+
+void Selector::noteCall(const Convention& callee, RegisterSet results) {
+  MachineInstruction& instruction = machine_.instructions.back();
+  const RegisterSet clobbered = (machine_.registerFile->allocatable - callee.preserved) | results;
+  instruction.traits |= machine_trait::kCall;
+  instruction.immediate = static_cast<int64_t>(clobbered.mask);
+  machine_.makesCalls = true;
+}
+
+void Selector::selectCall(Value call, bool isTail) {
+  const Convention& callee = input_.conventions.ofCall(function_, call);
+  const Signature signature = function_.signatureOf(call);
+  const auto operands = function_.operands(call);
+  if (!isTail && (at(call).detail & call::kMustBeTail) != 0) {
+    throw function_.error("a guaranteed tail call is not directly followed by its return");
+  }
+  place(signature, callee, *function_.module, callPlacement_);
+  uint64_t& outgoingBytes = machine_.slots[kOutgoingSlot].bytes;
+  outgoingBytes = std::max<uint64_t>(outgoingBytes, callPlacement_.stackBytes);
+  machine_.callsReturnsTwice |= (at(call).detail & call::kReturnsTwice) != 0;
+
+  passPieces(callPlacement_.arguments, operands.subspan(1), isTail ? kIncomingSlot : kOutgoingSlot);
+  if (signature.isVariadic() && callee.floatCount) {
+    pendingOperands_.emplace_back(constant(kI32, callPlacement_.registersTaken.floating),
+                                  callee.floatCount, Role::FixedUse);
+  }
+  CallSite site{.isTail = isTail};
+  if (const Instruction& target = at(operands[0]);
+      target.is(Opcode::Address) && target.immediate == 0) {
+    site.callee = target.symbol();
+  } else if (isTail) {
+    site.target = convention_.tailCallTarget;
+    pendingOperands_.emplace_back(use(operands[0]), convention_.tailCallTarget, Role::FixedUse);
+  } else {
+    site.target = use(operands[0]);
+  }
+  emitCall(site);
+  addPendingOperands();
+  if (isTail) {
+    machine_.instructions.back().traits |= machine_trait::kExit;
+    machine_.instructions.back().traits &= ~machine_trait::kCall;
+    return;
+  }
+
+  noteCall(callee, registersOf(callPlacement_.results));
+  receivedValues_.assign(callPlacement_.results.size(), Value());
+  if (isDemanded(call)) receivedValues_[0] = call;
+  for (Value value = at(call).next; at(value).is(Opcode::Result); value = at(value).next) {
+    if (isDemanded(value)) receivedValues_[at(value).immediate] = value;
+  }
+  receiveInRegisters(callPlacement_.results, receivedValues_);
+  finishReceiving(callPlacement_.results, receivedValues_);
+}
+
+/// The call that can take the place of the Return `exit`, or none.
+Value Selector::tailCallBefore(Value exit) {
+  Value call = at(exit).previous;
+  while (call && at(call).is(Opcode::Result)) call = at(call).previous;
+  if (!call || !at(call).is(Opcode::Call)) return {};
+  const bool isForced = (at(call).detail & call::kMustBeTail) != 0;
+  if (!isForced && ((at(call).detail & call::kMayBeTail) == 0 || !input_.makesTailCalls)) return {};
+
+  const Convention& callee = input_.conventions.ofCall(function_, call);
+  place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
+  const RegisterSet overwritten =
+      registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
+  const bool keepsOurPromise = (convention_.preserved - (callee.preserved - overwritten)).empty();
+  if (isForced) {
+    if (keepsOurPromise && callPlacement_.stackBytes <= placement_.stackBytes) return call;
+    throw function_.error(keepsOurPromise
+                              ? "a guaranteed tail call needs more stack arguments than its caller"
+                              : "a guaranteed tail call preserves fewer registers than its caller");
+  }
+  if (!keepsOurPromise || callPlacement_.stackBytes != 0) return {};
+
+  const auto returned = function_.operands(exit);
+  const auto& results = callPlacement_.results;
+  if (returned.size() > results.size()) return {};
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i >= returned.size()) {
+      if (results[i].place == Place::FloatStack) return {};
+      continue;
+    }
+    const Instruction& value = at(returned[i]);
+    const bool isResult = i == 0 ? returned[i] == call
+                                 : value.is(Opcode::Result) && value.operands[0] == call &&
+                                       static_cast<size_t>(value.immediate) == i;
+    if (!isResult || !satisfies(results[i], placement_.results[i])) return {};
+  }
+  return call;
+}
+
+void Selector::selectReturn(Value value) {
+  if (const Value call = tailCallBefore(value)) {
+    markCovered(call);
+    current_ = call;
+    return selectCall(call, true);
+  }
+  passPieces(placement_.results, function_.operands(value), SlotId());
+  emitReturn();
+  addPendingOperands();
+  machine_.instructions.back().traits |= machine_trait::kExit;
+}
+
+}  // namespace tenon

@@ -1,0 +1,126 @@
+#include "tenon/targets/select/place_constants.h"
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+/// A block that runs on fewer of a loop's turns than this does not earn a register for the loop.
+constexpr float kLeastShareOfTurns = 0.2F;
+constexpr float kLeastGain = 1.5F;
+/// How many earlier constants are searched for an equal one.
+constexpr size_t kSearchWindow = 32;
+
+class ConstantPlacer {
+ public:
+  ConstantPlacer(MachineFunction& function, const ControlFlow& flow,
+                 const IdVector<BlockId, BlockId>& machineBlocks)
+      : function_(function), flow_(flow), machineBlocks_(machineBlocks) {}
+
+  void run() {
+    if (flow_.loops.size() != 0) hoistFromLoops();
+    std::vector<MachineInstruction> code;
+    code.reserve(function_.instructions.size() * 5 / 4 + 8);
+    for (const BlockId block : function_.blocks.ids()) rewriteBlock(block, code);
+    function_.instructions = std::move(code);
+  }
+
+ private:
+  bool lacksDefinition(const Operand& operand) const {
+    return operand.value && !function_.virtuals[operand.value].isDefined &&
+           operand.role != Role::FixedUse && operand.role != Role::Tied;
+  }
+
+  /// Points `operand` at an equal constant in `made`. True if that had to be added first.
+  bool share(Operand& operand, std::vector<VirtualId>& made) {
+    Virtual wanted = function_.virtuals[operand.value];
+    const auto window = made.end() - std::min(made.size(), kSearchWindow);
+    const auto found = std::find_if(window, made.end(), [&](VirtualId id) {
+      const Virtual& other = function_.virtuals[id];
+      return other.bits == wanted.bits && other.reference == wanted.reference &&
+             other.registerClass == wanted.registerClass && other.bytes == wanted.bytes;
+    });
+    if (found != made.end()) {
+      operand.value = *found;
+      return false;
+    }
+    wanted.isDefined = true;
+    made.push_back(operand.value = function_.virtuals.add(wanted));
+    return true;
+  }
+
+  /// The block before the outermost loop that is worth hoisting out of, or none.
+  BlockId hoistTarget(BlockId origin) const {
+    BlockId best;
+    float frequency = flow_.frequencies[origin];
+    for (LoopId loop = flow_.loops.loopOf(origin); loop; loop = flow_.loops[loop].parent) {
+      const BlockId header = flow_.loops[loop].header;
+      const BlockId before = flow_.dominators.parent(header);
+      if (frequency < flow_.frequencies[header] * kLeastShareOfTurns ||
+          frequency < flow_.frequencies[before] * kLeastGain) {
+        break;
+      }
+      best = machineBlocks_[before];
+      frequency = flow_.frequencies[before];
+    }
+    return best;
+  }
+
+  void hoistFromLoops() {
+    hoisted_.resize(function_.blocks.size());
+    for (const BlockId block : function_.blocks.ids()) {
+      const BlockId target = hoistTarget(function_.blocks[block].origin);
+      if (!target) continue;
+      for (const MachineInstruction& instruction : function_.code(block)) {
+        for (Operand& operand : function_.operands(instruction)) {
+          if (lacksDefinition(operand)) share(operand, hoisted_[target]);
+        }
+      }
+    }
+  }
+
+  MachineInstruction definitionOf(VirtualId constant, Value source) {
+    MachineInstruction instruction = function_.materialize(constant, {});
+    instruction.source = source;
+    instruction.operands =
+        appendTo(function_.operandPool, std::array{Operand(constant, {}, Role::Def)});
+    return instruction;
+  }
+
+  void rewriteBlock(BlockId block, std::vector<MachineInstruction>& code) {
+    const auto first = static_cast<uint32_t>(code.size());
+    const auto old = function_.code(block);
+    local_.clear();
+    for (const MachineInstruction& instruction : old) {
+      for (uint32_t i = 0; i < instruction.operands.count; ++i) {
+        Operand& operand = function_.operands(instruction)[i];
+        if (lacksDefinition(operand) && share(operand, local_)) {
+          code.push_back(definitionOf(operand.value, instruction.source));
+        }
+      }
+      if (&instruction == &old.back() && !hoisted_.empty()) {
+        for (const VirtualId constant : hoisted_[block]) {
+          code.push_back(definitionOf(constant, instruction.source));
+        }
+      }
+      if (instruction.has(machine_trait::kCall)) local_.clear();
+      code.push_back(instruction);
+    }
+    function_.blocks[block].code = {first, static_cast<uint32_t>(code.size() - first)};
+  }
+
+  MachineFunction& function_;
+  const ControlFlow& flow_;
+  const IdVector<BlockId, BlockId>& machineBlocks_;
+  IdVector<BlockId, std::vector<VirtualId>> hoisted_;
+  std::vector<VirtualId> local_;
+};
+
+}  // namespace
+
+void placeConstants(MachineFunction& function, const ControlFlow& flow,
+                    const IdVector<BlockId, BlockId>& machineBlocks) {
+  ConstantPlacer(function, flow, machineBlocks).run();
+}
+
+}  // namespace tenon

@@ -1,0 +1,17 @@
+// Gives a definition to each constant that an instruction needs in a register.
+//
+// A constant that a loop often needs is made before the loop. Any other is made just before its
+// first use in the block, and again after a call. The allocator may undo either choice, since it
+// can always make a constant again instead of reloading it.
+#pragma once
+
+#include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/machine/function.h"
+
+namespace tenon {
+
+/// `machineBlocks` maps the blocks that `flow` describes to those of `function`.
+void placeConstants(MachineFunction& function, const ControlFlow& flow,
+                    const IdVector<BlockId, BlockId>& machineBlocks);
+
+}  // namespace tenon

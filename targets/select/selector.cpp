@@ -1,0 +1,289 @@
+#include "tenon/targets/select/selector.h"
+
+#include <algorithm>
+
+#include "tenon/targets/select/place_constants.h"
+
+namespace tenon {
+namespace {
+
+/// Room that spares most functions a reallocation.
+constexpr size_t kOperandsPerInstruction = 3;
+
+RegisterClass classOf(Type type) {
+  return type.isFloat() ? RegisterClass::Float : RegisterClass::General;
+}
+
+}  // namespace
+
+Selector::Selector(const SelectionInput& input, const ShapeTable& shapes)
+    : input_(input),
+      function_(input.function),
+      convention_(input.conventions.ofFunction(input.function)),
+      shapes_(shapes),
+      registers_(function_.instructions.size()),
+      isCovered_(function_.instructions.size()),
+      effectsBefore_(function_.instructions.size()),
+      machineBlocks_(function_.blocks.size()) {}
+
+MachineFunction Selector::run() {
+  machine_.source = &function_;
+  machine_.registerFile = &input_.target.registers;
+  machine_.instructions.reserve(function_.instructions.size() + function_.blocks.size());
+  machine_.operandPool.reserve(function_.instructions.size() * kOperandsPerInstruction);
+  machine_.virtuals.reserve(function_.instructions.size());
+  for (const Local& local : function_.locals) {
+    const Slot::Kind kind = local.isGuard ? Slot::Kind::Guard : Slot::Kind::Local;
+    machine_.slots.add({kind, local.alignment, local.bytes});
+  }
+  place(function_.signature(), convention_, *function_.module, placement_);
+
+  createBlocks();
+  for (const BlockId block : machine_.blocks.ids()) collectPhiInputs(block);
+  for (size_t block = machine_.blocks.size(); block-- > 0;) selectBlock(BlockId(block));
+  putInOrder();
+
+  machine_.usesFramePointer |=
+      machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
+  placeConstants(machine_, input_.flow, machineBlocks_);
+  return std::move(machine_);
+}
+
+void Selector::createBlocks() {
+  const Loops& loops = input_.flow.loops;
+  machine_.blocks.reserve(loops.order().size() * 2);
+  machine_.edgePool.reserve(loops.order().size() * 3);
+  for (const BlockId block : loops.order()) {
+    machineBlocks_[block] =
+        machine_.blocks.add({.frequency = input_.flow.frequencies[block], .origin = block});
+  }
+  const auto headerOf = [&](LoopId loop) {
+    return loop ? machineBlocks_[loops[loop].header] : BlockId();
+  };
+  for (const BlockId id : machine_.blocks.ids()) {
+    MachineBlock& block = machine_.blocks[id];
+    const LoopId loop = loops.loopOf(block.origin);
+    block.loopHeader = headerOf(loop);
+    if (block.loopHeader == id) {
+      block.outerHeader = headerOf(loops[loop].parent);
+      block.loopEnd = BlockId(id.index + loops[loop].blocks.count);
+    }
+    block.endsInIndirectJump = at(function_.blocks[block.origin].last).is(Opcode::IndirectJump);
+
+    const auto edges = function_.edges(block.origin);
+    float total = 0;
+    for (const Edge& edge : edges) total += static_cast<float>(edge.weight);
+    block.edges = {static_cast<uint32_t>(machine_.edgePool.size()),
+                   static_cast<uint32_t>(edges.size())};
+    for (const Edge& edge : edges) {
+      machine_.edgePool.push_back(
+          {machineBlocks_[edge.target], static_cast<float>(edge.weight) / total});
+    }
+  }
+  for (const Label& label : function_.labels) {
+    machine_.labels.push_back(
+        {label.symbol, label.block ? machineBlocks_[label.block] : BlockId()});
+  }
+}
+
+/// Runs before any block is selected, since a phi asks for values from later blocks.
+void Selector::collectPhiInputs(BlockId block) {
+  const auto first = static_cast<uint32_t>(machine_.phiInputPool.size());
+  for (const Value phi : function_.instructionsOf(machine_.blocks[block].origin)) {
+    if (!at(phi).is(Opcode::Phi)) break;
+    const auto inputs = function_.operands(phi);
+    const auto predecessors = function_.phiBlocks(phi);
+    const VirtualId to = def(phi);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      machine_.phiInputPool.push_back({to, use(inputs[i]), machineBlocks_[predecessors[i]]});
+    }
+  }
+  machine_.blocks[block].phiInputs = {first,
+                                      static_cast<uint32_t>(machine_.phiInputPool.size() - first)};
+}
+
+void Selector::selectBlock(BlockId block) {
+  const Block& source = function_.blocks[machine_.blocks[block].origin];
+  uint32_t effects = 0;
+  for (Value value = source.first; value; value = at(value).next) {
+    effectsBefore_[value] = effects;
+    effects += at(value).hasEffect();
+  }
+
+  const size_t blockStart = machine_.instructions.size();
+  for (current_ = source.last; current_; current_ = at(current_).previous) {
+    if (!(isDemanded(current_) || at(current_).hasEffect()) || isCovered_[current_]) continue;
+    const size_t start = machine_.instructions.size();
+    selectShared(current_);
+    finishInstruction(start);
+  }
+  if (block == kEntryBlock) {
+    const size_t start = machine_.instructions.size();
+    current_ = source.first;
+    selectEntry();
+    finishInstruction(start);
+  }
+  machine_.blocks[block].code.count = machine_.instructions.size() - blockStart;
+}
+
+void Selector::selectShared(Value value) {
+  const Instruction& instruction = at(value);
+  switch (instruction.opcode) {
+    case Opcode::Phi:
+    case Opcode::Parameter:
+    case Opcode::Result: return;
+    case Opcode::Call: return selectCall(value, false);
+    case Opcode::Return: return selectReturn(value);
+    case Opcode::Jump: emit(generic::kJump, 0); return;
+    case Opcode::Unreachable: emit(generic::kUnreachable, 0); return;
+    case Opcode::Opaque:
+      if (isDemanded(value)) emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
+      return;
+    case Opcode::Truncate:  // Any other than to an i1 is free.
+      return emitExtension(def(value), use(instruction.operands[0]), 1, 32, Extension::Zero);
+    case Opcode::OutgoingAddress:
+      emit(generic::kTie, 0, {def(value), addressOf(kOutgoingSlot, instruction.immediate)});
+      return;
+    case Opcode::ReturnAddress: return selectReturnAddress(value);
+    case Opcode::VaStart: hasVaStart_ = true; break;
+    case Opcode::FrameAddress: machine_.usesFramePointer = true; break;
+    case Opcode::StackAllocate:
+    case Opcode::StackRestore: machine_.movesStackPointer = true; break;
+    default: break;
+  }
+  select(value);
+}
+
+/// The whole array is built backwards, and turned around once by putInOrder().
+void Selector::finishInstruction(size_t start) {
+  std::reverse(machine_.instructions.begin() + start, machine_.instructions.end());
+}
+
+void Selector::putInOrder() {
+  std::reverse(machine_.instructions.begin(), machine_.instructions.end());
+  uint32_t first = 0;
+  for (MachineBlock& block : machine_.blocks) {
+    block.code.first = first;
+    first += block.code.count;
+  }
+}
+
+bool Selector::bindsLocally(SymbolId symbol) const {
+  return tenon::bindsLocally(function_.module->symbols[symbol], input_.isPositionIndependent);
+}
+
+VirtualId Selector::use(Value value) {
+  if (registers_[value]) return registers_[value];
+  const Value source = skipFreeConversions(value);
+  if (!at(source).has(trait::kFloating)) return def(source);
+  if (!registers_[source]) registers_[source] = makeConstant(source);
+  return registers_[source];
+}
+
+VirtualId Selector::def(Value value) {
+  if (!registers_[value]) registers_[value] = temporary(at(value).type);
+  return registers_[value];
+}
+
+VirtualId Selector::temporary(Type type) {
+  const unsigned bytes =
+      type.isFloat() ? std::bit_ceil(std::max(type.bytes(), 4U)) : machine_.registerFile->wordBytes;
+  return machine_.virtuals.add({classOf(type), static_cast<uint8_t>(bytes)});
+}
+
+VirtualId Selector::constant(Type type, uint64_t bits) {
+  const VirtualId id = temporary(type);
+  Virtual& value = machine_.virtuals[id];
+  value.isConstant = true;
+  value.isDefined = false;
+  value.bits = static_cast<int64_t>(bits & lowMask(type.bits()));
+  return id;
+}
+
+VirtualId Selector::addressOf(Reference reference, int32_t offset) {
+  const VirtualId id = constant(function_.pointerType(), 0);
+  machine_.virtuals[id].reference = reference;
+  machine_.virtuals[id].bits = offset;
+  return id;
+}
+
+VirtualId Selector::makeConstant(Value value) {
+  const Instruction& instruction = at(value);
+  switch (instruction.opcode) {
+    case Opcode::Constant: return constant(instruction.type, instruction.bits());
+    case Opcode::Address: return addressOf(instruction.symbol(), instruction.immediate);
+    case Opcode::LocalAddress: return addressOf(slotOf(instruction.local()), instruction.immediate);
+    default: break;
+  }
+  // An undefined value is zero, like a wide constant with no bit set.
+  const VirtualId id = constant(instruction.type, 0);
+  if (instruction.is(Opcode::WideConstant) &&
+      (function_.words(value)[0] | function_.words(value)[1]) != 0) {
+    machine_.virtuals[id].reference = literalOf(value);
+  }
+  return id;
+}
+
+LiteralId Selector::literalOf(Value value) {
+  if (at(value).is(Opcode::WideConstant)) {
+    const auto words = function_.words(value);
+    return machine_.literal({{words[0], words[1]}, 16});
+  }
+  const auto bytes = static_cast<uint8_t>(std::max(at(value).type.bytes(), 4U));
+  return machine_.literal({{at(value).bits()}, bytes});
+}
+
+Memory Selector::use(const AddressParts& parts) {
+  return {parts.base ? use(parts.base) : Operand(), parts.index ? use(parts.index) : Operand(),
+          parts.scale, parts.reference, parts.offset};
+}
+
+MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
+                                   std::initializer_list<Operand> operands) {
+  const Shape& shape = shapes_[opcode];
+  const Slice slice{static_cast<uint32_t>(machine_.operandPool.size()),
+                    static_cast<uint32_t>(operands.size())};
+  const Role* role = shape.roles.data();
+  for (const Operand& operand : operands) {
+    machine_.operandPool.emplace_back(operand.value, operand.reg, *role++);
+  }
+  return machine_.instructions.emplace_back(Operation{.opcode = opcode,
+                                                      .width = static_cast<uint8_t>(width),
+                                                      .traits = shape.traits,
+                                                      .source = current_},
+                                            slice);
+}
+
+MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
+                                   std::initializer_list<Operand> operands, const Memory& memory) {
+  MachineInstruction& instruction = emit(opcode, width, operands);
+  instruction.traits = (instruction.traits | machine_trait::kMemory) & ~machine_trait::kCommutative;
+  instruction.scale = memory.scale;
+  instruction.reference = memory.reference;
+  instruction.offset = memory.offset;
+  if (memory.base.value || memory.base.reg) {
+    addOperand({memory.base.value, memory.base.reg, Role::Base});
+  }
+  if (memory.index.value) addOperand({memory.index.value, {}, Role::Index});
+  return instruction;
+}
+
+void Selector::addOperand(Operand operand) {
+  machine_.operandPool.push_back(operand);
+  ++machine_.instructions.back().operands.count;
+}
+
+void Selector::addFixedUse(VirtualId value, Register reg) {
+  addOperand({value, reg, Role::FixedUse});
+}
+
+void Selector::addFixedDef(VirtualId value, Register reg) {
+  addOperand({value, reg, Role::FixedDef});
+}
+
+TableId Selector::addJumpTable() {
+  const auto words = function_.words(current_);
+  return machine_.tables.add({machineBlocks_[at(current_).block], {words.begin(), words.end()}});
+}
+
+}  // namespace tenon
