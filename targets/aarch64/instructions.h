@@ -1,0 +1,289 @@
+// The AArch64 instructions that Tenon uses, in one table.
+//
+// An instruction's `width` chooses between w and x registers, or between h, s, d and q. Its
+// registers fill the fields Rd, Rn, Rm and Ra in that order; one with no result starts at Rn.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "tenon/targets/aarch64/registers.h"
+#include "tenon/targets/select/shape.h"
+
+namespace tenon::aarch64 {
+
+/// How an instruction is encoded and printed, and so what its fields mean.
+enum class Format : uint8_t {
+  Fixed,             ///< The mnemonic is the whole text, with {} for each register's number.
+  Registers,         ///< Nothing but registers, all of one width.
+  Shifted,           ///< The last register has a Shift (modifier) by `immediate`.
+  ShiftedUnary,      ///< The same, where Rn is the zero register.
+  Extended,          ///< The last register has an Extend (modifier), then a shift by `immediate`.
+  AddImmediate,      ///< `immediate`, or the low part of `reference` by an Addressing (modifier).
+  LogicalImmediate,  ///< `immediate`.
+  MoveImmediate,     ///< Any `immediate` that one instruction can make.
+  MoveKeep,          ///< 16 bits (immediate), at bit `modifier`.
+  ShiftLeft,         ///< By `immediate`.
+  ShiftRight,
+  Extract,       ///< From bit `immediate` of two registers joined.
+  FieldExtract,  ///< `immediate` bits, from bit `modifier`.
+  FieldInsert,   ///< `immediate` bits, to bit `modifier`.
+  SignExtend,    ///< From a w register.
+  Choose,        ///< By a Cond (modifier).
+  Set,           ///< Likewise.
+  CompareIf,     ///< If a Cond (modifier) holds; else the flags become `offset`.
+  CompareIfImmediate,
+  Convert,         ///< The source is `modifier` bytes wide.
+  FloatImmediate,  ///< `immediate` holds the float's bits.
+  FloatCompareZero,
+  Page,        ///< Of `reference`, by an Addressing (modifier).
+  Access,      ///< `width` bytes at the memory operand, by an Addressing (modifier).
+  AccessPair,  ///< Likewise, twice.
+  Ordered,     ///< `width` bytes at `base`.
+  Jump,        ///< To a label or a symbol.
+  BranchIf,    ///< On a Cond (modifier).
+  BranchOnZero,
+  BranchOnBit,     ///< Bit `modifier`.
+  DescriptorCall,  ///< Marked for the linker with the thread-local `reference`.
+  Pseudo,          ///< Only expand() knows it.
+};
+
+enum class FlagUse : uint8_t { None, Reads, Writes, Both };
+
+// X(opcode, mnemonic, format, bits, use of the flags, the Shape's arguments)
+// clang-format off
+#define TENON_AARCH64_INSTRUCTIONS(X) \
+  X(kAdd,      "add",    Shifted,          0x0B000000, None,   "duu") \
+  X(kAdds,     "adds",   Shifted,          0x2B000000, Writes, "duu") \
+  X(kSub,      "sub",    Shifted,          0x4B000000, None,   "duu") \
+  X(kSubs,     "subs",   Shifted,          0x6B000000, Writes, "duu") \
+  X(kCmn,      "cmn",    Shifted,          0x2B00001F, Writes, "uu") \
+  X(kCmp,      "cmp",    Shifted,          0x6B00001F, Writes, "uu") \
+  X(kAnd,      "and",    Shifted,          0x0A000000, None,   "duu") \
+  X(kAnds,     "ands",   Shifted,          0x6A000000, Writes, "duu") \
+  X(kBic,      "bic",    Shifted,          0x0A200000, None,   "duu") \
+  X(kOrr,      "orr",    Shifted,          0x2A000000, None,   "duu") \
+  X(kOrn,      "orn",    Shifted,          0x2A200000, None,   "duu") \
+  X(kEor,      "eor",    Shifted,          0x4A000000, None,   "duu") \
+  X(kEon,      "eon",    Shifted,          0x4A200000, None,   "duu") \
+  X(kTst,      "tst",    Shifted,          0x6A00001F, Writes, "uu") \
+  X(kMov,      "mov",    ShiftedUnary,     0x2A0003E0, None,   "du") \
+  X(kMvn,      "mvn",    ShiftedUnary,     0x2A2003E0, None,   "du") \
+  X(kNeg,      "neg",    ShiftedUnary,     0x4B0003E0, None,   "du") \
+  X(kAddExt,   "add",    Extended,         0x0B200000, None,   "duu") \
+  X(kSubExt,   "sub",    Extended,         0x4B200000, None,   "duu") \
+  X(kCmpExt,   "cmp",    Extended,         0x6B20001F, Writes, "uu") \
+  X(kAddImm,   "add",    AddImmediate,     0x11000000, None,   "du") \
+  X(kAddsImm,  "adds",   AddImmediate,     0x31000000, Writes, "du") \
+  X(kSubImm,   "sub",    AddImmediate,     0x51000000, None,   "du") \
+  X(kSubsImm,  "subs",   AddImmediate,     0x71000000, Writes, "du") \
+  X(kCmnImm,   "cmn",    AddImmediate,     0x3100001F, Writes, "u") \
+  X(kCmpImm,   "cmp",    AddImmediate,     0x7100001F, Writes, "u") \
+  X(kAndImm,   "and",    LogicalImmediate, 0x12000000, None,   "du") \
+  X(kAndsImm,  "ands",   LogicalImmediate, 0x72000000, Writes, "du") \
+  X(kOrrImm,   "orr",    LogicalImmediate, 0x32000000, None,   "du") \
+  X(kEorImm,   "eor",    LogicalImmediate, 0x52000000, None,   "du") \
+  X(kTstImm,   "tst",    LogicalImmediate, 0x7200001F, Writes, "u") \
+  X(kMovImm,   "mov",    MoveImmediate,    0x00000000, None,   "d") \
+  X(kMovk,     "movk",   MoveKeep,         0x72800000, None,   "dt") \
+  /* Shifts and bit fields. */ \
+  X(kLsl,      "lsl",    Registers,        0x1AC02000, None,   "duu") \
+  X(kLsr,      "lsr",    Registers,        0x1AC02400, None,   "duu") \
+  X(kAsr,      "asr",    Registers,        0x1AC02800, None,   "duu") \
+  X(kRor,      "ror",    Registers,        0x1AC02C00, None,   "duu") \
+  X(kLslImm,   "lsl",    ShiftLeft,        0x53000000, None,   "du") \
+  X(kLsrImm,   "lsr",    ShiftRight,       0x53000000, None,   "du") \
+  X(kAsrImm,   "asr",    ShiftRight,       0x13000000, None,   "du") \
+  X(kExtr,     "extr",   Extract,          0x13800000, None,   "duu") \
+  X(kUbfx,     "ubfx",   FieldExtract,     0x53000000, None,   "du") \
+  X(kSbfx,     "sbfx",   FieldExtract,     0x13000000, None,   "du") \
+  X(kBfxil,    "bfxil",  FieldExtract,     0x33000000, None,   "dtu") \
+  X(kUbfiz,    "ubfiz",  FieldInsert,      0x53000000, None,   "du") \
+  X(kSbfiz,    "sbfiz",  FieldInsert,      0x13000000, None,   "du") \
+  X(kBfi,      "bfi",    FieldInsert,      0x33000000, None,   "dtu") \
+  X(kSxtb,     "sxtb",   SignExtend,       0x13001C00, None,   "du") \
+  X(kSxth,     "sxth",   SignExtend,       0x13003C00, None,   "du") \
+  X(kSxtw,     "sxtw x{}, w{}", Fixed,     0x93407C00, None,   "du") \
+  X(kClz,      "clz",    Registers,        0x5AC01000, None,   "du") \
+  X(kRbit,     "rbit",   Registers,        0x5AC00000, None,   "du") \
+  X(kRev16,    "rev16",  Registers,        0x5AC00400, None,   "du") \
+  X(kRevW,     "rev w{}, w{}", Fixed,      0x5AC00800, None,   "du") \
+  X(kRevX,     "rev x{}, x{}", Fixed,      0xDAC00C00, None,   "du") \
+  /* Multiplication and division. */ \
+  X(kMul,      "mul",    Registers,        0x1B007C00, None,   "duu") \
+  X(kMadd,     "madd",   Registers,        0x1B000000, None,   "duuu") \
+  X(kMsub,     "msub",   Registers,        0x1B008000, None,   "duuu") \
+  X(kSmulh,    "smulh",  Registers,        0x1B407C00, None,   "duu") \
+  X(kUmulh,    "umulh",  Registers,        0x1BC07C00, None,   "duu") \
+  X(kSdiv,     "sdiv",   Registers,        0x1AC00C00, None,   "duu") \
+  X(kUdiv,     "udiv",   Registers,        0x1AC00800, None,   "duu") \
+  X(kSmull,    "smull x{}, w{}, w{}",       Fixed, 0x9B207C00, None, "duu") \
+  X(kUmull,    "umull x{}, w{}, w{}",       Fixed, 0x9BA07C00, None, "duu") \
+  X(kSmaddl,   "smaddl x{}, w{}, w{}, x{}", Fixed, 0x9B200000, None, "duuu") \
+  X(kUmaddl,   "umaddl x{}, w{}, w{}, x{}", Fixed, 0x9BA00000, None, "duuu") \
+  X(kSmsubl,   "smsubl x{}, w{}, w{}, x{}", Fixed, 0x9B208000, None, "duuu") \
+  X(kUmsubl,   "umsubl x{}, w{}, w{}, x{}", Fixed, 0x9BA08000, None, "duuu") \
+  /* Conditions. */ \
+  X(kCsel,     "csel",   Choose,             0x1A800000, Reads, "duu") \
+  X(kCsinc,    "csinc",  Choose,             0x1A800400, Reads, "duu") \
+  X(kCsinv,    "csinv",  Choose,             0x5A800000, Reads, "duu") \
+  X(kCsneg,    "csneg",  Choose,             0x5A800400, Reads, "duu") \
+  X(kCset,     "cset",   Set,                0x1A9F07E0, Reads, "d") \
+  X(kCsetm,    "csetm",  Set,                0x5A9F03E0, Reads, "d") \
+  X(kCcmp,     "ccmp",   CompareIf,          0x7A400000, Both,  "uu") \
+  X(kCcmpImm,  "ccmp",   CompareIfImmediate, 0x7A400800, Both,  "u") \
+  X(kCcmnImm,  "ccmn",   CompareIfImmediate, 0x3A400800, Both,  "u") \
+  /* Floating point. */ \
+  X(kFadd,     "fadd",   Registers,        0x1E202800, None,   "duu") \
+  X(kFsub,     "fsub",   Registers,        0x1E203800, None,   "duu") \
+  X(kFmul,     "fmul",   Registers,        0x1E200800, None,   "duu") \
+  X(kFnmul,    "fnmul",  Registers,        0x1E208800, None,   "duu") \
+  X(kFdiv,     "fdiv",   Registers,        0x1E201800, None,   "duu") \
+  X(kFmadd,    "fmadd",  Registers,        0x1F000000, None,   "duuu") \
+  X(kFmsub,    "fmsub",  Registers,        0x1F008000, None,   "duuu") \
+  X(kFnmadd,   "fnmadd", Registers,        0x1F200000, None,   "duuu") \
+  X(kFnmsub,   "fnmsub", Registers,        0x1F208000, None,   "duuu") \
+  X(kFmov,     "fmov",   Registers,        0x1E204000, None,   "du") \
+  X(kFabs,     "fabs",   Registers,        0x1E20C000, None,   "du") \
+  X(kFneg,     "fneg",   Registers,        0x1E214000, None,   "du") \
+  X(kFsqrt,    "fsqrt",  Registers,        0x1E21C000, None,   "du") \
+  X(kFrintm,   "frintm", Registers,        0x1E254000, None,   "du") \
+  X(kFrintp,   "frintp", Registers,        0x1E24C000, None,   "du") \
+  X(kFrintz,   "frintz", Registers,        0x1E25C000, None,   "du") \
+  X(kFrinta,   "frinta", Registers,        0x1E264000, None,   "du") \
+  X(kFrintn,   "frintn", Registers,        0x1E244000, None,   "du") \
+  X(kFrinti,   "frinti", Registers,        0x1E27C000, None,   "du") \
+  X(kFcmp,     "fcmp",   Registers,        0x1E202000, Writes, "uu") \
+  X(kFcmpZero, "fcmp",   FloatCompareZero, 0x1E202008, Writes, "u") \
+  X(kFccmp,    "fccmp",  CompareIf,        0x1E200400, Both,   "uu") \
+  X(kFcsel,    "fcsel",  Choose,           0x1E200C00, Reads,  "duu") \
+  X(kFmovImm,  "fmov",   FloatImmediate,   0x1E201000, None,   "d") \
+  X(kFcvt,     "fcvt",   Convert,          0x1E224000, None,   "du") \
+  X(kScvtf,    "scvtf",  Convert,          0x1E220000, None,   "du") \
+  X(kUcvtf,    "ucvtf",  Convert,          0x1E230000, None,   "du") \
+  X(kFcvtzs,   "fcvtzs", Convert,          0x1E380000, None,   "du") \
+  X(kFcvtzu,   "fcvtzu", Convert,          0x1E390000, None,   "du") \
+  X(kFmovIn,   "fmov",   Convert,          0x1E270000, None,   "du") \
+  X(kFmovOut,  "fmov",   Convert,          0x1E260000, None,   "du") \
+  /* Whole vector registers. The mov names its source twice. */ \
+  X(kFmovHighIn,  "fmov v{}.d[1], x{}",   Fixed, 0x9EAF0000, None, "dtu") \
+  X(kFmovHighOut, "fmov x{}, v{}.d[1]",   Fixed, 0x9EAE0000, None, "du") \
+  X(kMovVector,   "mov v{}.16b, v{}.16b", Fixed, 0x4EA01C00, None, "duu") \
+  X(kZeroVector,  "movi v{}.2d, #0",      Fixed, 0x6F00E400, None, "d") \
+  X(kCnt,         "cnt v{}.8b, v{}.8b",   Fixed, 0x0E205800, None, "du") \
+  X(kAddv,        "addv b{}, v{}.8b",     Fixed, 0x0E31B800, None, "du") \
+  /* Memory. The printer adds the b, h or w that says how much is accessed. */ \
+  X(kAdrp,     "adrp",   Page,             0x90000000, None,   "d") \
+  X(kLdr,      "ldr",    Access,           0x38400000, None,   "d") \
+  X(kLdrsW,    "ldrs",   Access,           0x38C00000, None,   "d") \
+  X(kLdrsX,    "ldrs",   Access,           0x38800000, None,   "d") \
+  X(kStr,      "str",    Access,           0x38000000, None,   "u") \
+  X(kLdp,      "ldp",    AccessPair,       0x28400000, None,   "dd") \
+  X(kStp,      "stp",    AccessPair,       0x28000000, None,   "uu") \
+  X(kLdar,     "ldar",   Ordered,          0x08DFFC00, None,   "d") \
+  X(kStlr,     "stlr",   Ordered,          0x089FFC00, None,   "u") \
+  X(kLdxr,     "ldxr",   Ordered,          0x085F7C00, None,   "d") \
+  X(kLdaxr,    "ldaxr",  Ordered,          0x085FFC00, None,   "d") \
+  X(kStxr,     "stxr",   Ordered,          0x08007C00, None,   "eu") \
+  X(kStlxr,    "stlxr",  Ordered,          0x0800FC00, None,   "eu") \
+  X(kDmb,      "dmb ish",               Fixed, 0xD5033BBF, None, "") \
+  X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, None, "") \
+  X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, None, "u") \
+  X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, None, "d") \
+  /* Control. */ \
+  X(kB,        "b",       Jump,           0x14000000, None,   "") \
+  X(kBl,       "bl",      Jump,           0x94000000, Writes, "", kCall) \
+  X(kBr,       "br x{}",  Fixed,          0xD61F0000, None,   "u") \
+  X(kBlr,      "blr x{}", Fixed,          0xD63F0000, Writes, "u", kCall) \
+  X(kBlrTls,   "blr",     DescriptorCall, 0xD63F0000, Writes, "u") \
+  X(kRet,      "ret",     Fixed,          0xD65F03C0, None,   "", kExit) \
+  X(kBCond,    "b",       BranchIf,       0x54000000, Reads,  "", kBranch) \
+  X(kCbz,      "cbz",     BranchOnZero,   0x34000000, None,   "u", kBranch) \
+  X(kCbnz,     "cbnz",    BranchOnZero,   0x35000000, None,   "u", kBranch) \
+  X(kTbz,      "tbz",     BranchOnBit,    0x36000000, None,   "u", kBranch) \
+  X(kTbnz,     "tbnz",    BranchOnBit,    0x37000000, None,   "u", kBranch) \
+  X(kBrk,      "brk #1",  Fixed,          0xD4200020, None,   "") \
+  X(kNop,      "nop",     Fixed,          0xD503201F, None,   "") \
+  /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
+  X(kTailCall,        "tailcall", Pseudo, 0, None,   "", kExit) \
+  X(kAtomicUpdate,    "atomic",   Pseudo, 0, None,   "eeuu") \
+  X(kCompareExchange, "cmpxchg",  Pseudo, 0, Writes, "euuu") \
+  X(kGrowStack,       "alloca",   Pseudo, 0, Writes, "u") \
+  X(kThreadOffset,    "tlsdesc",  Pseudo, 0, Writes, "")
+
+enum : MachineOpcode {
+  kLastGenericOpcode = generic::kFirstTargetOpcode - 1,
+#define TENON_NAME(opcode, ...) opcode,
+  TENON_AARCH64_INSTRUCTIONS(TENON_NAME)
+#undef TENON_NAME
+};
+// clang-format on
+
+struct Row {
+  std::string_view mnemonic;
+  Format format;
+  uint32_t bits;
+  FlagUse flags;
+  Shape shape;
+
+  /// How many of Operation::registers it has, how many of those it writes, and whether it also
+  /// reads the first.
+  bool isTied = shape.count > 1 && shape.roles[1] == Role::Tied;
+  uint8_t registerCount = shape.count - (isTied ? 1 : 0);
+  uint8_t resultCount = (isDefinition(shape.roles[0]) ? 1 : 0) + isDefinition(shape.roles[1]);
+
+  constexpr bool readsFlags() const { return flags == FlagUse::Reads || flags == FlagUse::Both; }
+  constexpr bool writesFlags() const { return flags >= FlagUse::Writes; }
+};
+
+inline constexpr auto kRows = [] {
+  using namespace machine_trait;
+#define TENON_ROW(opcode, mnemonic, format, bits, flags, ...) \
+  Row{mnemonic, Format::format, bits, FlagUse::flags, Shape(__VA_ARGS__)},
+  return std::array{TENON_AARCH64_INSTRUCTIONS(TENON_ROW)};
+#undef TENON_ROW
+}();
+
+constexpr const Row& rowOf(MachineOpcode opcode) {
+  return kRows[opcode - generic::kFirstTargetOpcode];
+}
+
+// What a modifier may be. Where the hardware has a field for one, these are its values.
+
+/// Neighbours are each other's negation.
+enum Cond : uint8_t { kEq, kNe, kHs, kLo, kMi, kPl, kVs, kVc, kHi, kLs, kGe, kLt, kGt, kLe };
+constexpr Cond negated(Cond cond) { return static_cast<Cond>(cond ^ 1); }
+
+enum Shift : uint8_t { kShiftLeft, kShiftRight, kShiftArithmetic, kRotate };
+enum Extend : uint8_t { kUxtB, kUxtH, kUxtW, kUxtX, kSxtB, kSxtH, kSxtW };
+
+enum Addressing : uint8_t {
+  kDirect,  ///< Base plus an offset, an index, or the low 12 bits of the reference.
+  kPreIndex,
+  kPostIndex,
+  kUnsignedIndex,  ///< The index is a w register.
+  kSignedIndex,
+  kGot,  ///< From here on: ways to reach the reference.
+  kInitialExec,
+  kDescriptor,
+  kLocalExecHigh,
+  kLocalExecLow,
+};
+
+/// The `immediate` of a load or store that must stay as and where it is.
+inline constexpr int64_t kPinned = 1;
+
+/// The branch that is taken exactly when `branch` is not.
+inline Operation inverted(Operation branch) {
+  switch (branch.opcode) {
+    case kCbz: branch.opcode = kCbnz; break;
+    case kCbnz: branch.opcode = kCbz; break;
+    case kTbz: branch.opcode = kTbnz; break;
+    case kTbnz: branch.opcode = kTbz; break;
+    default: branch.modifier = negated(static_cast<Cond>(branch.modifier));
+  }
+  return branch;
+}
+
+}  // namespace tenon::aarch64

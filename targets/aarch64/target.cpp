@@ -1,0 +1,164 @@
+// What AArch64 is, as data: its names, object format, registers, conventions and abilities.
+#include "tenon/targets/aarch64/target.h"
+
+#include <elf.h>
+
+#include "tenon/targets/aarch64/frame.h"
+#include "tenon/targets/aarch64/instructions.h"
+#include "tenon/targets/aarch64/selector.h"
+
+namespace tenon::aarch64 {
+namespace {
+
+RegisterFile describeRegisters() {
+  RegisterFile file{
+      .names = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
+                "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+                "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",  "v0",
+                "v1",  "v2",  "v3",  "v4",  "v5",  "v6",  "v7",  "v8",  "v9",  "v10", "v11",
+                "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22",
+                "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31"},
+      .allocatable = RegisterSet::range(x(0), v(31)) - RegisterSet::of({kScratch, kStackPointer}),
+      .stackPointer = kStackPointer,
+      .framePointer = kFramePointer,
+      .linkRegister = kLink,
+      .linkerScratch = RegisterSet::of({kScratch, kTailCallTarget}),
+      .wordBytes = 8,
+      .fewestGeneral = 4};
+  for (unsigned number = 0; number < kRegistersPerClass; ++number) {
+    file.dwarfNumbers[x(number).index] = number;
+    file.dwarfNumbers[v(number).index] = 64 + number;
+  }
+  return file;
+}
+
+/// AAPCS64, sections 6.1 and 6.8.
+Convention aapcs64() {
+  Convention convention{
+      .name = "aapcs64",
+      .preserved = RegisterSet::range(x(19), x(29)) | RegisterSet::range(v(8), v(15)),
+      .preservedFloatBytes = 8,
+      .composites = CompositeRule::Aapcs64,
+      .resultAddress = x(8),
+      .tailCallTarget = kTailCallTarget};
+  for (unsigned number = 0; number < 8; ++number) {
+    convention.arguments.general.push_back(x(number));
+    convention.arguments.floating.push_back(v(number));
+  }
+  convention.results = convention.arguments;
+  return convention;
+}
+
+Convention preserveMost() {
+  Convention convention = aapcs64();
+  convention.name = "preserve-most";
+  convention.preserved |= RegisterSet::range(x(9), x(15));
+  return convention;
+}
+
+Convention preserveAll() {
+  Convention convention = preserveMost();
+  convention.name = "preserve-all";
+  convention.preserved |= RegisterSet::range(v(8), v(31));
+  convention.preservedFloatBytes = 16;
+  return convention;
+}
+
+bool isWord(Type type) { return type == kI32 || type == kI64; }
+bool hasArithmetic(Type type) { return type == kF32 || type == kF64; }
+bool isConvertible(Type type) { return type == kF16 || hasArithmetic(type); }
+
+}  // namespace
+
+Aarch64::Aarch64()
+    : platformConvention_(aapcs64()), preserveMost_(preserveMost()), preserveAll_(preserveAll()) {
+  platform = {.name = "aarch64",
+              .aliases = {"aarch64", "arm64"},
+              .gnuTriple = "aarch64-linux-gnu",
+              .clangTriple = "aarch64-linux-gnu",
+              .debianArchitecture = "arm64",
+              .qemu = "qemu-aarch64"};
+  format = {.machine = EM_AARCH64,
+            .absolute32 = R_AARCH64_ABS32,
+            .absolute64 = R_AARCH64_ABS64,
+            .relative32 = R_AARCH64_PREL32,
+            .relative64 = R_AARCH64_PREL64,
+            .functionAlignment = 4,
+            .loopAlignment = 0,
+            .instructionBytes = 4,
+            .returnAddressColumn = 30,
+            .commentPrefix = "//",
+            .assemblyPreamble = "\t.arch armv8-a\n"};
+  registers = describeRegisters();
+  widestCopy = kF128;
+  inlineStoreLimit = 16;
+  hasScaledIndex = true;
+  longDouble = kF128;
+}
+
+bool Aarch64::supports(const Instruction& instruction, Type operand) const {
+  const Type type = instruction.type;
+  switch (instruction.opcode) {
+    case Opcode::Load:
+    case Opcode::Store: return type != kF80;
+    case Opcode::AtomicUpdate:
+    case Opcode::CompareExchange: return type.isInteger() && type.bits() <= 64;
+    case Opcode::Select: return type.bits() <= 64;
+    case Opcode::SMulHigh:
+    case Opcode::UMulHigh:
+    case Opcode::SDiv:
+    case Opcode::UDiv:
+    case Opcode::SRem:
+    case Opcode::URem:
+    case Opcode::RotateRight:
+    case Opcode::Popcount:
+    case Opcode::LeadingZeros:
+    case Opcode::TrailingZeros:
+    case Opcode::BitReverse: return isWord(type);
+    case Opcode::ByteSwap: return isWord(type) || type == kI16;
+    case Opcode::Bitcast: return isConvertible(type) || isConvertible(operand);
+    case Opcode::FloatHalf: return operand == kF128;
+    case Opcode::JoinHalves: return type == kF128;
+    case Opcode::FAdd:
+    case Opcode::FSub:
+    case Opcode::FMul:
+    case Opcode::FDiv:
+    case Opcode::FMulAdd:
+    case Opcode::FNeg:
+    case Opcode::FAbs:
+    case Opcode::FSqrt:
+    case Opcode::FRound:
+    case Opcode::FCompare: return hasArithmetic(operand);
+    case Opcode::FConvert: return isConvertible(type) && isConvertible(operand);
+    case Opcode::SignedToFloat:
+    case Opcode::UnsignedToFloat: return hasArithmetic(type) && isWord(operand);
+    case Opcode::FloatToSigned:
+    case Opcode::FloatToUnsigned: return isWord(type) && hasArithmetic(operand);
+    default: return false;
+  }
+}
+
+const Convention* Aarch64::convention(ConventionName name) const {
+  switch (name) {
+    case ConventionName::Platform: return &platformConvention_;
+    case ConventionName::PreserveMost: return &preserveMost_;
+    case ConventionName::PreserveAll: return &preserveAll_;
+    default: return nullptr;
+  }
+}
+
+MachineFunction Aarch64::select(const SelectionInput& input) const { return Selector(input).run(); }
+
+std::unique_ptr<tenon::Frame> Aarch64::makeFrame(const MachineFunction& function,
+                                                 const Convention& convention) const {
+  return std::make_unique<Frame>(function, convention);
+}
+
+void Aarch64::invertBranch(Operation& branch) const { branch = inverted(branch); }
+
+const Target& target() {
+  static const Aarch64 kTarget;
+  return kTarget;
+}
+
+}  // namespace tenon::aarch64

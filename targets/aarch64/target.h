@@ -1,0 +1,34 @@
+// The AArch64 target: ARMv8.0, Linux, AAPCS64.
+#pragma once
+
+#include "tenon/targets/target.h"
+
+namespace tenon::aarch64 {
+
+const Target& target();
+
+/// Each job is in the file of its name.
+class Aarch64 final : public Target {
+ public:
+  Aarch64();
+
+  bool supports(const Instruction& instruction, Type operand) const override;
+  const Convention* convention(ConventionName name) const override;
+  MachineFunction select(const SelectionInput& input) const override;
+  std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
+                                          const Convention& convention) const override;
+  void invertBranch(Operation& branch) const override;
+  void expand(const Operation& operation, CodeList& out) const override;
+  void improve(CodeList& code) const override;
+  bool reaches(const Operation& operation, int64_t distance) const override;
+  void encode(const Operation& operation, Encoding& out) const override;
+  void encodePadding(unsigned bytes, Encoding& out) const override;
+  void print(const Operation& operation, AssemblyText& out) const override;
+
+ private:
+  Convention platformConvention_;
+  Convention preserveMost_;
+  Convention preserveAll_;
+};
+
+}  // namespace tenon::aarch64
