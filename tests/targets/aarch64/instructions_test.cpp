@@ -111,6 +111,8 @@ Samples samplesOf(MachineOpcode opcode) {
   };
   switch (row.format) {
     case Format::Fixed:
+      if (opcode == kMovVector) return {{.opcode = opcode, .registers = {v(1), v(30), v(30)}}};
+      break;
     case Format::Registers:
     case Format::SignExtend:
     case Format::FloatCompareZero: break;
