@@ -119,12 +119,12 @@ uint32_t Parser::parseAlignment() {
   return alignment;
 }
 
-Literal Parser::parseLiteral() {
+Literal Parser::parseLiteral(bool standsAlone) {
   using enum Literal::Form;
   const Token& start = peek();
   const bool isNegative = accept('-');
   const Token& token = peek();
-  if (token.is(TokenKind::Number) && !isOperator(after(token)))
+  if (token.is(TokenKind::Number) && (standsAlone || !isOperator(after(token))))
     return {Number, isNegative, &take()};
   if (accept("inf")) return {Infinity, isNegative, &token};
   if (accept("nan")) return {NaN, isNegative, &token};

@@ -88,7 +88,8 @@ class Parser : public Cursor {
   // Constants: parse_constants.cpp.
 
   bool startsLiteral(const Token& token) const;
-  Literal parseLiteral();
+  /// If `standsAlone`, a number does not take an operator after it as part of itself.
+  Literal parseLiteral(bool standsAlone = false);
   /// Zero for `undef`.
   WideInt bitsOf(const Literal& literal, Type type) const;
   /// A sum of products.

@@ -48,6 +48,9 @@ Value BodyReader::readOrdinary(Opcode opcode, const Token& keyword) {
   if (opcode == Opcode::Parameter && !function_->isSplitIntoPieces) {
     parser_.fail(keyword, "'parameter' needs 'pieces'; other functions name theirs in the header");
   }
+  if (opcode == Opcode::VaStart && !function_->signature().isVariadic()) {
+    parser_.fail(keyword, "'vastart' needs a function with a '...'");
+  }
   Instruction instruction{opcode};
   readModifiers(instruction);
   wantsThreadLocal_ = opcode == Opcode::ThreadAddress;

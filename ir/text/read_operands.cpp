@@ -73,7 +73,7 @@ BodyReader::Operand BodyReader::parseOperand(bool isAccessed) {
   Operand operand{&parser_.peek()};
   const Type written = parser_.startsShape(*operand.token) ? parser_.parseScalar() : kVoid;
   if (parser_.startsLiteral(parser_.peek())) {
-    operand.literal = parser_.parseLiteral();
+    operand.literal = parser_.parseLiteral(isAccessed);
     const bool isBoolean = operand.literal.form == Literal::Form::Boolean;
     const bool isNull = parser_.isWord(*operand.token, "null");
     if (!written.isVoid() || isBoolean || isNull) {

@@ -47,7 +47,8 @@ struct FlagWord {
   bool Owner::* field;
 };
 inline constexpr std::array kSymbolFlags{FlagWord<Symbol>{"threadlocal", &Symbol::isThreadLocal},
-                                         FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal}};
+                                         FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal},
+                                         FlagWord<Symbol>{"kept", &Symbol::isKept}};
 inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"cold", &Function::isCold},
     FlagWord<Function>{"framepointer", &Function::needsFramePointer},
