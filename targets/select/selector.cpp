@@ -239,7 +239,7 @@ Memory Selector::use(const AddressParts& parts) {
 }
 
 MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
-                                   std::initializer_list<Operand> operands) {
+                                   std::span<const Operand> operands) {
   const Shape& shape = shapes_[opcode];
   const Slice slice{static_cast<uint32_t>(machine_.operandPool.size()),
                     static_cast<uint32_t>(operands.size())};

@@ -145,7 +145,10 @@ class Selector {
 
   /// `operands` take their roles from the instruction table.
   MachineInstruction& emit(MachineOpcode opcode, unsigned width,
-                           std::initializer_list<Operand> operands = {});
+                           std::initializer_list<Operand> operands = {}) {
+    return emit(opcode, width, std::span(operands.begin(), operands.size()));
+  }
+  MachineInstruction& emit(MachineOpcode opcode, unsigned width, std::span<const Operand> operands);
   /// The same with a memory operand, which takes the place of a Foldable one.
   MachineInstruction& emit(MachineOpcode opcode, unsigned width,
                            std::initializer_list<Operand> operands, const Memory& memory);
@@ -159,6 +162,7 @@ class Selector {
   TableId addJumpTable();
   /// Says that a later instruction's code does the whole job of `value`, effect and all.
   void markCovered(Value value) { isCovered_[value] = true; }
+  bool isCovered(Value value) const { return isCovered_[value] != 0; }
 
   const SelectionInput& input_;
   const Function& function_;

@@ -1,0 +1,58 @@
+// Writes the short sequences that both expansions and frames need. None of them changes the flags.
+#pragma once
+
+#include "tenon/ir/machine/code_list.h"
+#include "tenon/targets/arm/immediates.h"
+#include "tenon/targets/arm/instructions.h"
+
+namespace tenon::arm {
+
+inline Operation withImmediate(MachineOpcode opcode, std::array<Register, 4> registers,
+                               uint32_t immediate) {
+  return {.opcode = opcode, .width = kWordBytes, .registers = registers, .immediate = immediate};
+}
+
+inline Operation branchTo(LabelId label, When condition = When::Always) {
+  return {.opcode = kB, .modifier = option(condition), .reference = label};
+}
+
+/// One register has no kPush or kPop.
+inline Operation pushOf(Register reg) {
+  return {.opcode = kStr,
+          .registers = {reg},
+          .modifier = option(Update::Before),
+          .base = kSp,
+          .offset = -kWordBytes};
+}
+inline Operation popOf(Register reg) {
+  return {.opcode = kLdr,
+          .registers = {reg},
+          .modifier = option(Update::After),
+          .base = kSp,
+          .offset = kWordBytes};
+}
+
+/// Whether kMovw and kMovt can hold this offset from a reference, in the 16 bits of their addend.
+constexpr bool fitsAddend(int64_t offset) {
+  return fitsSigned(offset, 16) && fitsSigned(offset - distanceToPc(kMovw), 16);
+}
+
+/// `to = from + offset`, a byte of the offset at a time, so that it needs no other register.
+/// `afterStep` is told how much each instruction added.
+template <class Callback>
+void addOffset(CodeList& out, Register to, Register from, int32_t offset, Callback afterStep) {
+  uint32_t rest = offset < 0 ? -static_cast<uint32_t>(offset) : offset;
+  if (rest == 0 && to != from) out.add({.opcode = kMov, .registers = {to, from}});
+  for (; rest != 0; from = to) {
+    const uint32_t chunk = lowestChunk(rest);
+    rest -= chunk;
+    out.add(withImmediate(offset < 0 ? kSub : kAdd, {to, from}, chunk));
+    afterStep(offset < 0 ? -int64_t{chunk} : int64_t{chunk});
+  }
+}
+
+inline void addOffset(CodeList& out, Register to, Register from, int32_t offset) {
+  addOffset(out, to, from, offset, [](int64_t) {});
+}
+
+}  // namespace tenon::arm

@@ -1,0 +1,114 @@
+// Selects loads, stores and atomic operations.
+//
+// Orderings follow the standard mapping of C11 to ARMv7: a barrier before an access that releases,
+// and after one that acquires or is sequentially consistent.
+#include "tenon/targets/arm/selector.h"
+
+namespace tenon::arm {
+namespace {
+
+MachineOpcode loadOpcode(Type type, Extension extension) {
+  if (type.isFloat()) return kVldr;
+  if (type.bytes() == 1) return extension == Extension::Sign ? kLdrsb : kLdrb;
+  if (type.bytes() == 2) return extension == Extension::Sign ? kLdrsh : kLdrh;
+  return kLdr;
+}
+
+MachineOpcode storeOpcode(Type type) {
+  if (type.isFloat()) return kVstr;
+  return type.bytes() == 1 ? kStrb : type.bytes() == 2 ? kStrh : kStr;
+}
+
+int64_t pairabilityOf(Access access) {
+  return access.isPlain() && access.alignmentLog2 >= 2 ? kPairable : 0;
+}
+
+/// The shifts that an index may have, one bit for each.
+unsigned scalesOf(MachineOpcode opcode) {
+  const Format format = rowOf(opcode).format;
+  return format == Format::Offset12 ? UINT32_MAX : format == Format::Offset8 ? 1 : 0;
+}
+
+}  // namespace
+
+/// An offset that is out of reach is left for expand(), which has to deal with those of slots.
+Memory ArmSelector::memoryFor(MachineOpcode opcode, Value address, int32_t offset) {
+  AddressParts parts = matchAddress(address, offset, scalesOf(opcode));
+  if (parts.index && parts.base && parts.offset != 0) parts = matchAddress(address, offset, 0);
+  if (parts.index && !parts.base && !parts.reference)
+    return {.base = use(address), .offset = offset};
+  Memory memory = use(parts);
+  if (parts.reference.is(Reference::Kind::Slot) && !parts.index) return memory;
+  if (!parts.base) {
+    // Neighbouring accesses share a symbol's own address.
+    const bool keepsOffset = parts.reference && !parts.index && fitsOffset(opcode, parts.offset);
+    memory.offset = keepsOffset ? parts.offset : 0;
+    memory.base = parts.reference ? addressOf(parts.reference, parts.offset - memory.offset)
+                                  : constant(kI32, parts.offset);
+    memory.reference = {};
+  }
+  return memory;
+}
+
+void ArmSelector::emitLoad(VirtualId to, Value load, Extension extension) {
+  const MachineOpcode opcode = loadOpcode(typeOf(load), extension);
+  emit(opcode, typeOf(load).bytes(), {to}, memoryFor(opcode, operand(load, 0), at(load).immediate))
+      .immediate = pairabilityOf(at(load).access());
+}
+
+VirtualId ArmSelector::useWord(Value value, Extension extension) {
+  if (extension != Extension::Sign || !isFoldableLoad(value) || typeOf(value) == kI1) {
+    return useExtended(value, extension);
+  }
+  const VirtualId word = temporary();
+  emitLoad(word, value, extension);
+  return word;
+}
+
+void ArmSelector::selectLoad(Value value) {
+  emitLoad(def(value), value, Extension::Zero);
+  emitBarrierAfter(at(value).access().ordering);
+}
+
+void ArmSelector::selectStore(Value value) {
+  const Instruction& store = at(value);
+  const Value stored = store.operands[1];
+  const Ordering ordering = store.access().ordering;
+  const auto emitStore = [&](Type type, VirtualId from, int32_t offset) {
+    const MachineOpcode opcode = storeOpcode(type);
+    emit(opcode, type.bytes(), {from}, memoryFor(opcode, store.operands[0], offset)).immediate =
+        pairabilityOf(store.access());
+  };
+  emitBarrierBefore(ordering);
+  if (typeOf(stored) == kF32 && at(stored).is(Opcode::Constant)) {
+    emitStore(kI32, constant(kI32, at(stored).bits()), store.immediate);
+  } else {
+    emitStore(typeOf(stored), use(stored), store.immediate);
+  }
+  if (ordering == Ordering::Sequential) emitBarrierAfter(ordering);
+}
+
+void ArmSelector::selectAtomic(Value value) {
+  const auto [address, first, second] = at(value).operands;
+  const unsigned width = typeOf(value).bytes();
+  emitBarrierBefore(at(value).access().ordering);
+  if (at(value).is(Opcode::CompareExchange)) {
+    emit(kCompareExchange, width,
+         {def(value), use(address), useExtended(first, Extension::Zero), use(second)});
+  } else {
+    constexpr std::array kCombinations{kMov, kAdd, kSub, kAnd, kOrr, kEor};
+    emit(kAtomicUpdate, width, {def(value), temporary(), use(address), use(first)}).offset =
+        kCombinations[at(value).immediate];
+  }
+  emitBarrierAfter(at(value).access().ordering);
+}
+
+void ArmSelector::emitBarrierBefore(Ordering ordering) {
+  if (ordering >= Ordering::Release) emit(kDmb, 0);
+}
+
+void ArmSelector::emitBarrierAfter(Ordering ordering) {
+  if (ordering >= Ordering::Acquire && ordering != Ordering::Release) emit(kDmb, 0);
+}
+
+}  // namespace tenon::arm

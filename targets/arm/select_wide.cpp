@@ -1,0 +1,123 @@
+// Recognises 64-bit arithmetic in the 32-bit operations that legalisation made of it.
+//
+// Where one instruction makes both words, the high word's code takes over the job of the low word,
+// which comes a little earlier in the block.
+#include <algorithm>
+
+#include "tenon/targets/arm/selector.h"
+
+namespace tenon::arm {
+namespace {
+
+using enum Opcode;
+
+/// How many instructions apart the two words' operations may be.
+constexpr int kWindow = 8;
+
+}  // namespace
+
+Value ArmSelector::findEarlier(Value from, Opcode opcode, Value left, Value right) const {
+  Value value = at(from).previous;
+  for (int seen = 0; value && seen < kWindow; ++seen, value = at(value).previous) {
+    if (!at(value).is(opcode)) continue;
+    if (operand(value, 0) == left && operand(value, 1) == right) return value;
+    const bool commutes = at(value).has(trait::kCommutative);
+    if (commutes && operand(value, 0) == right && operand(value, 1) == left) return value;
+  }
+  return {};
+}
+
+/// Whether `earlier` is near, and nothing but `reader` wants it before `later` is done.
+bool ArmSelector::canComputeAt(Value earlier, Value later, Value reader) const {
+  if (!earlier || isCovered(earlier)) return false;
+  Value value = later;
+  for (int seen = 0; value && seen <= kWindow; ++seen, value = at(value).previous) {
+    if (value == earlier) return true;
+    const auto operands = function_.operands(value);
+    if (value != reader && std::ranges::find(operands, earlier) != operands.end()) return false;
+  }
+  return false;
+}
+
+/// Selects `value`, which adds `carry` to `sum` or takes it away, if that is a low word's carry:
+/// `zext (low + x) < x`; or its borrow: `zext x < y`.
+bool ArmSelector::selectWithCarry(Value value, Value sum, Value carry) {
+  if (typeOf(value) != kI32 || !isFoldable(carry, ZeroExtend)) return false;
+  const Value compare = operand(carry, 0);
+  if (!isFoldable(compare, Compare) || at(compare).condition() != Condition::Ult) return false;
+  auto [left, right, unused] = at(compare).operands;
+  if (typeOf(left) != kI32) return false;
+
+  const bool adds = at(value).is(Add);
+  const Value low = adds ? left : findEarlier(value, Sub, left, right);
+  if (adds) {
+    if (!at(low).is(Add) || (operand(low, 0) != right && operand(low, 1) != right)) return false;
+    left = operand(low, 0);
+    right = operand(low, 1);
+  }
+  // Adding a negated constant carries exactly when subtracting the constant does not borrow, and
+  // the other way round, so either form that matchBinary() picks leaves the right flag.
+  const Computation lowWord = matchBinary(adds ? kAdd : kSub, left, right);
+  const bool makesLow = canComputeAt(low, value, compare);
+  if (makesLow) markCovered(low);
+  emitComputation(lowWord, makesLow ? def(low) : temporary()).modifier |= kSetsFlags;
+
+  const MachineOpcode opcode = adds ? kAdc : kSbc;
+  emitComputation(isFoldable(sum, at(value).opcode)
+                      ? matchBinary(opcode, operand(sum, 0), operand(sum, 1))
+                      : Computation{opcode, sum},
+                  def(value));
+  return true;
+}
+
+void ArmSelector::selectMultiplyHigh(Value value) {
+  const auto [left, right, unused] = at(value).operands;
+  const bool isSigned = at(value).is(SMulHigh);
+  const Value low = findEarlier(value, Mul, left, right);
+  const bool makesLow = canComputeAt(low, value) && isDemanded(low);
+  if (makesLow) markCovered(low);
+  if (isSigned && !makesLow) {
+    emit(kSmmul, kWordBytes, {def(value), use(left), use(right)});
+    return;
+  }
+  emit(isSigned ? kSmull : kUmull, kWordBytes,
+       {makesLow ? def(low) : temporary(), def(value), use(left), use(right)});
+}
+
+/// Matches `x1 == y1 ? x0 < y0 : x1 < y1`, for any order, and subtracts the one pair from the
+/// other.
+std::optional<When> ArmSelector::emitWideCompare(Value select) {
+  const auto [same, low, high] = at(select).operands;
+  for (const Value part : {same, low, high}) {
+    if (!at(part).is(Compare) || typeOf(operand(part, 0)) != kI32) return std::nullopt;
+  }
+  Condition condition = at(high).condition();
+  if (at(same).condition() != Condition::Eq || isEquality(condition) ||
+      at(low).condition() != withoutSign(condition) || at(same).operands != at(high).operands) {
+    return std::nullopt;
+  }
+  // The zero flag tells only of the high words, so `>` and `<=` exchange their operands.
+  const Condition order = withoutSign(condition);
+  const unsigned x = order == Condition::Ugt || order == Condition::Ule ? 1 : 0;
+  if (x == 1) condition = swapped(condition);
+  for (const auto& [opcode, words] : {std::pair(kSub, low), std::pair(kSbc, high)}) {
+    const Computation difference = matchBinary(opcode, operand(words, x), operand(words, 1 - x));
+    emitComputation(difference, temporary()).modifier |= kSetsFlags;
+  }
+  return whenTrue(condition);
+}
+
+/// Matches `(x0 ^ y0) | (x1 ^ y1)`, which is compared with zero.
+std::optional<When> ArmSelector::emitWideEquality(Value differences, Condition condition) {
+  if (!isFoldable(differences, Or)) return std::nullopt;
+  const auto [low, high, unused] = at(differences).operands;
+  if (!isFoldable(low, Xor) && !isFoldable(high, Xor)) return std::nullopt;
+  for (const auto& [when, word] : {std::pair(When::Always, low), std::pair(When::Eq, high)}) {
+    emitComputation(isFoldable(word, Xor) ? matchBinary(kCmp, operand(word, 0), operand(word, 1))
+                                          : Computation{kCmp, word},
+                    {}, when);
+  }
+  return whenTrue(condition);
+}
+
+}  // namespace tenon::arm

@@ -1,0 +1,178 @@
+// Hands each IR instruction to the code that selects it; and selects calls, jumps, and what deals
+// with the stack and with threads.
+#include "tenon/targets/arm/selector.h"
+
+#include <elf.h>
+
+#include "tenon/targets/arm/target.h"
+
+namespace tenon::arm {
+namespace {
+
+constexpr ShapeTable kShapes = shapesOf(kInstructions);
+
+}  // namespace
+
+MachineFunction ArmTarget::select(const SelectionInput& input) const {
+  return ArmSelector(input).run();
+}
+
+ArmSelector::ArmSelector(const SelectionInput& input) : Selector(input, kShapes) {}
+
+void ArmSelector::select(Value value) {
+  using enum Opcode;
+  switch (at(value).opcode) {
+    case Add:
+    case Sub: return selectAddOrSubtract(value);
+    case Mul: return selectMultiply(value);
+    case SMulHigh:
+    case UMulHigh: return selectMultiplyHigh(value);
+    case And: return selectAnd(value);
+    case Or:
+    case Xor:
+      if (selectOnCondition(value, operand(value, 0), operand(value, 1))) return;
+      if (selectOnCondition(value, operand(value, 1), operand(value, 0))) return;
+      emitComputation(matchArithmetic(value), def(value));
+      return;
+    case Shl:
+    case LShr:
+    case AShr:
+    case RotateRight: return selectShift(value);
+    case LeadingZeros:
+    case TrailingZeros:
+    case ByteSwap:
+    case BitReverse: return selectBitOperation(value);
+    case ZeroExtend:
+    case SignExtend: return selectIntegerExtension(value);
+    case Compare:
+    case FCompare: return selectCompare(value);
+    case Select: return selectSelect(value);
+    case FAdd:
+    case FSub:
+    case FMul:
+    case FDiv:
+    case FMulAdd:
+    case FNeg:
+    case FAbs:
+    case FSqrt: return selectFloatArithmetic(value);
+    case Bitcast:
+    case JoinHalves:
+    case FConvert:
+    case SignedToFloat:
+    case UnsignedToFloat:
+    case FloatToSigned:
+    case FloatToUnsigned: return selectFloatConversion(value);
+    case FloatHalf: return selectFloatHalf(value);
+    case Load: return selectLoad(value);
+    case Store: return selectStore(value);
+    case AtomicUpdate:
+    case CompareExchange: return selectAtomic(value);
+    case Fence: emit(kDmb, 0); return;
+    case Prefetch: emit(kPld, 0, {}, memoryFor(kPld, operand(value, 0), 0)); return;
+    case ThreadAddress: return selectThreadAddress(value);
+    case StackAllocate: return selectStackAllocate(value);
+    case StackSave: emit(kMov, kWordBytes, {def(value), kSp}); return;
+    case StackRestore: emit(kMov, kWordBytes, {kSp, use(operand(value, 0))}); return;
+    case VaStart: return selectVaStart(value);
+    case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
+    case StackGuard: {
+      const SymbolId guard = function_.module->runtimeSymbol("__stack_chk_guard", SymbolKind::Data);
+      emit(kLdr, kWordBytes, {def(value)}, {.base = addressOf(guard)});
+      return;
+    }
+    case Trap: emit(kUdf, 0); return;
+    case Branch: {
+      const When condition = emitCondition(operand(value, 0));
+      emit(kB, 0).modifier = option(condition);
+      return;
+    }
+    case JumpTable: {
+      const TableId table = addJumpTable();
+      emit(kJumpTable, kWordBytes, {use(operand(value, 0))}).reference = table;
+      return;
+    }
+    case IndirectJump: return selectIndirectJump(value);
+    default:
+      throw function_.error("ARM has no instruction for " +
+                            std::string(infoOf(at(value).opcode).text));
+  }
+}
+
+void ArmSelector::emitCall(const CallSite& site) {
+  if (site.callee) {
+    emit(site.isTail ? kTail : kBl, 0).reference = site.callee;
+  } else {
+    emit(site.isTail ? kBx : kBlx, 0, {site.target});
+  }
+}
+
+void ArmSelector::emitReturn() { emit(kReturn, 0); }
+
+void ArmSelector::selectIndirectJump(Value value) {
+  const Value target = operand(value, 0);
+  if (isFoldableLoad(target) && at(target).access().alignmentLog2 >= 2) {
+    emit(kJumpThrough, kWordBytes, {}, memoryFor(kLdr, operand(target, 0), at(target).immediate));
+  } else {
+    emit(kBx, 0, {use(target)});
+  }
+}
+
+int32_t ArmSelector::unnamedRegisterBytes() const {
+  return (kArgumentRegisterCount - placement_.registersTaken.general) * kWordBytes;
+}
+
+// AAPCS32's va_list is one pointer, so the unnamed registers go just below the stack arguments.
+void ArmSelector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
+  machine_.argumentSaveBytes = unnamedRegisterBytes();
+  int32_t offset = -unnamedRegisterBytes();
+  for (const VirtualId argument : unnamed.general) {
+    emit(kStr, kWordBytes, {argument}, {.reference = kIncomingSlot, .offset = offset}).immediate =
+        kPairable;
+    offset += kWordBytes;
+  }
+}
+
+void ArmSelector::selectVaStart(Value value) {
+  const VirtualId first = addressOf(kIncomingSlot, placement_.stackBytes - unnamedRegisterBytes());
+  emit(kStr, kWordBytes, {first}, memoryFor(kStr, operand(value, 0), 0));
+}
+
+void ArmSelector::selectStackAllocate(Value value) {
+  emit(kSub, kWordBytes, {kSp, kSp, use(operand(value, 0))});
+  emit(generic::kMaterialize, kWordBytes, {def(value)}, {.reference = kDynamicSlot});
+}
+
+// The relocations for thread-local storage apply only to whole words, which are literals here. Two
+// of the three give a GOT entry's distance from the word itself.
+void ArmSelector::selectThreadAddress(Value value) {
+  const Instruction& variable = at(operand(value, 0));
+  const bool isInExecutable = !input_.isPositionIndependent;
+  const bool hasKnownOffset = isInExecutable && bindsLocally(variable.symbol());
+  const uint32_t relocation = hasKnownOffset   ? R_ARM_TLS_LE32
+                              : isInExecutable ? R_ARM_TLS_IE32
+                                               : R_ARM_TLS_GD32;
+  const VirtualId word = addressOf(machine_.literal(
+      {.bytes = kWordBytes, .symbol = variable.symbol(), .relocation = relocation}));
+  const VirtualId contents = temporary();
+  const VirtualId address = variable.immediate == 0 ? def(value) : temporary();
+  emit(kLdr, kWordBytes, {contents}, {.base = word});
+  if (hasKnownOffset) {
+    emit(kThreadAddress, kWordBytes, {address, contents});
+  } else if (isInExecutable) {
+    const VirtualId offset = temporary();
+    emit(kLdr, kWordBytes, {offset}, {.base = word, .index = contents});
+    emit(kThreadAddress, kWordBytes, {address, offset});
+  } else {
+    const VirtualId entry = temporary();
+    emit(kAdd, kWordBytes, {entry, word, contents});
+    emit(kBl, 0).reference = function_.module->runtimeSymbol("__tls_get_addr");
+    markAsCall();
+    addFixedUse(entry, r(0));
+    addFixedDef(address, r(0));
+  }
+  if (variable.immediate != 0) {
+    emit(kAdd, kWordBytes, {def(value), address, constant(kI32, variable.immediate)});
+  }
+}
+
+}  // namespace tenon::arm

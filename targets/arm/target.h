@@ -1,0 +1,40 @@
+// 32-bit ARM: ARMv7-A in ARM state with VFPv3-D16 and the hard-float ABI, as in Debian's armhf.
+#pragma once
+
+#include "tenon/targets/target.h"
+
+namespace tenon::arm {
+
+const Target& target();
+
+/// Each job has a file of its own.
+class ArmTarget final : public Target {
+ public:
+  ArmTarget();
+
+  bool supports(const Instruction& instruction, Type operand) const override;
+  const Convention* convention(ConventionName name) const override;
+  MachineFunction select(const SelectionInput& input) const override;
+  std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
+                                   const Convention& convention) const override;
+  void invertBranch(Operation& branch) const override;
+  void expand(const Operation& operation, CodeList& out) const override;
+  void improve(CodeList& code) const override;
+  bool reaches(const Operation& operation, int64_t distance) const override;
+  void encode(const Operation& operation, Encoding& out) const override;
+  void encodePadding(unsigned bytes, Encoding& out) const override;
+  void print(const Operation& operation, AssemblyText& out) const override;
+  void finishObject(ElfFile& file, std::span<const PlacedFunction> functions) const override;
+  void printFunctionStart(const FunctionCode& code, AssemblyText& out) const override;
+  void printFunctionEnd(AssemblyText& out) const override;
+  std::string_view operatorOf(uint32_t relocation) const override;
+
+ private:
+  static std::string assemblyPreamble();
+
+  std::string preamble_ = assemblyPreamble();
+  Convention hardFloat_;
+  Convention softFloat_;
+};
+
+}  // namespace tenon::arm
