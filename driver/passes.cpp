@@ -1,0 +1,94 @@
+#include "tenon/driver/passes.h"
+
+#include "tenon/driver/register_budget.h"
+#include "tenon/frames/align_stack_objects.h"
+#include "tenon/frames/check_frame.h"
+#include "tenon/frames/place_frame.h"
+#include "tenon/ir/lower/lower.h"
+#include "tenon/ir/passes/passes.h"
+#include "tenon/ir/text/text.h"
+#include "tenon/regalloc/checker.h"
+#include "tenon/targets/emit/dump.h"
+#include "tenon/targets/emit/layout.h"
+#include "tenon/targets/emit/linearize.h"
+#include "tenon/targets/select/selector.h"
+
+namespace tenon {
+namespace {
+
+using enum Pass::When;
+using enum Pass::Leaves;
+
+bool optimizes(const Unit& u) { return u.options.optimizationLevel > 0; }
+
+void select(Unit& u) {
+  u.machine =
+      u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
+                       u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u)});
+}
+
+void allocate(Unit& u) {
+  u.budget = budgetFor(u.machine, u.convention(), u.options.registerLimit);
+  allocateRegisters(u.machine, u.budget);
+}
+
+void buildFrame(Unit& u) {
+  u.frame = u.target.makeFrame(u.machine, u.convention());
+  u.frame->layOut();
+  placeFrame(u.machine, *u.frame, optimizes(u));
+}
+
+void expand(Unit& u) {
+  u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
+}
+
+// clang-format off
+constexpr std::array kPasses = std::to_array<Pass>({
+  {"read body",        Always,     Ssa,     [](Unit& u) { u.ir.emplace(u.module.bodyOf(u.module.functions[u.number])); }},
+  {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
+  {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
+  {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
+  {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
+  {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},
+  {"tidy blocks",      Always,     Ssa,     [](Unit& u) { tidyControlFlow(*u.ir); }},
+  {"analyse flow",     Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir); }},
+  {"number values",    Optimizing, Ssa,     [](Unit& u) { numberValues(*u.ir, *u.flow); }},
+  {"optimise loops",   Optimizing, Ssa,     [](Unit& u) { optimizeLoops(*u.ir, *u.flow, u.target); }},
+  {"remove dead code", Always,     Ssa,     [](Unit& u) { u.uses = removeDeadCode(*u.ir); }},
+  {"sink values",      Optimizing, Ssa,     [](Unit& u) { sinkValues(*u.ir, *u.flow, u.target, u.uses); }},
+  {"select",           Always,     Machine, select},
+  {"allocate",         Always,     Machine, allocate},
+  {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
+  {"build frame",      Always,     Machine, buildFrame},
+  {"check frame",      Verifying,  Machine, [](Unit& u) { checkFrame(u.machine, *u.frame); }},
+  {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
+  {"expand",           Always,     Machine, expand},
+  {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
+});
+
+/// By Emit: the last pass that an output needs, and the step that then makes it.
+constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, Pass>>({
+  {"peephole",    {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"peephole",    {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
+  {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
+  {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
+  {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},
+});
+// clang-format on
+
+}  // namespace
+
+std::vector<Pass> passesFor(const CompileOptions& options) {
+  const auto& [last, output] = kOutputs[static_cast<size_t>(options.emit)];
+  std::vector<Pass> passes;
+  for (const Pass& pass : kPasses) {
+    const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
+                          (pass.when == Optimizing && options.optimizationLevel > 0);
+    if (isWanted) passes.push_back(pass);
+    if (pass.name == last) break;
+  }
+  passes.push_back(output);
+  return passes;
+}
+
+}  // namespace tenon

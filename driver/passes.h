@@ -1,0 +1,58 @@
+// The table of passes that takes one function from its source to its output.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "tenon/driver/pipeline.h"
+#include "tenon/frames/placement.h"
+#include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/analysis/uses.h"
+#include "tenon/regalloc/allocate.h"
+#include "tenon/targets/emit/assembler.h"
+
+namespace tenon {
+
+/// What is kept of a function once it is compiled: its code, or text.
+struct FunctionOutput {
+  FunctionCode& code;
+  std::string& text;
+};
+
+/// One function on its way through the passes. Each fills in what later ones read.
+struct Unit {
+  Module& module;
+  const CompileOptions& options;
+  const Target& target;
+  const ConventionSource& conventions;
+  uint32_t number;  ///< Its index in Module::functions.
+  FunctionOutput output;
+
+  std::optional<Function> ir;
+  std::optional<ControlFlow> flow;
+  UseCounts uses;
+  MachineFunction machine;
+  RegisterBudget budget;
+  std::unique_ptr<Frame> frame;
+  std::vector<BlockId> order;
+  CodeList code;
+
+  const Convention& convention() const { return conventions.ofFunction(*ir); }
+};
+
+struct Pass {
+  /// It runs only if the options want at least this much, and never after the output is made.
+  enum class When : uint8_t { Always, Optimizing, Verifying };
+  enum class Leaves : uint8_t { Ssa, Machine };
+
+  std::string_view name;
+  When when;
+  Leaves leaves;
+  void (*run)(Unit& unit);
+};
+
+/// The passes that `options` call for, in order. The last makes the output.
+std::vector<Pass> passesFor(const CompileOptions& options);
+
+}  // namespace tenon

@@ -1,0 +1,143 @@
+#include "tenon/driver/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "tenon/driver/passes.h"
+#include "tenon/ir/text/text.h"
+#include "tenon/ir/verifier.h"
+#include "tenon/targets/object/module_writer.h"
+
+namespace tenon {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Gives every function the convention that its source names.
+class NamedConventions final : public ConventionSource {
+ public:
+  explicit NamedConventions(const Target& target) : target_(target) {}
+  const Convention& ofFunction(const Function& function) const override {
+    return named(function.signature().convention, function);
+  }
+  const Convention& ofCall(const Function& caller, Value call) const override {
+    return named(caller.signatureOf(call).convention, caller);
+  }
+
+ private:
+  const Convention& named(ConventionName name, const Function& user) const {
+    if (const Convention* convention = target_.convention(name)) return *convention;
+    constexpr std::array kNames{"platform",      "soft-float",   "win64",
+                                "preserve_most", "preserve_all", "preserve_none"};
+    throw user.error(fmt::format("the {} calling convention is not supported on {}",
+                                 kNames[static_cast<size_t>(name)], target_.platform.name));
+  }
+
+  const Target& target_;
+};
+
+/// Hands the module's functions to threads, one at a time.
+class ModuleCompiler {
+ public:
+  ModuleCompiler(Module& module, const CompileOptions& options)
+      : module_(module),
+        options_(options),
+        conventions_(*options.target),
+        passes_(passesFor(options)),
+        codes_(module.functions.size()),
+        texts_(module.functions.size()) {
+    for (const Pass& pass : passes_) times_.push_back({pass.name});
+  }
+
+  CompileResult run() {
+    {
+      std::vector<std::jthread> helpers;
+      const size_t threads = std::min<size_t>(options_.threads, module_.functions.size());
+      for (size_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
+      work();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    const auto start = Clock::now();
+    std::string output = joinOutputs();
+    times_.push_back({"join functions", Clock::now() - start});
+    return {std::move(output), options_.timesPasses ? std::move(times_) : std::vector<PassTime>()};
+  }
+
+ private:
+  void work() {
+    std::vector<Clock::duration> times(passes_.size());
+    for (uint32_t number = next_++; number < module_.functions.size(); number = next_++) {
+      try {
+        compileFunction(number, times);
+      } catch (...) {
+        // Every earlier function has been started, so the first error is the same on any run.
+        const std::lock_guard lock(mutex_);
+        next_ = module_.functions.size();
+        if (failure_ && failedFunction_ < number) continue;
+        failure_ = std::current_exception();
+        failedFunction_ = number;
+      }
+    }
+    const std::lock_guard lock(mutex_);
+    for (size_t i = 0; i < times.size(); ++i) times_[i].time += times[i];
+  }
+
+  void compileFunction(uint32_t number, std::span<Clock::duration> times) {
+    Unit unit{module_,      options_, *options_.target,
+              conventions_, number,   {codes_[number], texts_[number]}};
+    for (size_t i = 0; i < passes_.size(); ++i) {
+      const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
+      passes_[i].run(unit);
+      if (options_.verifies && passes_[i].leaves == Pass::Leaves::Ssa)
+        verifyAfter(passes_[i], *unit.ir);
+      if (options_.timesPasses) times[i] += Clock::now() - start;
+    }
+  }
+
+  static void verifyAfter(const Pass& pass, const Function& function) {
+    try {
+      verify(function);
+    } catch (const Error& error) {
+      throw std::runtime_error(fmt::format("{} (after pass '{}')", error.what(), pass.name));
+    }
+  }
+
+  std::string joinOutputs() const {
+    if (options_.emit == Emit::Object) return writeObject(module_, *options_.target, codes_);
+    if (options_.emit == Emit::Assembly)
+      return printModuleAssembly(module_, *options_.target, texts_);
+    std::string text = options_.emit == Emit::Ir ? printDeclarations(module_) : "";
+    for (const std::string& function : texts_) text += function;
+    return text;
+  }
+
+  Module& module_;
+  const CompileOptions& options_;
+  const NamedConventions conventions_;
+  const std::vector<Pass> passes_;
+  std::vector<FunctionCode> codes_;
+  std::vector<std::string> texts_;
+  std::atomic<uint32_t> next_ = 0;
+  std::mutex mutex_;  ///< Guards the members below.
+  std::vector<PassTime> times_;
+  std::exception_ptr failure_;
+  uint32_t failedFunction_ = 0;
+};
+
+}  // namespace
+
+CompileResult compile(Module& module, const CompileOptions& options) {
+  const Target& target = *options.target;
+  if (options.registerLimit != 0 && options.registerLimit < target.registers.fewestGeneral) {
+    throw Error(fmt::format("{} needs at least {} general registers", target.platform.name,
+                            target.registers.fewestGeneral));
+  }
+  module.freezeSymbols();
+  return ModuleCompiler(module, options).run();
+}
+
+}  // namespace tenon

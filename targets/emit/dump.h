@@ -1,0 +1,18 @@
+// The text of `--emit mir` and `--emit frames`. These are for people, and are never read back.
+#pragma once
+
+#include <string>
+
+#include "tenon/frames/placement.h"
+#include "tenon/targets/target.h"
+
+namespace tenon {
+
+/// Each operand as its value and, after allocation, its register.
+std::string dumpMachineFunction(const MachineFunction& function, const Target& target);
+
+/// Where arguments and results travel, what is saved, and each slot from high addresses to low.
+std::string dumpFrame(const MachineFunction& function, const Frame& frame,
+                      const Convention& convention);
+
+}  // namespace tenon

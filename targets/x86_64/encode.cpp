@@ -1,0 +1,192 @@
+// Encodes a row as: prefixes, REX, opcode, ModRM, SIB, displacement, immediate. Where there is a
+// choice it takes the form that GNU as takes.
+#include <algorithm>
+
+#include "tenon/targets/emit/encoding.h"
+#include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/target.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+constexpr uint8_t kOperandSizePrefix = 0x66;
+constexpr uint8_t kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
+/// As a base: "a SIB byte follows". As an index: none.
+constexpr unsigned kEscape = 4;
+/// As a base with no displacement: none, or the instruction pointer.
+constexpr unsigned kNoBase = 5;
+
+constexpr unsigned low(Register reg) { return reg.index & 7; }
+constexpr bool isHigh(Register reg) { return reg && (reg.index & 8) != 0; }
+/// Without REX these four would mean ah, ch, dh and bh.
+constexpr bool needsRexAsByte(Register reg) { return reg.index >= 4 && reg.index < 8; }
+constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
+  return static_cast<uint8_t>(top << 6 | middle << 3 | bottom);
+}
+
+class Encoder {
+ public:
+  Encoder(const Operation& operation, Encoding& out)
+      : operation_(operation),
+        row_(rowOf(operation.opcode)),
+        out_(out),
+        opcode_(row_.opcode),
+        registers_(modRmRegistersOf(operation, row_.format)) {
+    if (operation.hasMemory()) registers_.rm = {};
+    if (has(kConditional)) opcode_ += operation.modifier;
+    if (has(kByteForm) && operation.width == 1) --opcode_;
+  }
+
+  void run() {
+    switch (row_.format) {
+      case Format::Plain: putBytes(row_.prefixes); return putBytes(opcode_);
+      case Format::Target: return encodeTarget();
+      case Format::RegImm: immediateBytes_ = operation_.width; [[fallthrough]];
+      case Format::Reg: opcode_ += low(registers_.rm); return encodeWithoutModRm();
+      case Format::RegRm:
+        if (has(kReversible) && registers_.rm) {
+          opcode_ -= 2;
+          std::swap(registers_.reg, registers_.rm);
+        }
+        break;
+      case Format::RmImm8:
+        immediateBytes_ = 1;
+        if (has(kByteForm) && operation_.immediate == 1) {
+          opcode_ += 0x10;  // The shifts by one have opcodes of their own.
+          immediateBytes_ = 0;
+        }
+        break;
+      case Format::RmImm:
+      case Format::RegRmImm:
+        immediateBytes_ = std::min<unsigned>(operation_.width, 4);
+        if (has(kShortImm) && operation_.width > 1 && fitsSigned(operation_.immediate, 8)) {
+          opcode_ += 2;
+          immediateBytes_ = 1;
+        } else if (registers_.rm == rax && row_.format == Format::RmImm && has(kSetsFlags)) {
+          // So does the accumulator with an immediate.
+          opcode_ = (has(kShortImm) ? row_.digit * 8 + 5 : 0xA9) - (operation_.width == 1);
+          return encodeWithoutModRm();
+        }
+        break;
+      default: break;
+    }
+    putPrefixesAndOpcode();
+    const unsigned reg = registers_.reg ? low(registers_.reg) : row_.digit;
+    registers_.rm ? out_.put(fields(3, reg, low(registers_.rm))) : putMemory(reg);
+    putImmediate();
+  }
+
+ private:
+  bool has(uint16_t flag) const { return (row_.flags & flag) != 0; }
+
+  void putBytes(uint32_t bytes) {
+    if (bytes > 0xFFFF) out_.put<uint8_t>(bytes >> 16);
+    if (bytes > 0xFF) out_.put<uint8_t>(bytes >> 8);
+    if (bytes != 0) out_.put<uint8_t>(bytes);
+  }
+
+  void putPrefixesAndOpcode() {
+    const unsigned width = operation_.width;
+    if (has(kSized) && width == 2) out_.put(kOperandSizePrefix);
+    if (has(kScalar)) out_.put<uint8_t>(width == 4 ? 0xF3 : 0xF2);
+    putBytes(row_.prefixes);
+
+    const auto [reg, rm] = registers_;
+    const uint8_t rex = (has(kSized) && width == 8 ? kRexW : 0) | (isHigh(reg) ? kRexR : 0) |
+                        (isHigh(operation_.index) ? kRexX : 0) |
+                        (isHigh(rm ? rm : operation_.base) ? kRexB : 0);
+    const bool onBytes = has(kByteForm) && width == 1;
+    if (rex != 0 || (onBytes && needsRexAsByte(reg)) ||
+        ((onBytes || row_.rmBytes == 1) && needsRexAsByte(rm))) {
+      out_.put<uint8_t>(kRex | rex);
+    }
+    if (opcode_ > 0xFF) out_.put<uint8_t>(opcode_ >> 8);
+    out_.put<uint8_t>(opcode_);
+  }
+
+  void encodeWithoutModRm() {
+    putPrefixesAndOpcode();
+    putImmediate();
+  }
+
+  void putImmediate() {
+    switch (immediateBytes_) {
+      case 1: return out_.put<uint8_t>(operation_.immediate);
+      case 2: return out_.put<uint16_t>(operation_.immediate);
+      case 4: return out_.put<uint32_t>(operation_.immediate);
+      case 8: return out_.put(operation_.immediate);
+      default: return;
+    }
+  }
+
+  void putMemory(unsigned reg) {
+    const Register base = operation_.base;
+    const Register index = operation_.index;
+    const int32_t offset = operation_.offset;
+    if (operation_.reference && !base) {
+      // Relative to the end of the instruction.
+      out_.put(fields(0, reg, kNoBase));
+      out_.relocate(row_.relocation, operation_.reference,
+                    offset - 4 - static_cast<int32_t>(immediateBytes_));
+      return out_.put<int32_t>(0);
+    }
+    const bool isLong = !base || operation_.reference || !fitsSigned(offset, 8);
+    const bool isShort = !isLong && (offset != 0 || low(base) == kNoBase);
+    const unsigned mode = !base ? 0 : isLong ? 2 : isShort ? 1 : 0;
+    if (index || !base || low(base) == kEscape) {
+      out_.put(fields(mode, reg, kEscape));
+      out_.put(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase));
+    } else {
+      out_.put(fields(mode, reg, low(base)));
+    }
+    if (operation_.reference) out_.relocate(row_.relocation, operation_.reference, offset);
+    if (isLong) out_.put<int32_t>(operation_.reference ? 0 : offset);
+    if (isShort) out_.put<int8_t>(offset);
+  }
+
+  void encodeTarget() {
+    const bool isLabel = operation_.reference.is(Reference::Kind::Label);
+    if (isLabel && !operation_.has(machine_trait::kFar)) {
+      out_.put<uint8_t>(has(kConditional) ? 0x70 + operation_.modifier : 0xEB);
+      return out_.put<int8_t>(out_.labelDistance - 2);
+    }
+    const uint32_t start = out_.size();
+    putBytes(row_.prefixes);
+    putBytes(opcode_);
+    if (!isLabel) out_.relocate(R_X86_64_PLT32, operation_.reference, -4);
+    out_.put<int32_t>(isLabel ? out_.labelDistance - (out_.size() + 4 - start) : 0);
+  }
+
+  const Operation& operation_;
+  const Row& row_;
+  Encoding& out_;
+  uint32_t opcode_;
+  ModRmRegisters registers_;
+  unsigned immediateBytes_ = 0;
+};
+
+}  // namespace
+
+void encode(const Operation& operation, Encoding& out) { Encoder(operation, out).run(); }
+
+void encodePadding(unsigned bytes, Encoding& out) {
+  using namespace std::string_view_literals;
+  constexpr std::array kNops{"\x90"sv,
+                             "\x66\x90"sv,
+                             "\x0F\x1F\0"sv,
+                             "\x0F\x1F\x40\0"sv,
+                             "\x0F\x1F\x44\0\0"sv,
+                             "\x66\x0F\x1F\x44\0\0"sv,
+                             "\x0F\x1F\x80\0\0\0\0"sv,
+                             "\x0F\x1F\x84\0\0\0\0\0"sv,
+                             "\x66\x0F\x1F\x84\0\0\0\0\0"sv,
+                             "\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv,
+                             "\x66\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv};
+  while (bytes != 0) {
+    const std::string_view nop = kNops[std::min<size_t>(bytes, kNops.size()) - 1];
+    for (const char byte : nop) out.put(byte);
+    bytes -= nop.size();
+  }
+}
+
+}  // namespace tenon::x86_64

@@ -1,0 +1,128 @@
+// Turns generic and pseudo-instructions into rows of the table.
+#include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/target.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+using machine_trait::kMemory;
+
+Operation& addAs(MachineOpcode opcode, const Operation& operation, CodeList& out) {
+  Operation& added = out.add(operation);
+  added.opcode = opcode;
+  return added;
+}
+
+MachineOpcode loadOf(Register reg, unsigned bytes) {
+  return !reg.isFloat() ? op::Mov : bytes == 16 ? op::LoadWhole : op::LoadFloat;
+}
+
+MachineOpcode storeOf(Register reg, unsigned bytes) {
+  return !reg.isFloat() ? op::Store : bytes == 16 ? op::StoreWhole : op::StoreFloat;
+}
+
+void materializeFloat(Operation operation, CodeList& out) {
+  const Register to = operation.registers[0];
+  if (!operation.reference && operation.immediate == 0) {
+    out.add({op::Xorps, 16, {to, to}});
+    return;
+  }
+  if (!operation.reference) {
+    operation.reference =
+        out.function->literal({{static_cast<uint64_t>(operation.immediate)}, operation.width});
+  }
+  addAs(loadOf(to, operation.width), operation, out).traits |= kMemory;
+}
+
+void materializeAddress(Operation operation, CodeList& out) {
+  const Register to = operation.registers[0];
+  operation.traits |= kMemory;
+  if (operation.reference.is(Reference::Kind::Symbol) &&
+      !bindsLocally(out.function->source->module->symbols[operation.reference.symbol()],
+                    out.isPositionIndependent)) {
+    addAs(op::LoadGot, operation, out).offset = 0;
+    if (operation.offset == 0) return;
+    operation.reference = {};
+    operation.base = to;
+  }
+  if (operation.base && operation.offset == 0) {
+    out.add({op::Mov, 8, {to, operation.base}});
+  } else {
+    addAs(op::Lea, operation, out);
+  }
+}
+
+void materialize(const Operation& operation, CodeList& out) {
+  if (operation.registers[0].isFloat()) return materializeFloat(operation, out);
+  if (operation.reference || operation.hasMemory()) return materializeAddress(operation, out);
+  if (fitsUnsigned(operation.immediate, 32)) {
+    addAs(op::MovImm, operation, out).width = 4;
+  } else {
+    addAs(fitsSigned(operation.immediate, 32) ? op::StoreImm : op::MovImm, operation, out);
+  }
+}
+
+void addJump(Cc condition, Reference label, CodeList& out) {
+  out.add({.opcode = op::Jcc, .modifier = modifierOf(condition), .reference = label});
+}
+
+void expandBranch(Cc condition, Reference label, CodeList& out) {
+  if (condition == Cc::OrderedEqual) {
+    const LabelId skip = out.newLabel();
+    addJump(Cc::Ne, skip, out);
+    addJump(Cc::Np, label, out);
+    out.bind(skip);
+  } else if (condition == Cc::UnorderedOrNotEqual) {
+    addJump(Cc::Ne, label, out);
+    addJump(Cc::P, label, out);
+  } else {
+    addJump(condition, label, out);
+  }
+}
+
+/// The linker recognises exactly these sixteen bytes, to relax them.
+void expandTlsGetAddress(const Operation& operation, CodeList& out) {
+  out.add({.opcode = op::LeaTlsGd,
+           .width = 8,
+           .registers = {rdi},
+           .traits = kMemory,
+           .reference = operation.reference});
+  out.add({.opcode = op::CallTlsGd,
+           .reference = out.function->source->module->runtimeSymbol("__tls_get_addr")});
+}
+
+}  // namespace
+
+void expand(const Operation& operation, CodeList& out) {
+  const Register first = operation.registers[0];
+  switch (operation.opcode) {
+    case generic::kMove: addAs(first.isFloat() ? op::Movaps : op::Mov, operation, out); return;
+    case generic::kMaterialize: return materialize(operation, out);
+    case generic::kLoadSlot: addAs(loadOf(first, operation.width), operation, out); return;
+    case generic::kStoreSlot: addAs(storeOf(first, operation.width), operation, out); return;
+    case generic::kJump: addAs(op::Jmp, operation, out); return;
+    case op::Jcc: return expandBranch(conditionOf(operation), operation.reference, out);
+    case op::SetWhole:
+      addAs(op::Set, operation, out);
+      out.add({op::Movzx8, 4, {first, first}});
+      return;
+    case op::FloatSelect: {
+      const LabelId keep = out.newLabel();
+      expandBranch(negated(conditionOf(operation)), keep, out);
+      addAs(op::Movaps, operation, out);
+      return out.bind(keep);
+    }
+    case op::SignedDivide:
+      out.add({operation.width == 8 ? op::Cqo : op::Cdq}).cause = Cause::Program;
+      addAs(op::Idiv, operation, out);
+      return;
+    case op::UnsignedDivide:
+      out.add({op::Xor, 4, {rdx, rdx}}).cause = Cause::Program;
+      addAs(op::Div, operation, out);
+      return;
+    case op::TlsGetAddress: return expandTlsGetAddress(operation, out);
+    default: out.add(operation);
+  }
+}
+
+}  // namespace tenon::x86_64

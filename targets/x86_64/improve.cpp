@@ -1,0 +1,152 @@
+// Peepholes, in one pass from the end, which tells at each point which flags are still to be read.
+#include <algorithm>
+
+#include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/target.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+enum class FlagsRead : uint8_t { None, ZeroAndSign, Any };
+
+bool hasFlag(const Operation& operation, uint16_t flag) {
+  return operation.opcode >= generic::kFirstTargetOpcode &&
+         (rowOf(operation.opcode).flags & flag) != 0;
+}
+
+bool isRegisterMove(const Operation& operation) {
+  return operation.opcode == op::Mov && operation.width == 8 && !operation.hasMemory();
+}
+
+/// `mov d, a; add d, b` is `lea d, [a + b]`.
+bool mergeIntoLea(const Operation& move, Operation& operation) {
+  const Register to = operation.registers[0];
+  if (!isRegisterMove(move) || move.registers[0] != to || operation.hasMemory() ||
+      operation.width < 4) {
+    return false;
+  }
+  Operation lea{.opcode = op::Lea,
+                .width = operation.width,
+                .registers = {to},
+                .traits = machine_trait::kMemory,
+                .base = move.registers[1],
+                .source = operation.source};
+  if (operation.opcode == op::AddImm) {
+    lea.offset = static_cast<int32_t>(operation.immediate);
+  } else if (operation.opcode == op::Add) {
+    lea.index = operation.registers[1] == to ? lea.base : operation.registers[1];
+  } else if (operation.opcode == op::ShlImm && operation.immediate <= 3 &&
+             operation.immediate > 0) {
+    lea.index = lea.base;
+    lea.scale = operation.immediate == 1 ? 0 : static_cast<uint8_t>(operation.immediate);
+    if (lea.scale != 0) lea.base = {};
+  } else {
+    return false;
+  }
+  if (lea.index == rsp) return false;
+  operation = lea;
+  return true;
+}
+
+/// Whether the flags are already as `test r, r` would leave them. Looks back past moves.
+bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
+  constexpr size_t kWindow = 4;
+  const Register tested = test.registers[0];
+  if (test.opcode != op::Test || test.hasMemory() || tested != test.registers[1]) return false;
+  for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
+    const Operation& earlier = before[i];
+    const bool isStore =
+        earlier.opcode == op::Store || (earlier.opcode == op::StoreImm && earlier.hasMemory());
+    if (isStore) continue;
+    const bool isCopy =
+        earlier.opcode == op::Mov || earlier.opcode == op::Lea || earlier.opcode == op::MovImm;
+    if (isCopy && earlier.registers[0] != tested) continue;
+    const bool writesMemory = hasFlag(earlier, kTestsResult) && earlier.hasMemory() &&
+                              rowOf(earlier.opcode).format != Format::RegRm;
+    return hasFlag(earlier, kTestsResult) && !writesMemory && earlier.registers[0] == tested &&
+           earlier.width == test.width;
+  }
+  return false;
+}
+
+/// Whether an identical comparison came before, and only conditional moves that keep its operands.
+bool isComparedAlready(std::span<const Operation> before, const Operation& compare) {
+  constexpr size_t kWindow = 6;
+  const bool isCompare = compare.opcode >= op::Cmp && compare.opcode <= op::BtImm;
+  if (!isCompare || compare.hasMemory()) return false;
+  for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
+    const Operation& earlier = before[i];
+    if (earlier.opcode == compare.opcode) {
+      return earlier.registers == compare.registers && earlier.width == compare.width &&
+             earlier.immediate == compare.immediate && !earlier.hasMemory();
+    }
+    if (earlier.opcode == op::Store) continue;
+    const bool keepsFlags = earlier.opcode == op::Cmov || earlier.opcode == op::Mov ||
+                            earlier.opcode == op::MovImm || earlier.opcode == op::Set ||
+                            earlier.opcode == op::Movzx8 || earlier.opcode == op::Lea;
+    if (!keepsFlags || earlier.registers[0] == compare.registers[0] ||
+        earlier.registers[0] == compare.registers[1]) {
+      return false;
+    }
+  }
+  return false;
+}
+
+/// A load of what the instruction before it stored is a move.
+void forwardStore(const Operation& store, Operation& load) {
+  const bool isReload = load.cause == Cause::Reload || load.cause == Cause::CallerRestore;
+  if (!isReload || load.opcode != op::Mov || store.opcode != op::Store || store.width != 8 ||
+      store.base != load.base || store.offset != load.offset || store.index || store.reference) {
+    return;
+  }
+  load = {.opcode = op::Mov,
+          .width = load.width,
+          .registers = {load.registers[0], store.registers[0]},
+          .cause = Cause::Move,
+          .source = load.source};
+}
+
+void shorten(Operation& operation, FlagsRead read) {
+  if (operation.opcode == op::MovImm && operation.immediate == 0 && read == FlagsRead::None) {
+    operation.opcode = op::Xor;
+    operation.registers[1] = operation.registers[0];
+  } else if (operation.opcode == op::AddImm && read != FlagsRead::Any &&
+             (operation.immediate == 1 || operation.immediate == -1)) {
+    operation.opcode = operation.immediate == 1 ? op::Inc : op::Dec;
+  }
+}
+
+FlagsRead readBefore(const Operation& operation, FlagsRead after) {
+  if (hasFlag(operation, kSetsFlags)) after = FlagsRead::None;
+  if (!hasFlag(operation, kReadsFlags)) return after;
+  const Cc condition = conditionOf(operation);
+  const bool isZeroOrSign =
+      hasFlag(operation, kConditional) &&
+      (condition == Cc::E || condition == Cc::Ne || condition == Cc::S || condition == Cc::Ns);
+  return std::max(after, isZeroOrSign ? FlagsRead::ZeroAndSign : FlagsRead::Any);
+}
+
+}  // namespace
+
+void improve(CodeList& code) {
+  std::vector<Operation>& all = code.operations;
+  size_t kept = all.size();
+  FlagsRead read = FlagsRead::None;
+  for (size_t i = all.size(); i-- > 0;) {
+    Operation& operation = all[i];
+    const std::span<const Operation> before(all.data(), i);
+    if (operation.opcode >= generic::kFirstTargetOpcode && i > 0) {
+      if (read == FlagsRead::ZeroAndSign && isTestedAlready(before, operation)) continue;
+      if (isComparedAlready(before, operation)) continue;
+      forwardStore(before.back(), operation);
+      if (isRegisterMove(operation) && operation.registers[0] == operation.registers[1]) continue;
+      if (read == FlagsRead::None && mergeIntoLea(before.back(), operation)) --i;
+      shorten(operation, read);
+      read = readBefore(operation, read);
+    }
+    all[--kept] = operation;
+  }
+  all.erase(all.begin(), all.begin() + kept);
+}
+
+}  // namespace tenon::x86_64

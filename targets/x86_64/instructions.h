@@ -1,0 +1,250 @@
+// The x86-64 instruction table. The selector reads each row's shape; the encoder and the printer
+// read the rest.
+#pragma once
+
+#include <elf.h>
+
+#include "tenon/targets/select/shape.h"
+#include "tenon/targets/x86_64/registers.h"
+
+namespace tenon::x86_64 {
+
+/// "r/m" is the memory operand if the operation has one, and otherwise a register.
+enum class Format : uint8_t {
+  Plain,     ///< No operands.
+  RegRm,     ///< register, r/m
+  RmReg,     ///< r/m, register
+  Rm,        ///< r/m
+  RmCl,      ///< r/m, cl
+  RmImm,     ///< r/m, immediate of the operand size, up to 32 bits
+  RmImm8,    ///< r/m, 8-bit immediate
+  RegRmImm,  ///< register, r/m, immediate
+  Reg,       ///< A register in the opcode.
+  RegImm,    ///< The same, and an immediate of the operand size.
+  Target,    ///< A label or a symbol.
+  Pseudo,    ///< Never encoded: see expand.cpp.
+};
+
+enum RowFlags : uint16_t {
+  kSized = 1 << 0,        ///< `width` sets the operand size, and the mnemonic's suffix.
+  kByteForm = 1 << 1,     ///< The opcode before this one works on bytes.
+  kScalar = 1 << 2,       ///< `width` chooses between the "ss" and "sd" forms.
+  kConditional = 1 << 3,  ///< `modifier` is a Cc, which is added to the opcode.
+  kReversible = 1 << 4,   ///< Between registers, GNU as prefers the opcode two before this one.
+  kShortImm = 1 << 5,     ///< The opcode two after this one takes an 8-bit immediate.
+  kSetsFlags = 1 << 6,
+  kReadsFlags = 1 << 7,
+  kTestsResult = 1 << 8,  ///< Sets the zero and sign flags as `test` of its result would.
+  kIndirect = 1 << 9,     ///< Its operand is a destination.
+  kNoSuffix = 1 << 10,
+  kAlu = kSized | kByteForm | kSetsFlags | kTestsResult,
+  kInteger = kSized | kByteForm,
+};
+
+struct Row {
+  std::string_view mnemonic;
+  Format format;
+  uint32_t prefixes;  ///< Up to three bytes, first one highest.
+  uint32_t opcode;    ///< Likewise.
+  uint8_t digit;      ///< What stands in ModRM's register field, if no register does.
+  uint16_t flags;
+  Shape shape;
+  uint8_t rmBytes = 0;  ///< The size of r/m, where that is not `width`.
+  uint8_t relocation = R_X86_64_PC32;
+};
+
+// X(name, mnemonic, format, prefixes, opcode, digit, flags, shape, ...)
+// clang-format off
+#define TENON_X86_64_ALU(X, name, mnemonic, digit, traits) \
+  X(name,            mnemonic, RegRm, 0, (digit) * 8 + 3, 0, kAlu | kReversible, {"dtm", traits}) \
+  X(name##Imm,       mnemonic, RmImm, 0, 0x81,        digit, kAlu | kShortImm,   {"dt"}) \
+  X(name##Memory,    mnemonic, RmReg, 0, (digit) * 8 + 1, 0, kAlu,               {"u"})
+#define TENON_X86_64_SHIFT(X, name, mnemonic, digit) \
+  X(name,            mnemonic, RmCl,   0, 0xD3, digit, kInteger | kSetsFlags, {"dt"}) \
+  X(name##Imm,       mnemonic, RmImm8, 0, 0xC1, digit, kInteger | kSetsFlags, {"dt"})
+
+#define TENON_X86_64_INSTRUCTIONS(X) \
+  TENON_X86_64_ALU(X, Add, "add", 0, kCommutative) \
+  TENON_X86_64_ALU(X, Or,  "or",  1, kCommutative) \
+  TENON_X86_64_ALU(X, And, "and", 4, kCommutative) \
+  TENON_X86_64_ALU(X, Sub, "sub", 5, 0) \
+  TENON_X86_64_ALU(X, Xor, "xor", 6, kCommutative) \
+  TENON_X86_64_SHIFT(X, Rol, "rol", 0) \
+  TENON_X86_64_SHIFT(X, Ror, "ror", 1) \
+  TENON_X86_64_SHIFT(X, Shl, "shl", 4) \
+  TENON_X86_64_SHIFT(X, Shr, "shr", 5) \
+  TENON_X86_64_SHIFT(X, Sar, "sar", 7) \
+  X(AdcImm,      "adc",    RmImm,    0,    0x81,   2, kAlu | kShortImm | kReadsFlags, {"dt"}) \
+  X(SbbImm,      "sbb",    RmImm,    0,    0x81,   3, kAlu | kShortImm | kReadsFlags, {"dt"}) \
+  X(Inc,         "inc",    Rm,       0,    0xFF,   0, kAlu, {"dt"}) \
+  X(Dec,         "dec",    Rm,       0,    0xFF,   1, kAlu, {"dt"}) \
+  X(Neg,         "neg",    Rm,       0,    0xF7,   3, kAlu, {"dt"}) \
+  X(Not,         "not",    Rm,       0,    0xF7,   2, kInteger, {"dt"}) \
+  X(Imul,        "imul",   RegRm,    0,    0x0FAF, 0, kSized | kSetsFlags, {"dtm", kCommutative}) \
+  X(ImulImm,     "imul",   RegRmImm, 0,    0x69,   0, kSized | kSetsFlags | kShortImm, {"dm"}) \
+  X(MulWide,     "mul",    Rm,       0,    0xF7,   4, kInteger | kSetsFlags, {"m"}) \
+  X(ImulWide,    "imul",   Rm,       0,    0xF7,   5, kInteger | kSetsFlags, {"m"}) \
+  X(Div,         "div",    Rm,       0,    0xF7,   6, kInteger | kSetsFlags, {"m"}) \
+  X(Idiv,        "idiv",   Rm,       0,    0xF7,   7, kInteger | kSetsFlags, {"m"}) \
+  X(Cdq,         "cltd",   Plain,    0,    0x99,   0, 0, {}) \
+  X(Cqo,         "cqto",   Plain,    0x48, 0x99,   0, 0, {}) \
+  X(Bsf,         "bsf",    RegRm,    0,    0x0FBC, 0, kSized | kSetsFlags, {"dm"}) \
+  X(Bsr,         "bsr",    RegRm,    0,    0x0FBD, 0, kSized | kSetsFlags, {"dm"}) \
+  X(Tzcnt,       "rep bsf", RegRm,   0xF3, 0x0FBC, 0, kSized | kSetsFlags, {"dm"}) \
+  X(Bswap,       "bswap",  Reg,      0,    0x0FC8, 0, kSized, {"dt"}) \
+  /* Comparisons. */ \
+  X(Cmp,         "cmp",    RegRm,    0,    0x3B,   0, kInteger | kSetsFlags | kReversible, {"um"}) \
+  X(CmpImm,      "cmp",    RmImm,    0,    0x81,   7, kInteger | kSetsFlags | kShortImm, {"m"}) \
+  X(Test,        "test",   RmReg,    0,    0x85,   0, kInteger | kSetsFlags, {"uu"}) \
+  X(TestImm,     "test",   RmImm,    0,    0xF7,   0, kInteger | kSetsFlags, {"m"}) \
+  X(Bt,          "bt",     RmReg,    0,    0x0FA3, 0, kSized | kSetsFlags, {"uu"}) \
+  X(BtImm,       "bt",     RmImm8,   0,    0x0FBA, 4, kSized | kSetsFlags, {"u"}) \
+  X(Set,         "set",    Rm,       0,    0x0F90, 0, kConditional | kReadsFlags, {"d"}, 1) \
+  X(Cmov,        "cmov",   RegRm,    0,    0x0F40, 0, kSized | kConditional | kReadsFlags, {"dtm"}) \
+  /* Moves. */ \
+  X(Mov,         "mov",    RegRm,    0,    0x8B,   0, kInteger | kReversible, {"dm"}) \
+  X(Store,       "mov",    RmReg,    0,    0x89,   0, kInteger, {"u"}) \
+  X(StoreImm,    "mov",    RmImm,    0,    0xC7,   0, kInteger, {}) \
+  X(MovImm,      "mov",    RegImm,   0,    0xB8,   0, kSized, {"d"}) \
+  X(Movzx8,      "movzb",  RegRm,    0,    0x0FB6, 0, kSized, {"dm"}, 1) \
+  X(Movzx16,     "movzw",  RegRm,    0,    0x0FB7, 0, kSized, {"dm"}, 2) \
+  X(Movsx8,      "movsb",  RegRm,    0,    0x0FBE, 0, kSized, {"dm"}, 1) \
+  X(Movsx16,     "movsw",  RegRm,    0,    0x0FBF, 0, kSized, {"dm"}, 2) \
+  X(Movsx32,     "movsl",  RegRm,    0,    0x63,   0, kSized, {"dm"}, 4) \
+  X(Lea,         "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}) \
+  X(LoadGot,     "mov",    RegRm,    0,    0x8B,   0, kSized, {"d"}, 0, R_X86_64_REX_GOTPCRELX) \
+  X(Push,        "pushq",  Reg,      0,    0x50,   0, 0, {}, 8) \
+  X(Pop,         "popq",   Reg,      0,    0x58,   0, 0, {}, 8) \
+  /* Threads. */ \
+  X(Xchg,        "xchg",   RmReg,    0,    0x87,   0, kInteger, {"dt"}) \
+  X(LockXadd,    "lock xadd", RmReg, 0xF0, 0x0FC1, 0, kInteger | kSetsFlags, {"dt"}) \
+  X(LockCmpxchg, "lock cmpxchg", RmReg, 0xF0, 0x0FB1, 0, kInteger | kSetsFlags, {"u"}) \
+  X(Mfence,      "mfence", Plain,    0,    0x0FAEF0, 0, 0, {}) \
+  X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
+  X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
+  X(LeaTpOff,    "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
+  X(AddGotTpOff, "add",    RegRm,    0,    0x03,   0, kSized | kSetsFlags, {"dt"}, 0, R_X86_64_GOTTPOFF) \
+  X(LeaTlsGd,    "data16 lea", RegRm, 0x66, 0x8D,  0, kSized, {}, 0, R_X86_64_TLSGD) \
+  X(CallTlsGd,   ".value 0x6666; rex64 call", Target, 0x666648, 0xE8, 0, kSetsFlags, {}) \
+  /* Control. */ \
+  X(Jcc,         "j",      Target,   0,    0x0F80, 0, kConditional | kReadsFlags, {"", kBranch}) \
+  X(Jmp,         "jmp",    Target,   0,    0xE9,   0, 0, {}) \
+  X(JmpIndirect, "jmpq",   Rm,       0,    0xFF,   4, kIndirect, {"m"}, 8) \
+  X(Call,        "call",   Target,   0,    0xE8,   0, kSetsFlags, {}) \
+  X(CallIndirect, "callq", Rm,       0,    0xFF,   2, kSetsFlags | kIndirect, {"m"}, 8) \
+  X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {}) \
+  X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
+  /* SSE. */ \
+  X(Movaps,      "movaps", RegRm,    0,    0x0F28, 0, 0, {"du"}) \
+  X(LoadWhole,   "movups", RegRm,    0,    0x0F10, 0, 0, {"d"}) \
+  X(StoreWhole,  "movups", RmReg,    0,    0x0F11, 0, 0, {"u"}) \
+  X(LoadFloat,   "mov",    RegRm,    0,    0x0F10, 0, kScalar, {"d"}) \
+  X(StoreFloat,  "mov",    RmReg,    0,    0x0F11, 0, kScalar, {"u"}) \
+  X(MovToXmm,    "movd",   RegRm,    0x66, 0x0F6E, 0, kSized | kNoSuffix, {"du"}) \
+  X(MovFromXmm,  "movd",   RmReg,    0x66, 0x0F7E, 0, kSized | kNoSuffix, {"du"}) \
+  X(FAdd,        "add",    RegRm,    0,    0x0F58, 0, kScalar, {"dtm", kCommutative}) \
+  X(FMul,        "mul",    RegRm,    0,    0x0F59, 0, kScalar, {"dtm", kCommutative}) \
+  X(FSub,        "sub",    RegRm,    0,    0x0F5C, 0, kScalar, {"dtm"}) \
+  X(FDiv,        "div",    RegRm,    0,    0x0F5E, 0, kScalar, {"dtm"}) \
+  X(FMin,        "min",    RegRm,    0,    0x0F5D, 0, kScalar, {"dtm"}) \
+  X(FMax,        "max",    RegRm,    0,    0x0F5F, 0, kScalar, {"dtm"}) \
+  X(FSqrt,       "sqrt",   RegRm,    0,    0x0F51, 0, kScalar, {"dm"}) \
+  X(Andps,       "andps",  RegRm,    0,    0x0F54, 0, 0, {"dtu"}) \
+  X(Xorps,       "xorps",  RegRm,    0,    0x0F57, 0, 0, {"dtu"}) \
+  X(Ucomiss,     "ucomiss", RegRm,   0,    0x0F2E, 0, kSetsFlags, {"um"}) \
+  X(Ucomisd,     "ucomisd", RegRm,   0x66, 0x0F2E, 0, kSetsFlags, {"um"}) \
+  X(Cvtss2sd,    "cvtss2sd", RegRm,  0xF3, 0x0F5A, 0, 0, {"dm"}) \
+  X(Cvtsd2ss,    "cvtsd2ss", RegRm,  0xF2, 0x0F5A, 0, 0, {"dm"}) \
+  X(Cvtsi2ss,    "cvtsi2ss", RegRm,  0xF3, 0x0F2A, 0, kSized, {"dtm"}) \
+  X(Cvtsi2sd,    "cvtsi2sd", RegRm,  0xF2, 0x0F2A, 0, kSized, {"dtm"}) \
+  X(Cvttss2si,   "cvttss2si", RegRm, 0xF3, 0x0F2C, 0, kSized, {"dm"}) \
+  X(Cvttsd2si,   "cvttsd2si", RegRm, 0xF2, 0x0F2C, 0, kSized, {"dm"}) \
+  /* x87. GNU syntax calls "st(1) -= st" fsubrp, and likewise for division. */ \
+  X(Fld32,       "flds",   Rm,       0,    0xD9,   0, 0, {}) \
+  X(Fld64,       "fldl",   Rm,       0,    0xDD,   0, 0, {}) \
+  X(Fld80,       "fldt",   Rm,       0,    0xDB,   5, 0, {}) \
+  X(Fild64,      "fildll", Rm,       0,    0xDF,   5, 0, {}) \
+  X(Fstp32,      "fstps",  Rm,       0,    0xD9,   3, 0, {}) \
+  X(Fstp64,      "fstpl",  Rm,       0,    0xDD,   3, 0, {}) \
+  X(Fstp80,      "fstpt",  Rm,       0,    0xDB,   7, 0, {}) \
+  X(Fistp64,     "fistpll", Rm,      0,    0xDF,   7, 0, {}) \
+  X(Fnstcw,      "fnstcw", Rm,       0,    0xD9,   7, 0, {}) \
+  X(Fldcw,       "fldcw",  Rm,       0,    0xD9,   5, 0, {}) \
+  X(Faddp,       "faddp %st, %st(1)",   Plain, 0, 0xDEC1, 0, 0, {}) \
+  X(Fmulp,       "fmulp %st, %st(1)",   Plain, 0, 0xDEC9, 0, 0, {}) \
+  X(Fsubp,       "fsubrp %st, %st(1)",  Plain, 0, 0xDEE9, 0, 0, {}) \
+  X(Fdivp,       "fdivrp %st, %st(1)",  Plain, 0, 0xDEF9, 0, 0, {}) \
+  X(Fucomip,     "fucomip %st(1), %st", Plain, 0, 0xDFE9, 0, kSetsFlags, {}) \
+  X(Fpop,        "fstp %st(0)", Plain, 0,  0xDDD8, 0, 0, {}) \
+  X(Fchs,        "fchs",   Plain,    0,    0xD9E0, 0, 0, {}) \
+  X(Fabs,        "fabs",   Plain,    0,    0xD9E1, 0, 0, {}) \
+  X(Fsqrt,       "fsqrt",  Plain,    0,    0xD9FA, 0, 0, {}) \
+  /* Several instructions that nothing may come between. */ \
+  X(SetWhole,    "",       Pseudo,   0,    0,      0, 0, {"d"}) \
+  X(FloatSelect, "",       Pseudo,   0,    0,      0, 0, {"dtu"}) \
+  X(SignedDivide, "",      Pseudo,   0,    0,      0, 0, {"m"}) \
+  X(UnsignedDivide, "",    Pseudo,   0,    0,      0, 0, {"m"}) \
+  X(TlsGetAddress, "",     Pseudo,   0,    0,      0, 0, {})
+// clang-format on
+
+namespace op {
+enum : MachineOpcode {
+  kBeforeFirst = generic::kFirstTargetOpcode - 1,
+#define TENON_NAME(name, ...) name,
+  TENON_X86_64_INSTRUCTIONS(TENON_NAME)
+#undef TENON_NAME
+};
+}  // namespace op
+
+inline constexpr auto kRows = [] {
+  using enum Format;
+  using namespace machine_trait;
+#define TENON_ROW(name, ...) Row{__VA_ARGS__},
+  return std::array{TENON_X86_64_INSTRUCTIONS(TENON_ROW)};
+#undef TENON_ROW
+}();
+
+constexpr const Row& rowOf(MachineOpcode opcode) {
+  return kRows[opcode - generic::kFirstTargetOpcode];
+}
+
+/// Condition codes. Neighbours are each other's negation. The last two take two jumps.
+enum class Cc : uint8_t {
+  O,
+  No,
+  B,
+  Ae,
+  E,
+  Ne,
+  Be,
+  A,
+  S,
+  Ns,
+  P,
+  Np,
+  L,
+  Ge,
+  Le,
+  G,
+  OrderedEqual,
+  UnorderedOrNotEqual
+};
+
+constexpr Cc negated(Cc condition) { return static_cast<Cc>(static_cast<uint8_t>(condition) ^ 1); }
+constexpr uint8_t modifierOf(Cc condition) { return static_cast<uint8_t>(condition); }
+constexpr Cc conditionOf(const Operation& operation) { return static_cast<Cc>(operation.modifier); }
+
+/// The registers in ModRM's two fields. `rm` means nothing if the operation has a memory operand.
+struct ModRmRegisters {
+  Register reg;
+  Register rm;
+};
+
+constexpr ModRmRegisters modRmRegistersOf(const Operation& operation, Format format) {
+  const auto& registers = operation.registers;
+  if (format == Format::RegRm || format == Format::RegRmImm) return {registers[0], registers[1]};
+  if (format != Format::RmReg) return {{}, registers[0]};
+  return {registers[(operation.traits & machine_trait::kMemory) != 0 ? 0 : 1], registers[0]};
+}
+
+}  // namespace tenon::x86_64

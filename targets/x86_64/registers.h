@@ -1,0 +1,30 @@
+// The registers of x86-64, by the numbers that instructions give them.
+#pragma once
+
+#include "tenon/ir/machine/registers.h"
+
+namespace tenon::x86_64 {
+
+inline constexpr Register rax{0}, rcx{1}, rdx{2}, rbx{3}, rsp{4}, rbp{5}, rsi{6}, rdi{7};
+inline constexpr Register r8{8}, r9{9}, r10{10}, r11{11}, r12{12}, r13{13}, r14{14}, r15{15};
+constexpr Register xmm(unsigned number) { return Register::floating(number); }
+
+/// The name of the low `bytes` bytes of a general register, or of a whole xmm register.
+constexpr std::string_view nameOf(Register reg, unsigned bytes) {
+  // clang-format off
+  constexpr std::array<std::array<std::string_view, 16>, 5> kNames{{
+      {"al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil",
+       "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b"},
+      {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di",
+       "r8w", "r9w", "r10w", "r11w", "r12w", "r13w", "r14w", "r15w"},
+      {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi",
+       "r8d", "r9d", "r10d", "r11d", "r12d", "r13d", "r14d", "r15d"},
+      {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
+       "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"},
+      {"xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+       "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"}}};
+  // clang-format on
+  return kNames[reg.isFloat() ? 4 : std::countr_zero(bytes)][reg.number()];
+}
+
+}  // namespace tenon::x86_64

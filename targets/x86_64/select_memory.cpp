@@ -1,0 +1,175 @@
+// Loads, stores, atomics, thread-local addresses and variadic arguments.
+#include "tenon/targets/x86_64/selector.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+constexpr unsigned kScales = 0b1111;
+
+// The register save area and va_list (System V AMD64, 3.5.7).
+constexpr int32_t kGeneralSaveBytes = 6 * 8;
+constexpr int32_t kSaveAreaBytes = kGeneralSaveBytes + 8 * 16;
+enum VaListField : int32_t {
+  kGeneralOffset = 0,
+  kFloatOffset = 4,
+  kOverflowArea = 8,
+  kSaveArea = 16
+};
+
+}  // namespace
+
+AddressParts Selector::addressPartsOf(Value address, int32_t offset) const {
+  return matchAddress(address, offset, kScales);
+}
+
+Memory Selector::memoryOf(Value access) {
+  return use(addressPartsOf(at(access).operands[0], at(access).immediate));
+}
+
+void Selector::selectLoad(Value value) {
+  const Type type = at(value).type;
+  const unsigned bytes = type.bytes();
+  if (type == kF80) {
+    emit(op::Fld80, 0, {}, memoryOf(value));
+    popFloatStack(def(value));
+  } else if (type == kF16) {
+    const VirtualId bits = temporary();
+    emit(op::Movzx16, 4, {bits}, memoryOf(value));
+    emit(op::MovToXmm, 4, {def(value), bits});
+  } else if (type.isFloat()) {
+    emit(bytes == 16 ? op::LoadWhole : op::LoadFloat, bytes, {def(value)}, memoryOf(value));
+  } else {
+    const MachineOpcode opcode = bytes == 1 ? op::Movzx8 : bytes == 2 ? op::Movzx16 : op::Mov;
+    emit(opcode, widthOf(type), {def(value)}, memoryOf(value));
+  }
+}
+
+void Selector::selectStore(Value value) {
+  Value stored = at(value).operands[1];
+  const Type type = at(stored).type;
+  const unsigned bytes = type.bytes();
+  const bool isSequential = at(value).access().ordering == Ordering::Sequential;
+  if (isFoldable(stored, Opcode::Bitcast) && bytes >= 4) stored = at(stored).operands[0];
+  const Instruction& source = at(stored);
+
+  if (isSequential && source.type.isInteger()) {
+    emit(op::Xchg, bytes, {temporary(), use(stored)}, memoryOf(value));
+    return;
+  }
+  if (source.is(Opcode::Constant) && fitsSigned(source.signedValue(), 32)) {
+    emit(op::StoreImm, bytes, {}, memoryOf(value)).immediate = source.signedValue();
+  } else if (type == kF80) {
+    pushX87(stored, 0);
+    emit(op::Fstp80, 0, {}, memoryOf(value));
+  } else if (type == kF16) {
+    const VirtualId bits = temporary();
+    emit(op::MovFromXmm, 4, {bits, use(stored)});
+    emit(op::Store, 2, {bits}, memoryOf(value));
+  } else if (source.type.isFloat()) {
+    emit(bytes == 16 ? op::StoreWhole : op::StoreFloat, bytes, {use(stored)}, memoryOf(value));
+  } else if (!selectUpdateInPlace(value)) {
+    emit(op::Store, bytes, {use(stored)}, memoryOf(value));
+  }
+  if (isSequential) emit(op::Mfence, 0);
+}
+
+/// A load, an operation and a store back to the same address are one instruction.
+bool Selector::selectUpdateInPlace(Value store) {
+  const Value updated = at(store).operands[1];
+  const Instruction& operation = at(updated);
+  const auto rows = aluRowsOf(operation.opcode);
+  if (!rows || !isFoldable(updated, operation.opcode) || !at(store).access().isPlain())
+    return false;
+  const auto isOldValue = [&](Value value) {
+    return isFoldableLoad(value) && at(value).operands[0] == at(store).operands[0] &&
+           at(value).immediate == at(store).immediate;
+  };
+  Value other = operation.operands[1];
+  if (!isOldValue(operation.operands[0])) {
+    if (!operation.has(trait::kCommutative) || !isOldValue(other)) return false;
+    other = operation.operands[0];
+  }
+  const unsigned bytes = operation.type.bytes();
+  if (const auto immediate = immediateOf(other)) {
+    emit(rows->withImmediate, bytes, {}, memoryOf(store)).immediate = *immediate;
+  } else {
+    emit(rows->intoMemory, bytes, {use(other)}, memoryOf(store));
+  }
+  return true;
+}
+
+void Selector::selectAtomic(Value value) {
+  const Instruction& instruction = at(value);
+  const unsigned bytes = instruction.type.bytes();
+  const Memory memory = use(addressPartsOf(instruction.operands[0], 0));
+  VirtualId operand = use(instruction.operands[1]);
+  if (instruction.is(Opcode::CompareExchange)) {
+    emit(op::LockCmpxchg, bytes, {use(instruction.operands[2])}, memory);
+    addFixedUse(operand, rax);
+    addFixedDef(def(value), rax);
+    return;
+  }
+  const auto operation = static_cast<AtomicOperation>(instruction.immediate);
+  if (operation == AtomicOperation::Sub) {
+    const VirtualId negative = temporary();
+    emit(op::Neg, widthOf(value), {negative, operand});
+    operand = negative;
+  }
+  emit(operation == AtomicOperation::Exchange ? op::Xchg : op::LockXadd, bytes,
+       {def(value), operand}, memory);
+}
+
+void Selector::selectThreadAddress(Value value) {
+  const Instruction& address = at(at(value).operands[0]);
+  const SymbolId symbol = address.symbol();
+  const VirtualId start = address.immediate == 0 ? def(value) : temporary();
+  if (input_.isPositionIndependent) {
+    emit(op::TlsGetAddress, 8).reference = symbol;
+    markAsCall();
+    addFixedDef(start, rax);
+  } else {
+    const VirtualId thread = temporary();
+    emit(op::LoadThread, 8, {thread}, {});
+    if (bindsLocally(symbol)) {
+      emit(op::LeaTpOff, 8, {start}, {.base = thread, .reference = symbol});
+    } else {
+      emit(op::AddGotTpOff, 8, {start, thread}, {.reference = symbol});
+    }
+  }
+  if (address.immediate != 0)
+    emit(op::AddImm, 8, {def(value), start}).immediate = address.immediate;
+}
+
+SlotId Selector::registerSaveArea() {
+  if (!registerSaveArea_)
+    registerSaveArea_ = machine_.slots.add({Slot::Kind::Local, 16, kSaveAreaBytes});
+  return registerSaveArea_;
+}
+
+void Selector::selectVaStart(Value value) {
+  const auto field = [&](VaListField offset) {
+    return use(addressPartsOf(at(value).operands[0], offset));
+  };
+  const PerClass<uint8_t> taken = placement_.registersTaken;
+  emit(op::StoreImm, 4, {}, field(kGeneralOffset)).immediate = taken.general * 8;
+  emit(op::StoreImm, 4, {}, field(kFloatOffset)).immediate =
+      kGeneralSaveBytes + taken.floating * 16;
+  emit(op::Store, 8, {addressOf(kIncomingSlot, static_cast<int32_t>(placement_.stackBytes))},
+       field(kOverflowArea));
+  emit(op::Store, 8, {addressOf(registerSaveArea())}, field(kSaveArea));
+}
+
+void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
+  Memory memory{.reference = registerSaveArea(), .offset = placement_.registersTaken.general * 8};
+  for (const VirtualId argument : unnamed.general) {
+    emit(op::Store, 8, {argument}, memory);
+    memory.offset += 8;
+  }
+  memory.offset = kGeneralSaveBytes + placement_.registersTaken.floating * 16;
+  for (const VirtualId argument : unnamed.floating) {
+    emit(op::StoreWhole, 16, {argument}, memory);
+    memory.offset += 16;
+  }
+}
+
+}  // namespace tenon::x86_64

@@ -1,0 +1,98 @@
+// `long double`. An expression is evaluated on the x87 stack, which is empty again afterwards, so
+// the allocator never hears of it. Values come and go through one scratch slot.
+#include "tenon/targets/x86_64/selector.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+/// Keeps an expression within the stack's eight registers.
+constexpr unsigned kDeepest = 5;
+constexpr int32_t kOldControlWord = 8;
+constexpr int32_t kNewControlWord = 12;
+constexpr int64_t kRoundTowardZero = 0x0C00;
+
+std::optional<MachineOpcode> x87RowOf(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::FAdd: return op::Faddp;
+    case Opcode::FSub: return op::Fsubp;
+    case Opcode::FMul: return op::Fmulp;
+    case Opcode::FDiv: return op::Fdivp;
+    case Opcode::FNeg: return op::Fchs;
+    case Opcode::FAbs: return op::Fabs;
+    case Opcode::FSqrt: return op::Fsqrt;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Memory Selector::x87Scratch(int32_t offset) {
+  if (!x87Scratch_) x87Scratch_ = machine_.slots.add({Slot::Kind::Local, 16, 16});
+  return {.reference = x87Scratch_, .offset = offset};
+}
+
+void Selector::pushX87(Value value, unsigned depth) {
+  const Opcode opcode = at(value).opcode;
+  const bool isComputable =
+      x87RowOf(opcode) || opcode == Opcode::FConvert || opcode == Opcode::SignedToFloat;
+  if (isComputable && isFoldable(value, opcode) && depth < kDeepest)
+    return computeX87(value, depth + 1);
+  if (isFoldableLoad(value)) {
+    emit(op::Fld80, 0, {}, memoryOf(value));
+  } else if (opcode == Opcode::WideConstant) {
+    emit(op::Fld80, 0, {}, {.reference = literalOf(value)});
+  } else {
+    emit(op::StoreWhole, 16, {use(value)}, x87Scratch());
+    emit(op::Fld80, 0, {}, x87Scratch());
+  }
+}
+
+void Selector::computeX87(Value value, unsigned depth) {
+  const Value operand = at(value).operands[0];
+  const Type from = at(operand).type;
+  if (const auto row = x87RowOf(at(value).opcode)) {
+    for (const Value each : function_.operands(value)) pushX87(each, depth);
+    emit(*row, 0);
+  } else if (from.isFloat()) {
+    emit(op::StoreFloat, from.bytes(), {use(operand)}, x87Scratch());
+    emit(from == kF64 ? op::Fld64 : op::Fld32, 0, {}, x87Scratch());
+  } else {
+    emit(op::Store, 8, {useExtended(operand, Extension::Sign, 64)}, x87Scratch());
+    emit(op::Fild64, 0, {}, x87Scratch());
+  }
+}
+
+void Selector::popFloatStack(VirtualId to) {
+  if (to) {
+    emit(op::Fstp80, 0, {}, x87Scratch());
+    emit(op::LoadWhole, 16, {to}, x87Scratch());
+  } else {
+    emit(op::Fpop, 0);
+  }
+}
+
+void Selector::selectX87(Value value) {
+  const Type to = at(value).type;
+  if (to == kF80) {
+    computeX87(value, 0);
+    return popFloatStack(def(value));
+  }
+  pushX87(at(value).operands[0], 0);
+  if (to.isFloat()) {
+    emit(to == kF64 ? op::Fstp64 : op::Fstp32, 0, {}, x87Scratch());
+    emit(op::LoadFloat, to.bytes(), {def(value)}, x87Scratch());
+    return;
+  }
+  const VirtualId old = temporary();
+  const VirtualId truncating = temporary();
+  emit(op::Fnstcw, 0, {}, x87Scratch(kOldControlWord));
+  emit(op::Movzx16, 4, {old}, x87Scratch(kOldControlWord));
+  emit(op::OrImm, 4, {truncating, old}).immediate = kRoundTowardZero;
+  emit(op::Store, 2, {truncating}, x87Scratch(kNewControlWord));
+  emit(op::Fldcw, 0, {}, x87Scratch(kNewControlWord));
+  emit(op::Fistp64, 0, {}, x87Scratch());
+  emit(op::Fldcw, 0, {}, x87Scratch(kOldControlWord));
+  emit(op::Mov, widthOf(to), {def(value)}, x87Scratch());
+}
+
+}  // namespace tenon::x86_64

@@ -1,0 +1,110 @@
+// Instruction selection for x86-64.
+//
+// Arithmetic on i8 and i16 is done in 32 bits, and only memory operands and comparisons are narrow.
+// An f80 rests in an xmm register as a bit pattern, and visits the x87 stack for each expression.
+#pragma once
+
+#include "tenon/targets/select/selector.h"
+#include "tenon/targets/x86_64/instructions.h"
+
+namespace tenon::x86_64 {
+
+class Selector final : public tenon::Selector {
+ public:
+  explicit Selector(const SelectionInput& input);
+
+ private:
+  /// The three forms of an operation that has a row for each.
+  struct AluRows {
+    MachineOpcode withRegister, withImmediate, intoMemory;
+  };
+
+  // select_control.cpp
+  void select(Value value) override;
+  void emitCall(const CallSite& site) override;
+  void emitReturn() override;
+  void selectJumpTable(Value value);
+  void selectSelect(Value value);
+  void selectCondition(Value value);
+  /// Sets the flags, and gives the code that then holds if the i1 `condition` does.
+  Cc emitCondition(Value condition);
+  /// The same, but never one of the codes that take two jumps.
+  Cc emitSimpleCondition(Value condition);
+  Cc emitCompare(Value compare);
+  Cc emitBitTest(Value conjunction);
+  void emitSetCondition(VirtualId to, Cc condition);
+
+  // select_integer.cpp
+  void emitExtension(VirtualId to, VirtualId from, unsigned fromBits, unsigned toBits,
+                     Extension extension) override;
+  static std::optional<AluRows> aluRowsOf(Opcode opcode);
+  void selectAlu(Value value);
+  bool selectAsLea(Value value);
+  bool selectWithCarry(Value value);
+  bool selectMask(Value value, uint64_t mask);
+  void selectMultiply(Value value);
+  void selectShift(Value value);
+  void selectRotate(Value value);
+  void selectWide(Value value, MachineOpcode opcode, Opcode inRax, Opcode inRdx);
+  Value earlierTwin(Value value, Opcode opcode) const;
+  void selectBitCount(Value value);
+  void selectExtend(Value value);
+
+  // select_memory.cpp
+  AddressParts addressPartsOf(Value address, int32_t offset) const;
+  Memory memoryOf(Value access);
+  void selectLoad(Value value);
+  void selectStore(Value value);
+  bool selectUpdateInPlace(Value store);
+  void selectAtomic(Value value);
+  void selectThreadAddress(Value value);
+  void selectVaStart(Value value);
+  void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) override;
+  SlotId registerSaveArea();
+
+  // select_float.cpp
+  void selectFloat(Value value);
+  void selectFloatConversion(Value value);
+  void selectBitcast(Value value);
+  bool selectMinOrMax(Value value);
+  Cc emitFloatCompare(Value compare);
+
+  // select_x87.cpp
+  void pushFloatStack(Value value) override { pushX87(value, 0); }
+  void popFloatStack(VirtualId to) override;
+  void selectX87(Value value);
+  void pushX87(Value value, unsigned depth);
+  void computeX87(Value value, unsigned depth);
+  Memory x87Scratch(int32_t offset = 0);
+
+  /// The size at which registers of this type are computed on.
+  static unsigned widthOf(Type type) {
+    return type.isFloat() ? type.bytes() : std::max(type.bytes(), 4U);
+  }
+  unsigned widthOf(Value value) const { return widthOf(at(value).type); }
+  std::optional<int64_t> immediateOf(Value value) const {
+    const auto constant = constantOf(value);
+    return constant && fitsSigned(*constant, 32) ? constant : std::nullopt;
+  }
+  /// Whether `value` can be the memory operand of an instruction that reads `bytes` bytes.
+  bool isInMemory(Value value, unsigned bytes) const {
+    if (at(value).type.bytes() != bytes) return false;
+    return isFoldableLoad(value) || (at(value).is(Opcode::Constant) && at(value).type.isFloat());
+  }
+  /// Emits a row whose last operand is r/m, from memory if it can. It reads `bytes` of `last`.
+  template <class... Operands>
+  MachineInstruction& emitWithRm(MachineOpcode opcode, unsigned width, Value last, unsigned bytes,
+                                 Operands... others) {
+    if (!isInMemory(last, bytes)) return emit(opcode, width, {others..., use(last)});
+    const bool isLoad = at(last).is(Opcode::Load);
+    return emit(opcode, width, {others...},
+                isLoad ? memoryOf(last) : Memory{.reference = literalOf(last)});
+  }
+
+  /// Instructions whose results an earlier twin has agreed to compute, each after that twin.
+  std::vector<std::pair<Value, Value>> twins_;
+  SlotId registerSaveArea_;
+  SlotId x87Scratch_;
+};
+
+}  // namespace tenon::x86_64

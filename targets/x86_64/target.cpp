@@ -1,0 +1,154 @@
+#include "tenon/targets/x86_64/target.h"
+
+#include "tenon/targets/x86_64/frame.h"
+#include "tenon/targets/x86_64/selector.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+RegisterFile registerFile() {
+  RegisterFile file{.allocatable = (RegisterSet::range(rax, r15) - RegisterSet::of({rsp})) |
+                                   RegisterSet::range(xmm(0), xmm(15)),
+                    .stackPointer = rsp,
+                    .framePointer = rbp,
+                    .linkerScratch = RegisterSet::of({r10, r11}),
+                    .wordBytes = 8,
+                    .fewestGeneral = 4};
+  constexpr std::array<uint16_t, 8> kLowDwarfNumbers{0, 2, 1, 3, 7, 6, 4, 5};
+  constexpr uint16_t kDwarfXmm0 = 17;
+  for (uint8_t number = 0; number < 16; ++number) {
+    file.names[number] = nameOf({number}, 8);
+    file.dwarfNumbers[number] = number < 8 ? kLowDwarfNumbers[number] : number;
+    file.names[xmm(number).index] = nameOf(xmm(number), 16);
+    file.dwarfNumbers[xmm(number).index] = kDwarfXmm0 + number;
+  }
+  return file;
+}
+
+/// System V AMD64, 3.2.
+Convention systemV() {
+  return {.name = "System V",
+          .arguments = {{rdi, rsi, rdx, rcx, r8, r9},
+                        {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)}},
+          .results = {{rax, rdx}, {xmm(0), xmm(1)}},
+          .preserved = RegisterSet::of({rbx, rbp, r12, r13, r14, r15}),
+          .preservedFloatBytes = 16,
+          .composites = CompositeRule::SystemV,
+          .redZoneBytes = 128,
+          .returnsResultAddress = true,
+          .floatCount = rax,
+          .tailCallTarget = r11};
+}
+
+class X86Target final : public Target {
+ public:
+  X86Target() {
+    platform = {.name = "x86_64",
+                .aliases = {"x86-64", "amd64", "x64"},
+                .gnuTriple = "x86_64-linux-gnu",
+                .clangTriple = "x86_64-linux-gnu",
+                .debianArchitecture = "amd64",
+                .qemu = "qemu-x86_64"};
+    format = {.machine = EM_X86_64,
+              .absolute32 = R_X86_64_32,
+              .absolute64 = R_X86_64_64,
+              .relative32 = R_X86_64_PC32,
+              .relative64 = R_X86_64_PC64,
+              .functionAlignment = 16,
+              .loopAlignment = 16,
+              .instructionBytes = 1,
+              .returnAddressColumn = 16,
+              .commentPrefix = "#"};
+    registers = registerFile();
+    widestCopy = kF128;
+    hasScaledIndex = hasIndexWithOffset = true;
+    generalRegisters = 15;
+    longDouble = kF80;
+  }
+
+  bool supports(const Instruction& instruction, Type operand) const override {
+    using enum Opcode;
+    const Type type = instruction.type;
+    const auto isComputed = [](Type t) { return t == kF32 || t == kF64 || t == kF80; };
+    const auto isWord = [](Type t) { return t == kI32 || t == kI64; };
+    switch (instruction.opcode) {
+      case Load:
+      case Store:
+      case Select:
+      case RotateRight:
+      case StackGuard:
+      case ByteSwap: return true;
+      case SMulHigh:
+      case UMulHigh:
+      case SDiv:
+      case UDiv:
+      case SRem:
+      case URem:
+      case LeadingZeros:
+      case TrailingZeros: return isWord(type);
+      case Bitcast: return type.bits() <= 64;
+      case FAdd:
+      case FSub:
+      case FMul:
+      case FDiv:
+      case FNeg:
+      case FAbs:
+      case FSqrt:
+      case FCompare: return isComputed(operand);
+      case FConvert: return isComputed(operand) && isComputed(type);
+      case SignedToFloat: return isWord(operand) && isComputed(type);
+      case FloatToSigned: return isComputed(operand) && isWord(type);
+      case AtomicUpdate:
+        return static_cast<AtomicOperation>(instruction.immediate) <= AtomicOperation::Sub;
+      default: return false;
+    }
+  }
+
+  const Convention* convention(ConventionName name) const override {
+    return name == ConventionName::Platform ? &systemV_ : nullptr;
+  }
+  MachineFunction select(const SelectionInput& input) const override {
+    return Selector(input).run();
+  }
+  std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
+                                          const Convention& convention) const override {
+    return std::make_unique<Frame>(function, convention);
+  }
+  std::string_view nameOf(MachineOpcode opcode) const override {
+#define TENON_NAME(name, ...) #name,
+    static constexpr std::array kNames{TENON_X86_64_INSTRUCTIONS(TENON_NAME)};
+#undef TENON_NAME
+    return kNames[opcode - generic::kFirstTargetOpcode];
+  }
+  void invertBranch(Operation& branch) const override {
+    branch.modifier = modifierOf(negated(conditionOf(branch)));
+  }
+  void expand(const Operation& operation, CodeList& out) const override {
+    x86_64::expand(operation, out);
+  }
+  void improve(CodeList& code) const override { x86_64::improve(code); }
+  bool reaches(const Operation& /*operation*/, int64_t distance) const override {
+    return fitsSigned(distance - 2, 8);
+  }
+  void encode(const Operation& operation, Encoding& out) const override {
+    x86_64::encode(operation, out);
+  }
+  void encodePadding(unsigned bytes, Encoding& out) const override {
+    x86_64::encodePadding(bytes, out);
+  }
+  void print(const Operation& operation, AssemblyText& out) const override {
+    x86_64::print(operation, out);
+  }
+
+ private:
+  Convention systemV_ = systemV();
+};
+
+}  // namespace
+
+const Target& target() {
+  static const X86Target kTarget;
+  return kTarget;
+}
+
+}  // namespace tenon::x86_64

@@ -1,0 +1,17 @@
+// x86-64 with SSE2, for Linux.
+#pragma once
+
+#include "tenon/targets/target.h"
+
+namespace tenon::x86_64 {
+
+const Target& target();
+
+// The parts of the Target, each in the file of its name.
+void expand(const Operation& operation, CodeList& out);
+void improve(CodeList& code);
+void encode(const Operation& operation, Encoding& out);
+void encodePadding(unsigned bytes, Encoding& out);
+void print(const Operation& operation, AssemblyText& out);
+
+}  // namespace tenon::x86_64
