@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tenon/targets/aarch64/target.h"
 #include "tenon/targets/x86_64/target.h"
 
 namespace tenon {
@@ -9,6 +10,7 @@ namespace tenon {
 std::span<const Target* const> allTargets() {
   static const std::array kTargets{
       &x86_64::target(),
+      &aarch64::target(),
   };
   return kTargets;
 }
