@@ -3,6 +3,7 @@
 #include <array>
 
 #include "tenon/targets/aarch64/target.h"
+#include "tenon/targets/arm/target.h"
 #include "tenon/targets/x86_64/target.h"
 
 namespace tenon {
@@ -11,6 +12,7 @@ std::span<const Target* const> allTargets() {
   static const std::array kTargets{
       &x86_64::target(),
       &aarch64::target(),
+      &arm::target(),
   };
   return kTargets;
 }

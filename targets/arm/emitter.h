@@ -1,7 +1,7 @@
-// Writes the short sequences that both expansions and frames need. None of them changes the flags.
+// Writes the short sequences that both expansions and frames need.
 #pragma once
 
-#include "tenon/ir/machine/code_list.h"
+#include "tenon/frames/frame.h"
 #include "tenon/targets/arm/immediates.h"
 #include "tenon/targets/arm/instructions.h"
 
@@ -53,6 +53,17 @@ void addOffset(CodeList& out, Register to, Register from, int32_t offset, Callba
 
 inline void addOffset(CodeList& out, Register to, Register from, int32_t offset) {
   addOffset(out, to, from, offset, [](int64_t) {});
+}
+
+/// Lowers the stack pointer a page at a time, until it is no higher than ip. Touches each step that
+/// is no lower, and changes the flags.
+inline void probeDownToIp(CodeList& out) {
+  const LabelId step = out.newLabel();
+  out.bind(step);
+  out.add(withImmediate(kSub, {kSp, kSp}, Frame::kProbeInterval));
+  out.add({.opcode = kCmp, .registers = {kSp, kIp}});
+  out.add({.opcode = kStr, .registers = {r(0)}, .modifier = option(When::Hs), .base = kSp});
+  out.add(branchTo(step, When::Hi));
 }
 
 }  // namespace tenon::arm

@@ -40,6 +40,7 @@ class Expander {
         load.registers = {kPc};
         return access(load);
       }
+      case kGrowStack: return growStack(operation.registers[0]);
       case kThreadAddress:
         out_.add({.opcode = kReadTp});
         out_.add({.opcode = kAdd, .registers = {to, kIp, from}});
@@ -187,6 +188,13 @@ class Expander {
     for (const uint32_t entry : std::exchange(table.entries, {})) {
       out_.add({.opcode = kTableEntry, .reference = LabelId(edges[entry].target.index)});
     }
+  }
+
+  void growStack(Register bytes) {
+    out_.add({.opcode = kSub, .registers = {kIp, kSp, bytes}});
+    probeDownToIp(out_);
+    out_.add({.opcode = kMov, .registers = {kSp, kIp}});
+    out_.add({.opcode = kLdr, .registers = {kIp}, .base = kSp});
   }
 
   /// Starts a loop that ends with storeExclusive().

@@ -37,12 +37,7 @@ class StackWriter {
     const bool followsStackPointer = cfaBase_ == kSp;
     addOffset(out_, kIp, kSp, -wholePages);
     if (followsStackPointer) anchor(kIp, depth_ + wholePages);
-    const LabelId loop = out_.newLabel();
-    out_.bind(loop);
-    out_.add(withImmediate(kSub, {kSp, kSp}, kPage));
-    out_.add({.opcode = kStr, .registers = {r(0)}, .base = kSp});
-    out_.add({.opcode = kCmp, .registers = {kSp, kIp}});
-    out_.add(branchTo(loop, When::Ne));
+    probeDownToIp(out_);
     depth_ += wholePages;
     if (followsStackPointer) anchor(kSp, depth_);
     grow(bytes - wholePages);

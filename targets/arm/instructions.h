@@ -176,6 +176,8 @@ struct Fields {
   X(JumpTable,       "jump_table",       "", Pseudo, 0, Shape("u", machine_trait::kUnique)) \
   /* Jumps to the address that its memory operand holds. */ \
   X(JumpThrough,     "jump_through",     "", Pseudo, 0, "") \
+  /* Lowers the stack pointer by its operand, and touches each page on the way. */ \
+  X(GrowStack,       "grow_stack",       "", Pseudo, 0, "u") \
   /* The thread pointer plus its operand. */ \
   X(ThreadAddress,   "thread_address",   "", Pseudo, 0, "du") \
   /* Old value, scratch, address, operand. `offset` is the opcode that combines them. */ \

@@ -138,7 +138,7 @@ void ArmSelector::selectVaStart(Value value) {
 }
 
 void ArmSelector::selectStackAllocate(Value value) {
-  emit(kSub, kWordBytes, {kSp, kSp, use(operand(value, 0))});
+  emit(kGrowStack, kWordBytes, {use(operand(value, 0))});
   emit(generic::kMaterialize, kWordBytes, {def(value)}, {.reference = kDynamicSlot});
 }
 
