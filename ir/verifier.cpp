@@ -1,5 +1,5 @@
 // One walk over the blocks in reverse postorder. In that order a definition is met before every use
-// that it dominates, so one flag for each value settles the order within a block.
+// that it dominates, so noting the values met settles the order within a block.
 #include "tenon/ir/verifier.h"
 
 #include <fmt/core.h>
@@ -34,7 +34,8 @@ class Verifier {
         graph_(graph),
         dominators_(dominators),
         pointer_(function.pointerType()),
-        isMet_(function.instructions.size()),
+        valueCount_(function.instructions.size()),
+        homes_(valueCount_),
         latestMention_(function.blocks.size()),
         latestSuccessor_(function.blocks.size()) {}
 
@@ -79,7 +80,7 @@ class Verifier {
     }
   }
 
-  void checkBlock(BlockId block) {
+  [[gnu::flatten]] void checkBlock(BlockId block) {
     const Block& bounds = function_.blocks[block];
     if (!bounds.first) {
       if (block == kEntryBlock) fail({}, "the entry block is empty");
@@ -103,24 +104,28 @@ class Verifier {
         for (const Value operand : function_.operands(value)) checkUse(operand, block);
       }
       checkTypes(instruction);
-      isMet_[value] = true;
+      if (!instruction.type.isVoid()) homes_[value] = block;
     }
     require(bounds.last == previous, "the block's last instruction is recorded wrongly");
   }
 
   /// The block that defines `operand`; none for a floating value.
   BlockId homeOf(Value operand) const {
-    require(operand.index < isMet_.size(), "an operand is missing");
+    require(operand.index < valueCount_, "an operand is missing");
     const Instruction& definition = function_[operand];
     require(!definition.type.isVoid(), "an operand has no value");
     if (!definition.block) checkFloating(definition);
     return definition.block;
   }
 
-  void checkUse(Value operand, BlockId block) const {
-    const BlockId home = homeOf(operand);
-    require(!home || (isMet_[operand] && (home == block || dominators_.dominates(home, block))),
-            "an operand's definition does not dominate its use");
+  void checkUse(Value operand, BlockId block) {
+    if (operand.index < valueCount_ && homes_[operand]) {
+      if (dominators_.dominates(homes_[operand], block)) return;
+    } else if (!homeOf(operand)) {
+      homes_[operand] = kEntryBlock;
+      return;
+    }
+    fail(value_, "an operand's definition does not dominate its use");
   }
 
   void checkFloating(const Instruction& value) const {
@@ -157,7 +162,7 @@ class Verifier {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const BlockId from = sources[i];
       require(from.index < function_.blocks.size(), "phi names a block that does not exist");
-      require(inputs[i].index < isMet_.size(), "an operand is missing");
+      require(inputs[i].index < valueCount_, "an operand is missing");
       if (!graph_.isReachable(from)) continue;
       require(latestSuccessor_[from] == block, "input {} of phi is not from a predecessor", i + 1);
       require(mention(from), "input {} of phi repeats a predecessor", i + 1);
@@ -483,7 +488,9 @@ class Verifier {
   const Dominators& dominators_;
   Type pointer_;
   Value value_;  ///< The instruction being checked.
-  IdVector<Value, Flag> isMet_;
+  size_t valueCount_;
+  /// The block of each value met so far. A floating value that has been checked has the entry.
+  IdVector<Value, BlockId> homes_;
   IdVector<BlockId, Value> latestMention_;
   IdVector<BlockId, BlockId> latestSuccessor_;
   std::vector<uint64_t> cases_;
