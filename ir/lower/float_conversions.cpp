@@ -1,10 +1,10 @@
 // Conversions among floats, and between floats and integers of any width.
 //
 // Every expansion rounds once, so it gives what a single instruction would.
-#include <algorithm>
 #include <string>
 
 #include "tenon/ir/lower/expansions.h"
+#include "tenon/ir/support/float_format.h"
 
 namespace tenon {
 namespace {
@@ -18,19 +18,14 @@ struct FloatFormat {
 };
 
 FloatFormat formatOf(Type type) {
-  switch (type.bits()) {
-    case 32: return {24, 23, 127};
-    case 64: return {53, 52, 1023};
-    case 80: return {64, 64, 16383};
-    default: return {113, 112, 16383};
-  }
+  const unsigned precision = precisionOf(type);
+  const unsigned stored = type == kF80 ? precision : precision - 1;
+  return {precision, stored, static_cast<unsigned>(lowMask(type.bits() - stored - 2))};
 }
 
 Value powerOfTwo(Lowering& b, Type type, unsigned exponent) {
-  const FloatFormat format = formatOf(type);
-  std::array<uint64_t, 2> words{format.stored == format.precision ? 1ULL << 63 : 0};
-  words[format.stored / 64] |= uint64_t{format.bias + exponent} << format.stored % 64;
-  return b.function().constant(type, words);
+  const ExactFloat number{.significand = WideInt(1, 1), .exponent = static_cast<int>(exponent)};
+  return b.function().constant(type, encodeFloat(number, type).words());
 }
 
 std::string eabiName(Type type, bool isSigned) {
@@ -41,7 +36,7 @@ std::string eabiName(Type type, bool isSigned) {
 Value unsignedThroughSigned(Lowering& b, Value x, Type to) {
   const unsigned bits = b.typeOf(x).bits();
   const auto convert = [&](Value value) { return b.convert(SignedToFloat, value, to); };
-  if (formatOf(to).precision >= bits / 2) {
+  if (precisionOf(to) >= bits / 2) {
     // Each half converts exactly, so only their sum rounds.
     const Value high = convert(b.lshr(x, bits / 2));
     const Value scaled = b.binary(FMul, high, powerOfTwo(b, to, bits / 2));

@@ -29,7 +29,8 @@ struct Named {
 constexpr std::array<Named, 5> kFloatModes{
     {{"hf", kF16}, {"sf", kF32}, {"df", kF64}, {"xf", kF80}, {"tf", kF128}}};
 constexpr std::array<Named, 3> kIntegerModes{{{"si", kI32}, {"di", kI64}, {"ti", kI128}}};
-constexpr std::array<Named, 4> kLibmSuffixes{{{"f", kF32}, {"", kF64}, {"l", kF80}, {"f128", kF128}}};
+constexpr std::array<Named, 4> kLibmSuffixes{
+    {{"f", kF32}, {"", kF64}, {"l", kF80}, {"f128", kF128}}};
 
 using Helpers = std::map<std::string, Helper, std::less<>>;
 
@@ -37,7 +38,8 @@ void addGenericHelpers(Helpers& helpers) {
   for (const auto& [i, integer] : kIntegerModes) {
     for (const auto& [name, opcode] :
          {std::pair{"div", SDiv}, {"udiv", UDiv}, {"mod", SRem}, {"umod", URem}}) {
-      if (integer != kI32) helpers[fmt::format("__{}{}3", name, i)] = {{opcode, 0, integer}, integer};
+      if (integer != kI32)
+        helpers[fmt::format("__{}{}3", name, i)] = {{opcode, 0, integer}, integer};
     }
     for (const auto& [f, type] : kFloatModes) {
       helpers[fmt::format("__float{}{}", i, f)] = {{SignedToFloat, 0, type}, integer};
@@ -75,9 +77,9 @@ void addEabiHelpers(Helpers& helpers) {
   }
 }
 
-Helpers helpersOf(const MockTarget& target) {
+Helpers makeHelpers(bool isEabi) {
   Helpers helpers;
-  (target.usesEabiHelpers ? addEabiHelpers : addGenericHelpers)(helpers);
+  (isEabi ? addEabiHelpers : addGenericHelpers)(helpers);
   for (const auto& [suffix, type] : kLibmSuffixes) {
     helpers[fmt::format("sqrt{}", suffix)] = {{FSqrt, 0, type}, type, true};
     uint8_t rounding = 0;
@@ -122,7 +124,8 @@ class RuntimeCall {
   void give(Type type, const WideInt& value) {
     const unsigned word = target_.pointerBits;
     if (isInWords(type) && type.bits() > word) {
-      results_.insert(results_.end(), {value.zeroExtended(word), (value >> word).zeroExtended(word)});
+      results_.insert(results_.end(),
+                      {value.zeroExtended(word), (value >> word).zeroExtended(word)});
     } else {
       results_.push_back(target_.has(type) ? value : value.zeroExtended(32));
     }
@@ -271,9 +274,10 @@ std::string MockTarget::findIllegal(const Function& function) const {
 
 Interpreter::Options MockTarget::runtime() const {
   Interpreter::Options options;
-  options.external = [this, helpers = helpersOf(*this)](
-                         Interpreter& interpreter, std::string_view name, const Values& arguments) {
-    return RuntimeCall(*this, interpreter.memory(), arguments).run(name, helpers);
+  options.external = [this](Interpreter& interpreter, std::string_view name,
+                            const Values& arguments) {
+    static const std::array kHelpers{makeHelpers(false), makeHelpers(true)};
+    return RuntimeCall(*this, interpreter.memory(), arguments).run(name, kHelpers[usesEabiHelpers]);
   };
   return options;
 }
@@ -286,7 +290,8 @@ std::vector<MockTarget> allMockTargets() {
 std::optional<WideInt> evaluate(const Instruction& instruction, Type operand,
                                 std::span<const WideInt> operands) {
   try {
-    if (!instruction.type.isFloat() && !operand.isFloat()) return computeInteger(instruction, operands);
+    if (!instruction.type.isFloat() && !operand.isFloat())
+      return computeInteger(instruction, operands);
     return computeFloat(instruction, operand, operands, false);
   } catch (const Error&) {
     return {};

@@ -1,6 +1,7 @@
 // Targets for testing the legaliser, each with a stand-in for its libgcc, libm and libatomic.
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@ namespace tenon::test {
 class MockTarget : public Capabilities {
  public:
   enum class Kind : uint8_t {
-    Bare,     ///< Refuses all that it may, but for arithmetic and signed conversions on f32 and f64.
+    Bare,  ///< Refuses all that it may, but for arithmetic and signed conversions on f32 and f64.
     Partial,  ///< Has some operations only at one width, or only with a promise. It has f80.
     Rich,     ///< Has everything on its integers, f32 and f64, and converts f16.
   };

@@ -38,7 +38,8 @@ class Samples {
     std::vector<uint64_t> words((bits + 63) / 64);
     for (uint64_t& word : words) word = random_();
     const auto nearEdge = [&] {
-      const unsigned edge = below(2) != 0 ? below(bits) : std::min(bits, 32U << below(3)) - below(2);
+      const unsigned edge =
+          below(2) != 0 ? below(bits) : std::min(bits, 32U << below(3)) - below(2);
       return (one << edge) + WideInt(bits, below(3)) - one;
     };
     switch (below(7)) {
@@ -253,7 +254,8 @@ TEST_P(Legalize, KeepsDivisionsByConstants) {
     for (int i = 0; i < 12; ++i) divisors.push_back(samples_.next(type));
     divisors.push_back(WideInt(bits, 1) << (bits - 1));
     for (const WideInt& divisor : divisors) {
-      for (const Opcode opcode : {SDiv, UDiv, SRem, URem}) check({opcode, 0, type}, type, 12, divisor);
+      for (const Opcode opcode : {SDiv, UDiv, SRem, URem})
+        check({opcode, 0, type}, type, 12, divisor);
       for (const Opcode opcode : {SDiv, UDiv}) check({opcode, kExact, type}, type, 4, divisor);
     }
   }
@@ -282,8 +284,10 @@ TEST_P(Legalize, RoundsConversionsOnce) {
     }
     for (const unsigned bits : kWidths) {
       const Type integer = Type::integer(bits);
-      for (const Opcode opcode : {SignedToFloat, UnsignedToFloat}) check({opcode, 0, type}, integer, 80);
-      for (const Opcode opcode : {FloatToSigned, FloatToUnsigned}) check({opcode, 0, integer}, type, 80);
+      for (const Opcode opcode : {SignedToFloat, UnsignedToFloat})
+        check({opcode, 0, type}, integer, 80);
+      for (const Opcode opcode : {FloatToSigned, FloatToUnsigned})
+        check({opcode, 0, integer}, type, 80);
     }
   }
 }
