@@ -17,9 +17,59 @@ using enum Opcode;
 
 /// Offsets that move into an address stay far inside the reach of every relocation.
 constexpr unsigned kOffsetBits = 25;
+/// In unreachable code a value may be its own operand, and then the rules would never end.
+constexpr int kMaxRewrites = 16;
 
 bool isSmallOffset(int64_t first, int64_t second) {
   return fitsSigned(first, 32) && fitsSigned(first + second, kOffsetBits);
+}
+
+bool isAddress(const Instruction& instruction) {
+  return instruction.is(Address) || instruction.is(LocalAddress);
+}
+
+Value displaced(Function& function, Value address, int64_t by) {
+  const Instruction& old = function[address];
+  const auto offset = static_cast<int32_t>(old.immediate + by);
+  return old.is(Address) ? function.address(old.symbol(), offset)
+                         : function.address(old.local(), offset);
+}
+
+/// Whether it is a Load or Store whose address has an offset that it could take over.
+bool mayTakeOffset(const Function& function, const Instruction& access) {
+  if (!access.is(Load) && !access.is(Store)) return false;
+  const Instruction& address = function[access.operands[0]];
+  return (address.is(Add) || (isAddress(address) && address.immediate != 0)) &&
+         access.access().ordering == Ordering::None;
+}
+
+void takeOffset(Function& function, Instruction& access) {
+  Value& address = access.operands[0];
+  if (const Instruction& sum = function[address];
+      sum.is(Add) && function[sum.operands[1]].is(Constant)) {
+    const int64_t offset = function[sum.operands[1]].signedValue();
+    if (!isSmallOffset(offset, access.immediate)) return;
+    access.immediate += static_cast<int32_t>(offset);
+    address = sum.operands[0];
+  }
+  // All accesses to one object share one address.
+  const int32_t offset = function[address].immediate;
+  if (isAddress(function[address]) && offset != 0 && isSmallOffset(offset, access.immediate)) {
+    access.immediate += offset;
+    address = displaced(function, address, -int64_t{offset});
+  }
+}
+
+/// A quick test that most pure instructions fail: no rule applies to two unrelated values, or to
+/// one and a constant that is not special.
+bool mayFold(const Function& function, const Instruction& instruction) {
+  const Instruction& left = function[instruction.operands[0]];
+  if (left.has(trait::kPure | trait::kFloating) || left.type == kI1) return true;
+  if (infoOf(instruction.opcode).operandCount == 1) return false;
+  const Instruction& right = function[instruction.operands[1]];
+  if (!right.is(Constant)) return right.is(Sub) || &left == &right || instruction.is(FCompare);
+  if (instruction.is(Compare)) return !isEquality(instruction.condition());
+  return !instruction.is(Add) || right.bits() == 0;
 }
 
 /// Each rule gives a simpler value, or none after perhaps rewriting the instruction.
@@ -58,28 +108,12 @@ class Folder {
     return isConstant(right_) ? withConstant(function_[right_].bits()) : withVariable();
   }
 
-  void foldOffset() {
-    if (instruction_.access().ordering != Ordering::None) return;
-    if (const auto addend = constantOperand(left_, Add)) {
-      const int64_t offset = signExtend(*addend, function_.typeOf(left_).bits());
-      if (!isSmallOffset(offset, instruction_.immediate)) return;
-      instruction_.immediate += static_cast<int32_t>(offset);
-      left_ = inner(left_);
-    }
-    // All accesses to one object share one address.
-    const int32_t offset = function_[left_].immediate;
-    if (offset != 0 && isAddress(left_) && isSmallOffset(offset, instruction_.immediate)) {
-      instruction_.immediate += offset;
-      left_ = displaced(left_, -int64_t{offset});
-    }
-  }
-
  private:
   Type type() const { return instruction_.type; }
   unsigned width() const { return type().bits(); }
   bool is(Value value, Opcode opcode) const { return function_[value].is(opcode); }
   bool isConstant(Value value) const { return is(value, Constant); }
-  bool isAddress(Value value) const { return is(value, Address) || is(value, LocalAddress); }
+
   bool equals(Value value, int64_t number) const {
     return isConstant(value) && function_[value].signedValue() == number;
   }
@@ -93,18 +127,12 @@ class Folder {
 
   Value constant(uint64_t bits) { return function_.constant(type(), bits); }
   Value invert(Value condition) { return builder_.binary(Xor, condition, 1); }
-  Value displaced(Value address, int64_t by) {
-    const Instruction& old = function_[address];
-    const auto offset = static_cast<int32_t>(old.immediate + by);
-    return old.is(Address) ? function_.address(old.symbol(), offset)
-                           : function_.address(old.local(), offset);
-  }
   /// Rewrites the instruction, and folds what it has become.
   Value become(Opcode opcode, Value left, Value right = {}, uint8_t detail = 0) {
     instruction_.opcode = opcode;
     instruction_.detail = detail;
     instruction_.operands = {left, right};
-    return run();
+    return ++rewrites_ < kMaxRewrites ? run() : Value();
   }
   Value become(Opcode opcode, Value left, uint64_t right) {
     return become(opcode, left, constant(right));
@@ -193,8 +221,8 @@ class Folder {
       return become(Sub, constant(function_[inner(left_)].bits() + addend), inner(left_, 1));
     }
     const int64_t offset = signExtend(addend, width());
-    if (isAddress(left_) && isSmallOffset(offset, function_[left_].immediate)) {
-      return displaced(left_, offset);
+    if (isAddress(function_[left_]) && isSmallOffset(offset, function_[left_].immediate)) {
+      return displaced(function_, left_, offset);
     }
     return {};
   }
@@ -389,24 +417,27 @@ class Folder {
   Instruction& instruction_;
   Value& left_;
   Value& right_;
+  int rewrites_ = 0;
 };
-
-bool isAccess(const Instruction& instruction) {
-  return instruction.is(Load) || instruction.is(Store);
-}
 
 }  // namespace
 
 Value fold(Builder& builder, Instruction& instruction) {
-  if (instruction.has(trait::kPure)) return Folder(builder, instruction).run();
-  if (isAccess(instruction)) Folder(builder, instruction).foldOffset();
+  Function& function = builder.function();
+  if (instruction.has(trait::kPure)) {
+    return mayFold(function, instruction) ? Folder(builder, instruction).run() : Value();
+  }
+  if (mayTakeOffset(function, instruction)) takeOffset(function, instruction);
   return {};
 }
 
 bool refold(Builder& builder, Value value) {
   Function& function = builder.function();
-  Instruction copy = function[value];
-  if (!copy.has(trait::kPure) && !isAccess(copy)) return false;
+  const Instruction& instruction = function[value];
+  const bool isPure = instruction.has(trait::kPure);
+  if (isPure ? !mayFold(function, instruction) : !mayTakeOffset(function, instruction))
+    return false;
+  Instruction copy = instruction;
   builder.insertBefore(value);
   if (const Value simpler = fold(builder, copy)) {
     function.replace(value, function.resolve(simpler));

@@ -28,19 +28,19 @@ constexpr Odds kUnlikely{12, 20};
 IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGraph& graph) {
   IdVector<BlockId, uint32_t> prospects(function.blocks.size(), kOrdinary);
   for (const Instruction& instruction : function.instructions) {
-    if (!instruction.block) continue;
-    const uint8_t flags = instruction.is(Opcode::Call) ? instruction.detail : 0;
-    if (instruction.is(Opcode::Unreachable) || (flags & call::kNoReturn)) {
+    if (!instruction.is(Opcode::Call) || !instruction.block) continue;
+    if (instruction.detail & call::kNoReturn) {
       prospects[instruction.block] = kDeadEnd;
-    } else if (flags & call::kCold) {
+    } else if (instruction.detail & call::kCold) {
       prospects[instruction.block] = std::min(prospects[instruction.block], kColdCall);
     }
   }
   const auto order = graph.order();
   for (size_t rank = order.size(); rank-- > 0;) {
-    uint32_t best = 0;
-    for (const BlockId to : graph.successors(order[rank])) best = std::max(best, prospects[to]);
-    if (best != 0) prospects[order[rank]] = std::min(prospects[order[rank]], best);
+    const BlockId block = order[rank];
+    uint32_t best = function[function.blocks[block].last].is(Opcode::Return) ? kOrdinary : kDeadEnd;
+    for (const BlockId to : graph.successors(block)) best = std::max(best, prospects[to]);
+    prospects[block] = std::min(prospects[block], best);
   }
   return prospects;
 }

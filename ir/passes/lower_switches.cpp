@@ -21,6 +21,7 @@ constexpr int64_t kMaxTablePadding = 8;
 /// How many comparisons bit tests must replace, for one, two and three targets.
 constexpr std::array<unsigned, 3> kMinComparisonsForBitTests{3, 5, 6};
 constexpr size_t kMaxClustersInARun = 3;
+constexpr uint64_t kGuessedWeight = 1024;
 
 /// The signed values from `low` to `high`.
 struct Interval {
@@ -68,8 +69,11 @@ class SwitchLowering {
 
   void lower(BlockId block) {
     const Value terminator = function_.blocks[block].last;
-    value_ = function_[terminator].operands[0];
-    default_ = {function_.edges(block)[0].target, function_.edges(block)[0].weight};
+    value_ = function_.resolve(function_[terminator].operands[0]);
+    const auto edges = function_.edges(block);
+    isWeighted_ =
+        std::any_of(edges.begin(), edges.end(), [](Edge edge) { return edge.weight != 0; });
+    default_ = destinationOf(edges[0]);
     isExhaustive_ = function_[firstOrdinary(function_, default_.block)].is(Opcode::Unreachable);
     collectRanges(terminator);
     formClusters();
@@ -89,6 +93,13 @@ class SwitchLowering {
   }
 
  private:
+  /// Without weights from the source, all cases that do not lead straight to a dead end are alike.
+  Destination destinationOf(Edge edge) const {
+    if (isWeighted_) return {edge.target, uint64_t{edge.weight} + 1};
+    const bool isDeadEnd = function_[function_.blocks[edge.target].last].is(Opcode::Unreachable);
+    return {edge.target, isDeadEnd ? 1 : kGuessedWeight};
+  }
+
   // Clustering.
 
   void collectRanges(Value terminator) {
@@ -98,9 +109,9 @@ class SwitchLowering {
     for (size_t i = 0; i < cases.size(); ++i) {
       const int64_t number = signExtend(cases[i], function_.typeOf(value_).bits());
       if (edges[i].target == default_.block) {
-        default_.weight += edges[i].weight;
+        default_.weight += destinationOf(edges[i]).weight;
       } else {
-        ranges_.push_back({{number, number}, {edges[i].target, uint64_t{edges[i].weight} + 1}});
+        ranges_.push_back({{number, number}, destinationOf(edges[i])});
       }
     }
     std::sort(ranges_.begin(), ranges_.end(),
@@ -238,6 +249,7 @@ class SwitchLowering {
     if (cluster.kind == Cluster::Kind::Range) {
       const BlockId target = cluster.ranges[0].to.block;
       if (!otherwise.block) return jump(target);
+      if (!isWeighted_) return branch(liesIn(cluster, known), {target}, {otherwise.block});
       return branch(liesIn(cluster, known), {target, cluster.weight}, otherwise);
     }
     const Value offset = offsetIn(cluster);
@@ -272,7 +284,7 @@ class SwitchLowering {
         edges.push_back({to.block});
         noteEdge(to.block);
       }
-      edges[edge].weight = saturated(edges[edge].weight + to.weight);
+      if (isWeighted_) edges[edge].weight = saturated(edges[edge].weight + to.weight);
       return edge;
     };
     std::vector<uint64_t> entries;
@@ -365,6 +377,9 @@ class SwitchLowering {
   // Of the Switch being lowered.
   Value value_;
   Destination default_;
+  /// If not, the edges into single cases get no weights, so that guessEdgeWeights() can tell which
+  /// of them leave a loop or are cold.
+  bool isWeighted_ = false;
   bool isExhaustive_ = false;
   std::vector<Range> ranges_;
   std::vector<Cluster> clusters_;
@@ -376,20 +391,11 @@ class SwitchLowering {
 }  // namespace
 
 void lowerSwitches(Function& function) {
-  std::vector<BlockId> switches;
+  SwitchLowering lowering(function);
   for (const BlockId block : function.blocks.ids()) {
     const Value last = function.blocks[block].last;
-    if (last && function[last].is(Opcode::Switch)) switches.push_back(block);
-  }
-  if (switches.empty()) return;
-  function.resolveAliases();
-  // The shape of the search depends on the weights.
-  const FlowGraph graph(function);
-  removeUnreachableBlocks(function, graph);
-  guessEdgeWeights(function, graph, Loops(graph, Dominators(graph)));
-  SwitchLowering lowering(function);
-  for (const BlockId block : switches) {
-    if (graph.isReachable(block)) lowering.lower(block);
+    if (!last || !function[last].is(Opcode::Switch)) continue;
+    lowering.lower(block);
   }
 }
 

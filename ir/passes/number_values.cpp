@@ -8,6 +8,7 @@
 #include <bit>
 #include <utility>
 
+#include "tenon/ir/edit.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -17,19 +18,30 @@ namespace {
 
 using enum Opcode;
 
-/// Instructions of one form give one value. A Store has the form of the Load that reads it back.
-struct Form {
-  uint32_t operation;
-  std::array<uint32_t, 3> inputs;
+constexpr uint32_t kGoldenRatio = 0x9E3779B9;
+constexpr unsigned kAccessCacheBits = 5;
 
-  bool operator==(const Form&) const = default;
-  uint32_t hash() const {
-    constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
-    const uint64_t first = (uint64_t{operation} << 32 | inputs[0]) * kMultiplier;
-    const uint64_t second = uint64_t{inputs[2]} << 32 | inputs[1];
-    return (std::rotl(first, 32) ^ second) * kMultiplier >> 32;
+/// The same for both orders of the first two operands.
+uint32_t hashOf(const Instruction& pure) {
+  const auto operands = pure.operands;
+  const uint32_t second = infoOf(pure.opcode).operandCount > 1 ? operands[1].index : 0;
+  const uint64_t product =
+      uint64_t{operands[0].index * kGoldenRatio + 1} * (second * kGoldenRatio + 1);
+  return (product >> 24) +
+         (static_cast<uint32_t>(pure.opcode) + pure.detail * 7 + pure.type.code()) * 31;
+}
+
+bool computeTheSame(const Instruction& first, const Instruction& second) {
+  if (first.opcode != second.opcode || first.detail != second.detail || first.type != second.type) {
+    return false;
   }
-};
+  const auto& ours = first.operands;
+  const auto& theirs = second.operands;
+  if (first.has(trait::kCommutative) && ours[0] == theirs[1]) return ours[1] == theirs[0];
+  const unsigned count = infoOf(first.opcode).operandCount;
+  return ours[0] == theirs[0] && (count < 2 || ours[1] == theirs[1]) &&
+         (count < 3 || ours[2] == theirs[2]);
+}
 
 class Numbering {
  public:
@@ -37,11 +49,8 @@ class Numbering {
       : function_(function),
         flow_(flow),
         builder_(function),
-        slots_(std::bit_ceil(function.instructions.size() * 2)),
-        stretchesAtEnd_(function.blocks.size()) {
-    entries_.reserve(function.instructions.size() + 1);
-    entries_.emplace_back();
-  }
+        table_(std::bit_ceil(function.instructions.size() * 3 / 2 + 1)),
+        stretchesAtEnd_(function.blocks.size()) {}
 
   void run() {
     for (const BlockId block : flow_.dominators.preorder(flow_.graph)) {
@@ -53,8 +62,8 @@ class Numbering {
     }
     if (!hasReplaced_) return;
     // Only a phi can name a value that is visited after it.
-    for (const Value phi : phis_) {
-      if (function_[phi].is(Phi)) resolveOperands(phi);
+    for (const BlockId block : flow_.graph.order()) {
+      forEachPhi(function_, block, [&](Value phi) { resolveOperands(phi); });
     }
     function_.noteAliasesResolved();
   }
@@ -66,10 +75,16 @@ class Numbering {
     uint32_t writeFree = 0;
   };
   struct Entry {
-    Form form;
     Value value;
+    uint32_t callFree = 0;
+  };
+  /// What a recent load or store showed memory to hold.
+  struct Content {
+    Value address;
+    int32_t offset = 0;
+    uint32_t writeFree = 0;
     BlockId block;
-    uint32_t callFree;
+    Value value;
   };
 
   void resolveOperands(Value value) {
@@ -82,28 +97,42 @@ class Numbering {
 
   void visit(Value value) {
     if (hasReplaced_) resolveOperands(value);
-    if (function_[value].is(Phi)) return visitPhi(value);
-    if (refold(builder_, value)) {
-      hasReplaced_ = true;
-      return;
+    switch (function_[value].opcode) {
+      case Phi: return visitPhi(value);
+      case Load:
+      case Store: return visitAccess(value);
+      case Call: now_.callFree = now_.writeFree = ++clock_; return;
+      default: break;
     }
-    const Instruction& instruction = function_[value];
-    if (instruction.has(trait::kPure)) return share(value, formOf(instruction));
-    if (instruction.hasEffect() && !instruction.has(trait::kTerminator)) {
+    if (function_[value].has(trait::kPure)) {
+      if (refold(builder_, value)) {
+        hasReplaced_ = true;
+      } else {
+        share(value);
+      }
+    } else if (function_[value].has(trait::kEffect) && !function_[value].has(trait::kTerminator)) {
       now_.writeFree = ++clock_;
-      if (instruction.is(Call)) now_.callFree = clock_;
-    }
-    if (instruction.is(Load) && instruction.access().isPlain()) {
-      share(value, formOfAccess(instruction, instruction.type));
-    } else if (instruction.is(Store) && instruction.access().isPlain()) {
-      const Value stored = instruction.operands[1];
-      const Form form = formOfAccess(instruction, function_.typeOf(stored));
-      entryFor(form) = {form, stored, instruction.block, now_.callFree};
     }
   }
 
+  void visitAccess(Value value) {
+    refold(builder_, value);
+    const Instruction& access = function_[value];
+    if (access.hasEffect()) now_.writeFree = ++clock_;
+    if (!access.access().isPlain()) return;
+    const Value address = access.operands[0];
+    const uint32_t hash = (address.index * 5 + access.immediate) * kGoldenRatio;
+    Content& content = contents_[hash >> (32 - kAccessCacheBits)];
+    if (content.writeFree == now_.writeFree && content.address == address &&
+        content.offset == access.immediate && function_.typeOf(content.value) == access.type &&
+        flow_.dominators.dominates(content.block, access.block)) {
+      return replace(value, content.value);
+    }
+    content = {address, access.immediate, now_.writeFree, access.block,
+               access.is(Load) ? value : access.operands[1]};
+  }
+
   void visitPhi(Value phi) {
-    phis_.push_back(phi);
     Value only;
     bool hasUndefined = false;
     for (const Value input : function_.operands(phi)) {
@@ -122,52 +151,29 @@ class Numbering {
     }
   }
 
-  static uint32_t operationOf(Opcode opcode, uint8_t detail, Type type) {
-    return static_cast<uint32_t>(opcode) | detail << 8 | uint32_t{type.code()} << 16;
-  }
-  static Form formOf(const Instruction& instruction) {
-    Form form{operationOf(instruction.opcode, instruction.detail, instruction.type), {}};
-    for (unsigned i = 0; i < infoOf(instruction.opcode).operandCount; ++i) {
-      form.inputs[i] = instruction.operands[i].index;
-    }
-    if (instruction.has(trait::kCommutative) && form.inputs[0] > form.inputs[1]) {
-      std::swap(form.inputs[0], form.inputs[1]);
-    }
-    return form;
-  }
-  Form formOfAccess(const Instruction& access, Type type) const {
-    return {operationOf(Load, 0, type),
-            {access.operands[0].index, static_cast<uint32_t>(access.immediate), now_.writeFree}};
-  }
-
-  /// A new entry has no value.
-  Entry& entryFor(const Form& form) {
-    const size_t mask = slots_.size() - 1;
-    size_t slot = form.hash() & mask;
-    for (; slots_[slot] != 0; slot = (slot + 1) & mask) {
-      if (entries_[slots_[slot]].form == form) return entries_[slots_[slot]];
-    }
-    slots_[slot] = static_cast<uint32_t>(entries_.size());
-    return entries_.emplace_back();
-  }
-
-  void share(Value value, const Form& form) {
+  void share(Value value) {
     const Instruction& instruction = function_[value];
-    Entry& entry = entryFor(form);
-    if (entry.value && flow_.dominators.dominates(entry.block, instruction.block) &&
+    const size_t mask = table_.size() - 1;
+    size_t slot = hashOf(instruction) & mask;
+    while (table_[slot].value && !computeTheSame(function_[table_[slot].value], instruction)) {
+      slot = (slot + 1) & mask;
+    }
+    Entry& entry = table_[slot];
+    if (entry.value &&
+        flow_.dominators.dominates(function_[entry.value].block, instruction.block) &&
         (entry.callFree == now_.callFree || !isCheap(instruction))) {
       replace(value, entry.value);
     } else {
-      entry = {form, value, instruction.block, now_.callFree};
+      entry = {value, now_.callFree};
     }
   }
 
   Function& function_;
   const ControlFlow& flow_;
   Builder builder_;
-  std::vector<uint32_t> slots_;  ///< Open addressing; indices of entries, where 0 is none.
-  std::vector<Entry> entries_;
-  std::vector<Value> phis_;
+  std::vector<Entry> table_;  ///< Open addressing.
+  std::array<Content, 1 << kAccessCacheBits> contents_;
+
   IdVector<BlockId, Stretches> stretchesAtEnd_;
   Stretches now_;
   uint32_t clock_ = 0;

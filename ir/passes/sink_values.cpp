@@ -66,20 +66,19 @@ class Sinker {
     if (instruction.hasEffect()) {
       writes_[instruction.block] |= !instruction.has(trait::kTerminator);
     } else if (instruction.has(trait::kPure) || instruction.is(Load)) {
-      if (demands_[value].folding && isWorthCopying(value)) return copyToUsers(value);
-      sink(value);
+      const Demand& demand = demands_[value];
+      if (demand.folding && isWorthCopying(value)) return copyToUsers(value);
+      if (demand.dominator != instruction.block && demand.dominator) sink(value);
     }
     noteOperands(value);
   }
 
   // Uses.
 
-  void noteUse(Value value, BlockId block) {
-    const BlockId home = function_[value].block;
-    if (!home) return;
+  void noteUse(Value value, BlockId home, BlockId block, uint32_t rank) {
     Demand& demand = demands_[value];
-    demand.lastRank = std::max(demand.lastRank, flow_.graph.rank(block));
-    if (!demand.dominator || block == home) {
+    demand.lastRank = std::max(demand.lastRank, rank);
+    if (block == home || !demand.dominator) {
       demand.dominator = block;
     } else if (demand.dominator != home) {
       demand.dominator = flow_.dominators.commonDominator(block, demand.dominator);
@@ -88,16 +87,30 @@ class Sinker {
 
   void notePhiInputs(Value phi) {
     const auto inputs = function_.operands(phi);
-    for (size_t i = 0; i < inputs.size(); ++i) noteUse(inputs[i], function_.phiBlocks(phi)[i]);
+    const auto sources = function_.phiBlocks(phi);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (const BlockId home = function_[inputs[i]].block)
+        noteUse(inputs[i], home, sources[i], flow_.graph.rank(sources[i]));
+    }
   }
 
   /// `isAddress` says that accesses fold `user` itself.
   void noteOperands(Value user, bool isAddress = false) {
     const Instruction& instruction = function_[user];
     const auto operands = function_.operands(user);
+    const BlockId block = instruction.block;
+    const uint32_t rank = flow_.graph.rank(block);
     for (uint32_t i = 0; i < operands.size(); ++i) {
-      noteUse(operands[i], instruction.block);
-      if (!folds(instruction, i, function_[operands[i]], isAddress)) continue;
+      const Instruction& operand = function_[operands[i]];
+      if (!operand.block) continue;
+      if (!operand.has(trait::kPure) && !operand.is(Load)) {
+        // It cannot move, so only the length of its life matters.
+        demands_[operands[i]].lastRank = std::max(demands_[operands[i]].lastRank, rank);
+        continue;
+      }
+      noteUse(operands[i], operand.block, block, rank);
+      const bool isInPlace = operand.next == user && uses_[operands[i]] == 1 && !operand.is(Add);
+      if (isInPlace || !folds(instruction, i, operand, isAddress)) continue;
       Demand& demand = demands_[operands[i]];
       demand.folding = foldingUses_.add({user, i, demand.folding});
       ++demand.foldingCount;
@@ -207,7 +220,7 @@ class Sinker {
   void sink(Value value) {
     const Instruction& instruction = function_[value];
     const BlockId home = instruction.block;
-    if (demands_[value].dominator == home || !demands_[value].dominator) return;
+
     // An extension is free where its load is.
     if (instruction.is(SignExtend) && function_[instruction.operands[0]].is(Load) &&
         uses_[instruction.operands[0]] == 1 && writes_[home]) {

@@ -18,6 +18,8 @@ using enum Opcode;
 constexpr int kMaxEmptyBlocksSkipped = 8;
 /// Joining blocks can make a condition constant, which takes another round.
 constexpr int kMaxRounds = 4;
+/// Of one branch. A condition that shares its parts would otherwise grow exponentially.
+constexpr int kMaxSplits = 16;
 
 void turnIntoJump(Function& function, BlockId block, size_t edge) {
   Instruction& terminator = function[function.blocks[block].last];
@@ -188,7 +190,6 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
   edges[1 - early] = {second, edges[0].weight + edges[1].weight};
   std::copy(edges.begin(), edges.end(), function.edges(block).begin());
   function[branch].operands[0] = condition.operands[0];
-  function.remove(compound);
 
   retargetPhis(function, undecided.target, block, second);
   retargetPhis(function, decided.target, block, std::array{block, second});
@@ -196,14 +197,13 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
 }
 
 void splitConditions(Function& function) {
-  UseCounts uses;
   std::vector<BlockId> pending;
   for (const BlockId home : function.blocks.ids()) {
-    for (BlockId block = home;;) {
-      const Value compound = compoundCondition(function, block, home);
-      if (compound && uses.empty()) uses = countUses(function);
-      if (compound && uses[compound] == 1) {
+    BlockId block = home;
+    for (int splits = 0; splits < kMaxSplits;) {
+      if (const Value compound = compoundCondition(function, block, home)) {
         pending.push_back(splitCondition(function, block, compound));
+        ++splits;
       } else if (pending.empty()) {
         break;
       } else {
@@ -211,6 +211,7 @@ void splitConditions(Function& function) {
         pending.pop_back();
       }
     }
+    pending.clear();
   }
 }
 

@@ -106,7 +106,7 @@ constexpr Example kExamples[] = {
     {"TidyingSplitsAConjunction", tidyControlFlow,
      R"(%d = cmp eq %x, %y; %both = and %c, %d; branch %both, yes, no
         yes:; return 1; no:; return 2)",
-     R"(%d = cmp eq %x, %y; branch %c, second, no
+     R"(%d = cmp eq %x, %y; %dead = and %c, %d; branch %c, second, no
         yes:; return 1; no:; return 2; second:; branch %d, yes, no)"},
     {"TidyingAddsAPreheader", tidyControlFlow,
      R"(start:; branch %c, loop, end
