@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,12 +14,26 @@ namespace tenon {
 
 enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 
+/// Where registers are saved: only on the paths that need it, or in prologues and around calls.
+enum class SavePlacement : uint8_t { Dataflow, Simple };
+
 struct CompileOptions {
   const Target* target = nullptr;
   Emit emit = Emit::Object;
   unsigned optimizationLevel = 2;
   /// Use only this many general registers; 0 for all.
   unsigned registerLimit = 0;
+  /// auto, platform, caller-save, callee-save, split:N, win64, or the path of a .toml file.
+  std::string convention = "auto";
+  /// Changes to that convention: how many float registers it preserves, and how many general
+  /// registers carry arguments.
+  std::optional<unsigned> preservedFloats;
+  std::optional<unsigned> argumentRegisters;
+  SavePlacement saves = SavePlacement::Dataflow;
+  /// A leaf builds a full frame, as if it made calls.
+  bool framesLeaves = false;
+  /// Every function stores its return address, even where a link register could keep it.
+  bool storesReturnAddress = false;
   unsigned threads = 1;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
@@ -38,7 +53,8 @@ struct CompileResult {
   std::vector<PassTime> passTimes;
 };
 
-/// The output is the same for any number of threads.
+/// The output is the same for any number of threads. It may add bridges to `module`, so a module
+/// is compiled only once.
 CompileResult compile(Module& module, const CompileOptions& options);
 
 }  // namespace tenon

@@ -10,7 +10,7 @@
 namespace tenon {
 
 /// Which document says how a struct, a group of scalars or a wide integer travels.
-enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32 };
+enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32, Win64 };
 
 struct Convention {
   std::string name;
@@ -28,6 +28,8 @@ struct Convention {
   unsigned stackAlignment = 16;
   /// How far below the stack pointer a function that makes no call may keep data.
   unsigned redZoneBytes = 0;
+  /// What a caller sets aside below its stack arguments, for the callee's own use.
+  unsigned shadowBytes = 0;
   /// Carries a ResultAddress. If none, that is an ordinary first argument.
   Register resultAddress;
   /// Whether a callee also returns its ResultAddress, as its first result.
@@ -40,6 +42,10 @@ struct Convention {
   Register floatCount;
   /// Holds the target of an indirect tail call: neither preserved nor an argument.
   Register tailCallTarget;
+  /// The last parameter is a function's address, and travels in `tailCallTarget`. For bridges.
+  bool passesCallee = false;
+
+  bool operator==(const Convention&) const = default;
 };
 
 }  // namespace tenon

@@ -161,6 +161,8 @@ class Function {
   bool needsFramePointer = false;
   bool needsStackProtector = false;
   bool forbidsRedZone = false;
+  /// It only carries calls from one convention to another.
+  bool isBridge = false;
   /// Parameters, arguments and results have become the pieces that conventions place.
   bool isSplitIntoPieces = false;
 

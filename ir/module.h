@@ -104,6 +104,9 @@ struct Definition {
   std::shared_ptr<const BodySource> source;
   uint32_t index = 0;
   Location location;  ///< In Tenon's own input, for errors.
+  /// If there is one, the 4 bytes before the function hold the distance from it to this function,
+  /// which lies in the same section.
+  SymbolId companion;
 };
 
 class Module {

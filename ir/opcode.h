@@ -209,6 +209,7 @@ enum Flags : uint8_t {
   kCold = 8,
   kReturnsTwice = 16,
   kReadsOnly = 32,  ///< Writes no memory that the caller can see.
+  kChosen = 64,     ///< Uses the convention that the options chose, in place of the platform's.
 };
 }
 

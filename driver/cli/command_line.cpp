@@ -75,6 +75,15 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addTargetOption(command, request, takesAllTargets);
   addNumber(command, "--registers", "Use only N general registers", 1, kRegistersPerClass,
             options.registerLimit);
+  addValue(command, "--convention", "NAME",
+           "auto, platform, caller-save, callee-save, split:N, win64 or FILE.toml",
+           [&options](const std::string& name) { options.convention = name; });
+  addChoice(command, "--saves", "Save registers where needed, or in prologues and around calls",
+            {"dataflow", "simple"}, options.saves);
+  addChoice(command, "--leaf", "With off, a leaf builds a full frame", {"on", "off"},
+            options.framesLeaves);
+  addChoice(command, "--return-address", "With stack, every function stores it", {"auto", "stack"},
+            options.storesReturnAddress);
   addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
             {"auto", "always"}, options.keepsFramePointer);
   command.add_flag("--whole-program", options.isWholeProgram,

@@ -120,6 +120,14 @@ struct MachineBlock {
   BlockId loopEnd;
   bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
   bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.
+  RegisterSet
+      savedApart;  ///< Which of MachineFunction::savesApart are in their slots when it starts.
+};
+
+/// A preserved register that is saved only around the blocks that write it, not by the prologue.
+struct SaveApart {
+  Register reg;
+  SlotId slot;
 };
 
 struct MachineFunction {
@@ -178,6 +186,9 @@ struct MachineFunction {
   IdVector<LiteralId, Literal> literals;
   IdVector<TableId, JumpTable> tables;
   std::vector<Label> labels;
+  std::vector<SaveApart> savesApart;
+  /// Those that carry its results, and which it therefore does not preserve.
+  RegisterSet resultRegisters;
 
   /// How far the frame extends the incoming area downward, for a variadic function whose register
   /// arguments must lie just below its stack arguments.
@@ -186,6 +197,8 @@ struct MachineFunction {
   bool callsReturnsTwice = false;
   bool movesStackPointer = false;  ///< In its body, by StackAllocate or StackRestore.
   bool usesFramePointer = false;
+  bool keepsFullFrame = false;  ///< It builds the frame of a function that calls, on every path.
+  bool storesReturnAddress = false;  ///< On every path, even if the link register could hold it.
 };
 
 }  // namespace tenon

@@ -47,6 +47,7 @@ enum : uint8_t {
   kMemory = 16,      ///< Has a memory operand.
   kFar = 32,         ///< Its label is beyond the reach of its short form.
   kUnique = 64,      ///< Must not be duplicated.
+  kChosen = 128,     ///< A call or tail call under the chosen convention, not the platform's.
 };
 }
 
@@ -65,10 +66,11 @@ enum class Cause : uint8_t {
   FramePointer,
   StackArgument,
   StackAdjust,
+  Bridge,  ///< Every instruction of a bridge, its calls and its return included.
 };
 
 constexpr std::string_view nameOf(Cause cause) {
-  constexpr std::array<std::string_view, 13> kNames{"",
+  constexpr std::array<std::string_view, 14> kNames{"",
                                                     "move",
                                                     "callee save",
                                                     "callee restore",
@@ -80,7 +82,8 @@ constexpr std::string_view nameOf(Cause cause) {
                                                     "return address",
                                                     "frame pointer",
                                                     "stack argument",
-                                                    "stack adjust"};
+                                                    "stack adjust",
+                                                    "bridge"};
   return kNames[static_cast<size_t>(cause)];
 }
 

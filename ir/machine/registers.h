@@ -24,6 +24,7 @@ struct PerClass {
   constexpr const T& operator[](RegisterClass c) const {
     return c == RegisterClass::General ? general : floating;
   }
+  constexpr bool operator==(const PerClass&) const = default;
 };
 
 /// The default is "none".
