@@ -53,7 +53,7 @@ ExactFloat scale(const WideInt& digits, int exponent) {
 std::optional<WideInt> parseNatural(std::string_view spelling) {
   const char* end = spelling.data() + spelling.size();
   uint64_t small = 0;
-  const auto [stop, error] = std::from_chars(spelling.data(), end, small);
+  const auto [stop, error] = std::from_chars(end - spelling.size(), end, small);
   if (stop == end && error == std::errc()) return WideInt(64, small);
   if (spelling.size() > kLongestNumber) return std::nullopt;
   return spelling.starts_with("0x") ? parseDigits(spelling.substr(2), 16)
