@@ -15,7 +15,7 @@ using Form = Operation::Form;
 constexpr LlType kLabel{.kind = LlType::Kind::Label};
 /// Of clang's text: a little less than it spends on average, for reserving arrays.
 constexpr size_t kBytesPerInstruction = 40;
-constexpr size_t kBytesPerBlock = 200;
+constexpr size_t kUsualArguments = 12;
 /// The weights that LLVM gives a branch on `__builtin_expect`.
 constexpr uint32_t kLikelyWeight = 2000;
 constexpr uint32_t kUnlikelyWeight = 1;
@@ -27,9 +27,12 @@ BodyReader::BodyReader(const File& file, const Body& body, Function& function)
       body_(body),
       attributes_(file.globals[body.global].attributes) {
   const size_t bytes = body.close - body.prototype;
-  function.instructions.reserve(bytes / kBytesPerInstruction);
-  function.blocks.reserve(bytes / kBytesPerBlock);
-  labels_.reserve(bytes / kBytesPerBlock);
+  function.reserve(bytes / kBytesPerInstruction);
+  labels_.reserve(function.blocks.capacity());
+  phis_.reserve(function.blocks.capacity());
+  arguments_.reserve(kUsualArguments);
+  parameters_.reserve(kUsualArguments);
+  values_.reserve(kUsualArguments);
 }
 
 void BodyReader::run() {
@@ -41,7 +44,10 @@ void BodyReader::run() {
   readPrototype();
   in_.moveTo(body_.open);
   in_.expect('{');
-  for (in_.skipLineBreaks(); in_.position() < body_.close; in_.skipLineBreaks()) readStatement();
+  for (in_.skipLineBreaks(); in_.position() < body_.close; in_.skipLineBreaks()) {
+    readStatement();
+    in_.acceptVerbatim("\n  ");
+  }
   if (isBlockOpen() || labels_.empty()) in_.failAt(body_.close, "this block has no terminator");
 
   requireAwaitedNames();
@@ -68,6 +74,7 @@ void BodyReader::readPrototype() {
     const char* name;
   };
   std::vector<Formal> formals;
+  formals.reserve(kUsualArguments);
   uint32_t fixedCount = Signature::kNotVariadic;
   in_.readList('(', ')', [&] {
     if (fixedCount != Signature::kNotVariadic) in_.expect(')');
@@ -93,7 +100,7 @@ void BodyReader::readPrototype() {
   }
 }
 
-void BodyReader::readStatement() {
+inline void BodyReader::readStatement() {
   const char* start = in_.position();
   const bool isNamed = *start == '%';
   const Keyword<Operation>* keyword = nullptr;
@@ -108,7 +115,7 @@ void BodyReader::readStatement() {
     if (*start == '#' || in_.accept("uselistorder")) return in_.skipRestOfLine();
     if (*start != '"' && !isOfClass(*start, kInName)) in_.failExpecting("an instruction");
     name = readLocalName();
-    if (!in_.accept(':')) in_.refuse(start, "instruction");
+    if (!in_.acceptLabelEnd()) in_.refuse(start, "instruction");
     return startBlock(name, start);
   }
 
@@ -128,13 +135,13 @@ void BodyReader::readStatement() {
   readEndOfInstruction();
 }
 
-void BodyReader::readEndOfInstruction() {
-  if (!in_.accept(',')) return;
-  if (in_.peek() != '!') in_.failExpecting("metadata");
+inline void BodyReader::readEndOfInstruction() {
+  if (in_.peek() != ',') return;
+  if (in_.acceptOperandComma()) in_.failExpecting("metadata");
   in_.skipRestOfLine();
 }
 
-Operand BodyReader::readInstruction(Operation operation, const char* start) {
+inline Operand BodyReader::readInstruction(Operation operation, const char* start) {
   switch (operation.form) {
     case Form::Phi: return readPhi();
     case Form::Alloca: return readAlloca();
@@ -168,7 +175,7 @@ Operand BodyReader::readInstruction(Operation operation, const char* start) {
   return {};
 }
 
-uint32_t BodyReader::addLabel() {
+inline uint32_t BodyReader::addLabel() {
   labels_.emplace_back();
   return labels_.size() - 1;
 }
@@ -190,7 +197,8 @@ void BodyReader::closeBlock() {
 
 uint32_t BodyReader::readLabelName() {
   const char* start = in_.position();
-  in_.expect('%');
+  if (*start != '%') in_.failExpecting("a label");
+  in_.moveTo(start + 1);
   const LocalName name = readLocalName();
   const Slot& slot = slotOf(name);
   if (slot.state == Slot::State::Unseen) await(name, {kLabel, addLabel()}, start);
@@ -199,7 +207,7 @@ uint32_t BodyReader::readLabelName() {
 }
 
 Edge BodyReader::readEdge() {
-  in_.expect("label");
+  if (!in_.acceptVerbatim("label ")) in_.expect("label");
   const char* start = in_.position();
   const uint32_t label = readLabelName();
   if (label == 0) in_.failAt(start, "nothing may branch to the entry block");

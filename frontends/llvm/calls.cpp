@@ -72,17 +72,16 @@ void BodyReader::addParameters(std::vector<Parameter>& list, LlType type,
 
   requireSplittable(type);
   const size_t first = list.size();
-  uint16_t groupAlignment = 0;
+
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
     if (leaf.isScalar()) return list.push_back({leaf.scalar});
     const Carrier carrier = carrierOf(leaf, file_.architecture);
     list.insert(list.end(), carrier.count, {carrier.type});
-    groupAlignment = std::max(groupAlignment, carrier.groupAlignment);
   });
-  if (list.size() == first || (type.isVector() && groupAlignment == 0)) return;
+  if (list.size() == first || type.isVector()) return;
   for (size_t index = first; index < list.size(); ++index) list[index].members = 0;
   list[first].members = list.size() - first;
-  list[first].alignment = std::max<uint16_t>(groupAlignment, alignment);
+  list[first].alignment = alignment;
 }
 
 void BodyReader::addCarriers(Operand operand) {

@@ -56,7 +56,7 @@ Carrier carrierOf(LlType vector, Architecture architecture) {
   }
   const uint32_t bits = lane.bits() * slots;
   if (bits <= 64) return {lane, kF64, 1};
-  if (architecture == Arm) return {lane, kF64, bits / 64, 16};
+
   return {lane, kF128, bits / 128};
 }
 

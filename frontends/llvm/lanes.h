@@ -25,8 +25,6 @@ struct Carrier {
   Type lane;  ///< The vector's own, or a wider integer.
   Type type;
   uint32_t count;
-  /// The carriers fill one register together, and need this alignment; or 0.
-  uint16_t groupAlignment = 0;
 };
 Carrier carrierOf(LlType vector, Architecture architecture);
 

@@ -115,7 +115,9 @@ Ordering BodyReader::readOrdering() {
 
 Access BodyReader::readAccess(uint8_t flags, LlType type, Ordering ordering) {
   uint32_t alignment = 0;
-  if (in_.acceptOperandComma()) {
+  if (in_.acceptVerbatim(", align ")) {
+    alignment = in_.readAlignment();
+  } else if (in_.acceptOperandComma()) {
     in_.expect("align");
     alignment = in_.readAlignment();
   }

@@ -210,7 +210,7 @@ Operand ValueReader::readElementPointer() {
   // Constant parts are summed and added last, where a load or a store can absorb them.
   uint64_t offset = 0;
   for (bool isFirst = true; in_.acceptOperandComma(); isFirst = false) {
-    in_.accept("inrange");
+    if (in_.peek(1) == 'n') in_.accept("inrange");
     start = in_.position();
     const LlType indexType = types_.read(in_);
     if (!indexType.holdsIntegers()) failType(start, indexType, "an integer index");

@@ -15,6 +15,14 @@ std::string_view Scanner::readString() {
   return {start, close};
 }
 
+uint64_t Scanner::readLongNumber() {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(at_, end_, value);
+  if (error != std::errc()) failExpecting("a number");
+  restAt(end);
+  return value;
+}
+
 std::string_view Scanner::readQuotedName() {
   const std::string_view name = readString();
   // "1" is a name, which must differ from the number 1.
@@ -72,6 +80,8 @@ void Scanner::failExpecting(const char* what) const {
 void Scanner::failExpectingText(std::string_view text) const {
   failExpecting(fmt::format("'{}'", text).c_str());
 }
+
+void Scanner::failExpectingText(char text) const { failExpectingText({&text, 1}); }
 
 void Scanner::refuse(const char* at, const char* kind) const {
   failAt(at, fmt::format("{} '{}' is not supported", kind, wordAt(at)));

@@ -15,7 +15,9 @@
 
 namespace tenon::ll {
 
-enum CharacterClass : uint8_t { kBlank = 1, kInName = 2, kStructural = 4 };
+static_assert(std::endian::native == std::endian::little, "numbers are read a word at a time");
+
+enum CharacterClass : uint8_t { kBlank = 1, kInName = 2, kStructural = 4, kStartsSuffix = 8 };
 
 inline constexpr auto kCharacterClasses = [] {
   std::array<uint8_t, 256> classes{};
@@ -26,6 +28,7 @@ inline constexpr auto kCharacterClasses = [] {
   mark("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-", kInName);
   mark("()[]{}<>\";,\n", kStructural);
   classes[0] = kStructural;
+  mark("*(a", kStartsSuffix);  // Of a type: a pointer, parameters or `addrspace`.
   return classes;
 }();
 
@@ -69,8 +72,7 @@ class KeywordTable {
       const Entry& entry = entries_[link - 1];
       const std::string_view text = entry.keyword.text;
       if ((prefix & entry.mask) != entry.prefix || isOfClass(at[text.size()], kInName)) continue;
-      if (text.size() <= kPrefix || text == std::string_view(at, text.size()))
-        return &entry.keyword;
+      if (text.size() <= kPrefix || endsAlike(text, at)) return &entry.keyword;
     }
     return nullptr;
   }
@@ -83,6 +85,11 @@ class KeywordTable {
     Keyword<Meaning> keyword;
     uint8_t next;
   };
+  /// Compares the last word of a long keyword; the few of over two words differ there too.
+  static bool endsAlike(std::string_view text, const char* at) {
+    const size_t last = text.size() - kPrefix;
+    return std::memcmp(text.data() + last, at + last, kPrefix) == 0;
+  }
   static constexpr uint8_t chainOf(const char* at) { return at[0] * 9 + at[1] * 2; }
 
   std::array<uint8_t, 256> chains_{};
@@ -126,7 +133,14 @@ class Scanner {
     return true;
   }
   void expect(char punctuation) {
-    if (!accept(punctuation)) failExpectingText({&punctuation, 1});
+    if (!accept(punctuation)) failExpectingText(punctuation);
+  }
+  /// Takes exactly this text: a shortcut for the spacing that LLVM itself writes.
+  template <size_t kSize>
+  bool acceptVerbatim(const char (&text)[kSize]) {
+    if (std::memcmp(at_, text, kSize - 1) != 0) return false;
+    advance(kSize - 1);
+    return true;
   }
   template <size_t kSize>
   bool accept(const char (&word)[kSize]) {
@@ -161,14 +175,17 @@ class Scanner {
     return false;
   }
 
-  uint64_t readUnsigned() {
-    constexpr int kSafeDigits = 19;
-    const char* at = at_;
-    uint64_t value = 0;
-    for (; isDigit(*at); ++at) value = value * 10 + (*at - '0');
-    if (at == at_ || at - at_ > kSafeDigits) failExpecting("a number");
-    restAt(at);
-    return value;
+  [[gnu::always_inline]] uint64_t readUnsigned() {
+    // Four characters at once, since a branch on the number of digits is hard to predict.
+    uint32_t digits = 0;
+    std::memcpy(&digits, at_, sizeof digits);
+    digits ^= 0x30303030;
+    const unsigned count = std::countr_zero(((digits + 0x06060606) | digits) & 0xF0F0F0F0) / 8;
+    if (count == 0 || isDigit(at_[count])) return readLongNumber();
+    digits <<= 32 - 8 * count;
+    const uint32_t pairs = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF;
+    advance(count);
+    return pairs * (100 << 16 | 1) >> 16;
   }
   /// A power of two, up to 2^31.
   uint32_t readAlignment() {
@@ -220,6 +237,15 @@ class Scanner {
       }
     }
   }
+  /// Takes the colon of a label, which LLVM pads far out to a comment.
+  bool acceptLabelEnd() {
+    constexpr std::string_view kSpaces = "        ";
+    if (*at_ != ':') return false;
+    const char* at = at_ + 1;
+    while (std::memcmp(at, kSpaces.data(), kSpaces.size()) == 0) at += kSpaces.size();
+    restAt(at);
+    return true;
+  }
   void skipRestOfLine() { at_ = lineEnd(); }
   /// Moves to the next comma, closing bracket or end of line that is not inside brackets.
   void skipItem();
@@ -250,8 +276,10 @@ class Scanner {
     const void* found = std::memchr(at_, '\n', end_ - at_);
     return found ? static_cast<const char*>(found) : end_;
   }
+  uint64_t readLongNumber();
   std::string_view readQuotedName();
   [[noreturn]] void failExpectingText(std::string_view text) const;
+  [[noreturn]] void failExpectingText(char text) const;
 
   const SourceText& source_;
   const char* at_;

@@ -124,7 +124,38 @@ void TypeTable::readDefinitions(Scanner& in, std::span<const char* const> defini
   }
 }
 
-LlType TypeTable::readOther(Scanner& in) {
+TypeTable::Shortcuts TypeTable::shortcutsFor(Type pointerType) {
+  Shortcuts shortcuts;
+  const auto add = [&](std::string_view name, LlType type) {
+    uint32_t text = 0;
+    std::memcpy(&text, name.data(), name.size());
+    const auto length = static_cast<uint32_t>(name.size() - name.ends_with(','));
+    shortcuts[shortcutOf(text)] = {text, static_cast<uint32_t>(lowMask(8 * name.size())), length,
+                                   type};
+  };
+  add("ptr ", LlType::pointer(pointerType));
+  add("i64 ", LlType::of(kI64));
+  add("i32 ", LlType::of(kI32));
+  add("i16 ", LlType::of(kI16));
+  add("i8 ", LlType::of(kI8));
+  add("i8,", LlType::of(kI8));
+  add("i1 ", LlType::of(kI1));
+  return shortcuts;
+}
+
+LlType TypeTable::readAny(Scanner& in) {
+  const LlType type = readWithoutSuffix(in);
+  return mayHaveSuffix(in) ? readSuffixes(in, type) : type;
+}
+
+inline LlType TypeTable::readWithoutSuffix(Scanner& in) {
+  if (in.accept("ptr")) return pointer_;
+  if (const char* start = in.position(); *start == 'i' && isDigit(start[1])) {
+    in.moveTo(start + 1);
+    const uint64_t bits = in.readUnsigned();
+    if (bits - 1 >= Type::kMaxIntegerBits) in.refuse(start, "type");
+    return LlType::of(Type::integer(bits));
+  }
   if (in.peek() == '%') return readNamed(in);
   if (in.peek() == '[') return readSequence(in, Kind::Array);
   if (in.peek() == '{' || (in.peek() == '<' && in.peek(1) == '{')) return readStruct(in);

@@ -4,6 +4,7 @@
 // entries of a TypeTable. They are not interned, since they are rarely compared.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -93,11 +94,15 @@ class TypeTable {
   };
 
   /// The table of a file.
-  explicit TypeTable(const DataLayout& layout) : layout_(layout), pointer_(pointerOf(layout)) {}
+  explicit TypeTable(const DataLayout& layout)
+      : layout_(layout),
+        pointer_(LlType::pointer(layout.pointerType)),
+        shortcuts_(shortcutsFor(layout.pointerType)) {}
   /// A table for one function, which sees the finished table of its `file` and leaves it as it is.
   explicit TypeTable(const TypeTable* file)
       : layout_(file->layout_),
         pointer_(file->pointer_),
+        shortcuts_(file->shortcuts_),
         file_(file),
         firstOwn_(file->composites_.size()) {}
 
@@ -105,16 +110,13 @@ class TypeTable {
   void readDefinitions(Scanner& in, std::span<const char* const> definitions);
 
   LlType read(Scanner& in) {
-    LlType type;
-    if (in.accept("ptr")) {
-      type = pointer_;
-    } else if (in.peek() == 'i' && isDigit(in.peek(1))) {
-      type = readInteger(in);
-    } else {
-      type = readOther(in);
-    }
-    const char next = in.peek();
-    return next == '*' || next == '(' || next == 'a' ? readSuffixes(in, type) : type;
+    // Nearly every type is one of a few, which their first three characters tell apart.
+    uint32_t text = 0;
+    std::memcpy(&text, in.position(), sizeof text);
+    const Shortcut& shortcut = shortcuts_[shortcutOf(text)];
+    if ((text & shortcut.mask) != shortcut.text) return readAny(in);
+    in.advance(shortcut.length);
+    return mayHaveSuffix(in) ? readSuffixes(in, shortcut.type) : shortcut.type;
   }
   /// Reads a type that has a size.
   LlType readSized(Scanner& in) {
@@ -160,15 +162,24 @@ class TypeTable {
   }
 
  private:
-  static LlType pointerOf(const DataLayout& layout) { return LlType::pointer(layout.pointerType); }
-  static LlType readInteger(Scanner& in) {
-    const char* start = in.position();
-    in.moveTo(start + 1);
-    const uint64_t bits = in.readUnsigned();
-    if (bits - 1 >= Type::kMaxIntegerBits) in.refuse(start, "type");
-    return LlType::of(Type::integer(bits));
+  /// A type's name and the character that ends it, in one word.
+  struct Shortcut {
+    uint32_t text = 1;
+    uint32_t mask = 0;
+    uint32_t length = 0;
+    LlType type;
+  };
+  static constexpr unsigned kShortcutBits = 4;
+  using Shortcuts = std::array<Shortcut, 1 << kShortcutBits>;
+  /// The multiplier gives each of the shortcuts a place of its own.
+  static constexpr uint32_t shortcutOf(uint32_t text) {
+    return (text << 8) * 73 >> (32 - kShortcutBits);
   }
-  LlType readOther(Scanner& in);
+  static Shortcuts shortcutsFor(Type pointerType);
+  static bool mayHaveSuffix(const Scanner& in) { return isOfClass(in.peek(), kStartsSuffix); }
+
+  LlType readAny(Scanner& in);
+  LlType readWithoutSuffix(Scanner& in);
   LlType readNamed(Scanner& in) const;
   LlType readSequence(Scanner& in, LlType::Kind kind);
   LlType readStruct(Scanner& in);
@@ -182,6 +193,7 @@ class TypeTable {
 
   const DataLayout& layout_;
   LlType pointer_;
+  Shortcuts shortcuts_;
   const TypeTable* file_ = nullptr;
   uint32_t firstOwn_ = 0;
   std::vector<Composite> composites_;  ///< In a file's table the named structs come first.

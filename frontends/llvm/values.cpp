@@ -41,12 +41,16 @@ ValueReader::ValueReader(const File& file, Function& function, const Body* body)
   const size_t bytes = body ? body->close - body->prototype : 0;
   largestNumber_ = bytes + kNumberingSlack;
   slots_[1].resize(bytes / kBytesPerName);
-  awaited_.reserve(bytes / kBytesPerName / 4);
+  awaited_.reserve(bytes / kBytesPerName / 3);
 }
 
 void ValueReader::failType(const char* at, LlType found, std::string_view wanted) const {
   in_.failAt(at,
              fmt::format("expected {}, found a value of type {}", wanted, types_.describe(found)));
+}
+
+ValueReader::LocalName ValueReader::readSpelledName() {
+  return {names_.intern(in_.readName()), false};
 }
 
 void ValueReader::await(LocalName name, Operand standIn, const char* at) {

@@ -41,9 +41,9 @@ class ValueReader {
     State state = State::Unseen;
   };
   /// Reads a name that has no sigil, or whose sigil has been read.
-  LocalName readLocalName() {
+  [[gnu::always_inline]] LocalName readLocalName() {
     if (isDigit(in_.peek())) return {static_cast<uint32_t>(readLocalNumber()), true};
-    return {names_.intern(in_.readName()), false};
+    return readSpelledName();
   }
   /// The name of a value or block that is given none.
   LocalName nextUnnamed() const { return {nextNumber_, true}; }
@@ -64,7 +64,7 @@ class ValueReader {
 
   // Operands.
 
-  Operand readValue(LlType type) {
+  [[gnu::noinline]] Operand readValue(LlType type) {
     const char* start = in_.position();
     if (*start != '%') return readConstant(type);
     in_.moveTo(start + 1);
@@ -182,7 +182,8 @@ class ValueReader {
   TypeTable types_;
 
  private:
-  uint64_t readLocalNumber() {
+  LocalName readSpelledName();
+  [[gnu::always_inline]] uint64_t readLocalNumber() {
     const char* start = in_.position();
     const uint64_t number = in_.readUnsigned();
     if (number > largestNumber_) in_.failAt(start, "this number is too large for a name");
