@@ -15,6 +15,7 @@ using Form = Operation::Form;
 constexpr LlType kLabel{.kind = LlType::Kind::Label};
 /// Of clang's text: a little less than it spends on average, for reserving arrays.
 constexpr size_t kBytesPerInstruction = 40;
+constexpr size_t kBytesPerBlock = 160;
 constexpr size_t kUsualArguments = 12;
 /// The weights that LLVM gives a branch on `__builtin_expect`.
 constexpr uint32_t kLikelyWeight = 2000;
@@ -27,7 +28,8 @@ BodyReader::BodyReader(const File& file, const Body& body, Function& function)
       body_(body),
       attributes_(file.globals[body.global].attributes) {
   const size_t bytes = body.close - body.prototype;
-  function.reserve(bytes / kBytesPerInstruction);
+  function.instructions.reserve(bytes / kBytesPerInstruction);
+  function.blocks.reserve(bytes / kBytesPerBlock);
   labels_.reserve(function.blocks.capacity());
   phis_.reserve(function.blocks.capacity());
   arguments_.reserve(kUsualArguments);
@@ -167,6 +169,10 @@ inline Operand BodyReader::readInstruction(Operation operation, const char* star
       return result;
     }
     case Form::Return: readReturn(); break;
+    case Form::Resume:
+      // Only a landing pad has an exception to resume, so this is dead code, which rustc leaves.
+      readTyped();
+      [[fallthrough]];
     case Form::Unreachable: builder_.unreachable(); break;
     case Form::ExceptionHandling: in_.refuse(start, "exception handling with");
     default: return readPure(operation, false);

@@ -43,8 +43,8 @@ class BodyReader : ValueReader {
 
   // body.cpp: blocks and control flow.
   void readPrototype();
-  void readStatement();
-  Operand readInstruction(Operation operation, const char* start);
+  [[gnu::always_inline]] inline void readStatement();
+  [[gnu::always_inline]] inline Operand readInstruction(Operation operation, const char* start);
   void readEndOfInstruction();
   bool isBlockOpen() const { return openLabel_ != kNoLabel; }
   uint32_t addLabel();

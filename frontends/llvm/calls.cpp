@@ -157,7 +157,7 @@ Operand BodyReader::readCall(uint8_t flags) {
   FunctionAttributes attributes = 0;
   Value callee;
   if (*start == '@') {
-    const Global& global = file_.globals[file_.readGlobal(in_)];
+    const Global global = file_.readCallee(in_);
     if (!global.symbol) return readIntrinsicCall(global.intrinsic, result, start);
     attributes = global.attributes;
     callee = function_.address(global.symbol);

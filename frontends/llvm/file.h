@@ -41,6 +41,8 @@ class File final : public BodySource {
 
   /// Reads `@name`, and gives its place in `globals`.
   uint32_t readGlobal(Scanner& in) const;
+  /// Reads `@name`, which may also be an intrinsic that the file does not declare.
+  Global readCallee(Scanner& in) const;
 
   SourceText source;
   Architecture architecture = Architecture::Unknown;

@@ -48,6 +48,7 @@ struct Operation {
     CallBranch,
     Return,
     Unreachable,
+    Resume,
     ExceptionHandling,
   };
   Form form;
@@ -121,7 +122,7 @@ inline constexpr auto kOperations = [] {
       {"unreachable", {Form::Unreachable}},
       {"invoke", {Form::ExceptionHandling}},
       {"landingpad", {Form::ExceptionHandling}},
-      {"resume", {Form::ExceptionHandling}},
+      {"resume", {Form::Resume}},
       {"catchswitch", {Form::ExceptionHandling}},
       {"catchpad", {Form::ExceptionHandling}},
       {"catchret", {Form::ExceptionHandling}},

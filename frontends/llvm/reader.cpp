@@ -78,7 +78,7 @@ class ModuleReader {
   void run() {
     const Outline parts = outline(*file_, module_);
     file_->types.readDefinitions(in_, parts.types);
-    module_.symbols.reserve(module_.symbols.size() + parts.entities.size());
+
     for (const Outline::Entity& entity : parts.entities) {
       in_.moveTo(entity.start);
       if (in_.peek() == '@') {
@@ -292,6 +292,15 @@ uint32_t File::readGlobal(Scanner& in) const {
   const auto index = globalNames.find(in.readName('@'));
   if (!index) in.failAt(start, fmt::format("'{}' is not defined", wordAt(start)));
   return *index;
+}
+
+Global File::readCallee(Scanner& in) const {
+  const char* start = in.position();
+  const std::string_view name = in.readName('@');
+  if (const auto index = globalNames.find(name)) return globals[*index];
+  if (isReserved(name)) return {.intrinsic = findIntrinsic(name)};
+  in.moveTo(start);
+  return globals[readGlobal(in)];
 }
 
 }  // namespace ll

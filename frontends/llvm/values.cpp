@@ -40,7 +40,7 @@ ValueReader::ValueReader(const File& file, Function& function, const Body* body)
       hasLocals_(body != nullptr) {
   const size_t bytes = body ? body->close - body->prototype : 0;
   largestNumber_ = bytes + kNumberingSlack;
-  slots_[1].resize(bytes / kBytesPerName);
+  numbered_.resize(bytes / kBytesPerName);
   awaited_.reserve(bytes / kBytesPerName / 3);
 }
 
@@ -58,9 +58,24 @@ void ValueReader::await(LocalName name, Operand standIn, const char* at) {
   awaited_.push_back({name, at});
 }
 
-Operand ValueReader::readOddLocal(LocalName name, LlType type, const char* at) {
+Operand ValueReader::readLocal(LlType type) {
+  // Nearly always a numbered scalar that has been seen before.
+  const char* start = in_.position();
+  if (isDigit(start[1]) && type.isScalar()) {
+    in_.moveTo(start + 1);
+    const uint64_t number = in_.readUnsigned();
+    if (number < numbered_.size() && numbered_[number].operand.type.isIdenticalTo(type)) {
+      return numbered_[number].operand;
+    }
+  }
+  return readAnyLocal(type, start);
+}
+
+Operand ValueReader::readAnyLocal(LlType type, const char* at) {
   if (!hasLocals_) in_.failAt(at, "an initialiser must be a constant");
-  requireSplittable(type);
+  in_.moveTo(at + 1);
+  const LocalName name = readLocalName();
+  if (!type.isScalar()) requireSplittable(type);
   if (slotOf(name).state == Slot::State::Unseen) {
     await(name, fill(type, [&](Type part) { return function_.placeholder(part); }), at);
   }
@@ -94,7 +109,7 @@ Operand ValueReader::fulfil(const Slot& slot, Operand operand, const char* at) {
 
 void ValueReader::requireAwaitedNames() {
   for (const auto [name, firstUse] : awaited_) {
-    if (slots_[name.isNumber][name.index].state == Slot::State::Defined) continue;
+    if (slotOf(name).state == Slot::State::Defined) continue;
     in_.failAt(firstUse, fmt::format("'{}' is not defined", wordAt(firstUse)));
   }
 }

@@ -48,7 +48,7 @@ class ValueReader {
   /// The name of a value or block that is given none.
   LocalName nextUnnamed() const { return {nextNumber_, true}; }
   Slot& slotOf(LocalName name) {
-    std::vector<Slot>& slots = slots_[name.isNumber];
+    std::vector<Slot>& slots = name.isNumber ? numbered_ : named_;
     if (name.index >= slots.size()) slots.resize(2 * name.index + 2);
     return slots[name.index];
   }
@@ -64,14 +64,8 @@ class ValueReader {
 
   // Operands.
 
-  [[gnu::noinline]] Operand readValue(LlType type) {
-    const char* start = in_.position();
-    if (*start != '%') return readConstant(type);
-    in_.moveTo(start + 1);
-    const LocalName name = readLocalName();
-    const Operand known = slotOf(name).operand;
-    if (!known.type.isIdenticalTo(type) || !type.isScalar()) return readOddLocal(name, type, start);
-    return known;
+  Operand readValue(LlType type) {
+    return in_.peek() == '%' ? readLocal(type) : readConstant(type);
   }
   Operand readTyped() { return readValue(types_.read(in_)); }
   /// Reads a type that must be `type`, then a value.
@@ -189,7 +183,8 @@ class ValueReader {
     if (number > largestNumber_) in_.failAt(start, "this number is too large for a name");
     return number;
   }
-  Operand readOddLocal(LocalName name, LlType type, const char* at);
+  Operand readLocal(LlType type);
+  [[gnu::noinline]] Operand readAnyLocal(LlType type, const char* at);
   Operand fulfil(const Slot& slot, Operand operand, const char* at);
   Operand allocate(LlType type);
 
@@ -224,7 +219,8 @@ class ValueReader {
   uint64_t largestNumber_;  ///< Keeps the slots in proportion to the text.
   uint32_t nextNumber_ = 0;
   NameTable names_;
-  std::array<std::vector<Slot>, 2> slots_;  ///< Of names, and of numbers.
+  std::vector<Slot> named_;
+  std::vector<Slot> numbered_;
   std::vector<Awaited> awaited_;
   std::vector<Value> scalars_;
   Value loneScalar_;
