@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "tenon/driver/passes.h"
+#include "tenon/driver/usage_error.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/object/module_writer.h"
@@ -133,8 +134,8 @@ class ModuleCompiler {
 CompileResult compile(Module& module, const CompileOptions& options) {
   const Target& target = *options.target;
   if (options.registerLimit != 0 && options.registerLimit < target.registers.fewestGeneral) {
-    throw Error(fmt::format("{} needs at least {} general registers", target.platform.name,
-                            target.registers.fewestGeneral));
+    throw UsageError(fmt::format("{} needs at least {} general registers", target.platform.name,
+                                 target.registers.fewestGeneral));
   }
   module.freezeSymbols();
   return ModuleCompiler(module, options).run();

@@ -29,6 +29,8 @@ tenon_tests(frames tenon_frames tenon_targets)
 tenon_tests(frontends tenon_frontends)
 tenon_tests(targets tenon_driver)
 tenon_tests(driver tenon_driver)
+add_dependencies(driver_tests tenon)
+target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
 
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)

@@ -274,10 +274,11 @@ class CommandLine {
   std::string output_;
 };
 
-/// A message that names no file names the program.
+/// A message that names no file names the program. The standard library's have no "error: " yet.
 void report(std::string_view message) {
-  const std::string line =
-      fmt::format("{}{}\n", message.starts_with("error: ") ? "tenon: " : "", message);
+  const size_t heading = message.find("error: ");
+  const char* prefix = heading == 0 ? "tenon: " : heading == message.npos ? "tenon: error: " : "";
+  const std::string line = fmt::format("{}{}\n", prefix, message);
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
@@ -291,12 +292,10 @@ int runCommandLine(Words arguments) {
   } catch (const UsageError& error) {
     report(error.what());
     status = kWrongUsage;
-  } catch (const Error& error) {
-    report(error.what());
   } catch (const std::bad_alloc&) {
     report("error: out of memory");
   } catch (const std::exception& error) {
-    report(Error(error.what()).what());
+    report(error.what());
   }
   return isRun ? kRunFailure : status;
 }

@@ -2,20 +2,14 @@
 #pragma once
 
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tenon/driver/build.h"
+#include "tenon/driver/usage_error.h"
 
 namespace tenon {
-
-/// The command line is wrong, whatever the files hold.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
 
 /// The options and operands that the compiling commands share.
 struct Request {

@@ -1,0 +1,3 @@
+int total;
+
+void add(int x) { total += x; }
