@@ -47,6 +47,7 @@ constexpr std::array kPasses = std::to_array<Pass>({
   {"read body",        Always,     Ssa,     [](Unit& u) { u.ir.emplace(u.module.bodyOf(u.module.functions[u.number])); }},
   {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
+  {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
   {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
   {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},

@@ -43,10 +43,7 @@ class JumpMerger {
   }
 
  private:
-  Value newLocal(Type type) {
-    constexpr uint32_t kAlignment = 16;
-    return builder_.local(type.bytes(), kAlignment);
-  }
+  Value newLocal(Type type) { return builder_.local(type.bytes(), 1); }
 
   void reroute(Value phi, BlockId dispatch) {
     const Value local = newLocal(function_.typeOf(phi));

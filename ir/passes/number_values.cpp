@@ -5,6 +5,7 @@
 //
 // Sharing a value keeps it in a register for longer. So a cheap one is shared only along a straight
 // run without calls, and a load only until something may have written memory.
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -18,17 +19,18 @@ namespace {
 
 using enum Opcode;
 
-constexpr uint32_t kGoldenRatio = 0x9E3779B9;
+constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 constexpr unsigned kAccessCacheBits = 5;
 
 /// The same for both orders of the first two operands.
 uint32_t hashOf(const Instruction& pure) {
-  const auto operands = pure.operands;
-  const uint32_t second = infoOf(pure.opcode).operandCount > 1 ? operands[1].index : 0;
-  const uint64_t product =
-      uint64_t{operands[0].index * kGoldenRatio + 1} * (second * kGoldenRatio + 1);
-  return (product >> 24) +
-         (static_cast<uint32_t>(pure.opcode) + pure.detail * 7 + pure.type.code()) * 31;
+  const unsigned count = infoOf(pure.opcode).operandCount;
+  const uint64_t first = pure.operands[0].index;
+  const uint64_t second = count > 1 ? pure.operands[1].index : 0;
+  const uint64_t rest = count > 2 ? pure.operands[2].index : pure.detail << 16 | pure.type.code();
+  const uint64_t inputs = (std::min(first, second) << 32 | std::max(first, second)) * kGoldenRatio;
+  return (std::rotl(inputs, 32) + (rest << 8) + static_cast<uint8_t>(pure.opcode)) * kGoldenRatio >>
+         32;
 }
 
 bool computeTheSame(const Instruction& first, const Instruction& second) {
@@ -121,8 +123,8 @@ class Numbering {
     if (access.hasEffect()) now_.writeFree = ++clock_;
     if (!access.access().isPlain()) return;
     const Value address = access.operands[0];
-    const uint32_t hash = (address.index * 5 + access.immediate) * kGoldenRatio;
-    Content& content = contents_[hash >> (32 - kAccessCacheBits)];
+    const uint64_t hash = (address.index * 5 + access.immediate) * kGoldenRatio;
+    Content& content = contents_[hash >> (64 - kAccessCacheBits)];
     if (content.writeFree == now_.writeFree && content.address == address &&
         content.offset == access.immediate && function_.typeOf(content.value) == access.type &&
         flow_.dominators.dominates(content.block, access.block)) {

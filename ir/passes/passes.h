@@ -14,14 +14,14 @@ void promoteLocals(Function& function);
 /// Turns every Switch into jump tables, bit tests and a tree of branches.
 void lowerSwitches(Function& function);
 
-/// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
-/// unreachable block has instructions, phis list exactly their block's predecessors, and at most
-/// one block ends in an IndirectJump. A Label whose block is gone has no block. A loop
-/// that no IndirectJump enters has a preheader: one block outside it, which only jumps to it.
-void tidyControlFlow(Function& function);
-
-/// The part of tidyControlFlow() that leaves at most one IndirectJump.
+/// Leaves at most one block that ends in an IndirectJump.
 void mergeIndirectJumps(Function& function);
+
+/// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
+/// unreachable block has instructions, and phis list exactly their block's predecessors. A Label
+/// whose block is gone has no block. A loop that no IndirectJump enters has a preheader: one block
+/// outside it, which leads nowhere else.
+void tidyControlFlow(Function& function);
 
 /// Folds again, removes phis that have one value, and shares equal pure values and loads. This can
 /// make the operand of a terminator constant.

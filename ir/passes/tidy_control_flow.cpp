@@ -220,7 +220,7 @@ void splitConditions(Function& function) {
 void tidyControlFlow(Function& function) {
   function.resolveAliases();
   if (function.blocks.size() == 1) return;
-  mergeIndirectJumps(function);
+
   for (int round = 1;; ++round) {
     for (const BlockId block : function.blocks.ids()) {
       if (function.blocks[block].last) simplifyTerminator(function, block);

@@ -29,6 +29,8 @@ void optimize(Function& function, const Capabilities& target, Check check) {
   after("promoteLocals");
   lowerSwitches(function);
   after("lowerSwitches");
+  mergeIndirectJumps(function);
+  after("mergeIndirectJumps");
   tidyControlFlow(function);
   after("tidyControlFlow");
   const ControlFlow flow(function);
