@@ -65,12 +65,13 @@ constexpr std::array kPasses = std::to_array<Pass>({
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
+  {"add counters",     Rewriting,  Machine, [](Unit& u) { u.options.rewriter->rewrite(u.code, *u.frame); }},
 });
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
 constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, Pass>>({
-  {"peephole",    {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
-  {"peephole",    {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
+  {"add counters", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"add counters", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},
@@ -84,6 +85,7 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
   std::vector<Pass> passes;
   for (const Pass& pass : kPasses) {
     const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
+                          (pass.when == Rewriting && options.rewriter != nullptr) ||
                           (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back(pass);
     if (pass.name == last) break;

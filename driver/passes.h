@@ -43,7 +43,7 @@ struct Unit {
 
 struct Pass {
   /// It runs only if the options want at least this much, and never after the output is made.
-  enum class When : uint8_t { Always, Optimizing, Verifying };
+  enum class When : uint8_t { Always, Optimizing, Verifying, Rewriting };
   enum class Leaves : uint8_t { Ssa, Machine };
 
   std::string_view name;

@@ -17,6 +17,13 @@ enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 /// Where registers are saved: only on the paths that need it, or in prologues and around calls.
 enum class SavePlacement : uint8_t { Dataflow, Simple };
 
+/// Changes each function's finished code before it is encoded, on any number of threads at once.
+class CodeRewriter {
+ public:
+  virtual ~CodeRewriter() = default;
+  virtual void rewrite(CodeList& code, const Frame& frame) = 0;
+};
+
 struct CompileOptions {
   const Target* target = nullptr;
   Emit emit = Emit::Object;
@@ -41,6 +48,7 @@ struct CompileOptions {
   /// Verify the IR after each pass, and check the allocation.
   bool verifies = false;
   bool timesPasses = false;
+  CodeRewriter* rewriter = nullptr;
 };
 
 struct PassTime {

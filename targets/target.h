@@ -17,6 +17,7 @@
 namespace tenon {
 
 class AssemblyText;
+class Counters;
 class ElfFile;
 class Encoding;
 struct FunctionCode;
@@ -88,6 +89,9 @@ class Target : public Capabilities {
   virtual void printFunctionEnd(AssemblyText& /*out*/) const {}
   /// What follows a Literal's symbol in assembly, to ask for its relocation.
   virtual std::string_view operatorOf(uint32_t /*relocation*/) const { return {}; }
+
+  /// What `stats` needs to count this target's code; null if it cannot.
+  virtual const Counters* counters() const { return nullptr; }
 
   Platform platform;
   ObjectFormat format;

@@ -54,11 +54,14 @@ enum : uint8_t {
 /// Why an instruction exists, if it is there to manage the frame or the registers.
 enum class Cause : uint8_t {
   Program,
+  Local,  ///< The program's own access to a variable in its frame.
   Move,
   CalleeSave,
   CalleeRestore,
   CallerSave,
   CallerRestore,
+  ArgumentSave,   ///< A CallerSave of an incoming argument.
+  ArgumentSpill,  ///< Likewise, a Spill.
   Spill,
   Reload,
   Rematerialize,
@@ -70,12 +73,15 @@ enum class Cause : uint8_t {
 };
 
 constexpr std::string_view nameOf(Cause cause) {
-  constexpr std::array<std::string_view, 14> kNames{"",
+  constexpr std::array<std::string_view, 17> kNames{"",
+                                                    "local",
                                                     "move",
                                                     "callee save",
                                                     "callee restore",
                                                     "caller save",
                                                     "caller restore",
+                                                    "caller save of an argument",
+                                                    "spill of an argument",
                                                     "spill",
                                                     "reload",
                                                     "rematerialise",

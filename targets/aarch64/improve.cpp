@@ -68,7 +68,7 @@ bool commute(const Operation& access, const Operation& other) {
   if (!isStore(access) && !isStore(other)) return true;
   // No pointer leads to a spill slot.
   const auto [lesser, greater] = std::minmax(access.cause, other.cause);
-  if (lesser == Cause::Program && greater >= Cause::CallerSave && greater <= Cause::Reload) {
+  if (lesser <= Cause::Local && greater >= Cause::CallerSave && greater <= Cause::Reload) {
     return true;
   }
   if (!isMovableAccess(other) || other.base != access.base) return false;

@@ -191,6 +191,8 @@ enum class FlagUse : uint8_t { None, Reads, Writes, Both };
   X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, None, "") \
   X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, None, "u") \
   X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, None, "d") \
+  X(kReadFlags,  "mrs x16, nzcv",       Fixed, 0xD53B4210, Reads,  "") \
+  X(kWriteFlags, "msr nzcv, x16",       Fixed, 0xD51B4210, Writes, "") \
   /* Control. */ \
   X(kB,        "b",       Jump,           0x14000000, None,   "") \
   X(kBl,       "bl",      Jump,           0x94000000, Writes, "", kCall) \

@@ -130,6 +130,8 @@ struct Fields {
   X(Nop,     "nop",     "",            Plain,    0x0320F000, "") \
   X(Udf,     "udf #0",  "",            Plain,    0xE7F000F0, "") \
   X(ReadTp,  "mrc p15, 0, ip, c13, c0, 3", "", Plain, 0x0E1DCF70, "") \
+  X(ReadFlags,  "mrs ip, APSR",       "", Plain, 0x010FC000, "") \
+  X(WriteFlags, "msr APSR_nzcvq, ip", "", Plain, 0x0128F00C, "") \
   X(B,       "b",       "",            Target,   0x0A000000, Shape("", machine_trait::kBranch)) \
   X(TableEntry, "b",    "",            Target,   0x0A000000, "") /* of a jump table */ \
   X(Tail,    "b",       "",            Target,   0x0A000000, Shape("", machine_trait::kExit)) \

@@ -122,6 +122,8 @@ struct Row {
   X(Mfence,      "mfence", Plain,    0,    0x0FAEF0, 0, 0, {}) \
   X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
   X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
+  X(CmpThread,   "cmp",    RegRm,    0x64, 0x3B,   0, kSized | kSetsFlags, {"u"}, 0, R_X86_64_TPOFF32) \
+  X(GsPrefix,    "gs",     Plain,    0,    0x65,   0, 0, {}) \
   X(LeaTpOff,    "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
   X(AddGotTpOff, "add",    RegRm,    0,    0x03,   0, kSized | kSetsFlags, {"dt"}, 0, R_X86_64_GOTTPOFF) \
   X(LeaTlsGd,    "data16 lea", RegRm, 0x66, 0x8D,  0, kSized, {}, 0, R_X86_64_TLSGD) \

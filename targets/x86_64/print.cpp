@@ -35,12 +35,13 @@ void printRegister(Register reg, unsigned bytes, AssemblyText& out) {
 }
 
 void printMemory(const Operation& operation, const Row& row, AssemblyText& out) {
-  if (operation.opcode == op::LoadThread) out.write("%fs:");
+  const bool isOfThread = operation.opcode == op::LoadThread || operation.opcode == op::CmpThread;
+  if (isOfThread) out.write("%fs:");
   if (operation.reference) {
     out.name(operation.reference);
     out.write(suffixOfRelocation(row.relocation));
     if (operation.offset != 0) out.format("{:+}", operation.offset);
-    if (!operation.base) return out.write("(%rip)");
+    if (!operation.base && !isOfThread) return out.write("(%rip)");
   } else if (operation.offset != 0 || !operation.base) {
     out.format("{}", operation.offset);
   }
