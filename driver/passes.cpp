@@ -51,6 +51,7 @@ constexpr std::array kPasses = std::to_array<Pass>({
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
   {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
   {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},
+  {"copy returns",     Optimizing, Ssa,     [](Unit& u) { duplicateReturns(*u.ir); }},
   {"tidy blocks",      Always,     Ssa,     [](Unit& u) { tidyControlFlow(*u.ir); }},
   {"analyse flow",     Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir); }},
   {"number values",    Optimizing, Ssa,     [](Unit& u) { numberValues(*u.ir, *u.flow); }},

@@ -112,12 +112,14 @@ void Assignment::assign(IntervalId id, Register reg) {
     tenancies_.push_back(
         {range, id, std::exchange(firstTenancy_[tenancyKey(reg, range.start)], index)});
   }
+  if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = hints_[intervals_[id].web].latest = reg;
   unopened_.remove(reg);
 }
 
 void Assignment::release(IntervalId id) {
   for (const Range& range : rangesOf(id)) occupancy_.toggle(intervals_[id].reg, range);
+  if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = {};
 }
 

@@ -20,6 +20,9 @@ class Assignment {
   }
   std::span<const Use> usesOf(IntervalId id) const { return intervals_[id].uses.in(webs_.uses); }
   const Occupancy& occupancy() const { return occupancy_; }
+  /// Every range that has been taken or freed, in order.
+  std::span<const Range> changes() const { return changes_; }
+  RegisterSet available(RegisterClass kind) const { return available_[kind]; }
   /// Those that would cost a save and a restore to start using.
   RegisterSet unopened() const { return unopened_; }
   /// What it would cost to open one for the sake of something that starts at `start`.
@@ -36,6 +39,8 @@ class Assignment {
   /// Takes a register from lighter intervals, which it adds to `evicted`.
   bool takeByEviction(IntervalId id, std::vector<IntervalId>& evicted);
 
+  /// Starts the list of changes().
+  void recordChanges() { recordsChanges_ = true; }
   Allocation finish();
 
  private:
@@ -69,6 +74,8 @@ class Assignment {
   IdVector<IntervalId, Interval> intervals_;
   IdVector<VirtualId, WebHints> hints_;
   Occupancy occupancy_;
+  bool recordsChanges_ = false;
+  std::vector<Range> changes_;
   std::vector<Tenancy> tenancies_;
   std::vector<uint32_t> firstTenancy_;
 };

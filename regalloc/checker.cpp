@@ -116,11 +116,11 @@ class Checker {
   }
 
  private:
-  using ConstantKey =
-      std::tuple<RegisterClass, uint8_t, Reference::Kind, uint32_t, int32_t, int64_t>;
+  using ConstantKey = std::tuple<MachineOpcode, RegisterClass, uint8_t, Reference::Kind, uint32_t,
+                                 int32_t, int64_t>;
 
   static ConstantKey keyOf(const Operation& make, RegisterClass kind) {
-    return {kind,        make.width,    make.reference.kind(), make.reference.index(),
+    return {make.opcode, kind,          make.width, make.reference.kind(), make.reference.index(),
             make.offset, make.immediate};
   }
 
@@ -171,9 +171,16 @@ class Checker {
     return renamed;
   }
 
+  bool makesConstant(const MachineInstruction& instruction) const {
+    if (instruction.opcode != generic::kLoadSlot)
+      return instruction.opcode == generic::kMaterialize;
+    if (instruction.operands.count == 0) return instruction.reference == kIncomingSlot;
+    return function_.virtuals[function_.operands(instruction)[0].value].isConstant;
+  }
+
   void step(const MachineInstruction& instruction) {
     const Register first = instruction.registers[0];
-    if (instruction.opcode == generic::kMaterialize) {
+    if (makesConstant(instruction)) {
       state_.clear(cellOf(first));
       const auto found = constants_.find(keyOf(instruction, first.registerClass()));
       if (found != constants_.end()) state_.add(cellOf(first), found->second);

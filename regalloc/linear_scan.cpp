@@ -69,7 +69,10 @@ class LinearScan {
   }
 
   void splitOffRegions(IntervalId id) {
-    if (!regions_) regions_.emplace(function_, positions_, assignment_);
+    if (!regions_) {
+      regions_.emplace(function_, positions_, assignment_);
+      assignment_.recordChanges();
+    }
     const VirtualId web = assignment_[id].web;
     for (unsigned count = 0; count < kMostRegions && !rest_.uses.empty(); ++count) {
       const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);

@@ -135,10 +135,21 @@ class Liveness {
     webs_.all[value].ranges = {first, static_cast<uint32_t>(webs_.ranges.size() - first)};
   }
 
+  /// A value that is defined before a loop and live in it is live throughout it, so the loop's
+  /// header stands for all its blocks.
+  BlockId outermostLoopAfter(BlockId home, BlockId block) const {
+    for (BlockId header = function_.blocks[block].loopHeader; header && header > home;
+         header = function_.blocks[header].outerHeader) {
+      block = header;
+    }
+    return block;
+  }
+
   /// Gives the last block in which `value` is live.
   BlockId markLiveBlocks(VirtualId value, BlockId home) {
     BlockId last = home;
     const auto markLiveIn = [&](BlockId block) {
+      block = outermostLoopAfter(home, block);
       if (marks_[block].liveIn == value) return;
       marks_[block].liveIn = value;
       liveBlocks_[block.index / 64] |= 1ULL << block.index % 64;
@@ -157,7 +168,10 @@ class Liveness {
     while (!pending_.empty()) {
       const BlockId block = pending_.back();
       pending_.pop_back();
-      for (const BlockId predecessor : graph_.predecessors(block)) markLiveOut(predecessor);
+      const BlockId loopEnd = function_.blocks[block].loopEnd;
+      for (const BlockId predecessor : graph_.predecessors(block)) {
+        if (!loopEnd || predecessor < block) markLiveOut(predecessor);
+      }
     }
     return last;
   }
@@ -171,7 +185,9 @@ class Liveness {
         const BlockId block(word * 64 + std::countr_zero(bits));
         Range range = positions_.rangeOf(block);
         if (block == home) range.start = values_[value].definition;
-        if (marks_[block].liveOut != value) {
+        if (const BlockId loopEnd = function_.blocks[block].loopEnd; loopEnd && block != home) {
+          range.end = positions_.rangeOf(BlockId(loopEnd.index - 1)).end;
+        } else if (marks_[block].liveOut != value) {
           Position end = range.start + 1;
           for (; use != uses.end() && use->position < range.end; ++use) {
             end = std::max(end, use->extent().end);

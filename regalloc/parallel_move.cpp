@@ -90,7 +90,7 @@ void MoveSequencer::emitOne(const Move& move) {
                                move.isForCall ? Cause::CallerRestore : Cause::Reload));
   } else if (move.to.reg) {
     out_->push_back(function_.materialize(move.value, move.to.reg));
-    if (value.isDefined) out_->back().cause = Cause::Rematerialize;
+    if (value.isDefined && !value.isLoaded) out_->back().cause = Cause::Rematerialize;
   } else if (move.from.reg) {
     out_->push_back(slotAccess(generic::kStoreSlot, value.bytes, move.from.reg, move.to.slot,
                                move.isForCall ? Cause::CallerSave : Cause::Spill));
@@ -106,6 +106,7 @@ void MoveSequencer::emitOne(const Move& move) {
     if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);
     emitOne({move.from, {via}, move.value, move.isForCall});
     emitOne({{via}, move.to, move.value, move.isForCall});
+    out_->back().traits |= machine_trait::kLastUse;
     if (!spare) keepVictim(generic::kLoadSlot, Cause::Reload);
   }
 }

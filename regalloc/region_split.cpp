@@ -25,7 +25,8 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
       positions_(positions),
       assignment_(assignment),
       junctions_(function.blocks.size() * 2),
-      nodeOfJunction_(junctions_.size(), kNoNode) {
+      nodeOfJunction_(junctions_.size(), kNoNode),
+      takenInBlock_(function.blocks.size()) {
   std::iota(junctions_.begin(), junctions_.end(), 0);
   const auto find = [&](uint32_t end) {
     while (junctions_[end] != end) end = junctions_[end] = junctions_[junctions_[end]];
@@ -39,7 +40,7 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
   for (uint32_t end = 0; end < junctions_.size(); ++end) junctions_[end] = find(end);
 }
 
-uint32_t RegionSplitter::nodeAt(uint32_t junction) {
+inline uint32_t RegionSplitter::nodeAt(uint32_t junction) {
   uint32_t& node = nodeOfJunction_[junction];
   if (node == kNoNode) {
     node = static_cast<uint32_t>(nodes_.size());
@@ -48,7 +49,22 @@ uint32_t RegionSplitter::nodeAt(uint32_t junction) {
   return node;
 }
 
-void RegionSplitter::collectSpans(const Cutting& rest, RegisterSet usable) {
+void RegionSplitter::forgetChangedBlocks() {
+  for (const Range& range : assignment_.changes().subspan(changesSeen_)) {
+    std::fill(&takenInBlock_[positions_.blockAt(range.start)],
+              &takenInBlock_[positions_.blockAt(range.end - 1)] + 1, PerClass<RegisterSet>());
+  }
+  changesSeen_ = assignment_.changes().size();
+}
+
+/// The registers that are not free throughout `range`, which include all of the other class.
+RegisterSet RegionSplitter::takenIn(Range range, RegisterClass kind) const {
+  const RegisterSet spared = assignment_.available(kind) - positions_.clobberedAcross(range);
+  return {~(spared - assignment_.occupancy().takenAmong(spared, range)).mask};
+}
+
+void RegionSplitter::collectSpans(const Cutting& rest, RegisterClass kind) {
+  forgetChangedBlocks();
   for (const Node& node : nodes_) nodeOfJunction_[node.junction] = kNoNode;
   nodes_.clear();
   spans_.clear();
@@ -59,14 +75,16 @@ void RegionSplitter::collectSpans(const Cutting& rest, RegisterSet usable) {
       const Range part{std::max(range.start, whole.start), std::min(range.end, whole.end)};
       const uint32_t firstUse = use;
       while (use < rest.uses.size() && rest.uses[use].position < part.end) ++use;
-      const RegisterSet clobbered = positions_.clobberedAcross(part) & usable;
+      const bool isWhole = part.start == whole.start && part.end == whole.end;
+      RegisterSet& known = takenInBlock_[block][kind];
+      if (isWhole && known.empty()) known = takenIn(part, kind);
       spans_.push_back(
           {.range = part,
            .uses = {firstUse, use - firstUse},
            .frequency = function_.blocks[block].frequency,
            .entry = part.start == whole.start ? nodeAt(junctions_[block.index * 2]) : kNoNode,
            .exit = part.end == whole.end ? nodeAt(junctions_[block.index * 2 + 1]) : kNoNode,
-           .taken = clobbered | assignment_.occupancy().takenAmong(usable - clobbered, part)});
+           .taken = isWhole ? known : takenIn(part, kind)});
       if (whole.end >= range.end) break;
     }
   }
@@ -94,30 +112,31 @@ void RegionSplitter::linkNodes() {
   }
 }
 
-/// The registers that are taken in the least frequent blocks.
+/// The registers that are free in the most frequent blocks.
 RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   constexpr float kUseEmphasis = 3;
-  constexpr float kFavouriteShare = 0.9F;
+  constexpr float kFavouriteBonus = 1.05F;
   RegisterSet usable = assignment_[parent].usable;
   // One register that has not been opened is as good as another.
   usable = (usable - assignment_.unopened()) |
            RegisterSet::of({(usable & assignment_.unopened()).lowest()});
-  std::array<float, kRegisterCount> penalties{};
+  std::array<float, kRegisterCount> credits{};
+  // Where splitting is needed, fewer registers are free than taken.
   for (const Span& span : spans_) {
-    const float penalty = span.uses.count != 0 ? span.frequency * kUseEmphasis : span.frequency;
-    for (const Register reg : span.taken& usable) penalties[reg.index] += penalty;
+    const float credit = span.uses.count != 0 ? span.frequency * kUseEmphasis : span.frequency;
+    for (const Register reg : usable - span.taken) credits[reg.index] += credit;
   }
   for (const Register reg : usable& assignment_.unopened()) {
-    penalties[reg.index] += assignment_.openingCost(spans_.front().range.start);
+    credits[reg.index] -= assignment_.openingCost(spans_.front().range.start);
   }
   if (const Register favourite = assignment_.favourite(parent, usable)) {
-    penalties[favourite.index] *= kFavouriteShare;
+    credits[favourite.index] *= kFavouriteBonus;
   }
   RegisterSet chosen;
   while (chosen.size() < kCandidates && chosen != usable) {
     Register best;
     for (const Register reg : usable - chosen) {
-      if (!best || penalties[reg.index] < penalties[best.index]) best = reg;
+      if (!best || credits[reg.index] > credits[best.index]) best = reg;
     }
     chosen.add(best);
   }
@@ -136,21 +155,35 @@ RegionSplitter::FreeEnds RegionSplitter::freeEnds(const Span& span, Register reg
   return ends;
 }
 
+/// To be in the register at either end of such a span takes its first or its last instruction.
+void RegionSplitter::addObstacle(const Span& span, Register reg) {
+  const auto [start, end] = span.range;
+  if (span.entry != kNoNode) {
+    const bool isPossible = assignment_.occupancy().isFree(reg, {start, start + 1});
+    nodes_[span.entry].bias += isPossible ? -storeCost_ * span.frequency : kForbidden;
+  }
+  if (span.exit != kNoNode) {
+    const Range last{end - 2, end};
+    const bool isPossible = assignment_.occupancy().isFree(reg, last) &&
+                            !positions_.clobberedAcross(last).contains(reg);
+    nodes_[span.exit].bias += isPossible ? -span.frequency : kForbidden;
+  }
+}
+
 void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const Use> uses) {
-  const bool isDefinedHere = !uses.empty() && isDefinition(uses.front().role);
-  float atEntry = uses.empty() ? 0 : 1;
-  float atExit = uses.empty() ? 0 : isDefinedHere ? 1 : storeCost_;
+  const bool isDefinedHere = isDefinition(uses.front().role);
+  float atEntry = 1;
+  float atExit = isDefinedHere ? 1 : storeCost_;
   if (span.taken.contains(reg)) {
     const FreeEnds ends = freeEnds(span, reg);
     // A piece may not end between the two positions of an operand that is read late.
     const auto straddles = [&](const Use& use) {
       return use.isLate && use.position + 1 == ends.until;
     };
-    if (uses.empty() || uses.front().extent().end > ends.until) atEntry = -storeCost_;
-    if (uses.empty() || uses.back().position < ends.from) atExit = -1;
-    if (ends.until == span.range.start ||
-        (!uses.empty() && uses.front().position == span.range.start &&
-         std::any_of(uses.begin(), uses.end(), straddles))) {
+    if (uses.front().extent().end > ends.until) atEntry = -storeCost_;
+    if (uses.back().position < ends.from) atExit = -1;
+    if (ends.until == span.range.start || (uses.front().position == span.range.start &&
+                                           std::any_of(uses.begin(), uses.end(), straddles))) {
       atEntry = kForbidden;
     }
     if (ends.from >= span.range.end) atExit = kForbidden;
@@ -191,7 +224,11 @@ void RegionSplitter::vote(Register reg) {
 float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
   for (Node& node : nodes_) node.bias = 0;
   for (const Span& span : spans_) {
-    if (span.uses.count != 0 || span.taken.contains(reg)) addBiases(span, reg, span.uses.in(uses));
+    if (span.uses.count != 0) {
+      addBiases(span, reg, span.uses.in(uses));
+    } else if (span.taken.contains(reg)) {
+      addObstacle(span, reg);
+    }
   }
   vote(reg);
   float gain = 0;
@@ -269,7 +306,7 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
                                Cutting& region) {
   const Interval& interval = assignment_[parent];
   storeCost_ = isRedefined ? 1 : kSingleStoreCost;
-  collectSpans(rest, interval.usable);
+  collectSpans(rest, function_.virtuals[interval.web].registerClass);
   linkNodes();
   Register best;
   float bestGain = 0;

@@ -54,10 +54,13 @@ class RegionSplitter {
   };
 
   uint32_t nodeAt(uint32_t junction);
-  void collectSpans(const Cutting& rest, RegisterSet usable);
+  void forgetChangedBlocks();
+  RegisterSet takenIn(Range range, RegisterClass kind) const;
+  void collectSpans(const Cutting& rest, RegisterClass kind);
   void linkNodes();
   RegisterSet chooseCandidates(IntervalId parent) const;
   FreeEnds freeEnds(const Span& span, Register reg) const;
+  void addObstacle(const Span& span, Register reg);
   void addBiases(const Span& span, Register reg, std::span<const Use> uses);
   float settle(Register reg, std::span<const Use> uses);
   void vote(Register reg);
@@ -69,6 +72,9 @@ class RegionSplitter {
   /// Of the entry of block n at 2n, and of its exit at 2n + 1.
   std::vector<uint32_t> junctions_;
   std::vector<uint32_t> nodeOfJunction_;
+  /// What takenIn() says of each whole block; empty if that must be worked out again.
+  IdVector<BlockId, PerClass<RegisterSet>> takenInBlock_;
+  size_t changesSeen_ = 0;
   std::vector<Span> spans_;
   std::vector<Node> nodes_;
   std::vector<Neighbour> neighbours_;

@@ -24,7 +24,7 @@ target_link_libraries(test_support PUBLIC tenon_ir rapidcheck GTest::gtest)
 target_compile_definitions(test_support PUBLIC TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tenon_tests(ir tenon_ir)
-tenon_tests(regalloc tenon_regalloc)
+tenon_tests(regalloc tenon_regalloc tenon_targets)
 tenon_tests(frames tenon_frames tenon_targets)
 tenon_tests(frontends tenon_frontends)
 tenon_tests(targets tenon_driver)

@@ -38,6 +38,10 @@ MachineInstruction MachineFunction::materialize(VirtualId constant, Register to)
                                   .width = value.bytes,
                                   .registers = {to},
                                   .reference = value.reference}};
+  if (value.isLoaded) {
+    instruction.opcode = generic::kLoadSlot;
+    instruction.cause = Cause::StackArgument;
+  }
   if (value.reference) {
     instruction.offset = static_cast<int32_t>(value.bits);
   } else {

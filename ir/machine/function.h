@@ -23,6 +23,8 @@ struct Virtual {
   /// False for a constant that is made on the spot, wherever a fixed or tied operand or a phi
   /// wants it.
   bool isDefined = true;
+  /// A constant that is what the reference holds, not its address: an argument on the stack.
+  bool isLoaded = false;
   Reference reference;
   int64_t bits = 0;  ///< With a reference, the offset from it.
 };

@@ -47,6 +47,7 @@ enum : uint8_t {
   kMemory = 16,      ///< Has a memory operand.
   kFar = 32,         ///< Its label is beyond the reach of its short form.
   kUnique = 64,      ///< Must not be duplicated.
+  kLastUse = 128,    ///< A kStoreSlot after which nothing reads its register.
   kChosen = 128,     ///< A call or tail call under the chosen convention, not the platform's.
 };
 }

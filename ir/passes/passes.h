@@ -17,6 +17,9 @@ void lowerSwitches(Function& function);
 /// Leaves at most one block that ends in an IndirectJump.
 void mergeIndirectJumps(Function& function);
 
+/// Copies a shared return into the blocks where that makes a tail call.
+void duplicateReturns(Function& function);
+
 /// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
 /// unreachable block has instructions, and phis list exactly their block's predecessors. A Label
 /// whose block is gone has no block. A loop that no IndirectJump enters has a preheader: one block

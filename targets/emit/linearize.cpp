@@ -12,7 +12,9 @@ constexpr size_t kHotCopy = 6;
 constexpr size_t kHotExitCopy = 10;
 constexpr size_t kDispatchCopy = 24;
 constexpr unsigned kMostCopiesInARow = 3;
+/// A jump is hot if it runs this often, and makes up this share of its target's runs.
 constexpr float kHotFrequency = 0.15F;
+constexpr float kHotShare = 0.3F;
 /// A loop is aligned if its top runs this often for each run of the function.
 constexpr float kAlignedFrequency = 4;
 
@@ -121,7 +123,8 @@ class Linearizer {
     const auto code = function_.code(block);
     const auto edges = function_.edges(block);
     const MachineInstruction& last = code.back();
-    const bool isHot = frequency >= kHotFrequency;
+    const bool isHot =
+        frequency >= kHotFrequency && frequency >= function_.blocks[block].frequency * kHotShare;
     size_t limit = isHot ? kHotCopy : kTinyCopy;
     if (function_.blocks[block].endsInIndirectJump) {
       limit = kDispatchCopy;

@@ -137,11 +137,30 @@ void Selector::finishReceiving(std::span<const Piece> pieces, std::span<const Va
   }
 }
 
+/// A stack argument never changes, so it is loaded where it is wanted and never needs a slot of its
+/// own. Only a guaranteed tail call would overwrite it.
+void Selector::leaveArgumentsOnStack() {
+  for (const Instruction& instruction : function_.instructions) {
+    if (instruction.is(Opcode::Call) && (instruction.detail & call::kMustBeTail) != 0) return;
+  }
+  for (const Value value : function_.instructionsOf(kEntryBlock)) {
+    if (!at(value).is(Opcode::Parameter)) break;
+    const Piece& piece = placement_.arguments[at(value).immediate];
+    if (piece.place != Place::Stack) continue;
+    Virtual& argument = machine_.virtuals[registers_[value] = constant(piece.type, 0)];
+    argument.bytes = std::bit_ceil(std::max(piece.type.bytes(), 4U));
+    argument.isLoaded = true;
+    argument.reference = kIncomingSlot;
+    argument.bits = piece.stackOffset;
+    markCovered(value);
+  }
+}
+
 void Selector::selectEntry() {
   receivedValues_.assign(placement_.arguments.size(), Value());
   for (const Value value : function_.instructionsOf(kEntryBlock)) {
     if (!at(value).is(Opcode::Parameter)) break;
-    if (isDemanded(value)) receivedValues_[at(value).immediate] = value;
+    if (isDemanded(value) && !isCovered_[value]) receivedValues_[at(value).immediate] = value;
   }
   emit(generic::kEntry, 0);
   receiveInRegisters(placement_.arguments, receivedValues_);
@@ -209,6 +228,8 @@ void Selector::selectCall(Value call, bool isTail) {
   } else if (isTail) {
     site.target = convention_.tailCallTarget;
     pendingOperands_.emplace_back(use(operands[0]), convention_.tailCallTarget, Role::FixedUse);
+  } else if (foldsCallTarget() && isFoldableLoad(operands[0])) {
+    site.targetLoad = operands[0];
   } else {
     site.target = use(operands[0]);
   }

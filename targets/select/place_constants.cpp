@@ -38,7 +38,8 @@ class ConstantPlacer {
     const auto found = std::find_if(window, made.end(), [&](VirtualId id) {
       const Virtual& other = function_.virtuals[id];
       return other.bits == wanted.bits && other.reference == wanted.reference &&
-             other.registerClass == wanted.registerClass && other.bytes == wanted.bytes;
+             other.registerClass == wanted.registerClass && other.bytes == wanted.bytes &&
+             other.isLoaded == wanted.isLoaded;
     });
     if (found != made.end()) {
       operand.value = *found;

@@ -38,6 +38,7 @@ MachineFunction Selector::run() {
   }
   place(function_.signature(), convention_, *function_.module, placement_);
 
+  if (placement_.stackBytes != 0) leaveArgumentsOnStack();
   createBlocks();
   for (const BlockId block : machine_.blocks.ids()) collectPhiInputs(block);
   for (size_t block = machine_.blocks.size(); block-- > 0;) selectBlock(BlockId(block));

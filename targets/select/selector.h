@@ -59,6 +59,8 @@ struct CallSite {
   SymbolId callee;  ///< None if the call is indirect.
   Operand target;   ///< Then, its target; a physical register, for a tail call.
   bool isTail = false;
+  /// Set instead of `target` if foldsCallTarget() agrees: the Load that gives the target.
+  Value targetLoad;
 };
 
 class Selector {
@@ -86,6 +88,8 @@ class Selector {
   virtual void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) = 0;
   /// Whether the code for this i32 instruction clears the upper half of a 64-bit register.
   virtual bool clearsUpperHalf(const Instruction& instruction) const;
+  /// Whether a call can take its target straight from memory.
+  virtual bool foldsCallTarget() const { return false; }
   /// For targets with Piece::Place::UpperHalf. `low` may be none.
   virtual VirtualId joinFloatHalves(VirtualId low, VirtualId high);
   virtual void extractUpperHalf(VirtualId to, VirtualId from);
@@ -188,6 +192,7 @@ class Selector {
   Value skipFreeConversions(Value value) const;
 
   // calls.cpp
+  void leaveArgumentsOnStack();
   void selectEntry();
   void selectCall(Value call, bool isTail);
   void selectReturn(Value value);

@@ -102,6 +102,13 @@ void expand(const Operation& operation, CodeList& out) {
     case generic::kStoreSlot: addAs(storeOf(first, operation.width), operation, out); return;
     case generic::kJump: addAs(op::Jmp, operation, out); return;
     case op::Jcc: return expandBranch(conditionOf(operation), operation.reference, out);
+    case op::CmpImm:
+      if (operation.immediate == 0 && !operation.hasMemory()) {
+        addAs(op::Test, operation, out).registers[1] = first;
+      } else {
+        out.add(operation);
+      }
+      return;
     case op::SetWhole:
       addAs(op::Set, operation, out);
       out.add({op::Movzx8, 4, {first, first}});

@@ -106,6 +106,18 @@ void forwardStore(const Operation& store, Operation& load) {
           .source = load.source};
 }
 
+/// A constant goes straight to a slot.
+bool mergeIntoStore(const Operation& make, Operation& store) {
+  if (!store.has(machine_trait::kLastUse) || store.opcode != op::Store ||
+      make.opcode != op::MovImm || make.registers[0] != store.registers[0] ||
+      !fitsSigned(make.immediate, 32)) {
+    return false;
+  }
+  store.opcode = op::StoreImm;
+  store.immediate = make.immediate;
+  return true;
+}
+
 void shorten(Operation& operation, FlagsRead read) {
   if (operation.opcode == op::MovImm && operation.immediate == 0 && read == FlagsRead::None) {
     operation.opcode = op::Xor;
@@ -135,12 +147,13 @@ void improve(CodeList& code) {
   for (size_t i = all.size(); i-- > 0;) {
     Operation& operation = all[i];
     const std::span<const Operation> before(all.data(), i);
-    if (operation.opcode >= generic::kFirstTargetOpcode && i > 0) {
+    if (operation.opcode >= generic::kFirstTargetOpcode) {
       if (read == FlagsRead::ZeroAndSign && isTestedAlready(before, operation)) continue;
       if (isComparedAlready(before, operation)) continue;
-      forwardStore(before.back(), operation);
+      if (i > 0) forwardStore(before.back(), operation);
       if (isRegisterMove(operation) && operation.registers[0] == operation.registers[1]) continue;
-      if (read == FlagsRead::None && mergeIntoLea(before.back(), operation)) --i;
+      if (read == FlagsRead::None && i > 0 && mergeIntoLea(before.back(), operation)) --i;
+      if (i > 0 && mergeIntoStore(all[i - 1], operation)) --i;
       shorten(operation, read);
       read = readBefore(operation, read);
     }

@@ -84,6 +84,9 @@ void Selector::select(Value value) {
 void Selector::emitCall(const CallSite& site) {
   if (site.callee) {
     emit(site.isTail ? op::Jmp : op::Call, 0).reference = site.callee;
+  } else if (const Value load = site.targetLoad) {
+    // With no index: the arguments may leave only one register.
+    emit(op::CallIndirect, 8, {}, use(matchAddress(at(load).operands[0], at(load).immediate, 0)));
   } else {
     emit(site.isTail ? op::JmpIndirect : op::CallIndirect, 8, {site.target});
   }
@@ -112,7 +115,7 @@ Cc Selector::emitCondition(Value condition) {
   if (isFoldable(condition, Opcode::Truncate)) {
     emitWithRm(op::TestImm, 1, instruction.operands[0], 1).immediate = 1;
   } else {
-    emit(op::Test, 4, {use(condition), use(condition)});
+    emit(op::CmpImm, 4, {use(condition)});
   }
   return Cc::Ne;
 }
@@ -140,11 +143,11 @@ Cc Selector::emitCompare(Value compare) {
   }
   if (isConstant(right, -1) && (condition == Condition::Sgt || condition == Condition::Sle) &&
       !isInMemory(left, bytes)) {
-    emit(op::Test, bytes, {use(left), use(left)});
+    emit(op::CmpImm, bytes, {use(left)});
     return condition == Condition::Sgt ? Cc::Ns : Cc::S;
   }
   if (isConstant(right, 0) && !(mayFold && isInMemory(left, bytes))) {
-    emit(op::Test, bytes, {use(left), use(left)});
+    emit(op::CmpImm, bytes, {use(left)});
     return condition == Condition::Slt   ? Cc::S
            : condition == Condition::Sge ? Cc::Ns
                                          : codeOf(condition);

@@ -22,6 +22,7 @@ class Selector final : public tenon::Selector {
   // select_control.cpp
   void select(Value value) override;
   void emitCall(const CallSite& site) override;
+  bool foldsCallTarget() const override { return true; }
   void emitReturn() override;
   void selectJumpTable(Value value);
   void selectSelect(Value value);
