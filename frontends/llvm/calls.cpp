@@ -220,8 +220,9 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
   if (needsTriple(*use.intrinsic) && file_.architecture == Architecture::Unknown) {
     in_.failAt(at, kNeedsTriple);
   }
-  const std::optional<Operand> value =
-      use.isReduction ? reduce(call, result) : expandLanes(call, result);
+  const std::optional<Operand> value = use.isReduction || takesAllLanes(*use.intrinsic)
+                                           ? reduce(call, result)
+                                           : expandLanes(call, result);
   if (!value) {
     in_.failAt(at, fmt::format("'{}' does not take or return these types", wordAt(at)));
   }
@@ -239,11 +240,15 @@ std::optional<Operand> BodyReader::reduce(IntrinsicCall call, LlType result) {
   // A floating-point sum or product has its first term as an argument of its own.
   values_.clear();
   for (const Argument& argument : arguments_) appendTo(values_, scalarsOf(argument.operand));
-  if (values_.empty() || !result.isScalar() || function_.typeOf(values_[0]) != result.scalar)
-    return {};
+  if (values_.empty() || !result.isScalar()) return {};
+  call.results = {result.scalar};
+  if (takesAllLanes(call.intrinsic)) {
+    call.arguments = values_;
+    return isWellTyped(call) ? scalar(result, expand(call)[0]) : std::optional<Operand>();
+  }
+  if (function_.typeOf(values_[0]) != result.scalar) return {};
   std::array<Value, 2> pair{values_[0]};
   call.arguments = pair;
-  call.results = {result.scalar};
   for (const Value term : std::span(values_).subspan(1)) {
     pair[1] = term;
     if (!isWellTyped(call)) return {};

@@ -37,6 +37,17 @@ Results instruction(const Expansion& x) {
   return x.builder.emit(made);
 }
 
+/// The arguments are the lanes, then a flag that only widens what the result may be.
+Results firstNonZeroLane(const Expansion& x) {
+  auto lane = static_cast<int64_t>(x.call.arguments.size() - 1);
+  Value first = x.builder.constant(x.result(), lane);
+  while (lane-- > 0) {
+    const Value isSet = x.builder.compare(Condition::Ne, x[lane], 0);
+    first = x.builder.select(isSet, x.builder.constant(x.result(), lane), first);
+  }
+  return first;
+}
+
 Results conversion(const Expansion& x) {
   return x.builder.convert(x.variant.opcode, x[0], x.result());
 }
@@ -190,6 +201,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"bitreverse", "i:i", instruction, {Opcode::BitReverse}},
     {"fshl", "i:iii", funnelShift, {Opcode::Shl}},
     {"fshr", "i:iii", funnelShift, {Opcode::LShr}},
+    {"experimental.cttz.elts", "n:n*", firstNonZeroLane},
     {"scmp", "n:ii", threeWayCompare, with(kSigned)},
     {"ucmp", "n:ii", threeWayCompare},
     {"sadd.with.overflow", "ib:ii", withOverflow, {Opcode::Add, kSigned}},
@@ -323,6 +335,7 @@ IntrinsicUse findIntrinsic(std::string_view name) {
 
 bool isHint(const Intrinsic& intrinsic) { return intrinsic.expand == nothing; }
 bool isExpectation(const Intrinsic& intrinsic) { return intrinsic.expand == expected; }
+bool takesAllLanes(const Intrinsic& intrinsic) { return intrinsic.expand == firstNonZeroLane; }
 bool needsTriple(const Intrinsic& intrinsic) {
   return intrinsic.expand == copyVaList || intrinsic.expand == roundingMode;
 }
@@ -338,7 +351,8 @@ bool isWellTyped(const IntrinsicCall& call) {
   for (const Value argument : call.arguments) {
     if (*letter == '*') break;
     if (*letter == 'c' && !function[argument].is(Opcode::Constant)) return false;
-    if (*letter == '\0' || !matcher.matches(*letter++, function.typeOf(argument))) return false;
+    if (*letter == '\0' || !matcher.matches(*letter, function.typeOf(argument))) return false;
+    ++letter;
   }
   if (call.intrinsic.expand == compareFloats &&
       !(call.metadata.starts_with("!\"") && kFloatConditions.match(call.metadata.data() + 2))) {

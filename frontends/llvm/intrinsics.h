@@ -28,6 +28,8 @@ IntrinsicUse findIntrinsic(std::string_view name);
 bool isHint(const Intrinsic& intrinsic);
 /// Whether it promises that its first argument probably equals its second.
 bool isExpectation(const Intrinsic& intrinsic);
+/// Whether one expansion takes every lane of its vector, each as an argument.
+bool takesAllLanes(const Intrinsic& intrinsic);
 bool needsTriple(const Intrinsic& intrinsic);
 
 struct IntrinsicCall {

@@ -58,7 +58,7 @@ class KeywordTable {
         prefix[i] = text[i];
         mask[i] = ~0;
       }
-      uint8_t& chain = chains_[chainOf(text.data())];
+      uint8_t& chain = chains_[chainOf(prefix.data())];
       entries_[index] = {std::bit_cast<uint64_t>(prefix), std::bit_cast<uint64_t>(mask),
                          keywords[index], chain};
       chain = index + 1;

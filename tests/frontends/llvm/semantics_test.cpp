@@ -106,6 +106,10 @@ constexpr Computation kComputations[] = {
       %i = bitcast <2 x i32> %v to i64
       %r = and i64 %i, 255)",
      3},
+    {"the first set lane is found", R"(%v = bitcast i64 %a to <8 x i8>
+      %m = icmp ugt <8 x i8> %v, splat (i8 60)
+      %r = call i64 @llvm.experimental.cttz.elts.i64.v8i1(<8 x i1> %m, i1 false))",
+     3},
     {"lanes reduce", R"(%v = bitcast i64 %a to <4 x i16>
       %w = call <4 x i16> @llvm.abs.v4i16(<4 x i16> %v, i1 false)
       %m = call i16 @llvm.vector.reduce.smax.v4i16(<4 x i16> %w)
