@@ -19,13 +19,29 @@ function(tenon_expose folder)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${TENON_INCLUDE_DIR}/tenon/${folder} SYMBOLIC)
 endfunction()
 
+# Compiles the files of each folder as one unit. That builds and lints several times as fast, and lets
+# them inline each other. It also means that two files of one folder cannot share a private name.
+# Files that include a large library stay apart, so that editing their neighbours stays quick.
+function(tenon_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} large REGEX "^#include <(CLI|nlohmann|toml)")
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(group ${folder} NAME)
+    if(NOT large)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # One library for each top-level folder; the further arguments are the layers that it may use.
 function(tenon_layer folder)
   tenon_expose(${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   list(FILTER sources EXCLUDE REGEX "/driver/cli/(main|static_fmt)\\.cpp$")
   add_library(tenon_${folder} STATIC ${sources})
-  set_target_properties(tenon_${folder} PROPERTIES LINKER_LANGUAGE CXX)
+  tenon_unite(tenon_${folder})
   target_include_directories(tenon_${folder} PUBLIC $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
   target_compile_features(tenon_${folder} PUBLIC cxx_std_20)
   target_link_libraries(tenon_${folder} PUBLIC ${ARGN})

@@ -373,7 +373,7 @@ class Verifier {
     require(!signature.isVariadic() || signature.fixedCount <= signature.parameters.size(),
             "a signature has fewer parameters than come before its '...'");
     for (const auto list : {signature.parameters, signature.results}) {
-      for (const Parameter& parameter : list) {
+      for (const tenon::Parameter& parameter : list) {
         require(!parameter.type.isVoid(), "a parameter or result has no type");
         if (parameter.passing == Passing::Value) continue;
         require(parameter.type == pointer_, "what is passed in memory must be named by a pointer");
@@ -396,7 +396,7 @@ class Verifier {
     expectResult(instruction, parameters[index].type);
   }
 
-  void expectList(std::span<const Value> values, std::span<const Parameter> declared,
+  void expectList(std::span<const Value> values, std::span<const tenon::Parameter> declared,
                   const char* noun) const {
     require(values.size() == declared.size(), "wrong number of {}s: expected {}, found {}", noun,
             declared.size(), values.size());

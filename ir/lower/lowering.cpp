@@ -85,14 +85,14 @@ Value Lowering::callInPieces(std::string_view name, Type result,
   const auto recast = [&](Value value, Type to) {
     return typeOf(value) == to ? value : as(to, fit(asInteger(value), Type::integer(to.bits())));
   };
-  const auto describe = [&](Type carrier, std::vector<Parameter>& list) {
+  const auto describe = [&](Type carrier, std::vector<tenon::Parameter>& list) {
     if (carrier != doubleWord()) return list.push_back({carrier});
     list.push_back({.type = word, .members = 2, .alignment = uint16_t(carrier.bytes())});
     list.push_back({.type = word, .members = 0});
   };
 
   std::vector<Value> pieces;
-  std::vector<Parameter> parameters;
+  std::vector<tenon::Parameter> parameters;
   for (const Value argument : arguments) {
     const Value carried = recast(argument, carrierOf(typeOf(argument), isSoftFloat));
     describe(typeOf(carried), parameters);
@@ -103,7 +103,7 @@ Value Lowering::callInPieces(std::string_view name, Type result,
     }
   }
   const Type carrier = carrierOf(result, isSoftFloat);
-  std::vector<Parameter> results;
+  std::vector<tenon::Parameter> results;
   for (unsigned i = 0; i <= wanted && !result.isVoid(); ++i) describe(carrier, results);
 
   const Value callee = function().address(function().module->runtimeSymbol(name));

@@ -66,7 +66,7 @@ struct Group {
   Induction index;  ///< What is added to the base; without a base, the whole value.
 };
 
-struct Variable : Induction {
+struct SteppedVariable : Induction {
   Value exitTest;         ///< Compares the increment with an invariant, for equality.
   bool isNeeded = false;  ///< Something besides the groups and the exit test uses it.
 };
@@ -123,7 +123,7 @@ class Reducer {
         exitCount_ += flow_.loops.contains(loop_, to) ? 0 : 1;
       }
     }
-    for (const Variable& variable : variables_) {
+    for (const SteppedVariable& variable : variables_) {
       const auto inputs = function_.operands(variable.phi);
       if (Node* node = nodeOf(variable.increment)) {
         node->usesInLoop += std::count(inputs.begin(), inputs.end(), variable.increment);
@@ -144,7 +144,7 @@ class Reducer {
     Node* source = nodeOf(instruction.operands[side]);
     const Value other = instruction.operands[1 - side];
     if (!source || !isOutside(other)) return false;
-    const Variable& variable = variables_[source->linear.variable];
+    const SteppedVariable& variable = variables_[source->linear.variable];
     const auto linear = combine(function_, instruction, variable, source->linear, other);
     if (!linear) return false;
     ++source->usesInLoop;
@@ -170,7 +170,7 @@ class Reducer {
       Node* node = nodeOf(operands[i]);
       if (!node) continue;
       ++node->usesInLoop;
-      Variable& variable = variables_[node->linear.variable];
+      SteppedVariable& variable = variables_[node->linear.variable];
       const bool isAddress = i == 0 && hasFlexibleAddress(function_[user]);
       if (!variable.exitTest && isExitTest(user, variable)) {
         variable.exitTest = user;
@@ -181,7 +181,7 @@ class Reducer {
     }
   }
 
-  bool isExitTest(Value value, const Variable& variable) const {
+  bool isExitTest(Value value, const SteppedVariable& variable) const {
     const Instruction& test = function_[value];
     if (!test.is(Compare) || !isEquality(test.condition())) return false;
     const Instruction& ending = function_[function_.blocks[test.block].last];
@@ -189,7 +189,7 @@ class Reducer {
            (test.operands[0] == variable.increment || test.operands[1] == variable.increment) &&
            isOutside(boundOf(value, variable)) && function_[variable.step].is(Constant);
   }
-  Value boundOf(Value test, const Variable& variable) const {
+  Value boundOf(Value test, const SteppedVariable& variable) const {
     return function_[test].operands[function_[test].operands[0] == variable.increment ? 1 : 0];
   }
 
@@ -201,7 +201,7 @@ class Reducer {
            flow_.dominators.dominates(stepping, block);
   }
   uint64_t offsetFromIndex(const Use& use, const Linear& linear) const {
-    const Variable& variable = variables_[linear.variable];
+    const SteppedVariable& variable = variables_[linear.variable];
     if (linear.factor || !comesAfterStep(use, variable)) return use.offset;
     return use.offset - function_[variable.step].bits() * linear.scale;
   }
@@ -280,7 +280,7 @@ class Reducer {
 
   /// Breaking even is enough if the variable is then free to end at zero.
   float leastGain(const Group& group) const {
-    const Variable& variable = variables_[group.linear.variable];
+    const SteppedVariable& variable = variables_[group.linear.variable];
     if (!variable.isNeeded) return -kLeastGain;
     return hasCalls_ ? kLeastGainAmongCalls : kLeastGain;
   }
@@ -324,7 +324,7 @@ class Reducer {
 
   /// Makes the bases and new variables that the groups of one variable need.
   void prepare(uint32_t number) {
-    const Variable& variable = variables_[number];
+    const SteppedVariable& variable = variables_[number];
     const Value zero = function_.constant(function_.typeOf(variable.phi), 0);
     Induction index = variable;
     Value origin = zero;  // What the variable is when the index is zero.
@@ -356,14 +356,14 @@ class Reducer {
         return other.index;
       }
     }
-    const Variable& variable = variables_[group.linear.variable];
+    const SteppedVariable& variable = variables_[group.linear.variable];
     const Value start = scaled(variable.start, group.linear);
     return addVariable(variable, start, scaled(variable.step, group.linear));
   }
 
   /// How many groups the variable indexes, if it should be shifted to end at zero.
   std::optional<size_t> basesToEndAtZero(uint32_t number) const {
-    const Variable& variable = variables_[number];
+    const SteppedVariable& variable = variables_[number];
     if (variable.isNeeded || !variable.exitTest) return {};
     const Instruction& bound = function_[boundOf(variable.exitTest, variable)];
     if (bound.is(Constant) && bound.bits() == 0) return {};
@@ -380,7 +380,7 @@ class Reducer {
   }
 
   /// Replaces the exit test with one of `variable - bound`, or of `bound - variable`.
-  Induction endAtZero(const Variable& variable, Value bound, bool isReversed) {
+  Induction endAtZero(const SteppedVariable& variable, Value bound, bool isReversed) {
     const Value start = isReversed ? inPreheader().binary(Sub, bound, variable.start)
                                    : inPreheader().binary(Sub, variable.start, bound);
     const Value step = times(variable.step, isReversed ? -1 : 1);
@@ -397,7 +397,7 @@ class Reducer {
     Value value = group.index.phi;
     uint64_t offset = use.offset - group.linear.offset;
     if (group.base) {
-      const Variable& variable = variables_[group.linear.variable];
+      const SteppedVariable& variable = variables_[group.linear.variable];
       if (!group.linear.factor && comesAfterStep(use, variable)) value = group.index.increment;
       if (group.plan == Plan::Index) value = times(value, group.linear.scale);
       value = builder_.binary(Add, group.base, value);
@@ -423,7 +423,7 @@ class Reducer {
   BlockId preheader_;
   bool hasCalls_ = false;
   unsigned exitCount_ = 0;
-  std::vector<Variable> variables_;
+  std::vector<SteppedVariable> variables_;
   std::vector<Node> nodes_;
   std::vector<Use> uses_;
   std::vector<Group> groups_;

@@ -12,13 +12,13 @@ namespace {
 using enum Opcode;
 
 /// How many instructions apart the two words' operations may be.
-constexpr int kWindow = 8;
+constexpr int kPairingWindow = 8;
 
 }  // namespace
 
 Value ArmSelector::findEarlier(Value from, Opcode opcode, Value left, Value right) const {
   Value value = at(from).previous;
-  for (int seen = 0; value && seen < kWindow; ++seen, value = at(value).previous) {
+  for (int seen = 0; value && seen < kPairingWindow; ++seen, value = at(value).previous) {
     if (!at(value).is(opcode)) continue;
     if (operand(value, 0) == left && operand(value, 1) == right) return value;
     const bool commutes = at(value).has(trait::kCommutative);
@@ -31,7 +31,7 @@ Value ArmSelector::findEarlier(Value from, Opcode opcode, Value left, Value righ
 bool ArmSelector::canComputeAt(Value earlier, Value later, Value reader) const {
   if (!earlier || isCovered(earlier)) return false;
   Value value = later;
-  for (int seen = 0; value && seen <= kWindow; ++seen, value = at(value).previous) {
+  for (int seen = 0; value && seen <= kPairingWindow; ++seen, value = at(value).previous) {
     if (value == earlier) return true;
     const auto operands = function_.operands(value);
     if (value != reader && std::ranges::find(operands, earlier) != operands.end()) return false;

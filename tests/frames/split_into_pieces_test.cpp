@@ -13,7 +13,7 @@ namespace tenon::test {
 namespace {
 
 constexpr unsigned kBytes = 256;
-constexpr std::string_view kTypes = R"(
+constexpr std::string_view kStructs = R"(
 struct Rgb { i8, i8, i8 }
 struct Odd { [11 x i8] }
 struct Mixed { f64, i32 }
@@ -66,7 +66,7 @@ Function split(Snippet& snippet, std::string_view name, const Convention& conven
 /// `text` defines `@callee` and `@caller(%p: ptr)`, which must do the same to the bytes at %p.
 void expectSameMemory(const std::string& text) {
   for (const Convention& convention : {systemVModel(), aapcs64Model(), aapcs32Model()}) {
-    Snippet snippet(std::string(kTypes) + text, 8 * convention.wordBytes);
+    Snippet snippet(std::string(kStructs) + text, 8 * convention.wordBytes);
     Interpreter interpreter(snippet.module);
     const auto run = [&] {
       const uint64_t buffer = interpreter.memory().allocate(kBytes, 16);
@@ -192,7 +192,7 @@ TEST(SplitIntoPieces, LeavesNothingBetweenATailCallAndItsReturn) {
                     type, isStruct ? "%x = add %p, 64" : fmt::format("%x: {} = load %p", type),
                     isStruct ? "memcpy %p, %y, 12" : "store %p + 64, %y");
     expectSameMemory(text);
-    Snippet snippet(std::string(kTypes) + text);
+    Snippet snippet(std::string(kStructs) + text);
     const Function middle = split(snippet, "middle", systemVModel());
     const Instruction& beforeReturn = middle[middle[middle.blocks[kEntryBlock].last].previous];
     EXPECT_TRUE(beforeReturn.is(Opcode::Call) || beforeReturn.is(Opcode::Result)) << type;
@@ -200,7 +200,7 @@ TEST(SplitIntoPieces, LeavesNothingBetweenATailCallAndItsReturn) {
 }
 
 TEST(SplitIntoPieces, RefusesAGuaranteedTailCallThatNeedsTheCallersFrame) {
-  Snippet snippet(std::string(kTypes) +
+  Snippet snippet(std::string(kStructs) +
                   "declare @g(Big)\nfunction @f(%p: ptr) {\ntailcall @g(%p)\n}");
   EXPECT_THROW(split(snippet, "f", aapcs64Model()), Error);
 }
