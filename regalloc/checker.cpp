@@ -172,9 +172,9 @@ class Checker {
   }
 
   bool makesConstant(const MachineInstruction& instruction) const {
-    if (instruction.opcode != generic::kLoadSlot)
-      return instruction.opcode == generic::kMaterialize;
-    if (instruction.operands.count == 0) return instruction.reference == kIncomingSlot;
+    const bool isLoad = instruction.opcode == generic::kLoadSlot;
+    if (!isLoad && instruction.opcode != generic::kMaterialize) return false;
+    if (instruction.operands.count == 0) return !isLoad || instruction.reference == kIncomingSlot;
     return function_.virtuals[function_.operands(instruction)[0].value].isConstant;
   }
 

@@ -170,7 +170,7 @@ class Liveness {
       pending_.pop_back();
       const BlockId loopEnd = function_.blocks[block].loopEnd;
       for (const BlockId predecessor : graph_.predecessors(block)) {
-        if (!loopEnd || predecessor < block) markLiveOut(predecessor);
+        if (!loopEnd || predecessor < block || predecessor >= loopEnd) markLiveOut(predecessor);
       }
     }
     return last;

@@ -100,7 +100,7 @@ void MoveSequencer::emitOne(const Move& move) {
     const RegisterSet sameClass = RegisterSet::all(value.registerClass);
     const Register via = spare ? spare : (function_.registerFile->allocatable & sameClass).lowest();
     const auto keepVictim = [&](MachineOpcode opcode, Cause cause) {
-      const uint8_t bytes = via.isFloat() ? widestFloat() : value.bytes;
+      const uint8_t bytes = via.isFloat() ? widestFloat() : function_.registerFile->wordBytes;
       out_->push_back(slotAccess(opcode, bytes, via, emergencySlot(victimSlot_), cause));
     };
     if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);

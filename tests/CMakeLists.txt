@@ -15,7 +15,7 @@ function(tenon_tests folder)
   add_executable(${folder}_tests ${sources})
   tenon_unite(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN} GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp support/*.h)
