@@ -39,13 +39,18 @@ void addPassedOn(CLI::App& command, const char* names, const char* placeholder, 
   })->trigger_on_parse();
 }
 
+CLI::Validator oneOf(const Words& choices) { return CLI::IsMember(choices).description(""); }
+
 /// `choices` are in the order of the values that they stand for, from 0.
 template <class T>
 void addChoice(CLI::App& command, const char* names, const char* help, const Words& choices,
                T& chosen) {
-  addValue(command, names, "", help, [choices, &chosen](const std::string& value) {
+  std::string placeholder;
+  for (const std::string& choice : choices)
+    placeholder += (placeholder.empty() ? "" : "|") + choice;
+  addValue(command, names, placeholder.c_str(), help, [choices, &chosen](const std::string& value) {
     chosen = static_cast<T>(std::find(choices.begin(), choices.end(), value) - choices.begin());
-  })->check(CLI::IsMember(choices));
+  })->check(oneOf(choices));
 }
 
 void addNumber(CLI::App& command, const char* names, const char* help, unsigned least,
@@ -105,9 +110,9 @@ void addSourceOptions(CLI::App& command, Request& request) {
   command.add_flag("-g", options.hasDebugInfo, "Write line tables");
   command.add_flag("--fPIC", options.isPositionIndependent,
                    "(-fPIC) Make code for a shared library");
-  addValue(command, "-x", "", "The language of the inputs, whatever their names",
+  addValue(command, "-x", "c|ll|tn", "The language of the inputs, whatever their names",
            [&request](const std::string& name) { request.language = languageNamed(name); })
-      ->check(CLI::IsMember(Words{"c", "ll", "tn"}));
+      ->check(oneOf({"c", "ll", "tn"}));
   addPassedOn(command, "-I", "DIR", "Search DIR for headers", "-I", options.clangFlags);
   addPassedOn(command, "-D", "NAME[=VALUE]", "Define a macro", "-D", options.clangFlags);
   addPassedOn(command, "-U", "NAME", "Undefine a macro", "-U", options.clangFlags);

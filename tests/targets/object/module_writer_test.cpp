@@ -106,10 +106,6 @@ class ModuleWriter : public ::testing::TestWithParam<const Target*> {
     EXPECT_EQ(result.errors, "");
     return result.output;
   }
-  std::string linked(const std::string& object) const {
-    link(target(), std::vector<LinkItem>{{"test", object}}, directory.pathOf("linked"));
-    return readFile(directory.pathOf("linked"));
-  }
 
   BuildOptions options;
   TemporaryDirectory directory;
@@ -139,10 +135,10 @@ TEST_P(ModuleWriter, AssemblyGivesTheSameCodeUnwindRulesAndLines) {
       "volatile char room[5000]; room[n] = 1;\nwhile (v) {\n";
   for (int i = 0; i < 200; ++i) source += "if (v == " + std::to_string(i) + ") exit(room[v++]);\n";
   const auto [own, gnu] = objectsOf(Input::fromText("long.c", source + "} return 0; }"));
-  const std::string ownProgram = linked(own);
-  const std::string gnuProgram = linked(gnu);
-  EXPECT_EQ(inspect("readelf", {"-x", ".text"}, ownProgram),
-            inspect("readelf", {"-x", ".text"}, gnuProgram));
+  const auto codeOf = [&](const std::string& object) {
+    return inspect("readelf", {"-x", ".text"}, object);
+  };
+  EXPECT_EQ(codeOf(own), codeOf(gnu));
 
   // The entries' headings show how each is encoded, so only the rows are compared.
   const auto rowsOf = [&](const std::string& object) {
