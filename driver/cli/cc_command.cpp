@@ -32,8 +32,8 @@ class Cc {
     if (options().isVerbose) fmt::print(stderr, "{}", banner());
     if (!arguments_.queries.empty()) return answer(arguments_.queries.front());
     if (!hasInputs()) {
-      if (options().isVerbose) return;
-      throw UsageError("no input files");
+      if (!options().isVerbose) throw UsageError("no input files");
+      return fmt::print(stderr, "{}", describeFrontEnd());
     }
     const auto isHeader = [](const Input& input) { return input.language == Language::Header; };
     const bool hasHeader = std::any_of(sources_.begin(), sources_.end(), isHeader);

@@ -94,7 +94,7 @@ TEST_P(CcForTarget, AnswersQuestionsAboutItself) {
   EXPECT_THAT(outputOf(cc({"-Wl,--version"})), HasSubstr("GNU ld"));
   const ProcessResult verbose = cc({"-v"});
   EXPECT_EQ(verbose.status, 0);
-  EXPECT_THAT(verbose.errors, HasSubstr("Target: " + triple));
+  EXPECT_THAT(verbose.errors, ContainsRegex("Target: " + triple + ".*clang version"));
 }
 
 TEST_P(CcForTarget, LinksAssemblyStatically) {
