@@ -47,7 +47,7 @@ function(tenon_layer folder)
   target_link_libraries(tenon_${folder} PUBLIC ${ARGN})
 endfunction()
 
-tenon_layer(ir fmt::fmt)
+tenon_layer(ir $<$<NOT:$<BOOL:$<TARGET_PROPERTY:TENON_HAS_OWN_FMT>>>:fmt::fmt>)
 tenon_layer(regalloc tenon_ir)
 tenon_layer(frames tenon_ir)
 tenon_layer(frontends tenon_ir)
@@ -58,10 +58,11 @@ target_compile_definitions(tenon_driver PRIVATE TENON_VERSION="${PROJECT_VERSION
 
 add_executable(tenon driver/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_driver)
-# Without shared C++ libraries the program starts in half the time.
+# Without shared libraries the program starts in half the time.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND fmt_VERSION_MAJOR EQUAL 9)
   target_sources(tenon PRIVATE driver/cli/static_fmt.cpp)
-  target_link_options(tenon PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+  target_link_options(tenon PRIVATE -static)
+  set_target_properties(tenon PROPERTIES TENON_HAS_OWN_FMT ON)
 endif()
 
 include(cmake/install.cmake)

@@ -30,7 +30,7 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
       webs_(webs),
       budget_(budget),
       unopened_(budget.costly - budget.alreadySaved),
-      hints_(webs.all.size()),
+      latest_(webs.all.size()),
       occupancy_(positions.end()),
       firstTenancy_(tenancyKey({0}, positions.end()) + kRegisterCount, kNoTenancy) {
   for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
@@ -38,21 +38,22 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
   }
   intervals_.reserve(webs.byStart.size() * 3 / 2);
   tenancies_.reserve(webs.byStart.size() * 3);
-  propagateWishes();
 }
 
-/// Backwards, so that a wish travels up a chain of tied operands.
-void Assignment::propagateWishes() {
-  for (size_t i = function_.instructions.size(); i-- > 0;) {
-    const auto operands = function_.operands(function_.instructions[i]);
-    for (const Operand& operand : operands) {
-      if (!operand.value) continue;
-      Register& wish = hints_[webs_.webOf[operand.value]].wish;
-      if (wish) continue;
-      if (isFixed(operand.role)) wish = operand.reg;
-      if (operand.role == Role::Tied) wish = hints_[webs_.webOf[operands[0].value]].wish;
-    }
+/// The register that a fixed operand wants the web in: its own last use, or one further along a
+/// chain of tied operands.
+Register Assignment::wishOf(VirtualId web) const {
+  constexpr unsigned kLongestChain = 4;
+  for (unsigned step = 0; step < kLongestChain; ++step) {
+    const auto uses = webs_.usesOf(web);
+    if (uses.empty()) break;
+    if (uses.back().role != Role::Tied)
+      return uses.back().fixed ? uses.back().fixed : uses.front().fixed;
+    const MachineInstruction& instruction =
+        function_.instructions[instructionAt(uses.back().position)];
+    web = webs_.webOf[function_.operands(instruction)[0].value];
   }
+  return {};
 }
 
 IntervalId Assignment::addWhole(VirtualId web) {
@@ -70,13 +71,16 @@ IntervalId Assignment::addPiece(VirtualId web, Interval::Stage stage, std::span<
 IntervalId Assignment::add(Interval interval) {
   const Virtual& value = function_.virtuals[interval.web];
   interval.usable = available_[value.registerClass];
+  interval.hasWishes = interval.stage != Interval::Stage::Whole ||
+                       webs_.all[interval.web].firstAffinity != Web::kNoAffinity;
   if (value.bytes > budget_.preservedFloatBytes) {
     interval.usable = interval.usable - budget_.partlyPreserved;
   }
   for (const Use& use : interval.uses.in(webs_.uses)) {
     interval.cost += use.role == Role::Foldable ? use.frequency * kFoldedDiscount : use.frequency;
-    if (use.fixed || use.role == Role::Tied) continue;
-    interval.usable = interval.usable - positions_.fixedAt(instructionAt(use.position));
+    const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
+    interval.usable.mask &= ~(positions_.fixedAt(instructionAt(use.position)).mask * avoidsFixed);
+    interval.hasWishes |= !avoidsFixed | use.isTied;
   }
   if (interval.stage == Interval::Stage::Whole) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
@@ -113,7 +117,7 @@ void Assignment::assign(IntervalId id, Register reg) {
         {range, id, std::exchange(firstTenancy_[tenancyKey(reg, range.start)], index)});
   }
   if (recordsChanges_) appendTo(changes_, rangesOf(id));
-  intervals_[id].reg = hints_[intervals_[id].web].latest = reg;
+  intervals_[id].reg = latest_[intervals_[id].web] = reg;
   unopened_.remove(reg);
 }
 
@@ -134,8 +138,8 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
     if (!best || votes[reg.index] > votes[best.index]) best = reg;
   };
   const auto voteFor = [&](VirtualId value, float frequency) {
-    const WebHints& other = hints_[webs_.webOf[value]];
-    other.latest ? vote(other.latest, frequency) : vote(other.wish, frequency / 2);
+    const VirtualId other = webs_.webOf[value];
+    latest_[other] ? vote(latest_[other], frequency) : vote(wishOf(other), frequency / 2);
   };
 
   const Interval& interval = intervals_[id];
@@ -159,7 +163,7 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
       voteFor(webs_.affinities[i].other, webs_.affinities[i].frequency);
     }
   }
-  vote(hints_[interval.web].latest, 0);
+  vote(latest_[interval.web], 0);
   return best;
 }
 
@@ -187,13 +191,15 @@ bool Assignment::takeFreeRegister(IntervalId id) {
   };
   const Interval& interval = intervals_[id];
   RegisterSet candidates = interval.allowed - unopened_;
-  while (const Register reg = favourite(id, candidates)) {
+  while (const Register reg = interval.hasWishes ? favourite(id, candidates) : Register()) {
     if (take(reg)) return true;
     candidates.remove(reg);
   }
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  for (const Register reg : order) {
-    if (candidates.contains(reg) && take(reg)) return true;
+  for (const RegisterSet group : {candidates - budget_.costly, candidates & budget_.costly}) {
+    for (const Register reg : group) {
+      if (take(reg)) return true;
+    }
   }
   candidates = interval.allowed & unopened_;
   if (candidates.empty() || !isWorthOpening(id)) return false;

@@ -51,13 +51,9 @@ class Assignment {
     IntervalId interval;
     uint32_t next;  ///< Among those of one register that start in one word of its bitmap.
   };
-  struct WebHints {
-    Register latest;  ///< Given to any piece of it.
-    Register wish;    ///< Wanted by a fixed operand, of its own or further along tied operands.
-  };
 
   IntervalId add(Interval interval);
-  void propagateWishes();
+  Register wishOf(VirtualId web) const;
   bool isFree(IntervalId id, Register reg) const;
   bool isWorthOpening(IntervalId id) const;
   Tenancy tenantAt(Register reg, Position position) const;
@@ -72,7 +68,7 @@ class Assignment {
   PerClass<RegisterSet> available_;
   RegisterSet unopened_;
   IdVector<IntervalId, Interval> intervals_;
-  IdVector<VirtualId, WebHints> hints_;
+  IdVector<VirtualId, Register> latest_;  ///< Given to any piece of each web.
   Occupancy occupancy_;
   bool recordsChanges_ = false;
   std::vector<Range> changes_;

@@ -20,6 +20,7 @@ struct Interval {
   VirtualId web;
   Stage stage = Stage::Whole;
   Register reg;
+  bool hasWishes = false;  ///< Whether some register might save it a move.
   Slice ranges;
   Slice uses;
   /// The accesses that it would cost in a slot, by frequency.

@@ -9,6 +9,12 @@
 namespace tenon {
 namespace {
 
+constexpr unsigned bitOf(Role role) { return 1U << static_cast<unsigned>(role); }
+constexpr unsigned kPlainReads =
+    bitOf(Role::Use) | bitOf(Role::Foldable) | bitOf(Role::Base) | bitOf(Role::Index);
+constexpr unsigned kRegisterRoles =
+    (kPlainReads & ~bitOf(Role::Foldable)) | bitOf(Role::Def) | bitOf(Role::EarlyDef);
+
 class Liveness {
  public:
   Liveness(const MachineFunction& function, const FlowGraph& graph, const Positions& positions)
@@ -23,10 +29,11 @@ class Liveness {
     webs_.all.resize(function_.virtuals.size());
     webs_.webOf.resize(function_.virtuals.size());
     for (const VirtualId value : webs_.webOf.ids()) webs_.webOf[value] = value;
-    webs_.byStart.reserve(function_.virtuals.size());
+    webs_.byStart.resize(function_.virtuals.size() + 1);
     webs_.ranges.reserve(function_.virtuals.size() * 3);
     reserveUses();
     collectUses();
+    webs_.byStart.resize(definitions_);
     linkPhiInputs();
     for (const VirtualId value : webs_.byStart) findRanges(value);
     return std::move(webs_);
@@ -35,7 +42,7 @@ class Liveness {
  private:
   static constexpr uint32_t kNoInput = UINT32_MAX;
   struct ValueFacts {
-    Position definition = 0;
+    Position phiPosition = UINT32_MAX;  ///< Where it is defined, if by a phi.
     uint32_t firstPhiInput = kNoInput;
   };
   /// Each holds the latest value found to be live there.
@@ -54,17 +61,15 @@ class Liveness {
     webs_.uses.resize(total);
   }
 
-  void define(VirtualId value, Position position) {
-    values_[value].definition = position;
-    webs_.byStart.push_back(value);
-  }
-
   void collectUses() {
     uint32_t index = 0;
     for (const BlockId block : function_.blocks.ids()) {
       VirtualId latestPhi;
       for (const PhiInput& input : function_.phiInputs(block)) {
-        if (std::exchange(latestPhi, input.to) != input.to) define(input.to, readPosition(index));
+        if (std::exchange(latestPhi, input.to) != input.to) {
+          values_[input.to].phiPosition = readPosition(index);
+          webs_.byStart[definitions_++] = input.to;
+        }
       }
       const float frequency = function_.blocks[block].frequency;
       for (const MachineInstruction& instruction : function_.code(block)) {
@@ -76,37 +81,36 @@ class Liveness {
   void collectOperands(const MachineInstruction& instruction, uint32_t index, float frequency) {
     const auto operands = function_.operands(instruction);
     // A tied or early result takes its register before the other operands have been read.
-    const Operand* tied = nullptr;
-    bool writesEarly = false;
+    VirtualId tied;
+    unsigned roles = 0;
     for (const Operand& operand : operands) {
-      if (operand.role == Role::Tied) tied = &operand;
-      writesEarly |= operand.role == Role::EarlyDef;
+      tied = operand.role == Role::Tied ? operand.value : tied;
+      roles |= bitOf(operand.role);
     }
-    const bool commutes = tied != nullptr && !writesEarly && mayCommute(function_, instruction);
+    const bool hasTied = (roles & bitOf(Role::Tied)) != 0;
+    const bool writesEarly = (roles & bitOf(Role::EarlyDef)) != 0;
+    const bool commutes = !writesEarly && mayCommute(function_, instruction);
 
     for (const Operand& operand : operands) {
       if (!operand.value) continue;
       const Virtual& value = function_.virtuals[operand.value];
       if (!value.isDefined) continue;
-      Use use{.position = readPosition(index), .frequency = frequency, .role = operand.role};
-      switch (operand.role) {
-        case Role::FixedDef: use.position = writePosition(index); [[fallthrough]];
-        case Role::FixedUse: use.fixed = operand.reg; break;
-        case Role::Def:
-        case Role::EarlyDef:
-          use.position = writePosition(index);
-          use.needsRegister = !value.isConstant;
-          use.isTied = tied != nullptr && &operand == operands.data();
-          break;
-        case Role::Tied: use.isTied = true; break;
-        default:
-          use.needsRegister = operand.role != Role::Foldable || value.isConstant;
-          use.isTied = commutes && &operand == &operands[2];
-          use.isLate =
-              writesEarly || (tied != nullptr && !use.isTied && tied->value != operand.value);
-          break;
-      }
-      if (isDefinition(operand.role)) define(operand.value, use.position);
+      // Roles are too mixed for a branch predictor, so this is all arithmetic.
+      const unsigned role = bitOf(operand.role);
+      const bool isWrite = isDefinition(operand.role);
+      const bool isTied = (role == bitOf(Role::Tied)) | (hasTied & (&operand == operands.data())) |
+                          (commutes & (role == bitOf(Role::Foldable)));
+      const bool outlastsWrite = writesEarly | (hasTied & !isTied & (tied != operand.value));
+      const Use use{
+          .position = readPosition(index) + isWrite,
+          .frequency = frequency,
+          .role = operand.role,
+          .fixed = operand.reg,
+          .isLate = static_cast<bool>(((role & kPlainReads) != 0) & outlastsWrite),
+          .needsRegister = (role & (value.isConstant ? kPlainReads : kRegisterRoles)) != 0,
+          .isTied = isTied};
+      webs_.byStart[definitions_] = operand.value;
+      definitions_ += isWrite;
       Slice& uses = webs_.all[operand.value].uses;
       webs_.uses[uses.first + uses.count++] = use;
     }
@@ -119,16 +123,27 @@ class Liveness {
     }
   }
 
+  Position definitionOf(VirtualId value) const {
+    const auto uses = webs_.usesOf(value);
+    return std::min(values_[value].phiPosition, uses.empty() ? UINT32_MAX : uses.front().position);
+  }
+
+  /// One past the last position that `uses` need. Those of one instruction come in any order.
+  static Position endOf(std::span<const Use> uses, Position atLeast) {
+    Position end = atLeast;
+    for (size_t i = uses.size(); i-- > 0 && uses[i].position + 2 > end;)
+      end = std::max(end, uses[i].extent().end);
+    return end;
+  }
+
   void findRanges(VirtualId value) {
     const auto uses = webs_.usesOf(value);
-    const Position definition = values_[value].definition;
+    const Position definition = definitionOf(value);
     const BlockId home = positions_.blockAt(definition);
     const auto first = static_cast<uint32_t>(webs_.ranges.size());
     if (values_[value].firstPhiInput == kNoInput &&
         (uses.empty() || positions_.blockAt(uses.back().position) == home)) {
-      Position end = definition + 1;
-      for (const Use& use : uses) end = std::max(end, use.extent().end);
-      webs_.ranges.push_back({definition, end});
+      webs_.ranges.push_back({definition, endOf(uses, definition + 1)});
     } else {
       addRanges(value, home, markLiveBlocks(value, home));
     }
@@ -184,7 +199,7 @@ class Liveness {
       for (uint64_t bits = std::exchange(liveBlocks_[word], 0); bits != 0; bits &= bits - 1) {
         const BlockId block(word * 64 + std::countr_zero(bits));
         Range range = positions_.rangeOf(block);
-        if (block == home) range.start = values_[value].definition;
+        if (block == home) range.start = definitionOf(value);
         if (const BlockId loopEnd = function_.blocks[block].loopEnd; loopEnd && block != home) {
           range.end = positions_.rangeOf(BlockId(loopEnd.index - 1)).end;
         } else if (marks_[block].liveOut != value) {
@@ -207,6 +222,7 @@ class Liveness {
   const FlowGraph& graph_;
   const Positions& positions_;
   Webs webs_;
+  size_t definitions_ = 0;
   IdVector<VirtualId, ValueFacts> values_;
   std::vector<uint32_t> nextPhiInput_;
   IdVector<BlockId, BlockMarks> marks_;

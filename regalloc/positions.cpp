@@ -12,9 +12,9 @@ Positions::Positions(const MachineFunction& function) : points_(function.instruc
     for (const MachineInstruction& instruction : function.code(block)) {
       points_[index] = {block, static_cast<uint32_t>(claims_.size())};
       RegisterSet fixed;
-      for (const Operand& operand : function.operands(instruction)) {
-        if (isFixed(operand.role)) fixed.add(operand.reg);
-      }
+      const auto operands = function.operands(instruction);
+      for (size_t i = operands.size(); i-- > 0 && isFixed(operands[i].role);)
+        fixed.add(operands[i].reg);
       const RegisterSet clobbered = fixed | instruction.clobbers();
       if (!clobbered.empty()) claims_.push_back({index, 0, fixed, clobbered, calls});
       if (instruction.has(machine_trait::kCall)) calls += function.blocks[block].frequency;

@@ -44,7 +44,7 @@ class Positions {
 
   RegisterSet fixedAt(uint32_t instruction) const {
     const Claim& claim = claims_[points_[instruction].nextClaim];
-    return claim.instruction == instruction ? claim.fixed : RegisterSet();
+    return {claim.fixed.mask * (claim.instruction == instruction)};
   }
   /// The claims of the instructions that `range` is live across.
   std::span<const Claim> claimsAcross(Range range) const {

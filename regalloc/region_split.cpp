@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 namespace tenon {
 namespace {
 
 constexpr unsigned kCandidates = 2;
+constexpr size_t kNodesBeforeChoosing = 6;
 constexpr float kForbidden = -std::numeric_limits<float>::infinity();
 /// A value with one definition is stored at most once, so leaving a register costs it little.
 constexpr float kSingleStoreCost = 0.4F;
+/// Pull may yet arrive from other sides, so obstacles do not count in full against it.
+constexpr float kPushShare = 0.7F;
 /// Votes may in principle cycle; this many for each node ends them.
 constexpr size_t kVotesPerNode = 8;
 
@@ -24,121 +26,180 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
     : function_(function),
       positions_(positions),
       assignment_(assignment),
-      junctions_(function.blocks.size() * 2),
-      nodeOfJunction_(junctions_.size(), kNoNode),
-      takenInBlock_(function.blocks.size()) {
-  std::iota(junctions_.begin(), junctions_.end(), 0);
-  const auto find = [&](uint32_t end) {
-    while (junctions_[end] != end) end = junctions_[end] = junctions_[junctions_[end]];
+      ends_(function.blocks.size() * 2),
+      blocks_(function.blocks.size()),
+      passages_(ends_.size() + 1) {
+  for (End end = 0; end < ends_.size(); ++end) ends_[end] = {end, end};
+  const auto find = [&](End end) {
+    while (ends_[end].junction != end)
+      end = ends_[end].junction = ends_[ends_[end].junction].junction;
     return end;
   };
   for (const BlockId block : function.blocks.ids()) {
     for (const MachineEdge& edge : function.edges(block)) {
-      junctions_[find(edge.target.index * 2)] = find(block.index * 2 + 1);
+      const End from = find(block.index * 2 + 1);
+      const End to = find(edge.target.index * 2);
+      if (from == to) continue;
+      ends_[to].junction = from;
+      std::swap(ends_[to].next, ends_[from].next);  // Joins two rings.
     }
   }
-  for (uint32_t end = 0; end < junctions_.size(); ++end) junctions_[end] = find(end);
-}
-
-inline uint32_t RegionSplitter::nodeAt(uint32_t junction) {
-  uint32_t& node = nodeOfJunction_[junction];
-  if (node == kNoNode) {
-    node = static_cast<uint32_t>(nodes_.size());
-    nodes_.push_back({.junction = junction});
-  }
-  return node;
+  for (End end = 0; end < ends_.size(); ++end) ends_[end].junction = find(end);
 }
 
 void RegionSplitter::forgetChangedBlocks() {
   for (const Range& range : assignment_.changes().subspan(changesSeen_)) {
-    std::fill(&takenInBlock_[positions_.blockAt(range.start)],
-              &takenInBlock_[positions_.blockAt(range.end - 1)] + 1, PerClass<RegisterSet>());
+    const BlockId last = positions_.blockAt(range.end - 1);
+    for (BlockId block = positions_.blockAt(range.start); block <= last; ++block.index) {
+      blocks_[block].taken = {};
+    }
   }
   changesSeen_ = assignment_.changes().size();
 }
 
 /// The registers that are not free throughout `range`, which include all of the other class.
-RegisterSet RegionSplitter::takenIn(Range range, RegisterClass kind) const {
-  const RegisterSet spared = assignment_.available(kind) - positions_.clobberedAcross(range);
+RegisterSet RegionSplitter::takenIn(Range range) const {
+  const RegisterSet spared = assignment_.available(class_) - positions_.clobberedAcross(range);
   return {~(spared - assignment_.occupancy().takenAmong(spared, range)).mask};
 }
 
-void RegionSplitter::collectSpans(const Cutting& rest, RegisterClass kind) {
-  forgetChangedBlocks();
-  for (const Node& node : nodes_) nodeOfJunction_[node.junction] = kNoNode;
-  nodes_.clear();
-  spans_.clear();
+RegisterSet RegionSplitter::takenIn(BlockId block) {
+  RegisterSet& known = blocks_[block].taken[class_];
+  if (known.empty()) known = takenIn(positions_.rangeOf(block));
+  return known;
+}
+
+uint32_t RegionSplitter::nodeAt(End end) {
+  const End junction = ends_[end].junction;
+  uint32_t& node = ends_[junction].node;
+  if (node == kNone) {
+    node = static_cast<uint32_t>(nodes_.size());
+    nodes_.push_back({junction});
+  }
+  return node;
+}
+
+/// Adds the spans that have uses and reach an end of their block, and marks the blocks that the
+/// interval merely passes through.
+void RegionSplitter::addEndSpans(const Cutting& rest) {
   uint32_t use = 0;
   for (const Range& range : rest.ranges) {
-    for (BlockId block = positions_.blockAt(range.start);; ++block.index) {
+    const BlockId first = positions_.blockAt(range.start);
+    const BlockId last = positions_.blockAt(range.end - 1);
+    const uint32_t firstWhole = first.index + (positions_.rangeOf(first).start != range.start);
+    const uint32_t endWhole = last.index + (positions_.rangeOf(last).end == range.end);
+    for (uint32_t block = firstWhole; block < endWhole; ++block)
+      blocks_[BlockId(block)].liveThrough = search_;
+
+    while (use < rest.uses.size() && rest.uses[use].position < range.end) {
+      const BlockId block = positions_.blockAt(rest.uses[use].position);
       const Range whole = positions_.rangeOf(block);
       const Range part{std::max(range.start, whole.start), std::min(range.end, whole.end)};
       const uint32_t firstUse = use;
       while (use < rest.uses.size() && rest.uses[use].position < part.end) ++use;
-      const bool isWhole = part.start == whole.start && part.end == whole.end;
-      RegisterSet& known = takenInBlock_[block][kind];
-      if (isWhole && known.empty()) known = takenIn(part, kind);
-      spans_.push_back(
-          {.range = part,
-           .uses = {firstUse, use - firstUse},
-           .frequency = function_.blocks[block].frequency,
-           .entry = part.start == whole.start ? nodeAt(junctions_[block.index * 2]) : kNoNode,
-           .exit = part.end == whole.end ? nodeAt(junctions_[block.index * 2 + 1]) : kNoNode,
-           .taken = isWhole ? known : takenIn(part, kind)});
-      if (whole.end >= range.end) break;
+      const bool entersLive = part.start == whole.start;
+      const bool exitsLive = part.end == whole.end;
+      if (!entersLive && !exitsLive) continue;
+      blocks_[block].liveThrough = 0;
+      const Span span{.range = part,
+                      .uses = {firstUse, use - firstUse},
+                      .frequency = function_.blocks[block].frequency,
+                      .entry = entersLive ? nodeAt(block.index * 2) : kNone,
+                      .exit = exitsLive ? nodeAt(block.index * 2 + 1) : kNone,
+                      .taken = entersLive && exitsLive ? takenIn(block) : takenIn(part)};
+      for (const uint32_t node : {span.entry, span.exit}) {
+        if (node == kNone) continue;
+        nodes_[node].pull += span.frequency;
+      }
+      spans_.push_back(span);
     }
   }
 }
 
-void RegionSplitter::linkNodes() {
-  const auto isLink = [](const Span& span) {
-    return span.uses.count == 0 && span.entry != kNoNode && span.exit != kNoNode &&
-           span.entry != span.exit;
-  };
-  for (const Span& span : spans_) {
-    if (!isLink(span)) continue;
-    ++nodes_[span.entry].neighbours.count;
-    ++nodes_[span.exit].neighbours.count;
+/// Adds the spans that pass through the blocks at a node's junction.
+void RegionSplitter::spreadFrom(uint32_t node) {
+  const End junction = nodes_[node].junction;
+  size_t count = 0;
+  End end = junction;
+  do {
+    passages_[count] = end;
+    count += blocks_[BlockId(end / 2)].liveThrough == search_;
+  } while ((end = ends_[end].next) != junction);
+  const auto passages = std::span(passages_).first(count);
+
+  float surplus = nodes_[node].pull;
+  for (const End passage : passages) {
+    const BlockId block(passage / 2);
+    const float push =
+        std::array{storeCost_, 1.0F}[passage % 2] * kPushShare * function_.blocks[block].frequency;
+    surplus -= push * static_cast<float>((candidates_ - takenIn(block)).empty());
   }
-  uint32_t total = 0;
-  for (Node& node : nodes_) total += std::exchange(node.neighbours, {total, 0}).count;
-  neighbours_.resize(total);
-  for (uint32_t i = 0; i < spans_.size(); ++i) {
-    if (!isLink(spans_[i])) continue;
-    Slice& atEntry = nodes_[spans_[i].entry].neighbours;
-    Slice& atExit = nodes_[spans_[i].exit].neighbours;
-    neighbours_[atEntry.first + atEntry.count++] = {spans_[i].exit, i};
-    neighbours_[atExit.first + atExit.count++] = {spans_[i].entry, i};
+  nodes_[node].isHopeless = surplus <= 0;
+  if (surplus <= 0) return;
+
+  for (const End passage : passages) {
+    const BlockId block(passage / 2);
+    if (blocks_[block].liveThrough != search_) continue;
+    const float frequency = function_.blocks[block].frequency;
+    const RegisterSet taken = takenIn(block);
+    // A block with no free register is an obstacle to each of its junctions separately.
+    std::array<uint32_t, 2> nodes{kNone, kNone};
+    nodes[passage % 2] = node;
+    if (!(candidates_ - taken).empty()) {
+      const uint32_t other = nodes[1 - passage % 2] = nodeAt(passage ^ 1);
+      blocks_[block].liveThrough = 0;
+      nodes_[other].pull =
+          std::min(nodes_[other].pull + frequency, std::max(nodes_[other].pull, surplus));
+      if (other != node) {
+        link(node, other);
+        link(other, node);
+      }
+    }
+    spans_.push_back({positions_.rangeOf(block), {}, frequency, nodes[0], nodes[1], taken});
   }
+}
+
+/// Through the span that is added next.
+void RegionSplitter::link(uint32_t from, uint32_t to) {
+  const auto index = static_cast<uint32_t>(links_.size());
+  links_.push_back(
+      {to, static_cast<uint32_t>(spans_.size()), std::exchange(nodes_[from].firstLink, index)});
 }
 
 /// The registers that are free in the most frequent blocks.
 RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   constexpr float kUseEmphasis = 3;
   constexpr float kFavouriteBonus = 1.05F;
-  RegisterSet usable = assignment_[parent].usable;
   // One register that has not been opened is as good as another.
-  usable = (usable - assignment_.unopened()) |
-           RegisterSet::of({(usable & assignment_.unopened()).lowest()});
+  const RegisterSet unopened = candidates_ & assignment_.unopened();
+  RegisterSet contenders = (candidates_ - unopened) | RegisterSet::of({unopened.lowest()});
   std::array<float, kRegisterCount> credits{};
-  // Where splitting is needed, fewer registers are free than taken.
+  // Spans with equal sets of free registers are credited together.
+  constexpr unsigned kBucketBits = 4;
+  std::array<std::pair<RegisterSet, float>, 1 << kBucketBits> buckets{};
+  const auto award = [&](std::pair<RegisterSet, float>& bucket) {
+    for (const Register reg : bucket.first) credits[reg.index] += bucket.second;
+    bucket.second = 0;
+  };
   for (const Span& span : spans_) {
-    const float credit = span.uses.count != 0 ? span.frequency * kUseEmphasis : span.frequency;
-    for (const Register reg : usable - span.taken) credits[reg.index] += credit;
+    const RegisterSet free = contenders - span.taken;
+    auto& bucket = buckets[free.mask * 0x9E3779B97F4A7C15 >> (64 - kBucketBits)];
+    if (bucket.first != free) award(bucket);
+    bucket.first = free;
+    bucket.second += span.frequency * (span.uses.count != 0 ? kUseEmphasis : 1);
   }
-  for (const Register reg : usable& assignment_.unopened()) {
-    credits[reg.index] -= assignment_.openingCost(spans_.front().range.start);
-  }
-  if (const Register favourite = assignment_.favourite(parent, usable)) {
-    credits[favourite.index] *= kFavouriteBonus;
-  }
+  std::for_each(buckets.begin(), buckets.end(), award);
+  if (const Register reg = unopened.lowest()) credits[reg.index] -= assignment_.openingCost(start_);
+  if (const Register reg = assignment_.favourite(parent, contenders))
+    credits[reg.index] *= kFavouriteBonus;
+
   RegisterSet chosen;
-  while (chosen.size() < kCandidates && chosen != usable) {
-    Register best;
-    for (const Register reg : usable - chosen) {
-      if (!best || credits[reg.index] > credits[best.index]) best = reg;
-    }
+  for (unsigned i = 0; i < kCandidates && !contenders.empty(); ++i) {
+    Register best = contenders.lowest();
+    for (const Register reg : contenders)
+      best = credits[reg.index] > credits[best.index] ? reg : best;
     chosen.add(best);
+    contenders.remove(best);
   }
   return chosen;
 }
@@ -158,11 +219,11 @@ RegionSplitter::FreeEnds RegionSplitter::freeEnds(const Span& span, Register reg
 /// To be in the register at either end of such a span takes its first or its last instruction.
 void RegionSplitter::addObstacle(const Span& span, Register reg) {
   const auto [start, end] = span.range;
-  if (span.entry != kNoNode) {
+  if (span.entry != kNone) {
     const bool isPossible = assignment_.occupancy().isFree(reg, {start, start + 1});
     nodes_[span.entry].bias += isPossible ? -storeCost_ * span.frequency : kForbidden;
   }
-  if (span.exit != kNoNode) {
+  if (span.exit != kNone) {
     const Range last{end - 2, end};
     const bool isPossible = assignment_.occupancy().isFree(reg, last) &&
                             !positions_.clobberedAcross(last).contains(reg);
@@ -171,9 +232,8 @@ void RegionSplitter::addObstacle(const Span& span, Register reg) {
 }
 
 void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const Use> uses) {
-  const bool isDefinedHere = isDefinition(uses.front().role);
   float atEntry = 1;
-  float atExit = isDefinedHere ? 1 : storeCost_;
+  float atExit = isDefinition(uses.front().role) ? 1 : storeCost_;
   if (span.taken.contains(reg)) {
     const FreeEnds ends = freeEnds(span, reg);
     // A piece may not end between the two positions of an operand that is read late.
@@ -188,8 +248,8 @@ void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const U
     }
     if (ends.from >= span.range.end) atExit = kForbidden;
   }
-  if (span.entry != kNoNode) nodes_[span.entry].bias += atEntry * span.frequency;
-  if (span.exit != kNoNode) nodes_[span.exit].bias += atExit * span.frequency;
+  if (span.entry != kNone) nodes_[span.entry].bias += atEntry * span.frequency;
+  if (span.exit != kNone) nodes_[span.exit].bias += atExit * span.frequency;
 }
 
 /// Starts from the nodes that want the register; an undecided neighbour does not hold one back.
@@ -205,24 +265,26 @@ void RegionSplitter::vote(Register reg) {
     Node& node = nodes_[queue_[next]];
     node.isQueued = false;
     float sum = node.bias;
-    for (const auto [other, span] : node.neighbours.in(neighbours_)) {
-      if (!spans_[span].taken.contains(reg)) sum += spans_[span].frequency * nodes_[other].vote;
+    for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
+      const Span& span = spans_[links_[i].span];
+      sum += span.frequency *
+             static_cast<float>(nodes_[links_[i].node].vote * !span.taken.contains(reg));
     }
     const int8_t vote = sum > 0 ? 1 : -1;
     if (std::exchange(node.vote, vote) == vote) continue;
-    for (const auto [other, span] : node.neighbours.in(neighbours_)) {
-      Node& neighbour = nodes_[other];
-      const bool mayChange = vote > 0 ? neighbour.vote <= 0 : neighbour.vote > 0;
-      if (!mayChange || neighbour.isQueued || spans_[span].taken.contains(reg)) continue;
+    for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
+      Node& neighbour = nodes_[links_[i].node];
+      const bool mayChange = (neighbour.vote > 0) != (vote > 0);
+      if (!mayChange || neighbour.isQueued || spans_[links_[i].span].taken.contains(reg)) continue;
       neighbour.isQueued = true;
-      queue_.push_back(other);
+      queue_.push_back(links_[i].node);
     }
   }
 }
 
 /// Leaves the votes for `reg` in the nodes, and gives the accesses that they save.
 float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
-  for (Node& node : nodes_) node.bias = 0;
+  for (Node& node : nodes_) node.bias = node.isHopeless ? kForbidden : 0;
   for (const Span& span : spans_) {
     if (span.uses.count != 0) {
       addBiases(span, reg, span.uses.in(uses));
@@ -231,86 +293,108 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
     }
   }
   vote(reg);
-  float gain = 0;
+  float gain = assignment_.unopened().contains(reg) ? -assignment_.openingCost(start_) : 0;
   for (const Node& node : nodes_) {
     if (node.vote <= 0) continue;
     gain += node.bias;
-    for (const auto [other, index] : node.neighbours.in(neighbours_)) {
-      const Span& span = spans_[index];
-      if (nodes_[other].vote > 0 || span.taken.contains(reg)) continue;
-      gain -= span.exit == other ? span.frequency * storeCost_ : span.frequency;
+    for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
+      const Span& span = spans_[links_[i].span];
+      if (nodes_[links_[i].node].vote > 0 || span.taken.contains(reg)) continue;
+      gain -= span.exit == links_[i].node ? span.frequency * storeCost_ : span.frequency;
     }
   }
-  if (assignment_.unopened().contains(reg))
-    gain -= assignment_.openingCost(spans_.front().range.start);
   return gain;
 }
 
-void RegionSplitter::cut(Register reg, Cutting& rest, Cutting& region) {
-  region.clear();
-  leftover_.clear();
-  for (const Span& span : spans_) {
-    const auto uses = span.uses.in(rest.uses);
-    const bool entersInRegister = span.entry != kNoNode && bestVotes_[span.entry];
-    const bool exitsInRegister = span.exit != kNoNode && bestVotes_[span.exit];
-    const auto give = [&](Cutting& to, Range range) {
-      if (range.start >= range.end) return;
-      const bool continues = range.start == span.range.start && span.entry != kNoNode;
-      if (continues && !to.ranges.empty() && to.ranges.back().end == range.start) {
-        to.ranges.back().end = range.end;
-      } else {
-        to.ranges.push_back(range);
-      }
-      for (const Use& use : uses) {
-        if (range.contains(use.position)) to.uses.push_back(use);
-      }
-    };
-    const bool isTaken = span.taken.contains(reg);
-    if (entersInRegister == exitsInRegister && (!isTaken || !entersInRegister)) {
-      give(entersInRegister ? region : leftover_, span.range);
-      continue;
-    }
+/// The register keeps the uses that it can reach from either end of the span, and no more.
+void RegionSplitter::addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
+                                     Cutting& region) const {
+  const bool entersInRegister = span.entry != kNone && bestVotes_[span.entry];
+  const bool exitsInRegister = span.exit != kNone && bestVotes_[span.exit];
+  if (!entersInRegister && !exitsInRegister) return;
+  const bool isTaken = span.taken.contains(reg);
+  if (entersInRegister && exitsInRegister && !isTaken) return region.ranges.push_back(span.range);
 
-    // The register keeps the uses that it can reach from either end, and no more.
-    const FreeEnds ends =
-        isTaken ? freeEnds(span, reg) : FreeEnds{span.range.end, span.range.start};
-    Range middle = span.range;
-    if (entersInRegister) {
-      Position end = span.range.start + 1;
-      for (const Use& use : uses) {
-        // Stopping short of a whole instruction keeps all its operands in one piece.
-        const auto isCut = [&](const Use& other) {
-          return other.position == use.position && other.extent().end > ends.until;
-        };
-        if (use.position >= ends.until ||
-            (use.position + 1 == ends.until && std::any_of(uses.begin(), uses.end(), isCut))) {
-          break;
-        }
-        end = std::max(end, use.extent().end);
+  const FreeEnds ends =
+      isTaken && !uses.empty() ? freeEnds(span, reg) : FreeEnds{span.range.end, span.range.start};
+  if (entersInRegister) {
+    Position end = span.range.start + 1;
+    for (const Use& use : uses) {
+      // Stopping short of a whole instruction keeps all its operands in one piece.
+      const auto isCut = [&](const Use& other) {
+        return other.position == use.position && other.extent().end > ends.until;
+      };
+      if (use.position >= ends.until ||
+          (use.position + 1 == ends.until && std::any_of(uses.begin(), uses.end(), isCut))) {
+        break;
       }
-      give(region, {span.range.start, end});
-      middle.start = upToReadPosition(end);
+      end = std::max(end, use.extent().end);
     }
-    if (exitsInRegister) {
-      const auto first = std::find_if(uses.begin(), uses.end(),
-                                      [&](const Use& use) { return use.position >= ends.from; });
-      middle.end = first != uses.end() ? first->position : span.range.end - 2;
+    region.ranges.push_back({span.range.start, end});
+  }
+  if (exitsInRegister) {
+    const auto first = std::find_if(uses.begin(), uses.end(),
+                                    [&](const Use& use) { return use.position >= ends.from; });
+    region.ranges.push_back(
+        {first != uses.end() ? first->position : span.range.end - 2, span.range.end});
+  }
+}
+
+void RegionSplitter::cut(Register reg, Cutting& rest, Cutting& region) {
+  leftover_.clear();
+  for (const Span& span : spans_) addRegionRanges(span, reg, span.uses.in(rest.uses), leftover_);
+  std::vector<Range>& parts = leftover_.ranges;
+  std::sort(parts.begin(), parts.end(), [](Range a, Range b) { return a.start < b.start; });
+  region.clear();
+  for (const Range& part : parts) {
+    const bool continues =
+        !region.ranges.empty() && region.ranges.back().end == part.start && part.start % 2 == 0;
+    continues ? void(region.ranges.back().end = part.end) : region.ranges.push_back(part);
+  }
+
+  leftover_.clear();
+  auto part = region.ranges.begin();
+  for (Range range : rest.ranges) {
+    for (; part != region.ranges.end() && part->start < range.end; ++part) {
+      if (range.start < part->start) leftover_.ranges.push_back({range.start, part->start});
+      range.start = upToReadPosition(part->end);
     }
-    give(leftover_, middle);
-    if (exitsInRegister) give(region, {middle.end, span.range.end});
+    if (range.start < range.end) leftover_.ranges.push_back(range);
+  }
+  part = region.ranges.begin();
+  for (const Use& use : rest.uses) {
+    while (part != region.ranges.end() && part->end <= use.position) ++part;
+    (part != region.ranges.end() && part->start <= use.position ? region : leftover_)
+        .uses.push_back(use);
   }
   std::swap(rest, leftover_);
 }
 
 Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& rest,
                                Cutting& region) {
-  const Interval& interval = assignment_[parent];
+  for (const Node& node : nodes_) ends_[node.junction].node = kNone;
+  nodes_.clear();
+  spans_.clear();
+  links_.clear();
+  ++search_;
+  class_ = function_.virtuals[assignment_[parent].web].registerClass;
   storeCost_ = isRedefined ? 1 : kSingleStoreCost;
-  collectSpans(rest, function_.virtuals[interval.web].registerClass);
-  linkNodes();
+  start_ = rest.ranges.front().start;
+  forgetChangedBlocks();
+  addEndSpans(rest);
+  if (nodes_.empty()) return {};
+  // The blocks next to the uses are enough to choose by, and choosing early prunes the search.
+  candidates_ = assignment_[parent].usable;
+  uint32_t node = 0;
+  for (const size_t nearest = nodes_.size();
+       node < nodes_.size() && node < nearest + kNodesBeforeChoosing;)
+    spreadFrom(node++);
+  candidates_ = chooseCandidates(parent);
+  while (node < nodes_.size()) spreadFrom(node++);
+
   Register best;
   float bestGain = 0;
-  for (const Register reg : chooseCandidates(parent)) {
+  for (const Register reg : candidates_) {
     const float gain = settle(reg, rest.uses);
     if (!(gain > bestGain)) continue;
     best = reg;

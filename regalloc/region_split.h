@@ -6,6 +6,9 @@
 // them away, and any other block ties its two junctions together; each by its frequency. The
 // junctions vote until they settle. Stores and reloads so end up outside loops, and on the cold
 // paths that make calls.
+//
+// Only the junctions around the uses take part. Their pull spreads outward until blocks with no
+// free register have used it up, so a value that spans a huge function costs little.
 #pragma once
 
 #include <vector>
@@ -24,28 +27,44 @@ class RegionSplitter {
   Register carve(IntervalId parent, bool isRedefined, Cutting& rest, Cutting& region);
 
  private:
-  static constexpr uint32_t kNoNode = UINT32_MAX;
+  static constexpr uint32_t kNone = UINT32_MAX;
+  /// The entry of block n is 2n, and its exit 2n + 1.
+  using End = uint32_t;
 
   /// The part of one range that lies in one block.
   struct Span {
     Range range;
     Slice uses;
     float frequency;
-    uint32_t entry;  ///< The node of its junction, if it is live there.
+    uint32_t entry;  ///< The node of its junction, if it takes part.
     uint32_t exit;
     RegisterSet taken;
   };
-  /// A junction at which the interval is live.
+  /// A junction that takes part.
   struct Node {
-    uint32_t junction;
-    Slice neighbours;
-    float bias;
-    int8_t vote;  ///< Positive for the register, negative for the slot.
-    bool isQueued;
+    End junction;
+    uint32_t firstLink = kNone;
+    float pull = 0;  ///< How much of the uses' frequency reaches it.
+    float bias = 0;
+    int8_t vote = 0;  ///< Positive for the register, negative for the slot.
+    bool isQueued = false;
+    bool isHopeless = false;  ///< No register could win its vote.
   };
-  struct Neighbour {
+  /// A span without uses, as one of its two nodes sees it.
+  struct Link {
     uint32_t node;
     uint32_t span;
+    uint32_t next;
+  };
+  struct EndState {
+    End junction;
+    End next;  ///< In the ring of its junction's ends.
+    uint32_t node = kNone;
+  };
+  struct BlockState {
+    uint32_t liveThrough = 0;  ///< The latest search that passes through it, with no span yet.
+    /// What takenIn() says of the whole block; empty if that must be worked out again.
+    PerClass<RegisterSet> taken;
   };
   /// How much of a span the register is free for, at either end.
   struct FreeEnds {
@@ -53,35 +72,43 @@ class RegionSplitter {
     Position from;
   };
 
-  uint32_t nodeAt(uint32_t junction);
   void forgetChangedBlocks();
-  RegisterSet takenIn(Range range, RegisterClass kind) const;
-  void collectSpans(const Cutting& rest, RegisterClass kind);
-  void linkNodes();
+  RegisterSet takenIn(Range range) const;
+  RegisterSet takenIn(BlockId block);
+  uint32_t nodeAt(End end);
+  void addEndSpans(const Cutting& rest);
+  void spreadFrom(uint32_t node);
+  void link(uint32_t from, uint32_t to);
   RegisterSet chooseCandidates(IntervalId parent) const;
   FreeEnds freeEnds(const Span& span, Register reg) const;
   void addObstacle(const Span& span, Register reg);
   void addBiases(const Span& span, Register reg, std::span<const Use> uses);
   float settle(Register reg, std::span<const Use> uses);
   void vote(Register reg);
+  void addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
+                       Cutting& region) const;
   void cut(Register reg, Cutting& rest, Cutting& region);
 
   const MachineFunction& function_;
   const Positions& positions_;
   const Assignment& assignment_;
-  /// Of the entry of block n at 2n, and of its exit at 2n + 1.
-  std::vector<uint32_t> junctions_;
-  std::vector<uint32_t> nodeOfJunction_;
-  /// What takenIn() says of each whole block; empty if that must be worked out again.
-  IdVector<BlockId, PerClass<RegisterSet>> takenInBlock_;
+  std::vector<EndState> ends_;
+  IdVector<BlockId, BlockState> blocks_;
+  std::vector<End> passages_;
   size_t changesSeen_ = 0;
+
+  // Of the current search.
+  uint32_t search_ = 0;
+  RegisterClass class_ = RegisterClass::General;
+  RegisterSet candidates_;
+  float storeCost_ = 1;
+  Position start_ = 0;
   std::vector<Span> spans_;
   std::vector<Node> nodes_;
-  std::vector<Neighbour> neighbours_;
+  std::vector<Link> links_;
   std::vector<uint32_t> queue_;
   std::vector<Flag> bestVotes_;
   Cutting leftover_;
-  float storeCost_ = 1;
 };
 
 }  // namespace tenon

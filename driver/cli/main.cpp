@@ -1,7 +1,10 @@
 // The `tenon` program: settings that belong to a whole process, then the command line.
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <csignal>
+#include <cstdint>
+#include <cstdlib>
 
 #include "tenon/driver/cli/commands.h"
 
@@ -16,6 +19,16 @@ void keepFreedMemory() {
   mallopt(M_TOP_PAD, 4 * kMebibyte);
 }
 
+/// One fault on a huge page replaces hundreds on small ones, which cost a small compile a tenth of
+/// its time. This is only advice, which the kernel may ignore.
+void preferHugePages() {
+  constexpr size_t kHugePage = 2 << 20;
+  constexpr size_t kAdvised = 14 * kHugePage;
+  void* heap = std::aligned_alloc(kHugePage, kAdvised);
+  madvise(heap, kAdvised, MADV_HUGEPAGE);
+  std::free(heap);
+}
+
 void resetSignals() {
   // A file that outgrows its limit becomes a write that fails. Children would inherit SIG_IGN.
   std::signal(SIGXFSZ, [](int) {});
@@ -27,6 +40,7 @@ void resetSignals() {
 
 int main(int argc, char** argv) {
   keepFreedMemory();
+  preferHugePages();
   resetSignals();
   return tenon::runCommandLine({argv + 1, argv + argc});
 }
