@@ -119,7 +119,7 @@ Origin originOf(const Input& input) {
 Error errorAbout(const Input& input, const std::string& cause) {
   if (input.language != Language::Llvm)
     return Error(fmt::format("{}: {}", input.source.name(), cause));
-  return input.source.errorAt(llvmTripleOf(input.source).data(), cause);
+  return input.source.errorAt(&llvmTripleOf(input.source).front(), cause);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ std::string join(const Words& words) {
 template <class Registers>
 std::string namesOf(const Registers& registers, const Target& target) {
   std::vector<std::string_view> names;
+  names.reserve(registers.size());
   for (const Register reg : registers) names.push_back(target.registers.names[reg.index]);
   return join(names);
 }
