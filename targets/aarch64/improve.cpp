@@ -25,6 +25,11 @@ bool isStepped(const Operation& op) {
   return op.hasMemory() && (op.modifier == kPreIndex || op.modifier == kPostIndex);
 }
 bool isStore(const Operation& op) { return op.opcode == kStr || op.opcode == kStp; }
+bool storesZero(const Operation& op) { return op.opcode == kStr && op.registers[0] == kZero; }
+bool isPair(const Operation& op) { return op.opcode == kLdp || op.opcode == kStp; }
+bool transfers(const Operation& access, Register reg) {
+  return access.registers[0] == reg || (isPair(access) && access.registers[1] == reg);
+}
 
 /// A plain load or store, or a pair of them, at a base and an offset.
 bool isMovableAccess(const Operation& op) {
@@ -89,12 +94,8 @@ std::optional<int32_t> stepOf(const Operation& op, Register base) {
 
 /// Makes `access` add `step` to its base. `offset` is the address accessed, from the old base.
 bool takeStep(Operation& access, int32_t offset, int32_t step) {
-  const bool isPair = rowOf(access.opcode).format == Format::AccessPair;
-  if (offset != 0 && offset != step) return false;
-  if (!(isPair ? isPairOffset(step, access.width) : isUnscaledOffset(step))) return false;
-  if (access.registers[0] == access.base || (isPair && access.registers[1] == access.base)) {
-    return false;
-  }
+  if ((offset != 0 && offset != step) || transfers(access, access.base)) return false;
+  if (!(isPair(access) ? isPairOffset(step, access.width) : isUnscaledOffset(step))) return false;
   access.modifier = offset == 0 ? kPostIndex : kPreIndex;
   access.offset = step;
   return true;
@@ -146,16 +147,16 @@ class Improver {
       switch (op->opcode) {
         case kLdr:
         case kStr:
-          if (isMovableAccess(*op)) pair(op);
+          while (isMovableAccess(*op) && pair(op)) continue;
           [[fallthrough]];
         case kLdrsW:
         case kLdrsX:
         case kLdp:
         case kStp:
-          if (isMovableAccess(*op) && op->base != kStackPointer && !takeLaterStep(op)) {
-            takeEarlierStep(op);
-          }
+          if (isMovableAccess(*op) && op->base != kStackPointer) takeEarlierStep(op);
           break;
+        case kAddImm:
+        case kSubImm: giveStepToEarlierAccess(op); break;
         case kCmp:
         case kCmpExt:
         case kCmpImm:
@@ -195,26 +196,40 @@ class Improver {
 
   // Pairs.
 
-  void pair(Operation* first) {
-    if (first->width < 4 || (!isStore(*first) && first->registers[0] == first->base)) return;
+  /// True if `first` has become a wider access, which may pair again.
+  bool pair(Operation* first) {
+    if (first->width < 4 && !storesZero(*first)) return false;
+    if (!isStore(*first) && first->registers[0] == first->base) return false;
     Effects between;
     for (Operation* second = first + 1; second != windowEnd(first); ++second) {
-      if (isBarrier(*second) || between.written.contains(first->base)) return;
+      if (isBarrier(*second) || between.written.contains(first->base)) break;
       if (areNeighbours(*first, *second)) {
-        if (canCross(*second, between, first, second)) return join(first, second);
+        if (canCross(*second, between, first, second)) {
+          join(first, second);
+          return first->opcode == kStr;
+        }
         if (canCross(*first, between, first, second)) join(second, first);
-        return;
+        break;
       }
       between.add(*second);
     }
+    return false;
+  }
+
+  /// Two narrow stores of zero become one store, and not a pair.
+  static bool canWiden(const Operation& a, const Operation& b) {
+    return a.width < 8 && storesZero(a) && storesZero(b) &&
+           isAccessOffset(std::min(a.offset, b.offset), a.width * 2);
   }
 
   static bool areNeighbours(const Operation& a, const Operation& b) {
-    return a.opcode == b.opcode && a.width == b.width && a.base == b.base && a.cause == b.cause &&
-           isMovableAccess(b) && std::abs(int64_t{a.offset} - b.offset) == a.width &&
-           isPairOffset(std::min(a.offset, b.offset), a.width) &&
-           a.registers[0].isFloat() == b.registers[0].isFloat() &&
-           (isStore(a) || a.registers[0] != b.registers[0]);
+    if (a.opcode != b.opcode || a.width != b.width || a.base != b.base || a.cause != b.cause ||
+        !isMovableAccess(b) || std::abs(int64_t{a.offset} - b.offset) != a.width) {
+      return false;
+    }
+    return canWiden(a, b) || (a.width >= 4 && isPairOffset(std::min(a.offset, b.offset), a.width) &&
+                              a.registers[0].isFloat() == b.registers[0].isFloat() &&
+                              (isStore(a) || a.registers[0] != b.registers[0]));
   }
 
   /// Whether `access` may move over what lies between `first` and `last`, which has these
@@ -230,23 +245,35 @@ class Improver {
     const bool isLower = kept->offset < moved->offset;
     const Register low = (isLower ? kept : moved)->registers[0];
     const Register high = (isLower ? moved : kept)->registers[0];
-    kept->opcode = isStore(*kept) ? kStp : kLdp;
-    kept->registers = {low, high};
+    if (canWiden(*kept, *moved)) {
+      kept->width *= 2;
+    } else {
+      kept->opcode = isStore(*kept) ? kStp : kLdp;
+      kept->registers = {low, high};
+    }
     kept->offset = std::min(kept->offset, moved->offset);
     moved->opcode = kErased;
   }
 
   // Steps.
 
-  bool takeLaterStep(Operation* access) {
-    for (Operation* op = access + 1; op != windowEnd(access) && !isBarrier(*op); ++op) {
-      if (!Effects(*op).touches(access->base)) continue;
-      const auto step = stepOf(*op, access->base);
-      if (!step || !takeStep(*access, access->offset, *step)) return false;
-      op->opcode = kErased;
-      return true;
+  /// The accesses between the one that takes the step and the step itself get new offsets.
+  void giveStepToEarlierAccess(Operation* addition) {
+    const Register base = addition->registers[0];
+    const auto step = stepOf(*addition, base);
+    if (!step || base == kStackPointer) return;
+    const Operation* start = windowStart(windowStart(addition));
+    for (Operation* op = addition; op != start && !isBarrier(*--op);) {
+      if (!Effects(*op).touches(base)) continue;
+      if (!isMovableAccess(*op) || op->base != base || transfers(*op, base)) return;
+      if (takeStep(*op, op->offset, *step)) {
+        while (++op != addition) op->offset -= op->base == base ? *step : 0;
+        addition->opcode = kErased;
+        return;
+      }
+      const int32_t offset = op->offset - *step;
+      if (!(isPair(*op) ? isPairOffset : isAccessOffset)(offset, op->width)) return;
     }
-    return false;
   }
 
   void takeEarlierStep(Operation* access) {

@@ -103,8 +103,8 @@ Value Selector::narrowFactor(Value factor, bool isSigned) const {
   if (field && field->bits == 32 && field->low + field->position == 0) {
     return field->isSigned == isSigned ? field->source : Value();
   }
-  if (!at(factor).is(isSigned ? Opcode::SignExtend : Opcode::ZeroExtend)) return {};
-  return factor;
+  const auto own = ownField(factor);
+  return own && own->isSigned == isSigned && own->bits <= 32 ? factor : Value();
 }
 
 void Selector::emitProduct(VirtualId to, Value product, Operand addend, bool subtracts) {

@@ -42,10 +42,24 @@ constexpr int32_t flagsFor(Cond cond) {
 
 // Integer comparisons.
 
+/// Whether `compare` asks if x - k is small, where x is narrow and zero-extended. If x is below k,
+/// the difference is then large whether it wraps at x's width or at 32 bits.
+bool Selector::isNarrowRangeCheck(const Instruction& compare) const {
+  const Instruction& left = at(compare.operands[0]);
+  const Instruction& limit = at(compare.operands[1]);
+  if (!left.is(Opcode::Add) || !limit.is(Opcode::Constant) || isSigned(compare.condition())) {
+    return false;
+  }
+  const int64_t start = -constantOf(left.operands[1]).value_or(0);
+  return start > 0 && isAddImmediate(start) && limit.signedValue() >= 0 &&
+         start + limit.bits() <= lowMask(left.type.bits()) &&
+         isExtended(left.operands[0], Extension::Zero, 32);
+}
+
 /// Extending both sides by their signs keeps their unsigned order too.
 Extension Selector::extensionFor(const Instruction& compare) const {
   const Value left = compare.operands[0];
-  if (at(left).type.bits() >= 32) return Extension::None;
+  if (at(left).type.bits() >= 32 || isNarrowRangeCheck(compare)) return Extension::None;
   const bool suitsSign =
       !isExtended(left, Extension::Zero, 32) && isExtended(left, Extension::Sign, 32);
   return isSigned(compare.condition()) || suitsSign ? Extension::Sign : Extension::Zero;
@@ -254,6 +268,8 @@ bool Selector::selectZeroBranch(const Instruction& compare, bool isNegated) {
   const auto mask = constantOperand(left, Opcode::And);
   if (mask && std::has_single_bit(*mask) && isAbsorbable(left)) {
     emitBitBranch(at(left).operands[0], std::countr_zero(*mask), condition == Condition::Ne);
+  } else if (mask == lowMask(32) && isAbsorbable(left)) {
+    emit(condition == Condition::Ne ? kCbnz : kCbz, 4, {use(at(left).operands[0])});
   } else if (emitMaskTest(left)) {
     emit(kBCond, 0).modifier = condOf(condition);
   } else {
@@ -309,7 +325,23 @@ Selector::Choice Selector::matchChoice(Value value) const {
   return {kCsel, value};
 }
 
+/// The greater or the lesser of x and 0 is x under a mask made of its own sign.
+bool Selector::selectClampAtZero(Value value) {
+  const auto [condition, first, second] = at(value).operands;
+  const Instruction& test = at(condition);
+  if (!test.is(Opcode::Compare) || !isSigned(test.condition()) || !isConstant(second, 0) ||
+      test.operands[0] != first || test.operands[1] != second || at(value).type.bits() < 32) {
+    return false;
+  }
+  const bool keepsNegative =
+      test.condition() == Condition::Slt || test.condition() == Condition::Sle;
+  emitImmediate(keepsNegative ? kAnd : kBic, widthOf(value), {def(value), use(first), use(first)},
+                at(value).type.bits() - 1, kShiftArithmetic);
+  return true;
+}
+
 void Selector::selectSelect(Value value) {
+  if (selectClampAtZero(value)) return;
   const unsigned width = widthOf(value);
   Value first = at(value).operands[1], second = at(value).operands[2];
   Cond cond = emitTest(at(value).operands[0]);

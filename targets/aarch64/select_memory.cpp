@@ -33,7 +33,12 @@ Selector::Address Selector::selectIndexed(AddressParts parts, unsigned width) {
 Selector::Address Selector::selectAddress(Value access, int32_t offset, unsigned width) {
   const Value address = at(access).operands[0];
   AddressParts parts = matchAddress(address, offset, 1 | width);
-  if (parts.index && parts.reference) {
+  if (parts.index && parts.base && at(parts.base).is(Opcode::Address) && hoistsConstants(access) &&
+      fitsSigned(int64_t{at(parts.base).immediate} + parts.offset, 32)) {
+    parts.reference = at(parts.base).symbol();
+    parts.offset += at(parts.base).immediate;
+  }
+  if (parts.index && parts.reference) {  // The offset joins the constant.
     Address indexed = selectIndexed({.index = parts.index, .scale = parts.scale}, width);
     indexed.memory.base = addressOf(parts.reference, parts.offset);
     return indexed;

@@ -104,6 +104,7 @@ class Selector final : public tenon::Selector {
   void emitBitBranch(Value value, unsigned bit, bool ifSet);
   void selectSet(Value value, Value condition, MachineOpcode opcode);
   void selectSelect(Value value);
+  bool selectClampAtZero(Value value);
   Choice matchChoice(Value value) const;
   /// Sets the flags, and gives the Cond that then holds if the i1 `condition` is true.
   Cond emitTest(Value condition, unsigned depth = 0);
@@ -115,6 +116,7 @@ class Selector final : public tenon::Selector {
   /// Of an And or Or of i1: the operand that a conditional compare can test last, or none.
   Value chainableOperand(Value junction) const;
   Cond emitChain(Value junction, Value last, unsigned depth);
+  bool isNarrowRangeCheck(const Instruction& compare) const;
   Extension extensionFor(const Instruction& compare) const;
   VirtualId useCompared(Value value, Extension extension);
   std::optional<int64_t> comparedConstant(Value value, Extension extension) const;

@@ -356,6 +356,14 @@ TEST(Aarch64Improve, JoinsStepsToAccesses) {
   EXPECT_EQ(improved({step, access(kStr, x(0), x(9), 0)}), "str x0, [x9, #8]!");
   EXPECT_EQ(improved({step, access(kStr, x(0), x(9), -8)}), "str x0, [x9], #8");
   EXPECT_EQ(improved({access(kStr, x(9), x(9), 0), step}), "str x9, [x9]; add x9, x9, #8");
+  EXPECT_EQ(improved({access(kLdr, x(0), x(9), 0), access(kStr, x(0), x(9), 24), step}),
+            "ldr x0, [x9], #8; str x0, [x9, #16]");
+}
+
+TEST(Aarch64Improve, WidensStoresOfZero) {
+  EXPECT_EQ(improved({access(kStr, kZero, x(9), 5, 1), access(kStr, kZero, x(9), 4, 1),
+                      access(kStr, kZero, x(9), 6, 2)}),
+            "str wzr, [x9, #4]");
 }
 
 TEST(Aarch64Improve, DropsComparesOnlyWhereTheFlagsAgree) {
