@@ -38,19 +38,19 @@ def retranslated(home: Subject, name: str, target: Target, clang: str, sources: 
 
 
 def prepare(name: str, target: Target, clang: str, style: Sequence[str],
-            program: Program | int) -> Subject:
-    """`program` is one of the corpus, or the number of a Csmith program."""
-    if isinstance(program, int):
+            program: Program | range) -> Subject:
+    """`program` is one of the corpus, or the numbers of Csmith programs."""
+    if isinstance(program, range):
         return retranslated(csmith.prepare(program, target), name, target, clang,
-                            [csmith.program(program)], [*style, csmith.INCLUDE])
+                            [csmith.program(each) for each in program], [*style, csmith.INCLUDE])
     return retranslated(programs.prepare(program, target), name, target, clang,
                         program.sources(), [*style, *program.compiler_flags()])
 
 
-def cases_for(target: Target, chosen: Sequence[Program | int]) -> list[Case]:
+def cases_for(target: Target, chosen: Sequence[Program | range]) -> list[Case]:
     result = []
     for program in chosen:
-        label = f"csmith-{program}" if isinstance(program, int) else program.name
+        label = f"csmith-{len(program)}" if isinstance(program, range) else program.name
         for version in VERSIONS:
             for style, flags in STYLES.items():
                 name = f"clangs/{target.name}/{version}/{style}/{label}"
@@ -60,8 +60,8 @@ def cases_for(target: Target, chosen: Sequence[Program | int]) -> list[Case]:
 
 
 def cases(target: Target) -> list[Case]:
-    return cases_for(target, [*range(RANDOM_PROGRAMS), *PROGRAMS])
+    return cases_for(target, [range(RANDOM_PROGRAMS), *PROGRAMS])
 
 
 def quick_cases(target: Target) -> list[Case]:
-    return cases_for(target, [0])
+    return cases_for(target, [range(1)])
