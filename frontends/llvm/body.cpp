@@ -57,6 +57,7 @@ void BodyReader::run() {
   readPhiInputs();
   bindLabels();
   requireAwaitedNames();
+  requireDominance();
   function_.resolveAliases();
   function_.isCold = (attributes_ & call::kCold) != 0;
   function_.needsFramePointer = (attributes_ & attribute::kFramePointer) != 0;
@@ -194,6 +195,7 @@ void BodyReader::startBlock(LocalName name, const char* at) {
   openLabel_ = slotOf(name).operand.index;
   labels_[openLabel_].first = block;
   builder_.appendTo(block);
+  here_ = block;
 }
 
 void BodyReader::closeBlock() {
@@ -387,6 +389,7 @@ struct BodyReader::Predecessors {
 void BodyReader::readPhiInputs() {
   if (phis_.empty()) return;
   Predecessors predecessors(function_);
+  here_ = {};  // An input is used in its predecessor, which is named after it.
   for (const PendingPhi& pending : phis_) readInputsOf(pending, predecessors);
 }
 
@@ -415,8 +418,10 @@ void BodyReader::readInputsOf(const PendingPhi& pending, Predecessors& predecess
       builder_.insertBefore(function_.blocks[readPredecessor()].last);
       in_.moveTo(start);
     }
+    const size_t firstUse = distantUses_.size();
     const Operand input = readValue(phi.type);
     const BlockId from = readPredecessor();
+    for (DistantUse& use : std::span(distantUses_).subspan(firstUse)) use.block = from;
     in_.expect(']');
     if (std::exchange(predecessors.marks[from].feeds, &pending) == &pending) continue;
     blocks_.push_back(from);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "tenon/frontends/llvm/literals.h"
+#include "tenon/ir/analysis/dominators.h"
 
 namespace tenon::ll {
 namespace {
@@ -41,6 +42,7 @@ ValueReader::ValueReader(const File& file, Function& function, const Body* body)
   const size_t bytes = body ? body->close - body->prototype : 0;
   largestNumber_ = bytes + kNumberingSlack;
   numbered_.resize(bytes / kBytesPerName);
+  distantUses_.reserve(bytes / kBytesPerName / 2);
   awaited_.reserve(bytes / kBytesPerName / 3);
 }
 
@@ -65,7 +67,7 @@ Operand ValueReader::readLocal(LlType type) {
     in_.moveTo(start + 1);
     const uint64_t number = in_.readUnsigned();
     if (number < numbered_.size() && numbered_[number].operand.type.isIdenticalTo(type)) {
-      return numbered_[number].operand;
+      return useSlot(numbered_[number], {static_cast<uint32_t>(number), true}, start);
     }
   }
   return readAnyLocal(type, start);
@@ -84,7 +86,7 @@ Operand ValueReader::readAnyLocal(LlType type, const char* at) {
     in_.failAt(at, fmt::format("'{}' has type {}, but is used as {}", wordAt(at),
                                types_.describe(known.type), types_.describe(type)));
   }
-  return known;
+  return useSlot(slotOf(name), name, at);
 }
 
 Operand ValueReader::fulfil(const Slot& slot, Operand operand, const char* at) {
@@ -111,6 +113,20 @@ void ValueReader::requireAwaitedNames() {
   for (const auto [name, firstUse] : awaited_) {
     if (slotOf(name).state == Slot::State::Defined) continue;
     in_.failAt(firstUse, fmt::format("'{}' is not defined", wordAt(firstUse)));
+  }
+}
+
+void ValueReader::requireDominance() {
+  if (distantUses_.empty()) return;
+  const FlowGraph graph(function_);
+  const Dominators dominators(graph);
+  for (const auto& [name, block, isBeforeDefinition, at] : distantUses_) {
+    const BlockId home = slotOf(name).home;
+    const bool isDominated = home == block
+                                 ? !isBeforeDefinition
+                                 : graph.isReachable(home) && dominators.dominates(home, block);
+    if (isDominated || !graph.isReachable(block)) continue;
+    in_.failAt(at, fmt::format("the definition of '{}' does not dominate this use", wordAt(at)));
   }
 }
 

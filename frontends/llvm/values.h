@@ -39,6 +39,14 @@ class ValueReader {
     enum class State : uint32_t { Unseen, Awaited, Defined };
     Operand operand;
     State state = State::Unseen;
+    BlockId home;  ///< Where it is defined, once it is.
+  };
+  /// A use that only the finished graph can show to be dominated by its definition.
+  struct DistantUse {
+    LocalName name;
+    BlockId block;
+    bool isBeforeDefinition;
+    const char* at;
   };
   /// Reads a name that has no sigil, or whose sigil has been read.
   [[gnu::always_inline]] LocalName readLocalName() {
@@ -56,11 +64,12 @@ class ValueReader {
     if (name.isNumber) nextNumber_ = name.index + 1;
     Slot& slot = slotOf(name);
     if (slot.state != Slot::State::Unseen) operand = fulfil(slot, operand, at);
-    slot = {operand, Slot::State::Defined};
+    slot = {operand, Slot::State::Defined, here_};
   }
   /// Notes the first use of a name that is not defined yet.
   void await(LocalName name, Operand standIn, const char* at);
   void requireAwaitedNames();
+  void requireDominance();
 
   // Operands.
 
@@ -174,6 +183,9 @@ class ValueReader {
   Builder builder_;
   Scanner in_;
   TypeTable types_;
+  /// The first block made for the label being read.
+  BlockId here_ = kEntryBlock;
+  std::vector<DistantUse> distantUses_;
 
  private:
   LocalName readSpelledName();
@@ -182,6 +194,12 @@ class ValueReader {
     const uint64_t number = in_.readUnsigned();
     if (number > largestNumber_) in_.failAt(start, "this number is too large for a name");
     return number;
+  }
+  Operand useSlot(const Slot& slot, LocalName name, const char* at) {
+    if (slot.home != here_ && slot.home != kEntryBlock) {
+      distantUses_.push_back({name, here_, !slot.home, at});
+    }
+    return slot.operand;
   }
   Operand readLocal(LlType type);
   [[gnu::noinline]] Operand readAnyLocal(LlType type, const char* at);

@@ -264,5 +264,22 @@ TEST(LlvmErrors, NameWhatIsWrongWithABody) {
   }
 }
 
+TEST(LlvmErrors, PointAtAUseThatItsDefinitionDoesNotDominate) {
+  const std::string fork =
+      "%c = icmp eq i32 %x, 0\nbr i1 %c, label %a, label %b\n"
+      "a:\n%v = mul i32 %x, %x\nbr label %b\nb:\n";
+  const std::pair<std::string, std::string> cases[] = {
+      {"%a = add i32 %v, %x\n%v = mul i32 %x, %x\nret i32 %a", "2:14"},
+      {"%v = mul i32 %v, %x\nret i32 %v", "2:14"},
+      {"ret i32 %v\ndead:\n%v = mul i32 %x, %x\nret i32 %v", "2:9"},
+      {fork + "ret i32 %v", "8:9"},
+      {fork + "%p = phi i32 [ %v, %0 ], [ %v, %a ]\nret i32 %p", "8:16"},
+  };
+  for (const auto& [body, place] : cases) {
+    EXPECT_EQ(errorOf({"define i32 @f(i32 %x) {\n" + body + "\n}"}),
+              "a.ll:" + place + ": error: the definition of '%v' does not dominate this use");
+  }
+}
+
 }  // namespace
 }  // namespace tenon::test
