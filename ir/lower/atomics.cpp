@@ -1,7 +1,8 @@
 // Atomic operations that the target lacks: on floats, on double words, and refused updates.
 //
 // A 32-bit libgcc has __sync helpers for 8 bytes, so such programs need no further library. No
-// libgcc has them for 16 bytes, which go to libatomic. Both get the strongest ordering.
+// libgcc has them for 16 bytes, which go to libatomic. Both get the strongest ordering. The __sync
+// helpers all write, which a load must not, so a 32-bit target selects an atomic Load of an f64.
 #include <string>
 
 #include "tenon/ir/lower/expansions.h"
@@ -61,10 +62,9 @@ Value updateInLoop(Lowering& b, const Instruction& update, Value at) {
 
 Value callSyncHelper(Lowering& b, const Instruction& atomic) {
   const Value address = addressOf(b, atomic);
-  if (atomic.is(Load) || atomic.is(CompareExchange)) {
-    const Value zero = b.constant(kI64, 0);  // Exchanging zero for zero only reads.
-    const auto operand = [&](int i) { return atomic.is(Load) ? zero : atomic.operands[i]; };
-    return b.callLibrary("__sync_val_compare_and_swap_8", kI64, {address, operand(1), operand(2)});
+  if (atomic.is(CompareExchange)) {
+    return b.callLibrary("__sync_val_compare_and_swap_8", kI64,
+                         {address, atomic.operands[1], atomic.operands[2]});
   }
   if (atomic.is(AtomicUpdate) && operationOf(atomic) != AtomicOperation::Exchange) {
     const std::string operation(infoOf(arithmeticOf(atomic)).text);
@@ -101,7 +101,10 @@ Value expandAtomic(Lowering& b, const Instruction& instruction, Value at) {
   const Type type = instruction.is(Store) ? b.typeOf(instruction.operands[1]) : instruction.type;
   if (type.isFloat() || type == kI1) return throughInteger(b, instruction, type);
   if (type == b.doubleWord()) {
-    return type == kI64 ? callSyncHelper(b, instruction) : callLibatomic(b, instruction);
+    if (type != kI64) return callLibatomic(b, instruction);
+    if (!instruction.is(Load)) return callSyncHelper(b, instruction);
+    return b.asInteger(
+        b.load(kF64, instruction.operands[0], instruction.immediate, instruction.access()));
   }
   if (!b.hasType(type)) {
     throw b.function().error("this target has no atomic operations on " +

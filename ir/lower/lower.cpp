@@ -103,7 +103,10 @@ class Legalizer {
 
   bool isRefusedAccess(const Instruction& instruction, Type type) {
     const Access access = instruction.access();
-    if (access.ordering != Ordering::None) return !isRegisterInteger(type);
+    if (access.ordering != Ordering::None) {
+      const bool readsTwoWords = instruction.is(Load) && type == kF64 && b_.word == kI32;
+      return !isRegisterInteger(type) && !readsTwoWords;
+    }
     if (type == kI1) return true;
     if (!b_.hasType(type)) {
       hasMissingTypes_ = true;

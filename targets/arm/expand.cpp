@@ -45,6 +45,9 @@ class Expander {
         out_.add({.opcode = kReadTp});
         out_.add({.opcode = kAdd, .registers = {to, kIp, from}});
         return;
+      case kAtomicLoadPair:
+        out_.add({.opcode = kLdrexd, .registers = {r(0)}, .base = operation.registers[0]});
+        return;
       case kAtomicUpdate: return updateAtomically(operation);
       case kCompareExchange: return compareAndExchange(operation);
       default:

@@ -51,7 +51,9 @@ RegisterSet writtenBy(const Operation& operation) {
     written.add(operation.registers[n]);
   }
   if (operation.base && updateOf(operation) != Update::None) written.add(operation.base);
-  if (operation.opcode == kLdrd) written.add(r(operation.registers[0].number() + 1));
+  if (movesPair(operation.opcode) && operation.opcode != kStrd) {
+    written.add(r(operation.registers[0].number() + 1));
+  }
   if (operation.opcode == kLdm || operation.opcode == kPop) written |= listOf(operation);
   return written;
 }
@@ -60,7 +62,7 @@ RegisterSet mentionedBy(const Operation& operation) {
   const auto [first, second, third, fourth] = operation.registers;
   RegisterSet all =
       RegisterSet::of({first, second, third, fourth, operation.base, operation.index});
-  if (operation.opcode == kLdrd || operation.opcode == kStrd) all.add(r(first.number() + 1));
+  if (movesPair(operation.opcode)) all.add(r(first.number() + 1));
   return formatOf(operation) == Format::List ? all | listOf(operation) : all;
 }
 

@@ -119,6 +119,7 @@ struct Fields {
   X(Ldrex,   "ldrex",   "rd",          BaseOnly, 0x01900F9F, "d") \
   X(Ldrexb,  "ldrexb",  "rd",          BaseOnly, 0x01D00F9F, "d") \
   X(Ldrexh,  "ldrexh",  "rd",          BaseOnly, 0x01F00F9F, "d") \
+  X(Ldrexd,  "ldrexd",  "rd",          BaseOnly, 0x01B00F9F, "d") /* even; and the next */ \
   X(Strex,   "strex",   "rd rm",       BaseOnly, 0x01800F90, "eu") \
   X(Strexb,  "strexb",  "rd rm",       BaseOnly, 0x01C00F90, "eu") \
   X(Strexh,  "strexh",  "rd rm",       BaseOnly, 0x01E00F90, "eu") \
@@ -182,6 +183,8 @@ struct Fields {
   X(GrowStack,       "grow_stack",       "", Pseudo, 0, "u") \
   /* The thread pointer plus its operand. */ \
   X(ThreadAddress,   "thread_address",   "", Pseudo, 0, "du") \
+  /* Loads r0 and r1 at once from the address in its operand. */ \
+  X(AtomicLoadPair,  "atomic_load_pair", "", Pseudo, 0, "u") \
   /* Old value, scratch, address, operand. `offset` is the opcode that combines them. */ \
   X(AtomicUpdate,    "atomic_update",    "", Pseudo, 0, "eeuu") \
   /* Old value, address, expected value (zero-extended), new value. */ \
@@ -271,6 +274,11 @@ constexpr RegisterSet listOf(const Operation& operation) {
 /// How far the pc that a kMovw or kMovt with a reference is meant for lies beyond it.
 constexpr int32_t distanceToPc(MachineOpcode opcode) {
   return kPcBias + (opcode == kMovw ? 2 : 1) * kWordBytes;
+}
+
+/// Whether it transfers the register after its first operand as well.
+constexpr bool movesPair(MachineOpcode opcode) {
+  return opcode == kLdrd || opcode == kStrd || opcode == kLdrexd;
 }
 
 }  // namespace tenon::arm

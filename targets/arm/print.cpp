@@ -23,7 +23,7 @@ class Printer {
     for (unsigned n = 0; n < row_.fields.count; ++n) {
       printRegister(operation_.registers[n], row_.fields.fields[n].kind);
     }
-    if (operation_.opcode == kLdrd || operation_.opcode == kStrd) {
+    if (movesPair(operation_.opcode)) {
       next().write(nameOf(r(operation_.registers[0].number() + 1)));
     }
     printLastOperand();

@@ -2,6 +2,8 @@
 //
 // Orderings follow the standard mapping of C11 to ARMv7: a barrier before an access that releases,
 // and after one that acquires or is sequentially consistent.
+#include <utility>
+
 #include "tenon/targets/arm/selector.h"
 
 namespace tenon::arm {
@@ -66,8 +68,28 @@ VirtualId ArmSelector::useWord(Value value, Extension extension) {
 }
 
 void ArmSelector::selectLoad(Value value) {
-  emitLoad(def(value), value, Extension::Zero);
-  emitBarrierAfter(at(value).access().ordering);
+  const Ordering ordering = at(value).access().ordering;
+  if (ordering != Ordering::None && typeOf(value) == kF64) {
+    emitAtomicDoubleLoad(value);
+  } else {
+    emitLoad(def(value), value, Extension::Zero);
+  }
+  emitBarrierAfter(ordering);
+}
+
+/// Only ldrexd reads two words at once, and it needs an even register and the next.
+void ArmSelector::emitAtomicDoubleLoad(Value load) {
+  VirtualId address = use(operand(load, 0));
+  if (at(load).immediate != 0) {
+    const VirtualId base = std::exchange(address, temporary());
+    emit(kAdd, kWordBytes, {address, base, constant(kI32, at(load).immediate)});
+  }
+  const VirtualId low = temporary();
+  const VirtualId high = temporary();
+  emit(kAtomicLoadPair, kF64.bytes(), {address});
+  addFixedDef(low, r(0));
+  addFixedDef(high, r(1));
+  emit(kToDouble, kF64.bytes(), {def(load), low, high});
 }
 
 void ArmSelector::selectStore(Value value) {

@@ -108,6 +108,7 @@ class ArmSelector final : public Selector {
   VirtualId useWord(Value value, Extension extension);
   void selectLoad(Value value);
   void selectStore(Value value);
+  void emitAtomicDoubleLoad(Value load);
   void selectAtomic(Value value);
   void emitBarrierBefore(Ordering ordering);
   void emitBarrierAfter(Ordering ordering);
