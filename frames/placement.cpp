@@ -45,7 +45,7 @@ class Placer {
           if (!placeInNextRegister(parameter, index)) index += placeGroup(parameters, index) - 1;
           break;
         case Passing::Copy: placeMemory(index, parameter.bytes, parameter.alignment); break;
-        case Passing::Struct: placeStruct(index, module_.aggregates[parameter.aggregate]); break;
+        case Passing::Struct: placeStruct(index, parameter); break;
         case Passing::ResultAddress: placeResultAddress(index); break;
       }
     }
@@ -271,25 +271,33 @@ class Placer {
     return true;
   }
 
-  void placeStruct(uint32_t index, const Aggregate& aggregate) {
+  void placeStruct(uint32_t index, const Parameter& parameter) {
+    const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
     const uint32_t bytes = aggregate.bytes;
+    // The ARM standards ignore an alignment that is given to the whole and not to a member.
+    const uint32_t natural = parameter.alignment != 0 ? parameter.alignment : aggregate.alignment;
     if (follows(CompositeRule::SystemV)) {
       if (!placeEightbytes(index, aggregate)) pushBlock(index, 0, bytes, aggregate.alignment);
-    } else if (const Type member = homogeneousFloatOf(aggregate);
-               member.isFloat() && !isSoftFloat_) {
+    } else if (const Type member = homogeneousFloatOf(aggregate); isFloatCandidate(member)) {
       const size_t first = pieces_.size();
       for (uint32_t offset = 0; offset < bytes; offset += member.bytes()) {
         cutFloat(member, index, offset);
       }
-      placeValues(piecesFrom(first), aggregate.alignment, member == kF128);
+      placeValues(piecesFrom(first), natural, member == kF128);
     } else if (bytes <= largestStructInWords()) {
-      placeAsWords(index, bytes, aggregate.alignment);
+      placeAsWords(index, bytes, natural);
     } else if (isResult_) {
       overflows_ = true;
     } else {
       placeAddress(index);
       pieces_.back().isAddressOfCopy = true;
     }
+  }
+
+  /// Whether a struct made only of `member`s travels in float registers.
+  bool isFloatCandidate(Type member) const {
+    return member.isFloat() && !isSoftFloat_ &&
+           !(member == kF16 && follows(CompositeRule::Aapcs32));
   }
 
   uint32_t largestStructInWords() const {

@@ -170,10 +170,15 @@ class Splitter {
     return sent;
   }
 
+  /// Whether the caller's copy will do. The ARM standards can leave one less aligned than its type.
+  bool isUsableInPlace(const Piece& piece, Extent extent) const {
+    return piece.isAddressOfCopy ||
+           (piece.place == Place::StackBlock && extent.alignment <= 2 * wordBytes() &&
+            piece.stackOffset % extent.alignment == 0);
+  }
+
   Value receiveMemory(Extent extent, std::span<const Piece> pieces, std::span<const Value> values) {
-    if (pieces.size() == 1 && (pieces[0].isAddressOfCopy || pieces[0].place == Place::StackBlock)) {
-      return values[0];
-    }
+    if (pieces.size() == 1 && isUsableInPlace(pieces[0], extent)) return values[0];
     const Value address = localFor(extent);
     for (size_t i = 0; i < pieces.size(); ++i) {
       const Piece& piece = pieces[i];
@@ -334,16 +339,37 @@ class Splitter {
     return results;
   }
 
+  /// System V aligns the argument area as its strictest member, and `va_arg` relies on that. Gives
+  /// the stack pointer to restore, or none if the usual alignment is enough.
+  Value alignArgumentArea(Value call, const Convention& convention) {
+    if (convention.composites != CompositeRule::SystemV) return {};
+    uint32_t alignment = 0;
+    for (const Parameter& parameter : callee_.parameters) {
+      if (isInMemory(parameter)) alignment = std::max(alignment, extentOf(parameter).alignment);
+    }
+    // A guaranteed tail call reuses an area that is already so aligned.
+    if (alignment <= convention.stackAlignment || (function_[call].detail & call::kMustBeTail)) {
+      return {};
+    }
+    function_[call].detail &= ~call::kMayBeTail;
+    const Type pointer = function_.pointerType();
+    const Value top = b_.emit({Opcode::StackSave, 0, pointer});
+    const Value excess = b_.binary(Opcode::And, top, alignment - 1);
+    b_.emit({Opcode::StackAllocate, 0, pointer, {excess}, int32_t(convention.stackAlignment)});
+    return top;
+  }
+
   void splitCall(Value call) {
     const Placement& placement = callee_.placement;
-    callee_.set(function_.signatureOf(call), conventions_.ofCall(function_, call),
-                *function_.module);
+    const Convention& convention = conventions_.ofCall(function_, call);
+    callee_.set(function_.signatureOf(call), convention, *function_.module);
     if (placement.isDirect) return;
+    b_.insertBefore(call);
+    const Value stackTop = alignArgumentArea(call, convention);
     const Values arguments = operandsOf(call, 1);
     const Values oldResults = resultsOf(call);
     const Value exit = forwardingReturn(call, oldResults, arguments);
 
-    b_.insertBefore(call);
     const bool hasLocalResults = placement.hasResultsInMemory && !exit;
     const Value address = hasLocalResults
                               ? localFor(layOut(callee_.results, [](size_t, uint32_t) {}))
@@ -351,6 +377,7 @@ class Splitter {
     const Values pieces =
         callWithPieces(call, flagsFor(call, hasLocalResults),
                        send(placement.arguments, callee_.parameters, arguments, address));
+    if (stackTop) b_.emit({Opcode::StackRestore, 0, kVoid, {stackTop}});
     if (exit) {
       b_.returnValues(pieces);
       function_.remove(exit);

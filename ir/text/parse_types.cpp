@@ -12,15 +12,15 @@ namespace {
 constexpr uint64_t kFlattenedBytes = 128;
 constexpr uint32_t kUntypedAlignment = 8;
 
+/// Keeps the order of declaration, on which System V's class for a union can depend.
 void addFields(Shape& outer, const Shape& inner, uint64_t offset) {
   for (const Aggregate::Field& field : inner.fields) {
     if (offset + field.offset >= kFlattenedBytes) return;
     const Aggregate::Field moved{static_cast<uint32_t>(offset + field.offset), field.type};
-    const auto isBefore = [](const Aggregate::Field& left, const Aggregate::Field& right) {
-      return std::pair(left.offset, left.type.code()) < std::pair(right.offset, right.type.code());
-    };
-    const auto place = std::lower_bound(outer.fields.begin(), outer.fields.end(), moved, isBefore);
-    if (place == outer.fields.end() || isBefore(moved, *place)) outer.fields.insert(place, moved);
+    const bool isListed = std::ranges::any_of(outer.fields, [&](const Aggregate::Field& listed) {
+      return listed.offset == moved.offset && listed.type == moved.type;
+    });
+    if (!isListed) outer.fields.push_back(moved);
   }
 }
 
@@ -130,7 +130,7 @@ void Parser::parseRecord(bool isUnion) {
   const Token& name = parseTypeName();
   Shape record;
   const bool isPacked = accept("packed");
-  if (accept("align")) record.alignment = parseAlignment();
+  const uint32_t leastAlignment = accept("align") ? parseAlignment() : 1;
   expect('{');
   for (accept(TokenKind::LineBreak); !accept('}');) {
     const Token* label = nullptr;
@@ -150,6 +150,10 @@ void Parser::parseRecord(bool isUnion) {
     record.bytes = std::max(record.bytes, offset + shape.bytes);
     checkSize(name, 1, record.bytes);
     if (!accept(',')) endStatement();
+  }
+  if (leastAlignment > record.alignment) {
+    record.naturalAlignment = std::min(record.alignment, 2 * module_.pointerType.bytes());
+    record.alignment = leastAlignment;
   }
   record.bytes = alignUp(record.bytes, record.alignment);
   defineType(name, std::move(record));
@@ -179,9 +183,11 @@ Parameter Parser::parseParameter() {
   const Token& start = peek();
   Parameter parameter;
   if (start.is(TokenKind::Word) && namedShapes_[start.name]) {
+    const Shape& shape = parseShape();
     parameter = {.type = module_.pointerType,
                  .passing = Passing::Struct,
-                 .aggregate = parseShape().aggregate};
+                 .alignment = shape.naturalAlignment,
+                 .aggregate = shape.aggregate};
     if (!parameter.aggregate) fail(start, "{} is too large to pass by value", describe(start));
   } else {
     parameter.type = parseScalar();

@@ -23,6 +23,8 @@ struct Shape {
   uint64_t count = 0;                            ///< Of an array.
   std::unordered_map<uint32_t, Member> members;  ///< By the index of their Name.
   AggregateId aggregate;                         ///< Of a named type.
+  /// Of an over-aligned record, the alignment that its members alone would give it; else 0.
+  uint16_t naturalAlignment = 0;
 };
 
 /// A constant as it is written, before anything has given it a type.

@@ -17,6 +17,9 @@ struct Empty {}
 struct Rgb { i8, i8, i8 }
 struct Longs { i64, i64 }
 struct Wide { i128 }
+struct Raised align 16 { i32, i32, i32 }
+union FloatsFirst { f80, f64, Longs }
+union LongsFirst { Longs, f80, f64 }
 struct Ints { i32, i32, i32 }
 struct Mixed { f64, i64 }
 struct IntAndFloat { i32, f32, f32 }
@@ -99,6 +102,18 @@ TEST(SystemV, ClassifiesEachEightbyte) {
   EXPECT_EQ(systemV("(Quad, DoubleOrLong, QuadOrLong, Empty, i32)"), "f0 r0 r1:f1 r2");
   EXPECT_EQ(systemV("() -> Mixed"), "-> f0:r0");
 }
+
+TEST(SystemV, MergesTheClassesOfAUnionInTheOrderOfItsMembers) {
+  EXPECT_EQ(systemV("(FloatsFirst, LongsFirst)"), "[0+16] r0:r1");
+}
+
+TEST(Placement, HonoursTheAlignmentOfAWholeStructOnlyUnderSystemV) {
+  EXPECT_EQ(systemV(after(7, "i64", "Raised)")), "r0 r1 r2 r3 r4 r5 [0] [16+16]");
+  EXPECT_EQ(aapcs64("(i32, Raised)"), "r0 r1:r2");
+  EXPECT_EQ(aapcs32("(i32, Raised)"), "r0 r1:r2:r3:[0+4]");
+}
+
+TEST(Aapcs32, PassesAStructOfHalvesInGeneralRegisters) { EXPECT_EQ(aapcs32("(Halves)"), "r0:r1"); }
 
 TEST(SystemV, PutsAllOfAStructThatPartlyFitsOnTheStack) {
   EXPECT_EQ(systemV(after(7, "f64", "Floats, f64)")), "f0 f1 f2 f3 f4 f5 f6 [0+16] f7");
