@@ -2,40 +2,14 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tenon/tests/support/paths.h"
-#include "tenon/tests/targets/every_target.h"
+#include "tenon/tests/targets/self_checking.h"
 
 namespace tenon::test {
 namespace {
 
-class Traps : public OnTarget {
- protected:
-  static Input program(const std::string& name) {
-    return Input::fromFile(sourcePath("tests/targets/programs/" + name));
-  }
-  static void expectOkAtEachLevel(const std::string& name) {
-    for (const unsigned level : {0, 2}) {
-      BuildOptions options = verifying(level);
-      options.clangFlags = {"-funwind-tables"};
-      EXPECT_EQ(outputOf({program(name)}, options), "ok\n") << "-O" << level;
-    }
-  }
-  static std::string exchangeWithGcc(const std::string& forTenon, const std::string& forGcc) {
-    const Input source = program("arguments.c");
-    const ProcessResult gcc =
-        runProcess({std::string(target().platform.gnuTriple) + "-gcc", "-O1", "-fPIE", "-w", forGcc,
-                    "-S", "-o", "-", source.source.name()},
-                   {.capturesOutput = true});
-    BuildOptions options = verifying();
-    options.clangFlags = {forTenon};
-    return outputOf({source, Input::fromText("gcc.s", gcc.output)}, options);
-  }
-};
+class Traps : public SelfChecking {};
 
-TEST_P(Traps, ArgumentsReachGcc) { EXPECT_EQ(exchangeWithGcc("-DCALLER", "-DCALLEE"), "ok\n"); }
-TEST_P(Traps, ArgumentsArriveFromGcc) {
-  EXPECT_EQ(exchangeWithGcc("-DCALLEE", "-DCALLER"), "ok\n");
-}
+TEST_P(Traps, ArgumentsCrossToAndFromGcc) { expectOkWithGccOnEachSide("arguments.c"); }
 TEST_P(Traps, FramesAreLaidOutAndDescribedRightly) { expectOkAtEachLevel("frames.c"); }
 TEST_P(Traps, NoValueIsLostInAllocation) { expectOkAtEachLevel("allocation.c"); }
 

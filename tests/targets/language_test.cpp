@@ -1,0 +1,43 @@
+// The parts of C, and of the platform ABIs, that ordinary programs seldom reach, on every target.
+#include "tenon/driver/system/files.h"
+#include "tenon/tests/targets/self_checking.h"
+
+namespace tenon::test {
+namespace {
+
+class Language : public SelfChecking {};
+
+TEST_P(Language, AtomicsOfEverySizeSurviveContention) { expectOkAtEachLevel("threads.c"); }
+TEST_P(Language, WideOddHalfAndComplexNumbersCompute) { expectOkAtEachLevel("numbers.c"); }
+TEST_P(Language, EveryKindOfValueCrossesToAndFromGcc) { expectOkWithGccOnEachSide("values.c"); }
+
+TEST_P(Language, TailCallsProtectorsAddressesAndEmptyAssemblyWork) {
+  expectOkAtEachLevel({program("builtins.c")}, "-fstack-protector-strong");
+}
+
+TEST_P(Language, OneTenonFileExchangesStructsWithGcc) {
+  expectOkAtEachLevel({program("structs.tn"), compiledByGcc("structs.c")}, "-w");
+}
+
+TEST_P(Language, SymbolsAndThreadLocalsBindAcrossASharedLibrary) {
+  const std::vector source{program("symbols.c")};
+  for (const unsigned level : kLevels) {
+    const TemporaryDirectory directory;
+    BuildOptions library = verifying(level);
+    library.isPositionIndependent = true;
+    library.clangFlags = {"-DLIBRARY"};
+    directory.add("library.o", compileInputs(source, library).output);
+    ASSERT_TRUE(runProcess({std::string(target().platform.gnuTriple) + "-gcc", "-shared", "-o",
+                            directory.pathOf("library.so"), directory.pathOf("library.o")},
+                           {})
+                    .succeeded());
+    BuildOptions user = verifying(level);
+    user.linkFlags = {directory.pathOf("library.so")};
+    EXPECT_EQ(outputOf(source, user), "ok\n") << "-O" << level;
+  }
+}
+
+TENON_ON_EVERY_TARGET(Language);
+
+}  // namespace
+}  // namespace tenon::test
