@@ -63,6 +63,9 @@ uint32_t lastOperand(const Operation& operation, const Row& row, Encoding& out) 
     case Format::Extract: return (operation.immediate - 1) << 16 | operation.scale << 7;
     case Format::Insert:
       return (operation.scale + operation.immediate - 1) << 16 | operation.scale << 7;
+    case Format::Saturate:
+      return (operation.immediate - (operation.opcode == kSsat ? 1 : 0)) << 16 |
+             operation.registers[1].number();
     case Format::Wide: return wideOperand(operation, out);
     case Format::Offset12:
       return addressing(operation) |

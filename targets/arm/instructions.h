@@ -21,6 +21,7 @@ enum class Format : uint8_t {
   Rotation,  ///< Of the last register, to the right by `scale`.
   Extract,   ///< A field of `immediate` bits from bit `scale`, encoded by its width.
   Insert,    ///< The same, encoded by its highest bit.
+  Saturate,  ///< A width of `immediate` bits, then one more register.
   /// 16 bits of `immediate`; or of the distance to `reference` + `offset` from the pc, as it is
   /// read by the instruction that follows a consecutive kMovw and kMovt.
   Wide,
@@ -105,6 +106,8 @@ struct Fields {
   X(Sbfx,    "sbfx",    "rd rm",       Extract,  0x07A00050, "du") \
   X(Ubfx,    "ubfx",    "rd rm",       Extract,  0x07E00050, "du") \
   X(Bfc,     "bfc",     "rd",          Insert,   0x07C0001F, "dt") \
+  X(Ssat,    "ssat",    "rd",          Saturate, 0x06A00010, "du") \
+  X(Usat,    "usat",    "rd",          Saturate, 0x06E00010, "du") \
   X(Ldr,     "ldr",     "rd",          Offset12, 0x04100000, "d") \
   X(Ldrb,    "ldrb",    "rd",          Offset12, 0x04500000, "d") \
   X(Ldrh,    "ldrh",    "rd",          Offset8,  0x001000B0, "d") \

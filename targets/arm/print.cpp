@@ -72,6 +72,8 @@ class Printer {
         return;
       case Format::Extract:
       case Format::Insert: return next().format("#{}, #{}", operation_.scale, operation_.immediate);
+      case Format::Saturate:
+        return next().format("#{}, {}", operation_.immediate, nameOf(operation_.registers[1]));
       case Format::Wide: return printWide();
       case Format::Offset12:
       case Format::Offset8:

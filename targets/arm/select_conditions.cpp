@@ -91,6 +91,11 @@ When ArmSelector::emitNarrowCompare(Condition condition, Value left, Value right
     emitComputation({kTst, left, {.immediate = UINT8_MAX}}, {});
     return whenTrue(condition);
   }
+  if ((condition == Condition::Slt && number == 0) ||
+      (condition == Condition::Sgt && number == -1)) {
+    emitComputation({kTst, left, {.immediate = 1U << (typeOf(left).bits() - 1)}}, {});
+    return condition == Condition::Slt ? When::Ne : When::Eq;
+  }
   // Extending the sign keeps the unsigned order too.
   const bool prefersSign = number && !isImmediate(at(right).bits()) && isComparable(*number) &&
                            (isFoldableLoad(left) || !isExtended(left, Extension::Zero, 32));
@@ -171,11 +176,43 @@ Computation ArmSelector::matchChoice(Value value) const {
   for (const Opcode opcode : {Add, Sub, And, Or, Xor}) {
     if (isFoldable(value, opcode) && typeOf(value) != kI1) return matchArithmetic(value);
   }
-  return matchMove(value);
+  return constantOf(value) || useCount(value) == 1 ? matchMove(value)
+                                                   : Computation{kMov, {}, {value}};
+}
+
+/// Matches the lesser or the greater of an i32 and a constant.
+std::optional<Bound> ArmSelector::matchBound(Value value) const {
+  const auto [flag, kept, limit] = at(value).operands;
+  if (!at(value).is(Select) || typeOf(value) != kI32 || !at(flag).is(Compare) ||
+      operand(flag, 0) != kept || operand(flag, 1) != limit || !constantOf(limit)) {
+    return std::nullopt;
+  }
+  return Bound{kept, at(flag).condition(), *constantOf(limit)};
+}
+
+/// Selects `value` if it clamps to the range of a narrower integer, signed or not.
+bool ArmSelector::selectSaturation(Value value) {
+  auto upper = matchBound(value);
+  auto lower = upper ? matchBound(upper->value) : std::nullopt;
+  if (!lower) return false;
+  const Value source = lower->value;
+  // An unsigned limit is as good as a signed one once the value cannot be negative.
+  if (upper->keptIf == Condition::Ult && lower->limit == 0) upper->keptIf = Condition::Slt;
+  if (upper->keptIf == Condition::Sgt) std::swap(upper, lower);
+  const bool isSigned = lower->limit != 0;
+  const auto range = static_cast<uint64_t>(upper->limit + 1);
+  if (upper->keptIf != Condition::Slt || lower->keptIf != Condition::Sgt ||
+      !std::has_single_bit(range) || (isSigned && lower->limit != ~upper->limit)) {
+    return false;
+  }
+  emit(isSigned ? kSsat : kUsat, kWordBytes, {def(value), use(source)}).immediate =
+      std::countr_zero(range) + isSigned;
+  return true;
 }
 
 void ArmSelector::selectSelect(Value value) {
   auto [flag, chosen, kept] = at(value).operands;
+  if (selectSaturation(value)) return;
   if (typeOf(value) == kI1) {
     if (const auto when = emitWideCompare(value)) return emitBoolean(def(value), *when);
   }
@@ -183,11 +220,16 @@ void ArmSelector::selectSelect(Value value) {
 
   // The kept side's register is overwritten, which costs nothing if this is its last use.
   const auto gainFromChoosing = [&](Value side) {
-    if (typeOf(value).isFloat()) return at(side).is(Phi) || useCount(side) == 1 ? 0 : 1;
-    const Computation choice = matchChoice(side);
-    if (choice.right.isWide && !choice.left) return -1;
-    if (choice.left || choice.right.value != side) return 2;
-    return at(side).is(Phi) || useCount(side) == 1 ? 0 : 1;
+    if (typeOf(value).isFloat()) {
+      if (at(side).is(Constant)) return 2;
+    } else {
+      const Computation choice = matchChoice(side);
+      if (choice.right.isWide && !choice.left) return -1;
+      if (choice.left || choice.right.value != side) return 2;
+    }
+    const bool isCompared =
+        at(flag).is(Compare) && (operand(flag, 0) == side || operand(flag, 1) == side);
+    return at(side).is(Phi) || useCount(side) == (isCompared ? 2 : 1) ? 0 : 1;
   };
   if (gainFromChoosing(kept) > gainFromChoosing(chosen)) {
     std::swap(chosen, kept);

@@ -226,7 +226,7 @@ void ArmSelector::selectAnd(Value value) {
     if (lowest && *lowest >= 0 && *lowest + bits <= typeOf(value).bits()) {
       return emitField(kUbfx, def(value), use(operand(left, 0)), *lowest, bits);
     }
-    if (needsRegister) return emitField(kUbfx, def(value), use(left), 0, bits);
+    if (needsRegister) return emitExtension(def(value), use(left), bits, 32, Extension::Zero);
   }
   if (needsRegister && isLowMask(~mask >> std::countr_one(mask))) {
     return emitField(kBfc, def(value), use(left), std::countr_one(mask), std::popcount(~mask));

@@ -84,27 +84,35 @@ void ArmSelector::selectMultiplyHigh(Value value) {
        {makesLow ? def(low) : temporary(), def(value), use(left), use(right)});
 }
 
-/// Matches `x1 == y1 ? x0 < y0 : x1 < y1`, for any order, and subtracts the one pair from the
-/// other.
+/// Matches `x1 == y1 ? x0 < y0 : x1 < y1`, for any order, and subtracts one pair from the other.
 std::optional<When> ArmSelector::emitWideCompare(Value select) {
-  const auto [same, low, high] = at(select).operands;
+  using enum Condition;
+  auto [same, low, high] = at(select).operands;
   for (const Value part : {same, low, high}) {
     if (!at(part).is(Compare) || typeOf(operand(part, 0)) != kI32) return std::nullopt;
   }
-  Condition condition = at(high).condition();
-  if (at(same).condition() != Condition::Eq || isEquality(condition) ||
-      at(low).condition() != withoutSign(condition) || at(same).operands != at(high).operands) {
+  if (at(same).condition() == Ne) std::swap(low, high);
+  const Condition lowOrder = at(low).condition();
+  Condition highOrder = at(high).condition();
+  if (isEquality(highOrder) && isConstant(operand(high, 1), 0)) {
+    highOrder = highOrder == Eq ? Ule : Ugt;
+  }
+  if (!isEquality(at(same).condition()) || at(same).operands != at(high).operands ||
+      isEquality(highOrder) || isEquality(lowOrder) || isSigned(lowOrder)) {
     return std::nullopt;
   }
-  // The zero flag tells only of the high words, so `>` and `<=` exchange their operands.
-  const Condition order = withoutSign(condition);
-  const unsigned x = order == Condition::Ugt || order == Condition::Ule ? 1 : 0;
-  if (x == 1) condition = swapped(condition);
-  for (const auto& [opcode, words] : {std::pair(kSub, low), std::pair(kSbc, high)}) {
-    const Computation difference = matchBinary(opcode, operand(words, x), operand(words, 1 - x));
-    emitComputation(difference, temporary()).modifier |= kSetsFlags;
-  }
-  return whenTrue(condition);
+  // The zero flag tells only of the high words, which leaves `less < more` and `more >= less`.
+  const bool isStrict = lowOrder == Ult || lowOrder == Ugt;
+  const auto subtract = [&](MachineOpcode opcode, Value words, Condition order) {
+    const unsigned first = (order == Ult || order == Ule) == isStrict ? 0 : 1;
+    emitComputation(matchBinary(opcode, operand(words, first), operand(words, 1 - first)),
+                    temporary())
+        .modifier |= kSetsFlags;
+  };
+  subtract(kSub, low, lowOrder);
+  subtract(kSbc, high, withoutSign(highOrder));
+  const When isLess = isSigned(highOrder) ? When::Lt : When::Lo;
+  return isStrict ? isLess : negated(isLess);
 }
 
 /// Matches `(x0 ^ y0) | (x1 ^ y1)`, which is compared with zero.

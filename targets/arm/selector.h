@@ -34,6 +34,13 @@ struct Computation {
   Flexible right;
 };
 
+/// `value`, if `value keptIf limit`; else `limit`.
+struct Bound {
+  Value value;
+  Condition keptIf;
+  int64_t limit;
+};
+
 /// After a comparison of integers.
 constexpr When whenTrue(Condition condition) {
   using enum When;
@@ -96,6 +103,8 @@ class ArmSelector final : public Selector {
   When emitFloatCompare(Value value);
   bool isCondition(Value value) const;
   Computation matchChoice(Value value) const;
+  std::optional<Bound> matchBound(Value value) const;
+  bool selectSaturation(Value value);
   void emitBoolean(VirtualId to, When condition);
   void selectCompare(Value value);
   void selectSelect(Value value);

@@ -77,6 +77,10 @@ Samples samplesOf(MachineOpcode opcode, uint8_t width) {
       for (const uint8_t scale : {0, 7, 31}) add(32 - scale, scale);
       add(3, 9);
       break;
+    case Format::Saturate:
+      plain.registers[1] = r(9);
+      for (const int bits : {1, 8, 31}) add(bits);
+      break;
     case Format::Wide:
       add(0xFEDC);
       plain.reference = test::kSampleSymbol;
