@@ -50,8 +50,6 @@ struct CodeList {
   /// The label in each entry of each jump table.
   IdVector<TableId, std::vector<LabelId>> tables;
   uint32_t labelCount = 0;
-  /// For ARM's unwind tables: the operations of the prologue, if there is one.
-  Slice prologue;
   bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
   Cause cause = Cause::Program;
   Value source;

@@ -191,7 +191,6 @@ class Linearizer {
     isEntering ? frame_.writePrologue(out_) : frame_.writeEpilogue(out_);
     const Slice written{first, static_cast<uint32_t>(out_.operations.size() - first)};
     unwind_.follow(written.in(out_.operations));
-    if (isEntering) out_.prologue = written;
   }
 
   MachineFunction& function_;
