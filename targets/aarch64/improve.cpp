@@ -177,6 +177,10 @@ class Improver {
  private:
   Operation* windowEnd(Operation* op) const { return op + std::min(kWindow + 1, end_ - op); }
   Operation* windowStart(Operation* op) const { return op - std::min(kWindow, op - begin_); }
+  /// The instruction before `op`; null at `start`, or if that is a barrier.
+  static Operation* before(Operation* op, const Operation* start) {
+    return op == start || isBarrier(op[-1]) ? nullptr : op - 1;
+  }
 
   /// Finds the labels that are reached other than by falling into them.
   void findJoins() {
@@ -263,7 +267,7 @@ class Improver {
     const auto step = stepOf(*addition, base);
     if (!step || base == kStackPointer) return;
     const Operation* start = windowStart(windowStart(addition));
-    for (Operation* op = addition; op != start && !isBarrier(*--op);) {
+    for (Operation* op = before(addition, start); op; op = before(op, start)) {
       if (!Effects(*op).touches(base)) continue;
       if (!isMovableAccess(*op) || op->base != base || transfers(*op, base)) return;
       if (takeStep(*op, op->offset, *step)) {
@@ -277,7 +281,8 @@ class Improver {
   }
 
   void takeEarlierStep(Operation* access) {
-    for (Operation* op = access; op != windowStart(access) && !isBarrier(*--op);) {
+    const Operation* start = windowStart(access);
+    for (Operation* op = before(access, start); op; op = before(op, start)) {
       if (!Effects(*op).touches(access->base)) continue;
       const auto step = stepOf(*op, access->base);
       if (step && takeStep(*access, access->offset + *step, *step)) op->opcode = kErased;
@@ -308,7 +313,8 @@ class Improver {
   bool joinEarlierArithmetic(Operation* compare) {
     const Effects own(*compare);
     const bool isWithZero = compare->opcode == kCmpImm && compare->immediate == 0;
-    for (Operation* op = compare; op != windowStart(compare) && !isBarrier(*--op);) {
+    const Operation* start = windowStart(compare);
+    for (Operation* op = before(compare, start); op; op = before(op, start)) {
       const Effects effects(*op);
       if (effects.touchesFlags) return false;
       const bool feedsIt = !(effects.written & own.read).empty();

@@ -21,8 +21,9 @@ Selector::Address Selector::selectIndexed(AddressParts parts, unsigned width) {
     return shift == 0 || 1ULL << shift == width ? field : std::nullopt;
   };
   auto field = narrowIndex(parts.index);
-  if (!field && parts.base && parts.scale == 0 && (field = narrowIndex(parts.base))) {
-    parts.base = parts.index;
+  if (!field && parts.base && parts.scale == 0) {
+    field = narrowIndex(parts.base);
+    if (field) parts.base = parts.index;
   }
   if (!field) return {use(parts)};
   parts.index = field->source;
