@@ -35,6 +35,7 @@ enum : FunctionAttributes {
   kProtectBuffers = 1 << 12,
   kProtectStrongly = 1 << 13,
   kProtectAlways = 1 << 14,
+  kFramePointerUnlessLeaf = 1 << 15,
 };
 }
 

@@ -60,7 +60,7 @@ void BodyReader::run() {
   requireDominance();
   function_.resolveAliases();
   function_.isCold = (attributes_ & call::kCold) != 0;
-  function_.needsFramePointer = (attributes_ & attribute::kFramePointer) != 0;
+  function_.needsFramePointer = needsFramePointer();
   function_.forbidsRedZone = (attributes_ & attribute::kNoRedZone) != 0;
   function_.needsStackProtector = needsStackProtector();
 }
@@ -451,6 +451,16 @@ void BodyReader::bindLabels() {
     if (label == 0) in_.failAt(start, "the entry block has no address");
     function_.labels.push_back({entry->second, labels_[label].first});
   }
+}
+
+bool BodyReader::needsFramePointer() const {
+  if (attributes_ & attribute::kFramePointer) return true;
+  // Clang asks for this everywhere on AArch64. Only a walk up the stack can tell if it is ignored.
+  return (attributes_ & attribute::kFramePointerUnlessLeaf) &&
+         (file_.globalNames.find("llvm.returnaddress") ||
+          file_.globalNames.find("llvm.returnaddress.p0") ||
+          file_.globalNames.find("llvm.frameaddress.p0") ||
+          file_.globalNames.find("llvm.frameaddress.p0i8"));
 }
 
 bool BodyReader::needsStackProtector() const {

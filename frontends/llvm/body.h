@@ -64,6 +64,7 @@ class BodyReader : ValueReader {
   void readPhiInputs();
   void readInputsOf(const PendingPhi& pending, Predecessors& predecessors);
   void bindLabels();
+  bool needsFramePointer() const;
   bool needsStackProtector() const;
 
   // memory.cpp

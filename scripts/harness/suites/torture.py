@@ -16,6 +16,8 @@ OLD_C = ("-std=gnu17", "-Wno-implicit-int", "-Wno-implicit-function-declaration"
 # Of the options that tests ask for, those that change what a program means.
 SEMANTIC_OPTIONS = re.compile(r"-fwrapv|-fgnu89-inline|-fno-strict-overflow|-fno-strict-aliasing"
                               r"|-fno-inline|-fno-builtin-\w+|-finstrument-functions|-std=\w+")
+# Output that is unspecified, and that the test itself does not check.
+NOISE = {"return-addr": r"0x[0-9a-f]+"}
 RUN_CPU_SECONDS = 5
 
 
@@ -27,13 +29,15 @@ def requested_options(source: Path) -> list[str]:
 def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
     flags = [level, *OLD_C, *requested_options(source)]
     module = f"{source.stem}.ll"
+    workload = Workload(noise=NOISE.get(source.stem))
 
     def record(recorder: Recorder) -> None:
         recorder.build(recorder.translate(source, module, flags), level)
-        recorder.observe(Workload(), RUN_CPU_SECONDS)
+        recorder.observe(workload, RUN_CPU_SECONDS)
 
-    reference = recorded(name, target, flags, record)
-    return Subject(reference, [reference.folder / module], level=level)
+    recipe = (flags, workload.noise) if workload.noise else flags
+    reference = recorded(name, target, recipe, record)
+    return Subject(reference, [reference.folder / module], level=level, workload=workload)
 
 
 def cases(target: Target) -> list[Case]:

@@ -66,6 +66,15 @@ static NOINLINE void addresses(void) {
   CHECK(frameAddress() < own && frameAddress() < &local && own - &local < 512 && &local - own < 512);
 }
 
+#ifdef __aarch64__ /* Where clang asks for frame pointers at every level. */
+static NOINLINE void* callersReturnAddress(void) { return __builtin_return_address(1); }
+static NOINLINE void walkUpTheStack(void) {
+  CHECK(callersReturnAddress() == __builtin_return_address(0));
+}
+#else
+static void walkUpTheStack(void) {}
+#endif
+
 static NOINLINE void emptyAssembly(void) {
   long tied, both = source + 1, memory = 3;
   long long pair = 0x100000002 * source;
@@ -90,6 +99,7 @@ int main(void) {
   guaranteedTailCalls();
   stackProtectors();
   addresses();
+  walkUpTheStack();
   emptyAssembly();
   puts("ok");
 }
