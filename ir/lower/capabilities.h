@@ -38,6 +38,8 @@ class Capabilities {
   bool hasScaledIndex = false;
   /// Whether such an address can have a constant offset as well, and any scale up to 8.
   bool hasIndexWithOffset = false;
+  /// Whether a comparison can depend on the one before it, so that `a and b` sets the flags.
+  bool chainsComparisons = false;
   /// About how many general registers hold values.
   unsigned generalRegisters = 14;
   /// The type of C's `long double`, which decides the names of libm's functions.

@@ -44,7 +44,7 @@ class Hoister {
   bool leaveLoop(Value value) {
     const BlockId block = function_[value].block;
     const LoopId loop = flow_.loops.loopOf(block);
-    if (!loop || uses_[value] == 0) return false;
+    if (!loop) return false;
     bool isFree = function_[value].is(Opcode::Truncate);
     for (const Value operand : function_.operands(value)) {
       if (!isInvariant(function_, flow_, loop, operand)) return false;
@@ -100,7 +100,7 @@ class Hoister {
 
 void hoistInvariants(Function& function, const ControlFlow& flow, const Capabilities& target,
                      const UseCounts& uses) {
-  Hoister(function, flow, target, uses).run();
+  if (flow.loops.size() != 0) Hoister(function, flow, target, uses).run();
 }
 
 }  // namespace tenon

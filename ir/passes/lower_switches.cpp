@@ -252,7 +252,11 @@ class SwitchLowering {
       if (!isWeighted_) return branch(liesIn(cluster, known), {target}, {otherwise.block});
       return branch(liesIn(cluster, known), {target, cluster.weight}, otherwise);
     }
-    const Value offset = offsetIn(cluster);
+    // The index is widened anyway, and that is cheapest before the subtraction.
+    const bool isNarrow = function_.typeOf(value_).bits() < kI32.bits();
+    const Extension extension = cluster.low < 0 ? Extension::Sign : Extension::Zero;
+    const Value wide = isNarrow ? builder_.resize(value_, kI32, extension) : value_;
+    const Value offset = builder_.binary(Opcode::Sub, wide, cluster.low);
     if (otherwise.block) {
       const BlockId inside = builder_.addBlock();
       branch(isAtMost(offset, cluster.extent()), {inside, cluster.weight}, otherwise);
@@ -263,7 +267,6 @@ class SwitchLowering {
                                          : testBits(cluster, index);
   }
 
-  Value offsetIn(Interval interval) { return builder_.binary(Opcode::Sub, value_, interval.low); }
   Value isAtMost(Value offset, uint64_t extent) {
     return builder_.compare(Condition::Ule, offset, static_cast<int64_t>(extent));
   }
@@ -271,7 +274,7 @@ class SwitchLowering {
     if (interval.extent() == 0) return builder_.compare(Condition::Eq, value_, interval.low);
     if (interval.low <= known.low) return builder_.compare(Condition::Sle, value_, interval.high);
     if (interval.high >= known.high) return builder_.compare(Condition::Sge, value_, interval.low);
-    return isAtMost(offsetIn(interval), interval.extent());
+    return isAtMost(builder_.binary(Opcode::Sub, value_, interval.low), interval.extent());
   }
 
   void jumpThroughTable(const Cluster& cluster, Value index) {

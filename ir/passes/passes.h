@@ -30,26 +30,29 @@ void tidyControlFlow(Function& function);
 /// make the operand of a terminator constant.
 void numberValues(Function& function, const ControlFlow& flow);
 
+/// Removes what no effect depends on, dead cycles of phis included. Parameters stay. The passes
+/// that take the counts keep them right.
+UseCounts removeDeadCode(Function& function);
+
+/// Merges narrow loads and stores into wide ones, and splits selections on compound conditions.
+void combineInstructions(Function& function, const Capabilities& target, UseCounts& uses);
+
 /// Moves pure values out of the loops that they do not vary in.
 void hoistInvariants(Function& function, const ControlFlow& flow, const Capabilities& target,
                      const UseCounts& uses);
 
 /// Makes what innermost loops derive from their induction variables cheaper to compute.
 void reduceStrength(Function& function, const ControlFlow& flow, const Capabilities& target,
-                    const UseCounts& uses);
+                    UseCounts& uses);
 
-inline void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target) {
-  if (flow.loops.size() == 0) return;
-  const UseCounts uses = countUses(function);
+inline void optimizeLoops(Function& function, const ControlFlow& flow, const Capabilities& target,
+                          UseCounts& uses) {
   hoistInvariants(function, flow, target, uses);
   reduceStrength(function, flow, target, uses);
 }
 
-/// Removes what no effect depends on, dead cycles of phis included. Parameters stay.
-UseCounts removeDeadCode(Function& function);
-
 /// Moves values toward their uses, to shorten live ranges and to keep work off paths that do not
-/// need it. Keeps `uses` right.
+/// need it.
 void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
                 UseCounts& uses);
 

@@ -33,7 +33,7 @@ constexpr float kLeastGainAmongCalls = 0.9F;
 constexpr size_t kMaxGroups = 24;
 constexpr size_t kMaxNewVariables = 6;
 /// Each base that is moved by a bound known only at run time costs an instruction before the loop.
-constexpr size_t kMaxBasesToShift = 2;
+constexpr size_t kMaxBasesToShift = 3;
 constexpr unsigned kOffsetBits = 12;
 
 /// A linear value of the loop.
@@ -91,6 +91,8 @@ class Reducer {
     for (uint32_t variable = 0; variable < variables_.size(); ++variable) prepare(variable);
     for (const Use& use : uses_) rewrite(use);
   }
+
+  bool hasChanged() const { return hasChanged_; }
 
  private:
   // Finding the linear values and their uses.
@@ -299,9 +301,9 @@ class Reducer {
     if (linear.factor) value = inPreheader().binary(Mul, linear.factor, value);
     return inPreheader().binary(Mul, value, static_cast<int64_t>(linear.scale));
   }
-  /// What `linear` is when its variable is `value`, with `offset` in place of its own.
+  /// What `linear` is when its variable is `value` or else zero, with `offset` in place of its own.
   Value evaluate(const Linear& linear, Value value, uint64_t offset) {
-    Value sum = scaled(value, linear);
+    Value sum = scaled(value ? value : function_.constant(function_.pointerType(), 0), linear);
     for (const Linear::Term& term : linear.terms) {
       if (term.invariant) sum = builder_.binary(Add, times(term.invariant, term.coefficient), sum);
     }
@@ -325,9 +327,8 @@ class Reducer {
   /// Makes the bases and new variables that the groups of one variable need.
   void prepare(uint32_t number) {
     const SteppedVariable& variable = variables_[number];
-    const Value zero = function_.constant(function_.typeOf(variable.phi), 0);
     Induction index = variable;
-    Value origin = zero;  // What the variable is when the index is zero.
+    Value origin;  // What the variable is when the index is zero, if not zero.
     if (const std::optional<size_t> indexed = basesToEndAtZero(number)) {
       origin = boundOf(variable.exitTest, variable);
       index = endAtZero(variable, origin, *indexed == 0);
@@ -343,7 +344,7 @@ class Reducer {
         group.base = evaluate(linear, origin, offsetInBase);
         group.index = index;
       } else {
-        group.base = evaluate(linear, zero, offsetInBase);
+        group.base = evaluate(linear, {}, offsetInBase);
         group.index = strideVariable(group);
       }
     }
@@ -387,12 +388,14 @@ class Reducer {
     const Induction counter = addVariable(variable, start, step);
     const Value zero = function_.constant(function_.typeOf(start), 0);
     function_[variable.exitTest].operands = {counter.increment, zero};
+    hasChanged_ = true;
     return counter;
   }
 
   void rewrite(const Use& use) {
     const Group& group = groups_[use.group];
     if (group.plan == Plan::Keep) return;
+    hasChanged_ = true;
     builder_.insertBefore(use.user);
     Value value = group.index.phi;
     uint64_t offset = use.offset - group.linear.offset;
@@ -416,6 +419,7 @@ class Reducer {
   const Capabilities& target_;
   const UseCounts& useCounts_;
   Builder builder_;
+  bool hasChanged_ = false;
   IdVector<Value, uint32_t> nodeNumbers_;  ///< Good only if that node names the value.
 
   // Of the loop being reduced.
@@ -432,13 +436,14 @@ class Reducer {
 }  // namespace
 
 void reduceStrength(Function& function, const ControlFlow& flow, const Capabilities& target,
-                    const UseCounts& uses) {
+                    UseCounts& uses) {
   Reducer reducer(function, flow, target, uses);
   IdVector<LoopId, Flag> hasInnerLoop(flow.loops.size());
   for (const LoopId loop : flow.loops.ids()) {
     if (const LoopId parent = flow.loops[loop].parent) hasInnerLoop[parent] = true;
     if (!hasInnerLoop[loop]) reducer.reduce(loop);
   }
+  if (reducer.hasChanged()) uses = removeDeadCode(function);
 }
 
 }  // namespace tenon

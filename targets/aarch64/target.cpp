@@ -93,6 +93,7 @@ Aarch64::Aarch64()
   widestCopy = kF128;
   inlineStoreLimit = 16;
   hasScaledIndex = true;
+  chainsComparisons = true;
   generalRegisters = 28;
   longDouble = kF128;
 }

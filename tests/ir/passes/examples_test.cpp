@@ -24,8 +24,14 @@ void sink(Function& function) {
 
 template <const test::ModelTarget& Target>
 void improveLoops(Function& function) {
-  optimizeLoops(function, ControlFlow(function), Target);
-  removeDeadCode(function);
+  UseCounts uses = removeDeadCode(function);
+  optimizeLoops(function, ControlFlow(function), Target, uses);
+}
+
+void combine(Function& function) {
+  UseCounts uses = removeDeadCode(function);
+  combineInstructions(function, test::kBaseOnly, uses);
+  EXPECT_EQ(uses, countUses(function));
 }
 
 /// A ';' ends a line. With no `after`, the pass must change nothing.
@@ -114,6 +120,27 @@ constexpr Example kExamples[] = {
      R"(branch %c, before, end
         loop:; %i: i64 = phi before: 0, loop: %x; branch %c, loop, end; end:; return 0
         before:; jump loop)"},
+
+    {"ATailCallGetsItsOwnReturn", duplicateReturns,
+     R"(start:; branch %c, a, end; a:; %v = call maytail @f(%y, %x, %p, %c); jump end
+        end:; %r: i64 = phi start: 0, a: %v; return %r)",
+     R"(start:; branch %c, a, end; a:; %v = call maytail @f(%y, %x, %p, %c); return %v
+        end:; %r: i64 = phi start: 0; return %r)"},
+
+    {"CombiningLoadsBigEndianBytesAtOnce", combine,
+     R"(%a: i8 = load %p; %b: i8 = load %p + 1; %high: i64 = zext %a; %low: i64 = zext %b
+        %s = shl %high, 8; %r = or %s, %low; return %r)",
+     "%w: i16 = load %p align 1; %v = bswap %w; %r: i64 = zext %v; return %r"},
+    {"CombiningStoresTheBytesOfAValueAtOnce", combine,
+     R"(%a: i8 = trunc %x; store %p, %a; %s = lshr %x, 8; %b: i8 = trunc %s; store %p + 1, %b
+        return 0)",
+     "%w: i16 = trunc %x; store %p, %w align 1; return 0"},
+    {"CombiningStoresConstantsAtOnce", combine, "store %p + 4, i32 0; store %p, i32 5; return 0",
+     "store %p, i64 5 align 4; return 0"},
+    {"CombiningSplitsASelection", combine,
+     "%a = cmp eq %x, 1; %b = cmp eq %y, 2; %o = or %a, %b; %r = select %o, %x, %y; return %r",
+     R"(%a = cmp eq %x, 1; %b = cmp eq %y, 2; %i = select %b, %x, %y; %r = select %a, %x, %i
+        return %r)"},
 
     {"NumberingSharesAProductAcrossACall", number,
      "%a = mul %x, %y; call @use(%a); %b = mul %y, %x; return %b",

@@ -39,10 +39,12 @@ void optimize(Function& function, const Capabilities& target, Check check) {
   }
   numberValues(function, flow);
   after("numberValues");
-  optimizeLoops(function, flow, target);
-  after("optimizeLoops");
   UseCounts uses = removeDeadCode(function);
   after("removeDeadCode");
+  combineInstructions(function, target, uses);
+  after("combineInstructions");
+  optimizeLoops(function, flow, target, uses);
+  after("optimizeLoops");
   sinkValues(function, flow, target, uses);
   after("sinkValues");
   EXPECT_EQ(uses, countUses(function));
@@ -322,6 +324,47 @@ std::string randomTangle(Dice& dice) {
   text += "end:\n%r0: i64 = load " + field();
   return text + "\n%r1: i64 = load " + field() +
          "\n%r2 = mul %r0, 31\n%r = add %r1, %r2\nreturn %r\n}";
+}
+
+/// Reads a number byte by byte and writes one likewise, now and then with a flaw in the pattern.
+std::string randomByteShuffle(Dice& dice) {
+  const auto flaw = [&] { return dice.below(14) == 0; };
+  const auto place = [&](int byte, int count, bool isBig) {
+    return (isBig ? count - 1 - byte : byte) + (flaw() ? 1 : 0);
+  };
+  std::string text = R"(data @memory = zero 32
+function @f(%x: i64, %y: i64) -> i64 {
+store @memory, %x align 1
+store volatile @memory + 8, %y align 1
+%s: i64 = 0
+)";
+  int count = dice.oneOf({2, 2, 3, 4, 8});
+  bool isBig = dice.below(2) == 0;
+  const int lowest = count == 8 ? 0 : dice.oneOf({0, 0, 3, 8});
+  for (int i = 0; i < count; ++i) {
+    text += format("%b: i8 = load @memory + {}\n%w: i64 = zext %b\n", place(i, count, isBig));
+    text += format("%w = shl %w, {}\n%s = {} %s, %w\n", lowest + 8 * i, dice.oneOf({"or", "add"}));
+    if (flaw()) text += dice.oneOf({"%s = add %s, %y\n", "store @memory + 1, i8 7\n"});
+  }
+  count = dice.oneOf({2, 2, 3, 4, 8});
+  isBig = dice.below(2) == 0;
+  const bool isConstant = dice.below(3) == 0;
+  for (int i = 0; i < count; ++i) {
+    text += format("%w = lshr {}, {}\n%b = trunc %w\n", flaw() ? "%y" : "%s",
+                   8 * i + (count == 8 ? 0 : lowest));
+    const std::string byte = isConstant ? format("i8 {}", dice.oneOf({0, 0, 0, -1, 9})) : "%b";
+    text += format("store @memory + {}, {}\n", 16 + place(i, count, isBig), byte);
+  }
+  return text +
+         "%r: i64 = load volatile @memory + 16 align 1\n%r = mul %r, 31\n%r = xor %r, %s\nreturn "
+         "%r\n}";
+}
+
+TEST(Meaning, SurvivesInAccessesToSingleBytes) {
+  forEachSeed(600, [](Dice& dice, uint64_t) {
+    const std::string text = randomByteShuffle(dice);
+    expectSameResults(text, {{0x8192A3B4C5D6E7F8, 0x0123456789ABCDEF}}, dice);
+  });
 }
 
 TEST(Meaning, SurvivesInExpressions) {
