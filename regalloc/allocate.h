@@ -3,6 +3,7 @@
 //   webs.h         finds where each value is live, and merges the values that phis join
 //   linear_scan.h  gives each web a register, or registers for some segments of it
 //   rewrite.h      writes the registers into the code, with the moves, spills and reloads
+//   blame.h        says of each spill and reload whether a call caused it
 //   checker.h      proves the result right
 #pragma once
 

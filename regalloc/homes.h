@@ -25,9 +25,8 @@ class Homes {
     return segment != nullptr ? Place{segment->reg} : slotOf(web);
   }
   Place slotOf(VirtualId web) const { return {{}, homes_[web].slot}; }
-  Move move(VirtualId web, Place from, Place to) const {
-    return {from, to, web, homes_[web].crossesCall};
-  }
+  /// Only of a split web.
+  bool crossesCall(VirtualId web) const { return homes_[web].crossesCall; }
 
  private:
   struct Home {

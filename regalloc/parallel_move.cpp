@@ -86,14 +86,15 @@ void MoveSequencer::emitOne(const Move& move) {
                       .registers = {move.to.reg, move.from.reg},
                       .cause = Cause::Move}});
   } else if (move.to.reg && move.from.slot) {
-    out_->push_back(slotAccess(generic::kLoadSlot, value.bytes, move.to.reg, move.from.slot,
-                               move.isForCall ? Cause::CallerRestore : Cause::Reload));
+    out_->push_back(
+        slotAccess(generic::kLoadSlot, value.bytes, move.to.reg, move.from.slot, move.ofLoad));
   } else if (move.to.reg) {
     out_->push_back(function_.materialize(move.value, move.to.reg));
     if (value.isDefined && !value.isLoaded) out_->back().cause = Cause::Rematerialize;
   } else if (move.from.reg) {
-    out_->push_back(slotAccess(generic::kStoreSlot, value.bytes, move.from.reg, move.to.slot,
-                               move.isForCall ? Cause::CallerSave : Cause::Spill));
+    out_->push_back(
+        slotAccess(generic::kStoreSlot, value.bytes, move.from.reg, move.to.slot, move.ofStore));
+    if (move.to.slot != cycleSlot_) out_->back().immediate = move.keeper.index + 1;
   } else {
     // Into a slot by way of a register, which is emptied for the purpose if none is free.
     const Register spare = borrow(value.registerClass);
@@ -104,8 +105,11 @@ void MoveSequencer::emitOne(const Move& move) {
       out_->push_back(slotAccess(opcode, bytes, via, emergencySlot(victimSlot_), cause));
     };
     if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);
-    emitOne({move.from, {via}, move.value, move.isForCall});
-    emitOne({{via}, move.to, move.value, move.isForCall});
+    Move load = move;
+    Move store = move;
+    load.to = store.from = {via};
+    emitOne(load);
+    emitOne(store);
     out_->back().traits |= machine_trait::kLastUse;
     if (!spare) keepVictim(generic::kLoadSlot, Cause::Reload);
   }

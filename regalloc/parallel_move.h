@@ -23,8 +23,10 @@ struct Move {
   Place from;
   Place to;
   VirtualId value;
-  /// Whether it was a call, not a lack of registers, that drove the value to its slot.
-  bool isForCall = false;
+  /// The web whose slot `to` is. A store holds its number plus 1 as an immediate, for Blame.
+  VirtualId keeper = value;
+  Cause ofLoad = Cause::Reload;
+  Cause ofStore = Cause::Spill;
 };
 
 class MoveSequencer {

@@ -1,7 +1,9 @@
 #include "tenon/regalloc/rewrite.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "tenon/regalloc/blame.h"
 #include "tenon/regalloc/transfers.h"
 
 namespace tenon {
@@ -16,6 +18,7 @@ class Rewriter {
         webs_(webs),
         homes_(function, positions, webs, allocation),
         transfers_(findTransfers(function, graph, positions, webs, allocation, homes_)),
+        blame_(function, graph, positions, webs, homes_),
         sequencer_(function, allocation) {}
 
   void run() {
@@ -23,11 +26,23 @@ class Rewriter {
     for (const BlockId block : function_.blocks.ids()) rewriteBlock(block);
     function_.instructions = std::move(out_);
     splitEdges();
+    blame_.settleStores(function_.instructions);
   }
 
  private:
+  Cause causeOfLoad(VirtualId web, Position before, Position after) {
+    const float frequency = std::min(function_.blocks[positions_.blockAt(before)].frequency,
+                                     function_.blocks[positions_.blockAt(after)].frequency);
+    return blame_.ofLoad(web, before, frequency);
+  }
+
   void flush(Position before, Position after) {
     if (moves_.empty()) return;
+    for (Move& move : moves_) {
+      if (move.from.slot) move.ofLoad = causeOfLoad(move.value, before, after);
+      if (move.to.slot && blame_.holdsArgument(move.value, before))
+        move.ofStore = Cause::ArgumentSpill;
+    }
     sequencer_.emit(moves_, before, after, out_);
     moves_.clear();
   }
@@ -119,11 +134,11 @@ class Rewriter {
         const Place place = homes_.placeAt(web, read + isDefinition(operand.role));
         if (operand.role == Role::Tied) operand.reg = operands[0].reg;
         if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
-          moves_.push_back(homes_.move(web, place, {operand.reg}));
+          moves_.push_back({place, {operand.reg}, web});
         } else if (operand.role != Role::FixedDef) {
           operand.reg = place.reg;
           if (place.isConstant()) return;  // Its definition: every use makes it again.
-          if (place.slot) fold(instruction, homes_.move(web, place, {}));
+          if (place.slot) fold(instruction, place.slot, causeOfLoad(web, read, read));
         }
         definesMore |= operand.role == Role::FixedDef ||
                        (isDefinition(operand.role) && transfers_.storesAtDefinitions[web]);
@@ -141,10 +156,10 @@ class Rewriter {
     if (definesMore) moveResults(operands, read + 1);
   }
 
-  static void fold(MachineInstruction& instruction, const Move& reload) {
+  static void fold(MachineInstruction& instruction, SlotId slot, Cause cause) {
     instruction.traits |= machine_trait::kMemory;
-    instruction.reference = reload.from.slot;
-    instruction.cause = reload.isForCall ? Cause::CallerRestore : Cause::Reload;
+    instruction.reference = slot;
+    instruction.cause = cause;
   }
 
   void moveResults(std::span<const Operand> operands, Position write) {
@@ -152,9 +167,9 @@ class Rewriter {
       if (!operand.value || !isDefinition(operand.role)) continue;
       const VirtualId web = webs_.webOf[operand.value];
       const Place place = homes_.placeAt(web, write);
-      moves_.push_back(homes_.move(web, {operand.reg}, place));
+      moves_.push_back({{operand.reg}, place, web});
       if (place.reg && transfers_.storesAtDefinitions[web]) {
-        moves_.push_back(homes_.move(web, {operand.reg}, homes_.slotOf(web)));
+        moves_.push_back({{operand.reg}, homes_.slotOf(web), web});
       }
     }
     flush(write, write);
@@ -165,6 +180,7 @@ class Rewriter {
   const Webs& webs_;
   const Homes homes_;
   const Transfers transfers_;
+  Blame blame_;
   MoveSequencer sequencer_;
   std::vector<MachineInstruction> out_;
   std::vector<Move> moves_;

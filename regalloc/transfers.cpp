@@ -66,7 +66,7 @@ class TransferFinder {
         }
         const Place source = homes_.placeAt(from, positions_.rangeOf(input.predecessor).end - 1);
         result_.onEdges.push_back(
-            {input.predecessor, block, homes_.move(from, source, homes_.placeAt(to, start))});
+            {input.predecessor, block, {source, homes_.placeAt(to, start), from, to}});
       }
     }
     std::sort(arrivals_.begin(), arrivals_.end());
@@ -89,7 +89,7 @@ class TransferFinder {
     for (const Step& step : steps_) {
       if (step.to == nullptr && (isConstant || storesAtDefinitions || !isDirty_[step.from->piece]))
         continue;
-      const Move move = homes_.move(web, placeOf(web, step.from), placeOf(web, step.to));
+      const Move move{placeOf(web, step.from), placeOf(web, step.to), web};
       if (move.from == move.to) continue;
       if (step.source) {
         result_.onEdges.push_back({step.source, positions_.blockAt(step.position), move});

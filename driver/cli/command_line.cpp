@@ -22,6 +22,7 @@ constexpr int kWrongUsage = 2;
 /// `run` passes on the program's status, so its own failures need one that programs rarely use.
 constexpr int kRunFailure = 125;
 constexpr unsigned kMostThreads = 1024;
+constexpr unsigned kMostWindows = 1 << 20;
 
 template <class Action>
 CLI::Option* addValue(CLI::App& command, const char* names, const char* placeholder,
@@ -171,6 +172,8 @@ class CommandLine {
     app_.footer("`tenon COMMAND --help` lists a command's options.");
     declare("compile", "Compile to one object file, or to text", &CommandLine::compile);
     declare("run", "Compile, link and run, natively or under QEMU", &CommandLine::run);
+    declare("stats", "Run, then report exact counts of instructions and frame traffic",
+            &CommandLine::stats);
     declare("cc", "Stand in for a C compiler", &CommandLine::cc);
     declare("toolchain", "Write a CMake toolchain file", &CommandLine::toolchain);
     declare("targets", "List the targets, with their registers and conventions",
@@ -236,6 +239,20 @@ class CommandLine {
     return runCommand(request_, arguments);
   }
 
+  int stats(CLI::App& command) {
+    command.footer("Whatever follows -- goes to the program.");
+    addOutput(command, "Also write the counts as JSON; - is standard output", "--json");
+    unsigned windows = 0;
+    addNumber(command, "--windows", "Also model a machine with N register windows", 2, kMostWindows,
+              windows);
+    addSourceOptions(command, request_);
+    addBackEndOptions(command, request_);
+    const Words arguments = splitAtSeparator(words_);
+    respellCompilerFlags(words_);
+    parse();
+    return statsCommand(request_, arguments, windows, output_);
+  }
+
   int cc(CLI::App& command) {
     command.footer(
         "It also takes a C compiler's files and flags: -c -S -E -o -O -g -I -D -l and so on.");
@@ -265,9 +282,9 @@ class CommandLine {
     return doctorCommand();
   }
 
-  void addOutput(CLI::App& command, const char* help) {
-    addValue(command, "-o", "FILE", help, [this](const std::string& path) {
-      if (path.empty()) throw UsageError("-o needs a name");
+  void addOutput(CLI::App& command, const char* help, const char* option = "-o") {
+    addValue(command, option, "FILE", help, [this, option](const std::string& path) {
+      if (path.empty()) throw UsageError(fmt::format("{} needs a name", option));
       output_ = path;
     });
   }
@@ -290,7 +307,8 @@ void report(std::string_view message) {
 }  // namespace
 
 int runCommandLine(Words arguments) {
-  const bool isRun = !arguments.empty() && arguments.front() == "run";
+  const bool isRun =
+      !arguments.empty() && (arguments.front() == "run" || arguments.front() == "stats");
   int status = kFailure;
   try {
     return CommandLine().execute(std::move(arguments));

@@ -19,11 +19,16 @@ struct Request {
   bool wantsAllTargets = false;
 
   std::vector<Input> loadInputs() const;
+  /// The same, to be linked and run: they are the whole program if Tenon compiles them all.
+  std::vector<Input> loadProgram();
 };
 
 /// An empty `output` means standard output for text, and a name after the input for an object.
 int compileCommand(const Request& request, std::string output);
 int runCommand(Request request, std::span<const std::string> arguments);
+/// `windows` is 0 for no model of register windows, and `jsonPath` empty for no file.
+int statsCommand(Request request, std::span<const std::string> arguments, unsigned windows,
+                 const std::string& jsonPath);
 /// `arguments` are those of a C compiler: `options` holds Tenon's own already.
 int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
 int toolchainCommand(const Target& target, const std::string& output);
@@ -37,6 +42,8 @@ int runCommandLine(std::vector<std::string> arguments);
 std::string_view versionText();
 /// On standard error. Prints nothing if nothing was timed.
 void reportTimes(std::span<const PassTime> times);
+/// Says so on standard error if the program did not exit by itself. Gives its status.
+int reportEnd(const ProcessResult& result);
 /// Throws if writing `output` would destroy `input`.
 void checkOutputDiffers(const std::string& output, const std::string& input);
 

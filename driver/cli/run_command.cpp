@@ -30,13 +30,6 @@ ProcessResult runOn(const Target& target, std::span<const Input> inputs, BuildOp
   return runProgram(program, arguments, process);
 }
 
-int reportEnd(const ProcessResult& result) {
-  if (result.end != ProcessResult::End::Exited) {
-    fmt::print(stderr, "tenon: the program {}\n", result.describeEnd());
-  }
-  return result.status;
-}
-
 void replay(const ProcessResult& result) {
   writeFile("-", result.output);
   fmt::print(stderr, "{}", result.errors);
@@ -86,11 +79,23 @@ int runOnAll(std::span<const Input> inputs, const BuildOptions& options,
 
 }  // namespace
 
-int runCommand(Request request, std::span<const std::string> arguments) {
-  const std::vector<Input> inputs = request.loadInputs();
-  BuildOptions& options = request.options;
+int reportEnd(const ProcessResult& result) {
+  if (result.end != ProcessResult::End::Exited) {
+    fmt::print(stderr, "tenon: the program {}\n", result.describeEnd());
+  }
+  return result.status;
+}
+
+std::vector<Input> Request::loadProgram() {
+  std::vector<Input> inputs = loadInputs();
   options.isWholeProgram |= std::all_of(
       inputs.begin(), inputs.end(), [](const Input& input) { return input.isCompiledByTenon(); });
+  return inputs;
+}
+
+int runCommand(Request request, std::span<const std::string> arguments) {
+  const std::vector<Input> inputs = request.loadProgram();
+  const BuildOptions& options = request.options;
   if (request.wantsAllTargets) return runOnAll(inputs, options, arguments);
   const Target& target = chooseTarget(inputs, options.target);
   return reportEnd(runOn(target, inputs, options, arguments, {.sharesInput = true}));

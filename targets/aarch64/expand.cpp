@@ -239,7 +239,7 @@ void expandThreadOffset(const Operation& op, CodeList& out) {
 void expandTailCall(const Operation& op, CodeList& out) {
   out.add({.opcode = op.reference ? kB : kBr,
            .registers = {x(op.modifier)},
-           .traits = machine_trait::kExit,
+           .traits = op.traits,
            .reference = op.reference});
 }
 

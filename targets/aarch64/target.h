@@ -24,6 +24,7 @@ class Aarch64 final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
+  const Counters* counters() const override;
 
  private:
   Convention platformConvention_;

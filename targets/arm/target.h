@@ -28,6 +28,7 @@ class ArmTarget final : public Target {
   void printFunctionStart(const FunctionCode& code, AssemblyText& out) const override;
   void printFunctionEnd(AssemblyText& out) const override;
   std::string_view operatorOf(uint32_t relocation) const override;
+  const Counters* counters() const override;
 
  private:
   static std::string assemblyPreamble();

@@ -262,6 +262,13 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   instruction.scale = memory.scale;
   instruction.reference = memory.reference;
   instruction.offset = memory.offset;
+  const Reference object =
+      memory.base.value ? machine_.virtuals[memory.base.value].reference : memory.reference;
+  if (object.is(Reference::Kind::Slot) && opcode != generic::kMaterialize &&
+      !(memory.base.value && machine_.virtuals[memory.base.value].isLoaded)) {
+    const bool isArgument = object.slot() <= kOutgoingSlot && memory.offset >= 0;
+    instruction.cause = isArgument ? Cause::StackArgument : Cause::Local;
+  }
   if (memory.base.value || memory.base.reg) {
     addOperand({memory.base.value, memory.base.reg, Role::Base});
   }

@@ -171,17 +171,18 @@ void encode(const Operation& operation, Encoding& out) { Encoder(operation, out)
 
 void encodePadding(unsigned bytes, Encoding& out) {
   using namespace std::string_view_literals;
-  constexpr std::array kNops{"\x90"sv,
-                             "\x66\x90"sv,
-                             "\x0F\x1F\0"sv,
-                             "\x0F\x1F\x40\0"sv,
-                             "\x0F\x1F\x44\0\0"sv,
-                             "\x66\x0F\x1F\x44\0\0"sv,
-                             "\x0F\x1F\x80\0\0\0\0"sv,
-                             "\x0F\x1F\x84\0\0\0\0\0"sv,
-                             "\x66\x0F\x1F\x84\0\0\0\0\0"sv,
-                             "\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv,
-                             "\x66\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv};
+  constexpr std::array<std::string_view, kLongestNopBytes> kNops{
+      "\x90"sv,
+      "\x66\x90"sv,
+      "\x0F\x1F\0"sv,
+      "\x0F\x1F\x40\0"sv,
+      "\x0F\x1F\x44\0\0"sv,
+      "\x66\x0F\x1F\x44\0\0"sv,
+      "\x0F\x1F\x80\0\0\0\0"sv,
+      "\x0F\x1F\x84\0\0\0\0\0"sv,
+      "\x66\x0F\x1F\x84\0\0\0\0\0"sv,
+      "\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv,
+      "\x66\x66\x2E\x0F\x1F\x84\0\0\0\0\0"sv};
   while (bytes != 0) {
     const std::string_view nop = kNops[std::min<size_t>(bytes, kNops.size()) - 1];
     for (const char byte : nop) out.put(byte);

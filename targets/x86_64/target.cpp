@@ -139,6 +139,7 @@ class X86Target final : public Target {
   void print(const Operation& operation, AssemblyText& out) const override {
     x86_64::print(operation, out);
   }
+  const Counters* counters() const override { return &x86_64::counters(); }
 
  private:
   Convention systemV_ = systemV();

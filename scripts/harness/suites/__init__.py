@@ -1,6 +1,6 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import clangs, compat, csmith, makefiles, programs, signatures, torture
+from . import clangs, compat, counts, csmith, makefiles, programs, signatures, torture
 
 SUITES = {
     "corpus": programs.cases,
@@ -10,6 +10,7 @@ SUITES = {
     "signatures": signatures.cases,
     "compat": compat.cases,
     "clangs": clangs.cases,
+    "counts": counts.cases,
 }
 
 # Samples that need no source code to be downloaded.

@@ -1,0 +1,150 @@
+// Builds a program with probes in it, runs it, and adds up the blocks of counters that it leaves.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <functional>
+#include <mutex>
+
+#include "tenon/driver/lab/counting_runtime.h"
+#include "tenon/driver/lab/counts.h"
+#include "tenon/driver/lab/ledger.h"
+#include "tenon/driver/system/files.h"
+#include "tenon/targets/emit/assembler.h"
+
+namespace tenon {
+namespace {
+
+struct CountedFunction {
+  uint32_t firstCounter;
+  Ledger ledger;
+};
+
+/// Puts the probes in each function, and keeps its ledger.
+class Instrumenter final : public CodeRewriter {
+ public:
+  Instrumenter(const Target& target, bool modelsWindows)
+      : target_(target), modelsWindows_(modelsWindows) {}
+
+  void rewrite(CodeList& code, const Frame& frame) override {
+    assemble(code, target_);
+    const Runs runs(code, target_);
+    Probes probes(code, runs, target_);
+    Ledger ledger(code, frame, runs, probes);
+    const bool takesWindow = !ledger.isBridge();
+
+    std::unique_lock lock(mutex_);
+    if (!symbols_.block) {
+      symbols_ = declareCountingRuntime(*code.function->source->module, modelsWindows_);
+    }
+    ProbeSymbols symbols = symbols_;
+    const uint32_t first = counterCount;
+    counterCount += probes.reader().counterCount;
+    functions.push_back({first, std::move(ledger)});
+    lock.unlock();
+
+    if (!takesWindow) symbols.enter = {};
+    probes.insert({static_cast<int32_t>(first * sizeof(uint64_t))}, symbols);
+  }
+
+  std::vector<CountedFunction> functions;
+  uint32_t counterCount = kRuntimeCounters;
+
+ private:
+  const Target& target_;
+  bool modelsWindows_;
+  std::mutex mutex_;
+  ProbeSymbols symbols_;
+};
+
+/// All the threads' counters, added up.
+std::vector<uint64_t> sumOfBlocks(std::string_view file, size_t counterCount) {
+  const size_t blockBytes = blockBytesFor(counterCount);
+  std::vector<uint64_t> sums(counterCount);
+  std::vector<uint64_t> block(counterCount);
+  for (; file.size() >= blockBytes; file.remove_prefix(blockBytes)) {
+    std::memcpy(block.data(), file.data(), counterCount * sizeof(uint64_t));
+    for (size_t i = 0; i < counterCount; ++i) {
+      sums[i] = i == kDeepestStack ? std::max(sums[i], block[i]) : sums[i] + block[i];
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+struct CountedProgram::Parts {
+  Counts settle(std::span<const uint64_t> counters) const {
+    Counts counts{.windows = {windows, counters[kOverflows], counters[kUnderflows]}};
+    for (const auto& [firstCounter, ledger] : functions) {
+      FunctionCounts function = ledger.settle(counters.subspan(firstCounter));
+      counts.totals.add(function.totals);
+      if (!function.isBridge) counts.withoutBridges.add(function.totals);
+      if (function.totals.instructions != 0) counts.functions.push_back(std::move(function));
+    }
+    counts.totals.maxStackBytes = counts.withoutBridges.maxStackBytes = counters[kDeepestStack];
+    std::sort(counts.functions.begin(), counts.functions.end(),
+              [](const FunctionCounts& a, const FunctionCounts& b) { return a.name < b.name; });
+    return counts;
+  }
+
+  const Target* target = nullptr;
+  unsigned windows = 0;
+  std::vector<PassTime> passTimes;
+  std::vector<CountedFunction> functions;
+  uint32_t counterCount = 0;
+  TemporaryDirectory directory;
+  std::string executable = directory.pathOf("counted");
+};
+
+CountedProgram::CountedProgram(std::span<const Input> inputs, BuildOptions options,
+                               unsigned windows)
+    : parts_(std::make_unique<Parts>()) {
+  const Target& target = chooseTarget(inputs, options.target);
+  if (target.counters() == nullptr) {
+    throw Error(fmt::format("code for {} cannot be counted", target.platform.name));
+  }
+  if (windows != 0 && windows < WindowCounts::kFewestWindows) {
+    throw Error(fmt::format("a machine needs at least {} windows", WindowCounts::kFewestWindows));
+  }
+  if (std::none_of(inputs.begin(), inputs.end(), std::mem_fn(&Input::isCompiledByTenon))) {
+    throw Error("there is nothing to count: only code that Tenon compiles gets counters");
+  }
+  Instrumenter instrumenter(target, windows != 0);
+  options.rewriter = &instrumenter;
+  Program program = compileProgram(inputs, options);
+  const size_t blockBytes = blockBytesFor(instrumenter.counterCount);
+  program.items.insert(program.items.begin() + 1,
+                       {"counting-runtime", compileCountingRuntime(target, blockBytes, windows)});
+  link(target, program.items, parts_->executable);
+
+  parts_->target = &target;
+  parts_->windows = windows;
+  parts_->passTimes = std::move(program.passTimes);
+  parts_->functions = std::move(instrumenter.functions);
+  parts_->counterCount = instrumenter.counterCount;
+}
+
+CountedProgram::~CountedProgram() = default;
+
+CountedRun CountedProgram::run(std::span<const std::string> arguments,
+                               const ProcessOptions& process) const {
+  // The program finds its counters beside itself, so each run has it under a name of its own.
+  const TemporaryDirectory directory;
+  const std::string executable = realPathOf(directory.path()) + "/program";
+  if (::link(parts_->executable.c_str(), executable.c_str()) != 0) {
+    throw Error(fmt::format("cannot make '{}': {}", executable, std::strerror(errno)));
+  }
+  const std::string file = directory.add(fmt::format("program{}", kCounterFileSuffix), "");
+  CountedRun result{runExecutable(target(), executable, arguments, process)};
+  result.counts = parts_->settle(sumOfBlocks(readFile(file), parts_->counterCount));
+  return result;
+}
+
+const Target& CountedProgram::target() const { return *parts_->target; }
+
+std::span<const PassTime> CountedProgram::passTimes() const { return parts_->passTimes; }
+
+}  // namespace tenon

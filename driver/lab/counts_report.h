@@ -1,0 +1,13 @@
+// One run's counts, as text for a terminal.
+#pragma once
+
+#include <string>
+
+#include "tenon/driver/lab/counts.h"
+
+namespace tenon {
+
+/// The totals by cause, then the functions and the call sites that cost the most.
+std::string describeCounts(const Counts& counts);
+
+}  // namespace tenon

@@ -1,0 +1,204 @@
+#include "tenon/driver/lab/ledger.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+using Flow = Behaviour::Flow;
+using Figure = uint64_t Totals::*;
+
+/// The kind of frame traffic that a value moved for this cause is; null if it is none.
+Figure trafficOf(Cause cause) {
+  switch (cause) {
+    case Cause::CalleeSave: return &Totals::calleeSaves;
+    case Cause::CalleeRestore: return &Totals::calleeRestores;
+    case Cause::ArgumentSave:
+    case Cause::CallerSave: return &Totals::callerSaves;
+    case Cause::CallerRestore: return &Totals::callerRestores;
+    case Cause::ArgumentSpill:
+    case Cause::Spill: return &Totals::spills;
+    case Cause::Reload: return &Totals::reloads;
+    case Cause::ReturnAddress: return &Totals::returnAddress;
+    case Cause::FramePointer: return &Totals::framePointer;
+    case Cause::StackArgument: return &Totals::stackArguments;
+    case Cause::Bridge: return &Totals::bridges;
+    case Cause::Program:
+    case Cause::Local:
+    case Cause::Move:
+    case Cause::Rematerialize:
+    case Cause::StackAdjust: break;
+  }
+  return nullptr;
+}
+
+/// Whether one instruction with this cause may move values that have the others.
+bool isOfSaveArea(Cause cause) {
+  return cause == Cause::CalleeSave || cause == Cause::CalleeRestore ||
+         cause == Cause::ReturnAddress || cause == Cause::FramePointer;
+}
+
+}  // namespace
+
+class Ledger::Writer {
+ public:
+  Writer(const CodeList& code, const Frame& frame, const Runs& runs, const Probes& probes,
+         Ledger& out)
+      : code_(code),
+        function_(*code.function->source),
+        frame_(frame),
+        runs_(runs),
+        probes_(probes),
+        out_(out),
+        siteOf_(runs.size()) {}
+
+  void run() {
+    FunctionCounts& blank = out_.blank_;
+    blank.name = function_.module->symbols[function_.symbol].name;
+    blank.isBridge = std::any_of(code_.operations.begin(), code_.operations.end(),
+                                 [](const Operation& each) { return each.cause == Cause::Bridge; });
+    blank.totals.codeBytes = runs_.codeBytes();
+    blank.totals.maxStackBytes = frame_.size();
+    chargeActivations();
+    findCallSites();
+    for (const RunId id : runs_.ids()) {
+      const Run& run = runs_[id];
+      charge(tallyOf(id), &Totals::instructions, run.instructions);
+      for (uint32_t index = run.first; index < run.end; ++index) chargeOperation(id, index);
+    }
+  }
+
+ private:
+  void charge(TallyId tally, Figure figure, uint32_t amount = 1) {
+    if (amount != 0) out_.charges_.push_back({tally, amount, figure});
+  }
+  void chargeSite(RunId call, TallyId tally, uint64_t CallSiteCounts::* figure, uint32_t amount) {
+    if (call) out_.siteCharges_.push_back({tally, amount, siteOf_[call], figure});
+  }
+
+  void chargeActivations() {
+    charge(tallyOf(kEntryRun), &Totals::activations);
+    if (runs_.afterCalls().empty()) charge(tallyOf(kEntryRun), &Totals::leafActivations);
+    for (const TallyId tally : probes_.callFreeTallies()) {
+      charge(tally, &Totals::callFreeActivations);
+    }
+  }
+
+  void findCallSites() {
+    std::vector<RunId> calls;
+    for (const RunId id : runs_.ids()) {
+      if (runs_[id].flow != Flow::Call && runs_[id].flow != Flow::TailCall) continue;
+      calls.push_back(id);
+      addCallSite(id);
+    }
+    nextCall_ = runs_.nearest(calls, Runs::Direction::Backward);
+    previousCall_ = runs_.nearest(runs_.afterCalls(), Runs::Direction::Forward);
+    for (RunId& call : previousCall_) call.index -= call ? 1 : 0;
+  }
+
+  void addCallSite(RunId id) {
+    const uint32_t index = runs_[id].last();
+    const Operation& call = code_.operations[index];
+    CallSiteCounts site{.offset = runs_.offsetOf(index),
+                        .location = locationOf(call),
+                        .isTail = runs_[id].flow == Flow::TailCall,
+                        .isUnderConvention = call.has(machine_trait::kChosen)};
+    if (call.reference.is(Reference::Kind::Symbol) && !call.hasMemory()) {
+      site.callee = function_.module->symbols[call.reference.symbol()].name;
+    }
+    const TallyId tally = probes_.tallyOfEffect(id, index);
+    charge(tally, site.isTail ? &Totals::tailCalls : &Totals::calls);
+    if (site.isUnderConvention && !site.isTail) charge(tally, &Totals::callsUnderConvention);
+    siteOf_[id] = static_cast<uint32_t>(out_.blank_.callSites.size());
+    out_.blank_.callSites.push_back(std::move(site));
+    chargeSite(id, tally, &CallSiteCounts::calls, 1);
+  }
+
+  std::string locationOf(const Operation& operation) const {
+    if (!function_.module->keepsLocations || !operation.source) return {};
+    const Location at = function_.locationOf(operation.source);
+    if (!at.file || at.line == 0) return {};
+    return fmt::format("{}:{}:{}", function_.module->files[at.file], at.line, at.column);
+  }
+
+  void chargeOperation(RunId run, uint32_t index) {
+    const Behaviour& behaviour = runs_.behaviourOf(index);
+    if (behaviour.instructions == 0) return;
+    const TallyId tally = probes_.tallyOfEffect(run, index);
+    const Cause cause = out_.isBridge() ? Cause::Bridge : code_.operations[index].cause;
+    charge(tally, &Totals::instructions, behaviour.instructionsIfTaken);
+    if (cause == Cause::Move) charge(tally, &Totals::moves);
+
+    const bool movesReturnAddress =
+        !code_.function->registerFile->linkRegister &&
+        (behaviour.flow == Flow::Call || behaviour.flow == Flow::Return);
+    if (movesReturnAddress) {
+      chargeValues(run, tally, out_.isBridge() ? Cause::Bridge : Cause::ReturnAddress, 1);
+    }
+    if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
+      for (const Register saved : behaviour.registers) {
+        chargeValues(run, tally, frame_.causeOf(saved, behaviour.loads), 1);
+      }
+    } else if (behaviour.values != 0) {
+      chargeValues(run, tally, cause, behaviour.values);
+    }
+    if (cause == Cause::StackArgument && !behaviour.loads) {
+      chargeSite(nextCall_[run], tally, &CallSiteCounts::stackArguments, behaviour.values);
+    }
+    if (movesReturnAddress || (behaviour.values != 0 && trafficOf(cause) != nullptr)) {
+      charge(tally, &Totals::frameInstructions);
+    }
+  }
+
+  void chargeValues(RunId run, TallyId tally, Cause cause, uint32_t values) {
+    const Figure traffic = trafficOf(cause);
+    if (traffic != nullptr) charge(tally, traffic, values);
+    if (cause == Cause::Local) charge(tally, &Totals::localAccesses, values);
+    if (cause == Cause::ArgumentSave || cause == Cause::ArgumentSpill) {
+      charge(tally, &Totals::argumentSaves, values);
+    }
+    if (traffic == &Totals::callerSaves) {
+      chargeSite(nextCall_[run], tally, &CallSiteCounts::callerSaves, values);
+    } else if (traffic == &Totals::callerRestores) {
+      chargeSite(previousCall_[run], tally, &CallSiteCounts::callerRestores, values);
+    }
+  }
+
+  const CodeList& code_;
+  const Function& function_;
+  const Frame& frame_;
+  const Runs& runs_;
+  const Probes& probes_;
+  Ledger& out_;
+  IdVector<RunId, uint32_t> siteOf_;
+  /// For each run, the run that ends in that call.
+  IdVector<RunId, RunId> nextCall_;
+  IdVector<RunId, RunId> previousCall_;
+};
+
+Ledger::Ledger(const CodeList& code, const Frame& frame, const Runs& runs, const Probes& probes)
+    : reader_(probes.reader()) {
+  Writer(code, frame, runs, probes, *this).run();
+}
+
+FunctionCounts Ledger::settle(std::span<const uint64_t> counters) const {
+  const std::vector<uint64_t> tallies = reader_.read(counters);
+  FunctionCounts counts = blank_;
+  Totals& totals = counts.totals;
+  for (const auto& [tally, amount, figure] : charges_) {
+    totals.*figure += tallies[tally.index] * amount;
+  }
+  for (const TotalsKey& key : kTotalsKeys) {
+    if (key.isTraffic) totals.frameTraffic += totals.*key.member;
+  }
+  for (const auto& [tally, amount, site, figure] : siteCharges_) {
+    counts.callSites[site].*figure += tallies[tally.index] * amount;
+  }
+  std::erase_if(counts.callSites,
+                [](const CallSiteCounts& site) { return site.calls == 0 && site.traffic() == 0; });
+  return counts;
+}
+
+}  // namespace tenon

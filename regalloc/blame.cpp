@@ -1,0 +1,101 @@
+#include "tenon/regalloc/blame.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tenon {
+namespace {
+
+/// A search that needs more blocks than this settles for whether the web crosses such a call at
+/// all.
+constexpr size_t kMostBlocksSearched = 12;
+
+/// The last of `all` that starts at or before `position`, or null.
+template <class T, class StartOf>
+const T* lastStartingBy(std::span<const T> all, Position position, StartOf startOf) {
+  const auto later = std::partition_point(all.begin(), all.end(),
+                                          [&](const T& each) { return startOf(each) <= position; });
+  return later == all.begin() ? nullptr : &later[-1];
+}
+const Range* lastStartingBy(std::span<const Range> all, Position position) {
+  return lastStartingBy(all, position, [](Range range) { return range.start; });
+}
+const Segment* lastStartingBy(std::span<const Segment> all, Position position) {
+  return lastStartingBy(all, position, [](const Segment& each) { return each.range.start; });
+}
+
+}  // namespace
+
+Blame::Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+             const Webs& webs, const Homes& homes)
+    : graph_(graph),
+      positions_(positions),
+      webs_(webs),
+      homes_(homes),
+      hottest_(homes.splitWebs().empty() ? 0 : webs.all.size()) {
+  uint32_t entry = 0;
+  while (function.instructions[entry].opcode != generic::kEntry) ++entry;
+  arrival_ = writePosition(entry);
+}
+
+Cause Blame::ofLoad(VirtualId web, Position after, float frequency) {
+  const bool isForCall = homes_.crossesCall(web) && leftAtCall(web, after);
+  if (frequency > hottest_[web].frequency) hottest_[web] = {frequency, isForCall};
+  return isForCall ? Cause::CallerRestore : Cause::Reload;
+}
+
+/// None if the web has had none so far.
+Register Blame::lastRegister(VirtualId web, Position after) const {
+  if (const Segment* segment = lastStartingBy(homes_.segmentsOf(web), after)) return segment->reg;
+  const auto uses = webs_.usesOf(web);
+  return !uses.empty() && uses.front().role == Role::FixedDef ? uses.front().fixed : Register();
+}
+
+bool Blame::leftAtCall(VirtualId web, Position after) {
+  const auto ranges = webs_.rangesOf(web);
+  const Register reg = lastRegister(web, after);
+  const auto isClobbered = [&](Range range) {
+    return positions_.callsAcross(range) > 0 &&
+           (!reg || positions_.clobberedAcross(range).contains(reg));
+  };
+  pending_.assign(1, after);
+  for (size_t next = 0; next < pending_.size(); ++next) {
+    if (next == kMostBlocksSearched) return std::any_of(ranges.begin(), ranges.end(), isClobbered);
+    const Position last = pending_[next];
+    const Range* live = lastStartingBy(ranges, last);
+    if (live == nullptr || live->end <= last) continue;
+    const BlockId block = positions_.blockAt(last);
+    const Position blockStart = positions_.rangeOf(block).start;
+    const Segment* held = lastStartingBy(homes_.segmentsOf(web), last);
+    const bool wasHeldHere = held != nullptr && held->range.end > blockStart;
+    const Position start =
+        std::max({blockStart, live->start, wasHeldHere ? held->range.end - 1 : 0});
+    if (start <= last && isClobbered({start, last + 1})) return true;
+    if (wasHeldHere || start != blockStart) continue;
+    for (const BlockId source : graph_.predecessors(block)) {
+      const Position end = positions_.rangeOf(source).end - 1;
+      if (pending_.size() > kMostBlocksSearched) break;
+      if (std::find(pending_.begin(), pending_.end(), end) == pending_.end())
+        pending_.push_back(end);
+    }
+  }
+  return false;
+}
+
+bool Blame::holdsArgument(VirtualId web, Position position) const {
+  const auto ranges = webs_.rangesOf(web);
+  return !ranges.empty() && ranges.front().start == arrival_ &&
+         (!webs_.all[web].hasSeveralValues || positions_.blockAt(position) == kEntryBlock);
+}
+
+void Blame::settleStores(std::span<MachineInstruction> instructions) const {
+  if (hottest_.empty()) return;
+  for (MachineInstruction& store : instructions) {
+    if (store.opcode != generic::kStoreSlot || store.immediate == 0) continue;
+    const VirtualId web(std::exchange(store.immediate, 0) - 1);
+    if (!hottest_[web].isForCall) continue;
+    store.cause = store.cause == Cause::ArgumentSpill ? Cause::ArgumentSave : Cause::CallerSave;
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,41 @@
+// Says whether a call or a lack of registers is the cause of each load from a slot and store to
+// one.
+//
+// A load is a caller restore if, on some path back to where its value last had a register, there is
+// a call that clobbers that register. A store takes the cause of its web's hottest load.
+#pragma once
+
+#include "tenon/regalloc/homes.h"
+
+namespace tenon {
+
+class Blame {
+ public:
+  Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+        const Webs& webs, const Homes& homes);
+
+  /// For a load that comes just after position `after`, and runs this often.
+  Cause ofLoad(VirtualId web, Position after, float frequency);
+  /// Whether `web` holds one of the function's arguments at `position`.
+  bool holdsArgument(VirtualId web, Position position) const;
+  /// Once all the loads are known, settles the cause of each store that MoveSequencer has marked.
+  void settleStores(std::span<MachineInstruction> instructions) const;
+
+ private:
+  struct HottestLoad {
+    float frequency = -1;
+    bool isForCall = false;
+  };
+  bool leftAtCall(VirtualId web, Position after);
+  Register lastRegister(VirtualId web, Position after) const;
+
+  const FlowGraph& graph_;
+  const Positions& positions_;
+  const Webs& webs_;
+  const Homes& homes_;
+  Position arrival_;  ///< Where the arguments are defined.
+  IdVector<VirtualId, HottestLoad> hottest_;
+  std::vector<Position> pending_;
+};
+
+}  // namespace tenon

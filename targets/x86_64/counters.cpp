@@ -1,0 +1,159 @@
+// Counting on x86-64. The gs segment, which Linux leaves to programs, starts at the thread's block,
+// so that to count takes one instruction and no register.
+#include "tenon/targets/emit/counters.h"
+
+#include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/target.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+using Flow = Behaviour::Flow;
+using machine_trait::kMemory;
+
+constexpr int32_t kWord = 8;
+constexpr int32_t kRedZoneBytes = 128;
+
+Flow flowOf(const Operation& operation) {
+  const bool exits = operation.has(machine_trait::kExit);
+  switch (operation.opcode) {
+    case op::Jcc: return Flow::Branch;
+    case op::Jmp: return exits ? Flow::TailCall : Flow::Jump;
+    case op::JmpIndirect: return exits ? Flow::TailCall : Flow::IndirectJump;
+    case op::Call:
+    case op::CallIndirect: return Flow::Call;
+    case op::Ret: return Flow::Return;
+    default: return Flow::Next;  // The linker turns CallTlsGd into a `lea`.
+  }
+}
+
+Operation at(MachineOpcode opcode, Register reg, Register base, int32_t offset) {
+  return {.opcode = opcode,
+          .width = kWord,
+          .registers = {reg},
+          .traits = kMemory,
+          .base = base,
+          .offset = offset};
+}
+
+Operation& addOnCounter(MachineOpcode opcode, CounterOffset counter, CodeList& out,
+                        Register reg = {}) {
+  out.add({op::GsPrefix});
+  return out.add(at(opcode, reg, {}, counter.bytes));
+}
+
+template <class Write>
+void belowRedZone(CodeList& out, Write write) {
+  out.add(at(op::Lea, rsp, rsp, -kRedZoneBytes));
+  write();
+  out.add(at(op::Lea, rsp, rsp, kRedZoneBytes));
+}
+
+void addCall(SymbolId stub, CodeList& out) {
+  belowRedZone(out, [&] { out.add({.opcode = op::Call, .reference = stub}); });
+}
+
+class X86Counters final : public Counters {
+ public:
+  Behaviour describe(std::span<const Operation> code, size_t index) const override {
+    const Operation& operation = code[index];
+    const MachineOpcode opcode = operation.opcode;
+    const bool accesses =
+        (operation.hasMemory() && opcode != op::Lea) || opcode == op::Push || opcode == op::Pop;
+    const bool subtracts = opcode == op::Sub || opcode == op::SubImm;
+    return {.flow = flowOf(operation),
+            .seam = opcode == op::CallTlsGd ? Behaviour::Seam::Closed : Behaviour::Seam::Open,
+            .values = accesses,
+            .loads = opcode != op::Store && opcode != op::StoreFloat && opcode != op::StoreWhole &&
+                     opcode != op::StoreImm && opcode != op::Push,
+            .lowersStack = opcode == op::Push || (subtracts && operation.registers[0] == rsp),
+            .readsFlags = (rowOf(opcode).flags & kReadsFlags) != 0,
+            .writesFlags = (rowOf(opcode).flags & kSetsFlags) != 0};
+  }
+
+  void increment(CounterOffset counter, bool keepsFlags, ProbeCode& probes) const override {
+    CodeList& out = probes.code;
+    if (!keepsFlags) {
+      addOnCounter(op::AddImm, counter, out).immediate = 1;
+      return;
+    }
+    belowRedZone(out, [&] {
+      out.add({.opcode = op::Push, .registers = {rax}});
+      addOnCounter(op::Mov, counter, out, rax);
+      out.add(at(op::Lea, rax, rax, 1));
+      addOnCounter(op::Store, counter, out, rax);
+      out.add({.opcode = op::Pop, .registers = {rax}});
+    });
+  }
+
+  void set(CounterOffset counter, bool value, ProbeCode& out) const override {
+    addOnCounter(op::StoreImm, counter, out.code).immediate = value ? 1 : 0;
+  }
+
+  void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
+    const Cc fails = negated(conditionOf(conditional));
+    out.add({.opcode = op::Jcc, .modifier = modifierOf(fails), .reference = label});
+  }
+
+  void add(CounterOffset counter, CounterOffset addend, ProbeCode& out) const override {
+    addOnCounter(op::BtImm, addend, out.code);
+    addOnCounter(op::AdcImm, counter, out.code);
+  }
+
+  void callStub(SymbolId stub, ProbeCode& out) const override { addCall(stub, out.code); }
+
+  void checkStack(SymbolId stub, ProbeCode& out) const override {
+    const LabelId deeper = out.code.newLabel();
+    const LabelId done = out.code.newLabel();
+    out.code.add(at(op::CmpThread, rsp, {}, 0)).reference = out.stackLimit;
+    out.code.add({.opcode = op::Jcc, .modifier = modifierOf(Cc::B), .reference = deeper});
+    out.code.bind(done);
+    out.cold.bind(deeper);
+    addCall(stub, out.cold);
+    out.cold.add({.opcode = op::Jmp, .reference = done});
+  }
+
+  void writeStub(SymbolId handler, CodeList& out) const override {
+    constexpr std::array kSaved{rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11};
+    constexpr int32_t kXmmCount = 16;
+    constexpr int32_t kXmmBytes = 16;
+    const auto transferFloats = [&](MachineOpcode opcode) {
+      for (int32_t n = 0; n < kXmmCount; ++n) out.add(at(opcode, xmm(n), rsp, n * kXmmBytes));
+    };
+    for (const Register reg : kSaved) out.add({.opcode = op::Push, .registers = {reg}});
+    out.add(at(op::Lea, rdi, rsp, (kSaved.size() + 1) * kWord + kRedZoneBytes));
+    out.add({op::Mov, kWord, {rbx, rsp}});
+    out.add({.opcode = op::AndImm, .width = kWord, .registers = {rsp}, .immediate = -kXmmBytes});
+    out.add(at(op::Lea, rsp, rsp, -kXmmCount * kXmmBytes));
+    transferFloats(op::StoreWhole);
+    out.add({.opcode = op::Call, .reference = handler});
+    transferFloats(op::LoadWhole);
+    out.add({op::Mov, kWord, {rsp, rbx}});
+    for (auto reg = kSaved.rbegin(); reg != kSaved.rend(); ++reg) {
+      out.add({.opcode = op::Pop, .registers = {*reg}});
+    }
+    out.add({op::Ret});
+  }
+
+  unsigned longestNopBytes() const override { return kLongestNopBytes; }
+
+  std::string_view adoption() const override {
+    return R"(
+declare @arch_prctl(i32, ptr) -> i32
+internal function @adopt(%block: ptr) {
+  %error = call @arch_prctl(0x1001, %block)  # ARCH_SET_GS
+  %works = cmp eq %error, 0
+  call @require(%works)
+  return
+})";
+  }
+};
+
+}  // namespace
+
+const Counters& counters() {
+  static const X86Counters kCounters;
+  return kCounters;
+}
+
+}  // namespace tenon::x86_64
