@@ -17,11 +17,6 @@
 namespace tenon {
 namespace {
 
-struct CountedFunction {
-  uint32_t firstCounter;
-  Ledger ledger;
-};
-
 /// Puts the probes in each function, and keeps its ledger.
 class Instrumenter final : public CodeRewriter {
  public:

@@ -36,4 +36,9 @@ class Ledger {
   std::vector<SiteCharge> siteCharges_;
 };
 
+struct CountedFunction {
+  uint32_t firstCounter;  ///< In each thread's block.
+  Ledger ledger;
+};
+
 }  // namespace tenon

@@ -11,7 +11,6 @@ namespace {
 using Flow = Behaviour::Flow;
 using machine_trait::kMemory;
 
-constexpr int32_t kWord = 8;
 constexpr int32_t kRedZoneBytes = 128;
 
 Flow flowOf(const Operation& operation) {
@@ -116,7 +115,6 @@ class X86Counters final : public Counters {
   void writeStub(SymbolId handler, CodeList& out) const override {
     constexpr std::array kSaved{rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11};
     constexpr int32_t kXmmCount = 16;
-    constexpr int32_t kXmmBytes = 16;
     const auto transferFloats = [&](MachineOpcode opcode) {
       for (int32_t n = 0; n < kXmmCount; ++n) out.add(at(opcode, xmm(n), rsp, n * kXmmBytes));
     };

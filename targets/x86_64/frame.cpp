@@ -7,8 +7,6 @@ namespace {
 
 using Rule = UnwindRule::Kind;
 
-constexpr int32_t kWord = 8;
-constexpr int32_t kXmmBytes = 16;
 constexpr int64_t kPage = Frame::kProbeInterval;
 constexpr int64_t kMostUnrolledProbes = 4;
 

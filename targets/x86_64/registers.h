@@ -9,6 +9,9 @@ inline constexpr Register rax{0}, rcx{1}, rdx{2}, rbx{3}, rsp{4}, rbp{5}, rsi{6}
 inline constexpr Register r8{8}, r9{9}, r10{10}, r11{11}, r12{12}, r13{13}, r14{14}, r15{15};
 constexpr Register xmm(unsigned number) { return Register::floating(number); }
 
+inline constexpr int32_t kWord = 8;
+inline constexpr int32_t kXmmBytes = 16;
+
 /// The name of the low `bytes` bytes of a general register, or of a whole xmm register.
 constexpr std::string_view nameOf(Register reg, unsigned bytes) {
   // clang-format off

@@ -142,7 +142,8 @@ TEST_P(Counting, APreservedRegisterIsSavedOnceForEachActivation) {
 }
 
 TEST_P(Counting, CallerSavesBelongToTheirCallSites) {
-  const FunctionCounts f = functionOf(countThrice(kKeepsArgument, "@f(5)", under("caller-save")), "f");
+  const FunctionCounts f =
+      functionOf(countThrice(kKeepsArgument, "@f(5)", under("caller-save")), "f");
   EXPECT_EQ(f.totals.callerSaves, 3);
   EXPECT_EQ(f.totals.argumentSaves, 3);
   EXPECT_EQ(f.totals.callerRestores, 3 * 4);

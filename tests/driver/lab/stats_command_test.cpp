@@ -31,8 +31,9 @@ class Stats : public Workspace {
 };
 
 TEST_F(Stats, RunsTheProgramAndReportsOnStandardErrorAndInJson) {
-  const ProcessResult result = tenon(
-      {"stats", "echo.tn", "-g", "--convention", "platform", "--windows", "2", "--json", "out.json", "--", "a", "b"}, "x");
+  const ProcessResult result = tenon({"stats", "echo.tn", "-g", "--convention", "platform",
+                                      "--windows", "2", "--json", "out.json", "--", "a", "b"},
+                                     "x");
   EXPECT_EQ(result.status, 3);
   EXPECT_EQ(result.output, "x");
   EXPECT_THAT(result.errors, ContainsRegex("\ncalls +3 "));
