@@ -222,9 +222,10 @@ class SwitchLowering {
 
   void tryInTurn(Search search) {
     if (search.clusters.empty()) return jump(default_.block);
-    std::stable_sort(
-        search.clusters.begin(), search.clusters.end(),
-        [](const auto& first, const auto& second) { return first.weight > second.weight; });
+    std::sort(search.clusters.begin(), search.clusters.end(),
+              [](const auto& first, const auto& second) {
+                return std::pair(second.weight, first.low) < std::pair(first.weight, second.low);
+              });
     for (size_t i = 0; i < search.clusters.size(); ++i) {
       const Cluster& cluster = search.clusters[i];
       const auto rest = search.clusters.subspan(i + 1);
@@ -313,13 +314,13 @@ class SwitchLowering {
     for (const Range& range : cluster.ranges) {
       auto test = std::find_if(tests.begin(), tests.end(),
                                [&](const Test& other) { return other.to.block == range.to.block; });
-      if (test == tests.end()) test = tests.insert(test, {{range.to.block}});
+      if (test == tests.end()) test = tests.insert(test, Test{Destination{range.to.block}});
       test->to.weight += range.to.weight;
       test->mask |= lowMask(range.extent() + 1) << (range.low - cluster.low);
       covered |= test->mask;
     }
-    std::stable_sort(tests.begin(), tests.end(), [](const Test& first, const Test& second) {
-      return first.to.weight > second.to.weight;
+    std::sort(tests.begin(), tests.end(), [](const Test& first, const Test& second) {
+      return std::pair(second.to.weight, first.mask) < std::pair(first.to.weight, second.mask);
     });
     const bool hasHoles = !isExhaustive_ && covered != lowMask(cluster.extent() + 1);
     uint64_t remaining = cluster.weight + default_.weight / 2;

@@ -52,8 +52,9 @@ std::vector<LocalAccess> findAccesses(const Function& function) {
     }
   }
   std::erase_if(accesses, [&](const LocalAccess& access) { return escapes[access.local]; });
-  std::stable_sort(accesses.begin(), accesses.end(), [](const auto& first, const auto& second) {
-    return std::tie(first.local, first.offset) < std::tie(second.local, second.offset);
+  std::sort(accesses.begin(), accesses.end(), [](const auto& first, const auto& second) {
+    return std::tie(first.local, first.offset, first.instruction) <
+           std::tie(second.local, second.offset, second.instruction);
   });
   return accesses;
 }
