@@ -138,7 +138,8 @@ class Improver {
   }
   /// The instruction before, or null if control may come from elsewhere.
   Operation* previous(Operation* operation) const {
-    while (operation != begin_ && !isJumpedTo(*--operation)) {
+    while (operation != begin_) {
+      if (isJumpedTo(*--operation)) break;
       if (isInstruction(*operation)) return operation;
     }
     return nullptr;
