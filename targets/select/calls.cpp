@@ -271,6 +271,8 @@ Value Selector::tailCallBefore(Value exit) {
                               : "a guaranteed tail call preserves fewer registers than its caller");
   }
   if (!keepsOurPromise || callPlacement_.stackBytes != 0) return {};
+  // LLVM lets a `tail` call read a va_list, which points at registers saved in this frame.
+  if (function_.signature().isVariadic()) return {};
 
   const auto returned = function_.operands(exit);
   const auto& results = callPlacement_.results;

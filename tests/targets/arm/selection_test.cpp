@@ -66,6 +66,8 @@ const std::vector<Idiom> kIdioms{
      "%t = cmp eq %b, 1; branch %t, yes, no; yes:; store %a, %c; no:; %x = add %a, %b; return %x",
      "cmp streq add bx"},
     {"ReturnByPop", kWords, "call @g(); return 1", "push bl mov pop"},
+    {"NoTailCallFromUnderAVaList", "(%list: ptr, %b: i32, %c: i32, ...)",
+     "vastart %list; call maytail @g(); return", "sub str str add str bl ldr add bx"},
     {"WideSum", kPairs, "%x = add %a, %b; return %x", "adds adc bx"},
     {"WideDifference", kPairs, "%x = sub %a, %b; return %x", "subs sbc bx"},
     {"WideProduct", "(%a: i32, %b: i32) -> i64",
