@@ -4,6 +4,7 @@
 #include "tenon/frames/align_stack_objects.h"
 #include "tenon/frames/check_frame.h"
 #include "tenon/frames/place_frame.h"
+#include "tenon/frames/save_around_calls.h"
 #include "tenon/ir/lower/lower.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
@@ -21,21 +22,51 @@ using enum Pass::Leaves;
 
 bool optimizes(const Unit& u) { return u.options.optimizationLevel > 0; }
 
+const Convention& platformOf(const Unit& u) {
+  return *u.target.convention(ConventionName::Platform);
+}
+
+/// Bridges are measured apart, so the knobs leave them at their cheapest.
+bool savesSimply(const Unit& u) {
+  return u.options.saves == SavePlacement::Simple && !u.ir->isBridge;
+}
+
+void readBody(Unit& u) {
+  const Definition& definition = u.module.functions[u.number];
+  u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
+}
+
 void select(Unit& u) {
   u.machine =
       u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
                        u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u)});
+  if (u.ir->isBridge) return;
+  u.machine.keepsFullFrame = u.options.framesLeaves && !u.machine.makesCalls;
+  u.machine.storesReturnAddress = u.options.storesReturnAddress;
 }
 
 void allocate(Unit& u) {
-  u.budget = budgetFor(u.machine, u.convention(), u.options.registerLimit);
+  if (u.conventions.hasChosen()) protectWideFloats(u.machine, platformOf(u));
+  u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
+  // A slot that every call shares would not last until a longjmp.
+  if (!savesSimply(u) || u.machine.callsReturnsTwice) return allocateRegisters(u.machine, u.budget);
+  const std::vector<RegisterSet> clobbers = hideClobbers(u.machine);
+  adaptToHiddenClobbers(u.budget, clobbers);
   allocateRegisters(u.machine, u.budget);
+  saveAroundCalls(u.machine, clobbers);
 }
 
 void buildFrame(Unit& u) {
   u.frame = u.target.makeFrame(u.machine, u.convention());
-  u.frame->layOut();
-  placeFrame(u.machine, *u.frame, optimizes(u));
+  placeFrame(u.machine, *u.frame,
+             {.shrinkWraps = optimizes(u) && !savesSimply(u),
+              .framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : platformOf(u).preserved,
+              .floatBytes = u.convention().preservedFloatBytes});
+}
+
+void tagBridge(Unit& u) {
+  if (!u.ir->isBridge) return;
+  for (Operation& operation : u.code.operations) operation.cause = Cause::Bridge;
 }
 
 void expand(Unit& u) {
@@ -44,7 +75,7 @@ void expand(Unit& u) {
 
 // clang-format off
 constexpr std::array kPasses = std::to_array<Pass>({
-  {"read body",        Always,     Ssa,     [](Unit& u) { u.ir.emplace(u.module.bodyOf(u.module.functions[u.number])); }},
+  {"read body",        Always,     Ssa,     readBody},
   {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
   {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
@@ -67,6 +98,7 @@ constexpr std::array kPasses = std::to_array<Pass>({
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
+  {"tag bridges",      Always,     Machine, tagBridge},
   {"add counters",     Rewriting,  Machine, [](Unit& u) { u.options.rewriter->rewrite(u.code, *u.frame); }},
 });
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <span>
 
+#include "tenon/driver/conventions/module_conventions.h"
 #include "tenon/driver/pipeline.h"
-#include "tenon/frames/placement.h"
 #include "tenon/ir/analysis/control_flow.h"
 #include "tenon/ir/analysis/uses.h"
 #include "tenon/regalloc/allocate.h"
@@ -25,7 +25,7 @@ struct Unit {
   Module& module;
   const CompileOptions& options;
   const Target& target;
-  const ConventionSource& conventions;
+  const ModuleConventions& conventions;
   uint32_t number;  ///< Its index in Module::functions.
   FunctionOutput output;
 

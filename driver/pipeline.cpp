@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "tenon/driver/passes.h"
-#include "tenon/driver/usage_error.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/object/module_writer.h"
@@ -18,36 +17,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Gives every function the convention that its source names.
-class NamedConventions final : public ConventionSource {
- public:
-  explicit NamedConventions(const Target& target) : target_(target) {}
-  const Convention& ofFunction(const Function& function) const override {
-    return named(function.signature().convention, function);
-  }
-  const Convention& ofCall(const Function& caller, Value call) const override {
-    return named(caller.signatureOf(call).convention, caller);
-  }
-
- private:
-  const Convention& named(ConventionName name, const Function& user) const {
-    if (const Convention* convention = target_.convention(name)) return *convention;
-    constexpr std::array kNames{"platform",      "soft-float",   "win64",
-                                "preserve_most", "preserve_all", "preserve_none"};
-    throw user.error(fmt::format("the {} calling convention is not supported on {}",
-                                 kNames[static_cast<size_t>(name)], target_.platform.name));
-  }
-
-  const Target& target_;
-};
-
 /// Hands the module's functions to threads, one at a time.
 class ModuleCompiler {
  public:
-  ModuleCompiler(Module& module, const CompileOptions& options)
+  ModuleCompiler(Module& module, const CompileOptions& options,
+                 const ModuleConventions& conventions)
       : module_(module),
         options_(options),
-        conventions_(*options.target),
+        conventions_(conventions),
         passes_(passesFor(options)),
         codes_(module.functions.size()),
         texts_(module.functions.size()) {
@@ -118,7 +95,7 @@ class ModuleCompiler {
 
   Module& module_;
   const CompileOptions& options_;
-  const NamedConventions conventions_;
+  const ModuleConventions& conventions_;
   const std::vector<Pass> passes_;
   std::vector<FunctionCode> codes_;
   std::vector<std::string> texts_;
@@ -132,13 +109,9 @@ class ModuleCompiler {
 }  // namespace
 
 CompileResult compile(Module& module, const CompileOptions& options) {
-  const Target& target = *options.target;
-  if (options.registerLimit != 0 && options.registerLimit < target.registers.fewestGeneral) {
-    throw UsageError(fmt::format("{} needs at least {} general registers", target.platform.name,
-                                 target.registers.fewestGeneral));
-  }
+  const ModuleConventions conventions(module, options);
   module.freezeSymbols();
-  return ModuleCompiler(module, options).run();
+  return ModuleCompiler(module, options, conventions).run();
 }
 
 }  // namespace tenon

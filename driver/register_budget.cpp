@@ -1,5 +1,7 @@
 #include "tenon/driver/register_budget.h"
 
+#include <algorithm>
+
 namespace tenon {
 namespace {
 
@@ -22,28 +24,86 @@ RegisterSet limitGeneral(RegisterSet all, const Convention& convention, unsigned
   return (all - general) | kept;
 }
 
+RegisterSet argumentRegistersOf(const Convention& convention) {
+  RegisterSet set = RegisterSet::of({convention.resultAddress});
+  for (const Register reg : convention.arguments.general) set.add(reg);
+  for (const Register reg : convention.arguments.floating) set.add(reg);
+  return set;
+}
+
+/// What the function overwrites on most of its runs, however it is allocated.
+RegisterSet alwaysWritten(const MachineFunction& function) {
+  constexpr float kMostRuns = 0.6F;
+  std::array<VirtualId, kRegisterCount> arrivals;
+  RegisterSet written;
+  for (const BlockId block : function.blocks.ids()) {
+    if (function.blocks[block].frequency < kMostRuns) continue;
+    for (const MachineInstruction& instruction : function.code(block)) {
+      written |= instruction.clobbers();
+      for (const Operand& operand : function.operands(instruction)) {
+        if (!isFixed(operand.role)) continue;
+        VirtualId& arrival = arrivals[operand.reg.index];
+        if (instruction.opcode == generic::kEntry) arrival = operand.value;
+        if (!arrival || operand.value != arrival) written.add(operand.reg);
+      }
+    }
+  }
+  return written;
+}
+
 }  // namespace
 
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         unsigned limit) {
+                         const Convention& platform, unsigned limit) {
   const RegisterFile& file = *function.registerFile;
   const RegisterSet link = RegisterSet::of({file.linkRegister});
   RegisterSet usable = file.allocatable - convention.reserved;
   if (function.usesFramePointer) usable.remove(file.framePointer);
   if (limit != 0) usable = limitGeneral(usable, convention, limit);
 
+  const RegisterSet promised = convention.preserved - function.resultRegisters;
+  const bool savesLink =
+      function.usesFramePointer || function.keepsFullFrame || function.storesReturnAddress;
   RegisterBudget budget{
-      .costly = convention.preserved | link,
-      .alreadySaved = function.usesFramePointer ? link : RegisterSet(),
-      .partlyPreserved = convention.preserved & RegisterSet::all(RegisterClass::Float),
-      .preservedFloatBytes = convention.preservedFloatBytes};
+      .costly = promised | link,
+      .alreadySaved = savesLink ? link : RegisterSet(),
+      .partlyPreserved = platform.preserved & RegisterSet::all(RegisterClass::Float),
+      .preservedFloatBytes = platform.preservedFloatBytes};
+  if (!(promised - platform.preserved).empty()) {
+    budget.alreadySaved |= alwaysWritten(function) & promised;
+    budget.keepsArguments = !(promised & argumentRegistersOf(convention)).empty();
+  }
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
-  for (const RegisterSet part :
-       {usable - budget.costly, usable & convention.preserved, usable & link}) {
+  for (const RegisterSet part : {usable - budget.costly, usable & promised, usable & link}) {
     for (const Register reg : part) budget.order[reg.registerClass()].push_back(reg);
   }
   return budget;
+}
+
+void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const RegisterSet> clobbers) {
+  // A stray call of another convention does not spoil a register for all the rest.
+  std::array<size_t, kRegisterCount> counts{};
+  for (const RegisterSet set : clobbers) {
+    for (const Register reg : set) ++counts[reg.index];
+  }
+  for (uint8_t index = 0; index < kRegisterCount; ++index) {
+    if (2 * counts[index] < clobbers.size()) budget.bestAcrossCalls.add({index});
+  }
+}
+
+void protectWideFloats(MachineFunction& function, const Convention& platform) {
+  const auto isWide = [&](const Virtual& value) {
+    return value.registerClass == RegisterClass::Float &&
+           value.bytes > platform.preservedFloatBytes;
+  };
+  if (std::ranges::none_of(function.virtuals, isWide)) return;
+  const RegisterSet floats =
+      function.registerFile->allocatable & RegisterSet::all(RegisterClass::Float);
+  for (MachineInstruction& instruction : function.instructions) {
+    if (!instruction.has(machine_trait::kCall)) continue;
+    instruction.immediate |= static_cast<int64_t>((floats - platform.preserved).mask);
+  }
 }
 
 }  // namespace tenon

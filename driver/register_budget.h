@@ -8,6 +8,13 @@ namespace tenon {
 
 /// `limit` is the most general registers to use, or 0 for all.
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         unsigned limit);
+                         const Convention& platform, unsigned limit);
+
+/// For when hideClobbers() has taken these `clobbers` off the function's calls.
+void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const RegisterSet> clobbers);
+
+/// A convention may preserve only part of each float register. In a function with wider values,
+/// this makes calls clobber the registers that the budget lets those values use.
+void protectWideFloats(MachineFunction& function, const Convention& platform);
 
 }  // namespace tenon

@@ -1,8 +1,9 @@
 // Proves that every exit leaves the registers that the convention promises as the entry found them.
 //
-// Every path must alternate between building and leaving the frame, and end outside it. Inside, a
-// promised register may be written only if it is saved. Outside, none may be written, no saved one
-// may carry a value, and there is no slot and no call.
+// Every path must alternate between building and leaving the frame, and end outside it. Likewise,
+// inside the frame, between saving and restoring each register that is saved apart. A promised
+// register may be written only while it is saved, and what was written to it may not be read once
+// it is restored. Outside the frame there is no slot and no call.
 #pragma once
 
 #include "tenon/frames/frame.h"

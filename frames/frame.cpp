@@ -7,7 +7,8 @@
 namespace tenon {
 
 RegisterSet Frame::mustRestore() const {
-  return convention_.preserved | RegisterSet::of({registers().linkRegister});
+  return (convention_.preserved - function_.resultRegisters) |
+         RegisterSet::of({registers().linkRegister});
 }
 
 void Frame::layOut() {
@@ -21,7 +22,10 @@ void Frame::layOut() {
     }
   }
   saved_ = written & mustRestore();
-  if (function_.makesCalls) saved_ |= RegisterSet::of({registers().linkRegister});
+  for (const SaveApart& save : function_.savesApart) saved_.remove(save.reg);
+  const bool isFull = function_.makesCalls || function_.keepsFullFrame;
+  if (isFull || function_.storesReturnAddress)
+    saved_ |= RegisterSet::of({registers().linkRegister});
   if (function_.usesFramePointer) {
     saved_ |= RegisterSet::of({registers().framePointer, registers().linkRegister});
   }
@@ -30,7 +34,7 @@ void Frame::layOut() {
   const uint64_t slotsEnd = placeSlots(isUsed);
   const uint64_t outgoing = alignUp(function_.slots[kOutgoingSlot].bytes,
                                     function_.movesStackPointer ? convention_.stackAlignment : 1);
-  const bool staysBelow = !function_.makesCalls && !function_.movesStackPointer && outgoing == 0 &&
+  const bool staysBelow = !isFull && !function_.movesStackPointer && outgoing == 0 &&
                           slotsEnd - saveArea_.bytes <= redZoneBytes();
   size_ = staysBelow ? saveArea_.bytes : alignUp(slotsEnd + outgoing, convention_.stackAlignment);
   offsets_[kDynamicSlot] = static_cast<int64_t>(outgoing);

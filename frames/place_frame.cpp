@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/frames/save_apart.h"
 #include "tenon/ir/analysis/loops.h"
 
 namespace tenon {
@@ -12,15 +13,44 @@ namespace {
 constexpr float kLeastSaving = 0.02F;
 constexpr size_t kMostExtraEpilogues = 4;
 
-bool needsFrame(const MachineFunction& function, const Frame& frame, BlockId block) {
-  const auto code = function.code(block);
-  return std::any_of(code.begin(), code.end(), [&](const MachineInstruction& instruction) {
-    const Reference reference = instruction.reference;
-    return instruction.has(machine_trait::kCall) ||
-           (reference.is(Reference::Kind::Slot) && reference.slot() != kIncomingSlot) ||
-           !(function.registersTouched(instruction) & frame.savedRegisters()).empty();
-  });
-}
+/// What each block asks of the frame.
+struct Needs {
+  Needs(const MachineFunction& function, RegisterSet promised)
+      : hasCallOrSlot(function.blocks.size()),
+        written(function.blocks.size()),
+        busy(function.blocks.size()) {
+    for (const BlockId block : function.blocks.ids()) {
+      for (const MachineInstruction& instruction : function.code(block)) {
+        const Reference reference = instruction.reference;
+        hasCallOrSlot[block] |=
+            instruction.has(machine_trait::kCall) ||
+            (reference.is(Reference::Kind::Slot) && reference.slot() != kIncomingSlot);
+        const RegisterSet touched = function.registersTouched(instruction) & promised;
+        if (touched.empty()) continue;
+        busy[block] |= touched;
+        if (!(touched - written[block]).empty()) {
+          written[block] |= function.registersWritten(instruction) & promised;
+        }
+      }
+      isAny |= needsFrame(block);
+    }
+  }
+
+  /// A register is busy on every path from a write of it to a use of it.
+  void followPaths(const FlowGraph& graph) {
+    const auto nothing = [](BlockId) { return RegisterSet(); };
+    spread<Direction::Forward>(graph, written, nothing);
+    spread<Direction::Backward>(graph, busy, nothing);
+    for (const BlockId block : busy.ids()) busy[block] = busy[block] & written[block];
+  }
+
+  bool needsFrame(BlockId block) const { return hasCallOrSlot[block] != 0 || !busy[block].empty(); }
+
+  IdVector<BlockId, Flag> hasCallOrSlot;
+  SetsByBlock written;
+  SetsByBlock busy;
+  bool isAny = false;
+};
 
 bool liesOnCycle(const FlowGraph& graph, BlockId start) {
   IdVector<BlockId, Flag> isSeen(graph.blockCount());
@@ -36,21 +66,22 @@ bool liesOnCycle(const FlowGraph& graph, BlockId start) {
 
 /// The blocks that run with the frame built.
 struct Region {
+  bool contains(BlockId block) const {
+    return block.index >= isOutside.size() || isOutside[block] == 0;
+  }
+
   BlockId top = kEntryBlock;
-  IdVector<BlockId, Flag> contains;
+  /// Empty for the whole function. Blocks that are added for saves are all inside.
+  IdVector<BlockId, Flag> isOutside;
   std::vector<BlockId> exits;  ///< The blocks outside it that its edges lead to.
 };
-
-Region wholeFunction(const MachineFunction& function) {
-  return {kEntryBlock, IdVector<BlockId, Flag>(function.blocks.size(), true), {}};
-}
 
 /// False if the region would need too many epilogues, or one on an edge that cannot take it.
 bool findExits(const MachineFunction& function, Region& region) {
   for (const BlockId block : function.blocks.ids()) {
-    if (!region.contains[block]) continue;
+    if (!region.contains(block)) continue;
     for (const MachineEdge& edge : function.edges(block)) {
-      if (region.contains[edge.target]) continue;
+      if (region.contains(edge.target)) continue;
       if (function.blocks[block].endsInIndirectJump) return false;
       if (std::count(region.exits.begin(), region.exits.end(), edge.target) != 0) continue;
       if (region.exits.size() == kMostExtraEpilogues) return false;
@@ -60,51 +91,60 @@ bool findExits(const MachineFunction& function, Region& region) {
   return true;
 }
 
-Region smallestRegion(const MachineFunction& function, const Frame& frame) {
-  if (function.usesFramePointer || function.callsReturnsTwice || function.argumentSaveBytes != 0 ||
-      needsFrame(function, frame, kEntryBlock)) {
-    return wholeFunction(function);
-  }
-  const FlowGraph graph(function);
+bool isFramedThroughout(const MachineFunction& function) {
+  return function.usesFramePointer || function.argumentSaveBytes != 0 || function.keepsFullFrame ||
+         (function.storesReturnAddress && function.registerFile->linkRegister);
+}
+
+Region smallestRegion(const MachineFunction& function, const FlowGraph& graph, const Needs& needs) {
+  if (isFramedThroughout(function) || needs.needsFrame(kEntryBlock)) return {};
   const Dominators dominators(graph);
   BlockId top;
   for (const BlockId block : graph.order()) {
-    if ((top && dominators.dominates(top, block)) || !needsFrame(function, frame, block)) continue;
+    if ((top && dominators.dominates(top, block)) || !needs.needsFrame(block)) continue;
     top = top ? dominators.commonDominator(top, block) : block;
     if (top == kEntryBlock) break;
   }
-  if (!top || top == kEntryBlock) return wholeFunction(function);
+  if (!top || top == kEntryBlock) return Region();
 
   const Loops loops(graph, dominators);
   while (loops.loopOf(top)) top = dominators.parent(loops[loops.loopOf(top)].header);
   if (function.blocks[top].frequency > 1 - kLeastSaving || liesOnCycle(graph, top)) {
-    return wholeFunction(function);
+    return Region();
   }
-  Region region{top, IdVector<BlockId, Flag>(function.blocks.size()), {}};
-  for (const BlockId block : graph.order())
-    region.contains[block] = dominators.dominates(top, block);
-  return findExits(function, region) ? region : wholeFunction(function);
+  Region region{top, IdVector<BlockId, Flag>(function.blocks.size(), true), {}};
+  for (const BlockId block : graph.order()) {
+    region.isOutside[block] = !dominators.dominates(top, block);
+  }
+  return findExits(function, region) ? region : Region();
 }
 
-/// Copies the block to the end of the array, with one more instruction at `position`.
+Region shrinkWrap(MachineFunction& function, const Frame& frame, const FramePlacement& placement) {
+  Needs needs(function, frame.mustRestore());
+  if (!needs.isAny) return {};
+  const FlowGraph graph(function);
+  needs.followPaths(graph);
+  Region region = smallestRegion(function, graph, needs);
+  saveApart(function, {.graph = graph,
+                       .busy = needs.busy,
+                       .frameFrequency = function.blocks[region.top].frequency,
+                       .framedAtCalls = placement.framedAtCalls,
+                       .floatBytes = placement.floatBytes});
+  return region;
+}
+
 void insertMarker(MachineFunction& function, BlockId block, uint32_t position,
                   MachineOpcode marker) {
-  const Slice old = function.blocks[block].code;
-  auto& instructions = function.instructions;
-  function.blocks[block].code = {static_cast<uint32_t>(instructions.size()), old.count + 1};
-  for (uint32_t i = 0; i < old.count; ++i) {
-    const MachineInstruction instruction = instructions[old.first + i];
-    if (i == position) instructions.push_back({{.opcode = marker, .source = instruction.source}});
-    instructions.push_back(instruction);
-  }
+  const MachineInstruction instruction{{.opcode = marker}};
+  insertAt(function, block, position, std::span(&instruction, 1));
 }
 
 /// Sends every edge from the region to `exit` through one epilogue.
 void leaveToward(MachineFunction& function, const Region& region, BlockId exit) {
   const MachineInstruction leave{{.opcode = generic::kLeaveFrame}};
   BlockId epilogue;
-  for (const BlockId block : region.contains.ids()) {
-    if (!region.contains[block]) continue;
+  for (const BlockId block : function.blocks.ids()) {
+    if (!region.contains(block)) continue;
     for (uint32_t i = 0; i < function.edges(block).size(); ++i) {
       MachineEdge& edge = function.edges(block)[i];
       if (edge.target != exit) continue;
@@ -120,12 +160,16 @@ void leaveToward(MachineFunction& function, const Region& region, BlockId exit) 
 
 }  // namespace
 
-void placeFrame(MachineFunction& function, const Frame& frame, bool shrinkWraps) {
-  const bool isTrivial = frame.isEmpty() || !shrinkWraps;
-  const Region region = isTrivial ? wholeFunction(function) : smallestRegion(function, frame);
-  for (const BlockId block : region.contains.ids()) {
-    function.blocks[block].isInsideFrame = region.contains[block] && block != region.top;
-    if (region.contains[block] && function.code(block).back().has(machine_trait::kExit)) {
+void placeFrame(MachineFunction& function, Frame& frame, const FramePlacement& placement) {
+  // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
+  const bool wraps =
+      placement.shrinkWraps && function.blocks.size() > 1 && !function.callsReturnsTwice;
+  Region region = wraps ? shrinkWrap(function, frame, placement) : Region();
+  frame.layOut();
+  if (frame.isEmpty()) region = {};
+  for (const BlockId block : function.blocks.ids()) {
+    function.blocks[block].isInsideFrame = region.contains(block) && block != region.top;
+    if (region.contains(block) && function.code(block).back().has(machine_trait::kExit)) {
       insertMarker(function, block, function.code(block).size() - 1, generic::kLeaveFrame);
     }
   }

@@ -5,6 +5,8 @@
 //   System V AMD64, 3.2.3   its registers stay free
 //   AAPCS64, 6.8.2          its class of registers is closed
 //   AAPCS32, 6.5            likewise; but the first such argument may straddle registers and stack
+//
+// Microsoft's x64 convention is simpler: argument n takes register n of its class, or stack word n.
 #include "tenon/frames/placement.h"
 
 #include <algorithm>
@@ -31,6 +33,7 @@ class Placer {
         registers_(side == Side::Results ? convention.results : convention.arguments),
         pieces_(pieces),
         word_(Type::integer(8 * convention.wordBytes)),
+        fixedCount_(signature.fixedCount),
         isResult_(side == Side::Results),
         isSoftFloat_(signature.convention == ConventionName::SoftFloat ||
                      (signature.isVariadic() && convention.variadicsUseSoftFloat)) {
@@ -38,6 +41,7 @@ class Placer {
   }
 
   void placeAll(std::span<const Parameter> parameters) {
+    if (follows(CompositeRule::Win64)) return placeAllByPosition(parameters);
     for (uint32_t index = 0; index < parameters.size(); ++index) {
       const Parameter& parameter = parameters[index];
       switch (parameter.passing) {
@@ -56,10 +60,18 @@ class Placer {
     add(word_, index, 0, word_.bytes()).reg = convention_.resultAddress;
   }
 
-  uint32_t stackBytes() const { return stackBytes_; }
+  void placeCallee(uint32_t index) {
+    add(word_, index, 0, word_.bytes()).reg = convention_.tailCallTarget;
+  }
+
+  uint32_t stackBytes() const { return std::max(stackBytes_, convention_.shadowBytes); }
   /// Whether anything found no register.
   bool overflows() const { return overflows_; }
   PerClass<uint8_t> registersTaken() const {
+    if (follows(CompositeRule::Win64)) {  // A variadic callee reads the general ones alone.
+      return {static_cast<uint8_t>(std::min<size_t>(nextGeneral_, registers_.general.size())),
+              static_cast<uint8_t>(registers_.floating.size())};
+    }
     const unsigned units = std::bit_width(takenFloatUnits_);
     return {static_cast<uint8_t>(nextGeneral_),
             static_cast<uint8_t>((units + unitsPerFloat() - 1) / unitsPerFloat())};
@@ -219,6 +231,7 @@ class Placer {
   }
 
   void placeAddress(uint32_t index) {
+    if (follows(CompositeRule::Win64)) return takePosition(add(word_, index, 0, word_.bytes()));
     placeValues(std::span(&add(word_, index, 0, word_.bytes()), 1), word_.bytes());
   }
 
@@ -305,11 +318,60 @@ class Placer {
     return isResult_ ? word_.bytes() : UINT32_MAX;
   }
 
+  // By position.
+
+  void takePosition(Piece& piece) {
+    const unsigned position = nextGeneral_++;
+    const auto& registers = piece.type.isFloat() ? registers_.floating : registers_.general;
+    if (position < registers.size()) {
+      piece.reg = registers[position];
+    } else {
+      stackBytes_ = position * word_.bytes();
+      pushValues(std::span(&piece, 1), word_.bytes());
+    }
+  }
+
+  /// Whatever is not of 1, 2, 4 or 8 bytes travels by address, but for a vector as a result.
+  void placeByPosition(const Parameter& parameter, uint32_t index) {
+    const bool isInMemory =
+        parameter.passing == Passing::Copy || parameter.passing == Passing::Struct;
+    const uint32_t bytes = parameter.passing == Passing::Struct
+                               ? module_.aggregates[parameter.aggregate].bytes
+                               : parameter.bytes;
+    if (isResult_ && parameter.type == kF80) {
+      overflows_ |= !takeFloatStack(add(kF80, index, 0, kF80.bytes()));
+      return;
+    }
+    if (isInMemory && std::has_single_bit(bytes) && bytes <= word_.bytes()) {
+      cutIntoWords(index, bytes);
+    } else if (!isInMemory && (parameter.type.bytes() <= word_.bytes() ||
+                               (isResult_ && parameter.type == kF128))) {
+      cutScalar(parameter, index);
+    } else {
+      add(word_, index, 0, word_.bytes()).isAddressOfCopy = true;
+      overflows_ |= isResult_;
+    }
+    const unsigned position = nextGeneral_;
+    takePosition(pieces_.back());
+    if (index >= fixedCount_ && !isResult_ && pieces_.back().type.isFloat() &&
+        position < registers_.general.size()) {
+      const uint32_t floatBytes = pieces_.back().type.bytes();
+      add(Type::integer(8 * floatBytes), index, 0, floatBytes).reg = registers_.general[position];
+    }
+  }
+
+  void placeAllByPosition(std::span<const Parameter> parameters) {
+    for (uint32_t index = 0; index < parameters.size(); ++index) {
+      placeByPosition(parameters[index], index);
+    }
+  }
+
   const Convention& convention_;
   const Module& module_;
   const PerClass<std::vector<Register>>& registers_;
   std::vector<Piece>& pieces_;
   const Type word_;
+  const uint32_t fixedCount_;
   const bool isResult_;
   const bool isSoftFloat_;
   unsigned nextGeneral_ = 0;
@@ -325,7 +387,7 @@ bool areWhole(std::span<const Piece> pieces, std::span<const Parameter> paramete
   for (uint32_t i = 0; i < pieces.size(); ++i) {
     const Passing passing = parameters[i].passing;
     if (pieces[i].parameter != i || pieces[i].type != parameters[i].type ||
-        passing == Passing::Copy || passing == Passing::Struct) {
+        pieces[i].isAddressOfCopy || passing == Passing::Copy || passing == Passing::Struct) {
       return false;
     }
   }
@@ -352,7 +414,13 @@ void place(const Signature& signature, const Convention& convention, const Modul
 
   Placer arguments(signature, convention, module, Placer::Side::Arguments, placement.arguments);
   if (placement.hasResultsInMemory) arguments.placeResultAddress(Piece::kHidden);
-  arguments.placeAll(signature.parameters);
+  if (convention.passesCallee && !signature.parameters.empty()) {
+    const uint32_t last = signature.parameters.size() - 1;
+    arguments.placeAll(signature.parameters.first(last));
+    arguments.placeCallee(last);
+  } else {
+    arguments.placeAll(signature.parameters);
+  }
   placement.stackBytes = arguments.stackBytes();
   placement.registersTaken = arguments.registersTaken();
   placement.isDirect = areWhole(placement.arguments, signature.parameters) &&

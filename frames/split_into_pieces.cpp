@@ -91,6 +91,7 @@ class Splitter {
   }
 
   Value join(Type type, std::span<const Piece> pieces, std::span<const Value> values) {
+    if (pieces[0].isAddressOfCopy) return b_.load(type, values[0], 0, aligned(1));
     if (pieces.size() == 1) return recast(values[0], type);
     const Type integer = Type::integer(type.bits());
     Value whole = recast(values[0], integer);
@@ -140,12 +141,16 @@ class Splitter {
   // Either direction. The lowest set bit of `alignment | offset` is the alignment at that offset.
 
   Value sendPiece(const Piece& piece, const Parameter& parameter, Value value) {
-    if (!isInMemory(parameter)) return cut(value, piece);
+    if (!isInMemory(parameter) && !piece.isAddressOfCopy) return cut(value, piece);
     const Extent extent = extentOf(parameter);
     const uint32_t alignment = extent.alignment | piece.offset;
     if (piece.isAddressOfCopy) {
       const Value address = localFor(extent);
-      copy(address, value, extent.bytes, alignment);
+      if (isInMemory(parameter)) {
+        copy(address, value, extent.bytes, alignment);
+      } else {
+        b_.store(address, 0, value, aligned(alignment));
+      }
       return address;
     }
     if (piece.place == Place::StackBlock) {

@@ -24,6 +24,10 @@ struct RegisterBudget {
   /// Float registers of which a callee preserves only the low `preservedFloatBytes`.
   RegisterSet partlyPreserved;
   unsigned preservedFloatBytes = 8;
+  /// Whether a register may outlast the call, or the entry, at which it carries an argument.
+  bool keepsArguments = false;
+  /// The first choice of whatever is live across a call, if calls hide what they clobber.
+  RegisterSet bestAcrossCalls;
 };
 
 void allocateRegisters(MachineFunction& function, const RegisterBudget& budget);

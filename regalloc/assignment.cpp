@@ -96,10 +96,59 @@ IntervalId Assignment::add(Interval interval) {
     length += range.end - range.start;
     interval.allowed = interval.allowed - positions_.clobberedAcross(range);
   }
+  if (budget_.keepsArguments) interval.allowed |= keptByCalls(interval);
   interval.weight = interval.stage == Interval::Stage::Minimal
                         ? kInfinite
                         : interval.cost / (static_cast<float>(length) + kLengthBias);
   return intervals_.add(interval);
+}
+
+/// The registers that are claimed across `interval` only to pass it to calls that preserve them.
+RegisterSet Assignment::keptByCalls(const Interval& interval) const {
+  RegisterSet kept;
+  for (const Use& use : interval.uses.in(webs_.uses)) kept |= RegisterSet::of({use.fixed});
+  kept = kept & interval.usable;
+  for (const Range& range : interval.ranges.in(webs_.ranges)) {
+    for (const Claim& claim : positions_.claimsAcross(range)) {
+      if (kept.empty()) return kept;
+      const MachineInstruction& instruction = function_.instructions[claim.instruction];
+      RegisterSet lost = instruction.clobbers();
+      for (const Operand& operand : function_.operands(instruction)) {
+        const bool passesIt = instruction.has(machine_trait::kCall) &&
+                              operand.role == Role::FixedUse &&
+                              webs_.webOf[operand.value] == interval.web;
+        if (isFixed(operand.role) && !passesIt) lost.add(operand.reg);
+      }
+      kept = kept - lost;
+    }
+  }
+  return kept;
+}
+
+/// An argument that stays in the preserved register that brought it costs no save, so that register
+/// stays unopened.
+bool Assignment::takeRegisterOfArrival(IntervalId id) {
+  const auto uses = usesOf(id);
+  if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
+  const Register reg = uses.front().fixed;
+  if (!reg || !(intervals_[id].allowed & unopened_).contains(reg) || !isFree(id, reg)) return false;
+  assign(id, reg);
+  if (!webs_.all[intervals_[id].web].hasSeveralValues) unopened_.add(reg);
+  return true;
+}
+
+bool Assignment::takeBestAcrossCalls(IntervalId id) {
+  const auto crossesCall = [&](Range range) { return positions_.callsAcross(range) > 0; };
+  if (std::ranges::none_of(rangesOf(id), crossesCall)) return false;
+  const RegisterSet best = intervals_[id].allowed & budget_.bestAcrossCalls;
+  for (const RegisterSet part : {best - unopened_, isWorthOpening(id) ? best : RegisterSet()}) {
+    for (const Register reg : part) {
+      if (!isFree(id, reg)) continue;
+      assign(id, reg);
+      return true;
+    }
+  }
+  return false;
 }
 
 bool Assignment::isFree(IntervalId id, Register reg) const {
@@ -184,6 +233,8 @@ bool Assignment::isWorthOpening(IntervalId id) const {
 }
 
 bool Assignment::takeFreeRegister(IntervalId id) {
+  if (budget_.keepsArguments && takeRegisterOfArrival(id)) return true;
+  if (!budget_.bestAcrossCalls.empty() && takeBestAcrossCalls(id)) return true;
   const auto take = [&](Register reg) {
     if (!isFree(id, reg)) return false;
     assign(id, reg);
@@ -233,7 +284,8 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
 bool Assignment::takeByEviction(IntervalId id, std::vector<IntervalId>& evicted) {
   Register best;
   float lightest = intervals_[id].weight;
-  for (const Register reg : intervals_[id].allowed - unopened_) {
+  const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;
+  for (const Register reg : intervals_[id].allowed - (mustSucceed ? RegisterSet() : unopened_)) {
     float heaviest = 0;
     const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
       heaviest = std::max(heaviest, intervals_[other].weight);

@@ -54,6 +54,9 @@ class Assignment {
 
   IntervalId add(Interval interval);
   Register wishOf(VirtualId web) const;
+  RegisterSet keptByCalls(const Interval& interval) const;
+  bool takeRegisterOfArrival(IntervalId id);
+  bool takeBestAcrossCalls(IntervalId id);
   bool isFree(IntervalId id, Register reg) const;
   bool isWorthOpening(IntervalId id) const;
   Tenancy tenantAt(Register reg, Position position) const;

@@ -244,7 +244,8 @@ class Checker {
       }
     }
     for (const Operand& operand : function_.operands(instruction)) {
-      if (operand.role == Role::FixedUse) state_.clear(cellOf(operand.reg));
+      const bool isCall = instruction.has(machine_trait::kCall);  // Its mask is the whole truth.
+      if (operand.role == Role::FixedUse && !isCall) state_.clear(cellOf(operand.reg));
     }
     for (const Operand& operand : function_.operands(instruction)) {
       if (!isDefinition(operand.role)) continue;

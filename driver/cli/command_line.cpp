@@ -272,9 +272,16 @@ class CommandLine {
                             output_.empty() ? "-" : output_);
   }
 
-  int targets(CLI::App& /*command*/) {
+  int targets(CLI::App& command) {
+    BuildOptions& options = request_.options;
+    addTargetOption(command, request_, /*takesAll=*/false);
+    const CLI::Option* convention =
+        addValue(command, "--convention", "NAME", "Print this convention as a file",
+                 [&options](const std::string& name) { options.convention = name; });
     parse();
-    return targetsCommand();
+    if (convention->empty()) return targetsCommand(options.target);
+    options.target = &chooseTarget({}, options.target);
+    return printConventionCommand(options);
   }
 
   int doctor(CLI::App& /*command*/) {

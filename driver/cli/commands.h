@@ -32,7 +32,9 @@ int statsCommand(Request request, std::span<const std::string> arguments, unsign
 /// `arguments` are those of a C compiler: `options` holds Tenon's own already.
 int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
 int toolchainCommand(const Target& target, const std::string& output);
-int targetsCommand();
+/// Describes `only`, or every target if that is null.
+int targetsCommand(const Target* only);
+int printConventionCommand(const CompileOptions& options);
 int doctorCommand();
 
 /// Everything that `tenon` does. `arguments` are without the program's name.

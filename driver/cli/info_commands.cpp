@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tenon/driver/cli/commands.h"
+#include "tenon/driver/conventions/convention_file.h"
 #include "tenon/driver/system/files.h"
 #include "tenon/driver/toolchain/tools.h"
 
@@ -41,6 +42,7 @@ std::string describe(const Target& target) {
   row("general registers", namesOf(general, target));
   row("float registers", namesOf(usable - general, target));
   row("--registers", fmt::format("{} to {}", file.fewestGeneral, general.size()));
+  row("split:N", fmt::format("0 to {}", conventionLimitsOf(target).preservedGeneral));
   row("return address", file.linkRegister ? file.names[file.linkRegister.index] : "on the stack");
   row("frame pointer", file.names[file.framePointer.index]);
   row("convention", convention.name);
@@ -77,11 +79,18 @@ std::string pathOrNameOf(const Tool& tool) { return tool.path.empty() ? tool.nam
 
 std::string_view versionText() { return "tenon " TENON_VERSION; }
 
-int targetsCommand() {
+int targetsCommand(const Target* only) {
   std::string text;
-  for (const Target* target : allTargets())
+  for (const Target* target : allTargets()) {
+    if (only != nullptr && target != only) continue;
     text.append(text.empty() ? "" : "\n").append(describe(*target));
+  }
   writeFile("-", text);
+  return 0;
+}
+
+int printConventionCommand(const CompileOptions& options) {
+  writeFile("-", printConventionFile(chooseConvention(options), *options.target));
   return 0;
 }
 

@@ -1,18 +1,58 @@
 #include "tenon/driver/conventions/choice.h"
 
+#include <fmt/core.h>
+
+#include "tenon/driver/conventions/built_in.h"
+#include "tenon/driver/conventions/convention_file.h"
+#include "tenon/driver/usage_error.h"
+
 namespace tenon {
+namespace {
+
+ConventionChoice named(const Target& target, const std::string& name) {
+  if (name.ends_with(".toml")) return readConventionFile(SourceText::fromFile(name), target);
+  return {builtInConvention(target, name == "auto" ? "platform" : name)};
+}
+
+/// Adds what follows from the rest of the convention and from the options.
+void complete(Convention& convention, const CompileOptions& options) {
+  const Target& target = *options.target;
+  // No function changes these, so no bridge need save them.
+  convention.preserved |=
+      convention.reserved & target.convention(ConventionName::Platform)->preserved;
+  if (options.keepsFramePointer) convention.preserved.add(target.registers.framePointer);
+
+  if (convention.results.general.empty()) convention.returnsResultAddress = false;
+  for (const Register reg : convention.arguments.general) {
+    if (reg == convention.resultAddress) convention.resultAddress = {};
+  }
+}
+
+}  // namespace
 
 ConventionLimits conventionLimitsOf(const Target& target) {
-  const RegisterFile& file = target.registers;
-  const Convention& platform = *target.convention(ConventionName::Platform);
-  const RegisterSet all = file.allocatable - file.linkerScratch - platform.reserved -
-                          RegisterSet::of({file.linkRegister, platform.tailCallTarget});
+  const RegisterSet all = preservableRegisters(target);
   const unsigned general = (all & RegisterSet::all(RegisterClass::General)).size();
-  return {general, all.size() - general, static_cast<unsigned>(platform.arguments.general.size())};
+  const size_t arguments = target.convention(ConventionName::Platform)->arguments.general.size();
+  return {general, all.size() - general, static_cast<unsigned>(arguments)};
 }
 
 ConventionChoice chooseConvention(const CompileOptions& options) {
-  return {*options.target->convention(ConventionName::Platform)};
+  const Target& target = *options.target;
+  if (options.registerLimit != 0 && options.registerLimit < target.registers.fewestGeneral) {
+    throw UsageError(fmt::format("{} needs at least {} general registers", target.platform.name,
+                                 target.registers.fewestGeneral));
+  }
+  ConventionChoice choice = named(target, options.convention);
+  if (options.preservedFloats) {
+    preserveFirst(choice.convention, RegisterClass::Float, *options.preservedFloats, target);
+  }
+  if (options.argumentRegisters) {
+    keepFirst(choice.convention.arguments.general, *options.argumentRegisters);
+  }
+  complete(choice.convention, options);
+  for (auto& [name, convention] : choice.overrides) complete(convention, options);
+  return choice;
 }
 
 }  // namespace tenon

@@ -52,7 +52,9 @@ SCALARS_PER_SIGNATURE = 36
 
 
 class SignatureWriter:
-    def __init__(self, number: int, pointer_bits: int) -> None:
+    def __init__(self, number: int, pointer_bits: int, is_win64: bool = False) -> None:
+        self.attribute = "__attribute__((ms_abi)) " if is_win64 else ""
+        self.va = "__builtin_ms_va" if is_win64 else "va"
         self.number = number
         self.pointer_bits = pointer_bits
         self.random = random.Random(number)
@@ -192,7 +194,7 @@ class SignatureWriter:
         formals = [f"{kind.name} a{index}" for index, kind in enumerate(kinds[:named])]
         formals += ["..."] * variadic
 
-        callee = [f"va_list rest; va_start(rest, a{named - 1});"] * variadic
+        callee = [f"{self.va}_list rest; {self.va}_start(rest, a{named - 1});"] * variadic
         caller = []
         for index, kind in enumerate(kinds):
             fill, check = self.exchange(kind, f"a{index}")
@@ -202,7 +204,7 @@ class SignatureWriter:
             caller += [f"{kind.name} a{index};", *fill]
             if self.chance(0.4):
                 caller.append(f"escape(&a{index});")  # Now it is loaded, and not a constant.
-        callee += ["va_end(rest);"] * variadic
+        callee += [f"{self.va}_end(rest);"] * variadic
         call = f"THEIR(callee{self.number})({', '.join(f'a{i}' for i in range(len(kinds)))});"
         if result:
             fill, check = self.exchange(result, "result")
@@ -212,8 +214,8 @@ class SignatureWriter:
             caller.append(call)
 
         def head(side: str) -> str:
-            return (f"{result.name if result else 'void'} {side}(callee{self.number})"
-                    f"({', '.join(formals) or 'void'})")
+            return (f"{self.attribute}{result.name if result else 'void'} "
+                    f"{side}(callee{self.number})({', '.join(formals) or 'void'})")
 
         return "\n".join([*self.declarations, f"{head('THEIR')};", function(head("OUR"), callee),
                           function(f"void OUR(caller{self.number})(void)", caller), ""])

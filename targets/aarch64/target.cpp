@@ -64,6 +64,18 @@ Convention preserveAll() {
   return convention;
 }
 
+Convention preserveNone() {
+  Convention convention = aapcs64();
+  convention.name = "preserve-none";
+  convention.arguments.general.clear();
+  for (const unsigned number :
+       {20, 21, 22, 23, 24, 25, 26, 27, 28, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 9, 15}) {
+    convention.arguments.general.push_back(x(number));
+  }
+  convention.preserved = RegisterSet::of({kFramePointer});
+  return convention;
+}
+
 bool isWord(Type type) { return type == kI32 || type == kI64; }
 bool hasArithmetic(Type type) { return type == kF32 || type == kF64; }
 bool isConvertible(Type type) { return type == kF16 || hasArithmetic(type); }
@@ -71,7 +83,10 @@ bool isConvertible(Type type) { return type == kF16 || hasArithmetic(type); }
 }  // namespace
 
 Aarch64::Aarch64()
-    : platformConvention_(aapcs64()), preserveMost_(preserveMost()), preserveAll_(preserveAll()) {
+    : platformConvention_(aapcs64()),
+      preserveMost_(preserveMost()),
+      preserveAll_(preserveAll()),
+      preserveNone_(preserveNone()) {
   platform = {.name = "aarch64",
               .aliases = {"aarch64", "arm64"},
               .gnuTriple = "aarch64-linux-gnu",
@@ -145,6 +160,7 @@ const Convention* Aarch64::convention(ConventionName name) const {
     case ConventionName::Platform: return &platformConvention_;
     case ConventionName::PreserveMost: return &preserveMost_;
     case ConventionName::PreserveAll: return &preserveAll_;
+    case ConventionName::PreserveNone: return &preserveNone_;
     default: return nullptr;
   }
 }

@@ -30,6 +30,7 @@ class Aarch64 final : public Target {
   Convention platformConvention_;
   Convention preserveMost_;
   Convention preserveAll_;
+  Convention preserveNone_;
 };
 
 }  // namespace tenon::aarch64

@@ -176,7 +176,8 @@ class Expander {
     constexpr size_t kLongestArgumentSetUp = 128;
     const auto& done = out_.operations;
     for (size_t n = done.size(); n > 0 && done.size() - n < kLongestArgumentSetUp; --n) {
-      if (done[n - 1].opcode == generic::kLabel || done[n - 1].opcode == kBx) break;
+      const MachineOpcode opcode = done[n - 1].opcode;
+      if (opcode == generic::kLabel || opcode == kBx || opcode == kBl) break;
       if (done[n - 1].has(kSetsTailCallTarget)) return true;
     }
     return false;

@@ -97,7 +97,7 @@ Frame::SaveArea ArmFrame::arrangeSaveArea() {
 
   // To save one more register aligns the stack with no instruction of its own.
   const uint32_t arguments = function().argumentSaveBytes;
-  const RegisterSet spare = (convention().preserved & RegisterSet::range(r(0), kFp)) - general_;
+  const RegisterSet spare = (mustRestore() & RegisterSet::range(r(0), kFp)) - general_;
   if ((arguments + bytesOf(general_)) % convention().stackAlignment != 0 && !spare.empty() &&
       needsOnlyAlignment()) {
     general_.add(spare.lowest());

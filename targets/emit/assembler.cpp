@@ -48,6 +48,7 @@ class Assembler {
     result_.isCold = source_.isCold;
     result_.alignment = std::max(target_.format.functionAlignment,
                                  source_.module->symbols[source_.symbol].alignment);
+    for (const SaveApart& save : code_.function->savesApart) result_.savedApart.add(save.reg);
     result_.literals = code_.function->literals;
     encodeFixedBytes();
     relax();

@@ -25,6 +25,7 @@ struct FunctionCode {
   std::vector<CodeRelocation> relocations;
   std::vector<At<SymbolId>> labels;
   std::vector<At<UnwindRule>> unwindRules;
+  RegisterSet savedApart;  ///< Those that the rules mention, but the prologue does not save.
   std::vector<At<Location>> lines;
   IdVector<LiteralId, Literal> literals;
   /// The offset in `bytes` of each entry's target.

@@ -55,10 +55,14 @@ class Linearizer {
     onEntry_.cfa = {UnwindRule::Kind::Cfa, target.registers.stackPointer,
                     static_cast<int32_t>(frame.entrySize())};
     unwind_ = inBody_ = onEntry_;
+    for (const auto [reg, slot] : function.savesApart) {
+      inBody_.offsets[reg.index] = static_cast<int32_t>(frame.offsetOf(slot));
+    }
     if (frame.isEmpty()) return;
     // Blocks inside the frame may be laid out before the prologue.
     frame.writePrologue(out);
     inBody_.follow(out.operations);
+    savedByPrologue_ = inBody_.saved;
     out.operations.clear();
   }
 
@@ -68,7 +72,8 @@ class Linearizer {
       const MachineBlock& block = function_.blocks[order[i]];
       out_.bind(labelOf(order[i]), isLoopTop[order[i]] ? target_.format.loopAlignment : 0);
       isInsideFrame_ = block.isInsideFrame;
-      unwind_.changeTo(isInsideFrame_ ? inBody_ : onEntry_, out_);
+      inBody_.saved = savedByPrologue_ | block.savedApart;
+      describeFrame();
       writeBlock(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
     }
     for (const JumpTable& table : function_.tables) {
@@ -164,7 +169,27 @@ class Linearizer {
     if (other.target != next) writeJump(other.target, branch.source);
   }
 
+  void describeFrame() {
+    unwind_.changeTo(isInsideFrame_ ? inBody_ : onEntry_, out_);
+    areRulesBehind_ = false;
+  }
+
+  /// A run of saves or restores apart is described after its last, which leaves the target free to
+  /// pair them. Until then, register and slot hold the same value.
+  void followSavesApart(const Operation& operation) {
+    if (operation.cause == Cause::CalleeSave) {
+      inBody_.saved.add(operation.registers[0]);
+      areRulesBehind_ = true;
+    } else if (operation.cause == Cause::CalleeRestore) {
+      inBody_.saved.remove(operation.registers[0]);
+      areRulesBehind_ = true;
+    } else if (areRulesBehind_) {
+      describeFrame();
+    }
+  }
+
   void write(const Operation& operation) {
+    followSavesApart(operation);
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
     if (operation.opcode >= generic::kEntry && operation.opcode < generic::kFirstTargetOpcode) {
@@ -200,7 +225,9 @@ class Linearizer {
   UnwindState onEntry_;
   UnwindState inBody_;
   UnwindState unwind_;
+  RegisterSet savedByPrologue_;
   bool isInsideFrame_ = false;
+  bool areRulesBehind_ = false;
 };
 
 }  // namespace

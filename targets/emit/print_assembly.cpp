@@ -19,6 +19,8 @@ class FunctionPrinter {
         source_(*code.function->source),
         module_(*source_.module),
         target_(target),
+        companion_(number < module_.functions.size() ? module_.functions[number].companion
+                                                     : SymbolId()),
         out_(module_, number, text_),
         lines_(source_) {}
 
@@ -43,6 +45,13 @@ class FunctionPrinter {
  private:
   const Symbol& symbol() const { return module_.symbols[source_.symbol]; }
 
+  void printCompanion(uint32_t alignment) {
+    if (alignment > sizeof(int32_t)) out_.format("\t.zero\t{}\n", alignment - sizeof(int32_t));
+    out_.write("\t.long\t");
+    out_.name(companion_);
+    out_.write("-.-4\n");
+  }
+
   void printHeading(uint32_t alignment) {
     out_.write("\n");
     printSection(codeSection(symbol(), source_.isCold), out_);
@@ -50,6 +59,7 @@ class FunctionPrinter {
     printAbout(".type", source_.symbol, out_);
     out_.write(", %function\n");
     printAlignment(alignment, out_);
+    if (companion_) printCompanion(alignment);
     printLabel(source_.symbol, out_);
     out_.write("\t.cfi_startproc\n");
   }
@@ -160,6 +170,7 @@ class FunctionPrinter {
   const Function& source_;
   const Module& module_;
   const Target& target_;
+  const SymbolId companion_;
   std::string text_;
   AssemblyText out_;
   LineTracker lines_;

@@ -85,10 +85,22 @@ class ObjectWriter {
   void placeFunction(const FunctionCode& code) {
     const SectionId section = file_.section(codeSection(module_.symbols[code.symbol], code.isCold));
     padCode(file_[section].bytes, code.alignment);
+    if (const size_t number = functions_.size();
+        number < module_.functions.size() && module_.functions[number].companion) {
+      markCompanion(file_[section].bytes, code.alignment,
+                    states_[module_.functions[number].companion].place);
+    }
     const Place place = file_.allocate(section, code.bytes.size(), code.alignment, code.bytes);
     functions_.push_back({&code, place});
     define(code.symbol, place, code.bytes.size(), STT_FUNC);
     for (const auto& [offset, label] : code.labels) define(label, place + offset, 0, STT_NOTYPE);
+  }
+
+  /// Keeps the alignment. A companion is always placed before the function that names it.
+  static void markCompanion(ByteBuffer& bytes, uint32_t alignment, Place companion) {
+    const uint64_t entry = bytes.size() + std::max<uint32_t>(alignment, sizeof(int32_t));
+    bytes.padTo(entry - sizeof(int32_t));
+    bytes.put(static_cast<int32_t>(companion.offset - entry));
   }
 
   void padCode(ByteBuffer& bytes, uint32_t alignment) {

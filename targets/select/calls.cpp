@@ -29,6 +29,13 @@ RegisterSet registersOf(std::span<const Piece> pieces) {
   return set;
 }
 
+/// What `caller` can rely on a function of `callee` to keep, as much of it as `caller` promises.
+RegisterSet keptFor(const Convention& caller, const Convention& callee) {
+  return callee.preservedFloatBytes >= caller.preservedFloatBytes
+             ? callee.preserved
+             : callee.preserved & RegisterSet::all(RegisterClass::General);
+}
+
 }  // namespace
 
 VirtualId Selector::joinFloatHalves(VirtualId /*low*/, VirtualId /*high*/) {
@@ -162,6 +169,7 @@ void Selector::selectEntry() {
     if (!at(value).is(Opcode::Parameter)) break;
     if (isDemanded(value) && !isCovered_[value]) receivedValues_[at(value).immediate] = value;
   }
+  machine_.resultRegisters = registersOf(placement_.results);
   emit(generic::kEntry, 0);
   receiveInRegisters(placement_.arguments, receivedValues_);
   if (returnAddress_) addFixedDef(returnAddress_, machine_.registerFile->linkRegister);
@@ -198,7 +206,9 @@ void Selector::markAsCall() {
 
 void Selector::noteCall(const Convention& callee, RegisterSet results) {
   MachineInstruction& instruction = machine_.instructions.back();
-  const RegisterSet clobbered = (machine_.registerFile->allocatable - callee.preserved) | results;
+  const RegisterFile& file = *machine_.registerFile;
+  const RegisterSet kept = keptFor(convention_, callee) - file.linkerScratch - results;
+  const RegisterSet clobbered = file.allocatable - kept;
   instruction.traits |= machine_trait::kCall;
   instruction.immediate = static_cast<int64_t>(clobbered.mask);
   machine_.makesCalls = true;
@@ -235,6 +245,9 @@ void Selector::selectCall(Value call, bool isTail) {
   }
   emitCall(site);
   addPendingOperands();
+  if ((at(call).detail & call::kChosen) != 0) {
+    machine_.instructions.back().traits |= machine_trait::kChosen;
+  }
   if (isTail) {
     machine_.instructions.back().traits |= machine_trait::kExit;
     machine_.instructions.back().traits &= ~machine_trait::kCall;
@@ -263,7 +276,8 @@ Value Selector::tailCallBefore(Value exit) {
   place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
   const RegisterSet overwritten =
       registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
-  const bool keepsOurPromise = (convention_.preserved - (callee.preserved - overwritten)).empty();
+  const RegisterSet promised = convention_.preserved - registersOf(placement_.results);
+  const bool keepsOurPromise = (promised - (keptFor(convention_, callee) - overwritten)).empty();
   if (isForced) {
     if (keepsOurPromise && callPlacement_.stackBytes <= placement_.stackBytes) return call;
     throw function_.error(keepsOurPromise

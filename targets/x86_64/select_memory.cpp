@@ -151,6 +151,12 @@ void Selector::selectVaStart(Value value) {
     return use(addressPartsOf(at(value).operands[0], offset));
   };
   const PerClass<uint8_t> taken = placement_.registersTaken;
+  if (convention_.composites == CompositeRule::Win64) {  // The list is only the next address.
+    const bool isInShadow = taken.general < convention_.arguments.general.size();
+    const auto next = static_cast<int32_t>(isInShadow ? taken.general * 8 : placement_.stackBytes);
+    emit(op::Store, 8, {addressOf(kIncomingSlot, next)}, field({}));
+    return;
+  }
   emit(op::StoreImm, 4, {}, field(kGeneralOffset)).immediate = taken.general * 8;
   emit(op::StoreImm, 4, {}, field(kFloatOffset)).immediate =
       kGeneralSaveBytes + taken.floating * 16;
@@ -160,7 +166,8 @@ void Selector::selectVaStart(Value value) {
 }
 
 void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
-  Memory memory{.reference = registerSaveArea(), .offset = placement_.registersTaken.general * 8};
+  const SlotId area = convention_.shadowBytes != 0 ? kIncomingSlot : registerSaveArea();
+  Memory memory{.reference = area, .offset = placement_.registersTaken.general * 8};
   for (const VirtualId argument : unnamed.general) {
     emit(op::Store, 8, {argument}, memory);
     memory.offset += 8;

@@ -40,6 +40,45 @@ Convention systemV() {
           .tailCallTarget = r11};
 }
 
+/// Microsoft's "x64 calling convention".
+Convention win64() {
+  return {.name = "win64",
+          .arguments = {{rcx, rdx, r8, r9}, {xmm(0), xmm(1), xmm(2), xmm(3)}},
+          .results = {{rax}, {xmm(0)}},
+          .preserved = RegisterSet::of({rbx, rbp, rsi, rdi, r12, r13, r14, r15}) |
+                       RegisterSet::range(xmm(6), xmm(15)),
+          .preservedFloatBytes = 16,
+          .composites = CompositeRule::Win64,
+          .shadowBytes = 32,
+          .returnsResultAddress = true,
+          .tailCallTarget = r11};
+}
+
+// The next three are clang's, from its attribute reference.
+
+Convention preserveMost() {
+  Convention convention = systemV();
+  convention.name = "preserve-most";
+  convention.preserved = RegisterSet::range(rax, r15) - RegisterSet::of({rsp, r11});
+  return convention;
+}
+
+Convention preserveAll() {
+  Convention convention = preserveMost();
+  convention.name = "preserve-all";
+  convention.preserved |= RegisterSet::range(xmm(0), xmm(15));
+  return convention;
+}
+
+Convention preserveNone() {
+  Convention convention = systemV();
+  convention.name = "preserve-none";
+  convention.arguments.general = {r12, r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax};
+  convention.preserved = RegisterSet::of({rbp});
+  convention.tailCallTarget = r10;
+  return convention;
+}
+
 class X86Target final : public Target {
  public:
   X86Target() {
@@ -105,7 +144,14 @@ class X86Target final : public Target {
   }
 
   const Convention* convention(ConventionName name) const override {
-    return name == ConventionName::Platform ? &systemV_ : nullptr;
+    switch (name) {
+      case ConventionName::Platform: return &systemV_;
+      case ConventionName::Win64: return &win64_;
+      case ConventionName::PreserveMost: return &preserveMost_;
+      case ConventionName::PreserveAll: return &preserveAll_;
+      case ConventionName::PreserveNone: return &preserveNone_;
+      default: return nullptr;
+    }
   }
   MachineFunction select(const SelectionInput& input) const override {
     return Selector(input).run();
@@ -143,6 +189,10 @@ class X86Target final : public Target {
 
  private:
   Convention systemV_ = systemV();
+  Convention win64_ = win64();
+  Convention preserveMost_ = preserveMost();
+  Convention preserveAll_ = preserveAll();
+  Convention preserveNone_ = preserveNone();
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import clangs, compat, counts, csmith, makefiles, programs, signatures, torture
+from . import clangs, compat, conventions, counts, csmith, makefiles, programs, signatures, torture
 
 SUITES = {
     "corpus": programs.cases,
@@ -11,6 +11,7 @@ SUITES = {
     "compat": compat.cases,
     "clangs": clangs.cases,
     "counts": counts.cases,
+    "conventions": conventions.cases,
 }
 
 # Samples that need no source code to be downloaded.
@@ -18,4 +19,5 @@ QUICK_SUITES = {
     "csmith": csmith.quick_cases,
     "signatures": signatures.quick_cases,
     "clangs": clangs.quick_cases,
+    "conventions": conventions.quick_cases,
 }

@@ -16,24 +16,25 @@ SUPPORT = cache.CHECKOUT / "conformance"
 # Enough that 5,000 remain on every target after those on which the compilers disagree.
 BATCHES = 108
 QUICK_BATCHES = 3
+WIN64_BATCHES = 12
 BATCH_SIZE = 50
 RUN_CPU_SECONDS = 10
 
 
-def batch_source(numbers: range, target: Target) -> str:
-    functions = [SignatureWriter(number, target.pointer_bits).text() for number in numbers]
+def batch_source(numbers: range, target: Target, is_win64: bool) -> str:
+    functions = [SignatureWriter(each, target.pointer_bits, is_win64).text() for each in numbers]
     table = [f"  {{{number}, OUR(caller{number})}}," for number in numbers]
     return "\n".join(['#include "signatures.h"\n', *functions,
                       "const struct Signature OUR(signatures)[] = {", *table, "  {0, 0}};\n"])
 
 
-def prepare(name: str, target: Target, numbers: range) -> Subject:
+def prepare(name: str, target: Target, numbers: range, is_win64: bool) -> Subject:
     flags = ["-O2", *NO_VECTORISERS]
     main = SUPPORT / "signatures_main.c"
 
     def record(recorder: Recorder) -> None:
         source = recorder.folder / "signatures.c"
-        source.write_text(batch_source(numbers, target))
+        source.write_text(batch_source(numbers, target, is_win64))
         objects = [recorder.compile_with_gcc(source, "gcc.o", ["-DGCC_SIDE", f"-I{SUPPORT}"]),
                    recorder.compile_with_gcc(main, "main.o", [])]
         module = recorder.translate(source, "signatures.ll", [*flags, f"-I{SUPPORT}"])
@@ -44,7 +45,7 @@ def prepare(name: str, target: Target, numbers: range) -> Subject:
         recorder.expect(agreed, output.encode(), done.cpu_seconds)
 
     inputs = (main, SUPPORT / "signatures.h")
-    recipe = (flags, cache.digest(batch_source(numbers, target).encode()),
+    recipe = (flags, cache.digest(batch_source(numbers, target, is_win64).encode()),
               [cache.file_digest(file) for file in inputs])
     reference = recorded(name, target, recipe, record)
     folder = reference.folder
@@ -52,14 +53,21 @@ def prepare(name: str, target: Target, numbers: range) -> Subject:
                    tests=len(reference.runs[0].arguments))
 
 
-def cases(target: Target) -> list[Case]:
+def batches(target: Target, count: int, is_win64: bool) -> list[Case]:
+    if is_win64 and target.name != "x86_64":
+        return []
     result = []
-    for first in range(0, BATCHES * BATCH_SIZE, BATCH_SIZE):
-        name = f"signatures/{target.name}/{first:04}"
+    for first in range(0, count * BATCH_SIZE, BATCH_SIZE):
+        name = f"signatures/{target.name}/{'win64/' * is_win64}{first:04}"
         numbers = range(first, first + BATCH_SIZE)
-        result.append(Case(name, target, partial(prepare, name, target, numbers), BATCH_SIZE))
+        result.append(Case(name, target, partial(prepare, name, target, numbers, is_win64),
+                           BATCH_SIZE))
     return result
 
 
+def cases(target: Target) -> list[Case]:
+    return batches(target, BATCHES, False) + batches(target, WIN64_BATCHES, True)
+
+
 def quick_cases(target: Target) -> list[Case]:
-    return cases(target)[:QUICK_BATCHES]
+    return batches(target, QUICK_BATCHES, False) + batches(target, 1, True)

@@ -1,0 +1,149 @@
+#include "tenon/driver/conventions/survey.h"
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+bool isPlain(const Signature& signature) {
+  return !signature.isVariadic() && signature.convention == ConventionName::Platform;
+}
+
+uint64_t hashOf(const Signature& signature) {
+  constexpr uint64_t kPrime = 1099511628211;
+  uint64_t hash = signature.results.size();
+  for (const auto list : {signature.parameters, signature.results}) {
+    for (const Parameter& each : list) hash = (hash * kPrime) ^ (each.type.bits() + each.bytes);
+  }
+  return hash;
+}
+
+class Surveyor {
+ public:
+  explicit Surveyor(Module& module) : module_(module) {}
+
+  Survey run() {
+    for (const Definition& definition : module_.functions) {
+      visit(module_.bodyOf(definition), definition.symbol);
+    }
+    result_.symbols.resize(module_.symbols.size());
+    result_.indirectCalls.resize(result_.prototypes.size());
+    for (const SymbolId symbol : returningTwice_) result_.symbols[symbol].prototype = {};
+    for (const Call& call : calls_) note(call);
+    findAddressesInData();
+    return std::move(result_);
+  }
+
+ private:
+  struct Call {
+    SymbolId callee;
+    PrototypeId prototype;
+    bool hasFramePointer = false;
+  };
+
+  void visit(const Function& function, SymbolId symbol) {
+    result_.symbols.resize(module_.symbols.size());
+    const size_t firstCall = calls_.size();
+    bool hasFramePointer = function.needsFramePointer;
+    bool staysPlatform = false;
+    for (const Value value : function.instructions.ids()) {
+      const Instruction& instruction = function[value];
+      if (!instruction.block) continue;
+      const Opcode opcode = instruction.opcode;
+      hasFramePointer |= opcode == Opcode::StackAllocate || opcode == Opcode::StackRestore ||
+                         opcode == Opcode::FrameAddress;
+      // These would see a bridge where they expect their caller.
+      staysPlatform |= opcode == Opcode::ReturnAddress || opcode == Opcode::FrameAddress ||
+                       (opcode == Opcode::Call && (instruction.detail & call::kMustBeTail) != 0);
+      visitOperands(function, value);
+    }
+    for (Call& call : std::span(calls_).subspan(firstCall)) call.hasFramePointer = hasFramePointer;
+    SymbolUsage& usage = result_.symbols[symbol];
+    usage.isCold = function.isCold;
+    if (!staysPlatform) usage.prototype = result_.prototypes.intern(function.signature());
+  }
+
+  void visitOperands(const Function& function, Value value) {
+    auto operands = function.operands(value);
+    if (function[value].is(Opcode::Call)) {
+      const SymbolId callee = directCalleeOf(function, value);
+      calls_.push_back({callee, mustStayPlatformCall(function[value])
+                                    ? PrototypeId()
+                                    : result_.prototypes.intern(function.signatureOf(value))});
+      if (callee) operands = operands.subspan(1);
+      if (callee && (function[value].detail & call::kReturnsTwice) != 0) {
+        returningTwice_.push_back(callee);
+      }
+    }
+    for (const Value operand : operands) {
+      const Instruction& source = function[function.resolve(operand)];
+      if (source.is(Opcode::Address)) result_.symbols[source.symbol()].isAddressTaken = true;
+    }
+  }
+
+  void note(const Call& call) {
+    if (call.callee) {
+      SymbolUsage& usage = result_.symbols[call.callee];
+      usage.hasPlatformCall |= call.prototype != usage.prototype;
+      usage.isCalledWithFramePointer |= call.hasFramePointer;
+    } else if (call.prototype) {
+      result_.indirectCalls[call.prototype].isCalled = true;
+      result_.indirectCalls[call.prototype].isCalledWithFramePointer |= call.hasFramePointer;
+    }
+  }
+
+  void findAddressesInData() {
+    const auto take = [&](SymbolId symbol) {
+      if (symbol) result_.symbols[symbol].isAddressTaken = true;
+    };
+    for (const Data& data : module_.data) {
+      for (const DataAddress& address : data.addresses) {
+        take(address.symbol);
+        take(address.minus);
+      }
+    }
+    for (const SymbolAlias& alias : module_.aliases) take(alias.target);
+    for (const Initializer& each : module_.constructors) take(each.function);
+    for (const Initializer& each : module_.destructors) take(each.function);
+  }
+
+  Module& module_;
+  Survey result_;
+  std::vector<Call> calls_;
+  std::vector<SymbolId> returningTwice_;
+};
+
+}  // namespace
+
+PrototypeId Prototypes::find(const Signature& signature) const {
+  if (!isPlain(signature)) return {};
+  for (auto [entry, end] = byHash_.equal_range(hashOf(signature)); entry != end; ++entry) {
+    const Prototype& known = all_[entry->second];
+    if (std::ranges::equal(known.parameters, signature.parameters) &&
+        std::ranges::equal(known.results, signature.results)) {
+      return entry->second;
+    }
+  }
+  return {};
+}
+
+PrototypeId Prototypes::intern(const Signature& signature) {
+  if (const PrototypeId known = find(signature); known || !isPlain(signature)) return known;
+  const PrototypeId id = all_.add({{signature.parameters.begin(), signature.parameters.end()},
+                                   {signature.results.begin(), signature.results.end()}});
+  byHash_.emplace(hashOf(signature), id);
+  return id;
+}
+
+Survey survey(Module& module) { return Surveyor(module).run(); }
+
+SymbolId directCalleeOf(const Function& caller, Value call) {
+  const Instruction& target = caller[caller.resolve(caller.operands(call)[0])];
+  return target.is(Opcode::Address) && target.immediate == 0 ? target.symbol() : SymbolId();
+}
+
+bool mustStayPlatformCall(const Instruction& call) {
+  return (call.detail & (call::kMustBeTail | call::kReturnsTwice)) != 0;
+}
+
+}  // namespace tenon

@@ -1,0 +1,142 @@
+#include "tenon/frames/save_around_calls.h"
+
+#include <algorithm>
+
+#include "tenon/frames/register_flow.h"
+
+namespace tenon {
+namespace {
+
+void setClobbers(MachineInstruction& call, RegisterSet clobbers) {
+  call.immediate = static_cast<int64_t>(clobbers.mask);
+}
+
+class CallerSaver {
+ public:
+  CallerSaver(MachineFunction& function, std::span<const RegisterSet> clobbers)
+      : function_(function), clobbers_(clobbers), graph_(function) {
+    for (const Virtual& value : function.virtuals) {
+      bytes_[value.registerClass] = std::max<unsigned>(bytes_[value.registerClass], value.bytes);
+    }
+  }
+
+  void run() {
+    const SetsByBlock liveIn = findLiveRegisters();
+    const SetsByBlock arguments = findArguments();
+    // Backwards, so that the calls are met in the reverse of the order of `clobbers_`.
+    for (size_t index = function_.blocks.size(); index-- > 0;) {
+      RegisterSet live;
+      for (const BlockId next : graph_.successors(BlockId(index))) live |= liveIn[next];
+      rewrite(BlockId(index), live, arguments[BlockId(index)]);
+    }
+  }
+
+ private:
+  RegisterSet liveBefore(const MachineInstruction& instruction, RegisterSet liveAfter) const {
+    return (liveAfter - function_.registersWritten(instruction)) |
+           registersRead(function_, instruction);
+  }
+
+  SetsByBlock findLiveRegisters() const {
+    SetsByBlock liveIn(function_.blocks.size());
+    SetsByBlock written(function_.blocks.size());
+    for (const BlockId block : graph_.order()) {
+      for (const MachineInstruction& instruction : function_.code(block)) {
+        liveIn[block] |= registersRead(function_, instruction) - written[block];
+        written[block] |= function_.registersWritten(instruction);
+      }
+    }
+    spread<Direction::Backward>(graph_, liveIn, [&](BlockId block) { return written[block]; });
+    return liveIn;
+  }
+
+  /// Which registers hold an incoming argument after `instruction`, if `before` did before it.
+  RegisterSet argumentsAfter(const MachineInstruction& instruction, RegisterSet before) const {
+    RegisterSet after = before - function_.registersWritten(instruction);
+    if (instruction.opcode == generic::kEntry) {
+      for (const Operand& operand : function_.operands(instruction)) after.add(operand.reg);
+    } else if (instruction.opcode == generic::kMove && before.contains(instruction.registers[1])) {
+      after.add(instruction.registers[0]);
+    }
+    return after;
+  }
+
+  /// The registers that hold an argument on every path into each block.
+  SetsByBlock findArguments() const {
+    SetsByBlock onEntry(function_.blocks.size(), {UINT64_MAX});
+    onEntry[kEntryBlock] = {};
+    for (bool isStale = true; isStale;) {
+      isStale = false;
+      for (const BlockId block : graph_.order()) {
+        RegisterSet holding = onEntry[block];
+        for (const auto& each : function_.code(block)) holding = argumentsAfter(each, holding);
+        for (const BlockId next : graph_.successors(block)) {
+          isStale |= graph_.rank(next) <= graph_.rank(block) && !(onEntry[next] - holding).empty();
+          onEntry[next] = onEntry[next] & holding;
+        }
+      }
+    }
+    return onEntry;
+  }
+
+  void transfer(MachineOpcode opcode, RegisterSet registers, Cause cause, Value source) {
+    for (const Register reg : registers) {
+      const unsigned bytes = bytes_[reg.registerClass()];
+      SlotId& slot = slots_[reg.index];
+      if (!slot) slot = function_.slots.add({Slot::Kind::Spill, bytes, bytes});
+      reversed_.push_back(slotAccess(opcode, reg, slot, bytes, cause, source));
+    }
+  }
+
+  void rewrite(BlockId block, RegisterSet live, RegisterSet arguments) {
+    reversed_.clear();
+    const auto code = function_.code(block);
+    arguments_.assign(1, arguments);
+    for (const auto& each : code) arguments_.push_back(argumentsAfter(each, arguments_.back()));
+    for (size_t i = code.size(); i-- > 0;) {
+      MachineInstruction instruction = code[i];
+      const RegisterSet across = live - function_.registersWritten(instruction);
+      live = liveBefore(instruction, live);
+      if (instruction.has(machine_trait::kCall)) {
+        setClobbers(instruction, clobbers_.back());
+        clobbers_ = clobbers_.first(clobbers_.size() - 1);
+      }
+      const RegisterSet saved = across & instruction.clobbers();
+      transfer(generic::kLoadSlot, saved, Cause::CallerRestore, instruction.source);
+      reversed_.push_back(instruction);
+      transfer(generic::kStoreSlot, saved - arguments_[i], Cause::CallerSave, instruction.source);
+      transfer(generic::kStoreSlot, saved & arguments_[i], Cause::ArgumentSave, instruction.source);
+    }
+    std::reverse(reversed_.begin(), reversed_.end());
+    function_.blocks[block].code = appendTo(function_.instructions, reversed_);
+  }
+
+  MachineFunction& function_;
+  std::span<const RegisterSet> clobbers_;
+  const FlowGraph graph_;
+  /// Of the function's widest value in each class.
+  PerClass<unsigned> bytes_{function_.registerFile->wordBytes, function_.registerFile->wordBytes};
+  std::array<SlotId, kRegisterCount> slots_;
+  std::vector<MachineInstruction> reversed_;
+  std::vector<RegisterSet> arguments_;  ///< Before each instruction of the block.
+};
+
+}  // namespace
+
+std::vector<RegisterSet> hideClobbers(MachineFunction& function) {
+  // The call instruction itself writes the link register.
+  const RegisterSet link = RegisterSet::of({function.registerFile->linkRegister});
+  std::vector<RegisterSet> clobbers;
+  for (MachineInstruction& instruction : function.instructions) {
+    if (!instruction.has(machine_trait::kCall)) continue;
+    clobbers.push_back(instruction.clobbers());
+    setClobbers(instruction, instruction.clobbers() & link);
+  }
+  return clobbers;
+}
+
+void saveAroundCalls(MachineFunction& function, std::span<const RegisterSet> clobbers) {
+  if (!clobbers.empty()) CallerSaver(function, clobbers).run();
+}
+
+}  // namespace tenon
