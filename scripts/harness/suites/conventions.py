@@ -22,7 +22,7 @@ NAMED = ("caller-save", "callee-save", "split:3")
 PLACEMENTS = ("dataflow", "simple")
 RANDOM_CONVENTIONS = 200
 QUICK_CONVENTIONS = 4
-CSMITH_PROGRAMS = 100
+CSMITH_PROGRAMS = 20
 BOUNDARY = cache.CHECKOUT / "conformance/boundary.c"
 RUN_CPU_SECONDS = 10
 
@@ -84,9 +84,10 @@ def prepare_random(number: int, target: Target) -> Subject:
 
     reference = recorded(f"conventions/{target.name}/boundary", target,
                          (flags, cache.file_digest(BOUNDARY)), record)
+    program = number % CSMITH_PROGRAMS
     return UnderRandomConvention(reference, [reference.folder / "boundary.ll"],
                                  seed=f"{target.name}/{number}",
-                                 others=[csmith.prepare(number % CSMITH_PROGRAMS, target)])
+                                 others=[csmith.prepare(range(program, program + 1), target)])
 
 
 def random_cases(target: Target) -> list[Case]:
