@@ -55,6 +55,8 @@ tenon_layer(targets tenon_ir tenon_frames)
 tenon_layer(driver tenon_frontends tenon_regalloc tenon_targets Threads::Threads
             $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_definitions(tenon_driver PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+include(cmake/report_page.cmake)
+tenon_embed_report_page(tenon_driver)
 
 add_executable(tenon driver/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_driver)

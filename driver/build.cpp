@@ -112,6 +112,15 @@ std::string assembleInput(const Input& input, const BuildOptions& options) {
   return readFile(object);
 }
 
+Input translateInput(const Input& input, const BuildOptions& options) {
+  if (input.language == Language::Assembly || input.language == Language::AssemblyWithMacros) {
+    return {SourceText::fromString(input.source.name(), assembleInput(input, options)),
+            Language::Linkable, false};
+  }
+  if (!input.isCompiledByTenon() || !needsClang(input)) return input;
+  return {translateWithClang(input, options), Language::Llvm, false};
+}
+
 Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
   options.emit = Emit::Object;

@@ -32,6 +32,10 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
 /// An object file, from the target's own assembler.
 std::string assembleInput(const Input& input, const BuildOptions& options);
 
+/// What clang or the assembler makes of `input`, which can be compiled any number of times with no
+/// outside program. An input that needs neither stays as it is.
+Input translateInput(const Input& input, const BuildOptions& options);
+
 /// Runs clang on `input` with the flags for the target, then `action`. Gives its standard output.
 std::string runClang(const Input& input, const BuildOptions& options,
                      const std::vector<std::string>& action);

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -69,12 +68,6 @@ Language guessLanguage(const SourceText& source) {
     return Language::Llvm;
   }
   return hasLineStarting(text, "#include") ? Language::C : Language::Tenon;
-}
-
-bool isRegularFile(const std::string& path) {
-  struct stat status{};
-  return path != "-" && !path.starts_with("/dev/std") && stat(path.c_str(), &status) == 0 &&
-         S_ISREG(status.st_mode);
 }
 
 Input identify(SourceText source, Language language, bool isFile) {

@@ -10,6 +10,7 @@
 
 #include "tenon/driver/cli/cc_arguments.h"
 #include "tenon/driver/cli/commands.h"
+#include "tenon/driver/cli/experiment_commands.h"
 #include "tenon/driver/toolchain/response_file.h"
 
 namespace tenon {
@@ -102,12 +103,16 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addPassedOn(command, "--cflag", "FLAG", "Pass FLAG to clang", "", options.clangFlags);
 }
 
+void addOptimizationOption(CLI::App& command, BuildOptions& options) {
+  addValue(command, "-O", "LEVEL", "0, 1 or 2 (the default); 3, s and z matter to clang alone",
+           [&options](const std::string& level) { setOptimization(level, options); });
+}
+
 /// What `cc` reads in a C compiler's own way instead.
 void addSourceOptions(CLI::App& command, Request& request) {
   BuildOptions& options = request.options;
   command.add_option("files", request.files, "The inputs; - is standard input")->type_name("FILE");
-  addValue(command, "-O", "LEVEL", "0, 1 or 2 (the default); 3, s and z matter to clang alone",
-           [&options](const std::string& level) { setOptimization(level, options); });
+  addOptimizationOption(command, options);
   command.add_flag("-g", options.hasDebugInfo, "Write line tables");
   command.add_flag("--fPIC", options.isPositionIndependent,
                    "(-fPIC) Make code for a shared library");
@@ -122,6 +127,97 @@ void addSourceOptions(CLI::App& command, Request& request) {
   addPassedOn(command, "-L", "DIR", "When linking, search DIR for libraries", "-L",
               options.linkFlags);
   addPassedOn(command, "-l", "NAME", "When linking, use this library", "-l", options.linkFlags);
+}
+
+/// Declares the options of which an experiment takes lists.
+void addSettings(CLI::App& command, Request& request) {
+  command.set_help_flag();
+  addBackEndOptions(command, request);
+  addOptimizationOption(command, request.options);
+  for (const char* name : {"-j", "--cflag", "--time-passes"})
+    command.remove_option(command.get_option(name));
+}
+
+void applySetting(const Setting& setting, BuildOptions& options) {
+  Request request{options};
+  CLI::App parser;
+  addSettings(parser, request);
+  const auto& [option, value] = setting;
+  parser.parse(Words{option.size() == 1 ? '-' + option + value : "--" + option + '=' + value});
+  options = std::move(request.options);
+}
+
+CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::string& help,
+                     bool isFlag, std::vector<Axis>& axes) {
+  const auto setAxis = [name, &axes](const CLI::results_t& words) {
+    const std::string option = name.substr(name.find_first_not_of('-'));
+    std::erase_if(axes, [&](const Axis& axis) { return axis.option == option; });
+    axes.push_back({option, splitList(words.back(), name)});
+    return true;
+  };
+  CLI::Option* option = command.add_option(name, setAxis, help)->trigger_on_parse();
+  return isFlag ? option->expected(0) : option->type_name("LIST");
+}
+
+/// Lets each setting that `command` has take a list, and adds those of experiments alone.
+void addAxes(CLI::App& command, std::vector<Axis>& axes) {
+  Request unused;
+  CLI::App settings;
+  addSettings(settings, unused);
+  for (const CLI::Option* setting : settings.get_options()) {
+    const std::string name = setting->get_name();
+    const std::string choices = setting->get_type_name();
+    command.remove_option(command.get_option(name));
+    addAxis(command, name,
+            setting->get_description() +
+                (choices.find('{') == choices.npos ? "" : ' ' + choices.substr(choices.find('{'))),
+            setting->get_items_expected_min() == 0, axes)
+        ->group("Settings, each a comma-separated list");
+  }
+  for (const auto& [name, help] :
+       {std::pair{kCalleeSavedAxis, "How many general registers are preserved: split:N"},
+        std::pair{kCalleeSavedFloatsAxis, "How many floating-point registers are preserved"},
+        std::pair{kArgumentRegistersAxis, "How many general registers carry arguments"},
+        std::pair{kWindowsAxis, "Also model a machine with this many register windows"}}) {
+    addAxis(command, std::string("--") + name, help, false, axes)
+        ->group("Numbers, each a list of values or of ranges such as 0..max");
+  }
+}
+
+void addReportOptions(CLI::App& command, ReportPaths& paths) {
+  for (const auto& [name, path] : {std::pair{"--json", &paths.json}, std::pair{"--csv", &paths.csv},
+                                   std::pair{"--html", &paths.html}}) {
+    command.add_option(name, *path, "Write the report in this form; - is standard output")
+        ->type_name("FILE")
+        ->group("Reports");
+  }
+}
+
+void addExperimentOptions(CLI::App& command, ExperimentRequest& experiment) {
+  constexpr unsigned kMost = 1'000'000;
+  command.option_defaults()->group("Running");
+  command.add_option("--suite", experiment.suite, "Measure the programs that it lists")
+      ->type_name("FILE.toml");
+  addValue(command, "--program", "LIST", "Only these programs of the suite",
+           [&experiment](const std::string& list) {
+             experiment.programs = splitList(list, "--program");
+           });
+  addPassedOn(command, "--ignore-lines", "PATTERN", "Do not compare the lines of output that match",
+              "", experiment.ignoredLines);
+  command.add_flag("--time", experiment.isTimed, "Also time native runs, without counters");
+  addNumber(command, "--time-runs", "How often to time each; 5 by default", 2, kMost,
+            experiment.timedRuns);
+  command
+      .add_option("--timeout", experiment.timeLimitSeconds,
+                  "For each run; 600 by default, 0 for none")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, double{kMost}).description(""));
+  addNumber(command, "--output-limit", "MiB that a run may write to each output; 256 by default", 1,
+            kMost, experiment.outputLimitMebibytes);
+  command.add_option("--shard", experiment.shard, "Do only part I of N, for `tenon merge`")
+      ->type_name("I/N");
+  command.add_option("--journal", experiment.journal, "Keep finished runs in FILE, and reuse them")
+      ->type_name("FILE");
 }
 
 /// Removes "--" and what follows it, which it returns.
@@ -174,6 +270,11 @@ class CommandLine {
     declare("run", "Compile, link and run, natively or under QEMU", &CommandLine::run);
     declare("stats", "Run, then report exact counts of instructions and frame traffic",
             &CommandLine::stats);
+    declare("compare", "Count a program's costs under several configurations",
+            &CommandLine::experiment);
+    declare("sweep", "The same over a range; by default, of callee-saved registers",
+            &CommandLine::experiment);
+    declare("merge", "Join the shards of a comparison or a sweep", &CommandLine::merge);
     declare("cc", "Stand in for a C compiler", &CommandLine::cc);
     declare("toolchain", "Write a CMake toolchain file", &CommandLine::toolchain);
     declare("targets", "List the targets, with their registers and conventions",
@@ -251,6 +352,32 @@ class CommandLine {
     respellCompilerFlags(words_);
     parse();
     return statsCommand(request_, arguments, windows, output_);
+  }
+
+  int experiment(CLI::App& command) {
+    ExperimentRequest experiment{
+        .command = words_, .isSweep = command.get_name() == "sweep", .apply = applySetting};
+    command.footer("Whatever follows -- goes to the program.");
+    addSourceOptions(command, request_);
+    addBackEndOptions(command, request_);
+    command.remove_option(command.get_option("--time-passes"));
+    command.get_option("-j")->description("Run N jobs at once; by default, one on each core");
+    request_.options.threads = 0;
+    addAxes(command, experiment.axes);
+    addReportOptions(command, experiment.reports);
+    addExperimentOptions(command, experiment);
+    experiment.arguments = splitAtSeparator(words_);
+    respellCompilerFlags(words_);
+    parse();
+    return experimentCommand(request_, std::move(experiment));
+  }
+
+  int merge(CLI::App& command) {
+    ReportPaths reports;
+    command.add_option("files", request_.files, "Each shard's JSON report")->type_name("FILE");
+    addReportOptions(command, reports);
+    parse();
+    return mergeCommand(request_.files, reports);
   }
 
   int cc(CLI::App& command) {

@@ -13,12 +13,13 @@
 #include <cstring>
 
 #include "tenon/driver/system/descriptor.h"
-#include "tenon/ir/support/source_text.h"
+#include "tenon/ir/support/error.h"
 
 namespace tenon {
 namespace {
 
 constexpr mode_t kFileMode = 0666;
+constexpr size_t kReadBytes = 1 << 16;
 constexpr int kOpenDirectoryLimit = 16;
 
 [[noreturn]] void failToWrite(const std::string& path) {
@@ -85,6 +86,12 @@ std::string asOperand(const std::string& path) {
   return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
 }
 
+bool isRegularFile(const std::string& path) {
+  struct stat status{};
+  return path != "-" && !path.starts_with("/dev/std") && stat(path.c_str(), &status) == 0 &&
+         S_ISREG(status.st_mode);
+}
+
 bool isSameRegularFile(const std::string& first, const std::string& second) {
   struct stat one{};
   struct stat other{};
@@ -93,7 +100,16 @@ bool isSameRegularFile(const std::string& first, const std::string& second) {
 }
 
 std::string readFile(const std::string& path) {
-  return std::string(SourceText::fromFile(path).text());
+  const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes;
+  std::array<char, kReadBytes> buffer;
+  for (;;) {
+    const ssize_t count = file ? read(file.number(), buffer.data(), buffer.size()) : -1;
+    if (count == 0) return bytes;
+    if (count < 0) throw Error(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
+    bytes.append(buffer.data(), count);
+  }
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {
@@ -128,7 +144,7 @@ void PendingFile::commit() {
 TemporaryDirectory::TemporaryDirectory() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string parent = chosen != nullptr && *chosen != '\0' ? asOperand(chosen) : "/tmp";
-  path_ = parent + "/tenon-XXXXXX";
+  path_ = parent + std::string(kNameTemplate);
   if (mkdtemp(path_.data()) == nullptr) {
     throw Error(
         fmt::format("cannot make a temporary directory in '{}': {}", parent, std::strerror(errno)));

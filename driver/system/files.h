@@ -17,8 +17,11 @@ std::string withExtension(std::string_view path, std::string_view extension);
 std::string realPathOf(const std::string& path);
 /// The same file, spelled so that no tool takes it for an option or a response file.
 std::string asOperand(const std::string& path);
+/// Whether it can be opened by this name and read afresh.
+bool isRegularFile(const std::string& path);
 bool isSameRegularFile(const std::string& first, const std::string& second);
 
+/// Every byte, a byte-order mark too. "-" is standard input.
 std::string readFile(const std::string& path);
 /// Replaces `path` in one step, so that a failure leaves it as it was. "-" is standard output.
 void writeFile(const std::string& path, std::string_view bytes);
@@ -46,6 +49,8 @@ class PendingFile {
 /// Removed with all its contents, on Ctrl-C too.
 class TemporaryDirectory {
  public:
+  static constexpr std::string_view kNameTemplate = "/tenon-XXXXXX";
+
   TemporaryDirectory();
   ~TemporaryDirectory();
   TemporaryDirectory(const TemporaryDirectory&) = delete;

@@ -1,0 +1,45 @@
+// `tenon compare`, `tenon sweep` and `tenon merge`, once their arguments are parsed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tenon/driver/cli/commands.h"
+#include "tenon/driver/lab/experiment/plan.h"
+
+namespace tenon {
+
+/// Where to write each form of the report. Empty for nowhere.
+struct ReportPaths {
+  std::string json;
+  std::string csv;
+  std::string html;
+};
+
+struct ExperimentRequest {
+  std::vector<std::string> command;  ///< As it was typed, for the report.
+  bool isSweep = false;
+  std::vector<Axis> axes;
+  ApplySetting apply;
+
+  std::string suite;
+  std::vector<std::string> programs;
+  std::vector<std::string> arguments;
+  std::vector<std::string> ignoredLines;
+
+  bool isTimed = false;
+  unsigned timedRuns = 5;
+  double timeLimitSeconds = 600;
+  unsigned outputLimitMebibytes = 256;
+  std::string shard = "1/1";
+  std::string journal;
+  ReportPaths reports;
+};
+
+/// Splits a comma-separated list.
+std::vector<std::string> splitList(const std::string& list, const std::string& option);
+
+int experimentCommand(const Request& request, ExperimentRequest experiment);
+int mergeCommand(const std::vector<std::string>& files, const ReportPaths& reports);
+
+}  // namespace tenon

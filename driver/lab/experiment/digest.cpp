@@ -1,0 +1,15 @@
+#include "tenon/driver/lab/experiment/digest.h"
+
+#include <unistd.h>
+
+#include "tenon/driver/system/files.h"
+#include "tenon/ir/support/source_text.h"
+
+namespace tenon {
+
+Digest& Digest::addFile(const std::string& path) {
+  if (!isRegularFile(path) || access(path.c_str(), R_OK) != 0) return add("no file");
+  return add(SourceText::fromFile(path).text());
+}
+
+}  // namespace tenon

@@ -1,0 +1,26 @@
+// Carries out a plan: builds each trial with counters, runs it, and checks it against its baseline.
+#pragma once
+
+#include <vector>
+
+#include "tenon/driver/lab/experiment/journal.h"
+#include "tenon/driver/lab/experiment/plan.h"
+#include "tenon/driver/lab/experiment/runner.h"
+
+namespace tenon {
+
+struct ExperimentOptions {
+  RunLimits limits;
+  unsigned threads = 1;
+  /// How often to time each native trial, without counters.
+  unsigned timedRuns = 0;
+  /// A pipe that may never end; or -1. What a rehearsal of the first baseline takes from it becomes
+  /// the standard input of every run.
+  int inputPipe = -1;
+};
+
+/// A result for each trial, in order. A trial that fails gives a failed result. This throws only if
+/// the front end fails, if no baseline can be built, or if Tenon is interrupted.
+std::vector<Result> runExperiment(Plan plan, const ExperimentOptions& options, Journal& journal);
+
+}  // namespace tenon

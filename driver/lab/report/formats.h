@@ -1,0 +1,27 @@
+// The forms that a report is written in, and read back from.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tenon/driver/lab/report/report.h"
+
+namespace tenon {
+
+/// For a terminal.
+std::string formatTables(const Report& report);
+std::string formatCsv(const Report& report);
+/// One page that needs no other file.
+std::string formatHtml(const Report& report);
+
+std::string formatJson(const Report& report);
+/// Reads what formatJson() wrote to the file `path`.
+Report readReport(const std::string& path);
+
+/// On one line, for a journal.
+std::string formatMeasurement(const Measurement& measurement);
+/// None if `text` is damaged.
+std::optional<Measurement> readMeasurement(std::string_view text);
+
+}  // namespace tenon

@@ -1,0 +1,126 @@
+// What an experiment found: a result for each program, target and configuration.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tenon {
+
+/// An option, without its dashes, and its value.
+struct Setting {
+  std::string option;
+  std::string value;
+  bool operator==(const Setting&) const = default;
+};
+
+struct Configuration {
+  size_t number = 0;  ///< Its place in the whole plan, for any shard.
+  std::string label;  ///< Names the settings that the baseline does not share.
+  std::vector<Setting> settings;
+  bool isBaseline = false;
+  unsigned calleeSaved = 0;  ///< How many general registers its convention preserves.
+};
+
+/// What a run did that others can see.
+struct Behaviour {
+  struct Output {
+    std::string name;
+    std::string digest;
+  };
+  int exitStatus = 0;
+  std::vector<Output> outputs;
+};
+/// Such as "standard output differs". Empty if nothing does.
+std::string differenceOf(const Behaviour& behaviour, const Behaviour& expected);
+
+struct Count {
+  std::string key;  ///< As in `tenon stats --json`.
+  uint64_t value = 0;
+};
+bool hasCount(const std::vector<Count>& counts, std::string_view key);
+/// 0 if there is no such key.
+uint64_t countOf(const std::vector<Count>& counts, std::string_view key);
+
+struct FunctionCost {
+  std::string name;
+  uint64_t frameTraffic = 0;
+  uint64_t instructions = 0;
+};
+
+/// What one run of one build came to.
+struct Outcome {
+  std::string failure;  ///< Why there is nothing else; or empty.
+  Behaviour behaviour;
+  std::vector<Count> totals;
+  double conventionShare = 0;  ///< The part of its calls that used the chosen convention.
+
+  bool isValid() const { return failure.empty(); }
+};
+
+struct Measurement : Outcome {
+  std::vector<FunctionCost> functions;
+};
+
+struct FunctionChange {
+  FunctionCost cost;
+  FunctionCost baseline;
+};
+
+/// A total that two runs of the baseline disagree on.
+struct UnrepeatableCount {
+  std::string key;
+  uint64_t first = 0;
+  uint64_t second = 0;
+};
+
+struct Timing {
+  std::vector<double> seconds;  ///< Empty if it was not timed.
+  /// The baseline's median, from the same rounds on the same machine.
+  double baselineMedian = 0;
+
+  double median() const;
+  double standardDeviation() const;
+};
+
+/// A failed one has no figures at all.
+struct Result : Outcome {
+  std::string program;
+  std::string target;
+  Configuration configuration;
+  std::string inputDigest;  ///< Of the baseline's code, and of all that a run is given.
+  std::vector<FunctionChange> changedFunctions;  ///< Those whose traffic changed most.
+  std::vector<UnrepeatableCount> unrepeatable;   ///< Only a baseline has any.
+  Timing timing;
+
+  void fail(std::string reason);
+  /// Takes `measurement` if it behaved as `baseline` did, and else fails.
+  void accept(const Measurement& measurement, const Measurement& baseline);
+  /// For a baseline: compares another run of it with this one.
+  void checkRepeat(const Outcome& again);
+};
+
+/// The failure of a result that has nothing to be checked against.
+inline constexpr const char* kNoBaseline = "the platform build failed";
+
+/// Part `index` of `count`, from 1.
+struct Shard {
+  unsigned index = 1;
+  unsigned count = 1;
+};
+
+struct Report {
+  std::string version;
+  std::vector<std::string> command;  ///< The arguments of `tenon`.
+  std::vector<Setting> tools;        ///< Outside programs, and their versions.
+  std::string fingerprint;           ///< Of the plan.
+  Shard shard;
+  /// In the plan's order, so each baseline comes before the results that it is the baseline of.
+  std::vector<Result> results;
+};
+
+/// Joins all the shards of one experiment. `names` are their files, for errors.
+Report mergeShards(std::vector<Report> shards, const std::vector<std::string>& names);
+
+}  // namespace tenon

@@ -1,0 +1,149 @@
+// A report for a terminal: a table for each program and target, then one of ratios for each target.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/driver/lab/report/formats.h"
+#include "tenon/driver/lab/report/summary.h"
+
+namespace tenon {
+namespace {
+
+using Row = std::vector<std::string>;
+
+constexpr size_t kTraffic = 0;  ///< Its place in kMeasures.
+
+/// The first column is set to the left and the others right. A short row is a label and a
+/// remark, which runs on.
+std::string layOut(const std::vector<Row>& rows) {
+  const auto isRemark = [&](const Row& row) { return row.size() < rows.front().size(); };
+  std::vector<size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < (isRemark(row) ? 1 : row.size()); ++i)
+      widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    text += fmt::format("  {:<{}}", row.front(), widths.front());
+    for (size_t i = 1; i < row.size(); ++i)
+      text += fmt::format("  {:>{}}", row[i], isRemark(row) ? 0 : widths[i]);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string grouped(uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string ratioCell(Ratio ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }
+
+std::string timeCell(const Timing& timing) {
+  if (timing.seconds.empty()) return "-";
+  return fmt::format("{:.1f} +- {:.1f}", 1e3 * timing.median(), 1e3 * timing.standardDeviation());
+}
+
+std::string describeBest(const Measure& measure, const std::vector<std::string>& labels) {
+  if (labels.empty()) return {};
+  std::string text = fmt::format("  Least {}: {}", measure.title, labels.front());
+  for (size_t i = 1; i < labels.size(); ++i) text += (i == 1 ? "; within 1%: " : ", ") + labels[i];
+  return text + '\n';
+}
+
+std::string describeUnrepeatable(const Result& baseline) {
+  std::string text;
+  for (const auto& [key, first, second] : baseline.unrepeatable) {
+    const auto [less, more] = std::minmax(first, second);
+    text += fmt::format("{}{} by {}", text.empty() ? "" : ", ", key, grouped(more - less));
+  }
+  return text.empty()
+             ? text
+             : "  Warning: counts do not repeat. Two runs of the baseline differ in " + text + '\n';
+}
+
+class SeriesTable {
+ public:
+  explicit SeriesTable(ResultSeries series) : series_(series) {}
+
+  std::string format() const {
+    const Result& baseline = series_.front();
+    std::vector<Row> rows{headings()};
+    for (const Result& result : series_) rows.push_back(rowOf(result));
+    return fmt::format("{} on {}\n{}{}{}\n", baseline.program, baseline.target, layOut(rows),
+                       describeBest(kMeasures[kTraffic], bestOf(kMeasures[kTraffic], series_)),
+                       describeUnrepeatable(baseline));
+  }
+
+ private:
+  bool isTimed() const { return !series_.front().timing.seconds.empty(); }
+  bool hasWindows() const { return std::any_of(series_.begin(), series_.end(), modelsWindows); }
+  static bool modelsWindows(const Result& result) {
+    return hasCount(result.totals, kWindowTraffic);
+  }
+
+  Row headings() const {
+    Row row{"configuration", "traffic", "ratio",  "no bridges", "ratio",  "instructions",
+            "ratio",         "callee",  "caller", "spills",     "covered"};
+    if (hasWindows()) row.emplace_back("windows (model)");
+    if (isTimed()) row.insert(row.end(), {"time (ms)", "ratio"});
+    return row;
+  }
+
+  Row rowOf(const Result& result) const {
+    Row row{result.configuration.label};
+    if (!result.isValid()) return {row.front(), "FAILED: " + result.failure};
+    for (const Measure& measure : kMeasures) {
+      row.push_back(grouped(measure.of(result)));
+      row.push_back(ratioCell(ratioOf(measure, result, series_.front())));
+    }
+    const auto sumOf = [&](const char* stores, const char* loads) {
+      return grouped(countOf(result.totals, stores) + countOf(result.totals, loads));
+    };
+    row.insert(row.end(),
+               {sumOf("callee_saves", "callee_restores"), sumOf("caller_saves", "caller_restores"),
+                sumOf("spills", "reloads"), fmt::format("{:.1f}%", 100 * result.conventionShare)});
+    if (hasWindows())
+      row.push_back(modelsWindows(result) ? grouped(countOf(result.totals, kWindowTraffic)) : "-");
+    if (isTimed()) row.insert(row.end(), {timeCell(result.timing), ratioCell(timeRatioOf(result))});
+    return row;
+  }
+
+  static constexpr std::string_view kWindowTraffic = "window_traffic";
+  ResultSeries series_;
+};
+
+std::string formatSummary(const TargetSummary& summary) {
+  std::vector<Row> rows{{"configuration"}};
+  rows[0].insert(rows[0].end(), summary.programs.begin(), summary.programs.end());
+  rows[0].insert(rows[0].end(), {"geometric mean", "no bridges", "instructions"});
+  for (const TargetSummary::Row& each : summary.rows) {
+    Row& row = rows.emplace_back(Row{each.label});
+    for (const PerMeasure<Ratio>& ratios : each.ratios) row.push_back(ratioCell(ratios[kTraffic]));
+    for (const Ratio mean : each.means) row.push_back(ratioCell(mean));
+  }
+  std::string text = fmt::format("Frame traffic on {}, as ratios to the platform's\n{}",
+                                 summary.target, layOut(rows));
+  for (size_t i = 0; i < kMeasures.size(); ++i) text += describeBest(kMeasures[i], summary.best[i]);
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string formatTables(const Report& report) {
+  std::string text;
+  for (const ResultSeries series : seriesOf(report)) text += SeriesTable(series).format();
+  for (const TargetSummary& summary : summarize(report)) {
+    if (summary.programs.size() > 1) text += formatSummary(summary);
+  }
+  if (report.shard.count > 1) {
+    text += fmt::format("This is only shard {}/{}; `tenon merge` joins the shards' JSON files.\n",
+                        report.shard.index, report.shard.count);
+  }
+  return text +
+         "Traffic is values moved to and from frames. Covered is the share of calls under the "
+         "convention.\n";
+}
+
+}  // namespace tenon
