@@ -19,7 +19,7 @@ namespace tenon {
 namespace {
 
 constexpr mode_t kFileMode = 0666;
-constexpr size_t kReadBytes = 1 << 16;
+constexpr size_t kBufferBytes = 1 << 16;
 constexpr int kOpenDirectoryLimit = 16;
 
 [[noreturn]] void failToWrite(const std::string& path) {
@@ -103,7 +103,7 @@ std::string readFile(const std::string& path) {
   const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string bytes;
-  std::array<char, kReadBytes> buffer;
+  std::array<char, kBufferBytes> buffer;
   for (;;) {
     const ssize_t count = file ? read(file.number(), buffer.data(), buffer.size()) : -1;
     if (count == 0) return bytes;

@@ -235,6 +235,14 @@ bool isProgram(const std::string& path) {
 
 }  // namespace
 
+void InputFeed::readAhead(std::chrono::milliseconds patience, size_t limit) {
+  pollfd event{source, POLLIN};
+  while (source >= 0 && bytes.size() < limit &&
+         poll(&event, 1, static_cast<int>(patience.count())) > 0) {
+    if (!readSome(source, bytes)) source = -1;
+  }
+}
+
 std::string ProcessResult::describeEnd() const {
   if (end == End::Exited) return fmt::format("exited with status {}", status);
   if (end == End::TimedOut) return "ran out of time";

@@ -14,6 +14,9 @@ struct InputFeed {
   std::string bytes;
   /// A descriptor that supplies more, which is read only as fast as a program takes it; or -1.
   int source = -1;
+
+  /// Reads `source` until it ends, is silent for `patience`, or has given `limit` bytes.
+  void readAhead(std::chrono::milliseconds patience, size_t limit);
 };
 
 struct ProcessOptions {

@@ -69,7 +69,7 @@ class Experiment {
   void recordInput() {
     const Series& first = plan_.series.front();
     const std::string bytes =
-        subjectOf(first.workload, first.trials.front()).rehearse(options_.inputPipe);
+        subjectOf(first.workload, first.trials.front()).recordInput(options_.inputPipe);
     for (Series& series : plan_.series) series.workload.standardInput = bytes;
   }
 

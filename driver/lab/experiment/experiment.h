@@ -14,8 +14,7 @@ struct ExperimentOptions {
   unsigned threads = 1;
   /// How often to time each native trial, without counters.
   unsigned timedRuns = 0;
-  /// A pipe that may never end; or -1. What a rehearsal of the first baseline takes from it becomes
-  /// the standard input of every run.
+  /// A pipe that may never end, to be recorded as the standard input of every run; or -1.
   int inputPipe = -1;
 };
 

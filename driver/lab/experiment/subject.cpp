@@ -8,6 +8,9 @@
 namespace tenon {
 namespace {
 
+constexpr std::chrono::milliseconds kInputPatience{100};
+constexpr size_t kMostInputAhead = size_t{16} << 20;
+
 std::vector<Count> totalsOf(const Counts& counts) {
   std::vector<Count> totals;
   totals.reserve(kTotalsKeys.size());
@@ -68,11 +71,15 @@ Subject::TimedRun Subject::time(const std::string& executable) const {
   return {runner.observe(result), elapsed.count()};
 }
 
-std::string Subject::rehearse(int source) const {
+std::string Subject::recordInput(int source) const {
   Runner runner(workload, limits);
-  runner.input().source = source;
-  runProgram(compileProgram(inputs, trial.options), workload.arguments, runner.processOptions());
-  return std::move(runner.input().bytes);
+  InputFeed& feed = runner.input();
+  feed.source = source;
+  feed.readAhead(kInputPatience, kMostInputAhead);
+  if (feed.source >= 0) {
+    runProgram(compileProgram(inputs, trial.options), workload.arguments, runner.processOptions());
+  }
+  return std::move(feed.bytes);
 }
 
 }  // namespace tenon

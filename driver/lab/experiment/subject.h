@@ -21,8 +21,9 @@ struct Subject {
   };
   TimedRun time(const std::string& executable) const;
 
-  /// Runs it with standard input from the descriptor `source`. Gives all that it may have read.
-  std::string rehearse(int source) const;
+  /// All that the descriptor `source` holds, if it soon ends. Otherwise the program is run on it,
+  /// and this is all that it may have read.
+  std::string recordInput(int source) const;
 
   const Workload& workload;
   std::vector<Input> inputs;
