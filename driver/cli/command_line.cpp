@@ -148,15 +148,14 @@ void applySetting(const Setting& setting, BuildOptions& options) {
 }
 
 CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::string& help,
-                     bool isFlag, std::vector<Axis>& axes) {
+                     std::vector<Axis>& axes) {
   const auto setAxis = [name, &axes](const CLI::results_t& words) {
     const std::string option = name.substr(name.find_first_not_of('-'));
     std::erase_if(axes, [&](const Axis& axis) { return axis.option == option; });
     axes.push_back({option, splitList(words.back(), name)});
     return true;
   };
-  CLI::Option* option = command.add_option(name, setAxis, help)->trigger_on_parse();
-  return isFlag ? option->expected(0) : option->type_name("LIST");
+  return command.add_option(name, setAxis, help)->trigger_on_parse();
 }
 
 /// Lets each setting that `command` has take a list, and adds those of experiments alone.
@@ -166,12 +165,10 @@ void addAxes(CLI::App& command, std::vector<Axis>& axes) {
   addSettings(settings, unused);
   for (const CLI::Option* setting : settings.get_options()) {
     const std::string name = setting->get_name();
-    const std::string choices = setting->get_type_name();
     command.remove_option(command.get_option(name));
-    addAxis(command, name,
-            setting->get_description() +
-                (choices.find('{') == choices.npos ? "" : ' ' + choices.substr(choices.find('{'))),
-            setting->get_items_expected_min() == 0, axes)
+    addAxis(command, name, setting->get_description(), axes)
+        ->type_name(setting->get_type_name())
+        ->expected(setting->get_items_expected_min())
         ->group("Settings, each a comma-separated list");
   }
   for (const auto& [name, help] :
@@ -179,7 +176,8 @@ void addAxes(CLI::App& command, std::vector<Axis>& axes) {
         std::pair{kCalleeSavedFloatsAxis, "How many floating-point registers are preserved"},
         std::pair{kArgumentRegistersAxis, "How many general registers carry arguments"},
         std::pair{kWindowsAxis, "Also model a machine with this many register windows"}}) {
-    addAxis(command, std::string("--") + name, help, false, axes)
+    addAxis(command, std::string("--") + name, help, axes)
+        ->type_name("N")
         ->group("Numbers, each a list of values or of ranges such as 0..max");
   }
 }
