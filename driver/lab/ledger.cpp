@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace tenon {
 namespace {
 
@@ -57,8 +55,7 @@ class Ledger::Writer {
   void run() {
     FunctionCounts& blank = out_.blank_;
     blank.name = function_.module->symbols[function_.symbol].name;
-    blank.isBridge = std::any_of(code_.operations.begin(), code_.operations.end(),
-                                 [](const Operation& each) { return each.cause == Cause::Bridge; });
+    blank.isBridge = function_.isBridge;
     blank.totals.codeBytes = runs_.codeBytes();
     blank.totals.maxStackBytes = frame_.size();
     chargeActivations();
@@ -127,7 +124,7 @@ class Ledger::Writer {
     const Behaviour& behaviour = runs_.behaviourOf(index);
     if (behaviour.instructions == 0) return;
     const TallyId tally = probes_.tallyOfEffect(run, index);
-    const Cause cause = out_.isBridge() ? Cause::Bridge : code_.operations[index].cause;
+    const Cause cause = code_.operations[index].cause;
     charge(tally, &Totals::instructions, behaviour.instructionsIfTaken);
     if (cause == Cause::Move) charge(tally, &Totals::moves);
 

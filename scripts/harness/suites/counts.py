@@ -1,6 +1,8 @@
 """`tenon stats` on the corpus, beside an outside count of the build that has no counters."""
 
 import json
+import shutil
+import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +15,8 @@ from ..trial import COMPILE_CPU_SECONDS, Case, Failure, Fault, Subject, Tenon, T
 from . import programs
 
 TOLERANCE = 0.001
+# Python adds 8 characters, where Tenon adds 6 to "tenon-".
+PREFIX_AS_LONG_AS_TENONS = "out-"
 
 
 def functions_of(target: Target, code: Path) -> set[str]:
@@ -24,16 +28,21 @@ def functions_of(target: Target, code: Path) -> set[str]:
 class Counted(Subject):
     def count_outside(self, trial: Trial) -> int:
         code = trial.compile(self.modules[0], self.level)
-        executable = trial.link([code])
+        # Lua keeps its own path in its heap, so the path's length moves its garbage collections.
+        with tempfile.TemporaryDirectory(prefix=PREFIX_AS_LONG_AS_TENONS) as folder:
+            executable = Path(shutil.copy(trial.link([code]), folder)).resolve()
+            counts = self.count_functions(trial, executable)
+        own = functions_of(trial.target, code)
+        return sum(count for function, count in counts.items() if function in own)
+
+    def count_functions(self, trial: Trial, executable: Path) -> dict[str, int]:
         files = [trial.scratch / f"raw.{index}" for index in range(len(self.reference.runs))]
         for run, file in zip(self.reference.runs, files):
             done = trial.step([*counting.counter(trial.target, file), executable, *run.arguments],
                               COMPILE_CPU_SECONDS, self.workload.folder)
             if done.status != 0:
                 raise Failure(Fault.WRONG, f"the uncounted program {done.describe()}")
-        own = functions_of(trial.target, code)
-        counts = counting.read_counts(trial.target, executable, files).instructions
-        return sum(count for function, count in counts.items() if function in own)
+        return counting.read_counts(trial.target, executable, files).instructions
 
     def count_inside(self, trial: Trial) -> int:
         report = trial.scratch / "counts.json"

@@ -73,6 +73,16 @@ COUNTED int variadic(int n, ...) {
   return sum;
 }
 
+#define TEN_TIMES(x) x x x x x x x x x x
+
+// Beyond the reach of AArch64's shortest branches.
+COUNTED void withFarBranch(int bits) {
+  if (bits & 4) {
+    TEN_TIMES(TEN_TIMES(TEN_TIMES(sink++; sink--; sink++; sink--;)))
+  }
+  if (bits & 8) sink++;
+}
+
 COUNTED void dive(int depth) {
   if (depth == 0) longjmp(escape, 1);
   if (depth > 0) dive(depth - 1);
@@ -95,6 +105,7 @@ COUNTED int main(void) {
     sink %= 1000;
   }
   total += withAlloca(10) + withAlloca(9000) + withLargeFrame(5);
+  for (int bits = 0; bits < 5; bits++) withFarBranch(bits);
   if (setjmp(escape) == 0) dive(6);
   char text[] = "counted";
   qsort(text, strlen(text), 1, compare);
