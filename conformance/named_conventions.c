@@ -1,4 +1,4 @@
-// Compiled twice, by llc with OTHER_SIDE defined and by the compiler under test. Each side calls
+// Compiled twice, by clang with OTHER_SIDE defined and by the compiler under test. Each side calls
 // the other's function of each convention that clang has an attribute for, with registers full.
 
 #include <stdio.h>
@@ -6,7 +6,10 @@
 #ifdef OTHER_SIDE
 #define OUR(name) other_##name
 #define THEIR(name) tested_##name
+// On AArch64, LLVM miscompiles a preserve_all function that saves every register.
+#define IN_CALLEE(X)
 #else
+#define IN_CALLEE(X) ALL(X)
 #define OUR(name) tested_##name
 #define THEIR(name) other_##name
 #endif
@@ -24,23 +27,23 @@
 static volatile long longs[60];
 static volatile double doubles[60];
 
-#define SIDE(convention)                                                             \
-  __attribute__((convention)) long THEIR(convention)(double d ALL(FORMAL));          \
-  __attribute__((convention)) long OUR(convention)(double d ALL(FORMAL)) {           \
-    long wrong = d != 0.5;                                                           \
-    ALL(CHECK)                                                                       \
-    ALL(LOAD)                                                                        \
-    fflush(stdout);                                                                  \
-    ALL(COMPARE)                                                                     \
-    return wrong;                                                                    \
-  }                                                                                  \
-  void OUR(try_##convention)(int seed) {                                             \
-    for (int i = 0; i < 60; ++i) longs[i] = seed * i, doubles[i] = seed + i;         \
-    ALL(LOAD)                                                                        \
-    long wrong = THEIR(convention)(0.5 ALL(ACTUAL));                                 \
-    ALL(COMPARE)                                                                     \
-    printf("%ld", wrong);                                                            \
-  }                                                                                  \
+#define SIDE(convention)                                                     \
+  __attribute__((convention)) long THEIR(convention)(double d ALL(FORMAL));  \
+  __attribute__((convention)) long OUR(convention)(double d ALL(FORMAL)) {   \
+    long wrong = d != 0.5;                                                   \
+    ALL(CHECK)                                                               \
+    IN_CALLEE(LOAD)                                                          \
+    fflush(stdout);                                                          \
+    IN_CALLEE(COMPARE)                                                       \
+    return wrong;                                                            \
+  }                                                                          \
+  void OUR(try_##convention)(int seed) {                                     \
+    for (int i = 0; i < 60; ++i) longs[i] = seed * i, doubles[i] = seed + i; \
+    ALL(LOAD)                                                                \
+    long wrong = THEIR(convention)(0.5 ALL(ACTUAL));                         \
+    ALL(COMPARE)                                                             \
+    printf("%ld", wrong);                                                    \
+  }                                                                          \
   void THEIR(try_##convention)(int seed);
 #define TRY(convention) OUR(try_##convention)(3), THEIR(try_##convention)(7);
 
