@@ -84,7 +84,9 @@ APART struct Large many(char a, double b, long long c, struct Pair d, float e, s
   return f;
 }
 APART struct Pair pair(float a, long long b, int c, int d, int e, int f, int g, int h, double i) {
-  return (struct Pair){a + i, b + c + d + e + f + g + h};
+  volatile char room[70000];  // The loop that probes it must leave every argument alone.
+  room[c] = 0;
+  return (struct Pair){a + i, b + c + d + e + f + g + h + room[c]};
 }
 static __typeof__(many)* volatile to_many = many;
 static __typeof__(pair)* volatile to_pair = pair;

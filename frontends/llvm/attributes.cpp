@@ -94,7 +94,8 @@ FunctionAttributes readStringAttribute(Scanner& in) {
   const std::string_view key = in.readString();
   const std::string_view value = in.accept('=') ? in.readString() : "";
   if (key == "frame-pointer" && value == "all") return attribute::kFramePointer;
-  if (key == "frame-pointer" && value == "non-leaf") return attribute::kFramePointerUnlessLeaf;
+  if (key == "frame-pointer" && value.starts_with("non-leaf"))
+    return attribute::kFramePointerUnlessLeaf;
   if (key == "disable-tail-calls" && value == "true") return attribute::kNoTailCalls;
   return 0;
 }

@@ -15,7 +15,8 @@ from ..toolchain import CLANG, LLVM_LINK, NO_VECTORISERS, X86_64, Target
 from ..trial import Case, Subject
 from ..workload import Workload
 
-PROGRAMS = 1000
+# Enough that 1,000 remain on ARM, where llc's build of one batch faults.
+PROGRAMS = 1020
 BATCH_SIZE = 20
 QUICK_PROGRAMS = 8
 # Csmith's defaults make programs five times as large, which mostly adds dead code.

@@ -78,6 +78,16 @@ NOINLINE long pressureWithoutAFrame(int callsOut) {
   return sum;
 }
 
+/* The source makes no call, so its array may lie in the red zone; but its code may make one. */
+static NOINLINE long long hiddenCallsAboveTheRedZone(long double real, long long whole) {
+  static _Thread_local volatile long perThread = 2;
+  volatile long kept[8];
+  for (int i = 0; i < 8; ++i) kept[i] = i;
+  long long sum = (long long)real + perThread + (long long)((_BitInt(128))whole * whole / (whole + 1));
+  for (int i = 0; i < 8; ++i) sum += kept[i];
+  return sum;
+}
+
 static _Unwind_Reason_Code countFrame(struct _Unwind_Context* context, void* count) {
   (void)context;
   ++*(int*)count;
@@ -109,6 +119,7 @@ int main(void) {
   CHECK(probesWithArgumentsLive(source, 2, 3, 4, 5, 6) == 5);
   CHECK(probesWithArgumentsLive(source + 8, 2, 3, 4, 5, 6) == 30);
   CHECK(pressureWithoutAFrame(source - 1) == 30 && pressureWithoutAFrame(source) == 47);
+  CHECK(hiddenCallsAboveTheRedZone(source + 0.5L, source * 11) == 41);
   const int here = depth();
   CHECK(here >= 2);
   for (int way = source; way <= 3; ++way) CHECK(depthAfterAnExit(way) == here + 1);
