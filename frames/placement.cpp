@@ -287,7 +287,8 @@ class Placer {
   void placeStruct(uint32_t index, const Parameter& parameter) {
     const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
     const uint32_t bytes = aggregate.bytes;
-    // The ARM standards ignore an alignment that is given to the whole and not to a member.
+    // The ARM standards ignore an alignment that is given to the whole and not to a member. For
+    // such a struct, the parameter holds the alignment of the members alone.
     const uint32_t natural = parameter.alignment != 0 ? parameter.alignment : aggregate.alignment;
     if (follows(CompositeRule::SystemV)) {
       if (!placeEightbytes(index, aggregate)) pushBlock(index, 0, bytes, aggregate.alignment);

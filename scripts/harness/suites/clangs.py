@@ -50,12 +50,13 @@ def prepare(name: str, target: Target, clang: str, style: Sequence[str],
 def cases_for(target: Target, chosen: Sequence[Program | range]) -> list[Case]:
     result = []
     for program in chosen:
-        label = f"csmith-{len(program)}" if isinstance(program, range) else program.name
+        tests = len(program) if isinstance(program, range) else 1
+        label = f"csmith-{tests}" if isinstance(program, range) else program.name
         for version in VERSIONS:
             for style, flags in STYLES.items():
                 name = f"clangs/{target.name}/{version}/{style}/{label}"
-                result.append(Case(name, target, partial(prepare, name, target,
-                                                         f"clang-{version}", flags, program)))
+                make = partial(prepare, name, target, f"clang-{version}", flags, program)
+                result.append(Case(name, target, make, tests))
     return result
 
 
