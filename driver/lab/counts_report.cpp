@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -80,10 +80,11 @@ std::string describeWindows(const WindowCounts& model) {
          line("  traffic", model.traffic(), "values");
 }
 
-/// Keeps the greatest few of `rows`, greatest first.
+/// Keeps the greatest few of `rows`, greatest first. Equal ones keep the order of their addresses.
 template <class Row, class Key>
 void keepGreatest(std::vector<Row>& rows, Key key) {
-  std::stable_sort(rows.begin(), rows.end(), [&](Row a, Row b) { return key(a) > key(b); });
+  std::sort(rows.begin(), rows.end(),
+            [&](Row a, Row b) { return key(a) != key(b) ? key(a) > key(b) : a < b; });
   rows.resize(std::min(rows.size(), kMostRows));
 }
 

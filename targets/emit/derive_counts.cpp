@@ -56,8 +56,8 @@ CountDeriver::CountDeriver(const Runs& runs, const IdVector<RunId, float>& costs
   }
 
   const RunId root = places.find(outside);
-  std::stable_sort(wanted.begin(), wanted.end(),
-                   [&](RunId a, RunId b) { return costs[a] > costs[b]; });
+  std::sort(wanted.begin(), wanted.end(),
+            [&](RunId a, RunId b) { return costs[a] != costs[b] ? costs[a] > costs[b] : a < b; });
   std::vector<RunId> tree;
   for (const RunId id : wanted) {
     (places.join(edges_[id].from, edges_[id].to) ? tree : counted_).push_back(id);

@@ -175,8 +175,8 @@ void Probes::write(const Probe& probe, const Operation* next, const ProbeSymbols
 void Probes::insert(CounterOffset first, const ProbeSymbols& symbols) {
   first_ = first;
   if (symbols.enter) planCallSequence();
-  std::stable_sort(probes_.begin(), probes_.end(), [](const Probe& a, const Probe& b) {
-    return std::tie(a.before, a.kind) < std::tie(b.before, b.kind);
+  std::sort(probes_.begin(), probes_.end(), [](const Probe& a, const Probe& b) {
+    return std::tie(a.before, a.kind, a.counter) < std::tie(b.before, b.kind, b.counter);
   });
 
   const std::vector<Operation> original = std::exchange(code_.operations, {});

@@ -15,6 +15,8 @@ from ..trial import COMPILE_CPU_SECONDS, Case, Failure, Fault, Subject, Tenon, T
 from . import programs
 
 TOLERANCE = 0.001
+# Duktape seeds its hashes with an address, so two runs of one build differ by more than that.
+UNREPEATABLE = {"duktape"}
 # Python adds 8 characters, where Tenon adds 6 to "tenon-".
 PREFIX_AS_LONG_AS_TENONS = "out-"
 
@@ -73,4 +75,4 @@ def prepare(program: Program, target: Target) -> Subject:
 
 def cases(target: Target) -> list[Case]:
     return [Case(f"counts/{target.name}/{program.name}", target, partial(prepare, program, target))
-            for program in corpus.PROGRAMS.values()]
+            for program in corpus.PROGRAMS.values() if program.name not in UNREPEATABLE]
