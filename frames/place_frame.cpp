@@ -36,6 +36,21 @@ struct Needs {
     }
   }
 
+  /// Whether the prologue must open the function, and most runs write every register that it saves.
+  bool leavesNoChoice(const MachineFunction& function) const {
+    if (hasCallOrSlot[kEntryBlock] == 0 && written[kEntryBlock].empty()) return false;
+    RegisterSet usual = RegisterSet::of({function.registerFile->linkRegister});
+    RegisterSet all;
+    for (const BlockId id : written.ids()) {
+      const MachineBlock& block = function.blocks[id];
+      all |= written[id];
+      if (block.origin && !block.loopHeader && block.frequency > kMostShareOfPrologue) {
+        usual |= written[id];
+      }
+    }
+    return (all - usual).empty();
+  }
+
   /// A register is busy on every path from a write of it to a use of it.
   void followPaths(const FlowGraph& graph) {
     const auto nothing = [](BlockId) { return RegisterSet(); };
@@ -121,7 +136,7 @@ Region smallestRegion(const MachineFunction& function, const FlowGraph& graph, c
 
 Region shrinkWrap(MachineFunction& function, const Frame& frame, const FramePlacement& placement) {
   Needs needs(function, frame.mustRestore());
-  if (!needs.isAny) return {};
+  if (!needs.isAny || needs.leavesNoChoice(function)) return {};
   const FlowGraph graph(function);
   needs.followPaths(graph);
   Region region = smallestRegion(function, graph, needs);

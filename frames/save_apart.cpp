@@ -5,8 +5,6 @@
 namespace tenon {
 namespace {
 
-/// The prologue saves a register in fewer bytes, and often in fewer instructions.
-constexpr float kMostShareOfPrologue = 0.6F;
 /// A block on an edge ends in a jump, which weighs this much against a save and its restore.
 constexpr float kJumpCost = 0.5F;
 constexpr unsigned kMostSites = 6;

@@ -11,6 +11,10 @@
 
 namespace tenon {
 
+/// The prologue saves a register in fewer bytes, and often in fewer instructions. So a save apart
+/// may run at most this often for each run of the prologue.
+inline constexpr float kMostShareOfPrologue = 0.6F;
+
 struct SaveApartInput {
   const FlowGraph& graph;
   /// The preserved registers that are busy in each block.
