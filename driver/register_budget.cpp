@@ -5,12 +5,20 @@
 namespace tenon {
 namespace {
 
+RegisterSet argumentRegistersOf(const Convention& convention) {
+  RegisterSet set = RegisterSet::of({convention.resultAddress});
+  for (const Register reg : convention.arguments.general) set.add(reg);
+  for (const Register reg : convention.arguments.floating) set.add(reg);
+  return set;
+}
+
 /// Takes preserved and clobbered registers in turn, so that a limit leaves some of each. Those that
 /// calls fix come last, since an instruction's other operands cannot use them.
-RegisterSet limitGeneral(RegisterSet all, const Convention& convention, unsigned limit) {
+RegisterSet limitGeneral(RegisterSet all, const Convention& convention, const Convention& platform,
+                         unsigned limit) {
   const RegisterSet general = all & RegisterSet::all(RegisterClass::General);
-  RegisterSet fixed;
-  for (const Register reg : convention.arguments.general) fixed.add(reg);
+  RegisterSet fixed = argumentRegistersOf(convention) | argumentRegistersOf(platform) |
+                      RegisterSet::of({platform.floatCount});
   for (const Register reg : convention.results.general) fixed.add(reg);
   RegisterSet kept;
   while (kept.size() < limit && kept != general) {
@@ -22,13 +30,6 @@ RegisterSet limitGeneral(RegisterSet all, const Convention& convention, unsigned
     kept.add((takesPreserved ? preserved : clobbered).lowest());
   }
   return (all - general) | kept;
-}
-
-RegisterSet argumentRegistersOf(const Convention& convention) {
-  RegisterSet set = RegisterSet::of({convention.resultAddress});
-  for (const Register reg : convention.arguments.general) set.add(reg);
-  for (const Register reg : convention.arguments.floating) set.add(reg);
-  return set;
 }
 
 /// What the function overwrites on most of its runs, however it is allocated.
@@ -59,7 +60,7 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
   const RegisterSet link = RegisterSet::of({file.linkRegister});
   RegisterSet usable = file.allocatable - convention.reserved;
   if (function.usesFramePointer) usable.remove(file.framePointer);
-  if (limit != 0) usable = limitGeneral(usable, convention, limit);
+  if (limit != 0) usable = limitGeneral(usable, convention, platform, limit);
 
   const RegisterSet promised = convention.preserved - function.resultRegisters;
   const bool savesLink =
