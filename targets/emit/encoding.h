@@ -32,6 +32,11 @@ class Encoding {
     std::memcpy(cursor_, &value, sizeof value);
     cursor_ += sizeof value;
   }
+  /// The low `bytes` bytes of `value`, which may be none, without a branch.
+  void putLow(uint64_t value, unsigned bytes) {
+    std::memcpy(cursor_, &value, sizeof value);
+    cursor_ += bytes;
+  }
   /// Applies to whatever is put next.
   void relocate(uint32_t type, Reference target, int32_t addend) {
     relocations_.push_back({size(), type, target, addend});

@@ -1,7 +1,8 @@
 #include "tenon/targets/emit/layout.h"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
+#include <tuple>
 
 namespace tenon {
 namespace {
@@ -39,7 +40,7 @@ IdVector<BlockId, Flag> bypassEmptyBlocks(MachineFunction& function) {
 }
 
 struct Candidate {
-  float benefit;
+  uint64_t rank;  ///< Lowest for the greatest benefit, then for the earliest edge.
   BlockId from;
   BlockId to;
 };
@@ -56,12 +57,13 @@ std::vector<Candidate> fallThroughCandidates(const MachineFunction& function,
     for (const MachineEdge& edge : function.edges(from)) {
       float benefit = block.frequency * edge.probability * (isJump ? kJumpBonus : 1);
       if (!isJump && edge.target == block.loopHeader) benefit *= kBackBranchShare;
-      candidates.push_back({benefit, from, edge.target});
+      // Positive floats are ordered like their bits.
+      const uint64_t rank = uint64_t{~std::bit_cast<uint32_t>(benefit)} << 32 | candidates.size();
+      candidates.push_back({rank, from, edge.target});
     }
   }
   std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
-    if (a.benefit != b.benefit) return a.benefit > b.benefit;
-    return std::pair(a.from, a.to) < std::pair(b.from, b.to);
+    return a.rank < b.rank;
   });
   return candidates;
 }
@@ -84,7 +86,7 @@ std::vector<BlockId> layOutBlocks(MachineFunction& function) {
   };
   IdVector<BlockId, Link> links(function.blocks.size());
   for (const BlockId block : links.ids()) links[block].otherEnd = block;
-  for (const auto& [benefit, from, to] : fallThroughCandidates(function, remains)) {
+  for (const auto& [rank, from, to] : fallThroughCandidates(function, remains)) {
     if (links[from].next || links[to].hasPrevious || links[from].otherEnd == to) continue;
     links[from].next = to;
     links[to].hasPrevious = true;

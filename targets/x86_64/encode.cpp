@@ -17,9 +17,10 @@ constexpr unsigned kEscape = 4;
 constexpr unsigned kNoBase = 5;
 
 constexpr unsigned low(Register reg) { return reg.index & 7; }
-constexpr bool isHigh(Register reg) { return reg && (reg.index & 8) != 0; }
+/// Whether it is one of r8 to r15 or xmm8 to xmm15, and so not none.
+constexpr bool isHigh(Register reg) { return (reg.index & 0x88) == 8; }
 /// Without REX these four would mean ah, ch, dh and bh.
-constexpr bool needsRexAsByte(Register reg) { return reg.index >= 4 && reg.index < 8; }
+constexpr bool needsRexAsByte(Register reg) { return (reg.index & ~3) == 4; }
 constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
   return static_cast<uint8_t>(top << 6 | middle << 3 | bottom);
 }
@@ -73,75 +74,58 @@ class Encoder {
     putPrefixesAndOpcode();
     const unsigned reg = registers_.reg ? low(registers_.reg) : row_.digit;
     registers_.rm ? out_.put(fields(3, reg, low(registers_.rm))) : putMemory(reg);
-    putImmediate();
+    out_.putLow(operation_.immediate, immediateBytes_);
   }
 
  private:
   bool has(uint16_t flag) const { return (row_.flags & flag) != 0; }
 
-  void putBytes(uint32_t bytes) {
-    if (bytes > 0xFFFF) out_.put<uint8_t>(bytes >> 16);
-    if (bytes > 0xFF) out_.put<uint8_t>(bytes >> 8);
-    if (bytes != 0) out_.put<uint8_t>(bytes);
+  // Which parts an instruction has is too mixed for a branch predictor, so these compute lengths.
+
+  /// Highest byte first, without leading zeros.
+  void putBytes(uint32_t bytes, unsigned atLeast = 0) {
+    const unsigned count = std::max<unsigned>((std::bit_width(bytes) + 7) / 8, atLeast);
+    out_.putLow(uint64_t{__builtin_bswap32(bytes)} >> (32 - 8 * count), count);
   }
 
   void putPrefixesAndOpcode() {
     const unsigned width = operation_.width;
-    if (has(kSized) && width == 2) out_.put(kOperandSizePrefix);
-    if (has(kScalar)) out_.put<uint8_t>(width == 4 ? 0xF3 : 0xF2);
+    out_.putLow(kOperandSizePrefix, has(kSized) & (width == 2));
+    out_.putLow(0xF2 + (width == 4), has(kScalar));
     putBytes(row_.prefixes);
 
     const auto [reg, rm] = registers_;
-    const uint8_t rex = (has(kSized) && width == 8 ? kRexW : 0) | (isHigh(reg) ? kRexR : 0) |
-                        (isHigh(operation_.index) ? kRexX : 0) |
-                        (isHigh(rm ? rm : operation_.base) ? kRexB : 0);
-    const bool onBytes = has(kByteForm) && width == 1;
-    if (rex != 0 || (onBytes && needsRexAsByte(reg)) ||
-        ((onBytes || row_.rmBytes == 1) && needsRexAsByte(rm))) {
-      out_.put<uint8_t>(kRex | rex);
-    }
-    if (opcode_ > 0xFF) out_.put<uint8_t>(opcode_ >> 8);
-    out_.put<uint8_t>(opcode_);
+    const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
+                         isHigh(operation_.index) * kRexX | (isHigh(rm) | isHigh(operation_.base)) * kRexB;
+    const bool onBytes = has(kByteForm) & (width == 1);
+    out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
+                                ((onBytes | (row_.rmBytes == 1)) & needsRexAsByte(rm)));
+    putBytes(opcode_, 1);
   }
 
   void encodeWithoutModRm() {
     putPrefixesAndOpcode();
-    putImmediate();
-  }
-
-  void putImmediate() {
-    switch (immediateBytes_) {
-      case 1: return out_.put<uint8_t>(operation_.immediate);
-      case 2: return out_.put<uint16_t>(operation_.immediate);
-      case 4: return out_.put<uint32_t>(operation_.immediate);
-      case 8: return out_.put(operation_.immediate);
-      default: return;
-    }
+    out_.putLow(operation_.immediate, immediateBytes_);
   }
 
   void putMemory(unsigned reg) {
     const Register base = operation_.base;
     const Register index = operation_.index;
     const int32_t offset = operation_.offset;
-    if (operation_.reference && !base && operation_.opcode != op::CmpThread) {
+    if (operation_.reference && !base) {
       // Relative to the end of the instruction.
       out_.put(fields(0, reg, kNoBase));
-      out_.relocate(row_.relocation, operation_.reference,
-                    offset - 4 - static_cast<int32_t>(immediateBytes_));
+      out_.relocate(row_.relocation, operation_.reference, offset - 4 - static_cast<int32_t>(immediateBytes_));
       return out_.put<int32_t>(0);
     }
-    const bool isLong = !base || operation_.reference || !fitsSigned(offset, 8);
-    const bool isShort = !isLong && (offset != 0 || low(base) == kNoBase);
-    const unsigned mode = !base ? 0 : isLong ? 2 : isShort ? 1 : 0;
-    if (index || !base || low(base) == kEscape) {
-      out_.put(fields(mode, reg, kEscape));
-      out_.put(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase));
-    } else {
-      out_.put(fields(mode, reg, low(base)));
-    }
+    const bool isLong = !base | static_cast<bool>(operation_.reference) | !fitsSigned(offset, 8);
+    const bool isShort = !isLong & ((offset != 0) | (low(base) == kNoBase));
+    const unsigned mode = static_cast<bool>(base) * (2 * isLong + isShort);
+    const bool hasSib = static_cast<bool>(index) | !base | (low(base) == kEscape);
+    out_.put(fields(mode, reg, hasSib ? kEscape : low(base)));
+    out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase), hasSib);
     if (operation_.reference) out_.relocate(row_.relocation, operation_.reference, offset);
-    if (isLong) out_.put<int32_t>(operation_.reference ? 0 : offset);
-    if (isShort) out_.put<int8_t>(offset);
+    out_.putLow(operation_.reference ? 0 : offset, 4 * isLong + isShort);
   }
 
   void encodeTarget() {
@@ -167,7 +151,7 @@ class Encoder {
 
 }  // namespace
 
-void encode(const Operation& operation, Encoding& out) { Encoder(operation, out).run(); }
+[[gnu::flatten]] void encode(const Operation& operation, Encoding& out) { Encoder(operation, out).run(); }
 
 void encodePadding(unsigned bytes, Encoding& out) {
   using namespace std::string_view_literals;

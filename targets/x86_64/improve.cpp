@@ -1,5 +1,6 @@
 // Peepholes, in one pass from the end, which tells at each point which flags are still to be read.
 #include <algorithm>
+#include <cstdlib>
 
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
@@ -52,7 +53,7 @@ bool mergeIntoLea(const Operation& move, Operation& operation) {
 bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
   constexpr size_t kWindow = 4;
   const Register tested = test.registers[0];
-  if (test.opcode != op::Test || test.hasMemory() || tested != test.registers[1]) return false;
+  if (test.hasMemory() || tested != test.registers[1]) return false;
   for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
     const Operation& earlier = before[i];
     const bool isStore =
@@ -72,8 +73,7 @@ bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
 /// Whether an identical comparison came before, and only conditional moves that keep its operands.
 bool isComparedAlready(std::span<const Operation> before, const Operation& compare) {
   constexpr size_t kWindow = 6;
-  const bool isCompare = compare.opcode >= op::Cmp && compare.opcode <= op::BtImm;
-  if (!isCompare || compare.hasMemory()) return false;
+  if (compare.hasMemory()) return false;
   for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
     const Operation& earlier = before[i];
     if (earlier.opcode == compare.opcode) {
@@ -118,16 +118,6 @@ bool mergeIntoStore(const Operation& make, Operation& store) {
   return true;
 }
 
-void shorten(Operation& operation, FlagsRead read) {
-  if (operation.opcode == op::MovImm && operation.immediate == 0 && read == FlagsRead::None) {
-    operation.opcode = op::Xor;
-    operation.registers[1] = operation.registers[0];
-  } else if (operation.opcode == op::AddImm && read != FlagsRead::Any &&
-             (operation.immediate == 1 || operation.immediate == -1)) {
-    operation.opcode = operation.immediate == 1 ? op::Inc : op::Dec;
-  }
-}
-
 FlagsRead readBefore(const Operation& operation, FlagsRead after) {
   if (hasFlag(operation, kSetsFlags)) after = FlagsRead::None;
   if (!hasFlag(operation, kReadsFlags)) return after;
@@ -138,28 +128,56 @@ FlagsRead readBefore(const Operation& operation, FlagsRead after) {
   return std::max(after, isZeroOrSign ? FlagsRead::ZeroAndSign : FlagsRead::Any);
 }
 
+enum class Outcome : uint8_t { Keep, Drop, ReplacesPrevious };
+
+Outcome improveOne(std::span<const Operation> before, Operation& operation, FlagsRead read) {
+  using enum Outcome;
+  const Operation& previous = before.back();
+  switch (operation.opcode) {
+    case op::Test:
+      if (read == FlagsRead::ZeroAndSign && isTestedAlready(before, operation)) return Drop;
+      [[fallthrough]];
+    case op::Cmp:
+    case op::CmpImm:
+    case op::TestImm: return isComparedAlready(before, operation) ? Drop : Keep;
+    case op::Mov:
+      forwardStore(previous, operation);
+      return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop : Keep;
+    case op::Store: return mergeIntoStore(previous, operation) ? ReplacesPrevious : Keep;
+    case op::MovImm:
+      if (operation.immediate == 0 && read == FlagsRead::None) {
+        operation.opcode = op::Xor;
+        operation.registers[1] = operation.registers[0];
+      }
+      return Keep;
+    case op::Add:
+    case op::AddImm:
+    case op::ShlImm:
+      if (read == FlagsRead::None && mergeIntoLea(previous, operation)) return ReplacesPrevious;
+      if (operation.opcode == op::AddImm && read != FlagsRead::Any && std::abs(operation.immediate) == 1) {
+        operation.opcode = operation.immediate == 1 ? op::Inc : op::Dec;
+      }
+      return Keep;
+    default: return Keep;
+  }
+}
+
 }  // namespace
 
 void improve(CodeList& code) {
   std::vector<Operation>& all = code.operations;
   size_t kept = all.size();
   FlagsRead read = FlagsRead::None;
-  for (size_t i = all.size(); i-- > 0;) {
+  // The first operation is the entry's label.
+  for (size_t i = all.size(); i-- > 1;) {
     Operation& operation = all[i];
-    const std::span<const Operation> before(all.data(), i);
-    if (operation.opcode >= generic::kFirstTargetOpcode) {
-      if (read == FlagsRead::ZeroAndSign && isTestedAlready(before, operation)) continue;
-      if (isComparedAlready(before, operation)) continue;
-      if (i > 0) forwardStore(before.back(), operation);
-      if (isRegisterMove(operation) && operation.registers[0] == operation.registers[1]) continue;
-      if (read == FlagsRead::None && i > 0 && mergeIntoLea(before.back(), operation)) --i;
-      if (i > 0 && mergeIntoStore(all[i - 1], operation)) --i;
-      shorten(operation, read);
-      read = readBefore(operation, read);
-    }
+    const Outcome outcome = improveOne({all.data(), i}, operation, read);
+    if (outcome == Outcome::Drop) continue;
+    i -= outcome == Outcome::ReplacesPrevious;
+    read = readBefore(operation, read);
     all[--kept] = operation;
   }
-  all.erase(all.begin(), all.begin() + kept);
+  all.erase(all.begin() + 1, all.begin() + kept);
 }
 
 }  // namespace tenon::x86_64

@@ -119,7 +119,9 @@ TEST(X86Instructions, EveryRowEncodesAsGnuAsDoes) {
 
 std::string improved(const Samples& operations) {
   CodeList code{.operations = operations};
+  code.operations.insert(code.operations.begin(), {generic::kLabel});
   improve(code);
+  code.operations.erase(code.operations.begin());
   std::string text;
   for (const Operation& operation : code.operations)
     text += test::textOf(target(), operation) + "; ";
