@@ -63,7 +63,7 @@ class Target : public Capabilities {
                                            const Convention& convention) const = 0;
 
   /// The name of a row of the instruction table, for dumps.
-  virtual std::string_view nameOf(MachineOpcode /*opcode*/) const { return "op"; }
+  virtual std::string_view nameOf(MachineOpcode opcode) const = 0;
   /// Makes a kBranch go to its label in the opposite case.
   virtual void invertBranch(Operation& branch) const = 0;
   /// Adds `operation` to `out` as table rows: expands generic and pseudo-instructions, and memory

@@ -174,6 +174,13 @@ std::unique_ptr<tenon::Frame> Aarch64::makeFrame(const MachineFunction& function
 
 void Aarch64::invertBranch(Operation& branch) const { branch = inverted(branch); }
 
+std::string_view Aarch64::nameOf(MachineOpcode opcode) const {
+#define TENON_NAME(name, ...) #name,
+  static constexpr std::array kNames{TENON_AARCH64_INSTRUCTIONS(TENON_NAME)};
+#undef TENON_NAME
+  return kNames[opcode - generic::kFirstTargetOpcode];
+}
+
 const Target& target() {
   static const Aarch64 kTarget;
   return kTarget;

@@ -56,6 +56,13 @@ bool isVfpType(Type type) { return type == kF32 || type == kF64; }
 
 }  // namespace
 
+std::string_view ArmTarget::nameOf(MachineOpcode opcode) const {
+#define TENON_NAME(name, ...) #name,
+  static constexpr std::array kNames{TENON_ARM_INSTRUCTIONS(TENON_NAME)};
+#undef TENON_NAME
+  return kNames[opcode - generic::kFirstTargetOpcode];
+}
+
 const Target& target() {
   static const ArmTarget instance;
   return instance;

@@ -17,6 +17,7 @@ class ArmTarget final : public Target {
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                    const Convention& convention) const override;
+  std::string_view nameOf(MachineOpcode opcode) const override;
   void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;

@@ -62,9 +62,8 @@ std::vector<Candidate> fallThroughCandidates(const MachineFunction& function,
       candidates.push_back({rank, from, edge.target});
     }
   }
-  std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
-    return a.rank < b.rank;
-  });
+  std::sort(candidates.begin(), candidates.end(),
+            [](const Candidate& a, const Candidate& b) { return a.rank < b.rank; });
   return candidates;
 }
 

@@ -96,7 +96,8 @@ class Encoder {
 
     const auto [reg, rm] = registers_;
     const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
-                         isHigh(operation_.index) * kRexX | (isHigh(rm) | isHigh(operation_.base)) * kRexB;
+                         isHigh(operation_.index) * kRexX |
+                         (isHigh(rm) | isHigh(operation_.base)) * kRexB;
     const bool onBytes = has(kByteForm) & (width == 1);
     out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
                                 ((onBytes | (row_.rmBytes == 1)) & needsRexAsByte(rm)));
@@ -115,15 +116,17 @@ class Encoder {
     if (operation_.reference && !base) {
       // Relative to the end of the instruction.
       out_.put(fields(0, reg, kNoBase));
-      out_.relocate(row_.relocation, operation_.reference, offset - 4 - static_cast<int32_t>(immediateBytes_));
+      out_.relocate(row_.relocation, operation_.reference,
+                    offset - 4 - static_cast<int32_t>(immediateBytes_));
       return out_.put<int32_t>(0);
     }
     const bool isLong = !base | static_cast<bool>(operation_.reference) | !fitsSigned(offset, 8);
-    const bool isShort = !isLong & ((offset != 0) | (low(base) == kNoBase));
+    const bool isShort = (!isLong) & ((offset != 0) | (low(base) == kNoBase));
     const unsigned mode = static_cast<bool>(base) * (2 * isLong + isShort);
     const bool hasSib = static_cast<bool>(index) | !base | (low(base) == kEscape);
     out_.put(fields(mode, reg, hasSib ? kEscape : low(base)));
-    out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase), hasSib);
+    out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase),
+                hasSib);
     if (operation_.reference) out_.relocate(row_.relocation, operation_.reference, offset);
     out_.putLow(operation_.reference ? 0 : offset, 4 * isLong + isShort);
   }
@@ -151,7 +154,9 @@ class Encoder {
 
 }  // namespace
 
-[[gnu::flatten]] void encode(const Operation& operation, Encoding& out) { Encoder(operation, out).run(); }
+[[gnu::flatten]] void encode(const Operation& operation, Encoding& out) {
+  Encoder(operation, out).run();
+}
 
 void encodePadding(unsigned bytes, Encoding& out) {
   using namespace std::string_view_literals;

@@ -142,7 +142,8 @@ Outcome improveOne(std::span<const Operation> before, Operation& operation, Flag
     case op::TestImm: return isComparedAlready(before, operation) ? Drop : Keep;
     case op::Mov:
       forwardStore(previous, operation);
-      return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop : Keep;
+      return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop
+                                                                                           : Keep;
     case op::Store: return mergeIntoStore(previous, operation) ? ReplacesPrevious : Keep;
     case op::MovImm:
       if (operation.immediate == 0 && read == FlagsRead::None) {
@@ -154,7 +155,8 @@ Outcome improveOne(std::span<const Operation> before, Operation& operation, Flag
     case op::AddImm:
     case op::ShlImm:
       if (read == FlagsRead::None && mergeIntoLea(previous, operation)) return ReplacesPrevious;
-      if (operation.opcode == op::AddImm && read != FlagsRead::Any && std::abs(operation.immediate) == 1) {
+      if (operation.opcode == op::AddImm && read != FlagsRead::Any &&
+          std::abs(operation.immediate) == 1) {
         operation.opcode = operation.immediate == 1 ? op::Inc : op::Dec;
       }
       return Keep;

@@ -92,7 +92,7 @@ class Checker : public testing::Test, private ConventionSource {
   void expectFrameFaultCaught(Plant plant, const std::string& message) {
     const auto frame = target_.makeFrame(function, ofFunction(ir_));
     frame->layOut();
-    placeFrame(function, *frame, true);
+    placeFrame(function, *frame, {});
     const auto judge = [&] { return failureOf([&] { checkFrame(function, *frame); }); };
     ASSERT_EQ(judge(), "");
     expectEachCaught(plant, judge, message);

@@ -54,6 +54,7 @@ class ToyTarget final : public Target {
   std::unique_ptr<Frame> makeFrame(const MachineFunction&, const Convention&) const override {
     return nullptr;
   }
+  std::string_view nameOf(MachineOpcode /*opcode*/) const override { return "toy"; }
   void invertBranch(Operation&) const override {}
   void expand(const Operation&, CodeList&) const override {}
   void improve(CodeList&) const override {}
