@@ -91,7 +91,6 @@ class Checker : public testing::Test, private ConventionSource {
   template <class Plant>
   void expectFrameFaultCaught(Plant plant, const std::string& message) {
     const auto frame = target_.makeFrame(function, ofFunction(ir_));
-    frame->layOut();
     placeFrame(function, *frame, {});
     const auto judge = [&] { return failureOf([&] { checkFrame(function, *frame); }); };
     ASSERT_EQ(judge(), "");
