@@ -113,7 +113,7 @@ class Encoder {
     const Register base = operation_.base;
     const Register index = operation_.index;
     const int32_t offset = operation_.offset;
-    if (operation_.reference && !base) {
+    if (operation_.reference && !base && row_.relocation != R_X86_64_TPOFF32) {
       // Relative to the end of the instruction.
       out_.put(fields(0, reg, kNoBase));
       out_.relocate(row_.relocation, operation_.reference,
