@@ -110,7 +110,7 @@ class Study:
             return [target, str(self.platform_count(target)), f"**{best[0]}**",
                     ", ".join(map(str, sorted(best))),
                     *(f"{ratio:.3f}" for ratio in self.at_best(target).values()),
-                    span(shares, ".0%"),
+                    "all" if best[0] == self.platform_count(target) else span(shares, ".0%"),
                     ", ".join(str(best_splits(each[name][TRAFFIC])[0]) for name in PROGRAMS)]
 
         return table(["Target", "Platform's", "Best", "Within 1%", "Traffic", "Without bridges",
@@ -172,13 +172,12 @@ class Study:
         }
 
     def repeatability(self) -> str:
-        gaps = [abs(pair[0] - pair[1]) / max(pair) for result in self.splits.json["results"]
+        gaps = [abs(pair[0] - pair[1]) for result in self.splits.json["results"]
                 for key, pair in result["unrepeatable_counts"].items()
                 if key in (TRAFFIC, "instructions")]
         if not gaps:
             return "Two runs of each baseline gave the same traffic and instructions."
-        return ("Two runs of a baseline differed in traffic or instructions by at most "
-                f"{max(gaps):.4%}.")
+        return f"Two runs of a baseline differed in traffic or instructions by at most {max(gaps)}."
 
     def page(self) -> str:
         sizes = [result["totals"]["instructions"] / 1e6 for target in TARGETS
