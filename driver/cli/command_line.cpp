@@ -27,7 +27,7 @@ constexpr unsigned kMostWindows = 1 << 20;
 
 template <class Action>
 CLI::Option* addValue(CLI::App& command, const char* names, const char* placeholder,
-                      const std::string& help, Action action) {
+                      const std::string& help, const Action& action) {
   return command.add_option_function<std::string>(names, action, help)
       ->type_name(placeholder)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);

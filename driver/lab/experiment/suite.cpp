@@ -170,9 +170,10 @@ class SuiteReader {
       if (!flags.empty() && contains(kFlagsWithPaths, flags.back())) {
         word = resolve(word);
       } else if (word.size() > 2 && contains(kFlagsWithPaths, word.substr(0, 2))) {
-        word = word.substr(0, 2) + resolve(word.substr(2));
+        word.replace(2, word.npos, resolve(word.substr(2)));
       } else if (key == "libs" && !word.starts_with('-')) {
-        word = languageOf(word) == Language::Linkable ? filesNamedBy(text).front() : "-l" + word;
+        const bool isFile = languageOf(word) == Language::Linkable;
+        word = isFile ? filesNamedBy(text).front() : std::string("-l").append(word);
       }
       flags.push_back(word);
     }

@@ -226,16 +226,16 @@ Report readReport(const std::string& path) {
   try {
     const Json json = parse(text);
     if (json.at("format") > kFormat)
-      throw source.errorAt(text.data(), "a newer Tenon wrote this report");
+      throw Error(source.name(), 1, 1, "a newer Tenon wrote this report");
     if (Report report = reportFrom(json); isWellFormed(report)) return report;
   } catch (const Json::parse_error& error) {
     throw source.errorAt(text.data() + std::min(error.byte - 1, text.size()),
                          "this is not valid JSON");
   } catch (const Json::exception& error) {
-    throw source.errorAt(text.data(),
-                         fmt::format("this is not a report of compare or sweep: {}", error.what()));
+    throw Error(source.name(), 1, 1,
+                fmt::format("this is not a report of compare or sweep: {}", error.what()));
   }
-  throw source.errorAt(text.data(), "this report is damaged");
+  throw Error(source.name(), 1, 1, "this report is damaged");
 }
 
 std::string formatMeasurement(const Measurement& measurement) {
