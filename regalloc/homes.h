@@ -19,12 +19,12 @@ class Homes {
   }
   /// Null where the web is in no register, and for one that keeps a register throughout.
   const Segment* segmentAt(VirtualId web, Position position) const;
-  Place placeAt(VirtualId web, Position position) const {
+  Storage placeAt(VirtualId web, Position position) const {
     if (const Register whole = allocation_.wholeRegisters[web]) return {whole};
     const Segment* segment = segmentAt(web, position);
-    return segment != nullptr ? Place{segment->reg} : slotOf(web);
+    return segment != nullptr ? Storage{segment->reg} : slotOf(web);
   }
-  Place slotOf(VirtualId web) const { return {{}, homes_[web].slot}; }
+  Storage slotOf(VirtualId web) const { return {{}, homes_[web].slot}; }
   /// Only of a split web.
   bool crossesCall(VirtualId web) const { return homes_[web].crossesCall; }
 

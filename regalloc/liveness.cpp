@@ -131,8 +131,9 @@ class Liveness {
   /// One past the last position that `uses` need. Those of one instruction come in any order.
   static Position endOf(std::span<const Use> uses, Position atLeast) {
     Position end = atLeast;
-    for (size_t i = uses.size(); i-- > 0 && uses[i].position + 2 > end;)
-      end = std::max(end, uses[i].extent().end);
+    for (auto use = uses.rbegin(); use != uses.rend() && use->position + 2 > end; ++use) {
+      end = std::max(end, use->extent().end);
+    }
     return end;
   }
 

@@ -19,7 +19,7 @@ MachineInstruction slotAccess(MachineOpcode opcode, uint8_t bytes, Register reg,
 
 }  // namespace
 
-MoveSequencer::PlaceState& MoveSequencer::stateOf(Place place) {
+MoveSequencer::StorageState& MoveSequencer::stateOf(Storage place) {
   return places_[place.reg ? place.reg.index : kRegisterCount + place.slot.index];
 }
 
@@ -54,7 +54,7 @@ void MoveSequencer::emit(std::span<const Move> moves, Position before, Position 
 void MoveSequencer::emitReady(uint32_t move) {
   while (move != kNoMove) {
     const Move& next = moves_[move];
-    PlaceState& destination = stateOf(next.to);
+    StorageState& destination = stateOf(next.to);
     if (destination.writer != move || destination.readers != 0) return;
     destination.writer = kNoMove;
     emitOne(next);
@@ -68,7 +68,7 @@ void MoveSequencer::breakCycle(uint32_t move) {
   Move first = moves_[move];
   Move last = first;
   const Register spare = borrow(function_.virtuals[first.value].registerClass);
-  first.to = last.from = spare ? Place{spare} : Place{{}, emergencySlot(cycleSlot_)};
+  first.to = last.from = spare ? Storage{spare} : Storage{{}, emergencySlot(cycleSlot_)};
   involved_ |= RegisterSet::of({spare});
   emitOne(first);
   stateOf(last.to).writer = kNoMove;

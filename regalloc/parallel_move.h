@@ -11,17 +11,17 @@
 namespace tenon {
 
 /// A register or a slot. With neither, a constant.
-struct Place {
+struct Storage {
   Register reg;
   SlotId slot;
 
   bool isConstant() const { return !reg && !slot; }
-  bool operator==(const Place&) const = default;
+  bool operator==(const Storage&) const = default;
 };
 
 struct Move {
-  Place from;
-  Place to;
+  Storage from;
+  Storage to;
   VirtualId value;
   /// The web whose slot `to` is. A store holds its number plus 1 as an immediate, for Blame.
   VirtualId keeper = value;
@@ -40,12 +40,12 @@ class MoveSequencer {
 
  private:
   static constexpr uint32_t kNoMove = UINT32_MAX;
-  struct PlaceState {
+  struct StorageState {
     uint32_t readers = 0;
     uint32_t writer = kNoMove;
   };
 
-  PlaceState& stateOf(Place place);
+  StorageState& stateOf(Storage place);
   void emitReady(uint32_t move);
   void breakCycle(uint32_t move);
   void emitOne(const Move& move);
@@ -60,7 +60,7 @@ class MoveSequencer {
   Position after_ = 0;
   RegisterSet involved_;
   std::vector<Move> moves_;
-  std::vector<PlaceState> places_;
+  std::vector<StorageState> places_;
   SlotId cycleSlot_;
   SlotId victimSlot_;
   uint8_t widestFloat_ = 0;

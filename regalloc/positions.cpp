@@ -13,8 +13,10 @@ Positions::Positions(const MachineFunction& function) : points_(function.instruc
       points_[index] = {block, static_cast<uint32_t>(claims_.size())};
       RegisterSet fixed;
       const auto operands = function.operands(instruction);
-      for (size_t i = operands.size(); i-- > 0 && isFixed(operands[i].role);)
-        fixed.add(operands[i].reg);
+      // Fixed operands come last.
+      for (auto last = operands.rbegin(); last != operands.rend() && isFixed(last->role); ++last) {
+        fixed.add(last->reg);
+      }
       const RegisterSet clobbered = fixed | instruction.clobbers();
       if (!clobbered.empty()) claims_.push_back({index, 0, fixed, clobbered, calls});
       if (instruction.has(machine_trait::kCall)) calls += function.blocks[block].frequency;

@@ -110,16 +110,16 @@ class Rewriter {
     }
   }
 
-  Place placeOf(const Operand& operand, Position position) const {
+  Storage placeOf(const Operand& operand, Position position) const {
     return homes_.placeAt(webs_.webOf[operand.value], position);
   }
 
   /// Swaps the sources of a commutative instruction if that saves a copy, or if the copy would
   /// overwrite the second.
   void commute(std::span<Operand> operands, Position read) const {
-    const Place result = placeOf(operands[0], read + 1);
+    const Storage result = placeOf(operands[0], read + 1);
     if (placeOf(operands[1], read) == result) return;
-    const Place second = placeOf(operands[2], read);
+    const Storage second = placeOf(operands[2], read);
     if (second == result) std::swap(operands[1].value, operands[2].value);
   }
 
@@ -131,7 +131,7 @@ class Rewriter {
     for (Operand& operand : operands) {
       if (operand.value) {
         const VirtualId web = webs_.webOf[operand.value];
-        const Place place = homes_.placeAt(web, read + isDefinition(operand.role));
+        const Storage place = homes_.placeAt(web, read + isDefinition(operand.role));
         if (operand.role == Role::Tied) operand.reg = operands[0].reg;
         if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
           moves_.push_back({place, {operand.reg}, web});
@@ -166,7 +166,7 @@ class Rewriter {
     for (const Operand& operand : operands) {
       if (!operand.value || !isDefinition(operand.role)) continue;
       const VirtualId web = webs_.webOf[operand.value];
-      const Place place = homes_.placeAt(web, write);
+      const Storage place = homes_.placeAt(web, write);
       moves_.push_back({{operand.reg}, place, web});
       if (place.reg && transfers_.storesAtDefinitions[web]) {
         moves_.push_back({{operand.reg}, homes_.slotOf(web), web});

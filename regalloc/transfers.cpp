@@ -64,7 +64,7 @@ class TransferFinder {
           arrivals_.push_back(
               {to, block, input.predecessor, static_cast<uint32_t>(result_.onEdges.size())});
         }
-        const Place source = homes_.placeAt(from, positions_.rangeOf(input.predecessor).end - 1);
+        const Storage source = homes_.placeAt(from, positions_.rangeOf(input.predecessor).end - 1);
         result_.onEdges.push_back(
             {input.predecessor, block, {source, homes_.placeAt(to, start), from, to}});
       }
@@ -106,8 +106,8 @@ class TransferFinder {
     }
   }
 
-  Place placeOf(VirtualId web, const Segment* segment) const {
-    return segment != nullptr ? Place{segment->reg} : homes_.slotOf(web);
+  Storage placeOf(VirtualId web, const Segment* segment) const {
+    return segment != nullptr ? Storage{segment->reg} : homes_.slotOf(web);
   }
 
   void findStepsInBlocks(VirtualId web) {

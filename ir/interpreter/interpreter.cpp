@@ -315,7 +315,7 @@ class Interpreter::Execution {
   }
 
   Interpreter& owner_;
-  Memory& memory_;
+  AddressSpace& memory_;
   std::vector<Activation> stack_;
   const Function* culprit_ = nullptr;  ///< The function of `current_`, even once it has returned.
   Value current_;

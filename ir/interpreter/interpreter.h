@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "tenon/ir/function.h"
-#include "tenon/ir/interpreter/memory.h"
+#include "tenon/ir/interpreter/address_space.h"
 
 namespace tenon {
 
@@ -44,7 +44,7 @@ class Interpreter {
   /// low 64 bits of the first result come back.
   uint64_t runScalar(const Function& function, std::initializer_list<uint64_t> arguments = {});
 
-  Memory& memory() { return memory_; }
+  AddressSpace& memory() { return memory_; }
   uint64_t addressOf(SymbolId symbol);
   uint64_t steps() const { return steps_; }
 
@@ -58,7 +58,7 @@ class Interpreter {
 
   Module& module_;
   Options options_;
-  Memory memory_;
+  AddressSpace memory_;
   uint64_t steps_ = 0;
   // Keyed by the index of a SymbolId, since passes add symbols.
   std::unordered_map<uint32_t, uint64_t> addresses_;

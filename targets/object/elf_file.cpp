@@ -79,7 +79,8 @@ class ElfFile::Writer {
 
   ElfSymbolId signatureOf(const std::string& group, SectionId member) {
     const auto found = file_.groupSignatures_.find(group);
-    return found != file_.groupSignatures_.end() ? found->second : file_.addSymbol(group, {member});
+    return found != file_.groupSignatures_.end() ? found->second
+                                                 : file_.addSymbol(group, {{member}});
   }
 
   void numberSections() {

@@ -54,8 +54,8 @@ bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
   constexpr size_t kWindow = 4;
   const Register tested = test.registers[0];
   if (test.hasMemory() || tested != test.registers[1]) return false;
-  for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
-    const Operation& earlier = before[i];
+  for (size_t back = 1; back <= std::min(before.size(), kWindow); ++back) {
+    const Operation& earlier = before[before.size() - back];
     const bool isStore =
         earlier.opcode == op::Store || (earlier.opcode == op::StoreImm && earlier.hasMemory());
     if (isStore) continue;
@@ -74,8 +74,8 @@ bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
 bool isComparedAlready(std::span<const Operation> before, const Operation& compare) {
   constexpr size_t kWindow = 6;
   if (compare.hasMemory()) return false;
-  for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
-    const Operation& earlier = before[i];
+  for (size_t back = 1; back <= std::min(before.size(), kWindow); ++back) {
+    const Operation& earlier = before[before.size() - back];
     if (earlier.opcode == compare.opcode) {
       return earlier.registers == compare.registers && earlier.width == compare.width &&
              earlier.immediate == compare.immediate && !earlier.hasMemory();

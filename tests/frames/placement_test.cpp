@@ -70,7 +70,7 @@ Placement placementOf(const Convention& convention, std::string_view signature) 
 
 std::string placed(const Convention& convention, std::string_view signature) {
   const Placement placement = placementOf(convention, signature);
-  const std::string arguments = describe(placement.arguments);
+  std::string arguments = describe(placement.arguments);
   if (placement.results.empty()) return arguments;
   return arguments + (arguments.empty() ? "-> " : " -> ") + describe(placement.results);
 }

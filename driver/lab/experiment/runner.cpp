@@ -55,7 +55,7 @@ Outcome Runner::observe(const ProcessResult& result) const {
   if (result.end == ProcessResult::End::TimedOut) return {ending + " (see --timeout)"};
   if (result.end == ProcessResult::End::Flooded) return {ending + " (see --output-limit)"};
   if (result.end != ProcessResult::End::Exited) return {ending};
-  Behaviour behaviour{result.status, {{"standard output", digestOfOutput(result.output)}}};
+  Conduct behaviour{result.status, {{"standard output", digestOfOutput(result.output)}}};
   for (const std::string& name : workload_.outputs) {
     const std::string path = directory_.pathOf(name);
     if (!isRegularFile(path)) return {fmt::format("{} and left no file '{}'", ending, name)};

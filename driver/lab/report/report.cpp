@@ -70,7 +70,7 @@ void mergeBaselines(Result& kept, const Result& other) {
 
 }  // namespace
 
-std::string differenceOf(const Behaviour& behaviour, const Behaviour& expected) {
+std::string differenceOf(const Conduct& behaviour, const Conduct& expected) {
   if (behaviour.exitStatus != expected.exitStatus) {
     return fmt::format("exit status {} differs from {}", behaviour.exitStatus, expected.exitStatus);
   }

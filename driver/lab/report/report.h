@@ -24,7 +24,7 @@ struct Configuration {
 };
 
 /// What a run did that others can see.
-struct Behaviour {
+struct Conduct {
   struct Output {
     std::string name;
     std::string digest;
@@ -33,7 +33,7 @@ struct Behaviour {
   std::vector<Output> outputs;
 };
 /// Such as "standard output differs". Empty if nothing does.
-std::string differenceOf(const Behaviour& behaviour, const Behaviour& expected);
+std::string differenceOf(const Conduct& behaviour, const Conduct& expected);
 
 struct Count {
   std::string key;  ///< As in `tenon stats --json`.
@@ -52,7 +52,7 @@ struct FunctionCost {
 /// What one run of one build came to.
 struct Outcome {
   std::string failure;  ///< Why there is nothing else; or empty.
-  Behaviour behaviour;
+  Conduct behaviour;
   std::vector<Count> totals;
   double conventionShare = 0;  ///< The part of its calls that used the chosen convention.
 

@@ -284,6 +284,7 @@ TEST_P(Counting, CountsSurviveEveryWayOfEnding) {
   const std::array<std::pair<int, uint64_t>, 4> expected{
       {{0, 1105}, {4, 105}, {5, 100}, {128 + SIGKILL, 100}}};
   std::vector<std::future<CountedRun>> runs;
+  runs.reserve(expected.size());
   for (size_t i = 0; i < expected.size(); ++i) {
     runs.push_back(std::async(std::launch::async, [&program, i] {
       return program.run(std::vector<std::string>(i, "word"), {.capturesErrors = true});

@@ -1,5 +1,6 @@
 // What LLVM's instructions and intrinsics compute, checked with the IR interpreter.
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -212,7 +213,7 @@ TEST(LlvmIntrinsics, MatchExactIntegerArithmetic) {
       const Int128 least = isSigned ? number(1ULL << (bits - 1)) : 0;
       const Int128 most = lowMask(bits - isSigned);
       const auto call = [&](const std::string& result, const std::string& name) {
-        return "call " + result + " @llvm." + (isSigned ? "s" : "u") + name + ".T(T %a, T %b)";
+        return fmt::format("call {} @llvm.{}{}.T(T %a, T %b)", result, isSigned ? "s" : "u", name);
       };
       for (const std::string name : {"add", "sub", "mul"}) {
         // Even a product that overflows 128 bits is still out of range once it has wrapped.

@@ -248,7 +248,7 @@ TEST(Interpreter, ReportsWhatIsUndefined) {
 /// As much of libc as the examples use.
 Values callLibc(Interpreter& interpreter, std::string_view name, const Values& arguments,
                 std::string& output) {
-  Memory& memory = interpreter.memory();
+  AddressSpace& memory = interpreter.memory();
   if (name == "div") {
     const uint64_t result = memory.allocate(8, 4);
     memory.store(result, arguments[0] / arguments[1]);

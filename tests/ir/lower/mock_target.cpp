@@ -93,7 +93,7 @@ Helpers makeHelpers(bool isEabi) {
 /// One call to the runtime, which takes its arguments and gives its results in pieces.
 class RuntimeCall {
  public:
-  RuntimeCall(const MockTarget& target, Memory& memory, const Values& arguments)
+  RuntimeCall(const MockTarget& target, AddressSpace& memory, const Values& arguments)
       : target_(target), memory_(memory), arguments_(arguments) {}
 
   Values run(std::string_view name, const Helpers& helpers) {
@@ -183,7 +183,7 @@ class RuntimeCall {
   }
 
   const MockTarget& target_;
-  Memory& memory_;
+  AddressSpace& memory_;
   const Values& arguments_;
   Values results_;
   size_t next_ = 0;

@@ -93,7 +93,7 @@ class Probe {
 
   void check(const MockTarget& target, Samples& samples, unsigned rounds) {
     Interpreter interpreter(module_, target.runtime());
-    Memory& memory = interpreter.memory();
+    AddressSpace& memory = interpreter.memory();
     const uint64_t buffer = memory.allocate(kSlot * count() + instruction_.type.bytes(), 1);
     for (unsigned round = 0; round < rounds; ++round) {
       const Values operands = draw(samples);

@@ -135,7 +135,7 @@ class ExpressionWriter {
   unsigned anyWidth() { return dice_.oneOf({1, 1, 8, 8, 13, 32, 64}); }
   std::string convert(unsigned bits, int depth) {
     const unsigned from = anyWidth();
-    const std::string operand = value(from, depth);
+    std::string operand = value(from, depth);
     if (from == bits) return operand;
     return define(bits,
                   format("{} {}", from > bits ? "trunc" : dice_.oneOf({"zext", "sext"}), operand));

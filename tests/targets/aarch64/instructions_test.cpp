@@ -48,7 +48,7 @@ Samples accessSamples(MachineOpcode opcode) {
     const unsigned widest = registers[0].isFloat() ? (isSigned ? 0 : 16)
                             : isSigned             ? (opcode == kLdrsX ? 4 : 2)
                                                    : 8;
-    for (uint8_t width = isPair ? 4 : 1; width <= widest; width *= 2) {
+    for (uint8_t width = isPair ? 4 : 1; width <= static_cast<uint8_t>(widest); width *= 2) {
       const Operation access{
           .opcode = opcode, .width = width, .registers = registers, .base = x(9)};
       const auto add = [&](Addressing addressing, int32_t offset) -> Operation& {

@@ -56,7 +56,8 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
   if (row.format == Format::Target) {
     if (opcode != op::Jcc) samples.push_back({.opcode = opcode, .reference = test::kSampleSymbol});
     if (opcode != op::Jcc && opcode != op::Jmp) return;
-    for (uint8_t condition = 0; condition < (opcode == op::Jcc ? 16 : 1); ++condition) {
+    const uint8_t conditions = opcode == op::Jcc ? 16 : 1;
+    for (uint8_t condition = 0; condition < conditions; ++condition) {
       for (const int32_t distance : {-126, 129, -127, 200, 70000}) {
         Operation jump{
             .opcode = opcode, .modifier = condition, .reference = test::labelAt(distance)};

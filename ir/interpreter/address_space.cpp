@@ -1,4 +1,4 @@
-#include "tenon/ir/interpreter/memory.h"
+#include "tenon/ir/interpreter/address_space.h"
 
 #include <fmt/core.h>
 
@@ -16,10 +16,10 @@ constexpr uint64_t kGap = 64;
 }  // namespace
 
 // Addresses start high, so that code which drops a pointer's upper bits goes wrong.
-Memory::Memory(unsigned pointerBits)
+AddressSpace::AddressSpace(unsigned pointerBits)
     : next_(uint64_t{1} << (pointerBits * 3 / 4)), end_(lowMask(pointerBits - 1) * 2) {}
 
-uint64_t Memory::allocate(uint64_t bytes, uint64_t alignment, uint8_t fill) {
+uint64_t AddressSpace::allocate(uint64_t bytes, uint64_t alignment, uint8_t fill) {
   const uint64_t address = alignUp(next_, alignment) | alignment;
   if (bytes > kCapacity - liveBytes_ || address + bytes > end_) throw Error("out of memory");
   objects_[address].bytes.assign(bytes, fill);
@@ -28,12 +28,12 @@ uint64_t Memory::allocate(uint64_t bytes, uint64_t alignment, uint8_t fill) {
   return address;
 }
 
-void Memory::release(uint64_t object) {
+void AddressSpace::release(uint64_t object) {
   liveBytes_ -= objects_.at(object).bytes.size();
   objects_.erase(object);
 }
 
-uint64_t Memory::objectHolding(uint64_t address, uint64_t count) const {
+uint64_t AddressSpace::objectHolding(uint64_t address, uint64_t count) const {
   if (auto found = objects_.upper_bound(address); found != objects_.begin()) {
     const auto& [start, object] = *--found;
     if (count <= object.bytes.size() && address - start <= object.bytes.size() - count)
@@ -42,13 +42,13 @@ uint64_t Memory::objectHolding(uint64_t address, uint64_t count) const {
   throw Error(fmt::format("an access to {} bytes at {:#x} is out of bounds", count, address));
 }
 
-std::span<const uint8_t> Memory::read(uint64_t address, uint64_t count) const {
+std::span<const uint8_t> AddressSpace::read(uint64_t address, uint64_t count) const {
   if (count == 0) return {};
   const uint64_t start = objectHolding(address, count);
   return std::span(objects_.at(start).bytes).subspan(address - start, count);
 }
 
-std::span<uint8_t> Memory::write(uint64_t address, uint64_t count) {
+std::span<uint8_t> AddressSpace::write(uint64_t address, uint64_t count) {
   if (count == 0) return {};
   const uint64_t start = objectHolding(address, count);
   Object& object = objects_.at(start);
@@ -56,23 +56,23 @@ std::span<uint8_t> Memory::write(uint64_t address, uint64_t count) {
   return std::span(object.bytes).subspan(address - start, count);
 }
 
-WideInt Memory::load(uint64_t address, unsigned bits) const {
+WideInt AddressSpace::load(uint64_t address, unsigned bits) const {
   const auto bytes = read(address, (bits + 7) / 8);
   std::vector<uint64_t> words((bits + 63) / 64);
   for (size_t i = 0; i < bytes.size(); ++i) words[i / 8] |= uint64_t{bytes[i]} << i % 8 * 8;
   return {bits, words};
 }
 
-void Memory::store(uint64_t address, const WideInt& value) {
+void AddressSpace::store(uint64_t address, const WideInt& value) {
   const auto bytes = write(address, (value.width() + 7) / 8);
   for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = value.words()[i / 8] >> i % 8 * 8;
 }
 
-void Memory::copy(uint64_t to, uint64_t from, uint64_t count) {
+void AddressSpace::copy(uint64_t to, uint64_t from, uint64_t count) {
   if (count != 0) std::memmove(write(to, count).data(), read(from, count).data(), count);
 }
 
-std::string Memory::stringAt(uint64_t address) const {
+std::string AddressSpace::stringAt(uint64_t address) const {
   std::string text;
   while (const uint8_t byte = read(address + text.size(), 1)[0]) text += static_cast<char>(byte);
   return text;

@@ -13,12 +13,12 @@
 
 namespace tenon {
 
-class Memory {
+class AddressSpace {
  public:
   /// The most bytes that may be alive at once.
   static constexpr uint64_t kCapacity = uint64_t{1} << 30;
 
-  explicit Memory(unsigned pointerBits);
+  explicit AddressSpace(unsigned pointerBits);
 
   /// The new object is aligned as asked and no better, so that a wrong assumption shows.
   uint64_t allocate(uint64_t bytes, uint64_t alignment, uint8_t fill = 0);
