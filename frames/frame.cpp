@@ -80,9 +80,10 @@ FrameAddress Frame::addressOf(SlotId slot, bool isInsideFrame) const {
   return {stackPointer, offsets_[slot] + static_cast<int64_t>(isInsideFrame ? size_ : entrySize())};
 }
 
-Cause Frame::causeOf(Register saved, bool isRestore) const {
-  if (saved == registers().linkRegister) return Cause::ReturnAddress;
-  if (saved == registers().framePointer && function_.usesFramePointer) return Cause::FramePointer;
+Cause causeOfSaving(const MachineFunction& function, Register saved, bool isRestore) {
+  const RegisterFile& registers = *function.registerFile;
+  if (saved == registers.linkRegister) return Cause::ReturnAddress;
+  if (saved == registers.framePointer && function.usesFramePointer) return Cause::FramePointer;
   return isRestore ? Cause::CalleeRestore : Cause::CalleeSave;
 }
 

@@ -24,6 +24,9 @@ struct FrameAddress {
   int64_t offset;
 };
 
+/// The cause of an instruction that saves or restores `saved`.
+Cause causeOfSaving(const MachineFunction& function, Register saved, bool isRestore);
+
 class Frame {
  public:
   /// A prologue touches the stack at least this often, so that it cannot step over a guard page.
@@ -75,8 +78,9 @@ class Frame {
   const SaveArea& saveArea() const { return saveArea_; }
   /// How far the prologue moves the stack pointer after the save area. May be 0.
   uint64_t bodyBytes() const { return size_ - saveArea_.bytes; }
-  /// The cause of an instruction that saves or restores `saved`.
-  Cause causeOf(Register saved, bool isRestore) const;
+  Cause causeOf(Register saved, bool isRestore) const {
+    return causeOfSaving(function_, saved, isRestore);
+  }
 
  private:
   uint64_t placeSlots(const IdVector<SlotId, Flag>& isUsed);

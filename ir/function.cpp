@@ -10,7 +10,6 @@ namespace {
 constexpr size_t kInitialFloatingSlots = 64;
 
 size_t hashFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   const uint64_t kind = static_cast<uint64_t>(opcode) << 16 | type.code();
   const uint64_t rest = kind << 32 | static_cast<uint32_t>(immediate);
   const uint64_t mixed = payload * kGoldenRatio + rest;

@@ -206,7 +206,7 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
     }
     if (mayCommute(function_, instruction)) voteFor(operands[2].value, use.frequency);
   }
-  if (interval.stage <= Interval::Stage::Region) {
+  if (interval.stage <= Interval::Stage::LastRegion) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
          i = webs_.affinities[i].next) {
       voteFor(webs_.affinities[i].other, webs_.affinities[i].frequency);

@@ -8,13 +8,14 @@
 namespace tenon {
 
 struct Interval {
-  /// How it is split if it finds no register. Each piece is at a later stage than its parent.
+  /// How it is split if it finds no register. A piece is smaller than its parent, or at a later
+  /// stage.
   enum class Stage : uint8_t {
-    Whole,    ///< Into regions, then into loops.
-    Loop,     ///< Into regions, then into runs of uses.
-    Region,   ///< Likewise.
-    Run,      ///< Into single instructions.
-    Minimal,  ///< It must get one.
+    Whole,       ///< Into regions, then into runs of uses.
+    Region,      ///< Likewise.
+    LastRegion,  ///< Into runs of uses.
+    Run,         ///< Into single instructions.
+    Minimal,     ///< It must get one.
   };
 
   VirtualId web;

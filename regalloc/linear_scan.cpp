@@ -64,7 +64,7 @@ class LinearScan {
 
     const bool spansBlocks = positions_.blockAt(rest_.ranges.front().start) !=
                              positions_.blockAt(rest_.ranges.back().end - 1);
-    if (spansBlocks && interval.stage < Stage::Region) splitOffRegions(id);
+    if (spansBlocks && interval.stage < Stage::LastRegion) splitOffRegions(id);
     splitIntoRuns(interval);
   }
 
@@ -80,7 +80,7 @@ class LinearScan {
       // A region that is evicted may look for others, as long as it is smaller than its parent.
       const bool isSmaller = piece_.uses.size() < assignment_.usesOf(id).size();
       const Stage stage =
-          isSmaller || assignment_[id].stage == Stage::Whole ? Stage::Loop : Stage::Region;
+          isSmaller || assignment_[id].stage == Stage::Whole ? Stage::Region : Stage::LastRegion;
       assignment_.assign(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses), reg);
     }
   }

@@ -4,7 +4,7 @@
 // preference one that saves a move; or evicts lighter intervals; or is set aside. Nothing is split
 // until the scan ends, because only then is it known where registers are free. The second pass
 // takes what was set aside, heaviest first, and splits it: into the regions where some register is
-// free (region_split.h), then into loops, runs of uses and single instructions. Pieces compete like
+// free (region_split.h), then into runs of uses and single instructions. Pieces compete like
 // any other interval, and whatever no piece covers lives in the web's slot.
 #pragma once
 

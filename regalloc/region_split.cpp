@@ -183,7 +183,7 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   };
   for (const Span& span : spans_) {
     const RegisterSet free = contenders - span.taken;
-    auto& bucket = buckets[free.mask * 0x9E3779B97F4A7C15 >> (64 - kBucketBits)];
+    auto& bucket = buckets[free.mask * kGoldenRatio >> (64 - kBucketBits)];
     if (bucket.first != free) award(bucket);
     bucket.first = free;
     bucket.second += span.frequency * (span.uses.count != 0 ? kUseEmphasis : 1);

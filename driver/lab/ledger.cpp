@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tenon/frames/frame.h"
+
 namespace tenon {
 namespace {
 
@@ -136,7 +138,7 @@ class Ledger::Writer {
     }
     if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
       for (const Register saved : behaviour.registers) {
-        chargeValues(run, tally, causeOfSaving(saved, behaviour.loads), 1);
+        chargeValues(run, tally, causeOfSaving(*code_.function, saved, behaviour.loads), 1);
       }
     } else if (behaviour.values != 0) {
       chargeValues(run, tally, cause, behaviour.values);
@@ -147,15 +149,6 @@ class Ledger::Writer {
     if (movesReturnAddress || (behaviour.values != 0 && trafficOf(cause) != nullptr)) {
       charge(tally, &Totals::frameInstructions);
     }
-  }
-
-  Cause causeOfSaving(Register saved, bool isRestore) const {
-    const MachineFunction& function = *code_.function;
-    if (saved == function.registerFile->linkRegister) return Cause::ReturnAddress;
-    if (saved == function.registerFile->framePointer && function.usesFramePointer) {
-      return Cause::FramePointer;
-    }
-    return isRestore ? Cause::CalleeRestore : Cause::CalleeSave;
   }
 
   void chargeValues(RunId run, TallyId tally, Cause cause, uint32_t values) {

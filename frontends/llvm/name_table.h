@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/ir/support/bits.h"
+
 namespace tenon::ll {
 
 /// Open addressing over views into the source text, which must outlive the table.
@@ -36,7 +38,6 @@ class NameTable {
   static constexpr size_t kInitialSlots = 64;
 
   static size_t hashOf(std::string_view name) {
-    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     uint64_t hash = name.size();
     const auto mix = [&](const char* at) {
       uint64_t word = 0;

@@ -51,7 +51,6 @@ void Loops::arrange(const FlowGraph& graph) {
     const LoopId id = innermost_[block];
     if (id && loops_[id].header == block) {
       Loop& loop = loops_[id];
-      if (loop.parent) loop.depth = loops_[loop.parent].depth + 1;
       nextInLoop[id] = loop.blocks.first = next(loop.parent);
       next(loop.parent) += loop.blocks.count;
     }

@@ -10,7 +10,6 @@ using LoopId = Id<struct Loop>;
 struct Loop {
   BlockId header;
   LoopId parent;
-  uint32_t depth = 1;
   Slice blocks;  ///< In Loops::order(), inner loops included. The header is first.
 };
 
@@ -24,7 +23,6 @@ class Loops {
   size_t size() const { return loops_.size(); }
   /// The innermost loop around `block`, or none.
   LoopId loopOf(BlockId block) const { return innermost_[block]; }
-  uint32_t depthOf(BlockId block) const { return loopOf(block) ? loops_[loopOf(block)].depth : 0; }
   bool contains(LoopId loop, BlockId block) const {
     return positions_[block] - loops_[loop].blocks.first < loops_[loop].blocks.count;
   }

@@ -19,7 +19,6 @@ namespace {
 
 using enum Opcode;
 
-constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 constexpr unsigned kAccessCacheBits = 5;
 
 /// The same for both orders of the first two operands.

@@ -5,6 +5,9 @@
 
 namespace tenon {
 
+/// Multiplying by this spreads a key over the high bits, for hashing.
+inline constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
 /// The lowest `bits` bits set; all of them from 64 up.
 constexpr uint64_t lowMask(unsigned bits) { return bits >= 64 ? ~0ULL : (1ULL << bits) - 1; }
 

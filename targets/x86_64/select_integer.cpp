@@ -176,8 +176,8 @@ void Selector::selectMultiply(Value value) {
     }
   } else if (const Value high = earlierTwin(value, Opcode::UMulHigh)) {
     def(high);
-    twins_.emplace_back(high, value);
-  } else if (!twins_.empty() && twins_.back().first == value) {
+    twins_ = {high, value};
+  } else if (twins_.earlier == value) {
     selectWide(value, op::MulWide, Opcode::Mul, Opcode::UMulHigh);
   } else {
     if (isInMemory(left, width)) std::swap(left, right);
@@ -188,7 +188,7 @@ void Selector::selectMultiply(Value value) {
 /// An `opcode` on the same operands, shortly before `value`, that is free to compute both.
 Value Selector::earlierTwin(Value value, Opcode opcode) const {
   constexpr unsigned kWindow = 8;
-  if (!twins_.empty()) return {};
+  if (twins_.earlier) return {};
   Value other = at(value).previous;
   for (unsigned steps = 0; other && steps < kWindow; ++steps, other = at(other).previous) {
     if (at(other).is(opcode) && at(other).operands[0] == at(value).operands[0] &&
@@ -203,13 +203,13 @@ Value Selector::earlierTwin(Value value, Opcode opcode) const {
 void Selector::selectWide(Value value, MachineOpcode opcode, Opcode inRax, Opcode inRdx) {
   const bool isInRax = at(value).is(inRax);
   Value twin;
-  if (!twins_.empty() && twins_.back().first == value) {
-    twin = twins_.back().second;
-    twins_.pop_back();
+  if (twins_.earlier == value) {
+    twin = twins_.later;
+    twins_ = {};
   } else if (opcode != op::ImulWide && !immediateOf(at(value).operands[1])) {
     if (const Value earlier = earlierTwin(value, isInRax ? inRdx : inRax)) {
       def(earlier);
-      twins_.emplace_back(earlier, value);
+      twins_ = {earlier, value};
       return;
     }
   }

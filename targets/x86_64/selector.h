@@ -102,8 +102,11 @@ class Selector final : public tenon::Selector {
                 isLoad ? memoryOf(last) : Memory{.reference = literalOf(last)});
   }
 
-  /// Instructions whose results an earlier twin has agreed to compute, each after that twin.
-  std::vector<std::pair<Value, Value>> twins_;
+  /// An instruction, not yet selected, that has agreed to compute a later one's result too.
+  struct Twins {
+    Value earlier;
+    Value later;
+  } twins_;
   SlotId registerSaveArea_;
   SlotId x87Scratch_;
 };
