@@ -98,7 +98,8 @@ class Liveness {
       // Roles are too mixed for a branch predictor, so this is all arithmetic.
       const unsigned role = bitOf(operand.role);
       const bool isWrite = isDefinition(operand.role);
-      const bool isTied = (role == bitOf(Role::Tied)) | (hasTied & (&operand == operands.data())) |
+      const bool isFirst = &operand == operands.data();
+      const bool isTied = (role == bitOf(Role::Tied)) | (hasTied & isFirst) |
                           (commutes & (role == bitOf(Role::Foldable)));
       const bool outlastsWrite = writesEarly | (hasTied & !isTied & (tied != operand.value));
       const Use use{
