@@ -95,6 +95,11 @@ Value Function::address(LocalId local, int32_t offset) {
   return internFloating(Opcode::LocalAddress, pointerType(), local.index, offset);
 }
 
+Value Function::address(SymbolId owner, LocalId local, int32_t offset) {
+  const uint64_t payload = uint64_t{owner.index} << 32 | local.index;
+  return internFloating(Opcode::OuterAddress, pointerType(), payload, offset);
+}
+
 Value Function::placeholder(Type type) {
   // A Phi with no operands and no block: nothing folds through it.
   const Value value = create({.opcode = Opcode::Phi, .type = type});
@@ -159,6 +164,11 @@ SignatureId Function::addSignature(const Signature& signature) {
 void Function::setLocation(Value value, Location location) {
   if (value.index >= locations_.size()) locations_.resize(instructions.size());
   locations_[value] = location;
+}
+
+void Function::setName(LocalId local, std::string_view name) {
+  if (local.index >= localNames_.size()) localNames_.resize(locals.size());
+  localNames_[local] = name;
 }
 
 }  // namespace tenon

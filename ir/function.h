@@ -34,6 +34,8 @@ struct Local {
   uint32_t alignment;
   /// The stack protector's copy of its secret, which lies above every other local.
   bool isGuard = false;
+  /// It is in the frame because a nested function uses it.
+  bool isCaptured = false;
 };
 
 /// `symbol` names the start of `block`, for an IndirectJump.
@@ -75,6 +77,10 @@ class Function {
   Location locationOf(Value value) const {
     return value.index < locations_.size() ? locations_[value] : Location();
   }
+  /// What the source calls `local`; empty if that is not known.
+  std::string_view nameOf(LocalId local) const {
+    return local.index < localNames_.size() ? localNames_[local] : std::string_view();
+  }
 
   /// Walks a block. The loop's body may remove the current instruction, or insert around it; what
   /// it inserts directly after it is not visited.
@@ -108,6 +114,8 @@ class Function {
   Value undefined(Type type);
   Value address(SymbolId symbol, int32_t offset = 0);
   Value address(LocalId local, int32_t offset = 0);
+  /// Of a local of `owner`, which is a function that encloses this one.
+  Value address(SymbolId owner, LocalId local, int32_t offset = 0);
   /// Stands for a value that is not built yet, until replace() says which.
   Value placeholder(Type type);
 
@@ -148,6 +156,7 @@ class Function {
   SignatureId addSignature(const Signature& signature);
   void setSignature(const Signature& signature) { ownSignature_ = addSignature(signature); }
   void setLocation(Value value, Location location);
+  void setName(LocalId local, std::string_view name);
 
   Module* module;
   SymbolId symbol;
@@ -161,6 +170,10 @@ class Function {
   bool needsFramePointer = false;
   bool needsStackProtector = false;
   bool forbidsRedZone = false;
+  /// The front end promises that it is called at most once in the life of the process.
+  bool runsOnce = false;
+  /// How many of its parameters are variables of enclosing functions, or their addresses.
+  uint32_t liftedParameters = 0;
   /// It only carries calls from one convention to another.
   bool isBridge = false;
   /// Parameters, arguments and results have become the pieces that conventions place.
@@ -202,6 +215,7 @@ class Function {
   std::vector<Parameter> parameters_;
   IdVector<SignatureId, StoredSignature> signatures_;
   IdVector<Value, Location> locations_;
+  IdVector<LocalId, std::string> localNames_;
   SignatureId ownSignature_;
   std::vector<Value> floatingTable_;  ///< Open addressing; at most half full.
   uint32_t floatingCount_ = 0;

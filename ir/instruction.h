@@ -43,9 +43,13 @@ struct Instruction {
 
   SymbolId symbol() const { return SymbolId(operands[0].index); }
   LocalId local() const { return LocalId(operands[0].index); }
+  SymbolId owner() const { return SymbolId(operands[1].index); }
   Condition condition() const { return static_cast<Condition>(detail); }
   FloatCondition floatCondition() const { return static_cast<FloatCondition>(detail); }
   Access access() const { return std::bit_cast<Access>(detail); }
+  /// Of a Load or Store: it is there to reach a variable of an enclosing function.
+  bool isNonLocal() const { return static_cast<bool>(operands[2]); }
+  void markNonLocal() { operands[2] = Value(0); }
 
   /// Where the operand list or the words lie in the function's pools.
   Slice slice() const { return {operands[1].index, operands[2].index}; }

@@ -42,6 +42,7 @@ struct Symbol {
   /// Code that Tenon cannot see may use it, even if it is module-local. `__attribute__((used))`.
   bool isKept = false;
   uint32_t alignment = 1;
+  Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
   std::string section;  ///< Empty for the usual one.
   std::string comdat;   ///< The group that the linker keeps one copy of; usually empty.
 
@@ -138,6 +139,10 @@ class Module {
   Type pointerType;
   /// Whether readers keep source locations, for line tables.
   bool keepsLocations = false;
+  /// Whether any function is nested, or makes or calls a function value.
+  bool usesNesting = false;
+  /// Whether closures on the heap are collected objects, which references point to.
+  bool collectsClosures = false;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;
   std::vector<Data> data;

@@ -28,6 +28,7 @@ enum : uint8_t {
   X(Undefined, "undef", 0, kFloating) \
   X(Address, "address", 0, kFloating)        /* symbol() + immediate */ \
   X(LocalAddress, "local", 0, kFloating)     /* local() + immediate */ \
+  X(OuterAddress, "outer", 0, kFloating)     /* the same, of the enclosing function owner() */ \
   X(Alias, "alias", 1, kFloating)            /* what Function::replace() leaves behind */ \
   X(Parameter, "parameter", 0, 0)            /* number `immediate`; these open the entry block */ \
   X(Phi, "phi", 0, kList)                    /* one operand for each distinct predecessor */ \
@@ -98,6 +99,8 @@ enum : uint8_t {
   X(Opaque, "opaque", 1, kEffect)            /* its operand, hidden from every pass; also a */ \
                                              /* barrier that no memory access crosses */ \
   X(Trap, "trap", 0, kEffect) \
+  X(Closure, "closure", 1, 0)                /* the function at an Address, as a value; */ \
+                                             /* detail: kDownward */ \
   X(Call, "call", 0, kEffect | kList)        /* callee, arguments; signatureOf(); detail: */ \
                                              /* call::Flags. Gives the first result, if any. */ \
   X(Result, "result", 1, 0)                  /* result `immediate` (from 1) of a call; these */ \
@@ -137,6 +140,8 @@ constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<
 /// Details of divisions and of bit counts: promises that allow shorter code.
 inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
 inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.
+/// Of a Closure: a promise that it is not called once the function that made it has returned.
+inline constexpr uint8_t kDownward = 1;
 
 /// Neighbours are each other's negation.
 enum class Condition : uint8_t { Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule };

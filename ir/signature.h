@@ -61,6 +61,8 @@ enum class ConventionName : uint8_t {
   PreserveMost,
   PreserveAll,
   PreserveNone,
+  /// Of a call whose callee is a function value, which Opcode::Closure makes, and not an address.
+  Closure,
 };
 
 /// A view. The signature of a variadic call lists every argument that the call passes.

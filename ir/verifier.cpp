@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/text.h"
 
 namespace tenon {
@@ -143,6 +144,10 @@ class Verifier {
       case Opcode::LocalAddress:
         return require(value.local().index < function_.locals.size() && value.type == pointer_,
                        "an operand names a local that does not exist");
+      case Opcode::OuterAddress:
+        return require(value.owner() != function_.symbol &&
+                           isWithin(*function_.module, function_.symbol, value.owner()),
+                       "an operand names a local of a function that does not enclose this one");
       case Opcode::Alias: fail(value_, "an operand is an unresolved alias");
       default: fail(value_, "an operand is in no block");
     }
@@ -212,6 +217,7 @@ class Verifier {
       case Undefined:
       case Address:
       case LocalAddress:
+      case OuterAddress:
       case Alias: fail(value_, "a floating value is linked into a block");
       case Parameter: return checkParameter(instruction);
       case Phi: return checkPhiTypes(type);
@@ -299,6 +305,7 @@ class Verifier {
       case OutgoingAddress:
       case FrameAddress:
       case ReturnAddress: return expectResult(instruction, pointer_);
+      case Closure: return checkClosure(instruction);
       case Call: return checkCall(instruction);
       case Result: return checkResult(instruction);
       case Jump:
@@ -416,6 +423,15 @@ class Verifier {
     checkSignature(signature);
     expectList(operands.subspan(1), signature.parameters, "argument");
     expectResult(call, signature.results.empty() ? kVoid : signature.results[0].type);
+  }
+
+  void checkClosure(const Instruction& closure) const {
+    const Instruction& named = function_[closure.operands[0]];
+    require(function_.module->usesNesting, "'closure' needs a module that uses nesting");
+    require(named.is(Opcode::Address) && named.immediate == 0 &&
+                function_.module->symbols[named.symbol()].kind == SymbolKind::Function,
+            "'closure' needs the name of a function");
+    expectResult(closure, pointer_);
   }
 
   void checkResult(const Instruction& result) const {
