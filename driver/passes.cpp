@@ -1,5 +1,9 @@
 #include "tenon/driver/passes.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "tenon/driver/register_budget.h"
 #include "tenon/frames/align_stack_objects.h"
 #include "tenon/frames/check_frame.h"
@@ -17,7 +21,17 @@
 namespace tenon {
 namespace {
 
-using enum Pass::When;
+struct PassRow {
+  /// It runs only if the options want at least this much, and never after the output is made.
+  enum class When : uint8_t { Always, Optimizing, Verifying, Rewriting };
+
+  std::string_view name;
+  When when;
+  Pass::Leaves leaves;
+  void (*run)(Unit& unit);
+};
+
+using enum PassRow::When;
 using enum Pass::Leaves;
 
 bool optimizes(const Unit& u) { return u.options.optimizationLevel > 0; }
@@ -49,10 +63,11 @@ void allocate(Unit& u) {
   if (u.conventions.hasChosen()) protectWideFloats(u.machine, platformOf(u));
   u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
   // A slot that every call shares would not last until a longjmp.
-  if (!savesSimply(u) || u.machine.callsReturnsTwice) return allocateRegisters(u.machine, u.budget);
+  if (!savesSimply(u) || u.machine.callsReturnsTwice)
+    return allocateRegisters(u.machine, u.budget, u.options.allocator);
   const std::vector<RegisterSet> clobbers = hideClobbers(u.machine);
   adaptToHiddenClobbers(u.budget, clobbers);
-  allocateRegisters(u.machine, u.budget);
+  allocateRegisters(u.machine, u.budget, u.options.allocator);
   saveAroundCalls(u.machine, clobbers);
 }
 
@@ -74,7 +89,7 @@ void expand(Unit& u) {
 }
 
 // clang-format off
-constexpr std::array kPasses = std::to_array<Pass>({
+constexpr std::array kPasses = std::to_array<PassRow>({
   {"read body",        Always,     Ssa,     readBody},
   {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
@@ -103,7 +118,7 @@ constexpr std::array kPasses = std::to_array<Pass>({
 });
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
-constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, Pass>>({
+constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRow>>({
   {"add counters", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
   {"add counters", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
@@ -112,19 +127,32 @@ constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, Pass>>
 });
 // clang-format on
 
+void checkPlaces(std::span<const ExtraPass> extras) {
+  for (const ExtraPass& extra : extras) {
+    if (std::ranges::count(kPasses, extra.after, &PassRow::name) == 0) {
+      throw Error(fmt::format("pass '{}' follows '{}', which is no pass", extra.name, extra.after));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Pass> passesFor(const CompileOptions& options) {
   const auto& [last, output] = kOutputs[static_cast<size_t>(options.emit)];
+  checkPlaces(options.extraPasses);
   std::vector<Pass> passes;
-  for (const Pass& pass : kPasses) {
+  passes.reserve(kPasses.size() + 1);
+  for (const PassRow& pass : kPasses) {
     const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
                           (pass.when == Rewriting && options.rewriter != nullptr) ||
                           (pass.when == Optimizing && options.optimizationLevel > 0);
-    if (isWanted) passes.push_back(pass);
+    if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});
+    for (const ExtraPass& extra : options.extraPasses) {
+      if (extra.after == pass.name) passes.push_back({extra.name, pass.leaves, extra.run});
+    }
     if (pass.name == last) break;
   }
-  passes.push_back(output);
+  passes.push_back({std::string(output.name), output.leaves, output.run});
   return passes;
 }
 

@@ -42,14 +42,11 @@ struct Unit {
 };
 
 struct Pass {
-  /// It runs only if the options want at least this much, and never after the output is made.
-  enum class When : uint8_t { Always, Optimizing, Verifying, Rewriting };
   enum class Leaves : uint8_t { Ssa, Machine };
 
-  std::string_view name;
-  When when;
+  std::string name;
   Leaves leaves;
-  void (*run)(Unit& unit);
+  std::function<void(Unit&)> run;
 };
 
 /// The passes that `options` call for, in order. The last makes the output.

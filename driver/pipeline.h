@@ -2,12 +2,14 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tenon/ir/module.h"
+#include "tenon/regalloc/allocate.h"
 #include "tenon/targets/target.h"
 
 namespace tenon {
@@ -22,6 +24,15 @@ class CodeRewriter {
  public:
   virtual ~CodeRewriter() = default;
   virtual void rewrite(CodeList& code, const Frame& frame) = 0;
+};
+
+struct Unit;
+/// A pass from outside the table. It follows the table's pass named `after`, or takes its place if
+/// that one does not run.
+struct ExtraPass {
+  std::string name;
+  std::string after;
+  std::function<void(Unit&)> run;
 };
 
 struct CompileOptions {
@@ -49,10 +60,12 @@ struct CompileOptions {
   bool verifies = false;
   bool timesPasses = false;
   CodeRewriter* rewriter = nullptr;
+  Allocator allocator;  ///< Empty for linear scan.
+  std::vector<ExtraPass> extraPasses;
 };
 
 struct PassTime {
-  std::string_view name;
+  std::string name;
   std::chrono::nanoseconds time{};
 };
 

@@ -2,11 +2,13 @@
 //
 //   webs.h         finds where each value is live, and merges the values that phis join
 //   linear_scan.h  gives each web a register, or registers for some segments of it
+//   allocators/    or another allocator does
 //   rewrite.h      writes the registers into the code, with the moves, spills and reloads
 //   blame.h        says of each spill and reload whether a call caused it
 //   checker.h      proves the result right
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "tenon/ir/machine/function.h"
@@ -30,6 +32,11 @@ struct RegisterBudget {
   RegisterSet bestAcrossCalls;
 };
 
-void allocateRegisters(MachineFunction& function, const RegisterBudget& budget);
+class AllocationProblem;
+/// Decides in place of linear scan, unless it is empty.
+using Allocator = std::function<void(AllocationProblem&)>;
+
+void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
+                       const Allocator& allocator = {});
 
 }  // namespace tenon

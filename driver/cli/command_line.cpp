@@ -43,16 +43,43 @@ void addPassedOn(CLI::App& command, const char* names, const char* placeholder, 
 
 CLI::Validator oneOf(const Words& choices) { return CLI::IsMember(choices).description(""); }
 
+/// `choose` is given a place in `choices`.
+void addChoiceOf(CLI::App& command, const char* names, const char* help, const Words& choices,
+                 const std::function<void(size_t)>& choose) {
+  std::string placeholder;
+  for (const std::string& choice : choices)
+    placeholder += (placeholder.empty() ? "" : "|") + choice;
+  addValue(command, names, placeholder.c_str(), help, [choices, choose](const std::string& value) {
+    choose(std::find(choices.begin(), choices.end(), value) - choices.begin());
+  })->check(oneOf(choices));
+}
+
 /// `choices` are in the order of the values that they stand for, from 0.
 template <class T>
 void addChoice(CLI::App& command, const char* names, const char* help, const Words& choices,
                T& chosen) {
-  std::string placeholder;
-  for (const std::string& choice : choices)
-    placeholder += (placeholder.empty() ? "" : "|") + choice;
-  addValue(command, names, placeholder.c_str(), help, [choices, &chosen](const std::string& value) {
-    chosen = static_cast<T>(std::find(choices.begin(), choices.end(), value) - choices.begin());
-  })->check(oneOf(choices));
+  addChoiceOf(command, names, help, choices, [&chosen](size_t i) { chosen = static_cast<T>(i); });
+}
+
+template <class T>
+void addNamedChoice(CLI::App& command, const char* names, const char* help,
+                    const Choices<T>& choices, T& chosen) {
+  Words words;
+  for (const auto& choice : choices) words.push_back(choice.first);
+  addChoiceOf(command, names, help, words, [&](size_t i) { chosen = choices[i].second; });
+}
+
+void addExtensionOptions(CLI::App& command, const Extensions& extensions, CompileOptions& options) {
+  addNamedChoice(command, "--regalloc", "The register allocator", extensions.allocators(),
+                 options.allocator);
+  for (const ExtraPass& pass : extensions.passes()) {
+    addChoiceOf(command, ("--" + pass.name).c_str(), "Whether this pass runs", {"on", "off"},
+                [&](bool isOff) {
+                  std::erase_if(options.extraPasses, [&](const ExtraPass& each) {
+                    return isOff && each.name == pass.name;
+                  });
+                });
+  }
 }
 
 void addNumber(CLI::App& command, const char* names, const char* help, unsigned least,
@@ -93,6 +120,7 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
             options.storesReturnAddress);
   addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
             {"auto", "always"}, options.keepsFramePointer);
+  addExtensionOptions(command, *request.extensions, options);
   command.add_flag("--whole-program", options.isWholeProgram,
                    "The inputs are the whole executable");
   command.add_flag("--verify", options.verifies,
@@ -100,6 +128,8 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addNumber(command, "-j", "Compile on N threads; 0 for one on each core", 0, kMostThreads,
             options.threads);
   command.add_flag("--time-passes", options.timesPasses, "Report where the time goes");
+  addPassedOn(command, "--print-after", "PASS", "Print each function after PASS, or after all", "",
+              request.printedPasses);
   addPassedOn(command, "--cflag", "FLAG", "Pass FLAG to clang", "", options.clangFlags);
 }
 
@@ -134,12 +164,12 @@ void addSettings(CLI::App& command, Request& request) {
   command.set_help_flag();
   addBackEndOptions(command, request);
   addOptimizationOption(command, request.options);
-  for (const char* name : {"-j", "--cflag", "--time-passes"})
+  for (const char* name : {"-j", "--cflag", "--time-passes", "--print-after"})
     command.remove_option(command.get_option(name));
 }
 
-void applySetting(const Setting& setting, BuildOptions& options) {
-  Request request{options};
+void applySetting(const Setting& setting, BuildOptions& options, const Extensions& extensions) {
+  Request request{.options = options, .extensions = &extensions};
   CLI::App parser;
   addSettings(parser, request);
   const auto& [option, value] = setting;
@@ -159,8 +189,8 @@ CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::stri
 }
 
 /// Lets each setting that `command` has take a list, and adds those of experiments alone.
-void addAxes(CLI::App& command, std::vector<Axis>& axes) {
-  Request unused;
+void addAxes(CLI::App& command, std::vector<Axis>& axes, const Extensions& extensions) {
+  Request unused{.extensions = &extensions};
   CLI::App settings;
   addSettings(settings, unused);
   for (const CLI::Option* setting : settings.get_options()) {
@@ -260,7 +290,9 @@ Words takeCompilerArguments(const CLI::App& command, Words& words) {
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(const Extensions& extensions) {
+    request_.extensions = &extensions;
+    request_.options.extraPasses = extensions.passes();
     app_.set_version_flag("--version", std::string(versionText()));
     app_.require_subcommand(0, 1);
     app_.footer("`tenon COMMAND --help` lists a command's options.");
@@ -313,6 +345,11 @@ class CommandLine {
     app_.parse(Words(words_.rbegin(), words_.rend()));
     unsigned& threads = request_.options.threads;
     if (threads == 0) threads = std::max(1U, std::thread::hardware_concurrency());
+    for (const std::string& pass : request_.printedPasses) {
+      threads = 1;  // So that functions are printed in order.
+      printAfter(request_.options, pass,
+                 [](const std::string& text) { fmt::print(stderr, "{}", text); });
+    }
   }
 
   int compile(CLI::App& command) {
@@ -353,15 +390,19 @@ class CommandLine {
   }
 
   int experiment(CLI::App& command) {
+    const auto apply = [this](const Setting& setting, BuildOptions& options) {
+      applySetting(setting, options, *request_.extensions);
+    };
     ExperimentRequest experiment{
-        .command = words_, .isSweep = command.get_name() == "sweep", .apply = applySetting};
+        .command = words_, .isSweep = command.get_name() == "sweep", .apply = apply};
     command.footer("Whatever follows -- goes to the program.");
     addSourceOptions(command, request_);
     addBackEndOptions(command, request_);
-    command.remove_option(command.get_option("--time-passes"));
+    for (const char* name : {"--time-passes", "--print-after"})
+      command.remove_option(command.get_option(name));
     command.get_option("-j")->description("Run N jobs at once; by default, one on each core");
     request_.options.threads = 0;
-    addAxes(command, experiment.axes);
+    addAxes(command, experiment.axes, *request_.extensions);
     addReportOptions(command, experiment.reports);
     addExperimentOptions(command, experiment);
     experiment.arguments = splitAtSeparator(words_);
@@ -438,12 +479,13 @@ void report(std::string_view message) {
 
 }  // namespace
 
-int runCommandLine(Words arguments) {
+int runCommandLine(int argc, const char* const* argv, const Extensions& extensions) {
+  Words arguments(argv + std::min(argc, 1), argv + argc);
   const bool isRun =
       !arguments.empty() && (arguments.front() == "run" || arguments.front() == "stats");
   int status = kFailure;
   try {
-    return CommandLine().execute(std::move(arguments));
+    return CommandLine(extensions).execute(std::move(arguments));
   } catch (const UsageError& error) {
     report(error.what());
     status = kWrongUsage;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tenon/driver/build.h"
+#include "tenon/driver/library/extensions.h"
 #include "tenon/driver/usage_error.h"
 
 namespace tenon {
@@ -17,6 +18,8 @@ struct Request {
   std::vector<std::string> files;
   Language language = Language::Unknown;
   bool wantsAllTargets = false;
+  const Extensions* extensions = nullptr;
+  std::vector<std::string> printedPasses;
 
   std::vector<Input> loadInputs() const;
   /// The same, to be linked and run: they are the whole program if Tenon compiles them all.
@@ -36,9 +39,6 @@ int toolchainCommand(const Target& target, const std::string& output);
 int targetsCommand(const Target* only);
 int printConventionCommand(const CompileOptions& options);
 int doctorCommand();
-
-/// Everything that `tenon` does. `arguments` are without the program's name.
-int runCommandLine(std::vector<std::string> arguments);
 
 /// Such as "tenon 1.2.3".
 std::string_view versionText();

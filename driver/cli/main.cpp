@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "tenon/driver/cli/commands.h"
+#include "tenon/driver/library/extensions.h"
 
 namespace {
 
@@ -42,5 +42,5 @@ int main(int argc, char** argv) {
   keepFreedMemory();
   preferHugePages();
   resetSignals();
-  return tenon::runCommandLine({argv + 1, argv + argc});
+  return tenon::runCommandLine(argc, argv);
 }

@@ -124,6 +124,7 @@ class SeriesPlanner {
     std::vector<Axis> fixed;
     std::vector<Axis> varied;
     for (const Axis& axis : axes) (isVaried(axis) ? varied : fixed).push_back(axis);
+    options_.timesPasses = std::ranges::count(axes, "regalloc", &Axis::option) != 0;
     fixed_ = cross(fixed, target_).front();
 
     const Settings platform{{"convention", "platform"}};

@@ -54,6 +54,10 @@ Measurement Subject::count() const {
     measurement.totals = totalsOf(run.counts);
     measurement.conventionShare = run.counts.shareUnderConvention();
     measurement.functions = functionsOf(run.counts);
+    for (const auto& [pass, time] : program.passTimes()) {
+      if (pass == "allocate")
+        measurement.allocationSeconds = std::chrono::duration<double>(time).count();
+    }
   }
   return measurement;
 }

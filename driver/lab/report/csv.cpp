@@ -32,6 +32,7 @@ class CsvWriter {
         addOnce(options_, setting.option);
       for (const Count& count : result.totals) addOnce(keys_, count.key);
       isTimed_ |= !result.timing.seconds.empty();
+      timesAllocation_ |= result.allocationSeconds != 0;
     }
     for (const std::string& word : report.command) command_ += (command_.empty() ? "" : " ") + word;
   }
@@ -91,6 +92,8 @@ class CsvWriter {
     add("convention_share", result.isValid() ? numberCell(result.conventionShare) : "");
     const std::vector<FunctionChange>& changes = result.changedFunctions;
     add("most_changed_function", changes.empty() ? "" : textCell(changes.front().cost.name));
+    if (timesAllocation_)
+      add("allocation_seconds", result.isValid() ? numberCell(result.allocationSeconds) : "");
     if (!isTimed_) return;
     const Timing& timing = result.timing;
     add("time_median", timing.seconds.empty() ? "" : numberCell(timing.median()));
@@ -104,6 +107,7 @@ class CsvWriter {
   std::vector<std::string> keys_;
   std::string command_;
   bool isTimed_ = false;
+  bool timesAllocation_ = false;
   std::string headings_;
   std::string cells_;
 };

@@ -74,6 +74,7 @@ void writeOutcome(const Outcome& outcome, Json& json) {
   json["output_digests"] = objectOf(outcome.behaviour.outputs);
   json["totals"] = objectOf(outcome.totals);
   json["convention_share"] = outcome.conventionShare;
+  if (outcome.allocationSeconds != 0) json["allocation_seconds"] = outcome.allocationSeconds;
 }
 
 void readOutcome(const Json& json, Outcome& outcome) {
@@ -81,6 +82,7 @@ void readOutcome(const Json& json, Outcome& outcome) {
   readPairs(json.at("output_digests"), outcome.behaviour.outputs);
   readPairs(json.at("totals"), outcome.totals);
   outcome.conventionShare = json.at("convention_share");
+  outcome.allocationSeconds = json.value("allocation_seconds", 0.0);
 }
 
 Json timeOf(const Result& result) {

@@ -308,6 +308,9 @@ function figuresTable(results) {
   if (results.some((result) => isValid(result) && "window_traffic" in result.totals)) {
     columns.push(["Window traffic (a model)", (result) => count(result.totals.window_traffic)]);
   }
+  if (results[0].allocation_seconds) {
+    columns.push(["Allocation (ms)", (result) => (1000 * result.allocation_seconds).toFixed(2)]);
+  }
   if (results[0].time) {
     const milliseconds = (seconds) => (1000 * seconds).toFixed(1);
     columns.push([

@@ -55,6 +55,8 @@ struct Outcome {
   Conduct behaviour;
   std::vector<Count> totals;
   double conventionShare = 0;  ///< The part of its calls that used the chosen convention.
+  /// What register allocation took, if allocators are being compared; else 0.
+  double allocationSeconds = 0;
 
   bool isValid() const { return failure.empty(); }
 };

@@ -78,6 +78,7 @@ class SeriesTable {
 
  private:
   bool isTimed() const { return !series_.front().timing.seconds.empty(); }
+  bool timesAllocation() const { return series_.front().allocationSeconds != 0; }
   bool hasWindows() const { return std::any_of(series_.begin(), series_.end(), modelsWindows); }
   static bool modelsWindows(const Result& result) {
     return hasCount(result.totals, kWindowTraffic);
@@ -87,6 +88,7 @@ class SeriesTable {
     Row row{"configuration", "traffic", "ratio",  "no bridges", "ratio",  "instructions",
             "ratio",         "callee",  "caller", "spills",     "covered"};
     if (hasWindows()) row.emplace_back("windows (model)");
+    if (timesAllocation()) row.emplace_back("allocation (ms)");
     if (isTimed()) row.insert(row.end(), {"time (ms)", "ratio"});
     return row;
   }
@@ -106,6 +108,7 @@ class SeriesTable {
                 sumOf("spills", "reloads"), fmt::format("{:.1f}%", 100 * result.conventionShare)});
     if (hasWindows())
       row.push_back(modelsWindows(result) ? grouped(countOf(result.totals, kWindowTraffic)) : "-");
+    if (timesAllocation()) row.push_back(fmt::format("{:.2f}", 1e3 * result.allocationSeconds));
     if (isTimed()) row.insert(row.end(), {timeCell(result.timing), ratioCell(timeRatioOf(result))});
     return row;
   }
