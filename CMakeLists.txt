@@ -48,6 +48,10 @@ function(tenon_layer folder)
 endfunction()
 
 tenon_layer(ir $<$<NOT:$<BOOL:$<TARGET_PROPERTY:TENON_HAS_OWN_FMT>>>:fmt::fmt>)
+# Clang 18 and later mangle one of fmt 9's names differently from the g++ that built Debian's copy.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND fmt_VERSION_MAJOR EQUAL 9)
+  target_sources(tenon_ir PRIVATE driver/cli/static_fmt.cpp)
+endif()
 tenon_layer(regalloc tenon_ir)
 tenon_layer(frames tenon_ir)
 tenon_layer(frontends tenon_ir)

@@ -1,4 +1,4 @@
-// A copy of fmt's compiled part, for the program alone.
+// A copy of fmt's compiled part.
 //
 // Debian ships fmt only as a shared library, which brings in the shared libstdc++. Loading those
 // two takes longer than compiling a small module does.
