@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "tenon/driver/passes.h"
+#include "tenon/driver/profile/apply_profile.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/object/module_writer.h"
@@ -109,9 +110,13 @@ class ModuleCompiler {
 }  // namespace
 
 CompileResult compile(Module& module, const CompileOptions& options) {
+  if (options.prepare) options.prepare(module);
+  const AppliedProfile profile(module, options.profile);
   const ModuleConventions conventions(module, options);
   module.freezeSymbols();
-  return ModuleCompiler(module, options, conventions).run();
+  CompileResult result = ModuleCompiler(module, options, conventions).run();
+  if (options.warn) profile.reportMismatches(options.warn);
+  return result;
 }
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include "tenon/targets/target.h"
 
 namespace tenon {
+
+class Profile;
 
 enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 
@@ -59,6 +62,11 @@ struct CompileOptions {
   /// Verify the IR after each pass, and check the allocation.
   bool verifies = false;
   bool timesPasses = false;
+  std::shared_ptr<const Profile> profile;
+  /// Gets each warning as a line without its end. By default they are dropped.
+  std::function<void(const std::string&)> warn;
+  /// May change the module before anything else sees it.
+  std::function<void(Module&)> prepare;
   CodeRewriter* rewriter = nullptr;
   Allocator allocator;  ///< Empty for linear scan.
   std::vector<ExtraPass> extraPasses;

@@ -7,6 +7,7 @@
 // Adding an instruction or a list may move the arrays: hold ids across such calls, not references.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -166,6 +167,8 @@ class Function {
   IdVector<BlockId, Block> blocks;
   IdVector<LocalId, Local> locals;
   std::vector<Label> labels;
+  /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
+  std::optional<uint64_t> entryCount;
   bool isCold = false;
   bool needsFramePointer = false;
   bool needsStackProtector = false;

@@ -21,6 +21,10 @@ class StoredBody final : public BodySource {
 
 }  // namespace
 
+std::shared_ptr<const BodySource> storedBody(Function body) {
+  return std::make_shared<StoredBody>(std::move(body));
+}
+
 SymbolId Module::find(std::string_view name) const {
   const auto found = symbolsByName_.find(name);
   return found == symbolsByName_.end() ? SymbolId() : found->second;
@@ -63,7 +67,7 @@ void Module::define(Function function, Location location) {
   const SymbolId symbol = function.symbol;
   symbols[symbol].kind = SymbolKind::Function;
   symbols[symbol].isDefined = true;
-  functions.push_back({symbol, std::make_shared<StoredBody>(std::move(function)), 0, location});
+  functions.push_back({symbol, storedBody(std::move(function)), 0, location});
 }
 
 Function Module::bodyOf(const Definition& definition) {

@@ -100,6 +100,9 @@ class BodySource {
   virtual void read(uint32_t index, Function& function) const = 0;
 };
 
+/// Gives a copy of `body`, whatever the index.
+std::shared_ptr<const BodySource> storedBody(Function body);
+
 struct Definition {
   SymbolId symbol;
   std::shared_ptr<const BodySource> source;

@@ -41,6 +41,13 @@ void addPassedOn(CLI::App& command, const char* names, const char* placeholder, 
   })->trigger_on_parse();
 }
 
+CLI::Option* addPath(CLI::App& command, const char* option, const char* help, std::string& path) {
+  return addValue(command, option, "FILE", help, [option, &path](const std::string& value) {
+    if (value.empty()) throw UsageError(fmt::format("{} needs a name", option));
+    path = value;
+  });
+}
+
 CLI::Validator oneOf(const Words& choices) { return CLI::IsMember(choices).description(""); }
 
 /// `choose` is given a place in `choices`.
@@ -123,6 +130,10 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addExtensionOptions(command, *request.extensions, options);
   command.add_flag("--whole-program", options.isWholeProgram,
                    "The inputs are the whole executable");
+  addValue(command, "--profile", "FILE",
+           "Use the counts from `stats --profile-out`; several add up",
+           [&request](const std::string& path) { request.addProfile(path); })
+      ->trigger_on_parse();
   command.add_flag("--verify", options.verifies,
                    "Check the IR after each pass, and the allocation");
   addNumber(command, "-j", "Compile on N threads; 0 for one on each core", 0, kMostThreads,
@@ -178,9 +189,15 @@ void applySetting(const Setting& setting, BuildOptions& options, const Extension
 }
 
 CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::string& help,
-                     std::vector<Axis>& axes) {
-  const auto setAxis = [name, &axes](const CLI::results_t& words) {
+                     Request& request, std::vector<Axis>& axes) {
+  const auto setAxis = [name, &request, &axes](const CLI::results_t& words) {
     const std::string option = name.substr(name.find_first_not_of('-'));
+    // As in other commands, a later profile adds to earlier ones.
+    for (const Axis& earlier : axes) {
+      if (option != "profile" || earlier.option != option) continue;
+      if (earlier.values.size() > 1) throw UsageError("only the last --profile may be a list");
+      request.addProfile(earlier.values.front());
+    }
     std::erase_if(axes, [&](const Axis& axis) { return axis.option == option; });
     axes.push_back({option, splitList(words.back(), name)});
     return true;
@@ -189,14 +206,14 @@ CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::stri
 }
 
 /// Lets each setting that `command` has take a list, and adds those of experiments alone.
-void addAxes(CLI::App& command, std::vector<Axis>& axes, const Extensions& extensions) {
-  Request unused{.extensions = &extensions};
+void addAxes(CLI::App& command, Request& request, std::vector<Axis>& axes) {
+  Request unused{.extensions = request.extensions};
   CLI::App settings;
   addSettings(settings, unused);
   for (const CLI::Option* setting : settings.get_options()) {
     const std::string name = setting->get_name();
     command.remove_option(command.get_option(name));
-    addAxis(command, name, setting->get_description(), axes)
+    addAxis(command, name, setting->get_description(), request, axes)
         ->type_name(setting->get_type_name())
         ->expected(setting->get_items_expected_min())
         ->group("Settings, each a comma-separated list");
@@ -206,7 +223,7 @@ void addAxes(CLI::App& command, std::vector<Axis>& axes, const Extensions& exten
         std::pair{kCalleeSavedFloatsAxis, "How many floating-point registers are preserved"},
         std::pair{kArgumentRegistersAxis, "How many general registers carry arguments"},
         std::pair{kWindowsAxis, "Also model a machine with this many register windows"}}) {
-    addAxis(command, std::string("--") + name, help, axes)
+    addAxis(command, std::string("--") + name, help, request, axes)
         ->type_name("N")
         ->group("Numbers, each a list of values or of ranges such as 0..max");
   }
@@ -294,6 +311,7 @@ class CommandLine {
     request_.extensions = &extensions;
     request_.options.extraPasses = extensions.passes();
     app_.set_version_flag("--version", std::string(versionText()));
+    request_.options.warn = warningPrinter();
     app_.require_subcommand(0, 1);
     app_.footer("`tenon COMMAND --help` lists a command's options.");
     declare("compile", "Compile to one object file, or to text", &CommandLine::compile);
@@ -304,7 +322,8 @@ class CommandLine {
             &CommandLine::experiment);
     declare("sweep", "The same over a range; by default, of callee-saved registers",
             &CommandLine::experiment);
-    declare("merge", "Join the shards of a comparison or a sweep", &CommandLine::merge);
+    declare("merge", "Join the shards of a comparison or a sweep, or add up profiles",
+            &CommandLine::merge);
     declare("cc", "Stand in for a C compiler", &CommandLine::cc);
     declare("toolchain", "Write a CMake toolchain file", &CommandLine::toolchain);
     declare("targets", "List the targets, with their registers and conventions",
@@ -377,16 +396,17 @@ class CommandLine {
 
   int stats(CLI::App& command) {
     command.footer("Whatever follows -- goes to the program.");
-    addOutput(command, "Also write the counts as JSON; - is standard output", "--json");
-    unsigned windows = 0;
+    StatsRequest stats;
+    addPath(command, "--json", "Also write the counts as JSON; - is standard output", stats.json);
+    addPath(command, "--profile-out", "Count branches and calls, for --profile", stats.profile);
     addNumber(command, "--windows", "Also model a machine with N register windows", 2, kMostWindows,
-              windows);
+              stats.windows);
     addSourceOptions(command, request_);
     addBackEndOptions(command, request_);
     const Words arguments = splitAtSeparator(words_);
     respellCompilerFlags(words_);
     parse();
-    return statsCommand(request_, arguments, windows, output_);
+    return statsCommand(request_, arguments, stats);
   }
 
   int experiment(CLI::App& command) {
@@ -402,7 +422,7 @@ class CommandLine {
       command.remove_option(command.get_option(name));
     command.get_option("-j")->description("Run N jobs at once; by default, one on each core");
     request_.options.threads = 0;
-    addAxes(command, experiment.axes, *request_.extensions);
+    addAxes(command, request_, experiment.axes);
     addReportOptions(command, experiment.reports);
     addExperimentOptions(command, experiment);
     experiment.arguments = splitAtSeparator(words_);
@@ -413,9 +433,13 @@ class CommandLine {
 
   int merge(CLI::App& command) {
     ReportPaths reports;
-    command.add_option("files", request_.files, "Each shard's JSON report")->type_name("FILE");
+    command.add_option("files", request_.files, "Each shard's JSON report, or profiles")
+        ->type_name("FILE");
     addReportOptions(command, reports);
+    addPath(command, "--profile-out", "The files are profiles: write their sum", output_)
+        ->excludes("--json", "--csv", "--html");
     parse();
+    if (!output_.empty()) return mergeProfilesCommand(request_.files, output_);
     return mergeCommand(request_.files, reports);
   }
 
@@ -455,12 +479,7 @@ class CommandLine {
     return doctorCommand();
   }
 
-  void addOutput(CLI::App& command, const char* help, const char* option = "-o") {
-    addValue(command, option, "FILE", help, [this, option](const std::string& path) {
-      if (path.empty()) throw UsageError(fmt::format("{} needs a name", option));
-      output_ = path;
-    });
-  }
+  void addOutput(CLI::App& command, const char* help) { addPath(command, "-o", help, output_); }
 
   CLI::App app_{"Tenon compiles C, LLVM IR and its own IR to machine code.", "tenon"};
   std::map<std::string, Command> commands_;

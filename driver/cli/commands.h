@@ -16,30 +16,43 @@ namespace tenon {
 struct Request {
   BuildOptions options;
   std::vector<std::string> files;
+  std::vector<std::string> profiles;  ///< The files that `options.profile` is the sum of.
   Language language = Language::Unknown;
   bool wantsAllTargets = false;
   const Extensions* extensions = nullptr;
   std::vector<std::string> printedPasses;
 
+  /// Adds the counts in this file to the options' profile.
+  void addProfile(const std::string& path);
+  /// Throws if writing `output` would destroy one of the files.
+  void protectInputsFrom(const std::string& output) const;
   std::vector<Input> loadInputs() const;
   /// The same, to be linked and run: they are the whole program if Tenon compiles them all.
   std::vector<Input> loadProgram();
 };
 
+struct StatsRequest {
+  unsigned windows = 0;  ///< How many register windows to model.
+  std::string json;      ///< Paths, empty for no file.
+  std::string profile;
+};
+
 /// An empty `output` means standard output for text, and a name after the input for an object.
 int compileCommand(const Request& request, std::string output);
 int runCommand(Request request, std::span<const std::string> arguments);
-/// `windows` is 0 for no model of register windows, and `jsonPath` empty for no file.
-int statsCommand(Request request, std::span<const std::string> arguments, unsigned windows,
-                 const std::string& jsonPath);
+int statsCommand(Request request, std::span<const std::string> arguments,
+                 const StatsRequest& stats);
 /// `arguments` are those of a C compiler: `options` holds Tenon's own already.
 int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
+int mergeProfilesCommand(const std::vector<std::string>& files, const std::string& output);
 int toolchainCommand(const Target& target, const std::string& output);
 /// Describes `only`, or every target if that is null.
 int targetsCommand(const Target* only);
 int printConventionCommand(const CompileOptions& options);
 int doctorCommand();
 
+/// Prints each warning once, however often and on whichever threads the inputs are compiled.
+std::function<void(const std::string&)> warningPrinter();
 /// Such as "tenon 1.2.3".
 std::string_view versionText();
 /// On standard error. Prints nothing if nothing was timed.

@@ -28,6 +28,11 @@ std::vector<Input> Request::loadInputs() const {
   return inputs;
 }
 
+void Request::protectInputsFrom(const std::string& output) const {
+  for (const std::string& file : files) checkOutputDiffers(output, file);
+  for (const std::string& file : profiles) checkOutputDiffers(output, file);
+}
+
 void checkOutputDiffers(const std::string& output, const std::string& input) {
   if (output != "-" && isSameRegularFile(output, input)) {
     throw UsageError(fmt::format("'{}' is both an input and the output", input));
@@ -51,7 +56,7 @@ void reportTimes(std::span<const PassTime> times) {
 int compileCommand(const Request& request, std::string output) {
   const std::vector<Input> inputs = request.loadInputs();
   if (output.empty()) output = defaultOutputOf(request);
-  for (const std::string& file : request.files) checkOutputDiffers(output, file);
+  request.protectInputsFrom(output);
   CompileResult result = compileInputs(inputs, request.options);
   const auto start = std::chrono::steady_clock::now();
   writeFile(output, result.output);

@@ -1,10 +1,12 @@
 // `tenon stats`: runs a program with counters in it, and reports them.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
 #include "tenon/driver/cli/commands.h"
 #include "tenon/driver/lab/counts_report.h"
+#include "tenon/driver/profile/training.h"
 #include "tenon/driver/system/files.h"
 
 namespace tenon {
@@ -26,27 +28,22 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["frame-pointer"] = options.keepsFramePointer ? "always" : "auto";
   json["registers"] = options.registerLimit == 0 ? Json() : Json(options.registerLimit);
   json["whole-program"] = options.isWholeProgram;
+  json["profile"] = request.profiles;
   json["fPIC"] = options.isPositionIndependent;
   json["cflags"] = options.clangFlags;
   return json;
 }
 
-}  // namespace
-
-int statsCommand(Request request, std::span<const std::string> arguments, unsigned windows,
-                 const std::string& jsonPath) {
-  const std::vector<Input> inputs = request.loadProgram();
-  for (const std::string& file : request.files) checkOutputDiffers(jsonPath, file);
-  // A long run is not to be wasted on a file that cannot be written.
-  if (!jsonPath.empty() && jsonPath != "-") const PendingFile trial(jsonPath);
-
-  const CountedProgram program(inputs, request.options, windows);
+int reportCounts(const Request& request, std::span<const Input> inputs,
+                 std::span<const std::string> arguments, const StatsRequest& stats,
+                 const ProcessOptions& process) {
+  const CountedProgram program(inputs, request.options, stats.windows);
   reportTimes(program.passTimes());
-  const CountedRun run = program.run(arguments, {.sharesInput = true});
+  const CountedRun run = program.run(arguments, process);
   const int status = reportEnd(run.process);
   fmt::print(stderr, "\ntenon: counts on {}, convention {}\n\n{}", program.target().platform.name,
              request.options.convention, describeCounts(run.counts));
-  if (jsonPath.empty()) return status;
+  if (stats.json.empty()) return status;
 
   Json json;
   json["version"] = versionText();
@@ -54,7 +51,48 @@ int statsCommand(Request request, std::span<const std::string> arguments, unsign
   json["options"] = jsonOf(request, arguments);
   json["exit_status"] = status;
   to_json(json, run.counts);
-  writeFile(jsonPath, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  writeFile(stats.json, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  return status;
+}
+
+int reportProfile(const Request& request, std::span<const Input> inputs,
+                  std::span<const std::string> arguments, const std::string& path,
+                  const ProcessOptions& process) {
+  const Training training = train(inputs, request.options, arguments, process);
+  reportTimes(training.passTimes);
+  const int status = reportEnd(training.process);
+  fmt::print(stderr, "\ntenon: profile on {}\n\n{}", training.target->platform.name,
+             describeProfile(training.profile));
+  writeFile(path, training.profile.text());
+  return status;
+}
+
+}  // namespace
+
+int statsCommand(Request request, std::span<const std::string> arguments,
+                 const StatsRequest& stats) {
+  const std::vector<Input> inputs = request.loadProgram();
+  if (!stats.json.empty() && stats.json == stats.profile) {
+    throw UsageError(fmt::format("the counts and the profile cannot both go to '{}'", stats.json));
+  }
+  for (const std::string& path : {stats.json, stats.profile}) {
+    request.protectInputsFrom(path);
+    // A long run is not to be wasted on a file that cannot be written.
+    if (!path.empty() && path != "-") const PendingFile trial(path);
+  }
+  const ProcessOptions asInRun{.sharesInput = true};
+  if (stats.profile.empty()) return reportCounts(request, inputs, arguments, stats, asInRun);
+  if (stats.json.empty() && stats.windows == 0) {
+    return reportProfile(request, inputs, arguments, stats.profile, asInRun);
+  }
+
+  // A profile's counters would show in the exact counts, so each gets a run of its own.
+  InputFeed input{.source = STDIN_FILENO};
+  const int status = reportCounts(request, inputs, arguments, stats, {.input = &input});
+  const ProcessOptions unseen{.input = &input, .capturesOutput = true, .capturesErrors = true};
+  if (reportProfile(request, inputs, arguments, stats.profile, unseen) != status) {
+    request.options.warn("tenon: warning: the program ended differently in the profile's run");
+  }
   return status;
 }
 

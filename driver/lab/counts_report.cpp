@@ -3,33 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
+
+#include "tenon/driver/lab/readable.h"
 
 namespace tenon {
 namespace {
 
 constexpr size_t kMostRows = 10;
-
-std::string grouped(uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
-
-std::string percentage(uint64_t part, uint64_t whole) {
-  if (whole == 0) return "";
-  return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
-}
-
-/// A name may hold bytes that a terminal would obey.
-std::string printable(std::string_view name) {
-  std::string text;
-  for (const char byte : name) {
-    const auto code = static_cast<unsigned char>(byte);
-    text += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, byte);
-  }
-  return text;
-}
 
 std::string line(std::string_view label, uint64_t number, std::string_view remark = "") {
   return fmt::format("{:<26}{:>16}{}{}\n", label, grouped(number), remark.empty() ? "" : "  ",
@@ -135,6 +117,37 @@ std::string describeCallSites(const Counts& counts) {
 std::string describeCounts(const Counts& counts) {
   return describeTotals(counts) + describeWindows(counts.windows) + describeFunctions(counts) +
          describeCallSites(counts);
+}
+
+std::string describeProfile(const Profile& profile) {
+  struct Row {
+    uint64_t branches;
+    uint64_t entries;
+    std::string_view name;
+    auto operator<=>(const Row&) const = default;
+  };
+  std::vector<Row> rows;
+  Row total{};
+  uint64_t functions = 0;
+  for (const auto& [name, shapes] : profile.functions()) {
+    for (const FunctionProfile& function : shapes) {
+      ++functions;
+      if (function.entries == 0) continue;
+      const auto& counts = function.counts;
+      rows.push_back({std::reduce(counts.begin(), counts.end()), function.entries, name});
+      total.branches += rows.back().branches;
+      total.entries += function.entries;
+    }
+  }
+  std::string text = line("activations", total.entries) + line("branches", total.branches) +
+                     line("functions that ran", rows.size(), "of " + grouped(functions));
+  keepGreatest(rows, [](Row row) { return std::pair(row.branches, row.entries); });
+  constexpr std::string_view kShortRow = "{:>15} {:>15}  {}\n";
+  if (!rows.empty()) text += '\n' + fmt::format(kShortRow, "branches", "activations", "function");
+  for (const auto& [branches, entries, name] : rows) {
+    text += fmt::format(kShortRow, grouped(branches), grouped(entries), printable(name));
+  }
+  return text;
 }
 
 }  // namespace tenon

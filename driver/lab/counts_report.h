@@ -4,10 +4,13 @@
 #include <string>
 
 #include "tenon/driver/lab/counts.h"
+#include "tenon/driver/profile/profile.h"
 
 namespace tenon {
 
 /// The totals by cause, then the functions and the call sites that cost the most.
 std::string describeCounts(const Counts& counts);
+/// Its totals, then the functions that branched most.
+std::string describeProfile(const Profile& profile);
 
 }  // namespace tenon

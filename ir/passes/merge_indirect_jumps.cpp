@@ -21,7 +21,7 @@ class JumpMerger {
     std::vector<Edge> edges;
     for (const BlockId source : sources) {
       for (const Edge& edge : function_.edges(source)) {
-        if (!isTarget[edge.target]) edges.push_back({edge.target});
+        if (!isTarget[edge.target]) edges.push_back(edge);
         isTarget[edge.target] = true;
       }
     }

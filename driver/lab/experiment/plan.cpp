@@ -9,6 +9,7 @@
 #include "tenon/driver/conventions/choice.h"
 #include "tenon/driver/lab/counts.h"
 #include "tenon/driver/lab/experiment/digest.h"
+#include "tenon/driver/profile/profile.h"
 #include "tenon/driver/usage_error.h"
 
 namespace tenon {
@@ -208,6 +209,7 @@ Plan makePlan(std::vector<Workload> workloads, const std::vector<Axis>& axes,
 std::string digestOf(const Trial& trial) {
   Digest digest;
   digest.add(trial.options.clangFlags).add(trial.options.linkFlags);
+  if (trial.options.profile) digest.add(trial.options.profile->text());
   // A value may name a file, such as a convention's.
   for (const auto& [option, value] : trial.configuration.settings)
     digest.add(option).add(value).addFile(value);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tenon/driver/lab/readable.h"
 #include "tenon/driver/lab/report/formats.h"
 #include "tenon/driver/lab/report/summary.h"
 
@@ -30,12 +31,6 @@ std::string layOut(const std::vector<Row>& rows) {
     text += '\n';
   }
   return text;
-}
-
-std::string grouped(uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
 }
 
 std::string ratioCell(Ratio ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }
