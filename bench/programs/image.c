@@ -1,4 +1,5 @@
 // Encodes a picture as JPEG and as PNG with the stb libraries, and decodes both again.
+// Arguments: rounds, and perhaps a picture of its own, which gets lower qualities.
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_IMPLEMENTATION
@@ -33,8 +34,8 @@ static void decode(struct File* file) {
 int main(int count, char** arguments) {
   static struct File file;
   for (int round = count > 1 ? atoi(arguments[1]) : 1; round > 0; --round) {
-    unsigned char* picture = drawPicture(round);
-    for (int quality = 75; quality <= 95; quality += 20) {
+    unsigned char* picture = count > 2 ? readPicture(arguments[2]) : drawPicture(round);
+    for (int quality = count > 2 ? 32 : 75; quality <= 95; quality += 20) {
       stbi_write_jpg_to_func(append, &file, kWidth, kHeight, kChannels, picture, quality);
       decode(&file);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { kWidth = 256, kHeight = 192, kChannels = 3 };
@@ -17,6 +18,15 @@ static unsigned char* drawPicture(uint32_t seed) {
       *next++ = (x * x + y * y) / 128;
     }
   }
+  return pixels;
+}
+
+// The file holds bare pixels, for a picture of the same size.
+static unsigned char* readPicture(const char* path) {
+  unsigned char* pixels = malloc(kWidth * kHeight * kChannels);
+  FILE* file = fopen(path, "rb");
+  if (!file || fread(pixels, kWidth * kChannels, kHeight, file) != kHeight) abort();
+  fclose(file);
   return pixels;
 }
 

@@ -6,13 +6,15 @@ import statistics
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from . import corpus, options
 from .builds import Build, Compiler
-from .process import Finished, HarnessError, quote
+from .lineups import LINEUPS, Tenon
+from .process import Finished, HarnessError
 from .progress import Progress
 from .table import print_table
 from .toolchain import TARGETS, Target
@@ -35,6 +37,7 @@ class Measure:
     # Taken in each round, of which the best counts, because noise only ever adds time.
     timed: bool = False
     native_only: bool = False
+    tenon_only: bool = False
     # Shown as "times as fast", which is the inverse of every other ratio.
     speed: bool = False
 
@@ -62,6 +65,8 @@ MEASURES = {
                      lambda build, _: sum(build.counts.stack_accesses.values()), native_only=True),
     "data": Measure("Data reads and writes with libraries, millions", 1e6,
                     lambda build, _: build.counts.process_data_accesses, native_only=True),
+    "traffic": Measure("Frame traffic, millions of values", 1e6,
+                       lambda build, _: build.frame_traffic(), tenon_only=True),
     "size": Measure("Code size, kB", 1e3, lambda build, _: build.code_bytes()),
 }
 
@@ -87,6 +92,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
     options.add_tenon_options(parser)
+    parser.add_argument("--lineup", choices=LINEUPS, default="plain",
+                        help="plain is llc -O2, llc -O0 and Tenon; best is each at its best, with "
+                             "and without a profile (default: plain)")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
                         help="another compiler; `INPUT.ll -o OUTPUT.o` is appended unless COMMAND "
                              "holds {input} and {output}; it may also hold {target} and {triple}")
@@ -98,17 +106,15 @@ def parse_arguments() -> argparse.Namespace:
                         help="list each program's N functions where Tenon executes most extra")
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write the raw values")
     arguments = parser.parse_args()
-    names = ["llc -O2", "llc -O0", "tenon", *(each.name for each in arguments.peer)]
-    if len(set(names)) < len(names):
-        parser.error("argument --peer: each compiler needs a name of its own")
+    for target in arguments.target:
+        names = [each.name for each in compilers_of(arguments, Path("tenon"), TARGETS[target])]
+        if len(set(names)) < len(names):
+            parser.error("argument --peer: each compiler needs a name of its own")
     return arguments
 
 
-def compilers_of(arguments: argparse.Namespace) -> list[Compiler]:
-    """The baseline comes first."""
-    threads = [] if any(flag.startswith("-j") for flag in arguments.flags) else ["-j", "1"]
-    tenon = quote([options.find_tenon(arguments.tenon), "compile", *threads, *arguments.flags])
-    return [Compiler.llc("-O2"), Compiler.llc("-O0"), Compiler.of("tenon", tenon), *arguments.peer]
+def compilers_of(arguments: argparse.Namespace, tenon: Path, target: Target) -> list[Compiler]:
+    return [*LINEUPS[arguments.lineup](Tenon(tenon, arguments.flags), target), *arguments.peer]
 
 
 class Session:
@@ -130,6 +136,11 @@ class Session:
                       for compiler in self.compilers[1:]]
             self.builds[program.name] = [baseline, *others]
         return self.builds[program.name]
+
+    def can_take(self, measure: Measure) -> bool:
+        if measure.tenon_only:
+            return all(compiler.tenon for compiler in self.compilers)
+        return not (measure.native_only and self.target.emulator)
 
     def take(self, measure: Measure, build: Build, clock: Clock) -> float | None:
         if build in self.failed:
@@ -160,23 +171,25 @@ class Session:
         return values
 
 
+def ratio_cell(measure: Measure, rows: Iterable[dict[str, float]], name: str, baseline: str,
+               combine: Callable[[list[float]], float] = statistics.geometric_mean) -> str:
+    pairs = [(row.get(name), row.get(baseline)) for row in rows]
+    ratios = [value / base for value, base in pairs if value and base]
+    if len(ratios) < len(pairs):
+        return "-"
+    return f"{1 / combine(ratios):5.1f}x" if measure.speed else f"{combine(ratios):5.3f}x"
+
+
 def print_values(measure: Measure, target: Target, names: Sequence[str], values: Values) -> None:
-    def ratio(row: dict[str, float], name: str) -> float:
-        return row[names[0]] / row[name] if measure.speed else row[name] / row[names[0]]
-
-    def show(number: float) -> str:
-        return f"{number:5.1f}x" if measure.speed else f"{number:5.3f}x"
-
     def cell(row: dict[str, float], name: str) -> str:
         if name not in row:
             return "failed"
         amount = f"{row[name] / measure.unit:.2f}"
-        return amount if name == names[0] else f"{amount} {show(ratio(row, name)):>7}"
+        return amount if name == names[0] else (
+            f"{amount} {ratio_cell(measure, [row], name, names[0]):>7}")
 
     def mean(name: str) -> str:
-        if any(not row.get(name) for row in values.values()):
-            return "-"
-        return show(statistics.geometric_mean(ratio(row, name) for row in values.values()))
+        return ratio_cell(measure, values.values(), name, names[0])
 
     rows = [[target.name, *names]]
     rows += [[program, *(cell(row, name) for name in names)] for program, row in values.items()]
@@ -185,6 +198,29 @@ def print_values(measure: Measure, target: Target, names: Sequence[str], values:
     print(f"\n{measure.title}")
     print_table(rows)
     sys.stdout.flush()
+
+
+def real_share(results: dict[str, Values], name: str, baseline: str) -> str:
+    """The fall in all data accesses, for each stack access that went away."""
+    rows = [*results["stack"].values(), *results["data"].values()]
+    if any(name not in row for row in rows):
+        return "-"
+    stack, data = (sum(row[baseline] - row[name] for row in results[key].values())
+                   for key in ("stack", "data"))
+    return f"{data / stack:.2f}" if stack > 0 else "-"
+
+
+def print_summary(target: Target, names: Sequence[str], results: dict[str, Values]) -> None:
+    columns = {target.name: list(names[1:])}
+    for key, values in results.items():
+        cells = partial(ratio_cell, MEASURES[key], values.values(), baseline=names[0])
+        columns[key] = [cells(name) for name in names[1:]]
+        if key in ("stack", "traffic"):
+            columns["worst"] = [cells(name, combine=max) for name in names[1:]]
+        if key == "data" and "stack" in results:
+            columns["data/stack fall"] = [real_share(results, name, names[0]) for name in names[1:]]
+    print(f"\nGeometric means beside {names[0]}")
+    print_table([list(columns), *zip(*columns.values())])
 
 
 def print_costliest_functions(build: Build, limit: int) -> None:
@@ -210,24 +246,26 @@ def print_costliest_functions(build: Build, limit: int) -> None:
 def main() -> int:
     arguments = parse_arguments()
     options.set_up("install_packages", "run", "sources", "bench")
-    compilers = compilers_of(arguments)
-    names = [compiler.name for compiler in compilers]
+    tenon = options.find_tenon(arguments.tenon)
     programs = [corpus.PROGRAMS[name] for name in arguments.program]
     clock = CLOCKS[arguments.clock]
     results: dict[str, dict[str, Values]] = defaultdict(dict)
     failures = 0
     for target in (TARGETS[name] for name in arguments.target):
+        compilers = compilers_of(arguments, tenon, target)
+        names = [compiler.name for compiler in compilers]
         with tempfile.TemporaryDirectory(prefix="tenon-bench-") as scratch:
             session = Session(target, compilers, Path(scratch))
             for key in arguments.measure:
                 measure = MEASURES[key]
-                if not (measure.native_only and target.emulator):
+                if session.can_take(measure):
                     subjects = [corpus.TINY] if key == "startup" else programs
                     values = session.measure(measure, subjects, arguments.rounds, clock)
                     print_values(measure, target, names, values)
                     results[target.name][key] = values
+            print_summary(target, names, results[target.name])
             for program in programs if arguments.functions else []:
-                build = session.builds_of(program)[names.index("tenon")]
+                build = [each for each in session.builds_of(program) if each.compiler.tenon][-1]
                 if session.take(MEASURES["instructions"], build, clock) is not None:
                     print_costliest_functions(build, arguments.functions)
             failures += len(session.failed)

@@ -4,11 +4,12 @@ import dataclasses
 import json
 import re
 import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from . import cache, counting, toolchain
+from . import cache, counting, toolchain, training
 from .corpus import Program
 from .process import Command, Finished, HarnessError, check, quote, run
 from .toolchain import Target
@@ -20,26 +21,23 @@ RUN_CPU_SECONDS = 120
 @dataclass(frozen=True)
 class Compiler:
     name: str
-    # Holds `{input}` and `{output}`, and may hold `{target}` and `{triple}`.
+    # Holds `{input}` and `{output}`, and may hold `{target}`, `{triple}` and `{profile}`.
     template: str
     # Set for llc, whose objects the corpus keeps.
     llc_level: str | None = None
+    # Set for Tenon: its path, then the options that it also takes in `tenon stats`.
+    tenon: tuple[str, ...] = ()
+    module: Callable[[Program, Target], Path] = Program.module
 
     @staticmethod
-    def of(name: str, command: str, llc_level: str | None = None) -> "Compiler":
+    def of(name: str, command: str, llc_level: str | None = None, tenon: tuple[str, ...] = (),
+           module: Callable[[Program, Target], Path] = Program.module) -> "Compiler":
         files = "" if "{input}" in command else " {input} -o {output}"
-        return Compiler(name, command + files, llc_level)
+        return Compiler(name, command + files, llc_level, tenon, module)
 
     @staticmethod
     def llc(level: str) -> "Compiler":
         return Compiler.of(f"llc {level}", quote(toolchain.llc(level)), level)
-
-    def command(self, target: Target, module: Path, output: Path) -> list[str]:
-        values = {"input": module, "output": output, "target": target.name, "triple": target.triple}
-        words = shlex.split(self.template)
-        for name, value in values.items():
-            words = [word.replace(f"{{{name}}}", str(value)) for word in words]
-        return words
 
 
 def succeed(command: Command, cwd: Path | None = None, cpu_seconds: int | None = None) -> Finished:
@@ -58,26 +56,51 @@ class Build:
         self.program = program
         self.target = target
         self.baseline = baseline or self
-        self.module = program.module(target)
+        self.module = compiler.module(program, target)
         self.scratch_object = scratch / "program.o"
         self.outputs: dict[int, list[bytes]] = {}
 
+    @cached_property
+    def placeholders(self) -> dict[str, object]:
+        values: dict[str, object] = {"input": self.module, "output": self.scratch_object,
+                                     "target": self.target.name, "triple": self.target.triple}
+        if self.compiler.tenon and "{profile}" in self.compiler.template:
+            tenon = Path(self.compiler.tenon[0])
+            values["profile"] = training.tenon_profile(tenon, self.program, self.target)
+        return values
+
+    def filled(self, words: Sequence[str]) -> list[str]:
+        for name, value in self.placeholders.items():
+            words = [word.replace(f"{{{name}}}", str(value)) for word in words]
+        return list(words)
+
     def compile(self, wrapper: Command = ()) -> Finished:
-        command = self.compiler.command(self.target, self.module, self.scratch_object)
-        return succeed([*wrapper, *command])
+        return succeed([*wrapper, *self.filled(shlex.split(self.compiler.template))])
 
     def peak_memory_bytes(self) -> int:
         # A child of this process would inherit its high-water mark; a child of `time` does not.
         return 1024 * int(self.compile(["/usr/bin/time", "--format=\n%M"]).stderr.split()[-1])
 
+    def object_code(self) -> bytes:
+        if self.compiler.llc_level:
+            return self.program.llc_object(self.target, self.compiler.llc_level).read_bytes()
+
+        def compile_into(folder: Path) -> None:
+            self.compile()
+            (folder / "program.o").write_bytes(self.scratch_object.read_bytes())
+
+        if self.module.parent != self.program.module(self.target).parent:
+            # Only llc has modules of its own, and is as slow as it is unchanging.
+            name = f"{self.module.parent.relative_to(cache.ROOT)}/object"
+            return (cache.entry(name, self.compiler.template, compile_into) / "program.o"
+                    ).read_bytes()
+        self.compile()
+        return self.scratch_object.read_bytes()
+
     @cached_property
     def folder(self) -> Path:
         """The cache entry with `program.o` and `program`, kept while the object stays the same."""
-        if self.compiler.llc_level:
-            code = self.program.llc_object(self.target, self.compiler.llc_level).read_bytes()
-        else:
-            self.compile()
-            code = self.scratch_object.read_bytes()
+        code = self.object_code()
 
         def link(folder: Path) -> None:
             (folder / "program.o").write_bytes(code)
@@ -113,6 +136,18 @@ class Build:
         if [workload.steady(done.stdout) for done in runs] != self.baseline.expected_outputs(size):
             raise HarnessError(f"{self.executable} prints something else than llc's build")
         return runs
+
+    def frame_traffic(self) -> int:
+        """By Tenon's own count, for which the module is the whole program."""
+        tenon, *flags = self.filled(self.compiler.tenon)
+        workload = self.program.workload(1)
+        report = self.scratch_object.with_suffix(".json")
+        traffic = 0
+        for arguments in workload.runs:
+            succeed([tenon, "stats", self.module, *flags, "--json", report, "--", *arguments],
+                    workload.folder)
+            traffic += json.loads(report.read_text())["totals"]["frame_traffic"]
+        return traffic
 
     @cached_property
     def counts(self) -> counting.Counts:

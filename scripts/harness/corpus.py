@@ -1,5 +1,6 @@
 """Real programs: where each comes from, how it becomes one LLVM module, and how it is run."""
 
+import bz2
 import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from .workload import Workload
 
 BENCH = cache.CHECKOUT / "bench"
 FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSerif.ttf"
+TRAINING_FONT = Path(FONT).with_name("DejaVuSansMono-Bold.ttf")
+SQLITE_TIMINGS = r" *\d+\.\d+s"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Program:
     flags: tuple[str, ...]
     # Size 1 is about 100 million instructions, and the work grows about in step with the size.
     workload: Callable[[int], Workload]
+    # What profiles are trained on. It shares no input with the workload.
+    training: Callable[[], Workload] = Workload
     # Never looked at while tuning, so that it shows whether gains are general.
     held_out: bool = False
 
@@ -100,7 +105,7 @@ def lua_workload(size: int) -> Workload:
 
 
 def sqlite_workload(size: int) -> Workload:
-    return Workload([["--size", str(size), "--verify", "--memdb"]], noise=r" *\d+\.\d+s")
+    return Workload([["--size", str(size), "--verify", "--memdb"]], noise=SQLITE_TIMINGS)
 
 
 def bzip2_workload(size: int) -> Workload:
@@ -121,20 +126,65 @@ def zlib_workload(size: int) -> Workload:
                     cache.entry(f"corpus/zlib-input-{size}", size, compress))
 
 
+def fractal() -> bytes:
+    """An RGB picture of the size that picture.h states: flat areas, and detail at every scale."""
+    def colour(point: complex) -> tuple[int, int, int]:
+        value, steps = point, 0
+        while abs(value) < 2 and steps < 60:
+            value, steps = value * value + point, steps + 1
+        return steps * 4, steps * 23 % 256, int(abs(value) * 40) % 256
+
+    points = (complex(x / 200 - 1.5, y / 200 - 0.2) for y in range(192) for x in range(256))
+    return bytes(channel for point in points for channel in colour(point))
+
+
+def training_inputs() -> Path:
+    def write(folder: Path) -> None:
+        manual = (debian.source_tree("lua5.4") / "doc/manual.html").read_bytes()
+        mixture = manual[:200_000] + TRAINING_FONT.read_bytes()[:100_000]
+        files = {"manual": manual, "mixture": mixture, "mixture.bz2": bz2.compress(mixture),
+                 "mixture.gz": gzip.compress(mixture, mtime=0), "fractal": fractal()}
+        for name, contents in files.items():
+            (folder / name).write_bytes(contents)
+
+    return cache.entry("corpus/training-inputs", "manual, font and fractal", write)
+
+
+def on_inputs(*runs: str) -> Callable[[], Workload]:
+    return lambda: Workload([run.split() for run in runs], training_inputs())
+
+
+def on_scripts(*arguments: str) -> Callable[[], Workload]:
+    return lambda: Workload([list(arguments)], BENCH / "workloads")
+
+
+def sqlite_training() -> Workload:
+    """The workload is the test set `main`."""
+    sizes = {"trigger": 3, "orm": 2, "cte": 1, "fp": 3}
+    return Workload([["--testset", name, "--size", str(size), "--memdb"]
+                     for name, size in sizes.items()], noise=SQLITE_TIMINGS)
+
+
 LUA = Program("lua", lua_sources,
-              ("-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=7"), lua_workload)
+              ("-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1", "-Dl_randomizePivot()=7"), lua_workload,
+              on_scripts("training.lua"))
 SQLITE = Program("sqlite", sqlite_sources,
-                 ("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"), sqlite_workload)
-BZIP2 = Program("bzip2", bzip2_sources, (), bzip2_workload)
+                 ("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"), sqlite_workload,
+                 sqlite_training)
+BZIP2 = Program("bzip2", bzip2_sources, (), bzip2_workload,
+                on_inputs("-c mixture", "-dc mixture.bz2"))
 
 PROGRAMS = {program.name: program for program in (
     LUA, SQLITE, BZIP2,
-    Program("zlib", zlib_sources, ("-DHAVE_UNISTD_H",), zlib_workload),
-    Program("xxhash", driver("hashes.c"), (), rounds()),
-    Program("stb-image", driver("image.c"), (), rounds()),
-    Program("stb-resize", driver("resize.c"), (), rounds()),
-    Program("stb-truetype", driver("glyphs.c"), (), rounds(FONT), held_out=True),
-    Program("duktape", duktape_sources, (), rounds("mixed.js"), held_out=True),
+    Program("zlib", zlib_sources, ("-DHAVE_UNISTD_H",), zlib_workload,
+            on_inputs("-c mixture", "-d -c mixture.gz")),
+    Program("xxhash", driver("hashes.c"), (), rounds(), on_inputs("1 manual")),
+    Program("stb-image", driver("image.c"), (), rounds(), on_inputs("1 fractal")),
+    Program("stb-resize", driver("resize.c"), (), rounds(), on_inputs("1 fractal")),
+    Program("stb-truetype", driver("glyphs.c"), (), rounds(FONT),
+            on_scripts("1", str(TRAINING_FONT)), held_out=True),
+    Program("duktape", duktape_sources, (), rounds("mixed.js"), on_scripts("1", "training.js"),
+            held_out=True),
 )}
 
 TINY = Program("tiny", driver("tiny.c"), (), lambda size: Workload())
