@@ -160,7 +160,7 @@ def on_scripts(*arguments: str) -> Callable[[], Workload]:
 
 def sqlite_training() -> Workload:
     """The workload is the test set `main`."""
-    sizes = {"trigger": 3, "orm": 2, "cte": 1, "fp": 3}
+    sizes = {"orm": 2, "cte": 1, "fp": 5}
     return Workload([["--testset", name, "--size", str(size), "--memdb"]
                      for name, size in sizes.items()], noise=SQLITE_TIMINGS)
 
