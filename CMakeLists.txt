@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(tenon VERSION 0.1.0 LANGUAGES CXX)
+project(tenon VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Retargetable compiler back end, and a laboratory for calling conventions")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 
@@ -71,9 +71,22 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release" AND fmt_VERSION_MAJOR EQUAL 9)
   set_target_properties(tenon PROPERTIES TENON_HAS_OWN_FMT ON)
 endif()
 
-include(cmake/install.cmake)
+# What other projects link to, and include as <tenon/tenon.h>.
+add_library(tenon_library INTERFACE)
+add_library(tenon::tenon ALIAS tenon_library)
+add_executable(tenon::program ALIAS tenon)
+target_link_libraries(tenon_library INTERFACE tenon_driver)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/driver/library/tenon.h ${TENON_INCLUDE_DIR}/tenon/tenon.h
+     SYMBOLIC)
 
-if(BUILD_TESTING)
-  enable_testing()
-  add_subdirectory(tests)
+# A project that fetches Tenon gets the targets above, and nothing else.
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+  include(cmake/package.cmake)
+  option(BUILD_TESTING "Build the tests and the benchmark" ON)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(bench)
+  endif()
 endif()

@@ -1,15 +1,11 @@
-# Installs the program, the libraries, their headers and a CMake package.
+# Installs the program, the libraries, their headers, a CMake package and the manual.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# What other projects link to: every layer.
-add_library(tenon_library INTERFACE)
-add_library(tenon::tenon ALIAS tenon_library)
+set_target_properties(tenon PROPERTIES EXPORT_NAME program)
 set_target_properties(tenon_library PROPERTIES EXPORT_NAME tenon)
-target_link_libraries(tenon_library INTERFACE tenon_driver)
-
-install(TARGETS tenon)
-install(TARGETS tenon_library EXPORT tenon-targets)
+install(TARGETS tenon tenon_library EXPORT tenon-targets)
+install(FILES driver/library/tenon.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tenon)
 foreach(layer ir regalloc frames frontends targets driver)
   set_target_properties(tenon_${layer} PROPERTIES EXPORT_NAME ${layer})
   install(TARGETS tenon_${layer} EXPORT tenon-targets
@@ -23,3 +19,6 @@ write_basic_package_version_file(tenon-config-version.cmake COMPATIBILITY SameMi
 install(EXPORT tenon-targets NAMESPACE tenon:: DESTINATION ${package_folder})
 install(FILES cmake/tenon-config.cmake ${PROJECT_BINARY_DIR}/tenon-config-version.cmake
         DESTINATION ${package_folder})
+
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)

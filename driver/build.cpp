@@ -67,6 +67,19 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
   }
 }
 
+std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& options,
+                                   Module& module) {
+  if (!input.isCompiledByTenon()) {
+    throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc and .tn files",
+                            input.source.name()));
+  }
+  const Clock::time_point start = Clock::now();
+  const SourceText source = needsClang(input) ? translateWithClang(input, options) : input.source;
+  const Clock::time_point translated = Clock::now();
+  (input.language == Language::Tenon ? readTenon : readLlvm)(source, module);
+  return translated - start;
+}
+
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
   Module module(8 * options.target->registers.wordBytes);
@@ -74,16 +87,10 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
   PassTime clang{"clang"};
   PassTime reading{"read module"};
   for (const Input& input : inputs) {
-    if (!input.isCompiledByTenon()) {
-      throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc and .tn files",
-                              input.source.name()));
-    }
     const Clock::time_point start = Clock::now();
-    const SourceText source = needsClang(input) ? translateWithClang(input, options) : input.source;
-    const Clock::time_point translated = Clock::now();
-    (input.language == Language::Tenon ? readTenon : readLlvm)(source, module);
-    clang.time += translated - start;
-    reading.time += Clock::now() - translated;
+    const std::chrono::nanoseconds inClang = readInput(input, options, module);
+    clang.time += inClang;
+    reading.time += Clock::now() - start - inClang;
   }
   module.freezeSymbols();
 

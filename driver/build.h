@@ -26,6 +26,9 @@ struct BuildOptions : CompileOptions {
 
 // In all of these, a null `options.target` means what chooseTarget() says.
 
+/// Adds `input` to `module`. Gives the time that clang took over it.
+std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& options, Module& module);
+
 /// The inputs become one module. Its times include those of clang and of reading.
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options);
 

@@ -33,5 +33,14 @@ tenon_tests(driver tenon_driver)
 add_dependencies(driver_tests tenon)
 target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
 
+# The examples, built in the tree. scripts/conformance builds them outside it.
+foreach(source calculator/calculator allocator/priority)
+  get_filename_component(name ${source} NAME)
+  add_executable(example_${name} ${PROJECT_SOURCE_DIR}/examples/${source}.cpp)
+  target_link_libraries(example_${name} PRIVATE tenon::tenon)
+  add_dependencies(driver_tests example_${name})
+endforeach()
+target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_BINARY_DIR}")
+
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)

@@ -1,11 +1,13 @@
 // x86-64 with SSE2, for Linux.
 #pragma once
 
+#include "tenon/targets/relocator.h"
 #include "tenon/targets/target.h"
 
 namespace tenon::x86_64 {
 
 const Target& target();
+extern const Relocator kRelocator;
 
 /// Padding is made of as few instructions as it can be, none longer than this.
 inline constexpr unsigned kLongestNopBytes = 11;

@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+add_executable(library_benchmark library_benchmark.cpp)
+target_link_libraries(library_benchmark PRIVATE tenon::tenon benchmark::benchmark)
+target_compile_definitions(library_benchmark PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
+add_dependencies(library_benchmark tenon)

@@ -1,0 +1,101 @@
+#include "tenon/driver/library/compilation.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "tenon/driver/usage_error.h"
+#include "tenon/ir/verifier.h"
+#include "tenon/targets/relocator.h"
+
+namespace tenon {
+
+const Target& nativeTarget() {
+  static const Target& kNative = chooseTarget({}, nullptr);  // Finding it takes a system call.
+  return kNative;
+}
+
+const Target& targetNamed(std::string_view name) {
+  if (const Target* target = findTarget(name)) return *target;
+  throw UsageError(fmt::format("unknown target '{}'; the targets are {}", name, listTargetNames()));
+}
+
+Compilation::Compilation(const Target& target)
+    : target_(target), module_(8 * target.registers.wordBytes) {
+  options.target = &target;
+}
+
+Module& Compilation::module() {
+  if (isUsedUp_) throw Error("this module has been compiled already");
+  if (options.target != &target_) throw Error("a compilation cannot change its target");
+  return module_;
+}
+
+void Compilation::read(const Input& input) {
+  module().keepsLocations = options.hasDebugInfo;
+  chooseTarget({&input, 1}, &target_);
+  readInput(input, options, module_);
+}
+
+SymbolId Compilation::undefinedSymbol(std::string_view name) {
+  if (name.empty() || name.find('\0') != name.npos)
+    throw Error("a symbol needs a name, without null characters");
+  const SymbolId symbol = module().intern(name);
+  if (module_.symbols[symbol].isDefined) throw Error(fmt::format("'{}' is defined twice", name));
+  return symbol;
+}
+
+Level Compilation::begin(std::string_view name, const std::vector<Type>& parameters,
+                         const std::vector<Type>& results) {
+  std::vector<Parameter> all;
+  all.reserve(parameters.size() + results.size());
+  for (const std::span<const Type> types : {std::span(parameters), std::span(results)}) {
+    // C wants a bool extended, and does not mind for the rest.
+    for (const Type type : types)
+      all.push_back({type, type == kI1 ? Extension::Zero : Extension::None});
+  }
+  const std::span<const Parameter> view = all;
+  return {
+      module_, undefinedSymbol(name), {view.first(parameters.size()), view.last(results.size())}};
+}
+
+void Compilation::finish(Level& function) {
+  undefinedSymbol(module().symbols[function.symbol()].name);
+  verify(function.function());
+  function.finish();
+}
+
+SymbolId Compilation::addData(std::string_view name, std::string_view bytes, bool isConstant,
+                              uint32_t alignment) {
+  if (!std::has_single_bit(alignment)) throw Error("an alignment must be a power of two");
+  const SymbolId id = undefinedSymbol(name);
+  Symbol& symbol = module_.symbols[id];
+  symbol.kind = SymbolKind::Data;
+  symbol.isDefined = true;
+  symbol.alignment = alignment;
+  module_.data.push_back({id, bytes.size(), {bytes.begin(), bytes.end()}, {}, isConstant});
+  return id;
+}
+
+std::string Compilation::emit(Emit form) {
+  module();
+  isUsedUp_ = true;
+  options.emit = form;
+  return compile(module_, options).output;
+}
+
+LoadedCode Compilation::load(const LoadOptions& loading) {
+  if (&target_ != &nativeTarget() || relocatorOf(target_) == nullptr) {
+    throw Error(
+        fmt::format("code for {} cannot be loaded into this process", target_.platform.name));
+  }
+  // What the module does not define may lie anywhere in the address space.
+  for (Symbol& symbol : module().symbols) {
+    if (symbol.isDefined) continue;
+    symbol.isImageLocal = false;
+    symbol.visibility = Visibility::Default;
+  }
+  return {emit(Emit::Object), loading};
+}
+
+}  // namespace tenon

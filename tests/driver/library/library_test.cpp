@@ -1,0 +1,217 @@
+// Uses Tenon as another program would: through <tenon/tenon.h>.
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <thread>
+
+#include "tenon/tenon.h"
+#include "tenon/tests/support/random_program.h"
+
+namespace tenon::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+LoadedCode loadText(std::string_view text, const LoadOptions& loading = {},
+                    const char* name = "test.tn") {
+  Compilation compilation;
+  compilation.options.verifies = true;
+  compilation.read(Input::fromText(name, text));
+  return compilation.load(loading);
+}
+
+/// Such as "r-xp". Empty if the address is not mapped.
+std::string protectionOf(const void* address) {
+  std::ifstream maps("/proc/self/maps");
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+  char dash = 0;
+  for (std::string flags, rest; maps >> std::hex >> start >> dash >> end >> flags;
+       std::getline(maps, rest)) {
+    if (reinterpret_cast<uintptr_t>(address) - start < end - start) return flags;
+  }
+  return "";
+}
+
+void addSquare(Compilation& compilation) {
+  Level square = compilation.begin("square", {kI32}, {kI32});
+  const Value x = square.read(square.formals()[0]);
+  square.builder().returnValues(std::array{square.builder().binary(Opcode::Mul, x, x)});
+  compilation.finish(square);
+}
+
+TEST(Library, CallsAFunctionThatItBuiltAndThatTheInterpreterAgreesWith) {
+  Compilation compilation;
+  addSquare(compilation);
+  EXPECT_EQ(Interpreter(compilation.module()).run("square", {WideInt(32, 12)}).front().low(), 144U);
+  EXPECT_EQ(compilation.load().get<int(int)>("square")(-12), 144);
+}
+
+TEST(Library, WritesObjectsAndAssemblyForEveryTarget) {
+  for (const Target* target : allTargets()) {
+    Compilation object(*target);
+    Compilation assembly(targetNamed(target->platform.gnuTriple));
+    addSquare(object);
+    addSquare(assembly);
+    EXPECT_THAT(object.emit(), testing::StartsWith("\177ELF"));
+    EXPECT_THAT(assembly.emit(Emit::Assembly), HasSubstr("mul"));
+  }
+}
+
+TEST(Library, LoadsRandomProgramsOnSeveralThreadsAtOnce) {
+  const Extensions builtIn;
+  std::vector<std::jthread> threads;
+  for (const auto& [name, allocator] : builtIn.allocators()) {
+    threads.emplace_back([&allocator, number = threads.size()] {
+      for (const uint64_t seed : {2 * number, 2 * number + 1}) {
+        const RandomProgram program = randomProgram(seed, {.wideIntegers = true});
+        Compilation compilation;
+        compilation.options.allocator = allocator;
+        compilation.options.convention = seed % 4 < 2 ? "auto" : "caller-save";
+        compilation.options.isPositionIndependent = seed % 2 == 0;
+        compilation.read(Input::fromText("random.tn", program.text));
+        EXPECT_EQ(compilation.load().get<uint64_t()>(program.name)(), checksumOf(program)) << seed;
+      }
+    });
+  }
+}
+
+TEST(Library, LoadsCThatUsesTheCLibraryAndItsData) {
+  const LoadedCode code = loadText(R"(
+    #include <stdio.h>
+    #include <stdlib.h>
+    static int less(const void* a, const void* b) { return *(int*)a - *(int*)b; }
+    FILE* stream(void) { return stderr; }
+    void show(char* out) {
+      int numbers[] = {3, 1, 2};
+      qsort(numbers, 3, sizeof(int), less);
+      sprintf(out, "%d %d %d %.1f", numbers[0], numbers[1], numbers[2], 0.5);
+    })",
+                                   {}, "test.c");
+  std::array<char, 32> text{};
+  code.get<void(char*)>("show")(text.data());
+  EXPECT_STREQ(text.data(), "1 2 3 0.5");
+  EXPECT_EQ(code.get<FILE*()>("stream")(), stderr);
+  EXPECT_EQ(code.find("less"), nullptr);
+}
+
+TEST(Library, GivesEachPageOnlyTheRightsThatItNeedsAndFreesThem) {
+  const void* function = nullptr;
+  {
+    const LoadedCode code = loadText(R"(
+      data @counter = i32 41
+      common data @zeros = zero 64
+      data @aligned align 65536 = i8 1
+      constant @table = ptr @counter
+      function @next() -> i32 {
+        %p: ptr = load @table
+        %n: i32 = load %p
+        %n = add %n, 1
+        store %p, %n
+        return %n
+      })");
+    EXPECT_EQ(code.get<int()>("next")(), 42);
+    EXPECT_EQ(*code.get<int>("counter"), 42);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(code.find("aligned")) % 65536, 0U);
+    function = code.find("next");
+    EXPECT_EQ(code.section(".text").data(), function);
+    EXPECT_EQ(protectionOf(function), "r-xp");
+    EXPECT_EQ(protectionOf(code.find("table")), "r-xp");
+    EXPECT_EQ(protectionOf(code.find("counter")), "rw-p");
+    EXPECT_EQ(protectionOf(code.find("zeros")), "rw-p");
+  }
+  EXPECT_NE(protectionOf(function), "r-xp");
+}
+
+TEST(Library, AsksTheUserForSymbolsBeforeTheProcess) {
+  constexpr std::string_view kText = R"(
+    imagelocal declare @abs(i32) -> i32
+    hidden declare data @outside
+    weak declare function @absent
+    constant @hook = ptr @absent
+    function @f() -> i32 {
+      %n: i32 = load @outside
+      %n = call @abs(%n)
+      return %n
+    })";
+  int outside = -5;
+  int (*twice)(int) = [](int n) { return 2 * n; };
+  const auto onlyData = [&](std::string_view name) {
+    return name == "outside" ? &outside : nullptr;
+  };
+  const auto both = [&](std::string_view name) {
+    return name == "abs" ? reinterpret_cast<void*>(twice) : onlyData(name);
+  };
+  EXPECT_EQ(loadText(kText, {onlyData}).get<int()>("f")(), 5);
+  EXPECT_EQ(loadText(kText, {both}).get<int()>("f")(), -10);
+  EXPECT_EQ(*loadText(kText, {both}).get<void*>("hook"), nullptr);
+  EXPECT_THAT([&] { loadText(kText, {.resolve = onlyData, .searchesProcess = false}); },
+              ThrowsMessage<Error>(HasSubstr("'abs' is not defined")));
+}
+
+TEST(Library, RunsConstructorsOnLoadingAndDestructorsOnUnloading) {
+  static std::vector<int> notes;
+  void (*note)(int) = [](int n) { notes.push_back(n); };
+  std::string text = "declare @note(i32)\n";
+  for (const char* n : {"1", "2", "3"})
+    text += std::string("function @f") + n + "() {\ncall @note(" + n + ")\nreturn\n}\n";
+  text +=
+      "constructor @f2\nconstructor @f1 priority 200\ndestructor @f3\ndestructor @f1 priority "
+      "200\n";
+  notes.clear();
+  {
+    const LoadedCode code =
+        loadText(text, {[&](std::string_view) { return reinterpret_cast<void*>(note); }});
+    EXPECT_THAT(notes, ElementsAre(1, 2));
+  }
+  EXPECT_THAT(notes, ElementsAre(1, 2, 3, 1));
+}
+
+TEST(Library, LetsAnExceptionPassThroughLoadedCode) {
+  const LoadedCode code = loadText("function @twice(%f: ptr) {\ncall %f()\ncall %f()\nreturn\n}");
+  EXPECT_THROW(code.get<void(void (*)())>("twice")([] { throw std::range_error("thrown"); }),
+               std::range_error);
+}
+
+TEST(Library, FindsItsOwnDataAndTheEndsOfASection) {
+  Compilation compilation;
+  compilation.module().symbols[compilation.addData("word", "tenon", /*isConstant=*/true)].section =
+      "words";
+  compilation.read(Input::fromText("ends.tn", R"(
+    declare data @__start_words
+    declare data @__stop_words
+    constant @ends = ptr @__start_words, @__stop_words)"));
+  const LoadedCode code = compilation.load();
+  const char** ends = code.get<const char*>("ends");
+  EXPECT_EQ(std::string(ends[0], ends[1]), "tenon");
+}
+
+TEST(Library, ReportsEachMisuseAsAnError) {
+  const auto expectError = [](const char* message, void (*use)(Compilation&)) {
+    Compilation compilation;
+    addSquare(compilation);
+    EXPECT_THAT([&] { use(compilation); }, ThrowsMessage<Error>(HasSubstr(message)));
+  };
+  expectError("unknown target 'vax'", [](Compilation&) { targetNamed("vax"); });
+  expectError("defined twice", addSquare);
+  expectError("bad.tn:1:1: error", [](Compilation& c) { c.read(Input::fromText("bad.tn", "?")); });
+  expectError("compiled already", [](Compilation& c) { c.emit(), c.load(); });
+  expectError("no external symbol 'cube'", [](Compilation& c) { c.load().get<int()>("cube"); });
+  expectError("cannot be loaded", [](Compilation&) { Compilation(targetNamed("arm")).load(); });
+  expectError("is thread-local", [](Compilation&) { loadText("threadlocal data @x = i32 1"); });
+  expectError("nonsense", [](Compilation& c) { c.options.convention = "nonsense", c.emit(); });
+  expectError("invalid IR", [](Compilation& c) {
+    Level unended = c.begin("unended", {}, {});
+    c.finish(unended);
+  });
+  expectError("invalid IR", [](Compilation& c) {
+    Level mixed = c.begin("mixed", {kF64}, {kI32});
+    mixed.builder().returnValues(std::array{mixed.read(mixed.formals()[0])});
+    c.finish(mixed);
+  });
+}
+
+}  // namespace
+}  // namespace tenon::test
