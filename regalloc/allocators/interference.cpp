@@ -25,10 +25,10 @@ void sweep(const AllocationProblem& problem, Visit visit) {
   }
   std::ranges::sort(all, {},
                     [](const LiveRange& each) { return std::pair(each.range.start, each.id); });
-  PerClass<std::vector<LiveRange>> live;
+  std::array<std::vector<LiveRange>, 2> live;  // By class.
   for (const LiveRange& next : all) {
     if (problem[next.id].isReplaced) continue;
-    std::vector<LiveRange>& others = live[problem[next.id].registerClass];
+    std::vector<LiveRange>& others = live[static_cast<size_t>(problem[next.id].registerClass)];
     std::erase_if(others, [&](const LiveRange& other) {
       return other.range.end <= next.range.start || problem[other.id].isReplaced;
     });
