@@ -23,16 +23,17 @@ extern "C" void __register_frame(void* frames);
 extern "C" void __deregister_frame(void* frames);
 
 namespace tenon {
-namespace {
-
-constexpr std::string_view kFramesSection = ".eh_frame";
-/// Code reaches its data by 32-bit distances.
-constexpr uint64_t kLargestImage = INT32_MAX;
 
 struct NamedBytes {
   std::string name;
   std::span<std::byte> bytes;
 };
+
+namespace {
+
+constexpr std::string_view kFramesSection = ".eh_frame";
+/// Code reaches its data by 32-bit distances.
+constexpr uint64_t kLargestImage = INT32_MAX;
 
 /// `all` is sorted by name. Where there is no such name, the result's data() is null.
 std::span<std::byte> bytesNamed(std::span<const NamedBytes> all, std::string_view name) {
