@@ -9,7 +9,9 @@
 #include "tenon/frames/check_frame.h"
 #include "tenon/frames/place_frame.h"
 #include "tenon/frames/save_around_calls.h"
+#include "tenon/frames/stack_maps.h"
 #include "tenon/ir/lower/lower.h"
+#include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/regalloc/checker.h"
@@ -51,9 +53,10 @@ void readBody(Unit& u) {
 }
 
 void select(Unit& u) {
-  u.machine =
-      u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
-                       u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u)});
+  u.machine = u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
+                               u.options.isPositionIndependent, u.options.keepsFramePointer,
+                               optimizes(u), u.references});
+  if (u.module.usesReferences) clobberAtCollectingCalls(u.machine);
   if (u.ir->isBridge) return;
   u.machine.keepsFullFrame = u.options.framesLeaves && !u.machine.makesCalls;
   u.machine.storesReturnAddress = u.options.storesReturnAddress;
@@ -105,6 +108,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"combine",          Optimizing, Ssa,     [](Unit& u) { combineInstructions(*u.ir, u.target, u.uses); }},
   {"optimise loops",   Optimizing, Ssa,     [](Unit& u) { optimizeLoops(*u.ir, *u.flow, u.target, u.uses); }},
   {"sink values",      Optimizing, Ssa,     [](Unit& u) { sinkValues(*u.ir, *u.flow, u.target, u.uses); }},
+  {"lower references", Always,     Ssa,     [](Unit& u) { if (u.module.usesReferences) u.references = lowerReferences(*u.ir, *u.flow, u.target, u.uses); }},
   {"select",           Always,     Machine, select},
   {"allocate",         Always,     Machine, allocate},
   {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
@@ -115,12 +119,13 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
   {"tag bridges",      Always,     Machine, tagBridge},
   {"add counters",     Rewriting,  Machine, [](Unit& u) { u.options.rewriter->rewrite(u.code, *u.frame); }},
+  {"map stack",        Always,     Machine, [](Unit& u) { if (u.module.usesReferences) addStackMaps(u.code, *u.frame, u.order); }},
 });
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
 constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRow>>({
-  {"add counters", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
-  {"add counters", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
+  {"map stack", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"map stack", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},

@@ -32,6 +32,7 @@ struct Unit {
   std::optional<Function> ir;
   std::optional<ControlFlow> flow;
   UseCounts uses;
+  std::vector<Value> references;
   MachineFunction machine;
   RegisterBudget budget;
   std::unique_ptr<Frame> frame;

@@ -88,7 +88,7 @@ class Placer {
   }
 
   bool fillsIntegerRegister(Type type) const {
-    return type == word_ || type == kI32 || type == kI16 || type == kI8;
+    return type == word_ || type == kI32 || type == kI16 || type == kI8 || type.isReference();
   }
 
   void cutIntoWords(uint32_t index, uint32_t bytes) {
@@ -221,7 +221,7 @@ class Placer {
 
   /// Places pieces that are all integers, or all floats of one type.
   void placeValues(std::span<Piece> pieces, uint32_t alignment, bool isQuad = false) {
-    if (pieces[0].type.isInteger()) {
+    if (!pieces[0].type.isFloat()) {
       const unsigned share = generalShare(pieces.size(), alignment);
       takeGeneral(pieces.first(share));
       if (share < pieces.size()) pushValues(pieces.subspan(share), alignment);

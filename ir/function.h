@@ -37,6 +37,8 @@ struct Local {
   bool isGuard = false;
   /// It is in the frame because a nested function uses it.
   bool isCaptured = false;
+  /// How many words at its end are references. Every stack map of the function lists them.
+  uint16_t references = 0;
 };
 
 /// `symbol` names the start of `block`, for an IndirectJump.

@@ -136,12 +136,20 @@ class Module {
   /// Makes the body of `definition`.
   Function bodyOf(const Definition& definition);
 
+  /// Also sets `usesReferences`.
+  Type referenceType() {
+    if (!usesReferences) usesReferences = true;  // Later calls may come from several threads.
+    return Type::reference(pointerType.bits());
+  }
+
   FileId internFile(std::string_view path);
   Error errorAt(Location location, const std::string& cause) const;
 
   Type pointerType;
   /// Whether readers keep source locations, for line tables.
   bool keepsLocations = false;
+  /// Whether it may have references, and so gets a stack map for every call of every function.
+  bool usesReferences = false;
   /// Whether any function is nested, or makes or calls a function value.
   bool usesNesting = false;
   /// Whether closures on the heap are collected objects, which references point to.

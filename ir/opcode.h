@@ -61,6 +61,9 @@ enum : uint8_t {
   X(Bitcast, "bitcast", 1, kPure)            /* between an integer and a float of one width */ \
   X(FloatHalf, "floathalf", 1, kPure)        /* the low (detail: 0) or high (1) half of the bits */ \
   X(JoinHalves, "joinhalves", 2, kPure)      /* the float whose bits are these: low, high */ \
+  X(Derive, "derive", 2, kPure)              /* a reference + a pointer-sized offset */ \
+  X(ToReference, "toref", 1, kEffect)        /* from a pointer. These two count as effects, */ \
+  X(FromReference, "fromref", 1, kEffect)    /* so that they never cross a call. */ \
   X(FAdd, "fadd", 2, kPure | kCommutative) \
   X(FSub, "fsub", 2, kPure) \
   X(FMul, "fmul", 2, kPure | kCommutative) \
@@ -215,6 +218,7 @@ enum Flags : uint8_t {
   kReturnsTwice = 16,
   kReadsOnly = 32,  ///< Writes no memory that the caller can see.
   kChosen = 64,     ///< Uses the convention that the options chose, in place of the platform's.
+  kCollects = 128,  ///< The callee may walk the stack from this frame, and move references.
 };
 }
 

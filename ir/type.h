@@ -1,4 +1,4 @@
-// The type of an SSA value: an integer of any width, or a floating-point number.
+// The type of an SSA value: an integer of any width, a floating-point number, or a reference.
 //
 // A pointer is an integer of the target's pointer width. Structs and vectors are not values: a
 // front end splits them into scalars, or keeps them in memory.
@@ -10,17 +10,20 @@ namespace tenon {
 
 class Type {
  public:
-  static constexpr unsigned kMaxIntegerBits = 16384;
+  static constexpr unsigned kMaxIntegerBits = 255 * 64;
 
   constexpr Type() = default;
   static constexpr Type integer(unsigned bits) { return Type(bits); }
   /// 16, 32, 64 or 128 for the IEEE formats, or 80 for x87's.
   static constexpr Type floating(unsigned bits) { return Type(bits | kFloatBit); }
+  /// A pointer to an object that a collector may move. Module::referenceType() gives it.
+  static constexpr Type reference(unsigned bits) { return Type(bits | kReferenceBit); }
 
   constexpr bool isVoid() const { return code_ == 0; }
   constexpr bool isFloat() const { return (code_ & kFloatBit) != 0; }
-  constexpr bool isInteger() const { return !isVoid() && !isFloat(); }
-  constexpr unsigned bits() const { return code_ & ~kFloatBit; }
+  constexpr bool isReference() const { return (code_ & kReferenceBit) != 0; }
+  constexpr bool isInteger() const { return !isVoid() && code_ < kReferenceBit; }
+  constexpr unsigned bits() const { return code_ & (kReferenceBit - 1); }
   /// How many bytes a load or store touches.
   constexpr unsigned bytes() const { return (bits() + 7) / 8; }
   /// A number that no other type has.
@@ -29,6 +32,7 @@ class Type {
 
  private:
   static constexpr unsigned kFloatBit = 0x8000;
+  static constexpr unsigned kReferenceBit = 0x4000;
   constexpr explicit Type(unsigned code) : code_(static_cast<uint16_t>(code)) {}
   uint16_t code_ = 0;
 };

@@ -73,6 +73,12 @@ class Verifier {
   void checkLocalsAndLabels() const {
     for (const Local& local : function_.locals) {
       require(std::has_single_bit(local.alignment), "a local's alignment is not a power of two");
+      if (local.references == 0) continue;
+      const unsigned word = pointer_.bytes();
+      require(local.bytes % word == 0 && local.bytes / word >= local.references,
+              "a local is not a whole number of words with room for its references");
+      require(local.alignment == word || local.alignment == 2 * word,
+              "a local with references must be aligned to one word or two");
     }
     for (const Label& label : function_.labels) {
       require(label.symbol.index < function_.module->symbols.size(), "a label has no symbol");
@@ -201,6 +207,13 @@ class Verifier {
   void expectFloat(const Instruction& instruction, Type type) const {
     require(type.isFloat(), "'{}' needs a float, not {}", instruction.opcode, type);
   }
+  /// The reference type; but `found`, if that is a pointer in a function so far along that
+  /// references may have become pointers.
+  Type referenceLike(Type found) const {
+    require(function_.module->usesReferences, "references need a module that uses them");
+    const bool isLowered = function_.isSplitIntoPieces && found == pointer_;
+    return isLowered ? found : Type::reference(pointer_.bits());
+  }
   /// From `first` on, the operands have the type of the result.
   void expectUniform(const Instruction& instruction, size_t first = 0) const {
     for (size_t i = first; i < infoOf(instruction.opcode).operandCount; ++i) {
@@ -259,6 +272,16 @@ class Verifier {
       case FCompare: return checkComparison(instruction);
       case Select: expectOperand(instruction, 0, kI1); return expectUniform(instruction, 1);
       case Opaque: return expectUniform(instruction);
+      case Derive:
+        expectOperand(instruction, 1, pointer_);
+        expectOperand(instruction, 0, type);
+        return expectResult(instruction, referenceLike(type));
+      case ToReference:
+        expectOperand(instruction, 0, pointer_);
+        return expectResult(instruction, referenceLike(type));
+      case FromReference:
+        expectOperand(instruction, 0, referenceLike(operandType(instruction, 0)));
+        return expectResult(instruction, pointer_);
       case JoinHalves: expectOperand(instruction, 1, operandType(instruction, 0)); [[fallthrough]];
       case FloatHalf:
       case ZeroExtend:
@@ -319,6 +342,7 @@ class Verifier {
   }
 
   static bool converts(Opcode opcode, Type from, Type to) {
+    if (from.isReference() || to.isReference()) return false;
     switch (opcode) {
       using enum Opcode;
       case ZeroExtend:
@@ -345,7 +369,7 @@ class Verifier {
   void checkComparison(const Instruction& instruction) const {
     const Type compared = operandType(instruction, 0);
     if (instruction.is(Opcode::Compare)) {
-      expectInteger(instruction, compared);
+      if (!compared.isReference()) expectInteger(instruction, compared);
       require(instruction.condition() <= Condition::Ule, "unknown condition");
     } else {
       expectFloat(instruction, compared);
@@ -356,10 +380,26 @@ class Verifier {
   }
 
   void checkAccess(const Instruction& instruction, Ordering meaningless) const {
-    expectOperand(instruction, 0, pointer_);
     const Ordering ordering = instruction.access().ordering;
+    if (!operandType(instruction, 0).isReference() || ordering != Ordering::None) {
+      expectOperand(instruction, 0, pointer_);
+    }
+    const Type type = instruction.is(Opcode::Load) ? instruction.type : operandType(instruction, 1);
+    if (type.isReference()) checkAccessToReference(instruction);
     require(ordering != meaningless && ordering != Ordering::AcquireRelease,
             "'{}' cannot have this memory ordering", instruction.opcode);
+  }
+
+  void checkAccessToReference(const Instruction& access) const {
+    require(access.access().ordering == Ordering::None &&
+                1U << access.access().alignmentLog2 >= pointer_.bytes(),
+            "an access to a reference must be aligned, and cannot be atomic");
+    const Instruction& address = function_[access.operands[0]];
+    if (!address.is(Opcode::LocalAddress) || function_.isSplitIntoPieces) return;
+    const Local& local = function_.locals[address.local()];
+    const uint64_t fromEnd = local.bytes - address.immediate - access.immediate;
+    require(fromEnd != 0 && fromEnd <= uint64_t{local.references} * pointer_.bytes(),
+            "this word of the local is not declared to hold a reference");
   }
 
   void checkAtomic(const Instruction& instruction) const {
@@ -418,6 +458,10 @@ class Verifier {
     const auto operands = function_.operands(value_);
     require(!operands.empty() && function_.typeOf(operands[0]) == pointer_,
             "the callee must be a pointer");
+    if ((call.detail & call::kCollects) != 0) {
+      require(function_[operands[0]].is(Opcode::Address) && (call.detail & call::kMustBeTail) == 0,
+              "a call that collects must name its callee, and cannot be a tail call");
+    }
     if (function_.isSplitIntoPieces) return;
     const Signature signature = function_.signatureOf(value_);
     checkSignature(signature);

@@ -95,6 +95,9 @@ class Interpreter::Execution {
         return pick(top().arguments, instruction.immediate, instruction.type, "argument");
       case Result: return pick(results_, instruction.immediate, instruction.type, "result");
       case Select: return operands_[operands_[0].bit(0) ? 1 : 2];
+      case Derive: return operands_[0] + operands_[1];
+      case ToReference:
+      case FromReference:
       case Opaque:
       case ThreadAddress: return operands_[0];
       case StackGuard: return arbitrary(instruction.type);

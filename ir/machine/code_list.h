@@ -24,6 +24,12 @@ struct UnwindRule {
   }
 };
 
+/// What a collector needs to know of a frame that is in the call just before `returnAddress`.
+struct StackMap {
+  LabelId returnAddress;
+  std::vector<int32_t> words;  ///< The record of docs/stack-maps.md, from its second word on.
+};
+
 struct CodeList {
   /// One with no cause or source of its own takes those of the instruction being expanded.
   Operation& add(const Operation& operation) {
@@ -49,6 +55,7 @@ struct CodeList {
   std::vector<Operation> operations;
   /// The label in each entry of each jump table.
   IdVector<TableId, std::vector<LabelId>> tables;
+  std::vector<StackMap> stackMaps;
   uint32_t labelCount = 0;
   bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
   Cause cause = Cause::Program;

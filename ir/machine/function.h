@@ -25,6 +25,8 @@ struct Virtual {
   bool isDefined = true;
   /// A constant that is what the reference holds, not its address: an argument on the stack.
   bool isLoaded = false;
+  /// A collector may change it during any call, and so must be able to find it.
+  bool isReference = false;
   Reference reference;
   int64_t bits = 0;  ///< With a reference, the offset from it.
 };
@@ -79,6 +81,8 @@ struct Slot {
 inline constexpr SlotId kIncomingSlot{0};
 inline constexpr SlotId kOutgoingSlot{1};
 inline constexpr SlotId kDynamicSlot{2};
+/// The slots of its locals follow them.
+constexpr SlotId slotOf(LocalId local) { return SlotId(kDynamicSlot.index + 1 + local.index); }
 
 /// A read-only constant of 4, 8 or 16 bytes, aligned to its size.
 struct Literal {

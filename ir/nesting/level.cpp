@@ -41,6 +41,7 @@ VariableAccess Level::allocateLocal(Type type, std::string_view name) {
   VariableAccess variable =
       allocateMemory(type.bytes(), text::naturalAlignment(type, module_.pointerType), name);
   variable.type = type;
+  function_.locals[variable.local].references = type.isReference() ? 1 : 0;
   return variable;
 }
 

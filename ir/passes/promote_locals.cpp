@@ -60,6 +60,7 @@ std::vector<LocalAccess> findAccesses(const Function& function) {
 }
 
 bool isInterchangeable(Type first, Type second) {
+  if (first.isReference() || second.isReference()) return first == second;
   return first == second || (first.bits() == second.bits() && first.bits() <= 64);
 }
 

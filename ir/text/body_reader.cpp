@@ -226,9 +226,25 @@ Value BodyReader::readRightHandSide() {
 }
 
 Value BodyReader::readLocal() {
+  const Token& start = parser_.peek();
   auto [bytes, alignment] = parser_.parseExtent();
+  uint64_t references = 0;
+  if (parser_.startsShape(start)) {
+    parser_.seek(start);
+    const Shape& shape = parser_.parseShape();
+    if (shape.hasOtherReferences) parser_.fail(start, "a local's references must all come last");
+    references = shape.lastReferenceBytes / function_->pointerType().bytes();
+  }
   if (parser_.accept("align")) alignment = parser_.parseAlignment();
-  return function_->address(function_->locals.add({bytes, alignment, parser_.accept("guard")}));
+  if (parser_.accept("references")) {
+    references = parser_.parseCount(UINT32_MAX);
+    parser_.module().usesReferences = true;
+  }
+  if (references > UINT16_MAX) parser_.fail(start, "a local holds at most 65535 references");
+  return function_->address(function_->locals.add({.bytes = bytes,
+                                                   .alignment = alignment,
+                                                   .isGuard = parser_.accept("guard"),
+                                                   .references = uint16_t(references)}));
 }
 
 void BodyReader::check() const {

@@ -24,6 +24,15 @@ void addFields(Shape& outer, const Shape& inner, uint64_t offset) {
   }
 }
 
+/// Before `outer` grows to take in `inner` at `offset`.
+void addReferences(Shape& outer, const Shape& inner, uint64_t offset) {
+  const bool continues = offset == outer.bytes && inner.lastReferenceBytes == inner.bytes;
+  outer.hasOtherReferences |= inner.hasOtherReferences ||
+                              (!continues && outer.lastReferenceBytes != 0) ||
+                              (offset < outer.bytes && inner.lastReferenceBytes != 0);
+  outer.lastReferenceBytes = (continues ? outer.lastReferenceBytes : 0) + inner.lastReferenceBytes;
+}
+
 uint64_t largestObject(Type pointer) { return lowMask(pointer == kI32 ? 31 : 47); }
 
 }  // namespace
@@ -48,6 +57,7 @@ Type Parser::scalarNamed(const Token& token) const {
   if (!token.is(TokenKind::Word)) return kVoid;
   const std::string_view word = spelling(token);
   if (word == "ptr") return module_.pointerType;
+  if (word == "ref") return module_.referenceType();
   if (word.size() < 2 || (word[0] != 'i' && word[0] != 'f')) return kVoid;
   unsigned bits = 0;
   const char* end = word.data() + word.size();
@@ -86,7 +96,9 @@ const Shape& Parser::parseShape() {
   if (!accept('[')) {
     const Type type = parseScalar();
     const uint32_t alignment = naturalAlignment(type, module_.pointerType);
-    return shapes_.emplace_back(Shape{alignUp(type.bytes(), alignment), alignment, {{0, type}}});
+    Shape scalar{alignUp(type.bytes(), alignment), alignment, {{0, type}}};
+    scalar.lastReferenceBytes = type.isReference() ? scalar.bytes : 0;
+    return shapes_.emplace_back(std::move(scalar));
   }
   const uint64_t count = parseCount(INT64_MAX);
   expect("x");
@@ -97,6 +109,9 @@ const Shape& Parser::parseShape() {
   for (uint64_t at = 0; at < std::min(array.bytes, kFlattenedBytes); at += element.bytes) {
     addFields(array, element, at);
   }
+  const bool isAllReferences = element.lastReferenceBytes == element.bytes;
+  array.lastReferenceBytes = isAllReferences ? array.bytes : 0;
+  array.hasOtherReferences = !isAllReferences && element.hasReferences();
   return shapes_.emplace_back(std::move(array));
 }
 
@@ -146,6 +161,7 @@ void Parser::parseRecord(bool isUnion) {
       fail(*label, "there is already a member {}", describe(*label));
     }
     addFields(record, shape, offset);
+    addReferences(record, shape, offset);
     record.alignment = std::max(record.alignment, alignment);
     record.bytes = std::max(record.bytes, offset + shape.bytes);
     checkSize(name, 1, record.bytes);
@@ -155,6 +171,7 @@ void Parser::parseRecord(bool isUnion) {
     record.naturalAlignment = std::min(record.alignment, 2 * module_.pointerType.bytes());
     record.alignment = leastAlignment;
   }
+  addReferences(record, {}, alignUp(record.bytes, record.alignment));
   record.bytes = alignUp(record.bytes, record.alignment);
   defineType(name, std::move(record));
 }
@@ -188,6 +205,7 @@ Parameter Parser::parseParameter() {
                  .passing = Passing::Struct,
                  .alignment = shape.naturalAlignment,
                  .aggregate = shape.aggregate};
+    if (shape.hasReferences()) fail(start, "a struct with references cannot be passed by value");
     if (!parameter.aggregate) fail(start, "{} is too large to pass by value", describe(start));
   } else {
     parameter.type = parseScalar();

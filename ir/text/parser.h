@@ -25,6 +25,11 @@ struct Shape {
   AggregateId aggregate;                         ///< Of a named type.
   /// Of an over-aligned record, the alignment that its members alone would give it; else 0.
   uint16_t naturalAlignment = 0;
+  /// How many bytes at its end are references, and whether it has any elsewhere.
+  uint64_t lastReferenceBytes = 0;
+  bool hasOtherReferences = false;
+
+  bool hasReferences() const { return lastReferenceBytes != 0 || hasOtherReferences; }
 };
 
 /// A constant as it is written, before anything has given it a type.

@@ -143,8 +143,9 @@ class FunctionPrinter : Writer {
   void putLocalsAndLabels() {
     for (const LocalId id : function_.locals.ids()) {
       const Local& local = function_.locals[id];
-      format("  %local{} = local {} align {}{}\n", id.index, local.bytes, local.alignment,
-             local.isGuard ? " guard" : "");
+      format("  %local{} = local {} align {}", id.index, local.bytes, local.alignment);
+      if (local.references != 0) format(" references {}", local.references);
+      put(local.isGuard ? " guard\n" : "\n");
     }
     for (const Label& label : function_.labels) {
       put("  label ");
@@ -210,7 +211,7 @@ class FunctionPrinter : Writer {
   void putConstant(const Instruction& constant) {
     const uint64_t bits = constant.bits();
     if (constant.type == kI1) return put(bits ? "true" : "false");
-    if (constant.type.isInteger()) return format("{}", constant.signedValue());
+    if (!constant.type.isFloat()) return format("{}", constant.signedValue());
     if (constant.type == kF64 && putDecimal(std::bit_cast<double>(bits))) return;
     if (constant.type == kF32 && putDecimal(std::bit_cast<float>(static_cast<uint32_t>(bits)))) {
       return;

@@ -142,6 +142,7 @@ class DeclarationPrinter : Writer {
 }  // namespace text
 
 std::string printType(Type type) {
+  if (type.isReference()) return "ref";
   return type.isVoid() ? "void" : (type.isFloat() ? "f" : "i") + std::to_string(type.bits());
 }
 

@@ -9,6 +9,7 @@ namespace tenon::text {
 Value BodyReader::readCall(const Token& keyword, bool isTailCall) {
   uint8_t flags = isTailCall ? call::kMustBeTail : 0;
   for (unsigned bit = 0; parser_.acceptName(kCallFlags, bit);) flags |= 1U << bit;
+  if (flags & call::kCollects) parser_.module().usesReferences = true;
   const Token& name = parser_.peek();
   const bool isDirect = name.is(TokenKind::Global) && Cursor::after(name).is('(');
   const Value callee = parseValue(function_->pointerType());

@@ -96,6 +96,9 @@ Type BodyReader::typeOf(const Operand& operand) const {
 }
 
 Value BodyReader::valueOf(const Operand& operand, Type wanted) {
+  if (wanted.isReference() && parser_.isWord(*operand.token, "null")) {
+    return function_->constant(wanted, 0);
+  }
   if (operand.value) return operand.value;
   if (wanted.isVoid()) {
     parser_.fail(*operand.token,

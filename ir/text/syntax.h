@@ -26,7 +26,7 @@ inline constexpr auto kExtensions = names("", "zeroext", "signext");
 inline constexpr auto kConventions =
     names("", "softfloat", "win64", "preservemost", "preserveall", "preservenone");
 inline constexpr auto kCallFlags =
-    names("maytail", "musttail", "noreturn", "cold", "returnstwice", "readonly");
+    names("maytail", "musttail", "noreturn", "cold", "returnstwice", "readonly", "", "collects");
 inline constexpr auto kConditions =
     names("eq", "ne", "slt", "sge", "sgt", "sle", "ult", "uge", "ugt", "ule");
 inline constexpr auto kFloatConditions =
@@ -119,7 +119,10 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case UnsignedToFloat:
     case FloatToSigned:
     case FloatToUnsigned:
+    case ToReference:
     case Result: return "T??";
+    case FromReference: return "p?";
+    case Derive: return "TTp";
     case Load:
     case AtomicUpdate:
     case CompareExchange: return "TpTT";

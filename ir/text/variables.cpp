@@ -33,6 +33,7 @@ Value Variables::addressOf(Variable& variable) {
   if (!variable.value) {
     const uint32_t alignment = naturalAlignment(variable.type, parser_.module().pointerType);
     variable.value = builder_->local(variable.type.bytes(), alignment);
+    builder_->function().locals.back().references = variable.type.isReference() ? 1 : 0;
   }
   return variable.value;
 }

@@ -220,6 +220,9 @@ class Assembler {
       const LabelId label(named.block.index);
       result_.labels.push_back({isBound(label) ? offsetOf(label) : 0, named.symbol});
     }
+    for (const StackMap& map : code_.stackMaps) {
+      result_.stackMaps.push_back({offsetOf(map.returnAddress), map.words});
+    }
     for (const std::vector<LabelId>& table : code_.tables) {
       std::vector<uint32_t>& offsets = result_.tables.emplace_back();
       offsets.reserve(table.size());

@@ -27,6 +27,7 @@ struct FunctionCode {
   std::vector<At<UnwindRule>> unwindRules;
   RegisterSet savedApart;  ///< Those that the rules mention, but the prologue does not save.
   std::vector<At<Location>> lines;
+  std::vector<At<std::vector<int32_t>>> stackMaps;
   IdVector<LiteralId, Literal> literals;
   /// The offset in `bytes` of each entry's target.
   IdVector<TableId, std::vector<uint32_t>> tables;

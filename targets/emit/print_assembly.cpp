@@ -39,6 +39,7 @@ class FunctionPrinter {
     printImports();
     printLiterals();
     printTables();
+    if (!code_.stackMaps.empty()) printStackMaps();
     return std::move(text_);
   }
 
@@ -163,6 +164,18 @@ class FunctionPrinter {
         out_.name(table);
         out_.write("\n");
       }
+    }
+  }
+
+  void printStackMaps() {
+    printSection(stackMapSection(symbol()), out_);
+    printAlignment(4, out_);
+    for (const StackMap& map : code_.stackMaps) {
+      out_.write("\t.long\t");
+      out_.name(map.returnAddress);
+      out_.write("-.");
+      for (const int32_t word : map.words) out_.format(", {}", word);
+      out_.write("\n");
     }
   }
 

@@ -96,6 +96,10 @@ Section codeSection(const Symbol& function, bool isCold) {
 
 Section jumpTableSection(const Symbol& function) { return sectionFor(function, kConstants); }
 
+Section stackMapSection(const Symbol& function) {
+  return {"tenon_stack_maps", SHT_PROGBITS, kReadOnly, 0, function.comdat};
+}
+
 Section literalSection(unsigned bytes) {
   return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
 }

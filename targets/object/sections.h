@@ -23,6 +23,7 @@ struct Section {
 
 Section codeSection(const Symbol& function, bool isCold);
 Section jumpTableSection(const Symbol& function);
+Section stackMapSection(const Symbol& function);
 Section literalSection(unsigned bytes);
 /// For a literal that the linker or the loader fills.
 Section linkedLiteralSection();

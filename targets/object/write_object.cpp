@@ -219,8 +219,19 @@ class ObjectWriter {
     return anchorOfPrivate(".LT", table);
   }
 
+  void placeStackMaps(const PlacedFunction& function) {
+    const SectionId section =
+        file_.section(stackMapSection(module_.symbols[function.code->symbol]));
+    file_.allocate(section, 0, sizeof(int32_t));
+    for (const auto& [returnAddress, words] : function.code->stackMaps) {
+      file_.putDistance(section, function.place + returnAddress, 0);
+      for (const int32_t word : words) file_[section].bytes.put(word);
+    }
+  }
+
   void relocateFunction(const PlacedFunction& function) {
     const FunctionCode& code = *function.code;
+    if (!code.stackMaps.empty()) placeStackMaps(function);
     literals_.clear();
     tables_.clear();
     for (const Literal& literal : code.literals) literals_.push_back(placeLiteral(literal));

@@ -43,6 +43,9 @@ MachineFunction Selector::run() {
   for (const BlockId block : machine_.blocks.ids()) collectPhiInputs(block);
   for (size_t block = machine_.blocks.size(); block-- > 0;) selectBlock(BlockId(block));
   putInOrder();
+  for (const Value value : input_.references) {
+    if (registers_[value]) machine_.virtuals[registers_[value]].isReference = true;
+  }
 
   machine_.usesFramePointer |=
       machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
@@ -137,6 +140,8 @@ void Selector::selectShared(Value value) {
     case Opcode::Return: return selectReturn(value);
     case Opcode::Jump: emit(generic::kJump, 0); return;
     case Opcode::Unreachable: emit(generic::kUnreachable, 0); return;
+    case Opcode::ToReference:
+    case Opcode::FromReference:
     case Opcode::Opaque:
       if (isDemanded(value)) emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
       return;

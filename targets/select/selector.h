@@ -34,6 +34,7 @@ struct SelectionInput {
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
   bool makesTailCalls = true;  ///< Guaranteed ones are made regardless.
+  std::span<const Value> references;
 };
 
 /// An address in terms of IR values: base + (index << scale) + reference + offset.
@@ -121,8 +122,6 @@ class Selector {
   /// value's own width up to bit `toBits`.
   bool isExtended(Value value, Extension extension, unsigned toBits) const;
   bool bindsLocally(SymbolId symbol) const;
-  /// The slot of a local.
-  static SlotId slotOf(LocalId local) { return SlotId(kDynamicSlot.index + 1 + local.index); }
   /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
   /// n set for its shift n. A symbol becomes the reference only if it binds locally and there is no
   /// index. The target puts back together whatever it cannot encode.
