@@ -93,6 +93,8 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
     reading.time += Clock::now() - start - inClang;
   }
   module.freezeSymbols();
+  options.linksLibraries |=
+      std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
 
   CompileResult result = compile(module, options);
   if (options.timesPasses) {

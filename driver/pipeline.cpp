@@ -9,6 +9,7 @@
 
 #include "tenon/driver/passes.h"
 #include "tenon/driver/profile/apply_profile.h"
+#include "tenon/frames/nesting/static_locals.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/object/module_writer.h"
@@ -107,10 +108,20 @@ class ModuleCompiler {
   uint32_t failedFunction_ = 0;
 };
 
+/// What must see the whole module before any function is compiled.
+void lowerFrames(Module& module, const CompileOptions& options) {
+  const Surroundings surroundings{options.isWholeProgram && !options.linksLibraries,
+                                  options.isPositionIndependent};
+  const auto& registers = options.target->convention(ConventionName::Platform)->arguments.general;
+  lowerNesting(module, {options.nesting, static_cast<unsigned>(registers.size()), surroundings});
+  if (options.hasStaticLocals) makeLocalsStatic(module, surroundings);
+}
+
 }  // namespace
 
 CompileResult compile(Module& module, const CompileOptions& options) {
   if (options.prepare) options.prepare(module);
+  lowerFrames(module, options);
   const AppliedProfile profile(module, options.profile);
   const ModuleConventions conventions(module, options);
   module.freezeSymbols();

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/frames/nesting/lower_nesting.h"
 #include "tenon/ir/module.h"
 #include "tenon/regalloc/allocate.h"
 #include "tenon/targets/target.h"
@@ -55,10 +56,15 @@ struct CompileOptions {
   bool framesLeaves = false;
   /// Every function stores its return address, even where a link register could keep it.
   bool storesReturnAddress = false;
+  NestingStrategy nesting = NestingStrategy::Auto;
+  /// Functions that are never re-entered keep their locals at fixed addresses.
+  bool hasStaticLocals = false;
   unsigned threads = 1;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
   bool isWholeProgram = false;
+  /// A library other than the C library is linked, which may call any function by its name.
+  bool linksLibraries = false;
   /// Verify the IR after each pass, and check the allocation.
   bool verifies = false;
   bool timesPasses = false;

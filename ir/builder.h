@@ -127,4 +127,9 @@ constexpr Access aligned(uint64_t alignment) {
       static_cast<uint8_t>(log2 < Access::kMaxAlignmentLog2 ? log2 : Access::kMaxAlignmentLog2)};
 }
 
+/// A plain access to a value of `type` at its natural alignment.
+inline Access alignedFor(Type type, const Module& module) {
+  return aligned(naturalAlignment(type, module.pointerType));
+}
+
 }  // namespace tenon

@@ -41,6 +41,19 @@ struct Local {
   uint16_t references = 0;
 };
 
+/// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.
+constexpr uint32_t naturalAlignment(Type type, Type pointer) {
+  const uint32_t size = std::bit_ceil(type.bytes());
+  return size < 2 * pointer.bytes() ? size : 2 * pointer.bytes();
+}
+
+/// Room for one value of `type`.
+inline Local localFor(Type type, const Module& module) {
+  return {.bytes = type.bytes(),
+          .alignment = naturalAlignment(type, module.pointerType),
+          .references = type.isReference()};
+}
+
 /// `symbol` names the start of `block`, for an IndirectJump.
 struct Label {
   SymbolId symbol;

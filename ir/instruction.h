@@ -47,10 +47,6 @@ struct Instruction {
   Condition condition() const { return static_cast<Condition>(detail); }
   FloatCondition floatCondition() const { return static_cast<FloatCondition>(detail); }
   Access access() const { return std::bit_cast<Access>(detail); }
-  /// Of a Load or Store: it is there to reach a variable of an enclosing function.
-  bool isNonLocal() const { return static_cast<bool>(operands[2]); }
-  void markNonLocal() { operands[2] = Value(0); }
-
   /// Where the operand list or the words lie in the function's pools.
   Slice slice() const { return {operands[1].index, operands[2].index}; }
   void setSlice(Slice slice) {

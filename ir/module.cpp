@@ -45,6 +45,14 @@ std::string Module::unusedName(std::string_view name) {
 
 SymbolId Module::addUnique(std::string_view name) { return intern(unusedName(name)); }
 
+SymbolId Module::addInternal(std::string_view name, SymbolKind kind) {
+  const SymbolId id = addUnique(name);
+  symbols[id].kind = kind;
+  symbols[id].linkage = Linkage::Internal;
+  symbols[id].isDefined = true;
+  return id;
+}
+
 void Module::releaseName(SymbolId symbol) {
   std::string& name = symbols[symbol].name;
   std::string fresh = unusedName(name);

@@ -50,6 +50,15 @@ struct Symbol {
 };
 using SymbolId = Id<Symbol>;
 
+/// Whether code may assume that `symbol` is in the same linked image, and so reach it without the
+/// GOT or, if it is thread-local, at a fixed offset from the thread pointer.
+inline bool bindsLocally(const Symbol& symbol, bool isPositionIndependent) {
+  if (symbol.isModuleLocal()) return true;
+  if (!symbol.isDefined && symbol.linkage == Linkage::Weak) return false;
+  if (symbol.visibility != Visibility::Default) return true;
+  return !isPositionIndependent && (symbol.isDefined || symbol.isImageLocal);
+}
+
 using FileId = Id<struct SourceFile>;
 
 /// A place in one of Module::files. Line 0 is nowhere.
@@ -123,6 +132,8 @@ class Module {
   SymbolId find(std::string_view name) const;
   /// A new symbol, with a suffix if `name` is taken: for one that is local to an input file.
   SymbolId addUnique(std::string_view name);
+  /// Likewise, for a definition that Tenon itself adds.
+  SymbolId addInternal(std::string_view name, SymbolKind kind);
   /// Gives the module-local `symbol` a new name, so that a global can have its old one.
   void releaseName(SymbolId symbol);
 
@@ -140,6 +151,23 @@ class Module {
   Type referenceType() {
     if (!usesReferences) usesReferences = true;  // Later calls may come from several threads.
     return Type::reference(pointerType.bits());
+  }
+
+  /// The type of a function value.
+  Type closureType() { return collectsClosures ? referenceType() : pointerType; }
+
+  /// Calls `visit` with each symbol that data, an alias or an initialiser names.
+  template <class Visit>
+  void forEachAddressInData(Visit visit) const {
+    for (const Data& each : data) {
+      for (const DataAddress& address : each.addresses) {
+        visit(address.symbol);
+        if (address.minus) visit(address.minus);
+      }
+    }
+    for (const SymbolAlias& alias : aliases) visit(alias.target);
+    for (const Initializer& each : constructors) visit(each.function);
+    for (const Initializer& each : destructors) visit(each.function);
   }
 
   FileId internFile(std::string_view path);

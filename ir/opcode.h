@@ -201,10 +201,11 @@ enum class AtomicOperation : uint8_t { Exchange, Add, Sub, And, Or, Xor };
 
 /// How an instruction touches memory. `Access{}` is a plain access to any address.
 struct Access {
-  static constexpr unsigned kMaxAlignmentLog2 = 15;
-  uint8_t alignmentLog2 : 4;  ///< Of the address accessed; for a copy, of both addresses.
+  static constexpr unsigned kMaxAlignmentLog2 = 7;
+  uint8_t alignmentLog2 : 3;  ///< Of the address accessed; for a copy, of both addresses.
   uint8_t isVolatile : 1;
   Ordering ordering : 3;
+  uint8_t isNonLocal : 1;  ///< It is a cost of nesting. Only counts and comments care.
 
   constexpr bool isPlain() const { return !isVolatile && ordering == Ordering::None; }
 };

@@ -456,8 +456,15 @@ class Verifier {
 
   void checkCall(const Instruction& call) const {
     const auto operands = function_.operands(value_);
-    require(!operands.empty() && function_.typeOf(operands[0]) == pointer_,
-            "the callee must be a pointer");
+    if (function_.signatureOf(value_).convention == ConventionName::Closure) {
+      const Type wanted = function_.module->closureType();
+      require(function_.module->usesNesting, "'closure' needs a module that uses nesting");
+      require(!operands.empty() && function_.typeOf(operands[0]) == wanted,
+              "a function value must be {}", wanted);
+    } else {
+      require(!operands.empty() && function_.typeOf(operands[0]) == pointer_,
+              "the callee must be a pointer");
+    }
     if ((call.detail & call::kCollects) != 0) {
       require(function_[operands[0]].is(Opcode::Address) && (call.detail & call::kMustBeTail) == 0,
               "a call that collects must name its callee, and cannot be a tail call");
@@ -475,7 +482,7 @@ class Verifier {
     require(named.is(Opcode::Address) && named.immediate == 0 &&
                 function_.module->symbols[named.symbol()].kind == SymbolKind::Function,
             "'closure' needs the name of a function");
-    expectResult(closure, pointer_);
+    expectResult(closure, function_.module->closureType());
   }
 
   void checkResult(const Instruction& result) const {

@@ -103,13 +103,4 @@ std::span<const Target* const> allTargets();
 /// By name, alias or triple; null if there is none.
 const Target* findTarget(std::string_view name);
 
-/// Whether code may assume that `symbol` is in the same linked image, and so reach it without the
-/// GOT or, if it is thread-local, at a fixed offset from the thread pointer.
-inline bool bindsLocally(const Symbol& symbol, bool isPositionIndependent) {
-  if (symbol.isModuleLocal()) return true;
-  if (!symbol.isDefined && symbol.linkage == Linkage::Weak) return false;
-  if (symbol.visibility != Visibility::Default) return true;
-  return !isPositionIndependent && (symbol.isDefined || symbol.isImageLocal);
-}
-
 }  // namespace tenon

@@ -128,6 +128,10 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
             {"auto", "always"}, options.keepsFramePointer);
   addExtensionOptions(command, *request.extensions, options);
+  addChoice(command, "--nesting", "How nested functions reach the variables around them",
+            {kNestingStrategyNames.begin(), kNestingStrategyNames.end()}, options.nesting);
+  addChoice(command, "--locals", "With static, functions never re-entered use fixed addresses",
+            {"stack", "static"}, options.hasStaticLocals);
   command.add_flag("--whole-program", options.isWholeProgram,
                    "The inputs are the whole executable");
   addValue(command, "--profile", "FILE",

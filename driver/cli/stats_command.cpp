@@ -26,6 +26,8 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["leaf"] = options.framesLeaves ? "off" : "on";
   json["return-address"] = options.storesReturnAddress ? "stack" : "auto";
   json["frame-pointer"] = options.keepsFramePointer ? "always" : "auto";
+  json["nesting"] = kNestingStrategyNames[static_cast<size_t>(options.nesting)];
+  json["locals"] = options.hasStaticLocals ? "static" : "stack";
   json["registers"] = options.registerLimit == 0 ? Json() : Json(options.registerLimit);
   json["whole-program"] = options.isWholeProgram;
   json["profile"] = request.profiles;

@@ -34,7 +34,11 @@ std::string describeTraffic(const Counts& counts) {
     text += shareLine(label, totals.*key.member, totals.frameTraffic);
   }
   text += line("argument saves", totals.argumentSaves, "among the caller saves and spills");
-  return text + line("local accesses", totals.localAccesses);
+  text += line("local accesses", totals.localAccesses);
+  if (totals.liftedArguments != 0) text += line("lifted arguments", totals.liftedArguments);
+  if (totals.closureAllocations != 0)
+    text += line("closure allocations", totals.closureAllocations);
+  return text;
 }
 
 std::string describeTotals(const Counts& counts) {

@@ -25,6 +25,7 @@ Figure trafficOf(Cause cause) {
     case Cause::FramePointer: return &Totals::framePointer;
     case Cause::StackArgument: return &Totals::stackArguments;
     case Cause::Bridge: return &Totals::bridges;
+    case Cause::NonLocal: return &Totals::nonlocalAccess;
     case Cause::Program:
     case Cause::Local:
     case Cause::Move:
@@ -79,6 +80,7 @@ class Ledger::Writer {
 
   void chargeActivations() {
     charge(tallyOf(kEntryRun), &Totals::activations);
+    charge(tallyOf(kEntryRun), &Totals::liftedArguments, function_.liftedParameters);
     if (runs_.afterCalls().empty()) charge(tallyOf(kEntryRun), &Totals::leafActivations);
     for (const TallyId tally : probes_.callFreeTallies()) {
       charge(tally, &Totals::callFreeActivations);
@@ -110,6 +112,9 @@ class Ledger::Writer {
     const TallyId tally = probes_.tallyOfEffect(id, index);
     charge(tally, site.isTail ? &Totals::tailCalls : &Totals::calls);
     if (site.isUnderConvention && !site.isTail) charge(tally, &Totals::callsUnderConvention);
+    if (site.callee.starts_with(kClosureAllocator) && !function_.isBridge) {
+      charge(tally, &Totals::closureAllocations);
+    }
     siteOf_[id] = static_cast<uint32_t>(out_.blank_.callSites.size());
     out_.blank_.callSites.push_back(std::move(site));
     chargeSite(id, tally, &CallSiteCounts::calls, 1);

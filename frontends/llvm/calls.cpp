@@ -15,7 +15,7 @@ namespace {
 
 using Kind = LlType::Kind;
 
-constexpr uint32_t kMaxAlignment = 1U << Access::kMaxAlignmentLog2;
+constexpr uint32_t kMaxAlignment = 1U << 15;
 
 constexpr auto kAssemblyFlags =
     keywords<bool>({{"sideeffect"}, {"alignstack"}, {"inteldialect"}, {"unwind"}});

@@ -16,7 +16,7 @@ class Interpreter::Execution {
   explicit Execution(Interpreter& owner) : owner_(owner), memory_(owner.memory_) {}
 
   Values run(const Function& function, Values arguments) {
-    enter(function, std::move(arguments), {});
+    enter(function, std::move(arguments), {}, nullptr);
     try {
       while (!stack_.empty()) step();
     } catch (const Error& error) {
@@ -35,7 +35,7 @@ class Interpreter::Execution {
     const Function* function;
     Values arguments;
     IdVector<Value, WideInt> values;
-    IdVector<LocalId, uint64_t> locals;
+    std::shared_ptr<Environment> environment;
     Objects fixedObjects;
     Objects allocas;
     Value next;
@@ -56,6 +56,30 @@ class Interpreter::Execution {
     return {type.bits(), std::vector((type.bits() + 63) / 64, word)};
   }
 
+  /// That of the call of `enclosing` that the current one sees; null if `enclosing` is none.
+  std::shared_ptr<Environment> environmentOf(SymbolId enclosing) {
+    std::shared_ptr<Environment> found = enclosing ? top().environment : nullptr;
+    while (found && found->function != enclosing) found = found->parent;
+    if (enclosing && !found) throw Error("this belongs to a function that is not around it");
+    return found;
+  }
+
+  FunctionValue bind(SymbolId symbol) {
+    return {symbol, environmentOf(owner_.module_.symbols[symbol].parent)};
+  }
+
+  static void keep(Environment* environment) {
+    for (; environment != nullptr; environment = environment->parent.get()) {
+      environment->isKept = true;
+    }
+  }
+
+  WideInt makeFunctionValue(SymbolId symbol) {
+    const uint64_t address = allocate(0, 1);
+    keep((owner_.functionValues_[address] = bind(symbol)).parent.get());
+    return pointer(address);
+  }
+
   WideInt valueOf(Value value) {
     value = function().resolve(value);
     const Instruction& source = function()[value];
@@ -64,7 +88,10 @@ class Interpreter::Execution {
       case Opcode::WideConstant: return {source.type.bits(), function().words(value)};
       case Opcode::Undefined: return arbitrary(source.type);
       case Opcode::Address: return pointer(owner_.addressOf(source.symbol()) + source.immediate);
-      case Opcode::LocalAddress: return pointer(top().locals[source.local()] + source.immediate);
+      case Opcode::LocalAddress:
+        return pointer(top().environment->locals[source.local()] + source.immediate);
+      case Opcode::OuterAddress:
+        return pointer(environmentOf(source.owner())->locals[source.local()] + source.immediate);
       default: return top().values[value];
     }
   }
@@ -100,6 +127,7 @@ class Interpreter::Execution {
       case FromReference:
       case Opaque:
       case ThreadAddress: return operands_[0];
+      case Closure: return makeFunctionValue(function()[instruction.operands[0]].symbol());
       case StackGuard: return arbitrary(instruction.type);
       case Load:
         return memory_.load(accessed(instruction, 0, instruction.immediate),
@@ -264,14 +292,16 @@ class Interpreter::Execution {
     for (; objects.size() > kept; objects.pop_back()) memory_.release(objects.back());
   }
 
-  void enter(const Function& callee, Values arguments, Objects copies) {
+  void enter(const Function& callee, Values arguments, Objects copies,
+             std::shared_ptr<Environment> parent) {
     if (stack_.size() >= owner_.options_.callDepthLimit) throw Error("the calls nest too deeply");
     Activation activation{&callee, std::move(arguments)};
     activation.values.resize(callee.instructions.size());
     activation.fixedObjects = std::move(copies);
+    activation.environment =
+        std::make_shared<Environment>(Environment{callee.symbol, {}, std::move(parent)});
     for (const Local& local : callee.locals) {
-      activation.locals.add(
-          activation.fixedObjects.emplace_back(allocate(local.bytes, local.alignment)));
+      activation.environment->locals.add(allocate(local.bytes, local.alignment));
     }
     activation.next = callee.blocks[kEntryBlock].first;
     stack_.push_back(std::move(activation));
@@ -280,20 +310,33 @@ class Interpreter::Execution {
   void pop() {
     release(top().allocas);
     release(top().fixedObjects);
+    if (!top().environment->isKept) release(top().environment->locals);
     stack_.pop_back();
   }
 
-  void call(const Instruction& instruction) {
-    const auto found = owner_.symbolsByAddress_.find(operands_[0].low());
+  FunctionValue calleeAt(uint64_t address) {
+    if (function().signatureOf(current_).convention == ConventionName::Closure) {
+      const auto found = owner_.functionValues_.find(address);
+      if (found == owner_.functionValues_.end()) throw Error("the callee is not a function value");
+      return found->second;
+    }
+    const auto found = owner_.symbolsByAddress_.find(address);
     if (found == owner_.symbolsByAddress_.end()) throw Error("the callee is not a function");
-    const SymbolId symbol = found->second;
+    return bind(found->second);
+  }
+
+  void call(const Instruction& instruction) {
+    const auto [symbol, parent] = calleeAt(operands_[0].low());
     Values arguments(operands_.begin() + 1, operands_.end());
     Objects copies =
         copyAggregates(function(), function().signatureOf(current_).parameters, arguments);
     top().call = current_;
     if (const Function* callee = owner_.bodyOf(symbol)) {
-      if (instruction.detail & call::kMustBeTail) pop();
-      return enter(*callee, std::move(arguments), std::move(copies));
+      if (instruction.detail & call::kMustBeTail) {
+        if (parent == top().environment) keep(parent.get());
+        pop();
+      }
+      return enter(*callee, std::move(arguments), std::move(copies), parent);
     }
     results_ = owner_.callExternal(symbol, arguments);
     const Objects kept =

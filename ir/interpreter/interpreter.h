@@ -3,6 +3,7 @@
 // A value is its bits, floats included. Whatever the IR leaves undefined and a machine might let
 // pass is an Error here: a trap, a division by zero, an access that is out of bounds or misaligned,
 // a call with the wrong types. So is what only a machine can do, such as reading a va_list.
+// Nested functions run as they are written, with no strategy and no escape analysis.
 #pragma once
 
 #include <functional>
@@ -51,6 +52,19 @@ class Interpreter {
  private:
   class Execution;
 
+  /// The locals of one call, and of the calls that it is nested in.
+  struct Environment {
+    SymbolId function;
+    IdVector<LocalId, uint64_t> locals;
+    std::shared_ptr<Environment> parent;
+    /// A function value holds it, so its locals are never freed.
+    bool isKept = false;
+  };
+  struct FunctionValue {
+    SymbolId function;
+    std::shared_ptr<Environment> parent;
+  };
+
   void initialize(const Data& data);
   /// Null if the module does not define the symbol as a function.
   const Function* bodyOf(SymbolId symbol);
@@ -67,6 +81,7 @@ class Interpreter {
   std::unordered_map<uint32_t, Function> bodies_;
   /// Functions, labels and whatever else has an address but no bytes.
   std::unordered_map<uint64_t, SymbolId> symbolsByAddress_;
+  std::unordered_map<uint64_t, FunctionValue> functionValues_;
 };
 
 }  // namespace tenon

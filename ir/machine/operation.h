@@ -70,11 +70,12 @@ enum class Cause : uint8_t {
   FramePointer,
   StackArgument,
   StackAdjust,
-  Bridge,  ///< Every instruction of a bridge, its calls and its return included.
+  NonLocal,  ///< An access to a captured variable outside the frame, or on the way to one.
+  Bridge,    ///< Every instruction of a bridge, its calls and its return included.
 };
 
 constexpr std::string_view nameOf(Cause cause) {
-  constexpr std::array<std::string_view, 17> kNames{"",
+  constexpr std::array<std::string_view, 18> kNames{"",
                                                     "local",
                                                     "move",
                                                     "callee save",
@@ -90,6 +91,7 @@ constexpr std::string_view nameOf(Cause cause) {
                                                     "frame pointer",
                                                     "stack argument",
                                                     "stack adjust",
+                                                    "non-local",
                                                     "bridge"};
   return kNames[static_cast<size_t>(cause)];
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "tenon/ir/nesting/scopes.h"
-#include "tenon/ir/text/syntax.h"
 
 namespace tenon {
 
@@ -38,11 +37,9 @@ Level::Level(Module& module, SymbolId name, const Signature& signature, const Le
 }
 
 VariableAccess Level::allocateLocal(Type type, std::string_view name) {
-  VariableAccess variable =
-      allocateMemory(type.bytes(), text::naturalAlignment(type, module_.pointerType), name);
-  variable.type = type;
-  function_.locals[variable.local].references = type.isReference() ? 1 : 0;
-  return variable;
+  const LocalId local = function_.locals.add(localFor(type, module_));
+  if (!name.empty()) function_.setName(local, name);
+  return {symbol_, local, type};
 }
 
 VariableAccess Level::allocateMemory(uint64_t bytes, uint32_t alignment, std::string_view name) {
@@ -62,16 +59,14 @@ Value Level::addressOf(VariableAccess variable) {
 
 Value Level::read(VariableAccess variable) {
   if (variable.type.isVoid()) throw function_.error("a block of memory cannot be read as a value");
-  return builder_.load(variable.type, addressOf(variable), 0,
-                       aligned(text::naturalAlignment(variable.type, module_.pointerType)));
+  return builder_.load(variable.type, addressOf(variable), 0, alignedFor(variable.type, module_));
 }
 
 void Level::write(VariableAccess variable, Value value) {
   if (variable.type != function_.typeOf(value)) {
     throw function_.error("a variable is given a value of another type than its own");
   }
-  builder_.store(addressOf(variable), 0, value,
-                 aligned(text::naturalAlignment(variable.type, module_.pointerType)));
+  builder_.store(addressOf(variable), 0, value, alignedFor(variable.type, module_));
 }
 
 void Level::requireInScope(const Level& callee) const {
@@ -91,7 +86,7 @@ Value Level::functionValue(const Level& callee, uint8_t promises) {
   requireInScope(callee);
   module_.usesNesting = true;
   return builder_.emitUnfolded(
-      {Opcode::Closure, promises, module_.pointerType, {function_.address(callee.symbol_)}});
+      {Opcode::Closure, promises, module_.closureType(), {function_.address(callee.symbol_)}});
 }
 
 Value Level::apply(Value callee, Signature signature, std::span<const Value> arguments,

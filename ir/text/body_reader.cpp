@@ -19,10 +19,11 @@ bool isTerminator(std::optional<Opcode> opcode) {
 
 }  // namespace
 
-BodyReader::BodyReader(Parser& parser)
-    : parser_(parser), variables_(parser), blocks_(parser.nameCount()) {}
+BodyReader::BodyReader(Parser& parser, const Captures& captures)
+    : parser_(parser), captures_(captures), variables_(parser), blocks_(parser.nameCount()) {}
 
-void BodyReader::read(Function& function, const Prototype& prototype) {
+void BodyReader::read(Function& function, const FunctionText& text) {
+  const Prototype& prototype = *text.prototype;
   function_ = &function;
   variables_.startFunction(builder_.emplace(function));
   blocks_.clear();
@@ -41,7 +42,9 @@ void BodyReader::read(Function& function, const Prototype& prototype) {
       parser_.fail(name, "two parameters are named {}", parser_.describe(name));
     variables_.announce(name, prototype.parameters[i].type);
   }
+  for (const SharedVariable* shared : text.borrows) variables_.borrow(*shared);
   survey();
+  for (SharedVariable* shared : text.lends) variables_.lend(*shared);
 
   tracesOwnText_ = parser_.module().keepsLocations && function.sourceLocation == function.origin;
   builder_->setLocation(function.sourceLocation);
@@ -73,6 +76,11 @@ void BodyReader::survey() {
       names.push_back(&parser_.take());
       parser_.take();
       parser_.accept(TokenKind::LineBreak);
+      continue;
+    }
+    if (captures_.startsFunction(first)) {
+      parser_.seek(captures_.endOf(first));
+      parser_.endStatement();
       continue;
     }
     surveyAssignments();
@@ -139,6 +147,10 @@ void BodyReader::readStatement() {
   if (parser_.accept("at")) {
     builder_->setLocation(parseLocation());
     tracesOwnText_ = false;
+  } else if (captures_.startsFunction(first)) {
+    parser_.seek(captures_.endOf(first));
+  } else if (parser_.accept("outer")) {
+    readOuter();
   } else if (parser_.peek().is(TokenKind::Word) && !opcodeNamed(first) &&
              !parser_.isWord(first, "tailcall")) {
     readLabel();
@@ -178,6 +190,16 @@ void BodyReader::readLabel() {
   const Global& global = parser_.parseGlobal();
   if (global.declaration != &name) parser_.fail(first, "'label' must start its line");
   function_->labels.push_back({global.symbol, parser_.accept('=') ? parseBlock() : BlockId()});
+}
+
+/// Captures has already acted on the names.
+void BodyReader::readOuter() {
+  do {
+    const Token& name = parser_.expect(TokenKind::Variable, "a '%variable'");
+    if (!parser_.module().symbols[function_->symbol].parent) {
+      parser_.fail(name, "'outer' belongs in a nested function");
+    }
+  } while (parser_.accept(','));
 }
 
 Location BodyReader::parseLocation() {

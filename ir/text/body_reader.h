@@ -11,10 +11,10 @@ namespace tenon::text {
 
 class BodyReader {
  public:
-  explicit BodyReader(Parser& parser);
+  BodyReader(Parser& parser, const Captures& captures);
 
   /// The parser stands at the opening brace, and `function` has its signature.
-  void read(Function& function, const Prototype& prototype);
+  void read(Function& function, const FunctionText& text);
   /// What follows `at`: a line, with a file before it and a column after it if they are given.
   Location parseLocation();
   /// Forgets the file that parseLocation() last saw.
@@ -49,6 +49,7 @@ class BodyReader {
   void readStatement();
   void startBlock();
   void readLabel();
+  void readOuter();
   void readDestinations();
   Value readRightHandSide();
   Value readLocal();
@@ -63,6 +64,7 @@ class BodyReader {
   Operand parseOperand(bool isAccessed = false);
   Value parseNamedValue(bool isAccessed);
   Value parseBlockAddress();
+  void checkNestedName(const Token& name, SymbolId symbol) const;
   int32_t parseDisplacement(bool takesOne, int32_t base = 0);
   Type typeOf(const Operand& operand) const;
   /// A literal gets the type `wanted`; if that is void, it must show its own.
@@ -91,6 +93,7 @@ class BodyReader {
   void checkTailCall(const Deferred& call) const;
 
   Parser& parser_;
+  const Captures& captures_;
   Function* function_ = nullptr;
   std::optional<Builder> builder_;
   Variables variables_;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/syntax.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/text/writer.h"
@@ -24,13 +25,12 @@ class FunctionPrinter : Writer {
     number();
   }
 
-  std::string print() {
+  std::string printOpen() {
     putHeader();
     putLocalsAndLabels();
     for (const BlockId block : function_.blocks.ids()) {
       if (blockNumbers_[block] != kUnnumbered) putBody(block);
     }
-    put("}\n");
     return take();
   }
 
@@ -108,7 +108,7 @@ class FunctionPrinter : Writer {
   void putHeader() {
     const Symbol& symbol = module_.symbols[function_.symbol];
     const Signature signature = function_.signature();
-    putQualifiers(symbol);
+    if (!symbol.parent) putQualifiers(symbol);
     put("function ");
     putSymbol(symbol);
     putParameters(signature, [&](size_t i) {
@@ -140,10 +140,19 @@ class FunctionPrinter : Writer {
     location_ = location;
   }
 
+  /// The depth keeps a nested function's names apart from those around it.
+  void putLocal(SymbolId owner, LocalId local) {
+    format("%local{}", local.index);
+    if (owner.index >= module_.symbols.size()) return put("?");
+    if (const unsigned depth = nestingDepthOf(module_, owner); depth != 0) format(".{}", depth);
+  }
+
   void putLocalsAndLabels() {
     for (const LocalId id : function_.locals.ids()) {
       const Local& local = function_.locals[id];
-      format("  %local{} = local {} align {}", id.index, local.bytes, local.alignment);
+      put("  ");
+      putLocal(function_.symbol, id);
+      format(" = local {} align {}", local.bytes, local.alignment);
       if (local.references != 0) format(" references {}", local.references);
       put(local.isGuard ? " guard\n" : "\n");
     }
@@ -200,7 +209,8 @@ class FunctionPrinter : Writer {
         if (instruction.symbol().index >= module_.symbols.size()) return put("@?");
         putSymbol(module_.symbols[instruction.symbol()]);
         break;
-      case Opcode::LocalAddress: format("%local{}", instruction.local().index); break;
+      case Opcode::LocalAddress: putLocal(function_.symbol, instruction.local()); break;
+      case Opcode::OuterAddress: putLocal(instruction.owner(), instruction.local()); break;
       default:
         if (valueNumbers_[value] == kUnnumbered) return format("%?{}", value.index);
         return format("%{}", valueNumbers_[value]);
@@ -243,7 +253,8 @@ class FunctionPrinter : Writer {
     if (displacement == 0) return;
     if (exists(base)) {
       const Instruction& address = function_[function_.resolve(base)];
-      const bool takesOffset = address.is(Opcode::Address) || address.is(Opcode::LocalAddress);
+      const bool takesOffset = address.is(Opcode::Address) || address.is(Opcode::LocalAddress) ||
+                               address.is(Opcode::OuterAddress);
       if (takesOffset && address.immediate == 0) putOffset(0);
     }
     putOffset(displacement);
@@ -311,6 +322,7 @@ class FunctionPrinter : Writer {
     if (!hasAccess(instruction.opcode)) return;
     const Access access = instruction.access();
     if (access.isVolatile) put(" volatile");
+    if (access.isNonLocal) put(" nonlocal");
     if (access.ordering != defaultOrdering(instruction.opcode)) {
       putName(kOrderings, access.ordering);
     }
@@ -410,7 +422,8 @@ class FunctionPrinter : Writer {
     for (size_t bit = 0; bit < kCallFlags.size(); ++bit) {
       if (function_[call].detail >> bit & 1) putWord(kCallFlags[bit]);
     }
-    put(" ");
+    const bool callsValue = signature.convention == ConventionName::Closure;
+    put(callsValue ? " closure " : " ");
     putValue(operands[0]);
     const bool isApart =
         function_.isSplitIntoPieces || arguments.size() != signature.parameters.size();
@@ -426,7 +439,7 @@ class FunctionPrinter : Writer {
       putValue(arguments[i]);
     });
     putResults(signature.results);
-    putName(kConventions, signature.convention);
+    if (!callsValue) putName(kConventions, signature.convention);
   }
 
   const Function& function_;
@@ -440,9 +453,11 @@ class FunctionPrinter : Writer {
 }  // namespace
 }  // namespace text
 
-std::string printFunction(const Function& function) {
-  return text::FunctionPrinter(function).print();
+std::string printOpenFunction(const Function& function) {
+  return text::FunctionPrinter(function).printOpen();
 }
+
+std::string printFunction(const Function& function) { return printOpenFunction(function) + "}\n"; }
 
 std::string describeInstruction(const Function& function, Value instruction) {
   return text::FunctionPrinter(function).describe(instruction);

@@ -1,4 +1,7 @@
 // Prints everything in a module that lies outside its functions.
+#include <ranges>
+#include <utility>
+
 #include "tenon/ir/text/syntax.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/text/writer.h"
@@ -17,6 +20,7 @@ class DeclarationPrinter : Writer {
     for (const Symbol& symbol : module_.symbols) {
       if (!symbol.isDefined && symbol.kind != SymbolKind::Label) putDeclaration(symbol);
     }
+    if (module_.collectsClosures && module_.usesNesting) put("collected closures\n");
     for (const Data& data : module_.data) putData(data);
     for (const SymbolAlias& alias : module_.aliases) putAlias(alias);
     for (const Initializer& entry : module_.constructors) putInitializer("constructor", entry);
@@ -153,9 +157,22 @@ std::string printDeclarations(const Module& module) {
 std::string printModule(Module& module) {
   // Bodies come first, since making one may declare a runtime helper.
   std::string bodies;
-  for (const Definition& definition : module.functions) {
-    bodies += '\n';
-    bodies += printFunction(module.bodyOf(definition));
+  // Null stands for a closing brace.
+  std::vector<const Definition*> pending;
+  IdVector<SymbolId, std::vector<const Definition*>> children(module.symbols.size());
+  for (const Definition& definition : module.functions | std::views::reverse) {
+    const SymbolId parent = module.symbols[definition.symbol].parent;
+    (parent ? children[parent] : pending).push_back(&definition);
+  }
+  while (!pending.empty()) {
+    const Definition* definition = std::exchange(pending.back(), nullptr);
+    if (definition == nullptr) {
+      bodies += "}\n";
+      pending.pop_back();
+      continue;
+    }
+    bodies += '\n' + printOpenFunction(module.bodyOf(*definition));
+    appendTo(pending, children[definition->symbol]);
   }
   return printDeclarations(module) + bodies;
 }

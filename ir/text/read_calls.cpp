@@ -10,7 +10,11 @@ Value BodyReader::readCall(const Token& keyword, bool isTailCall) {
   uint8_t flags = isTailCall ? call::kMustBeTail : 0;
   for (unsigned bit = 0; parser_.acceptName(kCallFlags, bit);) flags |= 1U << bit;
   if (flags & call::kCollects) parser_.module().usesReferences = true;
+  const bool callsValue = parser_.accept("closure");
   const Token& name = parser_.peek();
+  if (callsValue && name.is(TokenKind::Global)) {
+    parser_.fail(name, "{} is not a function value; leave out 'closure'", parser_.describe(name));
+  }
   const bool isDirect = name.is(TokenKind::Global) && Cursor::after(name).is('(');
   const Value callee = parseValue(function_->pointerType());
   const Prototype* declared = isDirect ? parser_.globalNamed(name).prototype : nullptr;
@@ -25,6 +29,13 @@ Value BodyReader::readCall(const Token& keyword, bool isTailCall) {
     applyPrototype(name, *declared, call);
   } else {
     inferResults(call, isTailCall);
+  }
+  if (callsValue) {
+    if (call.convention != ConventionName::Platform || call.view().isVariadic()) {
+      parser_.fail(name, "a call of a function value cannot be variadic or name a convention");
+    }
+    call.convention = ConventionName::Closure;
+    parser_.module().usesNesting = true;
   }
   const Value value = emitCall(callee, call, flags, keyword);
   if (flags & call::kMustBeTail) tailCalls_.push_back({value, &keyword});

@@ -51,6 +51,7 @@ Value BodyReader::readOrdinary(Opcode opcode, const Token& keyword) {
   if (opcode == Opcode::VaStart && !function_->signature().isVariadic()) {
     parser_.fail(keyword, "'vastart' needs a function with a '...'");
   }
+  if (opcode == Opcode::Closure) parser_.module().usesNesting = true;
   Instruction instruction{opcode};
   readModifiers(instruction);
   wantsThreadLocal_ = opcode == Opcode::ThreadAddress;
@@ -73,9 +74,10 @@ void BodyReader::readModifiers(Instruction& instruction) {
     parser_.expectName(kAtomicOperations, instruction.immediate);
   if (!hasAccess(instruction.opcode)) return;
   const bool isVolatile = parser_.accept("volatile");
+  const bool isNonLocal = parser_.accept("nonlocal");
   Ordering ordering = defaultOrdering(instruction.opcode);
   parser_.acceptName(kOrderings, ordering);
-  instruction.detail = std::bit_cast<uint8_t>(Access{0, isVolatile, ordering});
+  instruction.detail = std::bit_cast<uint8_t>(Access{0, isVolatile, ordering, isNonLocal});
 }
 
 void BodyReader::readOperands(Instruction& instruction, const Token& keyword) {
@@ -91,7 +93,7 @@ void BodyReader::readOperands(Instruction& instruction, const Token& keyword) {
     if (pattern[i + 1] == 'T' && shared.isVoid()) shared = typeOf(operands[i]);
   }
   if (pattern[0] == 'T' && shared.isVoid()) {
-    shared = destinationType();
+    shared = instruction.is(Opcode::Closure) ? parser_.module().closureType() : destinationType();
     if (shared.isVoid()) {
       parser_.fail(keyword,
                    "nothing shows the type that '{0}' gives; write one, as in '%x: i32 = {0}'",

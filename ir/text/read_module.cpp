@@ -1,6 +1,7 @@
 // Reads a `.tn` file in two rounds. The first reads types and the head of every declaration, and
 // links each name into the module. The second reads the definitions, which may then use any name.
 #include "tenon/ir/linking.h"
+#include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/body_reader.h"
 #include "tenon/ir/text/syntax.h"
 #include "tenon/ir/text/text.h"
@@ -15,7 +16,7 @@ constexpr uint64_t kLargestInitializer = uint64_t{1} << 30;
 class ModuleReader : Parser {
  public:
   ModuleReader(const SourceText& source, Module& module)
-      : Parser(source, module), linker_(module), bodies_(*this) {}
+      : Parser(source, module), linker_(module), captures_(*this), bodies_(*this, captures_) {}
 
   void read() {
     readVersion();
@@ -23,6 +24,7 @@ class ModuleReader : Parser {
       readHead();
       expect(TokenKind::LineBreak, "the end of the line");
     }
+    captures_.resolve();
     for (const Pending& item : pending_) {
       seek(*item.rest);
       (this->*item.finish)(item);
@@ -40,6 +42,7 @@ class ModuleReader : Parser {
     const Token* rest = nullptr;
     Linker::Linked linked;
     bool hasAlignment = false;
+    TextId text;
   };
 
   // The first round.
@@ -58,6 +61,7 @@ class ModuleReader : Parser {
   void readHead() {
     const Token& first = peek();
     if (accept("struct") || accept("union")) return parseRecord(isWord(first, "union"));
+    if (accept("collected")) return readCollected(first);
     if (accept("layout")) return parseLayout();
     if (accept("constructor") || accept("destructor")) {
       pending_.push_back({&ModuleReader::readInitializer, &first, nullptr, &peek()});
@@ -68,10 +72,18 @@ class ModuleReader : Parser {
     const Token& keyword = peek();
     if (accept("declare")) return readDeclaration(symbol);
     symbol.isDefined = true;
-    if (accept("function")) return readFunctionHead(keyword, symbol);
+    if (accept("function")) return readFunctionHeads(keyword, symbol);
     if (accept("data") || accept("constant")) return readDataHead(keyword, symbol);
     if (accept("alias")) return readAliasHead(keyword, symbol);
     failExpecting("'function', 'data', 'constant', 'declare', 'struct' or another declaration");
+  }
+
+  void readCollected(const Token& keyword) {
+    expect("closures");
+    if (hasEarlierNesting_ && !module().collectsClosures) {
+      fail(keyword, "an earlier file uses closures that are not collected");
+    }
+    module().collectsClosures = true;
   }
 
   void readQualifiers(Symbol& symbol) {
@@ -150,16 +162,55 @@ class ModuleReader : Parser {
     link(name, std::move(symbol));
   }
 
-  void readFunctionHead(const Token& keyword, Symbol symbol) {
+  /// Reads the heads of a function and of all those inside it, and skips their statements. Declares
+  /// labels on the way, since data may name them.
+  void readFunctionHeads(const Token& keyword, Symbol symbol) {
+    mayHoldFunctions_ = symbol.linkage != Linkage::Weak;
+    std::vector<TextId> open{readFunctionHead(keyword, std::move(symbol), {})};
+    for (bool startsLine = true; !open.empty();) {
+      const Token& token = take();
+      if (token.is('}')) {
+        captures_[open.back()].close = &token;
+        open.pop_back();
+      } else if (token.is(TokenKind::End) || token.is('{')) {
+        const Token& name = after(*captures_[open.back()].keyword);
+        fail(name, "the body of {} has no closing '}}'", describe(name));
+      } else if (startsLine && captures_.startsFunction(token)) {
+        if (open.size() > kMaxNestingDepth) {
+          fail(token, "functions may nest only {} deep", kMaxNestingDepth);
+        }
+        const Symbol nested{.linkage = Linkage::Internal,
+                            .isDefined = true,
+                            .parent = captures_[open.back()].symbol};
+        open.push_back(readFunctionHead(token, nested, open.back()));
+        continue;
+      } else if (startsLine && isWord(token, "label") && peek().is(TokenKind::Global)) {
+        link(take(), {.kind = SymbolKind::Label, .linkage = Linkage::Private, .isDefined = true});
+      }
+      startsLine = token.is(TokenKind::LineBreak);
+    }
+  }
+
+  TextId readFunctionHead(const Token& keyword, Symbol symbol, TextId parent) {
     symbol.kind = SymbolKind::Function;
     const Token& name = expectGlobal();
     readPrototype(name);
+    const Prototype* prototype = globalNamed(name).prototype;
     const Token& rest = peek();
     Function scratch(module(), {});
     readFunctionAttributes(scratch, symbol);
-    pending_.push_back(
-        {&ModuleReader::readFunction, &keyword, &name, &rest, link(name, std::move(symbol))});
-    skipBody(name);
+    if (parent) {
+      if (prototype->view().isVariadic()) fail(name, "a nested function cannot be variadic");
+      if (!mayHoldFunctions_) {
+        fail(name, "a weak function cannot have functions inside it");
+      }
+      module().usesNesting = true;
+    }
+    const Linker::Linked linked = link(name, std::move(symbol));
+    const TextId text = captures_.add({linked.symbol, parent, prototype, &keyword, &peek()});
+    pending_.push_back({&ModuleReader::readFunction, &keyword, &name, &rest, linked, false, text});
+    expect('{');
+    return text;
   }
 
   void readFunctionAttributes(Function& function, Symbol& symbol) {
@@ -172,20 +223,6 @@ class ModuleReader : Parser {
       function.sourceLocation = function.origin;
     }
     accept(TokenKind::LineBreak);
-  }
-
-  /// Declares the body's labels on the way, since data may name them.
-  void skipBody(const Token& name) {
-    expect('{');
-    for (bool startsLine = true; !accept('}');) {
-      const Token& token = take();
-      if (token.is(TokenKind::End) || token.is('{'))
-        fail(name, "the body of {} has no closing '}}'", describe(name));
-      if (startsLine && isWord(token, "label") && peek().is(TokenKind::Global)) {
-        link(take(), {.kind = SymbolKind::Label, .linkage = Linkage::Private, .isDefined = true});
-      }
-      startsLine = token.is(TokenKind::LineBreak);
-    }
   }
 
   void readDataHead(const Token& keyword, Symbol symbol) {
@@ -236,7 +273,7 @@ class ModuleReader : Parser {
     function.setSignature(prototype.view());
     Symbol scratch;
     readFunctionAttributes(function, scratch);
-    bodies_.read(function, prototype);
+    bodies_.read(function, captures_[item.text]);
     if (item.linked.keepsDefinition) module().define(std::move(function), origin);
   }
 
@@ -323,6 +360,8 @@ class ModuleReader : Parser {
     if (module().symbols[symbol].isThreadLocal) {
       fail(name, "{} is thread-local, so its address is not a constant", describe(name));
     }
+    if (module().symbols[symbol].parent)
+      fail(name, "{} is nested, so it has no address", describe(name));
     return symbol;
   }
 
@@ -385,7 +424,11 @@ class ModuleReader : Parser {
     (isConstructor ? module().constructors : module().destructors).push_back(initializer);
   }
 
+  bool hasEarlierNesting_ = module().usesNesting;
+  /// Of the outermost function being read: no other file's definition can replace it.
+  bool mayHoldFunctions_ = true;
   Linker linker_;
+  Captures captures_;
   BodyReader bodies_;
   std::vector<Pending> pending_;
   std::deque<Prototype> prototypes_;

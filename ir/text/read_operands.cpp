@@ -1,4 +1,5 @@
 // Reads what instructions refer to: values, constants, addresses and blocks.
+#include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/body_reader.h"
 #include "tenon/ir/text/text.h"
 
@@ -43,6 +44,21 @@ int32_t BodyReader::parseDisplacement(bool takesOne, int32_t base) {
   return static_cast<int32_t>(offset + base);
 }
 
+void BodyReader::checkNestedName(const Token& name, SymbolId symbol) const {
+  const Module& module = parser_.module();
+  const SymbolId parent = module.symbols[symbol].parent;
+  if (!isWithin(module, function_->symbol, parent)) {
+    parser_.fail(name, "{} can be used only inside '@{}'", parser_.describe(name),
+                 module.symbols[parent].name);
+  }
+  const Token& before = (&name)[-1];
+  if (!Cursor::after(name).is('(') && !parser_.isWord(before, "closure") &&
+      !parser_.isWord(before, "downward")) {
+    parser_.fail(name, "{} is nested, so it has no address; 'closure' makes it a value",
+                 parser_.describe(name));
+  }
+}
+
 Value BodyReader::parseNamedValue(bool isAccessed) {
   const Token& token = parser_.peek();
   if (parser_.accept('&')) return parseBlockAddress();
@@ -53,11 +69,16 @@ Value BodyReader::parseNamedValue(bool isAccessed) {
           token, "{} is {}", parser_.describe(token),
           wantsThreadLocal_ ? "not thread-local" : "thread-local, so it needs 'threadaddress'");
     }
+    if (parser_.module().symbols[symbol].parent) checkNestedName(token, symbol);
     return function_->address(symbol, parseDisplacement(isAccessed));
   }
   const Value value = variables_.use(parser_.expect(TokenKind::Variable, "a value"));
   if (!parser_.peek().is('+') && !parser_.peek().is('-')) return value;
   const Instruction base = (*function_)[value];
+  if (base.is(Opcode::OuterAddress)) {
+    const int32_t offset = parseDisplacement(isAccessed, base.immediate);
+    return function_->address(base.owner(), base.local(), offset);
+  }
   if (base.is(Opcode::LocalAddress)) {
     return function_->address(base.local(), parseDisplacement(isAccessed, base.immediate));
   }

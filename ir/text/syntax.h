@@ -38,6 +38,7 @@ inline constexpr auto kOrderings =
 inline constexpr auto kAtomicOperations = names("xchg", "add", "sub", "and", "or", "xor");
 inline constexpr auto kHalves = names("low", "high");
 inline constexpr auto kDivisionPromises = names("", "exact");
+inline constexpr auto kClosurePromises = names("", "downward");
 inline constexpr auto kCountPromises = names("", "nonzero");
 
 /// A word that sets a boolean field.
@@ -54,6 +55,7 @@ inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"framepointer", &Function::needsFramePointer},
     FlagWord<Function>{"stackprotector", &Function::needsStackProtector},
     FlagWord<Function>{"noredzone", &Function::forbidsRedZone},
+    FlagWord<Function>{"once", &Function::runsOnce},
     FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
 
 /// The names of the values of Instruction::detail; none if it is unused, an Access or call flags.
@@ -67,6 +69,7 @@ constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
     case Opcode::UDiv: return kDivisionPromises;
     case Opcode::LeadingZeros:
     case Opcode::TrailingZeros: return kCountPromises;
+    case Opcode::Closure: return kClosurePromises;
     default: return {};
   }
 }
@@ -86,11 +89,6 @@ constexpr Ordering defaultOrdering(Opcode opcode) {
   return isAtomic(opcode) ? Ordering::Sequential : Ordering::None;
 }
 inline constexpr int32_t kDefaultAllocaAlignment = 16;
-
-/// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.
-constexpr uint32_t naturalAlignment(Type type, Type pointer) {
-  return std::min(std::bit_ceil(type.bytes()), 2 * pointer.bytes());
-}
 
 /// The alignment that a memory access has unless its text gives one.
 inline uint32_t defaultAlignment(const Function& function, const Instruction& access) {
@@ -126,6 +124,7 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case Load:
     case AtomicUpdate:
     case CompareExchange: return "TpTT";
+    case Closure: return "Tp";
     case Store: return "vp?";
     case MemCopy:
     case MemMove: return "vppp";

@@ -14,6 +14,8 @@ void readTenon(const SourceText& source, Module& module);
 /// Everything but the function bodies: types, declarations, data, aliases and initialisers.
 std::string printDeclarations(const Module& module);
 std::string printFunction(const Function& function);
+/// The same without the closing brace, so that the functions inside it can follow.
+std::string printOpenFunction(const Function& function);
 /// printDeclarations(), then each function. Reading the result and printing again gives it back.
 std::string printModule(Module& module);
 

@@ -25,17 +25,52 @@ void Variables::announce(const Token& name, Type type) {
   if (!type.isVoid()) giveType(name, variable, type);
 }
 
-Access Variables::accessTo(Type type) const {
-  return aligned(naturalAlignment(type, parser_.module().pointerType));
+void Variables::lend(SharedVariable& shared) {
+  Variable& variable = variables_.edit(*shared.name);
+  variable.lent = &shared;
+  if (shared.isAssignedInside) ++variable.assignments;
 }
 
-Value Variables::addressOf(Variable& variable) {
-  if (!variable.value) {
-    const uint32_t alignment = naturalAlignment(variable.type, parser_.module().pointerType);
-    variable.value = builder_->local(variable.type.bytes(), alignment);
-    builder_->function().locals.back().references = variable.type.isReference() ? 1 : 0;
+void Variables::borrow(const SharedVariable& shared) {
+  Variable& variable = variables_.edit(*shared.name);
+  giveType(*shared.name, variable, shared.type);
+  variable.assignments = shared.offset ? 1 : 2;
+  variable.block = kEntryBlock;
+  variable.value =
+      builder_->function().address(shared.owner, shared.local, shared.offset.value_or(0));
+}
+
+uint8_t Variables::accessTo(Type type) const {
+  return std::bit_cast<uint8_t>(alignedFor(type, parser_.module()));
+}
+
+Value Variables::addLocal(const Token& name, const Variable& variable) {
+  Function& function = builder_->function();
+  const LocalId local = function.locals.add(localFor(variable.type, parser_.module()));
+  if (variable.lent != nullptr) {
+    variable.lent->type = variable.type;
+    variable.lent->local = local;
+    function.setName(local, parser_.spelling(name));
   }
+  return function.address(local);
+}
+
+Value Variables::addressOf(const Token& name, Variable& variable) {
+  if (!variable.value) variable.value = addLocal(name, variable);
   return variable.value;
+}
+
+/// For a variable that is assigned once.
+void Variables::share(const Token& name, const Variable& variable) {
+  Function& function = builder_->function();
+  const Instruction source = function[variable.value];
+  if (!source.is(Opcode::LocalAddress)) {
+    return stores_.push_back({addLocal(name, variable), variable.value});
+  }
+  variable.lent->type = variable.type;
+  variable.lent->local = source.local();
+  variable.lent->offset = source.immediate;
+  if (source.immediate == 0) function.setName(source.local(), parser_.spelling(name));
 }
 
 Value Variables::use(const Token& name) {
@@ -47,9 +82,9 @@ Value Variables::use(const Token& name) {
                  parser_.describe(name));
   }
   if (variable.assignments > 1) {
-    const auto access = std::bit_cast<uint8_t>(accessTo(variable.type));
+    const Value address = addressOf(name, variables_.edit(name));
     return builder_->emitUnfolded(
-        {Opcode::Load, access, variable.type, {addressOf(variables_.edit(name))}});
+        {Opcode::Load, accessTo(variable.type), variable.type, {address}});
   }
   if (!variable.value)
     variables_.edit(name).value = builder_->function().placeholder(variable.type);
@@ -64,7 +99,7 @@ void Variables::assign(const Token& name, Value value) {
   Variable& variable = variables_.edit(name);
   giveType(name, variable, function.typeOf(value));
   variable.definition = &name;
-  if (variable.assignments > 1) return stores_.push_back({addressOf(variable), value});
+  if (variable.assignments > 1) return stores_.push_back({addressOf(name, variable), value});
   if (variable.value) {
     value = function.resolve(value);
     if (value == variable.value)
@@ -73,11 +108,12 @@ void Variables::assign(const Token& name, Value value) {
   }
   variable.value = value;
   variable.block = builder_->block();
+  if (variable.lent != nullptr) share(name, variable);
 }
 
 void Variables::emitStores() {
   for (const Store& store : stores_) {
-    const auto access = std::bit_cast<uint8_t>(accessTo(builder_->typeOf(store.value)));
+    const uint8_t access = accessTo(builder_->typeOf(store.value));
     builder_->emitUnfolded({Opcode::Store, access, kVoid, {store.address, store.value}});
   }
   stores_.clear();

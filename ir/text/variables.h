@@ -2,11 +2,12 @@
 //
 // One that is assigned once is an SSA value. One that is assigned more often is a Local, which each
 // use loads and each assignment stores, and which promoteLocals() later turns into SSA values.
+// One that a nested function reads has a Local too, whatever else it is.
 #pragma once
 
 #include "tenon/ir/analysis/dominators.h"
 #include "tenon/ir/builder.h"
-#include "tenon/ir/text/parser.h"
+#include "tenon/ir/text/captures.h"
 
 namespace tenon::text {
 
@@ -37,6 +38,9 @@ class Variables {
   void startFunction(Builder& builder);
   /// Call for every assignment in the function before anything else. `type` may be void.
   void announce(const Token& name, Type type);
+  /// Call these after announce(), for what the function shares with those inside and around it.
+  void lend(SharedVariable& shared);
+  void borrow(const SharedVariable& shared);
 
   /// Void while nothing has shown it.
   Type typeOf(const Token& name) const { return variables_[name].type; }
@@ -57,6 +61,7 @@ class Variables {
     Value value;
     const Token* definition = nullptr;  ///< Null until the first assignment is read.
     BlockId block;                      ///< Of the only assignment.
+    SharedVariable* lent = nullptr;
   };
   struct Use {
     const Token* name;
@@ -69,8 +74,10 @@ class Variables {
   };
 
   void giveType(const Token& name, Variable& variable, Type type) const;
-  Value addressOf(Variable& variable);
-  Access accessTo(Type type) const;
+  Value addLocal(const Token& name, const Variable& variable);
+  Value addressOf(const Token& name, Variable& variable);
+  void share(const Token& name, const Variable& variable);
+  uint8_t accessTo(Type type) const;
 
   const Parser& parser_;
   Builder* builder_ = nullptr;

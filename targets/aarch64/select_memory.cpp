@@ -63,7 +63,8 @@ Selector::Address Selector::selectAddress(Value access, int32_t offset, unsigned
 
 void Selector::emitAccess(MachineOpcode opcode, Operand reg, unsigned width, Value access,
                           int32_t offset) {
-  const Address address = selectAddress(access, at(access).immediate + offset, width);
+  Address address = selectAddress(access, at(access).immediate + offset, width);
+  address.memory.isNonLocal = at(access).access().isNonLocal;
   MachineInstruction& instruction = emit(opcode, width, {reg}, address.memory);
   instruction.modifier = address.addressing;
   instruction.immediate = pinsAccesses_ || !at(access).access().isPlain() ? kPinned : 0;
@@ -76,14 +77,15 @@ void Selector::emitLoad(MachineOpcode opcode, VirtualId to, Value load) {
 /// Ordered accesses take a register and nothing else.
 Memory Selector::exactAddress(const Instruction& access) {
   const VirtualId base = use(access.operands[0]);
-  if (access.immediate == 0) return {.base = base};
+  const bool isNonLocal = access.access().isNonLocal;
+  if (access.immediate == 0) return {.base = base, .isNonLocal = isNonLocal};
   const VirtualId sum = temporary();
   if (isAddImmediate(access.immediate)) {
     emitImmediate(kAddImm, 8, {sum, base}, access.immediate);
   } else {
     emit(kAdd, 8, {sum, base, constant(kI64, access.immediate)});
   }
-  return {.base = sum};
+  return {.base = sum, .isNonLocal = isNonLocal};
 }
 
 void Selector::selectLoad(Value value) {

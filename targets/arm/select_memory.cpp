@@ -52,10 +52,16 @@ Memory ArmSelector::memoryFor(MachineOpcode opcode, Value address, int32_t offse
   return memory;
 }
 
+void ArmSelector::emitAccess(MachineOpcode opcode, Type type, VirtualId reg, Value access,
+                             int32_t offset) {
+  Memory memory = memoryFor(opcode, operand(access, 0), offset);
+  memory.isNonLocal = at(access).access().isNonLocal;
+  emit(opcode, type.bytes(), {reg}, memory).immediate = pairabilityOf(at(access).access());
+}
+
 void ArmSelector::emitLoad(VirtualId to, Value load, Extension extension) {
   const MachineOpcode opcode = loadOpcode(typeOf(load), extension);
-  emit(opcode, typeOf(load).bytes(), {to}, memoryFor(opcode, operand(load, 0), at(load).immediate))
-      .immediate = pairabilityOf(at(load).access());
+  emitAccess(opcode, typeOf(load), to, load, at(load).immediate);
 }
 
 VirtualId ArmSelector::useWord(Value value, Extension extension) {
@@ -97,9 +103,7 @@ void ArmSelector::selectStore(Value value) {
   const Value stored = store.operands[1];
   const Ordering ordering = store.access().ordering;
   const auto emitStore = [&](Type type, VirtualId from, int32_t offset) {
-    const MachineOpcode opcode = storeOpcode(type);
-    emit(opcode, type.bytes(), {from}, memoryFor(opcode, store.operands[0], offset)).immediate =
-        pairabilityOf(store.access());
+    emitAccess(storeOpcode(type), type, from, value, offset);
   };
   emitBarrierBefore(ordering);
   if (typeOf(stored) == kF32 && at(stored).is(Opcode::Constant)) {

@@ -112,6 +112,7 @@ class ArmSelector final : public Selector {
 
   // select_memory.cpp
   Memory memoryFor(MachineOpcode opcode, Value address, int32_t offset);
+  void emitAccess(MachineOpcode opcode, Type type, VirtualId reg, Value access, int32_t offset);
   void emitLoad(VirtualId to, Value load, Extension extension);
   /// Like useExtended(), but a load does the extending itself.
   VirtualId useWord(Value value, Extension extension);

@@ -274,6 +274,7 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
     const bool isArgument = object.slot() <= kOutgoingSlot && memory.offset >= 0;
     instruction.cause = isArgument ? Cause::StackArgument : Cause::Local;
   }
+  if (memory.isNonLocal) instruction.cause = Cause::NonLocal;
   if (memory.base.value || memory.base.reg) {
     addOperand({memory.base.value, memory.base.reg, Role::Base});
   }

@@ -53,6 +53,7 @@ struct Memory {
   uint8_t scale = 0;
   Reference reference;
   int32_t offset = 0;
+  bool isNonLocal = false;  ///< That of the Access that it is for.
 };
 
 /// What shared code has worked out about a call.

@@ -86,7 +86,9 @@ void Selector::emitCall(const CallSite& site) {
     emit(site.isTail ? op::Jmp : op::Call, 0).reference = site.callee;
   } else if (const Value load = site.targetLoad) {
     // With no index: the arguments may leave only one register.
-    emit(op::CallIndirect, 8, {}, use(matchAddress(at(load).operands[0], at(load).immediate, 0)));
+    Memory memory = use(matchAddress(at(load).operands[0], at(load).immediate, 0));
+    memory.isNonLocal = at(load).access().isNonLocal;
+    emit(op::CallIndirect, 8, {}, memory);
   } else {
     emit(site.isTail ? op::JmpIndirect : op::CallIndirect, 8, {site.target});
   }
@@ -191,8 +193,7 @@ Cc Selector::emitBitTest(Value conjunction) {
     const uint64_t mask = at(right).bits();
     const unsigned byte = mask == 0 ? 0 : std::countr_zero(mask) / 8;
     if (isInMemory(left, bytes) && fitsUnsigned(mask >> byte * 8, 8)) {
-      const AddressParts parts = addressPartsOf(at(left).operands[0], at(left).immediate);
-      Memory memory = use(parts);
+      Memory memory = memoryOf(left);
       memory.offset += static_cast<int32_t>(byte);
       emit(op::TestImm, 1, {}, memory).immediate = signExtend(mask >> byte * 8, 8);
       return Cc::E;

@@ -23,7 +23,9 @@ AddressParts Selector::addressPartsOf(Value address, int32_t offset) const {
 }
 
 Memory Selector::memoryOf(Value access) {
-  return use(addressPartsOf(at(access).operands[0], at(access).immediate));
+  Memory memory = use(addressPartsOf(at(access).operands[0], at(access).immediate));
+  memory.isNonLocal = at(access).access().isNonLocal;
+  return memory;
 }
 
 void Selector::selectLoad(Value value) {
