@@ -92,11 +92,13 @@ bool isComparedAlready(std::span<const Operation> before, const Operation& compa
   return false;
 }
 
-/// A load of what the instruction before it stored is a move.
+/// A load of what the instruction before it stored is a move; but not after a last use, whose
+/// register mergeIntoStore() may leave unset.
 void forwardStore(const Operation& store, Operation& load) {
   const bool isReload = load.cause == Cause::Reload || load.cause == Cause::CallerRestore;
   if (!isReload || load.opcode != op::Mov || store.opcode != op::Store || store.width != 8 ||
-      store.base != load.base || store.offset != load.offset || store.index || store.reference) {
+      store.base != load.base || store.offset != load.offset || store.index || store.reference ||
+      store.has(machine_trait::kLastUse)) {
     return;
   }
   load = {.opcode = op::Mov,
