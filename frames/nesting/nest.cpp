@@ -26,14 +26,16 @@ class BodySurvey {
     body_.resolveAliases();
     const FlowGraph graph(body_);
     removeUnreachableBlocks(body_, graph);
+    scope_.mayRepeat.resize(body_.blocks.size());
     uint32_t cycleEnd = 0;
     for (const BlockId block : graph.order()) {
       if (graph.rank(block) >= cycleEnd) ++now_;
       for (const BlockId from : graph.predecessors(block)) {
         cycleEnd = std::max(cycleEnd, graph.rank(from) + 1);
       }
+      scope_.mayRepeat[block] = graph.rank(block) < cycleEnd;
       for (const Value value : body_.instructionsOf(block)) {
-        if (graph.rank(block) >= cycleEnd) ++now_;
+        if (!scope_.mayRepeat[block]) ++now_;
         visit(value);
       }
     }

@@ -48,6 +48,8 @@ struct Scope {
   /// The nested functions that it declares, calls or takes as values; and the reverse.
   std::vector<ScopeId> mentions;
   std::vector<ScopeId> mentionedBy;
+  /// For each block, whether it may lie on a cycle.
+  IdVector<BlockId, Flag> mayRepeat;
   /// When its parent first calls it or takes it as a value.
   Moment firstMention = kNever;
   bool isCalled = false;

@@ -11,10 +11,8 @@ namespace {
 
 using enum NestingStrategy;
 
-/// Under `auto`. A function that makes calls must save each input, so it takes only a few.
-constexpr unsigned kMostValuesOfCaller = 2;
-/// Under `auto`, a function that needs more records of one kind than this follows links.
-constexpr unsigned kMostRecords = 2;
+/// A function that makes calls must save each input, so `auto` gives it only a few.
+constexpr size_t kMostInputsOfCaller = 2;
 constexpr uint64_t kLargestRecord = uint64_t{1} << 30;
 
 /// Something to lay out, and where to write its offset.
@@ -32,6 +30,7 @@ class Planner {
     plan_.homes.resize(nest.variables.size());
     plan_.offsets.resize(nest.variables.size());
     plan_.scopes.resize(nest.scopes.size());
+    isFull_.resize(nest.scopes.size());
   }
 
   Plan run() {
@@ -93,11 +92,13 @@ class Planner {
     return scope.isTailCalled || (scope.isValue && scope.isCalled && nest_.tailCallerOfValue);
   }
 
-  size_t mostLiftedInto(const Scope& scope) const {
+  /// Under `auto`: how many variables a function takes by value, and how many records of one kind
+  /// it takes in place of a link.
+  size_t mostInputsOf(const Scope& scope) const {
     const size_t taken = scope.body.signature().parameters.size();
     const size_t free = std::max<size_t>(options_.argumentRegisters, taken + 1) - taken;
-    if (needsFewInputs(scope)) return free > kMostRecords ? 1 : 0;
-    return scope.makesCalls ? std::min<size_t>(free, kMostValuesOfCaller) : free;
+    if (needsFewInputs(scope)) return free > kMostInputsOfCaller ? 1 : 0;
+    return scope.makesCalls ? std::min(free, kMostInputsOfCaller) : free;
   }
 
   void liftVariables() {
@@ -141,7 +142,8 @@ class Planner {
     inputs.push_back({.variable = lifted});
     if (is(Lift)) return;
     std::erase_if(inputs, [&](const Input& input) { return !isLifted(input.variable); });
-    if (inputs.size() <= mostLiftedInto(scope)) return;
+    isFull_[id] |= inputs.size() > mostInputsOf(scope) ? 1 : 0;
+    if (!isFull_[id]) return;
     for (const Input& input : inputs) plan_.homes[input.variable] = homeInMemory(input.variable);
     inputs.clear();
   }
@@ -195,8 +197,8 @@ class Planner {
   /// others.
   void passRecords(ScopeId id, Home home) {
     Ancestors rest = neededBy(id, home);
-    const bool takesEach = is(Display) || (is(Auto) && rest.count() <= kMostRecords &&
-                                           !needsFewInputs(nest_.scopes[id]));
+    const bool takesEach =
+        is(Display) || (is(Auto) && rest.count() <= mostInputsOf(nest_.scopes[id]));
     const Type type = addressTypeOf(nest_.module, home);
     std::vector<Input>& inputs = plan_.scopes[id].inputs;
     if (rest.none()) return;
@@ -282,6 +284,8 @@ class Planner {
   const Lifetimes& lifetimes_;
   const NestingOptions& options_;
   Plan plan_;
+  /// It wanted too many values, so whatever it needs goes in records.
+  IdVector<ScopeId, Flag> isFull_;
 };
 
 }  // namespace

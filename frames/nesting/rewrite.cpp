@@ -1,5 +1,7 @@
 #include "tenon/frames/nesting/rewrite.h"
 
+#include <map>
+
 #include "tenon/frames/nesting/cache_in_loops.h"
 #include "tenon/frames/nesting/support.h"
 #include "tenon/ir/edit.h"
@@ -26,8 +28,10 @@ class FunctionRewriter {
     const size_t originals = body_.instructions.size();
     receiveInputs();
     openRecords();
-    for (const Value value : IdRange<Value>{static_cast<uint32_t>(originals)}) {
-      if (body_[value].block) rewrite(value);
+    for (const BlockId block : body_.blocks.ids()) {
+      for (const Value value : body_.instructionsOf(block)) {
+        if (value.index < originals) rewrite(value);
+      }
     }
     body_.resolveAliases();
     settleLocals();
@@ -38,6 +42,15 @@ class FunctionRewriter {
   }
 
  private:
+  /// By home and depth. A link never changes, so one load serves for as long as it is worth
+  /// keeping.
+  using FoundRecords = std::map<std::pair<Home, unsigned>, Value>;
+
+  void moveTo(Value instruction) {
+    if (body_[instruction].block != builder_.block()) nearby_.clear();
+    builder_.insertBefore(position_ = instruction);
+  }
+
   // On entry.
 
   void receiveInputs() {
@@ -103,19 +116,39 @@ class FunctionRewriter {
 
   Value recordAt(Home home, unsigned depth) {
     if (depth == scope_.depth) return home == Home::Heap ? heapRecord_ : frameRecord_;
-    const Type type = addressTypeOf(module_, home);
     if (plan_.usesDisplay()) {
-      return loadHidden(builder_, type, support_.displayEntry(builder_, depth));
+      return loadOnce(nearby_, {home, depth},
+                      [&] { return support_.displayEntry(builder_, depth); });
     }
+    const BlockId block = builder_.block();
+    if (plan_.strategy != NestingStrategy::Auto || block.index >= scope_.mayRepeat.size() ||
+        !scope_.mayRepeat[block]) {
+      return followLinks(home, depth, nearby_);
+    }
+    builder_.insertBefore(body_.blocks[kEntryBlock].last);
+    const Value record = followLinks(home, depth, fromEntry_);
+    builder_.insertBefore(position_);
+    return record;
+  }
+
+  template <class FindSpot>
+  Value loadOnce(FoundRecords& found, FoundRecords::key_type key, FindSpot findSpot) {
+    Value& record = found[key];
+    if (!record) record = loadHidden(builder_, addressTypeOf(module_, key.first), findSpot());
+    return record;
+  }
+
+  Value followLinks(Home home, unsigned depth, FoundRecords& found) {
     // Records come last among the inputs, innermost first.
     size_t index = own_.inputs.size() - 1;
     while (own_.inputs[index].home != home || own_.inputs[index].depth < depth) --index;
     Value record = inputs_[index];
-    for (ScopeId owner = nest_.ancestorOf(id_, own_.inputs[index].depth);
-         nest_.scopes[owner].depth != depth;) {
+    ScopeId owner = id_;
+    for (unsigned at = own_.inputs[index].depth; at != depth;) {
+      owner = nest_.ancestorOf(owner, at);
       const Record& passed = plan_.scopes[owner].record(home);
-      record = loadHidden(builder_, type, {record, *passed.link});
-      owner = nest_.ancestorOf(owner, innermostOf(passed.needed));
+      at = innermostOf(passed.needed);
+      record = loadOnce(found, {home, at}, [&] { return Spot{record, *passed.link}; });
     }
     return record;
   }
@@ -155,12 +188,15 @@ class FunctionRewriter {
   // Instructions.
 
   void rewrite(Value value) {
-    builder_.insertBefore(value);
+    moveTo(value);
     if (body_[value].is(Opcode::Closure)) return body_.replace(value, makeClosure(value));
     if (isAccess(body_[value]) && !rewriteAccess(value)) return;
     rewriteAddresses(value);
-    builder_.insertBefore(value);
-    if (body_[value].is(Opcode::Call)) rewriteCall(value);
+    moveTo(value);
+    if (body_[value].is(Opcode::Call)) {
+      rewriteCall(value);
+      nearby_.clear();
+    }
     if (displaced_ && leavesFrame(value)) {
       storeHidden(builder_, support_.displayEntry(builder_, scope_.depth), displaced_);
     }
@@ -214,9 +250,10 @@ class FunctionRewriter {
       const VariableId variable = capturedAt(address);
       if (!variable) continue;
       if (body_[user].is(Opcode::Phi)) {
-        builder_.insertBefore(body_.blocks[body_.phiBlocks(user)[i]].last);
+        moveTo(body_.blocks[body_.phiBlocks(user)[i]].last);
       }
       const Spot spot = spotOf(variable);
+      if (body_[user].is(Opcode::Phi)) nearby_.clear();
       const Value sum =
           builder_.binary(Opcode::Add, spot.base, int64_t{spot.offset} + address.immediate);
       body_.operands(user)[i] = sum;
@@ -310,7 +347,10 @@ class FunctionRewriter {
   const ScopePlan& own_;
   Function& body_;
   Builder builder_;
+  Value position_;  ///< The builder inserts before it.
   std::vector<Value> inputs_;
+  FoundRecords nearby_;     ///< In this block, since the latest call.
+  FoundRecords fromEntry_;  ///< For loops, under `auto`.
   Value frameRecord_;
   Value heapRecord_;
   Value displaced_;  ///< What the function's entry in the display held before.
