@@ -61,6 +61,8 @@ tenon_layer(driver tenon_frontends tenon_regalloc tenon_targets Threads::Threads
 target_compile_definitions(tenon_driver PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 include(cmake/report_page.cmake)
 tenon_embed_report_page(tenon_driver)
+include(cmake/tiger_runtime.cmake)
+tenon_embed_tiger_runtime(tenon_frontends)
 
 add_executable(tenon driver/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_driver)

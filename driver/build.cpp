@@ -7,6 +7,7 @@
 #include "tenon/driver/system/files.h"
 #include "tenon/driver/toolchain/tools.h"
 #include "tenon/frontends/llvm/reader.h"
+#include "tenon/frontends/tiger/reader.h"
 #include "tenon/ir/text/text.h"
 
 namespace tenon {
@@ -31,7 +32,13 @@ std::string runToolOn(const Tool& tool, Words arguments, const Input& input, boo
 }
 
 bool needsClang(const Input& input) {
-  return input.language != Language::Llvm && input.language != Language::Tenon;
+  return input.language != Language::Llvm && input.language != Language::Tenon &&
+         input.language != Language::Tiger;
+}
+
+auto readerOf(Language language) {
+  if (language == Language::Tiger) return readTiger;
+  return language == Language::Tenon ? readTenon : readLlvm;
 }
 
 SourceText translateWithClang(const Input& input, const BuildOptions& options) {
@@ -70,13 +77,13 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
 std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& options,
                                    Module& module) {
   if (!input.isCompiledByTenon()) {
-    throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc and .tn files",
+    throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc, .tn and .tig files",
                             input.source.name()));
   }
   const Clock::time_point start = Clock::now();
   const SourceText source = needsClang(input) ? translateWithClang(input, options) : input.source;
   const Clock::time_point translated = Clock::now();
-  (input.language == Language::Tenon ? readTenon : readLlvm)(source, module);
+  readerOf(input.language)(source, module);
   return translated - start;
 }
 

@@ -26,6 +26,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {Language::Llvm, ".ll", "ir"},
     {Language::Llvm, ".ll", "ll"},
     {Language::Bitcode, ".bc", "ir"},
+    {Language::Tiger, ".tig", "tiger"},
     {Language::Tenon, ".tn", "tn"},
     {Language::Header, ".h", "c-header"},
     {Language::Assembly, ".s", "assembler"},
@@ -75,8 +76,9 @@ Input identify(SourceText source, Language language, bool isFile) {
   if (language == Language::Unknown) language = guessLanguage(source);
   if (language == Language::Llvm && isBitcode(source.text())) language = Language::Bitcode;
   if (language == Language::Unknown) {
-    throw Error(fmt::format(
-        "cannot tell what '{}' holds; Tenon compiles .c, .ll, .bc and .tn files", source.name()));
+    throw Error(
+        fmt::format("cannot tell what '{}' holds; Tenon compiles .c, .ll, .bc, .tn and .tig files",
+                    source.name()));
   }
   return {std::move(source), language, isFile};
 }

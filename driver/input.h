@@ -18,6 +18,7 @@ enum class Language : uint8_t {
   PreprocessedC,
   Llvm,
   Bitcode,
+  Tiger,
   Tenon,
   // What it hands to other tools.
   Header,

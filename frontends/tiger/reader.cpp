@@ -1,0 +1,26 @@
+#include "tenon/frontends/tiger/reader.h"
+
+#include "tenon/frontends/tiger/check_types.h"
+#include "tenon/frontends/tiger/parse.h"
+#include "tenon/frontends/tiger/translate.h"
+#include "tenon/ir/linking.h"
+#include "tenon/ir/text/text.h"
+
+namespace tenon {
+
+/// heap.tn and library.tn, which the build puts here.
+extern const char kTigerRuntime[];
+
+void readTiger(const SourceText& source, Module& module) {
+  tiger::Tree tree = tiger::parse(source, module);
+  tiger::checkTypes(tree, module);
+  readTenon(SourceText::fromString("tiger-runtime.tn", kTigerRuntime), module);
+  module.collectsClosures = true;
+
+  Linker linker(module);
+  const Symbol main{.name = "main", .kind = SymbolKind::Function, .isDefined = true};
+  tiger::translate(tree, module, linker.link(main, tree.lexemes.front().location).symbol);
+  linker.finish();
+}
+
+}  // namespace tenon
