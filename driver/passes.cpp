@@ -9,8 +9,10 @@
 #include "tenon/frames/check_frame.h"
 #include "tenon/frames/place_frame.h"
 #include "tenon/frames/save_around_calls.h"
+#include "tenon/frames/spill_to_vectors.h"
 #include "tenon/frames/stack_maps.h"
 #include "tenon/ir/lower/lower.h"
+#include "tenon/ir/machine/prospects.h"
 #include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
@@ -25,7 +27,7 @@ namespace {
 
 struct PassRow {
   /// It runs only if the options want at least this much, and never after the output is made.
-  enum class When : uint8_t { Always, Optimizing, Verifying, Rewriting };
+  enum class When : uint8_t { Always, Optimizing, Across, Verifying, Rewriting };
 
   std::string_view name;
   When when;
@@ -52,6 +54,8 @@ void readBody(Unit& u) {
   u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
 }
 
+void openContract(Unit& u) { u.conventions.contracts()->open(*u.ir, u.convention()); }
+
 void select(Unit& u) {
   u.machine = u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
                                u.options.isPositionIndependent, u.options.keepsFramePointer,
@@ -63,7 +67,11 @@ void select(Unit& u) {
 }
 
 void allocate(Unit& u) {
-  if (u.conventions.hasChosen()) protectWideFloats(u.machine, platformOf(u));
+  // A collector walks the frames of a dead end too, and so does an unwinder.
+  weighProspects(u.machine, !u.module.usesReferences &&
+                                (platformOf(u).preserved - u.convention().preserved).empty());
+  if (u.conventions.hasChosen() || u.machine.callsExactly)
+    protectWideFloats(u.machine, platformOf(u));
   u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
   // A slot that every call shares would not last until a longjmp.
   if (!savesSimply(u) || u.machine.callsReturnsTwice)
@@ -74,12 +82,25 @@ void allocate(Unit& u) {
   saveAroundCalls(u.machine, clobbers);
 }
 
+void useVectors(Unit& u) {
+  if (u.module.usesReferences || savesSimply(u)) return;
+  spillToVectors(u.machine, u.target.registers.vectorSlots - u.convention().preserved -
+                                u.convention().reserved);
+}
+
 void buildFrame(Unit& u) {
   u.frame = u.target.makeFrame(u.machine, u.convention());
   placeFrame(u.machine, *u.frame,
              {.shrinkWraps = optimizes(u) && !savesSimply(u),
               .framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : platformOf(u).preserved,
-              .floatBytes = u.convention().preservedFloatBytes});
+              .floatBytes = u.convention().preservedFloatBytes,
+              .negotiable = u.convention().negotiable,
+              .scratch = u.convention().disposable,
+              .sparesCallers = u.ir->isCold && !u.ir->entryCount});
+}
+
+void publishContract(Unit& u) {
+  u.conventions.contracts()->publish(u.machine, *u.frame, u.convention());
 }
 
 void tagBridge(Unit& u) {
@@ -97,6 +118,8 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
   {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
+  {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.contracts()->inlineLeavesInto(*u.ir); }},
+  {"open contract",    Across,     Ssa,     openContract},
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
   {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
   {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},
@@ -111,8 +134,10 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"lower references", Always,     Ssa,     [](Unit& u) { if (u.module.usesReferences) u.references = lowerReferences(*u.ir, *u.flow, u.target, u.uses); }},
   {"select",           Always,     Machine, select},
   {"allocate",         Always,     Machine, allocate},
+  {"spill to vectors", Across,     Machine, useVectors},
   {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
   {"build frame",      Always,     Machine, buildFrame},
+  {"publish contract", Across,     Machine, publishContract},
   {"check frame",      Verifying,  Machine, [](Unit& u) { checkFrame(u.machine, *u.frame); }},
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
@@ -149,6 +174,7 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
   passes.reserve(kPasses.size() + 1);
   for (const PassRow& pass : kPasses) {
     const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
+                          (pass.when == Across && looksAcrossCalls(options)) ||
                           (pass.when == Rewriting && options.rewriter != nullptr) ||
                           (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <exception>
 #include <mutex>
 #include <thread>
 
 #include "tenon/driver/passes.h"
 #include "tenon/driver/profile/apply_profile.h"
+#include "tenon/driver/schedule.h"
 #include "tenon/frames/nesting/static_locals.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
@@ -19,7 +19,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Hands the module's functions to threads, one at a time.
+/// Compiles the module's functions on threads, and joins their outputs.
 class ModuleCompiler {
  public:
   ModuleCompiler(Module& module, const CompileOptions& options,
@@ -29,7 +29,10 @@ class ModuleCompiler {
         conventions_(conventions),
         passes_(passesFor(options)),
         codes_(module.functions.size()),
-        texts_(module.functions.size()) {
+        texts_(module.functions.size()),
+        schedule_(module.functions.size(),
+                  conventions.contracts() != nullptr ? &conventions.contracts()->graph() : nullptr,
+                  options.threads) {
     for (const Pass& pass : passes_) times_.push_back({pass.name});
   }
 
@@ -50,16 +53,15 @@ class ModuleCompiler {
  private:
   void work() {
     std::vector<Clock::duration> times(passes_.size());
-    for (uint32_t number = next_++; number < module_.functions.size(); number = next_++) {
+    for (FunctionId id; (id = schedule_.next(id));) {
       try {
-        compileFunction(number, times);
+        compileFunction(id.index, times);
       } catch (...) {
-        // Every earlier function has been started, so the first error is the same on any run.
+        // The rest are still compiled, so that the error reported is the first in the source.
         const std::lock_guard lock(mutex_);
-        next_ = module_.functions.size();
-        if (failure_ && failedFunction_ < number) continue;
+        if (failure_ && failedFunction_ < id.index) continue;
         failure_ = std::current_exception();
-        failedFunction_ = number;
+        failedFunction_ = id.index;
       }
     }
     const std::lock_guard lock(mutex_);
@@ -101,7 +103,7 @@ class ModuleCompiler {
   const std::vector<Pass> passes_;
   std::vector<FunctionCode> codes_;
   std::vector<std::string> texts_;
-  std::atomic<uint32_t> next_ = 0;
+  Schedule schedule_;
   std::mutex mutex_;  ///< Guards the members below.
   std::vector<PassTime> times_;
   std::exception_ptr failure_;

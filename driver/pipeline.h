@@ -45,8 +45,10 @@ struct CompileOptions {
   unsigned optimizationLevel = 2;
   /// Use only this many general registers; 0 for all.
   unsigned registerLimit = 0;
-  /// auto, platform, caller-save, callee-save, split:N, win64, or the path of a .toml file.
+  /// auto, platform, caller-save, callee-save, split:N, win64, per-function, or a .toml file.
   std::string convention = "auto";
+  /// Whether callers see their callees' code. If unset, they do under auto and per-function.
+  std::optional<bool> isInterprocedural;
   /// Changes to that convention: how many float registers it preserves, and how many general
   /// registers carry arguments.
   std::optional<unsigned> preservedFloats;

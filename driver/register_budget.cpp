@@ -32,26 +32,6 @@ RegisterSet limitGeneral(RegisterSet all, const Convention& convention, const Co
   return (all - general) | kept;
 }
 
-/// What the function overwrites on most of its runs, however it is allocated.
-RegisterSet alwaysWritten(const MachineFunction& function) {
-  constexpr float kMostRuns = 0.6F;
-  std::array<VirtualId, kRegisterCount> arrivals;
-  RegisterSet written;
-  for (const BlockId block : function.blocks.ids()) {
-    if (function.blocks[block].frequency < kMostRuns) continue;
-    for (const MachineInstruction& instruction : function.code(block)) {
-      written |= instruction.clobbers();
-      for (const Operand& operand : function.operands(instruction)) {
-        if (!isFixed(operand.role)) continue;
-        VirtualId& arrival = arrivals[operand.reg.index];
-        if (instruction.opcode == generic::kEntry) arrival = operand.value;
-        if (!arrival || operand.value != arrival) written.add(operand.reg);
-      }
-    }
-  }
-  return written;
-}
-
 }  // namespace
 
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
@@ -62,7 +42,8 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
   if (function.usesFramePointer) usable.remove(file.framePointer);
   if (limit != 0) usable = limitGeneral(usable, convention, platform, limit);
 
-  const RegisterSet promised = convention.preserved - function.resultRegisters;
+  const RegisterSet promised = convention.preserved - convention.disposable -
+                               function.resultRegisters - function.leftToCallers;
   const bool savesLink =
       function.usesFramePointer || function.keepsFullFrame || function.storesReturnAddress;
   RegisterBudget budget{
@@ -70,10 +51,9 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
       .alreadySaved = savesLink ? link : RegisterSet(),
       .partlyPreserved = platform.preserved & RegisterSet::all(RegisterClass::Float),
       .preservedFloatBytes = platform.preservedFloatBytes};
-  if (!(promised - platform.preserved).empty()) {
-    budget.alreadySaved |= alwaysWritten(function) & promised;
-    budget.keepsArguments = !(promised & argumentRegistersOf(convention)).empty();
-  }
+  budget.keepsArguments = convention.isExact || function.callsExactly ||
+                          !(promised & argumentRegistersOf(convention)).empty();
+  budget.carriers = convention.carriers;
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
   for (const RegisterSet part : {usable - budget.costly, usable & promised, usable & link}) {

@@ -100,10 +100,10 @@ class FrameChecker {
     const RegisterSet written = function_.registersWritten(instruction);
     require(!function_.usesFramePointer || !written.contains(function_.registerFile->framePointer),
             "the frame pointer is overwritten");
-    const RegisterSet promised = written & frame_.mustRestore();
+    const RegisterSet promised = written & frame_.mustRestoreAfter(block_);
     const RegisterSet saved = isInside_ ? frame_.savedRegisters() | savedApart_ : RegisterSet();
     require((promised - saved).empty(), "a preserved register is written but not saved");
-    history_ = {history_.changed | promised, history_.lost - promised};
+    history_ = {history_.changed | promised, history_.lost - written};
   }
 
   const MachineFunction& function_;

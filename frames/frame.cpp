@@ -7,22 +7,28 @@
 namespace tenon {
 
 RegisterSet Frame::mustRestore() const {
-  return (convention_.preserved - function_.resultRegisters) |
+  return (convention_.preserved - function_.resultRegisters - function_.leftToCallers) |
          RegisterSet::of({registers().linkRegister});
 }
 
 void Frame::layOut() {
-  RegisterSet written;
   IdVector<SlotId, Flag> isUsed(function_.slots.size());
   for (const BlockId block : function_.blocks.ids()) {
+    RegisterSet written;
     for (const MachineInstruction& instruction : function_.code(block)) {
       written |= function_.registersWritten(instruction);
       if (instruction.reference.is(Reference::Kind::Slot))
         isUsed[instruction.reference.slot()] = true;
     }
+    saved_ |= written & mustRestoreAfter(block);
+    if (!function_.blocks[block].neverReturns) clobbered_ |= written;
   }
-  saved_ = written & mustRestore();
-  for (const SaveApart& save : function_.savesApart) saved_.remove(save.reg);
+  clobbered_ = (clobbered_ - mustRestore()) | function_.resultRegisters | function_.leftToCallers |
+               RegisterSet::of({registers().linkRegister});
+  for (const SaveApart& save : function_.savesApart) {
+    saved_.remove(save.reg);
+    isUsed[save.slot] = true;
+  }
   const bool isFull = function_.makesCalls || function_.keepsFullFrame;
   if (isFull || function_.storesReturnAddress)
     saved_ |= RegisterSet::of({registers().linkRegister});

@@ -52,6 +52,13 @@ class Frame {
   RegisterSet savedRegisters() const { return saved_; }
   /// What every exit must leave as the entry found it.
   RegisterSet mustRestore() const;
+  /// Those of them that must be saved if `block` writes them.
+  RegisterSet mustRestoreAfter(BlockId block) const {
+    return function_.blocks[block].neverReturns ? mustRestore() - convention_.disposable
+                                                : mustRestore();
+  }
+  /// All that a caller may find changed when the function returns.
+  RegisterSet clobberedRegisters() const { return clobbered_; }
   /// From the CFA down to the stack pointer, once the prologue has run.
   uint64_t size() const { return size_; }
   /// From the CFA down to the stack pointer on entry: the return address, where a call pushes it.
@@ -89,6 +96,7 @@ class Frame {
   const MachineFunction& function_;
   const Convention& convention_;
   RegisterSet saved_;
+  RegisterSet clobbered_;
   SaveArea saveArea_;
   uint64_t size_ = 0;
   IdVector<SlotId, int64_t> offsets_;

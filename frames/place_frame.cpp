@@ -1,151 +1,41 @@
 #include "tenon/frames/place_frame.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "tenon/frames/save_apart.h"
-#include "tenon/ir/analysis/loops.h"
+#include "tenon/frames/frame_needs.h"
+#include "tenon/frames/save_regions.h"
 
 namespace tenon {
 namespace {
 
-/// A later prologue must be skipped this often to be worth its extra epilogues.
-constexpr float kLeastSaving = 0.02F;
-constexpr size_t kMostExtraEpilogues = 4;
-
-/// What each block asks of the frame.
-struct Needs {
-  Needs(const MachineFunction& function, RegisterSet promised)
-      : hasCallOrSlot(function.blocks.size()),
-        written(function.blocks.size()),
-        busy(function.blocks.size()) {
-    for (const BlockId block : function.blocks.ids()) {
-      for (const MachineInstruction& instruction : function.code(block)) {
-        const Reference reference = instruction.reference;
-        hasCallOrSlot[block] |=
-            instruction.has(machine_trait::kCall) ||
-            (reference.is(Reference::Kind::Slot) && reference.slot() != kIncomingSlot);
-        const RegisterSet touched = function.registersTouched(instruction) & promised;
-        if (touched.empty()) continue;
-        busy[block] |= touched;
-        if (!(touched - written[block]).empty()) {
-          written[block] |= function.registersWritten(instruction) & promised;
-        }
-      }
-      isAny |= needsFrame(block);
-    }
-  }
-
-  /// Whether the prologue must open the function, and most runs write every register that it saves.
-  bool leavesNoChoice(const MachineFunction& function) const {
-    if (hasCallOrSlot[kEntryBlock] == 0 && written[kEntryBlock].empty()) return false;
-    RegisterSet usual = RegisterSet::of({function.registerFile->linkRegister});
-    RegisterSet all;
-    for (const BlockId id : written.ids()) {
-      const MachineBlock& block = function.blocks[id];
-      all |= written[id];
-      if (block.origin && !block.loopHeader && block.frequency > kMostShareOfPrologue) {
-        usual |= written[id];
-      }
-    }
-    return (all - usual).empty();
-  }
-
-  /// A register is busy on every path from a write of it to a use of it.
-  void followPaths(const FlowGraph& graph) {
-    const auto nothing = [](BlockId) { return RegisterSet(); };
-    spread<Direction::Forward>(graph, written, nothing);
-    spread<Direction::Backward>(graph, busy, nothing);
-    for (const BlockId block : busy.ids()) busy[block] = busy[block] & written[block];
-  }
-
-  bool needsFrame(BlockId block) const { return hasCallOrSlot[block] != 0 || !busy[block].empty(); }
-
-  IdVector<BlockId, Flag> hasCallOrSlot;
-  SetsByBlock written;
-  SetsByBlock busy;
-  bool isAny = false;
+/// What things cost, in saves for each run of the function.
+struct Prices {
+  /// One more save or restore in the text.
+  float site;
+  /// The prologue saves in fewer bytes, and often in fewer instructions. So a save apart may run at
+  /// most this often for each run of the prologue.
+  float shareOfPrologue;
+  /// To callers, the loss of a register that outlasts their other calls, and of one that does not.
+  float lasting;
+  float scratch;
 };
 
-bool liesOnCycle(const FlowGraph& graph, BlockId start) {
-  IdVector<BlockId, Flag> isSeen(graph.blockCount());
-  for (std::vector<BlockId> pending{start}; !pending.empty() && !isSeen[start];) {
-    const BlockId block = pending.back();
-    pending.pop_back();
-    for (const BlockId next : graph.successors(block)) {
-      if (!std::exchange(isSeen[next], true)) pending.push_back(next);
-    }
-  }
-  return isSeen[start];
-}
-
-/// The blocks that run with the frame built.
-struct Region {
-  bool contains(BlockId block) const {
-    return block.index >= isOutside.size() || isOutside[block] == 0;
-  }
-
-  BlockId top = kEntryBlock;
-  /// Empty for the whole function. Blocks that are added for saves are all inside.
-  IdVector<BlockId, Flag> isOutside;
-  std::vector<BlockId> exits;  ///< The blocks outside it that its edges lead to.
-};
-
-/// False if the region would need too many epilogues, or one on an edge that cannot take it.
-bool findExits(const MachineFunction& function, Region& region) {
-  for (const BlockId block : function.blocks.ids()) {
-    if (!region.contains(block)) continue;
-    for (const MachineEdge& edge : function.edges(block)) {
-      if (region.contains(edge.target)) continue;
-      if (function.blocks[block].endsInIndirectJump) return false;
-      if (std::count(region.exits.begin(), region.exits.end(), edge.target) != 0) continue;
-      if (region.exits.size() == kMostExtraEpilogues) return false;
-      region.exits.push_back(edge.target);
-    }
-  }
-  return true;
+Prices pricesFor(const Function& function, const FramePlacement& placement) {
+  constexpr Prices kGuessed{0.03F, 0.75F, 0.6F, 0.15F};
+  constexpr Prices kMeasured{0.002F, 0.9F, 0.5F, 0.1F};
+  constexpr float kAlways = 1.5F;
+  if (placement.sparesCallers) return {kGuessed.site, kGuessed.shareOfPrologue, kAlways, kAlways};
+  if (!function.entryCount || *function.entryCount == 0) return kGuessed;
+  Prices prices = kMeasured;
+  constexpr float kRunsWorthASite = 4;
+  prices.site = std::clamp(kRunsWorthASite / static_cast<float>(*function.entryCount), prices.site,
+                           kGuessed.site);
+  return prices;
 }
 
 bool isFramedThroughout(const MachineFunction& function) {
   return function.usesFramePointer || function.argumentSaveBytes != 0 || function.keepsFullFrame ||
          (function.storesReturnAddress && function.registerFile->linkRegister);
-}
-
-Region smallestRegion(const MachineFunction& function, const FlowGraph& graph, const Needs& needs) {
-  if (isFramedThroughout(function) || needs.needsFrame(kEntryBlock)) return {};
-  const Dominators dominators(graph);
-  BlockId top;
-  for (const BlockId block : graph.order()) {
-    if ((top && dominators.dominates(top, block)) || !needs.needsFrame(block)) continue;
-    top = top ? dominators.commonDominator(top, block) : block;
-    if (top == kEntryBlock) break;
-  }
-  if (!top || top == kEntryBlock) return Region();
-
-  const Loops loops(graph, dominators);
-  while (loops.loopOf(top)) top = dominators.parent(loops[loops.loopOf(top)].header);
-  if (function.blocks[top].frequency > 1 - kLeastSaving || liesOnCycle(graph, top)) {
-    return Region();
-  }
-  Region region{top, IdVector<BlockId, Flag>(function.blocks.size(), true), {}};
-  for (const BlockId block : graph.order()) {
-    region.isOutside[block] = !dominators.dominates(top, block);
-  }
-  return findExits(function, region) ? region : Region();
-}
-
-Region shrinkWrap(MachineFunction& function, const Frame& frame, const FramePlacement& placement) {
-  Needs needs(function, frame.mustRestore());
-  if (!needs.isAny || needs.leavesNoChoice(function)) return {};
-  const FlowGraph graph(function);
-  needs.followPaths(graph);
-  Region region = smallestRegion(function, graph, needs);
-  saveApart(function, {.graph = graph,
-                       .busy = needs.busy,
-                       .frameFrequency = function.blocks[region.top].frequency,
-                       .framedAtCalls = placement.framedAtCalls,
-                       .floatBytes = placement.floatBytes});
-  return region;
 }
 
 void insertMarker(MachineFunction& function, BlockId block, uint32_t position,
@@ -154,42 +44,175 @@ void insertMarker(MachineFunction& function, BlockId block, uint32_t position,
   insertAt(function, block, position, std::span(&instruction, 1));
 }
 
-/// Sends every edge from the region to `exit` through one epilogue.
-void leaveToward(MachineFunction& function, const Region& region, BlockId exit) {
-  const MachineInstruction leave{{.opcode = generic::kLeaveFrame}};
-  BlockId epilogue;
-  for (const BlockId block : function.blocks.ids()) {
-    if (!region.contains(block)) continue;
-    for (uint32_t i = 0; i < function.edges(block).size(); ++i) {
-      MachineEdge& edge = function.edges(block)[i];
-      if (edge.target != exit) continue;
-      if (epilogue) {
-        edge.target = epilogue;
-        function.blocks[epilogue].frequency += function.blocks[block].frequency * edge.probability;
-      } else {
-        epilogue = function.splitEdge(block, i, std::span(&leave, 1));
+class FramePlacer {
+ public:
+  FramePlacer(MachineFunction& function, Frame& frame, const FramePlacement& placement)
+      : function_(function),
+        frame_(frame),
+        placement_(placement),
+        prices_(pricesFor(*function.source, placement)),
+        theFrame_(function.registerFile->stackPointer),
+        link_(RegisterSet::of({function.registerFile->linkRegister})) {}
+
+  void run() {
+    // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
+    const bool wraps =
+        placement_.shrinkWraps && function_.blocks.size() > 1 && !function_.callsReturnsTwice;
+    if (!wraps && placement_.negotiable.empty()) return frameEverything();
+    const FrameNeeds needs(function_, frame_);
+    survey(needs);
+    if (wraps && hasChoice()) return shrinkWrap(needs);
+    negotiate([&](Register) { return function_.blocks[kEntryBlock].neverReturns ? 0.0F : 1.0F; });
+    frameEverything();
+  }
+
+ private:
+  void frameEverything() {
+    frame_.layOut();
+    for (const BlockId block : function_.blocks.ids()) {
+      if (!function_.code(block).back().has(machine_trait::kExit)) continue;
+      insertMarker(function_, block, function_.code(block).size() - 1, generic::kLeaveFrame);
+    }
+    function_.blocks[kEntryBlock].isInsideFrame = false;
+    insertMarker(function_, kEntryBlock, 0, generic::kEnterFrame);
+  }
+
+  void leaveToCallers(RegisterSet registers) {
+    function_.leftToCallers |= registers & placement_.negotiable;
+    written_ = written_ - function_.leftToCallers;
+  }
+
+  void negotiate(auto costOfSaving) {
+    for (const Register reg : written_& placement_.negotiable) {
+      const bool isLasting = !placement_.scratch.contains(reg);
+      if (costOfSaving(reg) >= (isLasting ? prices_.lasting : prices_.scratch)) {
+        leaveToCallers(RegisterSet::of({reg}));
       }
     }
   }
-}
+
+  /// Settles what can be settled from the likeliest block that writes each register.
+  void survey(const FrameNeeds& needs) {
+    RegisterSet dearIfLasting;
+    RegisterSet dearIfScratch;
+    for (const BlockId block : function_.blocks.ids()) {
+      const RegisterSet written = needs.written(block);
+      const float chance = function_.blocks[block].chance;
+      written_ |= written;
+      hasCallOrSlot_ |= needs.hasCallOrSlot(block);
+      if (function_.blocks[block].neverReturns) continue;
+      usuallyNeedsFrame_ |= needs.hasCallOrSlot(block) && chance > 1 - prices_.site;
+      if (chance > prices_.shareOfPrologue) usual_ |= written;
+      if (chance >= prices_.lasting) dearIfLasting |= written;
+      if (chance >= prices_.scratch) dearIfScratch |= written;
+    }
+    // An epilogue would undo the arguments of a tail call.
+    leaveToCallers(written_ &
+                   (dearIfLasting | (dearIfScratch & placement_.scratch) | needs.readByExits()));
+  }
+
+  bool entryNeedsFrame() const {
+    return isFramedThroughout(function_) || usuallyNeedsFrame_ || !(written_ & usual_).empty();
+  }
+
+  bool hasChoice() const {
+    return !(written_ - usual_ - link_).empty() ||
+           (!entryNeedsFrame() && (hasCallOrSlot_ || !written_.empty()));
+  }
+
+  /// The cheaper, for each register, of two regions. `busy` ends up with the paths between.
+  SaveRegions regionsAround(const FlowGraph& graph, SetsByBlock& busy, RegisterSet among) const {
+    SaveRegions regions(function_, graph, busy, among, placement_.framedAtCalls);
+    for (const Register reg : RegisterSet(among)) {
+      if (regions.costOf(reg, prices_.site) < 3 * prices_.site) among.remove(reg);
+    }
+    if (among.empty()) return regions;
+    fillPathsBetween(graph, busy);
+    regions.takeCheaper({function_, graph, busy, among, placement_.framedAtCalls}, prices_.site);
+    return regions;
+  }
+
+  /// Where several ways on need the frame, and little is lost by it, one prologue serves them all.
+  void hoistFrame(const FlowGraph& graph, SetsByBlock& busy, float siteCost) const {
+    IdVector<BlockId, float> chanceOfNeed(busy.size());
+    for (size_t rank = graph.order().size(); rank-- > 0;) {
+      const BlockId block = graph.order()[rank];
+      float ways = 0;
+      for (const MachineEdge& edge : function_.edges(block)) {
+        chanceOfNeed[block] += edge.probability * chanceOfNeed[edge.target];
+        ways += chanceOfNeed[edge.target] > 0 ? 1 : 0;
+      }
+      const float waste = function_.blocks[block].frequency * (1 - chanceOfNeed[block]);
+      if (ways > 1 && waste < siteCost * (ways - 1)) busy[block].add(theFrame_);
+      if (busy[block].contains(theFrame_)) chanceOfNeed[block] = 1;
+    }
+  }
+
+  /// Adds the frame's region to `regions`, and gives how often its prologue runs.
+  float addFrame(const FlowGraph& graph, const FrameNeeds& needs, SaveRegions& regions) const {
+    const RegisterSet frame = RegisterSet::of({theFrame_});
+    if (!entryNeedsFrame()) {
+      SetsByBlock busy(regions.saved.size());
+      for (const BlockId block : busy.ids()) {
+        if (!(regions.saved[block] & written_).empty()) busy[block] = frame;
+      }
+      needs.addBusyFrame(graph, busy);
+      hoistFrame(graph, busy, prices_.site);
+      const SaveRegions own = regionsAround(graph, busy, frame);
+      if (own.costOf(theFrame_, prices_.site) < 1 + 2 * prices_.site &&
+          own.runs[theFrame_.index] < 1) {
+        for (const BlockId block : busy.ids()) regions.saved[block] |= own.saved[block];
+        return own.runs[theFrame_.index];
+      }
+    }
+    for (RegisterSet& saved : regions.saved) saved |= frame;
+    return 1;
+  }
+
+  void shrinkWrap(const FrameNeeds& needs) {
+    const FlowGraph graph(function_);
+    SetsByBlock busy = needs.busyRegisters(graph, written_ - usual_);
+    SaveRegions regions = regionsAround(graph, busy, written_ - usual_);
+    negotiate([&](Register reg) {
+      return usual_.contains(reg) ? 1 : std::min(regions.runs[reg.index], 1.0F);
+    });
+    const float prologueRuns = addFrame(graph, needs, regions);
+    const auto costApart = [&](Register reg) {
+      return usual_.contains(reg) || link_.contains(reg) ? 2 : regions.costOf(reg, prices_.site);
+    };
+    negotiate([&](Register reg) { return std::min(costApart(reg), prologueRuns); });
+
+    RegisterSet kept = RegisterSet::of({theFrame_});
+    for (const Register reg : written_) {
+      if (!(costApart(reg) < prices_.shareOfPrologue * prologueRuns)) continue;
+      const unsigned bytes =
+          reg.isFloat() ? placement_.floatBytes : function_.registerFile->wordBytes;
+      function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Spill, bytes, bytes})});
+      kept.add(reg);
+    }
+    frame_.layOut();
+    const RegisterSet everywhere = RegisterSet::of({frame_.isEmpty() ? theFrame_ : Register()});
+    for (RegisterSet& saved : regions.saved) saved = (saved & kept) | everywhere;
+    insertSaves(function_, graph, regions.saved);
+  }
+
+  MachineFunction& function_;
+  Frame& frame_;
+  const FramePlacement& placement_;
+  const Prices prices_;
+  const Register theFrame_;
+  const RegisterSet link_;
+  /// What the function writes and must restore, and those of them that most runs write.
+  RegisterSet written_;
+  RegisterSet usual_;
+  bool hasCallOrSlot_ = false;
+  bool usuallyNeedsFrame_ = false;
+};
 
 }  // namespace
 
 void placeFrame(MachineFunction& function, Frame& frame, const FramePlacement& placement) {
-  // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
-  const bool wraps =
-      placement.shrinkWraps && function.blocks.size() > 1 && !function.callsReturnsTwice;
-  Region region = wraps ? shrinkWrap(function, frame, placement) : Region();
-  frame.layOut();
-  if (frame.isEmpty()) region = {};
-  for (const BlockId block : function.blocks.ids()) {
-    function.blocks[block].isInsideFrame = region.contains(block) && block != region.top;
-    if (region.contains(block) && function.code(block).back().has(machine_trait::kExit)) {
-      insertMarker(function, block, function.code(block).size() - 1, generic::kLeaveFrame);
-    }
-  }
-  insertMarker(function, region.top, 0, generic::kEnterFrame);
-  for (const BlockId exit : region.exits) leaveToward(function, region, exit);
+  FramePlacer(function, frame, placement).run();
 }
 
 }  // namespace tenon

@@ -1,8 +1,12 @@
-// Decides where the prologue and the epilogues run, so that a path that needs no frame builds none.
+// Decides who saves each register, and where, so that a path pays only for what it uses.
 //
-// The prologue opens the lowest block that dominates everything that needs the frame and lies on no
-// cycle. The frame lasts through the blocks that this one dominates, and ends at their exits and on
-// the edges that leave them. Within it, save_apart.h saves single registers later still.
+// Each preserved register that the function writes gets a region (save_regions.h): either just the
+// blocks where it is busy, or those and all paths between them, whichever is entered less often. So
+// does the frame, around those regions, the calls and the slots. A register whose region is entered
+// about as often as the frame's is saved by the prologue; any other is saved apart.
+//
+// Where the convention lets a register be negotiated, the function saves it only if that is rare
+// enough. Otherwise it leaves it to its callers, who then pay only if they use it.
 #pragma once
 
 #include "tenon/frames/frame.h"
@@ -16,9 +20,16 @@ struct FramePlacement {
   RegisterSet framedAtCalls;
   /// How much of a preserved float register a save must keep.
   unsigned floatBytes = 8;
+  /// What the function may leave to its callers.
+  RegisterSet negotiable;
+  /// Those of them that callers expect to lose in other calls anyway.
+  RegisterSet scratch;
+  /// The function runs far less often than its callers, so it leaves them nothing that it can save.
+  bool sparesCallers = false;
 };
 
-/// Lays `frame` out, inserts kEnterFrame and kLeaveFrame, and sets MachineBlock::isInsideFrame.
+/// Lays `frame` out, and inserts kEnterFrame, kLeaveFrame and the saves apart. Adds to
+/// MachineFunction::leftToCallers.
 void placeFrame(MachineFunction& function, Frame& frame, const FramePlacement& placement);
 
 }  // namespace tenon

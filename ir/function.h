@@ -188,6 +188,7 @@ class Function {
   bool needsFramePointer = false;
   bool needsStackProtector = false;
   bool forbidsRedZone = false;
+  bool forbidsInlining = false;
   /// The front end promises that it is called at most once in the life of the process.
   bool runsOnce = false;
   /// How many of its parameters are variables of enclosing functions, or their addresses.

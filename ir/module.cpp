@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tenon/ir/function.h"
+#include "tenon/ir/analysis/calls.h"
 
 namespace tenon {
 namespace {
@@ -14,6 +14,10 @@ class StoredBody final : public BodySource {
  public:
   explicit StoredBody(Function body) : body_(std::move(body)) {}
   void read(uint32_t /*index*/, Function& function) const override { function = body_; }
+  bool listMentions(uint32_t /*index*/, std::vector<Mention>& mentions) const override {
+    findMentions(body_, mentions);
+    return true;
+  }
 
  private:
   Function body_;
@@ -53,9 +57,9 @@ SymbolId Module::addInternal(std::string_view name, SymbolKind kind) {
   return id;
 }
 
-void Module::releaseName(SymbolId symbol) {
+void Module::releaseName(SymbolId symbol, std::string_view suffix) {
   std::string& name = symbols[symbol].name;
-  std::string fresh = unusedName(name);
+  std::string fresh = unusedName(name + std::string(suffix));
   symbolsByName_.erase(name);
   name = std::move(fresh);
   symbolsByName_.emplace(name, symbol);

@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tenon/ir/mention.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/support/error.h"
 #include "tenon/ir/support/id.h"
@@ -107,6 +108,10 @@ class BodySource {
   virtual ~BodySource() = default;
   /// Fills the empty `function` with body number `index`, or throws a located Error.
   virtual void read(uint32_t index, Function& function) const = 0;
+  /// Adds every symbol that the body names, and perhaps more. False if only `read` can tell.
+  virtual bool listMentions(uint32_t /*index*/, std::vector<Mention>& /*mentions*/) const {
+    return false;
+  }
 };
 
 /// Gives a copy of `body`, whatever the index.
@@ -135,7 +140,7 @@ class Module {
   /// Likewise, for a definition that Tenon itself adds.
   SymbolId addInternal(std::string_view name, SymbolKind kind);
   /// Gives the module-local `symbol` a new name, so that a global can have its old one.
-  void releaseName(SymbolId symbol);
+  void releaseName(SymbolId symbol, std::string_view suffix = {});
 
   /// Call once the inputs are read. From then on only runtimeSymbol() adds symbols.
   void freezeSymbols();

@@ -30,6 +30,8 @@ struct RegisterBudget {
   bool keepsArguments = false;
   /// The first choice of whatever is live across a call, if calls hide what they clobber.
   RegisterSet bestAcrossCalls;
+  /// If any, the arguments that arrive in these may arrive in any others of them instead.
+  RegisterSet carriers;
 };
 
 class AllocationProblem;

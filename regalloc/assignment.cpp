@@ -29,7 +29,7 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
       positions_(positions),
       webs_(webs),
       budget_(budget),
-      unopened_(budget.costly - budget.alreadySaved),
+      costly_(budget.costly - budget.alreadySaved),
       latest_(webs.all.size()),
       occupancy_(positions.end()),
       firstTenancy_(tenancyKey({0}, positions.end()) + kRegisterCount, kNoTenancy) {
@@ -38,6 +38,17 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
   }
   intervals_.reserve(webs.byStart.size() * 3 / 2);
   tenancies_.reserve(webs.byStart.size() * 3);
+  for (const Claim& claim : positions.claimsAcross({writePosition(0), positions.end()})) {
+    noteWritten(claim.clobbered, chanceAt(readPosition(claim.instruction)));
+  }
+}
+
+size_t Assignment::tierOf(float chance) {
+  return (chance < 0.5F ? 1 : 0) + (chance < 0.15F ? 1 : 0) + (chance < 0.02F ? 1 : 0);
+}
+
+void Assignment::noteWritten(RegisterSet registers, float chance) {
+  for (size_t tier = tierOf(chance); tier < kTiers; ++tier) written_[tier] |= registers;
 }
 
 /// The register that a fixed operand wants the web in: its own last use, or one further along a
@@ -94,6 +105,7 @@ IntervalId Assignment::add(Interval interval) {
   interval.allowed = interval.usable;
   for (const Range& range : interval.ranges.in(webs_.ranges)) {
     length += range.end - range.start;
+    interval.chance = std::max({interval.chance, chanceAt(range.start), chanceAt(range.end - 1)});
     interval.allowed = interval.allowed - positions_.clobberedAcross(range);
   }
   if (budget_.keepsArguments) interval.allowed |= keptByCalls(interval);
@@ -131,9 +143,10 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
   const auto uses = usesOf(id);
   if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
   const Register reg = uses.front().fixed;
-  if (!reg || !(intervals_[id].allowed & unopened_).contains(reg) || !isFree(id, reg)) return false;
+  if (!reg || !(intervals_[id].allowed & costly_).contains(reg) || !isFree(id, reg)) return false;
+  const auto written = written_;
   assign(id, reg);
-  if (!webs_.all[intervals_[id].web].hasSeveralValues) unopened_.add(reg);
+  if (!webs_.all[intervals_[id].web].hasSeveralValues) written_ = written;
   return true;
 }
 
@@ -141,7 +154,8 @@ bool Assignment::takeBestAcrossCalls(IntervalId id) {
   const auto crossesCall = [&](Range range) { return positions_.callsAcross(range) > 0; };
   if (std::ranges::none_of(rangesOf(id), crossesCall)) return false;
   const RegisterSet best = intervals_[id].allowed & budget_.bestAcrossCalls;
-  for (const RegisterSet part : {best - unopened_, isWorthOpening(id) ? best : RegisterSet()}) {
+  for (const RegisterSet part :
+       {best - unopened(intervals_[id]), isWorthOpening(id) ? best : RegisterSet()}) {
     for (const Register reg : part) {
       if (!isFree(id, reg)) continue;
       assign(id, reg);
@@ -167,7 +181,7 @@ void Assignment::assign(IntervalId id, Register reg) {
   }
   if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = latest_[intervals_[id].web] = reg;
-  unopened_.remove(reg);
+  noteWritten(RegisterSet::of({reg}), intervals_[id].chance);
 }
 
 void Assignment::release(IntervalId id) {
@@ -216,9 +230,9 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
   return best;
 }
 
-float Assignment::openingCost(Position start) const {
+float Assignment::openingCost(const Interval& interval) {
   // A frame that is built only on some paths is built no more often than they run.
-  return kOpeningAccesses * std::min(1.0F, function_.blocks[positions_.blockAt(start)].frequency);
+  return kOpeningAccesses * interval.chance;
 }
 
 /// Whether a save and a restore cost less than living in a slot, or than leaving a register around
@@ -229,7 +243,7 @@ bool Assignment::isWorthOpening(IntervalId id) const {
   float calls = 0;
   for (const Range& range : rangesOf(id)) calls += positions_.callsAcross(range);
   const float alternative = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
-  return alternative >= openingCost(rangesOf(id).front().start);
+  return alternative >= openingCost(interval);
 }
 
 bool Assignment::takeFreeRegister(IntervalId id) {
@@ -241,18 +255,20 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     return true;
   };
   const Interval& interval = intervals_[id];
-  RegisterSet candidates = interval.allowed - unopened_;
+  RegisterSet candidates = interval.allowed - unopened(interval);
   while (const Register reg = interval.hasWishes ? favourite(id, candidates) : Register()) {
     if (take(reg)) return true;
     candidates.remove(reg);
   }
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  for (const RegisterSet group : {candidates - budget_.costly, candidates & budget_.costly}) {
+  const RegisterSet cheap = candidates - budget_.costly;
+  const RegisterSet written = writtenFor(interval);
+  for (const RegisterSet group : {cheap & written, cheap - written, candidates - cheap}) {
     for (const Register reg : group) {
       if (take(reg)) return true;
     }
   }
-  candidates = interval.allowed & unopened_;
+  candidates = interval.allowed & unopened(interval);
   if (candidates.empty() || !isWorthOpening(id)) return false;
   return std::any_of(order.begin(), order.end(),
                      [&](Register reg) { return candidates.contains(reg) && take(reg); });
@@ -285,7 +301,8 @@ bool Assignment::takeByEviction(IntervalId id, std::vector<IntervalId>& evicted)
   Register best;
   float lightest = intervals_[id].weight;
   const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;
-  for (const Register reg : intervals_[id].allowed - (mustSucceed ? RegisterSet() : unopened_)) {
+  for (const Register reg :
+       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unopened(intervals_[id]))) {
     float heaviest = 0;
     const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
       heaviest = std::max(heaviest, intervals_[other].weight);

@@ -23,10 +23,10 @@ class Assignment {
   /// Every range that has been taken or freed, in order.
   std::span<const Range> changes() const { return changes_; }
   RegisterSet available(RegisterClass kind) const { return available_[kind]; }
-  /// Those that would cost a save and a restore to start using.
-  RegisterSet unopened() const { return unopened_; }
-  /// What it would cost to open one for the sake of something that starts at `start`.
-  float openingCost(Position start) const;
+  /// Those that would be saved and restored markedly more often if `interval` used them.
+  RegisterSet unopened(const Interval& interval) const { return costly_ - writtenFor(interval); }
+  /// What it would cost to open one for its sake.
+  static float openingCost(const Interval& interval);
   /// The register that would save the most moves, or none.
   Register favourite(IntervalId id, RegisterSet among) const;
 
@@ -52,6 +52,17 @@ class Assignment {
     uint32_t next;  ///< Among those of one register that start in one word of its bitmap.
   };
 
+  /// Chances fall into this many tiers, the likeliest first.
+  static constexpr size_t kTiers = 4;
+  static size_t tierOf(float chance);
+  RegisterSet writtenFor(const Interval& interval) const {
+    return written_[tierOf(interval.chance)];
+  }
+  void noteWritten(RegisterSet registers, float chance);
+  float chanceAt(Position position) const {
+    return function_.blocks[positions_.blockAt(position)].chance;
+  }
+
   IntervalId add(Interval interval);
   Register wishOf(VirtualId web) const;
   RegisterSet keptByCalls(const Interval& interval) const;
@@ -69,7 +80,9 @@ class Assignment {
   Webs& webs_;
   const RegisterBudget& budget_;
   PerClass<RegisterSet> available_;
-  RegisterSet unopened_;
+  RegisterSet costly_;
+  /// For each tier, the registers that are written at least that likely.
+  std::array<RegisterSet, kTiers> written_{};
   IdVector<IntervalId, Interval> intervals_;
   IdVector<VirtualId, Register> latest_;  ///< Given to any piece of each web.
   Occupancy occupancy_;

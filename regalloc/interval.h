@@ -22,6 +22,8 @@ struct Interval {
   Stage stage = Stage::Whole;
   Register reg;
   bool hasWishes = false;  ///< Whether some register might save it a move.
+  /// The greatest chance that a run of the function meets it.
+  float chance = 0;
   Slice ranges;
   Slice uses;
   /// The accesses that it would cost in a slot, by frequency.

@@ -95,7 +95,7 @@ class LinearScan {
       auto last = first + 1;
       for (; last != rest_.uses.end() && last->position < limit; ++last) {
         const Range between{last[-1].position, last->position + 1};
-        if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unopened())
+        if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unopened(interval))
                 .empty() ||
             positions_.callsAcross(between) > 0) {
           break;

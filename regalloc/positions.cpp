@@ -15,7 +15,7 @@ Positions::Positions(const MachineFunction& function) : points_(function.instruc
       const auto operands = function.operands(instruction);
       // Fixed operands come last.
       for (auto last = operands.rbegin(); last != operands.rend() && isFixed(last->role); ++last) {
-        fixed.add(last->reg);
+        fixed |= RegisterSet::of({last->reg});
       }
       const RegisterSet clobbered = fixed | instruction.clobbers();
       if (!clobbered.empty()) claims_.push_back({index, 0, fixed, clobbered, calls});

@@ -171,7 +171,7 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   constexpr float kUseEmphasis = 3;
   constexpr float kFavouriteBonus = 1.05F;
   // One register that has not been opened is as good as another.
-  const RegisterSet unopened = candidates_ & assignment_.unopened();
+  const RegisterSet unopened = candidates_ & unopened_;
   RegisterSet contenders = (candidates_ - unopened) | RegisterSet::of({unopened.lowest()});
   std::array<float, kRegisterCount> credits{};
   // Spans with equal sets of free registers are credited together.
@@ -189,7 +189,7 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     bucket.second += span.frequency * (span.uses.count != 0 ? kUseEmphasis : 1);
   }
   std::for_each(buckets.begin(), buckets.end(), award);
-  if (const Register reg = unopened.lowest()) credits[reg.index] -= assignment_.openingCost(start_);
+  if (const Register reg = unopened.lowest()) credits[reg.index] -= openingCost_;
   if (const Register reg = assignment_.favourite(parent, contenders))
     credits[reg.index] *= kFavouriteBonus;
 
@@ -293,7 +293,7 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
     }
   }
   vote(reg);
-  float gain = assignment_.unopened().contains(reg) ? -assignment_.openingCost(start_) : 0;
+  float gain = unopened_.contains(reg) ? -openingCost_ : 0;
   for (const Node& node : nodes_) {
     if (node.vote <= 0) continue;
     gain += node.bias;
@@ -379,7 +379,8 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   ++search_;
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
   storeCost_ = isRedefined ? 1 : kSingleStoreCost;
-  start_ = rest.ranges.front().start;
+  unopened_ = assignment_.unopened(assignment_[parent]);
+  openingCost_ = Assignment::openingCost(assignment_[parent]);
   forgetChangedBlocks();
   addEndSpans(rest);
   if (nodes_.empty()) return {};

@@ -102,7 +102,8 @@ class RegionSplitter {
   RegisterClass class_ = RegisterClass::General;
   RegisterSet candidates_;
   float storeCost_ = 1;
-  Position start_ = 0;
+  RegisterSet unopened_;
+  float openingCost_ = 0;
   std::vector<Span> spans_;
   std::vector<Node> nodes_;
   std::vector<Link> links_;

@@ -117,8 +117,11 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addNumber(command, "--registers", "Use only N general registers", 1, kRegistersPerClass,
             options.registerLimit);
   addValue(command, "--convention", "NAME",
-           "auto, platform, caller-save, callee-save, split:N, win64 or FILE.toml",
+           "auto, platform, caller-save, callee-save, split:N, win64, per-function or FILE.toml",
            [&options](const std::string& name) { options.convention = name; });
+  addChoice(command, "--interprocedural",
+            "Use exact clobbers, inlining and vector registers as slots", {"off", "on"},
+            options.isInterprocedural);
   addChoice(command, "--saves", "Save registers where needed, or in prologues and around calls",
             {"dataflow", "simple"}, options.saves);
   addChoice(command, "--leaf", "With off, a leaf builds a full frame", {"on", "off"},

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tenon/driver/cli/commands.h"
+#include "tenon/driver/conventions/choice.h"
 #include "tenon/driver/lab/counts_report.h"
 #include "tenon/driver/profile/training.h"
 #include "tenon/driver/system/files.h"
@@ -22,6 +23,7 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["arguments"] = std::vector(arguments.begin(), arguments.end());
   json["O"] = options.optimizationLevel;
   json["convention"] = options.convention;
+  json["interprocedural"] = looksAcrossCalls(options) ? "on" : "off";
   json["saves"] = options.saves == SavePlacement::Simple ? "simple" : "dataflow";
   json["leaf"] = options.framesLeaves ? "off" : "on";
   json["return-address"] = options.storesReturnAddress ? "stack" : "auto";

@@ -1,5 +1,9 @@
 #include "tenon/driver/conventions/bridges.h"
 
+#include <algorithm>
+
+#include "tenon/driver/conventions/choice.h"
+#include "tenon/driver/conventions/contracts.h"
 #include "tenon/ir/builder.h"
 
 namespace tenon {
@@ -40,6 +44,28 @@ Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototy
   const Values arguments = parametersOf(b, prototype);
   callAndReturn(b, bridge.address(body), prototype, arguments, call::kMayBeTail | call::kChosen);
   return bridge;
+}
+
+void bridgeVisibleFunctions(Module& module, CallGraph& graph) {
+  for (const FunctionId id : IdRange<FunctionId>{static_cast<uint32_t>(graph.size())}) {
+    const Definition definition = module.functions[id.index];
+    Symbol visible = module.symbols[definition.symbol];
+    if (visible.isModuleLocal() || !hasOnlyKnownCallers(visible, graph[id])) continue;
+    const Function function = module.bodyOf(definition);
+    const Signature signature = function.signature();
+    if (signature.isVariadic() || signature.convention != ConventionName::Platform ||
+        function.entryCount == 0 || std::ranges::any_of(function.instructions, forbidsBridge)) {
+      continue;
+    }
+    module.releaseName(definition.symbol, kBodySuffix);
+    module.symbols[definition.symbol].linkage = Linkage::Internal;
+    module.symbols[definition.symbol].visibility = Visibility::Default;
+    const SymbolId name = module.intern(visible.name);
+    module.symbols[name] = std::move(visible);
+    module.define(makeEntryBridge(module, name, Prototype::of(signature), definition.symbol),
+                  definition.location);
+    graph.append(id);
+  }
 }
 
 Prototype withCallee(Prototype prototype, const Module& module) {

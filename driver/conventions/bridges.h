@@ -4,12 +4,17 @@
 // disagree about, and describe their frames to the unwinder.
 #pragma once
 
+#include "tenon/driver/conventions/call_graph.h"
 #include "tenon/driver/conventions/survey.h"
 
 namespace tenon {
 
 /// Has the platform's convention, and calls `body`.
 Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototype, SymbolId body);
+
+/// Gives a bridge to each function that only its name keeps from being free. The function keeps its
+/// symbol, which becomes a local one, so no call need change.
+void bridgeVisibleFunctions(Module& module, CallGraph& graph);
 
 /// `prototype` with one more parameter, for the address to call.
 Prototype withCallee(Prototype prototype, const Module& module);

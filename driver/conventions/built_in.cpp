@@ -61,7 +61,7 @@ Convention namedByCompilers(const Target& target, std::string_view name) {
   }
   throw UsageError(fmt::format(
       "unknown convention '{}'; the built-in ones are platform, caller-save, callee-save, "
-      "split:N, win64, preserve-most, preserve-all and preserve-none",
+      "split:N, per-function, win64, preserve-most, preserve-all and preserve-none",
       name));
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 ConventionChoice named(const Target& target, const std::string& name) {
   if (name.ends_with(".toml")) return readConventionFile(SourceText::fromFile(name), target);
-  return {builtInConvention(target, name == "auto" ? "platform" : name)};
+  return {builtInConvention(target, name == "auto" || name == kPerFunction ? "platform" : name)};
 }
 
 /// Adds what follows from the rest of the convention and from the options.
@@ -35,6 +35,17 @@ ConventionLimits conventionLimitsOf(const Target& target) {
   const unsigned general = (all & RegisterSet::all(RegisterClass::General)).size();
   const size_t arguments = target.convention(ConventionName::Platform)->arguments.general.size();
   return {general, all.size() - general, static_cast<unsigned>(arguments)};
+}
+
+bool freesFunctions(const CompileOptions& options) {
+  return options.convention == kPerFunction || options.convention == "auto";
+}
+
+bool looksAcrossCalls(const CompileOptions& options) {
+  if (options.emit == Emit::Ir) return false;
+  return options.isInterprocedural.value_or(
+      options.convention == kPerFunction ||
+      (options.convention == "auto" && options.optimizationLevel > 0));
 }
 
 ConventionChoice chooseConvention(const CompileOptions& options) {

@@ -26,6 +26,12 @@ ConventionLimits conventionLimitsOf(const Target& target);
 /// Throws an Error that says why, if `options.target` cannot compile under these options.
 ConventionChoice chooseConvention(const CompileOptions& options);
 
+inline constexpr std::string_view kPerFunction = "per-function";
+/// Whether a function may be compiled with knowledge of its callees.
+bool looksAcrossCalls(const CompileOptions& options);
+/// Whether it may then also get a convention of its own.
+bool freesFunctions(const CompileOptions& options);
+
 /// A bridge takes over its function's name, and the function's code gets this added to it.
 inline constexpr std::string_view kBodySuffix = ".body";
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/driver/conventions/bridges.h"
+#include "tenon/ir/analysis/calls.h"
 
 namespace tenon {
 namespace {
@@ -13,12 +14,6 @@ bool isPlatform(Convention convention, const Target& target) {
   const Convention& platform = *target.convention(ConventionName::Platform);
   convention.name = platform.name;
   return convention == platform;
-}
-
-/// Whether every call by this name certainly reaches this module's definition, wherever that is.
-bool isFinal(const Symbol& symbol, const CompileOptions& options) {
-  return symbol.linkage != Linkage::Weak && symbol.comdat.empty() && symbol.section.empty() &&
-         bindsLocally(symbol, options.isPositionIndependent);
 }
 
 /// An exit bridge gets its callee in a scratch register, which only a large frame would disturb.
@@ -43,11 +38,20 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
       choice_(chooseConvention(options)) {
   // The text of the IR has no way to say which convention was chosen.
   if (options.emit == Emit::Ir) return;
-  if (choice_.overrides.empty() && isPlatform(choice_.convention, target_)) return;
-  survey_ = survey(module);
-  routes_.resize(module.symbols.size());
-  dispatchers_.resize(survey_.prototypes.size());
-  chooseFunctions();
+  const bool isPlain = choice_.overrides.empty() && isPlatform(choice_.convention, target_);
+  std::optional<CallGraph> graph;
+  if (looksAcrossCalls(options)) graph.emplace(module, options.isPositionIndependent);
+  if (!isPlain) {
+    survey_ = survey(module);
+    routes_.resize(module.symbols.size());
+    dispatchers_.resize(survey_.prototypes.size());
+    chooseFunctions();
+  }
+  if (!graph) return;
+  while (graph->size() < module.functions.size()) graph->append();
+  if (isPlain && options.convention == kPerFunction) bridgeVisibleFunctions(module, *graph);
+  contracts_ = std::make_unique<Contracts>(module, options, std::move(*graph),
+                                           isPlain && freesFunctions(options));
 }
 
 // Planning.
@@ -67,7 +71,8 @@ const Convention* ModuleConventions::preservingFramePointer(const Convention* co
 /// Null for a function that keeps the platform's.
 const Convention* ModuleConventions::wantedFor(SymbolId function) const {
   const Symbol& symbol = module_.symbols[function];
-  if (!survey_.symbols[function].prototype || !isFinal(symbol, options_)) return nullptr;
+  if (!survey_.symbols[function].prototype || !isFinal(symbol, options_.isPositionIndependent))
+    return nullptr;
   const auto found = choice_.overrides.find(symbol.name);
   const Convention& wanted = found == choice_.overrides.end() ? choice_.convention : found->second;
   return isPlatform(wanted, target_) ? nullptr : &wanted;
@@ -219,11 +224,14 @@ const Convention& ModuleConventions::named(const Signature& signature, const Fun
 }
 
 const Convention& ModuleConventions::ofFunction(const Function& function) const {
-  const Convention* chosen = routeOf(function.symbol).own;
+  const Convention* chosen = contracts_ ? contracts_->ofFunction(function) : nullptr;
+  if (chosen == nullptr) chosen = routeOf(function.symbol).own;
   return chosen != nullptr ? *chosen : named(function.signature(), function);
 }
 
 const Convention& ModuleConventions::ofCall(const Function& caller, Value call) const {
+  if (const Convention* exact = contracts_ ? contracts_->ofCall(caller, call) : nullptr)
+    return *exact;
   if (hasChosen()) {
     const Route& own = routeOf(caller.symbol);
     const bool isDispatcher = own.own != own.forCallers;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tenon/ir/analysis/calls.h"
+
 namespace tenon {
 namespace {
 
@@ -52,9 +54,7 @@ class Surveyor {
       const Opcode opcode = instruction.opcode;
       hasFramePointer |= opcode == Opcode::StackAllocate || opcode == Opcode::StackRestore ||
                          opcode == Opcode::FrameAddress;
-      // These would see a bridge where they expect their caller.
-      staysPlatform |= opcode == Opcode::ReturnAddress || opcode == Opcode::FrameAddress ||
-                       (opcode == Opcode::Call && (instruction.detail & call::kMustBeTail) != 0);
+      staysPlatform |= forbidsBridge(instruction);
       visitOperands(function, value);
     }
     for (Call& call : std::span(calls_).subspan(firstCall)) call.hasFramePointer = hasFramePointer;
@@ -93,18 +93,8 @@ class Surveyor {
   }
 
   void findAddressesInData() {
-    const auto take = [&](SymbolId symbol) {
-      if (symbol) result_.symbols[symbol].isAddressTaken = true;
-    };
-    for (const Data& data : module_.data) {
-      for (const DataAddress& address : data.addresses) {
-        take(address.symbol);
-        take(address.minus);
-      }
-    }
-    for (const SymbolAlias& alias : module_.aliases) take(alias.target);
-    for (const Initializer& each : module_.constructors) take(each.function);
-    for (const Initializer& each : module_.destructors) take(each.function);
+    module_.forEachAddressInData(
+        [&](SymbolId symbol) { result_.symbols[symbol].isAddressTaken = true; });
   }
 
   Module& module_;
@@ -129,17 +119,16 @@ PrototypeId Prototypes::find(const Signature& signature) const {
 
 PrototypeId Prototypes::intern(const Signature& signature) {
   if (const PrototypeId known = find(signature); known || !isPlain(signature)) return known;
-  const PrototypeId id = all_.add({{signature.parameters.begin(), signature.parameters.end()},
-                                   {signature.results.begin(), signature.results.end()}});
+  const PrototypeId id = all_.add(Prototype::of(signature));
   byHash_.emplace(hashOf(signature), id);
   return id;
 }
 
 Survey survey(Module& module) { return Surveyor(module).run(); }
 
-SymbolId directCalleeOf(const Function& caller, Value call) {
-  const Instruction& target = caller[caller.resolve(caller.operands(call)[0])];
-  return target.is(Opcode::Address) && target.immediate == 0 ? target.symbol() : SymbolId();
+bool forbidsBridge(const Instruction& instruction) {
+  return instruction.is(Opcode::ReturnAddress) || instruction.is(Opcode::FrameAddress) ||
+         (instruction.is(Opcode::Call) && (instruction.detail & call::kMustBeTail) != 0);
 }
 
 bool mustStayPlatformCall(const Instruction& call) {

@@ -13,6 +13,10 @@ struct Prototype {
   std::vector<Parameter> parameters;
   std::vector<Parameter> results;
 
+  static Prototype of(const Signature& signature) {
+    return {{signature.parameters.begin(), signature.parameters.end()},
+            {signature.results.begin(), signature.results.end()}};
+  }
   Signature view() const { return {parameters, results}; }
 };
 using PrototypeId = Id<Prototype>;
@@ -57,8 +61,8 @@ struct Survey {
 
 Survey survey(Module& module);
 
-/// The symbol that `call` names, or none if it is indirect.
-SymbolId directCalleeOf(const Function& caller, Value call);
+/// Whether `instruction` would see a bridge where it expects its function's caller.
+bool forbidsBridge(const Instruction& instruction);
 /// A guaranteed tail call, and one that returns twice, can have no bridge in its way.
 bool mustStayPlatformCall(const Instruction& call);
 

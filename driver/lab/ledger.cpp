@@ -29,6 +29,7 @@ Figure trafficOf(Cause cause) {
     case Cause::Program:
     case Cause::Local:
     case Cause::Move:
+    case Cause::VectorSpill:
     case Cause::Rematerialize:
     case Cause::StackAdjust: break;
   }
@@ -134,6 +135,7 @@ class Ledger::Writer {
     const Cause cause = code_.operations[index].cause;
     charge(tally, &Totals::instructions, behaviour.instructionsIfTaken);
     if (cause == Cause::Move) charge(tally, &Totals::moves);
+    if (cause == Cause::VectorSpill) charge(tally, &Totals::vectorSpills);
 
     const bool movesReturnAddress =
         !code_.function->registerFile->linkRegister &&

@@ -68,6 +68,11 @@ class AppliedProfile::Bodies final : public BodySource {
     }
   }
 
+  bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override {
+    const Definition& definition = originals_[index].definition;
+    return definition.source->listMentions(definition.index, mentions);
+  }
+
   void reportMismatches(const Warn& warn) const {
     bool isAnyNamed = originals_.empty();
     for (size_t index = 0; index < originals_.size(); ++index) {

@@ -83,6 +83,7 @@ constexpr auto kFunctionAttributes = keywords<FunctionAttributes>({
     {"returns_twice", call::kReturnsTwice},
     {"readonly", call::kReadsOnly},
     {"readnone", call::kReadsOnly},
+    {"noinline", attribute::kNoInlining},
     {"noredzone", attribute::kNoRedZone},
     {"naked", attribute::kNaked},
     {"ssp", attribute::kProtectBuffers},

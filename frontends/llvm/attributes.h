@@ -36,6 +36,7 @@ enum : FunctionAttributes {
   kProtectStrongly = 1 << 13,
   kProtectAlways = 1 << 14,
   kFramePointerUnlessLeaf = 1 << 15,
+  kNoInlining = 1 << 16,
 };
 }
 

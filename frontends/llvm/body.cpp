@@ -62,6 +62,7 @@ void BodyReader::run() {
   function_.isCold = (attributes_ & call::kCold) != 0;
   function_.needsFramePointer = needsFramePointer();
   function_.forbidsRedZone = (attributes_ & attribute::kNoRedZone) != 0;
+  function_.forbidsInlining = (attributes_ & attribute::kNoInlining) != 0;
   function_.needsStackProtector = needsStackProtector();
 }
 

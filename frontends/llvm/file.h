@@ -38,6 +38,7 @@ class File final : public BodySource {
  public:
   File(SourceText text, Type pointerType) : source(std::move(text)), layout(pointerType) {}
   void read(uint32_t index, Function& function) const override;
+  bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
 
   /// Reads `@name`, and gives its place in `globals`.
   uint32_t readGlobal(Scanner& in) const;

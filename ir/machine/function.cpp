@@ -19,7 +19,9 @@ BlockId MachineFunction::splitEdge(BlockId from, uint32_t edge,
   MachineBlock block{.code = appendTo(instructions, body),
                      .edges = appendTo(edgePool, std::array{MachineEdge{old.target, 1}}),
                      .frequency = source.frequency * old.probability,
-                     .edgeSource = source.edgeSource ? source.edgeSource : from};
+                     .chance = std::min(source.chance, source.frequency * old.probability),
+                     .edgeSource = source.edgeSource ? source.edgeSource : from,
+                     .neverReturns = blocks[old.target].neverReturns};
   instructions.push_back({{.opcode = generic::kJump}});
   ++block.code.count;
   const BlockId id = blocks.add(block);

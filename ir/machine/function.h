@@ -117,6 +117,7 @@ struct MachineBlock {
   Slice edges;      ///< Their targets differ.
   Slice phiInputs;  ///< Those of one phi lie together.
   float frequency = 1;
+  float chance = 1;    ///< That a run of the function reaches it at all.
   BlockId origin;      ///< The IR block; none for a block that splits an edge.
   BlockId edgeSource;  ///< For one that splits an edge: the predecessor that phis know it by.
   /// The header of the innermost loop around it, which for a header is itself.
@@ -124,6 +125,7 @@ struct MachineBlock {
   /// For a header: the header of the next loop out, and the first block after its loop.
   BlockId outerHeader;
   BlockId loopEnd;
+  bool neverReturns = false;        ///< No exit can follow it.
   bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
   bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.
   RegisterSet
@@ -134,6 +136,12 @@ struct MachineBlock {
 struct SaveApart {
   Register reg;
   SlotId slot;
+};
+
+/// An argument that was `offered` one register by the convention, and has `taken` another.
+struct Arrival {
+  Register offered;
+  Register taken;
 };
 
 struct MachineFunction {
@@ -195,11 +203,15 @@ struct MachineFunction {
   std::vector<SaveApart> savesApart;
   /// Those that carry its results, and which it therefore does not preserve.
   RegisterSet resultRegisters;
+  /// What its tail calls clobber, and the negotiable registers that it has chosen not to save.
+  RegisterSet leftToCallers;
+  std::vector<Arrival> arrivals;
 
   /// How far the frame extends the incoming area downward, for a variadic function whose register
   /// arguments must lie just below its stack arguments.
   uint32_t argumentSaveBytes = 0;
-  bool makesCalls = false;  ///< Tail calls do not count.
+  bool makesCalls = false;    ///< Tail calls do not count.
+  bool callsExactly = false;  ///< Some call clobbers only what its callee really writes.
   bool callsReturnsTwice = false;
   bool movesStackPointer = false;  ///< In its body, by StackAllocate or StackRestore.
   bool usesFramePointer = false;

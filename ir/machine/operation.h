@@ -65,6 +65,7 @@ enum class Cause : uint8_t {
   ArgumentSpill,  ///< Likewise, a Spill.
   Spill,
   Reload,
+  VectorSpill,  ///< A move to or from a vector register that stands in for a slot.
   Rematerialize,
   ReturnAddress,
   FramePointer,
@@ -75,7 +76,7 @@ enum class Cause : uint8_t {
 };
 
 constexpr std::string_view nameOf(Cause cause) {
-  constexpr std::array<std::string_view, 18> kNames{"",
+  constexpr std::array<std::string_view, 19> kNames{"",
                                                     "local",
                                                     "move",
                                                     "callee save",
@@ -86,6 +87,7 @@ constexpr std::string_view nameOf(Cause cause) {
                                                     "spill of an argument",
                                                     "spill",
                                                     "reload",
+                                                    "vector spill",
                                                     "rematerialise",
                                                     "return address",
                                                     "frame pointer",

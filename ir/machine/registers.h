@@ -105,6 +105,12 @@ struct RegisterFile {
   unsigned wordBytes;
   /// The most general registers that one instruction needs at once.
   unsigned fewestGeneral;
+  /// Whether the linker may put a stub even between two functions of one module.
+  bool hasVeneers = true;
+  /// Float registers that may stand in for spill slots. kMove then works between the classes.
+  RegisterSet vectorSlots;
+
+  RegisterSet veneerScratch() const { return hasVeneers ? linkerScratch : RegisterSet(); }
 };
 
 }  // namespace tenon

@@ -36,6 +36,12 @@ RegisterSet keptFor(const Convention& caller, const Convention& callee) {
              : callee.preserved & RegisterSet::all(RegisterClass::General);
 }
 
+RegisterSet clobbersOf(const Convention& callee, const Convention& caller,
+                       const RegisterFile& file) {
+  return file.allocatable -
+         (keptFor(caller, callee) - (callee.isExact ? file.veneerScratch() : file.linkerScratch));
+}
+
 }  // namespace
 
 VirtualId Selector::joinFloatHalves(VirtualId /*low*/, VirtualId /*high*/) {
@@ -206,12 +212,11 @@ void Selector::markAsCall() {
 
 void Selector::noteCall(const Convention& callee, RegisterSet results) {
   MachineInstruction& instruction = machine_.instructions.back();
-  const RegisterFile& file = *machine_.registerFile;
-  const RegisterSet kept = keptFor(convention_, callee) - file.linkerScratch - results;
-  const RegisterSet clobbered = file.allocatable - kept;
+  const RegisterSet clobbered = clobbersOf(callee, convention_, *machine_.registerFile) | results;
   instruction.traits |= machine_trait::kCall;
   instruction.immediate = static_cast<int64_t>(clobbered.mask);
   machine_.makesCalls = true;
+  machine_.callsExactly |= callee.isExact;
 }
 
 void Selector::selectCall(Value call, bool isTail) {
@@ -245,12 +250,13 @@ void Selector::selectCall(Value call, bool isTail) {
   }
   emitCall(site);
   addPendingOperands();
-  if ((at(call).detail & call::kChosen) != 0) {
+  if ((at(call).detail & call::kChosen) != 0 || !callee.carriers.empty()) {
     machine_.instructions.back().traits |= machine_trait::kChosen;
   }
   if (isTail) {
     machine_.instructions.back().traits |= machine_trait::kExit;
     machine_.instructions.back().traits &= ~machine_trait::kCall;
+    machine_.leftToCallers |= clobbersOf(callee, convention_, *machine_.registerFile);
     return;
   }
 
@@ -276,7 +282,8 @@ Value Selector::tailCallBefore(Value exit) {
   place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
   const RegisterSet overwritten =
       registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
-  const RegisterSet promised = convention_.preserved - registersOf(placement_.results);
+  const RegisterSet promised =
+      convention_.preserved - convention_.negotiable - registersOf(placement_.results);
   const bool keepsOurPromise = (promised - (keptFor(convention_, callee) - overwritten)).empty();
   if (isForced) {
     if (keepsOurPromise && callPlacement_.stackBytes <= placement_.stackBytes) return call;

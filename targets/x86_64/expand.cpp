@@ -13,6 +13,11 @@ Operation& addAs(MachineOpcode opcode, const Operation& operation, CodeList& out
   return added;
 }
 
+MachineOpcode moveOf(Register to, Register from) {
+  if (to.isFloat()) return from.isFloat() ? op::Movaps : op::MovToXmm;
+  return from.isFloat() ? op::MovFromXmm : op::Mov;
+}
+
 MachineOpcode loadOf(Register reg, unsigned bytes) {
   return !reg.isFloat() ? op::Mov : bytes == 16 ? op::LoadWhole : op::LoadFloat;
 }
@@ -96,7 +101,7 @@ void expandTlsGetAddress(const Operation& operation, CodeList& out) {
 void expand(const Operation& operation, CodeList& out) {
   const Register first = operation.registers[0];
   switch (operation.opcode) {
-    case generic::kMove: addAs(first.isFloat() ? op::Movaps : op::Mov, operation, out); return;
+    case generic::kMove: addAs(moveOf(first, operation.registers[1]), operation, out); return;
     case generic::kMaterialize: return materialize(operation, out);
     case generic::kLoadSlot: addAs(loadOf(first, operation.width), operation, out); return;
     case generic::kStoreSlot: addAs(storeOf(first, operation.width), operation, out); return;

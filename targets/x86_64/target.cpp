@@ -13,7 +13,9 @@ RegisterFile registerFile() {
                     .framePointer = rbp,
                     .linkerScratch = RegisterSet::of({r10, r11}),
                     .wordBytes = 8,
-                    .fewestGeneral = 4};
+                    .fewestGeneral = 4,
+                    .hasVeneers = false,
+                    .vectorSlots = RegisterSet::range(xmm(0), xmm(15))};
   constexpr std::array<uint16_t, 8> kLowDwarfNumbers{0, 2, 1, 3, 7, 6, 4, 5};
   constexpr uint16_t kDwarfXmm0 = 17;
   for (uint8_t number = 0; number < 16; ++number) {

@@ -1,0 +1,162 @@
+#include "tenon/driver/conventions/contracts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/ir/analysis/calls.h"
+#include "tenon/ir/passes/inline_leaves.h"
+
+namespace tenon {
+namespace {
+
+/// Whether Tenon itself may make up a call by this name, which no body mentions.
+bool mayBeLibraryName(std::string_view name) {
+  static constexpr auto kStems = std::to_array<std::string_view>(
+      {"acos",      "asin",   "atan",  "atan2",     "ceil",  "copysign",   "cos",
+       "cosh",      "exp",    "exp10", "exp2",      "fabs",  "fegetround", "floor",
+       "fma",       "fmax",   "fmin",  "fmod",      "frexp", "ldexp",      "llrint",
+       "llround",   "log",    "log10", "log2",      "lrint", "lround",     "memcpy",
+       "memmove",   "memset", "modf",  "nearbyint", "pow",   "rint",       "round",
+       "roundeven", "sin",    "sinh",  "sqrt",      "tan",   "tanh",       "trunc"});
+  if (name.starts_with("__") || name == "_setjmp" || name == "_longjmp") return true;
+  return std::ranges::any_of(
+      std::to_array<std::string_view>({"", "f", "l", "f128"}), [&](std::string_view suffix) {
+        return name.ends_with(suffix) &&
+               std::ranges::binary_search(kStems, name.substr(0, name.size() - suffix.size()));
+      });
+}
+
+/// The registers that an argument may arrive in.
+RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {
+  return (file.allocatable & RegisterSet::all(RegisterClass::General)) - file.veneerScratch() -
+         platform.reserved -
+         RegisterSet::of({file.linkRegister, file.framePointer, platform.resultAddress});
+}
+
+/// Puts each argument where it arrives. Those that the function ignores get what is left, by
+/// preference a register that callers lose anyway.
+void moveArguments(Convention& contract, std::span<const Arrival> arrivals) {
+  RegisterSet rest = contract.carriers;
+  for (const Arrival& arrival : arrivals) rest.remove(arrival.taken);
+  for (Register& reg : contract.arguments.general) {
+    const auto arrival = std::ranges::find(arrivals, reg, &Arrival::offered);
+    const RegisterSet lost = rest - contract.preserved;
+    reg = arrival != arrivals.end() ? arrival->taken : (lost.empty() ? rest : lost).lowest();
+    rest.remove(reg);
+  }
+}
+
+}  // namespace
+
+bool hasOnlyKnownCallers(const Symbol& symbol, const CallGraph::Node& node) {
+  return node.hasCallers && !node.hasBlindCallers && !mayBeLibraryName(symbol.name);
+}
+
+Contracts::Contracts(const Module& module, const CompileOptions& options, CallGraph graph,
+                     bool mayBeFree)
+    : target_(*options.target),
+      graph_(std::move(graph)),
+      ids_(module.symbols.size()),
+      mayBeFree_(module.functions.size()),
+      terms_(module.functions.size()) {
+  for (const FunctionId id : terms_.ids()) {
+    const SymbolId symbol = module.functions[id.index].symbol;
+    ids_[symbol] = id;
+    mayBeFree_[id] = mayBeFree && module.symbols[symbol].isModuleLocal() &&
+                     hasOnlyKnownCallers(module.symbols[symbol], graph_[id]);
+  }
+}
+
+const Contracts::Terms* Contracts::termsFor(FunctionId caller, SymbolId callee) const {
+  const FunctionId id = idOf(callee);
+  return id && std::ranges::binary_search(graph_.calleesOf(caller), id) ? &terms_[id] : nullptr;
+}
+
+void Contracts::inlineLeavesInto(Function& function) const {
+  const FunctionId id = idOf(function.symbol);
+  const auto hasBody = [&](FunctionId callee) { return terms_[callee].body != nullptr; };
+  if (function.isBridge || std::ranges::none_of(graph_.calleesOf(id), hasBody)) return;
+  inlineLeaves(function, [&](SymbolId callee) {
+    const Terms* terms = termsFor(id, callee);
+    return terms != nullptr ? terms->body.get() : nullptr;
+  });
+}
+
+void Contracts::open(const Function& function, const Convention& declared) {
+  const FunctionId id = idOf(function.symbol);
+  if (!graph_[id].hasCallers) return;
+  Terms& terms = terms_[id];
+  if (isInlinableLeaf(function)) terms.body = std::make_unique<Function>(function);
+  bool mustJump = false;
+  for (const BlockId block : function.blocks.ids()) {
+    const Value call = lastCallOf(function, block);
+    if (!call) continue;
+    const Terms* callee = termsFor(id, directCalleeOf(function, call));
+    terms.mayJumpAnywhere |= callee == nullptr || callee->mayJumpAnywhere;
+    mustJump |= (function[call].detail & call::kMustBeTail) != 0;
+  }
+  // A cycle of tail calls needs no stack only if all its members keep the same registers.
+  const bool mayCloseCycle = terms.mayJumpAnywhere && graph_[id].isTailCalled;
+  const bool isFree = mayBeFree_[id] && !mustJump && !mayCloseCycle &&
+                      &declared == target_.convention(ConventionName::Platform) &&
+                      !function.signature().isVariadic();
+  if (isFree) terms.draft = std::make_unique<Convention>(draftFor(function, declared));
+}
+
+Convention Contracts::draftFor(const Function& function, const Convention& platform) const {
+  // What is left carries the result, and lets callers shuffle.
+  constexpr unsigned kSpareRegisters = 3;
+  const RegisterFile& file = target_.registers;
+  const RegisterSet carriers = carriersOf(file, platform);
+  Convention draft = platform;
+  draft.name = "per-function";
+  draft.preserved |= (file.allocatable & RegisterSet::all(RegisterClass::General)) -
+                     file.veneerScratch() - RegisterSet::of({file.linkRegister});
+  draft.negotiable = draft.preserved - RegisterSet::of({file.framePointer});
+  draft.disposable = draft.preserved - platform.preserved;
+  draft.carriers = carriers;
+  draft.floatCount = {};
+  draft.isExact = true;
+
+  std::vector<Register>& arguments = draft.arguments.general;
+  RegisterSet rest = carriers;
+  for (const Register reg : arguments) rest.remove(reg);
+  // An argument may take two registers, and skip a third.
+  const size_t wanted = 2 * function.signature().parameters.size() + 1;
+  for (; arguments.size() < wanted && rest.size() > kSpareRegisters; rest.remove(rest.lowest())) {
+    arguments.push_back(rest.lowest());
+  }
+  return draft;
+}
+
+void Contracts::publish(const MachineFunction& function, const Frame& frame,
+                        const Convention& convention) {
+  const FunctionId id = idOf(function.source->symbol);
+  if (!graph_[id].hasCallers) return;
+  auto contract = std::make_unique<Convention>(convention);
+  contract->preserved = target_.registers.allocatable - frame.clobberedRegisters();
+  contract->negotiable = {};
+  contract->isExact = true;
+  if (!convention.carriers.empty()) moveArguments(*contract, function.arrivals);
+  terms_[id].contract = std::move(contract);
+}
+
+const Convention* Contracts::ofFunction(const Function& function) const {
+  return terms_[idOf(function.symbol)].draft.get();
+}
+
+const Convention* Contracts::ofCall(const Function& caller, Value call) const {
+  const SymbolId callee = directCalleeOf(caller, call);
+  const Terms* terms = termsFor(idOf(caller.symbol), callee);
+  if (terms == nullptr) {
+    if (!idOf(callee) || !mayBeFree_[idOf(callee)]) return nullptr;
+    throw caller.error(
+        fmt::format("generated code needs the library's '{}', but the module has a "
+                    "local function of that name",
+                    caller.module->symbols[callee].name));
+  }
+  return terms->contract.get();
+}
+
+}  // namespace tenon

@@ -1,0 +1,65 @@
+// Lets each function tell its callers what it really needs and keeps.
+//
+// Functions are compiled callees first. Once one has its frame, it publishes a *contract*: a
+// convention whose preserved set is exactly the registers that a call leaves alone. Callers that
+// waited for it use that in place of the declared convention.
+//
+// A function whose callers all wait for it is *free*. It starts from a convention that promises
+// only the frame pointer. Allocation then chooses the registers that its arguments arrive in, and
+// frame placement chooses which others it saves and which it leaves to its callers.
+#pragma once
+
+#include <memory>
+
+#include "tenon/driver/conventions/call_graph.h"
+#include "tenon/driver/pipeline.h"
+
+namespace tenon {
+
+class Contracts {
+ public:
+  /// `graph` covers all of the module's functions, of which some `mayBeFree`.
+  Contracts(const Module& module, const CompileOptions& options, CallGraph graph, bool mayBeFree);
+
+  const CallGraph& graph() const { return graph_; }
+
+  // For the thread that compiles the function, in this order.
+
+  void inlineLeavesInto(Function& function) const;
+  /// Decides whether `function` is free.
+  void open(const Function& function, const Convention& declared);
+  void publish(const MachineFunction& function, const Frame& frame, const Convention& convention);
+
+  /// Both give null where the declared convention holds.
+  const Convention* ofFunction(const Function& function) const;
+  const Convention* ofCall(const Function& caller, Value call) const;
+
+ private:
+  struct Terms {
+    /// Of a free function, while it is compiled.
+    std::unique_ptr<Convention> draft;
+    std::unique_ptr<Convention> contract;
+    /// Of a leaf that callers may copy.
+    std::unique_ptr<Function> body;
+    /// It may hand over, by tail calls alone, to code that the graph does not order before it.
+    bool mayJumpAnywhere = false;
+  };
+
+  FunctionId idOf(SymbolId symbol) const {
+    return symbol.index < ids_.size() ? ids_[symbol] : FunctionId();
+  }
+  /// Null unless `caller` has waited for `callee`.
+  const Terms* termsFor(FunctionId caller, SymbolId callee) const;
+  Convention draftFor(const Function& function, const Convention& platform) const;
+
+  const Target& target_;
+  const CallGraph graph_;
+  IdVector<SymbolId, FunctionId> ids_;
+  IdVector<FunctionId, Flag> mayBeFree_;
+  IdVector<FunctionId, Terms> terms_;
+};
+
+/// Whether all that calls a function waits for it, apart from code outside the module.
+bool hasOnlyKnownCallers(const Symbol& symbol, const CallGraph::Node& node);
+
+}  // namespace tenon

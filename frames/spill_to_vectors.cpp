@@ -1,0 +1,296 @@
+#include "tenon/frames/spill_to_vectors.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "tenon/frames/register_flow.h"
+
+namespace tenon {
+namespace {
+
+/// An access at a border is an instruction more, so it must take away this many others.
+constexpr double kBorderCost = 4;
+/// What one more such access in the text costs, for each run of the function.
+constexpr double kBorderSiteCost = 0.25;
+constexpr unsigned kMostLoopsTried = 3;
+
+/// The blocks of a loop, or all blocks.
+struct Stretch {
+  uint32_t first;
+  uint32_t end;
+  bool contains(uint32_t place) const { return first <= place && place < end; }
+  bool overlaps(Stretch other) const { return first < other.end && other.first < end; }
+  auto operator<=>(const Stretch&) const = default;
+};
+
+/// Events by their places, with running totals of their frequencies.
+class Timeline {
+ public:
+  struct Sum {
+    double frequency;
+    size_t count;
+  };
+  /// Events are filed under a `key`.
+  void add(uint32_t key, uint32_t place, float frequency) {
+    events_.push_back({keyOf(key, place), frequency});
+  }
+  void finish() {
+    std::ranges::sort(events_);
+    events_.emplace_back(UINT64_MAX, 0);
+    double total = 0;
+    for (auto& [key, before] : events_) total += std::exchange(before, total);
+  }
+  Sum sum(uint32_t key, Stretch stretch) const {
+    const auto at = [&](uint32_t place) {
+      return std::ranges::lower_bound(events_, keyOf(key, place), {}, &Event::first);
+    };
+    const auto first = at(stretch.first);
+    const auto end = at(stretch.end);
+    return {end->second - first->second, static_cast<size_t>(end - first)};
+  }
+
+ private:
+  using Event = std::pair<uint64_t, double>;
+  static uint64_t keyOf(uint32_t key, uint32_t place) { return uint64_t{key} << 32 | place; }
+  std::vector<Event> events_;
+};
+
+struct Lease {
+  SlotId slot;
+  Stretch stretch;
+  double gain = 0;
+  bool isStoredTo = false;
+  Register reg;
+};
+/// One bit for each lease.
+using LeaseSet = RegisterSet;
+
+class VectorSpiller {
+ public:
+  VectorSpiller(MachineFunction& function, RegisterSet vectors)
+      : function_(function),
+        idle_(vectors),
+        whole_{0, static_cast<uint32_t>(function.blocks.size())},
+        places_(function.blocks.size()) {}
+
+  void run() {
+    findAccesses();
+    if (wishes_.empty() || idle_.empty()) return;
+    findBorders();
+    chooseLeases();
+    if (leases_.empty()) return;
+    IdVector<BlockId, LeaseSet> held(places_.size());
+    for (const BlockId block : held.ids()) {
+      for (uint8_t i = 0; i < leases_.size(); ++i) {
+        if (leases_[i].stretch.contains(places_[block])) held[block].add({i});
+      }
+      if (!held[block].empty()) rewrite(block, held[block]);
+    }
+    for (const BlockId block : held.ids()) crossBorders(block, held);
+  }
+
+ private:
+  Stretch loopAt(BlockId header) const {
+    return {header.index, function_.blocks[header].loopEnd.index};
+  }
+
+  /// Where a block stands among the loops. One on an edge stands with the header of the innermost
+  /// loop around both its ends.
+  uint32_t placeOf(BlockId block) const {
+    const BlockId source = function_.blocks[block].edgeSource;
+    if (!source) return block.index;
+    BlockId header = function_.blocks[source].loopHeader;
+    while (header && !loopAt(header).contains(function_.edges(block)[0].target.index)) {
+      header = function_.blocks[header].outerHeader;
+    }
+    return header ? header.index : 0;
+  }
+
+  bool isSpill(Reference reference) const {
+    if (!reference.is(Reference::Kind::Slot)) return false;
+    const Slot& slot = function_.slots[reference.slot()];
+    return slot.kind == Slot::Kind::Spill && slot.bytes == function_.registerFile->wordBytes;
+  }
+
+  void findAccesses() {
+    for (const BlockId block : function_.blocks.ids()) {
+      places_[block] = placeOf(block);
+      for (const MachineInstruction& instruction : function_.code(block)) {
+        if (isSpill(instruction.reference)) noteAccess(instruction, block);
+        idle_ = idle_ - RegisterSet::of({instruction.registers[0], instruction.registers[1]});
+      }
+    }
+    for (const Operand& operand : function_.operandPool)
+      idle_ = idle_ - RegisterSet::of({operand.reg});
+  }
+
+  void noteAccess(const MachineInstruction& access, BlockId block) {
+    const SlotId slot = access.reference.slot();
+    const uint32_t place = places_[block];
+    const float frequency = function_.blocks[block].frequency;
+    const auto operands = function_.operands(access);
+    if (!operands.empty() || access.opcode > generic::kStoreSlot) {
+      folds_.add(slot.index, place, frequency);
+      const auto isFolded = [](const Operand& each) {
+        return each.role == Role::Foldable && !each.reg;
+      };
+      if (std::ranges::none_of(operands, isFolded)) stores_.add(slot.index, place, frequency);
+    } else if (access.opcode == generic::kStoreSlot) {
+      stores_.add(slot.index, place, frequency);
+    } else {
+      loads_.add(slot.index, place, frequency);
+      if (frequency < 0.25) return;
+      wishes_.emplace_back(slot, whole_);
+      BlockId header = function_.blocks[BlockId(place)].loopHeader;
+      for (unsigned depth = 0; header && depth < kMostLoopsTried; ++depth) {
+        wishes_.emplace_back(slot, loopAt(header));
+        header = function_.blocks[header].outerHeader;
+      }
+    }
+  }
+
+  bool clobbersIdle(const MachineInstruction& instruction) const {
+    return !(instruction.clobbers() & idle_).empty();
+  }
+
+  void findBorders() {
+    entries_.resize(places_.size());
+    for (const BlockId id : function_.blocks.ids()) {
+      const MachineBlock& block = function_.blocks[id];
+      for (const MachineInstruction& instruction : function_.code(id)) {
+        if (clobbersIdle(instruction)) calls_.add(0, places_[id], block.frequency);
+      }
+      if (block.endsInIndirectJump) indirectJumps_.add(0, places_[id], 1);
+      for (const MachineEdge& edge : function_.edges(id)) {
+        const BlockId to = edge.target;
+        if (function_.blocks[to].loopHeader != to || loopAt(to).contains(places_[id])) continue;
+        // Code on the edge of an indirect jump would move a label.
+        entries_[to] += block.endsInIndirectJump ? 1e30 : block.frequency * edge.probability;
+      }
+    }
+    for (Timeline* each : {&loads_, &stores_, &folds_, &calls_, &indirectJumps_}) each->finish();
+  }
+
+  Lease appraise(SlotId slot, Stretch stretch) const {
+    const auto stores = stores_.sum(slot.index, stretch);
+    const auto calls = calls_.sum(0, stretch);
+    Lease lease{slot, stretch, 0, stores.count != 0};
+    if (lease.isStoredTo && (folds_.sum(slot.index, stretch).count != 0 ||
+                             (stretch != whole_ && indirectJumps_.sum(0, stretch).count != 0))) {
+      return lease;
+    }
+    const double loads = loads_.sum(slot.index, stretch).frequency;
+    if (stores.frequency > loads * 100) return lease;
+    const double borders = kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
+                           kBorderSiteCost * static_cast<double>(calls.count);
+    lease.gain = loads + stores.frequency - (lease.isStoredTo ? 2 : 1) * borders;
+    return lease;
+  }
+
+  void chooseLeases() {
+    std::ranges::sort(wishes_);
+    wishes_.erase(std::unique(wishes_.begin(), wishes_.end()), wishes_.end());
+    std::vector<Lease> offers;
+    for (const auto& [slot, stretch] : wishes_) {
+      if (const Lease offer = appraise(slot, stretch); offer.gain > 0) offers.push_back(offer);
+    }
+    std::ranges::stable_sort(offers, std::greater(), &Lease::gain);
+    for (Lease& offer : offers) {
+      RegisterSet free = idle_;
+      for (const Lease& lease : leases_) {
+        if (!lease.stretch.overlaps(offer.stretch)) continue;
+        free = lease.slot == offer.slot ? RegisterSet() : free - RegisterSet::of({lease.reg});
+      }
+      offer.reg = free.lowest();
+      if (offer.reg) leases_.push_back(offer);
+      if (leases_.size() == kRegisterCount) return;
+    }
+  }
+
+  void addAccesses(MachineOpcode opcode, LeaseSet leases, Cause cause) {
+    for (const auto [index] : leases) {
+      const Lease& lease = leases_[index];
+      if (opcode == generic::kStoreSlot && !lease.isStoredTo) continue;
+      code_.push_back(
+          slotAccess(opcode, lease.reg, lease.slot, function_.slots[lease.slot].bytes, cause));
+    }
+  }
+
+  void turnIntoMove(MachineInstruction& access, LeaseSet held) const {
+    for (const auto [index] : held) {
+      const Lease& lease = leases_[index];
+      if (lease.slot != access.reference.slot()) continue;
+      const Register own = access.registers[0];
+      const bool isLoad = access.opcode == generic::kLoadSlot;
+      access = {{.opcode = generic::kMove,
+                 .width = access.width,
+                 .registers = {isLoad ? own : lease.reg, isLoad ? lease.reg : own},
+                 .cause = Cause::VectorSpill,
+                 .source = access.source}};
+      return;
+    }
+  }
+
+  void rewrite(BlockId block, LeaseSet held) {
+    code_.clear();
+    for (MachineInstruction& instruction : function_.code(block)) {
+      if (instruction.opcode <= generic::kStoreSlot && isSpill(instruction.reference)) {
+        turnIntoMove(instruction, held);
+      }
+      LeaseSet lost;
+      for (const Register bit : clobbersIdle(instruction) ? held : LeaseSet()) {
+        if (instruction.clobbers().contains(leases_[bit.index].reg)) lost.add(bit);
+      }
+      addAccesses(generic::kStoreSlot, lost, Cause::CallerSave);
+      code_.push_back(instruction);
+      addAccesses(generic::kLoadSlot, lost, Cause::CallerRestore);
+    }
+    Slice& code = function_.blocks[block].code;
+    if (code_.size() != code.count) code = appendTo(function_.instructions, code_);
+  }
+
+  void crossBorders(BlockId block, const IdVector<BlockId, LeaseSet>& held) {
+    for (uint32_t number = 0; number < function_.edges(block).size(); ++number) {
+      const BlockId to = function_.edges(block)[number].target;
+      code_.clear();
+      addAccesses(generic::kStoreSlot, held[block] - held[to], Cause::Spill);
+      addAccesses(generic::kLoadSlot, held[to] - held[block], Cause::Reload);
+      if (code_.empty()) continue;
+      if (function_.code(block).back().opcode == generic::kJump) {
+        insertAt(function_, block, function_.code(block).size() - 1, code_);
+      } else if (function_.blocks[to].edgeSource) {
+        insertAt(function_, to, 0, code_);
+      } else {
+        function_.splitEdge(block, number, code_);
+      }
+    }
+  }
+
+  MachineFunction& function_;
+  RegisterSet idle_;
+  const Stretch whole_;
+  IdVector<BlockId, uint32_t> places_;
+  /// How often each loop is entered, by its header.
+  IdVector<BlockId, double> entries_;
+  Timeline loads_;
+  Timeline stores_;
+  Timeline folds_;
+  Timeline calls_;
+  Timeline indirectJumps_;
+  std::vector<std::pair<SlotId, Stretch>> wishes_;
+  std::vector<Lease> leases_;
+  std::vector<MachineInstruction> code_;
+};
+
+}  // namespace
+
+void spillToVectors(MachineFunction& function, RegisterSet vectors) {
+  // A longjmp restores no vector register.
+  if (vectors.empty() || function.callsReturnsTwice ||
+      std::ranges::count(function.slots, Slot::Kind::Spill, &Slot::kind) == 0) {
+    return;
+  }
+  VectorSpiller(function, vectors).run();
+}
+
+}  // namespace tenon
