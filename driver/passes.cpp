@@ -13,6 +13,7 @@
 #include "tenon/frames/stack_maps.h"
 #include "tenon/ir/lower/lower.h"
 #include "tenon/ir/machine/prospects.h"
+#include "tenon/ir/passes/drop_repeated_checks.h"
 #include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
@@ -55,6 +56,11 @@ void readBody(Unit& u) {
 }
 
 void openContract(Unit& u) { u.conventions.contracts()->open(*u.ir, u.convention()); }
+void dropChecks(Unit& u) {
+  if (!u.ir->hasChecks || !dropRepeatedChecks(*u.ir, *u.flow)) return;
+  tidyControlFlow(*u.ir);
+  u.flow.emplace(*u.ir);
+}
 
 void select(Unit& u) {
   u.machine = u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
@@ -127,6 +133,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"tidy blocks",      Always,     Ssa,     [](Unit& u) { tidyControlFlow(*u.ir); }},
   {"analyse flow",     Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir); }},
   {"number values",    Optimizing, Ssa,     [](Unit& u) { numberValues(*u.ir, *u.flow); }},
+  {"drop checks",      Optimizing, Ssa,     dropChecks},
   {"remove dead code", Always,     Ssa,     [](Unit& u) { u.uses = removeDeadCode(*u.ir); }},
   {"combine",          Optimizing, Ssa,     [](Unit& u) { combineInstructions(*u.ir, u.target, u.uses); }},
   {"optimise loops",   Optimizing, Ssa,     [](Unit& u) { optimizeLoops(*u.ir, *u.flow, u.target, u.uses); }},

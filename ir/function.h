@@ -189,6 +189,8 @@ class Function {
   bool needsStackProtector = false;
   bool forbidsRedZone = false;
   bool forbidsInlining = false;
+  /// A hint that it may test one condition many times, as the checks of a safe language do.
+  bool hasChecks = false;
   /// The front end promises that it is called at most once in the life of the process.
   bool runsOnce = false;
   /// How many of its parameters are variables of enclosing functions, or their addresses.

@@ -57,6 +57,7 @@ inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"noredzone", &Function::forbidsRedZone},
     FlagWord<Function>{"once", &Function::runsOnce},
     FlagWord<Function>{"noinline", &Function::forbidsInlining},
+    FlagWord<Function>{"checks", &Function::hasChecks},
     FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
 
 /// The names of the values of Instruction::detail; none if it is unused, an Access or call flags.
