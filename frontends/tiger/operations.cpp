@@ -21,8 +21,9 @@ Operations::Operations(Builder& builder)
       module_(*builder.function().module),
       word_(module_.pointerType),
       reference_(module_.referenceType()),
-      wordBytes_(static_cast<int32_t>(word_.bytes())),
-      access_(aligned(word_.bytes())) {}
+      wordBytes_(static_cast<int32_t>(word_.bytes())) {
+  builder.function().hasChecks = true;
+}
 
 Type Operations::typeOf(const TigerType& type) const {
   if (type.is(TigerType::Kind::Unit)) return kVoid;
@@ -103,14 +104,37 @@ Value Operations::divide(Value dividend, Value divisor, Location at) {
 }
 
 Value Operations::string(std::string_view bytes) {
+  if (bytes.empty()) return toReference(addressOf("empty"));
+  if (bytes.size() == 1) return character(integer(static_cast<uint8_t>(bytes[0])));
   std::vector<uint8_t> object;
   for (int32_t i = 0; i < wordBytes_; ++i) object.push_back(uint64_t{bytes.size()} >> 8 * i);
   object.insert(object.end(), bytes.begin(), bytes.end());
+  object.resize(alignUp(object.size(), word_.bytes()));
   return toReference(constantData(std::move(object)));
 }
 
+Value Operations::character(Value code) {
+  const Value offset = b_.binary(Opcode::Mul, code, 2 * wordBytes_);
+  const Value string = toReference(b_.binary(Opcode::Add, addressOf("characters"), offset));
+  codes_.resize(string.index + 1);
+  codes_[string] = code;
+  return string;
+}
+
+Value Operations::characterAt(Value string, Value index, Location at) {
+  require(b_.compare(Condition::Ult, index, lengthOf(string)), "failAtSubstring",
+          {string, index, integer(1)}, at);
+  const Value byte =
+      load({b_.emit({Opcode::Derive, 0, reference_, {string, index}}), wordBytes_, kI8});
+  return character(b_.resize(byte, word_, Extension::Zero));
+}
+
 Value Operations::compareStrings(Condition condition, Value left, Value right) {
-  return b_.compare(condition, callRuntime("compare", word_, {left, right}), 0);
+  if (codeOf(left) && codeOf(right)) return b_.compare(condition, codeOf(left), codeOf(right));
+  const bool hasCharacter = codeOf(left) || codeOf(right);
+  if (isEquality(condition) && hasCharacter) return b_.compare(condition, left, right);
+  const char* function = isEquality(condition) ? "differ" : "compare";
+  return b_.compare(condition, callRuntime(function, word_, {left, right}), 0);
 }
 
 Value Operations::newRecord(const TigerType& type, std::span<const Value> values) {
@@ -157,12 +181,13 @@ HeapPlace Operations::element(Value array, Value length, Value index, const Tige
 
 /// -1 if there is none.
 Value Operations::firstByteOf(Value string) {
+  if (codeOf(string)) return codeOf(string);
   const BlockId some = b_.addBlock();
   const BlockId none = b_.addBlock();
   Arrivals codes{b_.addBlock()};
   b_.branch(b_.compare(Condition::Ne, lengthOf(string), 0), {some, kUsually}, {none, 1});
   b_.appendTo(some);
-  arrive(codes, b_.resize(b_.load(kI8, string, wordBytes_, access_), word_, Extension::Zero));
+  arrive(codes, b_.resize(load({string, wordBytes_, kI8}), word_, Extension::Zero));
   b_.appendTo(none);
   arrive(codes, integer(-1));
   return merge(codes);
@@ -178,8 +203,10 @@ Value Operations::callLibrary(const Declaration& function, std::span<const Value
   }
   if (name == "chr") {
     require(b_.compare(Condition::Ule, arguments[0], UINT8_MAX), "failAtChr", {arguments[0]}, at);
-    const Value offset = b_.binary(Opcode::Mul, arguments[0], 2 * wordBytes_);
-    return toReference(b_.binary(Opcode::Add, addressOf("characters"), offset));
+    return character(arguments[0]);
+  }
+  if (name == "substring" && arguments[2] == integer(1)) {
+    return characterAt(arguments[0], arguments[1], at);
   }
   return callRuntime(name, typeOf(*function.type), {arguments.begin(), arguments.end()},
                      name == "substring" ? std::optional(at) : std::nullopt,

@@ -52,10 +52,10 @@ class Operations {
   /// `length` may be none.
   HeapPlace element(Value array, Value length, Value index, const TigerType& type, Location at);
   Value load(const HeapPlace& place) {
-    return b_.load(place.type, place.base, place.offset, access_);
+    return b_.load(place.type, place.base, place.offset, aligned(place.type.bytes()));
   }
   void store(const HeapPlace& place, Value value) {
-    b_.store(place.base, place.offset, value, access_);
+    b_.store(place.base, place.offset, value, aligned(word_.bytes()));
   }
   Value callLibrary(const Declaration& function, std::span<const Value> arguments, Location at);
 
@@ -71,13 +71,18 @@ class Operations {
   }
   Value lengthOf(Value object) { return load({object, 0, word_}); }
   Value firstByteOf(Value string);
+  Value character(Value code);
+  Value characterAt(Value string, Value index, Location at);
+  Value codeOf(Value string) const {
+    return string.index < codes_.size() ? codes_[string] : Value();
+  }
 
   Builder& b_;
   Module& module_;
   const Type word_;
   const Type reference_;
   const int32_t wordBytes_;
-  const Access access_;
+  IdVector<Value, Value> codes_;  ///< Of the strings that are known to be one character.
 };
 
 }  // namespace tenon::tiger

@@ -146,10 +146,6 @@ class Translator {
   }
 
   Value translateCall(const Expression& e, Position position) {
-    if (isLibraryCall(e, "ord") && e.operands[0]->is(Kind::String)) {
-      const std::string& bytes = e.operands[0]->start->bytes;
-      return operations_.integer(bytes.empty() ? -1 : static_cast<uint8_t>(bytes[0]));
-    }
     const std::vector<Value> arguments = translateOperands(e);
     if (e.meaning->is(Declaration::Kind::LibraryFunction)) {
       return operations_.callLibrary(*e.meaning, arguments, e.start->location);
