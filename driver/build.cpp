@@ -91,6 +91,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
   options.target = &chooseTarget(inputs, options.target);
   Module module(8 * options.target->registers.wordBytes);
   module.keepsLocations = options.hasDebugInfo;
+  module.usesReferences = options.hasStackMaps;
   PassTime clang{"clang"};
   PassTime reading{"read module"};
   for (const Input& input : inputs) {

@@ -16,6 +16,8 @@ namespace tenon {
 
 struct BuildOptions : CompileOptions {
   bool hasDebugInfo = false;
+  /// Even if the inputs have no references: for code that lies between frames that do.
+  bool hasStackMaps = false;
   /// Prints each outside command on standard error, and makes it verbose too.
   bool isVerbose = false;
   /// These follow Tenon's own flags, and so override them.

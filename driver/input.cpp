@@ -120,6 +120,8 @@ Error errorAbout(const Input& input, const std::string& cause) {
 }  // namespace
 
 Language languageOf(std::string_view path) {
+  // Some systems save in capitals. Elsewhere they mean another language, as in .C and .S.
+  if (extensionOf(path) == ".TIG") return Language::Tiger;
   return findSpelling(&Spelling::extension, extensionOf(path)).language;
 }
 

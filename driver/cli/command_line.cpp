@@ -141,6 +141,8 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
            "Use the counts from `stats --profile-out`; several add up",
            [&request](const std::string& path) { request.addProfile(path); })
       ->trigger_on_parse();
+  command.add_flag("--stack-maps", options.hasStackMaps,
+                   "Write stack maps, even for code without references");
   command.add_flag("--verify", options.verifies,
                    "Check the IR after each pass, and the allocation");
   addNumber(command, "-j", "Compile on N threads; 0 for one on each core", 0, kMostThreads,
@@ -164,9 +166,9 @@ void addSourceOptions(CLI::App& command, Request& request) {
   command.add_flag("-g", options.hasDebugInfo, "Write line tables");
   command.add_flag("--fPIC", options.isPositionIndependent,
                    "(-fPIC) Make code for a shared library");
-  addValue(command, "-x", "c|ll|tn", "The language of the inputs, whatever their names",
+  addValue(command, "-x", "c|ll|tn|tiger", "The language of the inputs, whatever their names",
            [&request](const std::string& name) { request.language = languageNamed(name); })
-      ->check(oneOf({"c", "ll", "tn"}));
+      ->check(oneOf({"c", "ll", "tn", "tiger"}));
   addPassedOn(command, "-I", "DIR", "Search DIR for headers", "-I", options.clangFlags);
   addPassedOn(command, "-D", "NAME[=VALUE]", "Define a macro", "-D", options.clangFlags);
   addPassedOn(command, "-U", "NAME", "Undefine a macro", "-U", options.clangFlags);
