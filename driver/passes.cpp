@@ -102,7 +102,8 @@ void buildFrame(Unit& u) {
               .floatBytes = u.convention().preservedFloatBytes,
               .negotiable = u.convention().negotiable,
               .scratch = u.convention().disposable,
-              .sparesCallers = u.ir->isCold && !u.ir->entryCount});
+              .sparesCallers = u.ir->isCold && !u.ir->entryCount,
+              .policy = u.options.savePolicy && !u.ir->isBridge ? &u.options.savePolicy : nullptr});
 }
 
 void publishContract(Unit& u) {

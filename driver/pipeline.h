@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tenon/frames/nesting/lower_nesting.h"
+#include "tenon/frames/place_frame.h"
 #include "tenon/ir/module.h"
 #include "tenon/regalloc/allocate.h"
 #include "tenon/targets/target.h"
@@ -76,7 +77,8 @@ struct CompileOptions {
   /// May change the module before anything else sees it.
   std::function<void(Module&)> prepare;
   CodeRewriter* rewriter = nullptr;
-  Allocator allocator;  ///< Empty for linear scan.
+  Allocator allocator;    ///< Empty for linear scan.
+  SavePolicy savePolicy;  ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/frames/frame_needs.h"
+#include "tenon/frames/save_policy.h"
 #include "tenon/frames/save_regions.h"
 
 namespace tenon {
@@ -61,6 +62,7 @@ class FramePlacer {
     if (!wraps && placement_.negotiable.empty()) return frameEverything();
     const FrameNeeds needs(function_, frame_);
     survey(needs);
+    if (wraps && placement_.policy != nullptr) return followPolicy(needs);
     if (wraps && hasChoice()) return shrinkWrap(needs);
     negotiate([&](Register) { return function_.blocks[kEntryBlock].neverReturns ? 0.0F : 1.0F; });
     frameEverything();
@@ -182,18 +184,34 @@ class FramePlacer {
     };
     negotiate([&](Register reg) { return std::min(costApart(reg), prologueRuns); });
 
-    RegisterSet kept = RegisterSet::of({theFrame_});
+    RegisterSet apart;
     for (const Register reg : written_) {
-      if (!(costApart(reg) < prices_.shareOfPrologue * prologueRuns)) continue;
+      if (costApart(reg) < prices_.shareOfPrologue * prologueRuns) apart.add(reg);
+    }
+    carryOut(graph, regions.saved, apart);
+  }
+
+  void followPolicy(const FrameNeeds& needs) {
+    leaveToCallers(written_);
+    const FlowGraph graph(function_);
+    SaveProblem problem(function_, graph, needs, written_, placement_.framedAtCalls);
+    if (isFramedThroughout(function_)) problem.keepFrameIn(kEntryBlock);
+    (*placement_.policy)(problem);
+    auto [saved, apart] = problem.solution();
+    carryOut(graph, saved, apart);
+  }
+
+  void carryOut(const FlowGraph& graph, SetsByBlock& regions, RegisterSet apart) {
+    const RegisterSet kept = apart | RegisterSet::of({theFrame_});
+    for (const Register reg : apart) {
       const unsigned bytes =
           reg.isFloat() ? placement_.floatBytes : function_.registerFile->wordBytes;
       function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Spill, bytes, bytes})});
-      kept.add(reg);
     }
     frame_.layOut();
     const RegisterSet everywhere = RegisterSet::of({frame_.isEmpty() ? theFrame_ : Register()});
-    for (RegisterSet& saved : regions.saved) saved = (saved & kept) | everywhere;
-    insertSaves(function_, graph, regions.saved);
+    for (RegisterSet& saved : regions) saved = (saved & kept) | everywhere;
+    insertSaves(function_, graph, regions);
   }
 
   MachineFunction& function_;

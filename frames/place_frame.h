@@ -9,9 +9,14 @@
 // enough. Otherwise it leaves it to its callers, who then pay only if they use it.
 #pragma once
 
+#include <functional>
+
 #include "tenon/frames/frame.h"
 
 namespace tenon {
+
+class SaveProblem;
+using SavePolicy = std::function<void(SaveProblem&)>;
 
 struct FramePlacement {
   /// If not, the prologue opens the function, and saves every register that needs it.
@@ -26,6 +31,8 @@ struct FramePlacement {
   RegisterSet scratch;
   /// The function runs far less often than its callers, so it leaves them nothing that it can save.
   bool sparesCallers = false;
+  /// Decides in place of all the prices, and leaves to callers whatever is negotiable.
+  const SavePolicy* policy = nullptr;
 };
 
 /// Lays `frame` out, and inserts kEnterFrame, kLeaveFrame and the saves apart. Adds to

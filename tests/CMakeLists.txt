@@ -34,7 +34,7 @@ add_dependencies(driver_tests tenon)
 target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
 
 # The examples, built in the tree. scripts/conformance builds them outside it.
-foreach(source calculator/calculator allocator/priority)
+foreach(source calculator/calculator allocator/priority save_policy/policies)
   get_filename_component(name ${source} NAME)
   add_executable(example_${name} ${PROJECT_SOURCE_DIR}/examples/${source}.cpp)
   target_link_libraries(example_${name} PRIVATE tenon::tenon)

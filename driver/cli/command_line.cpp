@@ -5,12 +5,14 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <map>
 #include <thread>
 
 #include "tenon/driver/cli/cc_arguments.h"
 #include "tenon/driver/cli/commands.h"
 #include "tenon/driver/cli/experiment_commands.h"
+#include "tenon/driver/cli/help.h"
 #include "tenon/driver/toolchain/response_file.h"
 
 namespace tenon {
@@ -68,17 +70,31 @@ void addChoice(CLI::App& command, const char* names, const char* help, const Wor
   addChoiceOf(command, names, help, choices, [&chosen](size_t i) { chosen = static_cast<T>(i); });
 }
 
-template <class T>
+/// `choose` is given a name and its value.
+template <class T, class Choose>
 void addNamedChoice(CLI::App& command, const char* names, const char* help,
-                    const Choices<T>& choices, T& chosen) {
+                    const Choices<T>& choices, Choose choose) {
   Words words;
   for (const auto& choice : choices) words.push_back(choice.first);
-  addChoiceOf(command, names, help, words, [&](size_t i) { chosen = choices[i].second; });
+  addChoiceOf(command, names, help, words,
+              [&choices, choose](size_t i) { std::apply(choose, choices[i]); });
 }
 
-void addExtensionOptions(CLI::App& command, const Extensions& extensions, CompileOptions& options) {
+void addExtensionOptions(CLI::App& command, Request& request) {
+  const Extensions& extensions = *request.extensions;
+  CompileOptions& options = request.options;
   addNamedChoice(command, "--regalloc", "The register allocator", extensions.allocators(),
-                 options.allocator);
+                 [&](const std::string& name, const Allocator& allocator) {
+                   request.allocatorName = name;
+                   options.allocator = allocator;
+                 });
+  addNamedChoice(
+      command, "--saves", "Save registers where needed, or in prologues and around calls",
+      extensions.savePolicies(), [&](const std::string& name, const SavePolicy& policy) {
+        request.savesName = name;
+        options.saves = name == "simple" ? SavePlacement::Simple : SavePlacement::Dataflow;
+        options.savePolicy = policy;
+      });
   for (const ExtraPass& pass : extensions.passes()) {
     addChoiceOf(command, ("--" + pass.name).c_str(), "Whether this pass runs", {"on", "off"},
                 [&](bool isOff) {
@@ -122,15 +138,13 @@ void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets
   addChoice(command, "--interprocedural",
             "Use exact clobbers, inlining and vector registers as slots", {"off", "on"},
             options.isInterprocedural);
-  addChoice(command, "--saves", "Save registers where needed, or in prologues and around calls",
-            {"dataflow", "simple"}, options.saves);
   addChoice(command, "--leaf", "With off, a leaf builds a full frame", {"on", "off"},
             options.framesLeaves);
   addChoice(command, "--return-address", "With stack, every function stores it", {"auto", "stack"},
             options.storesReturnAddress);
   addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
             {"auto", "always"}, options.keepsFramePointer);
-  addExtensionOptions(command, *request.extensions, options);
+  addExtensionOptions(command, request);
   addChoice(command, "--nesting", "How nested functions reach the variables around them",
             {kNestingStrategyNames.begin(), kNestingStrategyNames.end()}, options.nesting);
   addChoice(command, "--locals", "With static, functions never re-entered use fixed addresses",
@@ -370,6 +384,10 @@ class CommandLine {
   }
 
   void parse() {
+    CLI::App& command =
+        words_.front().starts_with('-') ? app_ : *app_.get_subcommand(words_.front());
+    const std::string note = command.get_footer();
+    command.footer(note + (note.empty() ? "" : "\n\n") + examplesOf(command.get_name()));
     app_.parse(Words(words_.rbegin(), words_.rend()));
     unsigned& threads = request_.options.threads;
     if (threads == 0) threads = std::max(1U, std::thread::hardware_concurrency());
@@ -505,9 +523,17 @@ void report(std::string_view message) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
+void resetSignals() {
+  // A file that outgrows its limit becomes a write that fails. Children would inherit SIG_IGN.
+  std::signal(SIGXFSZ, [](int) {});
+  // If a parent left this ignored, no child's status could be had.
+  std::signal(SIGCHLD, SIG_DFL);
+}
+
 }  // namespace
 
 int runCommandLine(int argc, const char* const* argv, const Extensions& extensions) {
+  resetSignals();
   Words arguments(argv + std::min(argc, 1), argv + argc);
   const bool isRun =
       !arguments.empty() && (arguments.front() == "run" || arguments.front() == "stats");

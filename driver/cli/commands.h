@@ -20,6 +20,9 @@ struct Request {
   Language language = Language::Unknown;
   bool wantsAllTargets = false;
   const Extensions* extensions = nullptr;
+  /// The names of what `options` holds as functions.
+  std::string allocatorName = "linear-scan";
+  std::string savesName = "dataflow";
   std::vector<std::string> printedPasses;
 
   /// Adds the counts in this file to the options' profile.

@@ -2,7 +2,6 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 
@@ -29,18 +28,10 @@ void preferHugePages() {
   std::free(heap);
 }
 
-void resetSignals() {
-  // A file that outgrows its limit becomes a write that fails. Children would inherit SIG_IGN.
-  std::signal(SIGXFSZ, [](int) {});
-  // If a parent left this ignored, no child's status could be had.
-  std::signal(SIGCHLD, SIG_DFL);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   keepFreedMemory();
   preferHugePages();
-  resetSignals();
   return tenon::runCommandLine(argc, argv);
 }

@@ -24,7 +24,8 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["O"] = options.optimizationLevel;
   json["convention"] = options.convention;
   json["interprocedural"] = looksAcrossCalls(options) ? "on" : "off";
-  json["saves"] = options.saves == SavePlacement::Simple ? "simple" : "dataflow";
+  json["saves"] = request.savesName;
+  json["regalloc"] = request.allocatorName;
   json["leaf"] = options.framesLeaves ? "off" : "on";
   json["return-address"] = options.storesReturnAddress ? "stack" : "auto";
   json["frame-pointer"] = options.keepsFramePointer ? "always" : "auto";

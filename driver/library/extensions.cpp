@@ -55,10 +55,15 @@ Extensions::Extensions()
     : allocators_{{"linear-scan", {}},
                   {"classic", allocateByClassicScan},
                   {"coloring", allocateByColoring},
-                  {"stack", allocateOnStack}} {}
+                  {"stack", allocateOnStack}},
+      savePolicies_{{"dataflow", {}}, {"simple", {}}} {}
 
 void Extensions::addAllocator(std::string name, Allocator allocator) {
   addTo(allocators_, std::move(name), std::move(allocator));
+}
+
+void Extensions::addSavePolicy(std::string name, SavePolicy policy) {
+  addTo(savePolicies_, std::move(name), std::move(policy));
 }
 
 void Extensions::addPass(ExtraPass pass) {

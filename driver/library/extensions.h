@@ -28,14 +28,19 @@ class Extensions {
 
   /// For `--regalloc NAME`.
   void addAllocator(std::string name, Allocator allocator);
+  /// For `--saves NAME`.
+  void addSavePolicy(std::string name, SavePolicy policy);
   /// It runs unless `--NAME off` is given.
   void addPass(ExtraPass pass);
 
   const Choices<Allocator>& allocators() const { return allocators_; }
+  /// It starts with an empty one for each SavePlacement.
+  const Choices<SavePolicy>& savePolicies() const { return savePolicies_; }
   const std::vector<ExtraPass>& passes() const { return passes_; }
 
  private:
   Choices<Allocator> allocators_;
+  Choices<SavePolicy> savePolicies_;
   std::vector<ExtraPass> passes_;
 };
 
@@ -50,7 +55,8 @@ ExtraPass machinePass(std::string name, std::function<void(MachineFunction&)> ru
 void printAfter(CompileOptions& options, const std::string& pass,
                 const std::function<void(const std::string&)>& write);
 
-/// All that the program `tenon` does, with `extensions`. Gives the exit status.
+/// All that the program `tenon` does, with `extensions`. Gives the exit status. It is meant to be
+/// the whole of `main`, and so prints, and resets SIGCHLD and SIGXFSZ.
 int runCommandLine(int argc, const char* const* argv, const Extensions& extensions = {});
 
 }  // namespace tenon

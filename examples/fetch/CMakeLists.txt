@@ -10,3 +10,4 @@ FetchContent_MakeAvailable(tenon)
 
 add_subdirectory(../allocator allocator)
 add_subdirectory(../calculator calculator)
+add_subdirectory(../save_policy save_policy)

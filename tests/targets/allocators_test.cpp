@@ -1,10 +1,12 @@
-// Every allocator, and one that decides at random, must give programs their meaning.
+// Every allocator must give programs their meaning; so must one that decides at random, and a save
+// policy that does.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <random>
 
 #include "tenon/driver/library/extensions.h"
+#include "tenon/frames/save_policy.h"
 #include "tenon/regalloc/allocators/allocators.h"
 #include "tenon/regalloc/allocators/interference.h"
 #include "tenon/tests/support/random_program.h"
@@ -33,6 +35,17 @@ void allocateAtRandom(AllocationProblem& problem) {
       problem.assign(id, problem.bestOf(id, free));
     }
   }
+}
+
+void saveAtRandom(SaveProblem& problem) {
+  const size_t blocks = problem.function().blocks.size();
+  std::minstd_rand random(blocks);
+  for (const Register reg : problem.registers()) {
+    if (random() % 4 == 0) problem.keepSavedIn(reg, BlockId(random() % blocks));
+    if (random() % 4 == 0) problem.keepSavedBetween(reg);
+    if (random() % 4 != 0) problem.saveApart(reg);
+  }
+  if (random() % 4 == 0) problem.keepFrameIn(BlockId(random() % blocks));
 }
 
 class Allocators : public OnTarget {
@@ -75,6 +88,21 @@ TEST_P(Allocators, RunRandomProgramsRight) {
           << name << (isCramped ? " with the fewest registers" : "");
     }
   }
+}
+
+TEST_P(Allocators, ShareTheirFramesWithAnySavePolicy) {
+  const ProgramBatch batch = randomBatch(6000, 6, {.size = 30, .liveValues = 6});
+  const std::vector inputs{Input::fromText("random.tn", batch.text)};
+  bool changesCode = false;
+  for (const char* convention : {"auto", "callee-save"}) {
+    BuildOptions options = verifying();
+    options.convention = convention;
+    const std::string usual = compileInputs(inputs, options).output;
+    options.savePolicy = saveAtRandom;
+    changesCode |= compileInputs(inputs, options).output != usual;
+    EXPECT_EQ(outputOf(inputs, options), batch.expectedOutput) << convention;
+  }
+  EXPECT_TRUE(changesCode);
 }
 
 TEST_P(Allocators, RefuseImpossibleRequests) {

@@ -97,6 +97,33 @@ TEST_F(Extending, TheExampleAllocatorGetsTheLaboratory) {
   EXPECT_THAT(read("r.csv"), HasSubstr(",allocation_seconds,"));
 }
 
+TEST_F(Extending, TheExamplePoliciesSaveOnlyOnThePathThatNeedsIt) {
+  write("rare.tn", R"(
+    declare @putchar(i32) -> i32
+    function @twice(%c: i32) -> i32 {
+      %skips = cmp eq %c, 0
+      branch %skips, skip, print
+    skip:
+      return 0
+    print:
+      %first = call @putchar(%c)
+      %second = call @putchar(%c)
+      %sum = add %first, %second
+      return %sum
+    }
+    function @main() -> i32 {
+      %r = call @twice(0)
+      return %r
+    })");
+  const auto countsUnder = [&](const std::string& saves) {
+    return outputOf(run({example("policies"), "stats", "rare.tn", "--verify", "--convention",
+                         "platform", "--saves", saves, "--json", "-"}));
+  };
+  EXPECT_THAT(countsUnder("lazy"),
+              AllOf(HasSubstr(R"("saves": "lazy")"), Not(ContainsRegex("callee_saves\": [1-9]"))));
+  EXPECT_THAT(countsUnder("simple"), ContainsRegex("callee_saves\": [1-9]"));
+}
+
 TEST_F(Extending, TheExampleCalculatorCarriesOnAfterAMistake) {
   const ProcessResult result = run({example("calculator")},
                                    "fib(n) = if n < 2 then n else fib(n - 1) + fib(n - 2)\r\n"
