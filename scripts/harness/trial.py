@@ -14,6 +14,7 @@ from .toolchain import Target
 from .workload import Workload
 
 COMPILE_CPU_SECONDS = 120
+BUILD_CPU_SECONDS = 900
 # A program may run this many times as long as llc's build before it counts as hung.
 SLOWDOWN_ALLOWED = 20
 
@@ -59,6 +60,14 @@ class Trial:
         text = quote(command)
         self.commands.append(f"(cd {shlex.quote(str(cwd))} && {text})" if cwd else text)
         return run(command, cwd or self.scratch, cpu_seconds)
+
+    def require(self, command: Command, cwd: Path | None = None) -> str:
+        """A step that has to succeed. Gives its standard output."""
+        done = self.step(command, BUILD_CPU_SECONDS, cwd)
+        output = done.stdout.decode(errors="replace")
+        if done.status != 0:
+            raise Failure(Fault.WRONG, f"{done.report()}\n{output[-2000:]}")
+        return output
 
     def compile(self, module: Path, level: str) -> Path:
         output = self.scratch / f"{module.stem}.o"
@@ -122,12 +131,21 @@ class Subject:
 
 
 @dataclass(frozen=True)
+class Procedure:
+    """A test that checks its own steps, and so has no reference."""
+
+    attempt: Callable[[Trial], None]
+    modules: Sequence[Path] = ()
+    tests: int = 1
+
+
+@dataclass(frozen=True)
 class Case:
     """A test whose name reads `SUITE/TARGET/REST`. Preparing it may raise `Excluded`."""
 
     name: str
     target: Target
-    prepare: Callable[[], Subject]
+    prepare: Callable[[], Subject | Procedure]
     # How many tests it holds before any is excluded.
     tests: int = 1
 

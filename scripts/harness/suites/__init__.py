@@ -1,6 +1,7 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import clangs, compat, conventions, counts, csmith, makefiles, programs, signatures, torture
+from . import (allocators, clangs, compat, conventions, counts, csmith, install, makefiles, manual,
+               programs, signatures, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -12,6 +13,9 @@ SUITES = {
     "clangs": clangs.cases,
     "counts": counts.cases,
     "conventions": conventions.cases,
+    "allocators": allocators.cases,
+    "manual": manual.cases,
+    "install": install.cases,
 }
 
 # Samples that need no source code to be downloaded.
@@ -20,4 +24,6 @@ QUICK_SUITES = {
     "signatures": signatures.quick_cases,
     "clangs": clangs.quick_cases,
     "conventions": conventions.quick_cases,
+    "allocators": allocators.quick_cases,
+    "manual": manual.cases,
 }

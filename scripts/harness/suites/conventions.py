@@ -35,7 +35,7 @@ def attempt_with(flags: Sequence[str], subject: Subject, trial: Trial) -> None:
 
 
 @dataclass(frozen=True)
-class UnderNamedConvention(Subject):
+class WithFlags(Subject):
     flags: Sequence[str] = ()
 
     def attempt(self, trial: Trial) -> None:
@@ -68,8 +68,7 @@ class UnderRandomConvention(Subject):
 
 def prepare_named(program: Program, target: Target, flags: Sequence[str]) -> Subject:
     plain = programs.prepare(program, target)
-    return UnderNamedConvention(plain.reference, plain.modules, workload=plain.workload,
-                                flags=flags)
+    return WithFlags(plain.reference, plain.modules, workload=plain.workload, flags=flags)
 
 
 def prepare_random(number: int, target: Target) -> Subject:

@@ -1,0 +1,84 @@
+"""Measures Tenon's register allocators and LLVM's, and writes the table of docs/allocators.md."""
+
+import argparse
+import re
+import statistics
+import tempfile
+from pathlib import Path
+
+from . import cache, corpus, options, toolchain
+from .bench import CLOCKS, MEASURES, Clock, Measure, Session, Values
+from .builds import Build, Compiler
+from .process import HarnessError, quote
+from .suites.allocators import OTHERS
+
+PAGE = cache.CHECKOUT / "docs/allocators.md"
+TABLE = re.compile(r"(?m)^\| Allocator \| Instructions .*\n(\|.*\n)*")
+
+# With these, llc does what Tenon's one pass does: from SSA form to registers and slots.
+LLVM_PASSES = re.compile(
+    r"(?m)([\d.]+) \( *[\d.]+%\)  (\w+ Register Allocator|Live Variable Analysis|Eliminate PHI|"
+    r"Two-Address|Slot index|Live Interval Analysis|Register Coalescer|Live Stack Slot|"
+    r"Live Register Matrix|Spill Code Placement|Virtual Register (?:Map|Rewriter)|"
+    r"Stack Slot Coloring)")
+LLVM_ALLOCATORS = {"greedy": "", "basic": "-regalloc=basic", "pbqp": "-regalloc=pbqp",
+                   "fast": "-regalloc=fast -optimize-regalloc=false"}
+
+
+def compilers_of(tenon: Path, flags: list[str]) -> list[Compiler]:
+    """The baseline comes first."""
+    theirs = [Compiler.of(f"LLVM {name}", f"{quote(toolchain.llc())} {more} -time-passes",
+                          None if more else "-O2") for name, more in LLVM_ALLOCATORS.items()]
+    command = [str(tenon), "compile", "--convention", "platform", "--time-passes", *flags]
+    return theirs + [Compiler.of(f"Tenon {name}", quote([*command, "--regalloc", name]))
+                     for name in ("linear-scan", *OTHERS)]
+
+
+def allocation_seconds(build: Build, _: Clock) -> float:
+    report = build.compile().stderr
+    if ours := re.search(r"(?m)^allocate +([\d.]+)", report):
+        return float(ours[1]) / 1e3
+    return sum(float(seconds) for seconds, _ in LLVM_PASSES.findall(report))
+
+
+COLUMNS = {
+    "Instructions": MEASURES["instructions"],
+    "Stack accesses": MEASURES["stack"],
+    "Code size": MEASURES["size"],
+    "Allocation time": Measure("Allocation time", 1, allocation_seconds, timed=True),
+}
+
+
+def table_of(names: list[str], columns: list[Values]) -> str:
+    def mean(values: Values, name: str) -> float:
+        return statistics.geometric_mean(row[name] / row[names[0]] for row in values.values())
+
+    rows = [["Allocator", *COLUMNS, "On SQLite, ms"]]
+    rows += [[name, *(f"{mean(values, name):.3f}" for values in columns),
+              f"{1e3 * columns[-1]['sqlite'][name]:.0f}"] for name in names]
+    lines = [f"| {' | '.join(row)} |\n" for row in rows]
+    return "".join([lines[0], f"|---|{'--:|' * (len(COLUMNS) + 1)}\n", *lines[1:]])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/allocators", description=__doc__)
+    options.add_tenon_options(parser)
+    parser.add_argument("--rounds", type=options.positive, default=2,
+                        help="how often to take each timing; the best counts (default: 2)")
+    arguments = parser.parse_args()
+    options.set_up("install_packages", "run", "sources", "bench")
+    compilers = compilers_of(options.find_tenon(arguments.tenon), arguments.flags)
+    with tempfile.TemporaryDirectory(prefix="tenon-allocators-") as scratch:
+        session = Session(toolchain.X86_64, compilers, Path(scratch))
+        columns = [session.measure(measure, list(corpus.PROGRAMS.values()), arguments.rounds,
+                                   CLOCKS["wall"]) for measure in COLUMNS.values()]
+    if session.failed:
+        raise HarnessError("a build failed, so the page is unchanged")
+    table = table_of([compiler.name for compiler in compilers], columns)
+    print(table, end="")
+    PAGE.write_text(TABLE.sub(table, PAGE.read_text()))
+    return 0
+
+
+if __name__ == "__main__":
+    options.run_main(main)
