@@ -44,6 +44,7 @@ void BodyReader::read(Function& function, const FunctionText& text) {
   }
   for (const SharedVariable* shared : text.borrows) variables_.borrow(*shared);
   survey();
+  function.instructions.reserve(statementCount_ * 3 / 2);
   for (SharedVariable* shared : text.lends) variables_.lend(*shared);
 
   tracesOwnText_ = parser_.module().keepsLocations && function.sourceLocation == function.origin;
@@ -67,6 +68,7 @@ void BodyReader::survey() {
   const Token& start = parser_.peek();
   const Token* firstName = nullptr;  // Of a block that starts before any instruction.
   bool hasInstructions = false;
+  statementCount_ = 0;
   bool isFirstATarget = false;
   std::vector<const Token*> names;
   while (!parser_.peek().is('}')) {
@@ -83,11 +85,12 @@ void BodyReader::survey() {
       parser_.endStatement();
       continue;
     }
+    ++statementCount_;
     surveyAssignments();
     const Token& keyword = parser_.peek();
-    hasInstructions |= opcodeNamed(keyword) ||
-                       (&keyword != &first && !parser_.isWord(keyword, "local")) ||
-                       parser_.isWord(keyword, "tailcall");
+    hasInstructions = hasInstructions || opcodeNamed(keyword) ||
+                      (&keyword != &first && !parser_.isWord(keyword, "local")) ||
+                      parser_.isWord(keyword, "tailcall");
     parser_.skipStatement();
     if (firstName && isTerminator(opcodeNamed(keyword))) {
       isFirstATarget |= std::any_of(&keyword + 1, &parser_.peek(), [&](const Token& token) {
@@ -134,7 +137,7 @@ bool BodyReader::isTerminated() const {
 }
 
 void BodyReader::noteOrigin(const Token& token) {
-  origins_.resize(function_->instructions.size(), &token);
+  while (origins_.size() < function_->instructions.size()) origins_.push_back(&token);
 }
 
 void BodyReader::readStatement() {

@@ -16,7 +16,7 @@ class BodyReader {
   /// The parser stands at the opening brace, and `function` has its signature.
   void read(Function& function, const FunctionText& text);
   /// What follows `at`: a line, with a file before it and a column after it if they are given.
-  Location parseLocation();
+  [[gnu::noinline]] Location parseLocation();
   /// Forgets the file that parseLocation() last saw.
   void resetSourceFile() { sourceFile_ = {}; }
 
@@ -42,17 +42,18 @@ class BodyReader {
 
   // Blocks and statements: body_reader.cpp.
   static bool startsBlock(const Token& token);
-  void survey();
+  [[gnu::flatten]] void survey();
   void surveyAssignments();
   void addBlocks(std::span<const Token* const> names);
   void readParameters(const Prototype& prototype);
-  void readStatement();
+  /// Everything that it calls is inlined but the rarer phrases, which saves a sixth of the time.
+  [[gnu::flatten]] void readStatement();
   void startBlock();
-  void readLabel();
+  [[gnu::noinline]] void readLabel();
   void readOuter();
   void readDestinations();
   Value readRightHandSide();
-  Value readLocal();
+  [[gnu::noinline]] Value readLocal();
   bool isTerminated() const;
   void noteOrigin(const Token& token);
   void check() const;
@@ -61,10 +62,10 @@ class BodyReader {
   BlockId parseBlock();
   Edge parseEdge();
   /// The address of a load or store leaves all offsets but the first for the instruction.
-  Operand parseOperand(bool isAccessed = false);
+  [[gnu::noinline, gnu::flatten]] Operand parseOperand(bool isAccessed = false);
   Value parseNamedValue(bool isAccessed);
-  Value parseBlockAddress();
-  void checkNestedName(const Token& name, SymbolId symbol) const;
+  [[gnu::noinline]] Value parseBlockAddress();
+  [[gnu::noinline]] void checkNestedName(const Token& name, SymbolId symbol) const;
   int32_t parseDisplacement(bool takesOne, int32_t base = 0);
   Type typeOf(const Operand& operand) const;
   /// A literal gets the type `wanted`; if that is void, it must show its own.
@@ -78,14 +79,14 @@ class BodyReader {
   void readModifiers(Instruction& instruction);
   void readOperands(Instruction& instruction, const Token& keyword);
   void readImmediate(Instruction& instruction);
-  Value readPhi(const Token& keyword);
+  [[gnu::noinline]] Value readPhi(const Token& keyword);
   void readPhiInputs(const Deferred& phi);
-  void readMultiway(Opcode opcode);
-  void readReturn();
+  [[gnu::noinline]] void readMultiway(Opcode opcode);
+  [[gnu::noinline]] void readReturn();
 
   // Calls: read_calls.cpp.
-  Value readCall(const Token& keyword, bool isTailCall);
-  Prototype readArguments();
+  [[gnu::noinline]] Value readCall(const Token& keyword, bool isTailCall);
+  void readArguments(Prototype& call);
   void applyPrototype(const Token& callee, const Prototype& declared, Prototype& call) const;
   void inferResults(Prototype& call, bool isTailCall) const;
   Value emitCall(Value callee, const Prototype& call, uint8_t flags, const Token& keyword);
@@ -101,6 +102,7 @@ class BodyReader {
   bool hasEntryName_ = false;   ///< The text gives the entry block a name of its own.
   bool tracesOwnText_ = false;  ///< No `at` has been seen, so the locations are this file's.
   bool wantsThreadLocal_ = false;
+  size_t statementCount_ = 0;
   FileId sourceFile_;
   IdVector<Value, const Token*> origins_;
   std::vector<Deferred> phis_;
@@ -109,6 +111,7 @@ class BodyReader {
   // Reused from statement to statement.
   std::vector<const Token*> destinations_;
   std::vector<Argument> arguments_;
+  Prototype call_;
   std::vector<Value> values_;
   std::vector<BlockId> sources_;
   std::vector<Edge> edges_;

@@ -11,32 +11,23 @@ Cursor::Cursor(const SourceText& source, Module& module)
       next_(tokens_.data() + 1) {}
 
 std::optional<size_t> Cursor::findName(std::span<const std::string_view> names) const {
-  if (!peek().is(TokenKind::Word)) return std::nullopt;
   const auto found = std::find(names.begin(), names.end(), spelling(peek()));
   if (found == names.end()) return std::nullopt;
   return found - names.begin();
-}
-
-const Token& Cursor::expect(TokenKind kind, std::string_view what) {
-  if (!peek().is(kind)) failExpecting(what);
-  return take();
-}
-
-void Cursor::expect(char mark) {
-  if (!accept(mark)) failExpecting(fmt::format("'{}'", mark));
 }
 
 void Cursor::expect(std::string_view word) {
   if (!accept(word)) failExpecting(fmt::format("'{}'", word));
 }
 
-void Cursor::endStatement() {
-  if (!atStatementEnd()) failExpecting("the end of the line");
-  accept(TokenKind::LineBreak);
+void Cursor::skipStatement() {
+  for (skipToBreakOrBrace(); accept('{');) skipToBreakOrBrace();
 }
 
-void Cursor::skipStatement() {
-  while (!atStatementEnd()) ++next_;
+void Cursor::skipToBreakOrBrace() {
+  const Token* token = next_;
+  while (token->kind > TokenKind::LineBreak && token->kind < TokenKind{'{'}) ++token;
+  next_ = token;
 }
 
 std::string Cursor::describe(const Token& token) const {
@@ -64,6 +55,8 @@ std::string Cursor::describe(const Token& token) const {
 void Cursor::failExpecting(std::string_view what) const {
   fail(peek(), "expected {}, found {}", what, describe(peek()));
 }
+
+void Cursor::failExpectingMark(char mark) const { failExpecting(fmt::format("'{}'", mark)); }
 
 void Cursor::failExpectingOneOf(std::span<const std::string_view> names) const {
   std::string choices = "one of";

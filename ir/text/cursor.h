@@ -22,6 +22,7 @@ class Cursor {
   static const Token& after(const Token& token) { return (&token)[1]; }
 
   size_t nameCount() const { return names_.size(); }
+  std::string_view spelling(Name name) const { return names_[name]; }
   std::string_view spelling(const Token& token) const { return names_[token.name]; }
   bool isWord(const Token& token, std::string_view word) const {
     return token.is(TokenKind::Word) && spelling(token) == word;
@@ -35,6 +36,7 @@ class Cursor {
   /// Takes one of `names`, and stores its index.
   template <class Enum>
   bool acceptName(std::span<const std::string_view> names, Enum& out) {
+    if (!peek().is(TokenKind::Word)) return false;
     const auto index = findName(names);
     if (index) out = static_cast<Enum>(*index);
     return advanceIf(index.has_value());
@@ -48,8 +50,13 @@ class Cursor {
     return false;
   }
 
-  const Token& expect(TokenKind kind, std::string_view what);
-  void expect(char mark);
+  const Token& expect(TokenKind kind, std::string_view what) {
+    if (!peek().is(kind)) failExpecting(what);
+    return take();
+  }
+  void expect(char mark) {
+    if (!accept(mark)) failExpectingMark(mark);
+  }
   void expect(std::string_view word);
   template <class Enum>
   void expectName(std::span<const std::string_view> names, Enum& out) {
@@ -61,26 +68,33 @@ class Cursor {
     return token.is(TokenKind::LineBreak) || token.is('}') || token.is(TokenKind::End);
   }
   bool atStatementEnd() const { return endsStatement(peek()); }
-  void endStatement();
+  void endStatement() {
+    if (!accept(TokenKind::LineBreak) && !atStatementEnd()) failExpecting("the end of the line");
+  }
   /// Moves to the end of the statement.
   void skipStatement();
+  /// The same, but it stops at an opening brace too.
+  void skipToBreakOrBrace();
 
   /// How a message quotes `token`.
-  std::string describe(const Token& token) const;
+  [[gnu::noinline]] std::string describe(const Token& token) const;
   template <class... Arguments>
-  [[noreturn, gnu::cold]] void fail(const Token& token, fmt::format_string<Arguments...> cause,
-                                    Arguments&&... arguments) const {
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(const Token& token,
+                                                   fmt::format_string<Arguments...> cause,
+                                                   Arguments&&... arguments) const {
     failWith(token, fmt::format(cause, std::forward<Arguments>(arguments)...));
   }
-  [[noreturn]] void failExpecting(std::string_view what) const;
+  [[noreturn, gnu::noinline]] void failExpecting(std::string_view what) const;
 
  private:
   bool advanceIf(bool matches) {
     next_ += matches;
     return matches;
   }
+  [[noreturn, gnu::noinline]] void failExpectingMark(char mark) const;
   std::optional<size_t> findName(std::span<const std::string_view> names) const;
-  [[noreturn]] void failExpectingOneOf(std::span<const std::string_view> names) const;
+  [[noreturn, gnu::noinline]] void failExpectingOneOf(
+      std::span<const std::string_view> names) const;
   [[noreturn]] void failWith(const Token& token, const std::string& cause) const;
 
   const SourceText& source_;

@@ -3,11 +3,38 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cstring>
+#include <utility>
 
 #include "tenon/ir/text/syntax.h"
 
 namespace tenon::text {
 namespace {
+
+constexpr size_t kLongestKey = 7;
+
+/// `bytes` starts with the spelling. No key is 0.
+constexpr uint64_t keyOfShort(uint64_t bytes, size_t size) {
+  static_assert(std::endian::native == std::endian::little);
+  return (bytes & ((uint64_t{1} << 8 * size) - 1)) | (size + 1) << 8 * kLongestKey;
+}
+
+/// What a byte is when a token starts with it. A name goes on over the last two kinds.
+enum class Start : uint8_t { Other, Mark, Letter, DigitOrDot };
+constexpr auto kStarts = [] {
+  std::array<Start, 256> starts{};
+  for (char c = ' '; c <= '~'; ++c) {
+    if (isNameCharacter(c)) starts[c] = isDigit(c) || c == '.' ? Start::DigitOrDot : Start::Letter;
+  }
+  for (const char mark : std::string_view("([{},:=+*&")) starts[mark] = Start::Mark;
+  return starts;
+}();
+
+bool isNameByte(char c) { return kStarts[static_cast<uint8_t>(c)] >= Start::Letter; }
+const char* endOfName(const char* at) {
+  while (isNameByte(*at)) ++at;
+  return at;
+}
 
 class Lexer {
  public:
@@ -19,27 +46,47 @@ class Lexer {
         lineStart_(next_),
         start_(next_) {}
 
-  std::vector<Token> run() {
+  /// The loop itself takes the commonest tokens, with its position in registers.
+  [[gnu::flatten]] std::vector<Token> run() {
     tokens_.reserve(source_.text().size() / 3 + 3);
     add(TokenKind::LineBreak);
-    while ((start_ = next_) < end_) scanToken();
+    for (const char* at = next_;;) {
+      while (*at == ' ') ++at;
+      const Start start = kStarts[static_cast<uint8_t>(*at)];
+      const bool hasSigil = *at == '%' && isNameByte(at[1]);
+      if (start == Start::Mark) {
+        addAt(at, static_cast<TokenKind>(*at), {});
+        ++at;
+      } else if (hasSigil || start == Start::Letter) {
+        const char* first = at + (hasSigil ? 1 : 0);
+        const char* last = endOfName(first + 1);
+        addAt(at, hasSigil ? TokenKind::Variable : TokenKind::Word,
+              names_.internPadded({first, last}));
+        at = last;
+      } else {
+        start_ = next_ = at;
+        if (at >= end_) break;
+        scanToken();
+        at = next_;
+      }
+    }
     if (!tokens_.back().is(TokenKind::LineBreak)) add(TokenKind::LineBreak);
     add(TokenKind::End);
     return std::move(tokens_);
   }
 
  private:
-  [[noreturn]] void fail(const char* position, const std::string& cause) const {
+  [[noreturn, gnu::noinline]] void fail(const char* position, const std::string& cause) const {
     throw source_.errorAt(position, cause);
   }
-  void add(TokenKind kind, Name name = {}) {
-    tokens_.push_back({kind, name, line_, static_cast<uint32_t>(start_ - lineStart_ + 1)});
+  void addAt(const char* start, TokenKind kind, Name name) {
+    tokens_.push_back({kind, name, line_, static_cast<uint32_t>(start - lineStart_ + 1)});
   }
+  void add(TokenKind kind, Name name = {}) { addAt(start_, kind, name); }
   void addMark() { add(static_cast<TokenKind>(*start_)); }
 
   void scanToken() {
     switch (const char first = *next_++) {
-      case ' ':
       case '\t':
       case '\r': return;
       case '\n': return endLine();
@@ -56,16 +103,6 @@ class Lexer {
         if (*next_ != '>') return addMark();
         ++next_;
         return add(TokenKind::Arrow);
-      case '(':
-      case '[':
-      case '{':
-      case '}':
-      case ',':
-      case ':':
-      case '=':
-      case '+':
-      case '*':
-      case '&': return addMark();
       case ';':
       case '/': fail(start_, fmt::format("unexpected '{}'; a comment starts with '#'", first));
       default: return scanOther(first);
@@ -95,12 +132,12 @@ class Lexer {
   }
 
   Name scanPlain(const char* from) {
-    while (isNameCharacter(*next_)) ++next_;
-    return names_.intern({from, next_});
+    next_ = endOfName(next_);
+    return names_.internPadded({from, next_});
   }
 
   void scanNumber() {
-    while (isNameCharacter(*next_)) ++next_;
+    next_ = endOfName(next_);
     const bool hasExponent = (next_[-1] == 'e' || next_[-1] == 'E') && start_[1] != 'x';
     if (hasExponent && (*next_ == '+' || *next_ == '-')) ++next_;
     add(TokenKind::Number, scanPlain(start_));
@@ -112,7 +149,7 @@ class Lexer {
     return scanPlain(next_);
   }
 
-  Name scanQuoted(char quote) {
+  [[gnu::noinline]] Name scanQuoted(char quote) {
     std::string bytes;
     while (*next_ != quote) {
       if (next_ >= end_ || *next_ == '\n') fail(start_, "the closing quote is missing");
@@ -159,21 +196,43 @@ NameTable::NameTable() : slots_(512) {
   for (const OpcodeInfo& opcode : kOpcodes) intern(opcode.text);
 }
 
-Name& NameTable::slotOf(std::string_view spelling) {
+inline NameTable::Slot& NameTable::slotOf(uint64_t key, std::string_view spelling) {
   const size_t mask = slots_.size() - 1;
-  size_t slot = std::hash<std::string_view>()(spelling) & mask;
-  while (slots_[slot] && spellings_[slots_[slot]] != spelling) slot = (slot + 1) & mask;
-  return slots_[slot];
+  for (size_t index = (key ^ key >> 29) * kGoldenRatio >> 32;; ++index) {
+    Slot& slot = slots_[index & mask];
+    const bool matches =
+        slot.key == key && (spelling.size() <= kLongestKey || spellings_[slot.name] == spelling);
+    if (matches || !slot.name) return slot;
+  }
 }
 
-Name NameTable::intern(std::string_view spelling) {
+[[gnu::noinline]] Name NameTable::add(uint64_t key, std::string_view spelling) {
   if (size() * 2 >= slots_.size()) {
-    slots_.assign(slots_.size() * 4, Name());
-    for (const Name name : spellings_.ids()) slotOf(spellings_[name]) = name;
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.size() * 4))) {
+      if (old.name) slotOf(old.key, spellings_[old.name]) = old;
+    }
   }
-  Name& slot = slotOf(spelling);
-  if (!slot) slot = spellings_.add(spelling);
-  return slot;
+  return (slotOf(key, spelling) = {key, spellings_.add(spelling)}).name;
+}
+
+[[gnu::noinline]] Name NameTable::intern(std::string_view spelling) {
+  uint64_t key = std::hash<std::string_view>()(spelling) | uint64_t{1} << 63;
+  if (spelling.size() <= kLongestKey) {
+    uint64_t bytes = 0;
+    std::ranges::copy(spelling, reinterpret_cast<char*>(&bytes));
+    key = keyOfShort(bytes, spelling.size());
+  }
+  const Name name = slotOf(key, spelling).name;
+  return name ? name : add(key, spelling);
+}
+
+inline Name NameTable::internPadded(std::string_view spelling) {
+  if (spelling.size() > kLongestKey) return intern(spelling);
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, spelling.data(), sizeof bytes);
+  const uint64_t key = keyOfShort(bytes, spelling.size());
+  const Name name = slotOf(key, spelling).name;
+  return name ? name : add(key, spelling);
 }
 
 Name NameTable::internCopy(std::string spelling) {

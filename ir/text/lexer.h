@@ -47,15 +47,23 @@ class NameTable {
 
   /// `spelling` must outlive the table.
   Name intern(std::string_view spelling);
+  /// The same but quicker, if 8 bytes can be read at the start of `spelling`.
+  Name internPadded(std::string_view spelling);
   Name internCopy(std::string spelling);
   std::string_view operator[](Name name) const { return spellings_[name]; }
   size_t size() const { return spellings_.size(); }
 
  private:
-  Name& slotOf(std::string_view spelling);
+  struct Slot {
+    uint64_t key = 0;  ///< A short spelling itself, with its length; else a hash.
+    Name name;
+  };
+
+  Slot& slotOf(uint64_t key, std::string_view spelling);
+  Name add(uint64_t key, std::string_view spelling);
 
   IdVector<Name, std::string_view> spellings_;
-  std::vector<Name> slots_;  ///< Open addressing; at most half full.
+  std::vector<Slot> slots_;  ///< Open addressing; at most half full.
   std::deque<std::string> copies_;
 };
 

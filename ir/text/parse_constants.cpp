@@ -1,4 +1,6 @@
 // Reads literals, and the integer expressions that give sizes and offsets.
+#include <charconv>
+
 #include "tenon/ir/text/numbers.h"
 #include "tenon/ir/text/parser.h"
 #include "tenon/ir/text/syntax.h"
@@ -7,21 +9,11 @@
 namespace tenon::text {
 namespace {
 
-constexpr auto kLiteralWords =
-    names("true", "false", "null", "undef", "inf", "nan", "bits", "sizeof", "alignof", "offsetof");
 constexpr uint32_t kLargestAlignment = 1U << 30;
 
 bool isOperator(const Token& token) { return token.is('+') || token.is('-') || token.is('*'); }
 
 }  // namespace
-
-bool Parser::startsLiteral(const Token& token) const {
-  if (token.is(TokenKind::Word)) {
-    return std::find(kLiteralWords.begin(), kLiteralWords.end(), spelling(token)) !=
-           kLiteralWords.end();
-  }
-  return token.is(TokenKind::Number) || token.is(TokenKind::Character) || token.is('-');
-}
 
 WideInt Parser::naturalOf(const Token& token) const {
   auto natural = parseNatural(spelling(token));
@@ -137,6 +129,24 @@ Literal Parser::parseLiteral(bool standsAlone) {
   const Token& digits = expect(TokenKind::Number, "a bit pattern");
   expect(')');
   return {Bits, false, &digits};
+}
+
+std::optional<uint64_t> Parser::plainBitsOf(const Literal& literal, Type type) const {
+  if (literal.form != Literal::Form::Number || type.bits() > 64) return std::nullopt;
+  const std::string_view digits = spelling(*literal.token);
+  const auto reads = [&](auto& number) {
+    const char* end = digits.data() + digits.size();
+    const auto [stop, error] = std::from_chars(digits.data(), end, number);
+    return stop == end && error == std::errc();
+  };
+  if (double number = 0; type == kF64 && reads(number)) {
+    return std::bit_cast<uint64_t>(literal.isNegative ? -number : number);
+  }
+  if (uint64_t number = 0;
+      type.isInteger() && reads(number) && fitsUnsigned(number, type.bits() - 1)) {
+    return literal.isNegative ? -number : number;
+  }
+  return std::nullopt;
 }
 
 WideInt Parser::bitsOf(const Literal& literal, Type type) const {

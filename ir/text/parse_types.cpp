@@ -33,12 +33,32 @@ void addReferences(Shape& outer, const Shape& inner, uint64_t offset) {
   outer.lastReferenceBytes = (continues ? outer.lastReferenceBytes : 0) + inner.lastReferenceBytes;
 }
 
+constexpr auto kLiteralWords =
+    names("true", "false", "null", "undef", "inf", "nan", "bits", "sizeof", "alignof", "offsetof");
+
 uint64_t largestObject(Type pointer) { return lowMask(pointer == kI32 ? 31 : 47); }
+
+Type scalarSpelled(std::string_view word, Type pointer) {
+  if (word == "ptr") return pointer;
+  if (word == "ref") return Type::reference(pointer.bits());
+  if (word.size() < 2 || (word[0] != 'i' && word[0] != 'f')) return kVoid;
+  unsigned bits = 0;
+  const char* end = word.data() + word.size();
+  if (std::from_chars(word.data() + 1, end, bits).ptr != end) return kVoid;
+  if (word[0] == 'i') return bits <= Type::kMaxIntegerBits ? Type::integer(bits) : kVoid;
+  const bool exists = bits == 16 || bits == 32 || bits == 64 || bits == 80 || bits == 128;
+  return exists ? Type::floating(bits) : kVoid;
+}
 
 }  // namespace
 
 Parser::Parser(const SourceText& source, Module& module)
-    : Cursor(source, module), module_(module), globals_(nameCount()), namedShapes_(nameCount()) {}
+    : Cursor(source, module), module_(module), globals_(nameCount()), words_(nameCount()) {
+  for (const Name name : words_.ids()) {
+    words_[name].scalar = scalarSpelled(spelling(name), module.pointerType);
+    words_[name].startsLiteral = std::ranges::count(kLiteralWords, spelling(name)) != 0;
+  }
+}
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(parser) {
   if (++parser.depth_ > kNestingLimit) {
@@ -51,25 +71,6 @@ const Global& Parser::parseGlobal() {
   const Global& global = globalNamed(name);
   if (!global.symbol) fail(name, "{} is neither defined nor declared in this file", describe(name));
   return global;
-}
-
-Type Parser::scalarNamed(const Token& token) const {
-  if (!token.is(TokenKind::Word)) return kVoid;
-  const std::string_view word = spelling(token);
-  if (word == "ptr") return module_.pointerType;
-  if (word == "ref") return module_.referenceType();
-  if (word.size() < 2 || (word[0] != 'i' && word[0] != 'f')) return kVoid;
-  unsigned bits = 0;
-  const char* end = word.data() + word.size();
-  if (std::from_chars(word.data() + 1, end, bits).ptr != end) return kVoid;
-  if (word[0] == 'i') return bits <= Type::kMaxIntegerBits ? Type::integer(bits) : kVoid;
-  const bool exists = bits == 16 || bits == 32 || bits == 64 || bits == 80 || bits == 128;
-  return exists ? Type::floating(bits) : kVoid;
-}
-
-bool Parser::startsShape(const Token& token) const {
-  if (!token.is(TokenKind::Word)) return token.is('[');
-  return namedShapes_[token.name] != nullptr || !scalarNamed(token).isVoid();
 }
 
 Type Parser::parseScalar() {
@@ -92,7 +93,7 @@ void Parser::checkSize(const Token& token, uint64_t count, uint64_t bytes) const
 const Shape& Parser::parseShape() {
   const Nesting nesting(*this);
   const Token& start = peek();
-  if (start.is(TokenKind::Word) && namedShapes_[start.name]) return *namedShapes_[take().name];
+  if (start.is(TokenKind::Word) && words_[start.name].shape) return *words_[take().name].shape;
   if (!accept('[')) {
     const Type type = parseScalar();
     const uint32_t alignment = naturalAlignment(type, module_.pointerType);
@@ -138,7 +139,7 @@ void Parser::defineType(const Token& name, Shape shape) {
     const auto bytes = static_cast<uint32_t>(shape.bytes);
     shape.aggregate = module_.aggregates.add({bytes, shape.alignment, shape.fields});
   }
-  namedShapes_[name.name] = &shapes_.emplace_back(std::move(shape));
+  words_[name.name].shape = &shapes_.emplace_back(std::move(shape));
 }
 
 void Parser::parseRecord(bool isUnion) {
@@ -199,7 +200,7 @@ void Parser::parseLayout() {
 Parameter Parser::parseParameter() {
   const Token& start = peek();
   Parameter parameter;
-  if (start.is(TokenKind::Word) && namedShapes_[start.name]) {
+  if (start.is(TokenKind::Word) && words_[start.name].shape) {
     const Shape& shape = parseShape();
     parameter = {.type = module_.pointerType,
                  .passing = Passing::Struct,

@@ -74,8 +74,15 @@ class Parser : public Cursor {
   // Types: parse_types.cpp.
 
   /// Void unless `token` names a scalar type.
-  Type scalarNamed(const Token& token) const;
-  bool startsShape(const Token& token) const;
+  Type scalarNamed(const Token& token) const {
+    if (!token.is(TokenKind::Word)) return kVoid;
+    const Type type = words_[token.name].scalar;
+    return type.isReference() ? module_.referenceType() : type;
+  }
+  bool startsShape(const Token& token) const {
+    if (!token.is(TokenKind::Word)) return token.is('[');
+    return words_[token.name].shape != nullptr || !words_[token.name].scalar.isVoid();
+  }
   Type parseScalar();
   const Shape& parseShape();
   /// Each of these follows its keyword.
@@ -94,11 +101,16 @@ class Parser : public Cursor {
 
   // Constants: parse_constants.cpp.
 
-  bool startsLiteral(const Token& token) const;
+  bool startsLiteral(const Token& token) const {
+    if (token.is(TokenKind::Word)) return words_[token.name].startsLiteral;
+    return token.is(TokenKind::Number) || token.is(TokenKind::Character) || token.is('-');
+  }
   /// If `standsAlone`, a number does not take an operator after it as part of itself.
-  Literal parseLiteral(bool standsAlone = false);
+  [[gnu::noinline]] Literal parseLiteral(bool standsAlone = false);
+  /// The bits of the commonest literals, which need no arithmetic on wide integers; else nothing.
+  [[gnu::noinline]] std::optional<uint64_t> plainBitsOf(const Literal& literal, Type type) const;
   /// Zero for `undef`.
-  WideInt bitsOf(const Literal& literal, Type type) const;
+  [[gnu::noinline]] WideInt bitsOf(const Literal& literal, Type type) const;
   /// A sum of products.
   int64_t parseInteger();
   /// One number, `sizeof`, `alignof` or `offsetof`, from 0 to `limit`.
@@ -118,10 +130,17 @@ class Parser : public Cursor {
     Parser& parser_;
   };
 
+  /// What a name means when it stands as a word.
+  struct Word {
+    const Shape* shape = nullptr;
+    Type scalar;
+    bool startsLiteral = false;
+  };
+
   const Token& parseTypeName();
   void defineType(const Token& name, Shape shape);
   void checkSize(const Token& token, uint64_t count, uint64_t bytes) const;
-  int64_t parseTerm();
+  [[gnu::noinline]] int64_t parseTerm();
   int64_t parseProduct();
   int64_t parseOffsetOf();
   WideInt naturalOf(const Token& token) const;
@@ -129,7 +148,7 @@ class Parser : public Cursor {
 
   Module& module_;
   IdVector<Name, Global> globals_;
-  IdVector<Name, const Shape*> namedShapes_;
+  IdVector<Name, Word> words_;
   std::deque<Shape> shapes_;
   unsigned depth_ = 0;
 };

@@ -19,7 +19,8 @@ Value BodyReader::readCall(const Token& keyword, bool isTailCall) {
   const Value callee = parseValue(function_->pointerType());
   const Prototype* declared = isDirect ? parser_.globalNamed(name).prototype : nullptr;
 
-  Prototype call = readArguments();
+  Prototype& call = call_;
+  readArguments(call);
   if (parser_.accept("as")) {
     call = parser_.parsePrototype();
   } else if (parser_.accept(TokenKind::Arrow)) {
@@ -44,11 +45,14 @@ Value BodyReader::readCall(const Token& keyword, bool isTailCall) {
   return {};
 }
 
-Prototype BodyReader::readArguments() {
-  Prototype call;
+void BodyReader::readArguments(Prototype& call) {
+  call.parameters.clear();
+  call.results.clear();
+  call.fixedCount = Signature::kNotVariadic;
+  call.convention = ConventionName::Platform;
   arguments_.clear();
   parser_.expect('(');
-  if (parser_.accept(')')) return call;
+  if (parser_.accept(')')) return;
   do {
     if (parser_.acceptEllipsis(call, arguments_.size())) continue;
     Argument argument;
@@ -59,7 +63,6 @@ Prototype BodyReader::readArguments() {
     call.parameters.push_back(isWritten ? argument.written : Parameter{typeOf(argument.operand)});
   } while (parser_.accept(','));
   parser_.expect(')');
-  return call;
 }
 
 void BodyReader::applyPrototype(const Token& callee, const Prototype& declared,

@@ -188,6 +188,7 @@ class ModuleReader : Parser {
         link(take(), {.kind = SymbolKind::Label, .linkage = Linkage::Private, .isDefined = true});
       }
       startsLine = token.is(TokenKind::LineBreak);
+      if (!startsLine && !open.empty()) skipToBreakOrBrace();
     }
   }
 

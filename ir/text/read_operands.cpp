@@ -92,6 +92,10 @@ Value BodyReader::parseNamedValue(bool isAccessed) {
 
 BodyReader::Operand BodyReader::parseOperand(bool isAccessed) {
   Operand operand{&parser_.peek()};
+  if (operand.token->is(TokenKind::Variable)) {
+    operand.value = parseNamedValue(isAccessed);
+    return operand;
+  }
   const Type written = parser_.startsShape(*operand.token) ? parser_.parseScalar() : kVoid;
   if (parser_.startsLiteral(parser_.peek())) {
     operand.literal = parser_.parseLiteral(isAccessed);
@@ -126,6 +130,9 @@ Value BodyReader::valueOf(const Operand& operand, Type wanted) {
                  "nothing shows the type of this constant; write one before it, as in 'i32 1'");
   }
   if (operand.literal.form == Literal::Form::Undefined) return function_->undefined(wanted);
+  if (const auto bits = parser_.plainBitsOf(operand.literal, wanted)) {
+    return function_->constant(wanted, *bits);
+  }
   return function_->constant(wanted, parser_.bitsOf(operand.literal, wanted).words());
 }
 
