@@ -211,9 +211,8 @@ void findParents(Nest& nest) {
 }  // namespace
 
 ScopeId Nest::scopeAt(const Instruction& address) const {
-  const bool isStart = address.is(Opcode::Address) && address.immediate == 0 &&
-                       address.symbol().index < scopesBySymbol.size();
-  return isStart ? scopesBySymbol[address.symbol()] : ScopeId();
+  const bool isStart = address.is(Opcode::Address) && address.immediate == 0;
+  return isStart ? scopeOf(address.symbol()) : ScopeId();
 }
 
 VariableId Nest::variableAt(ScopeId user, const Instruction& address) const {

@@ -68,6 +68,10 @@ struct Nest {
   /// The first function that makes a guaranteed tail call of a function value.
   ScopeId tailCallerOfValue;
 
+  /// None unless the module defined `symbol` as a function.
+  ScopeId scopeOf(SymbolId symbol) const {
+    return symbol.index < scopesBySymbol.size() ? scopesBySymbol[symbol] : ScopeId();
+  }
   /// The function of the module that `address` is the start of, or none.
   ScopeId scopeAt(const Instruction& address) const;
   /// The variable that an operand in `user` points into, or none.

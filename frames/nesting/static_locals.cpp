@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/passes/passes.h"
 
@@ -54,23 +55,18 @@ DirectCalls findDirectCalls(Module& module) {
   const auto nodeOf = [&](SymbolId symbol) {
     return symbol.index < nodes.size() ? nodes[symbol] : BlockId();
   };
+  std::vector<Mention> mentions;
   for (const Definition& definition : module.functions) {
     const Function body = module.bodyOf(definition);
     DirectCalls::Node& node = calls.blocks[nodes[definition.symbol]];
     node.runsOnce = body.runsOnce;
     node.hasLocals = !body.locals.empty();
-    for (const Value value : body.instructions.ids()) {
-      if (!body[value].block) continue;
-      bool isCallee = body[value].is(Opcode::Call);
-      for (const Value operand : body.operands(value)) {
-        const Instruction& source = body[body.resolve(operand)];
-        if (const BlockId named =
-                source.is(Opcode::Address) ? nodeOf(source.symbol()) : BlockId()) {
-          node.callees.push_back({named});
-          calls.blocks[named].isAddressTaken |= !isCallee;
-        }
-        isCallee = false;
-      }
+    mentions.clear();
+    findMentions(body, mentions);
+    for (const auto [symbol, kind] : mentions) {
+      if (!nodeOf(symbol)) continue;
+      node.callees.push_back({nodeOf(symbol)});
+      calls.blocks[nodeOf(symbol)].isAddressTaken |= kind == Mention::Kind::Address;
     }
   }
   module.forEachAddressInData([&](SymbolId symbol) {

@@ -75,7 +75,9 @@ Spot Support::displayEntry(Builder& builder, unsigned depth) {
 Value Support::allocate(Builder& builder, const Extent& extent) {
   if (!allocator_) {
     allocator_ = module_.runtimeSymbol(kClosureAllocator);
-    if (!module_.symbols[allocator_].isDefined && !module_.collectsClosures) {
+    if (const ScopeId own = nest_.scopeOf(allocator_)) {
+      nest_.scopes[own].body.forbidsInlining = true;  // Its calls are what `stats` counts.
+    } else if (!module_.symbols[allocator_].isDefined && !module_.collectsClosures) {
       defineDefaultAllocator();
     }
   }

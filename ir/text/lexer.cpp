@@ -30,6 +30,7 @@ constexpr auto kStarts = [] {
   return starts;
 }();
 
+bool endsLine(char c) { return c == '\n' || c == '\r'; }
 bool isNameByte(char c) { return kStarts[static_cast<uint8_t>(c)] >= Start::Letter; }
 const char* endOfName(const char* at) {
   while (isNameByte(*at)) ++at;
@@ -77,7 +78,7 @@ class Lexer {
 
  private:
   [[noreturn, gnu::noinline]] void fail(const char* position, const std::string& cause) const {
-    throw source_.errorAt(position, cause);
+    throw Error(source_.name(), line_, position - lineStart_ + 1, cause);
   }
   void addAt(const char* start, TokenKind kind, Name name) {
     tokens_.push_back({kind, name, line_, static_cast<uint32_t>(start - lineStart_ + 1)});
@@ -87,10 +88,12 @@ class Lexer {
 
   void scanToken() {
     switch (const char first = *next_++) {
-      case '\t':
-      case '\r': return;
+      case '\t': return;
+      case '\r':
+        if (*next_ == '\n') ++next_;
+        [[fallthrough]];
       case '\n': return endLine();
-      case '#': next_ = std::find(next_, end_, '\n'); return;
+      case '#': next_ = std::find_if(next_, end_, endsLine); return;
       case '%': return add(TokenKind::Variable, scanName());
       case '@': return add(TokenKind::Global, scanName());
       case '"': return add(TokenKind::String, scanQuoted(first));
@@ -123,10 +126,7 @@ class Lexer {
   void endLine() {
     const Token& last = tokens_.back();
     const bool continues = last.is(',') || last.is('=') || last.is('(') || last.is('[');
-    if (!continues && !last.is(TokenKind::LineBreak)) {
-      if (start_[-1] == '\r') --start_;
-      add(TokenKind::LineBreak);
-    }
+    if (!continues && !last.is(TokenKind::LineBreak)) add(TokenKind::LineBreak);
     ++line_;
     lineStart_ = next_;
   }
@@ -152,7 +152,7 @@ class Lexer {
   [[gnu::noinline]] Name scanQuoted(char quote) {
     std::string bytes;
     while (*next_ != quote) {
-      if (next_ >= end_ || *next_ == '\n') fail(start_, "the closing quote is missing");
+      if (next_ >= end_ || endsLine(*next_)) fail(start_, "the closing quote is missing");
       const char c = *next_++;
       bytes += c == '\\' ? scanEscape() : c;
     }

@@ -45,6 +45,7 @@ TEST_P(NestedFunctions, RandomProgramsAgreeWithTheInterpreter) {
     for (const NestingStrategy strategy : kAll) {
       if (escapes && strategy != Auto && strategy != Closure) continue;
       BuildOptions options = under(strategy);
+      options.convention = strategy == Auto || strategy == Lift ? "per-function" : "auto";
       options.isWholeProgram = options.hasStaticLocals = !escapes;
       EXPECT_EQ(outputOf({Input::fromText("random.tn", text)}, options), expected);
     }

@@ -119,6 +119,9 @@ TEST(Text, LineEndsAndAByteOrderMarkDoNotMatter) {
   for (const char c : clean.substr(0, clean.size() - 1))
     messy += c == '\n' ? "\r\n" : std::string(1, c);
   EXPECT_EQ(reprinted(messy, 64, true), reprinted(clean, 64, true));
+  std::erase(messy, '\n');
+  EXPECT_EQ(reprinted(messy, 64, true), reprinted(clean, 64, true));
+  EXPECT_EQ(readingError("# one\r;"), readingError("# one\n;"));
   EXPECT_EQ(readingError("declare\r\n"), readingError("declare\n"));
   EXPECT_EQ(reprinted(""), "tenon 1\n");
 }
