@@ -36,7 +36,7 @@ struct Unit {
   MachineFunction machine;
   RegisterBudget budget;
   std::unique_ptr<Frame> frame;
-  std::vector<BlockId> order;
+  Vector<BlockId> order;
   CodeList code;
 
   const Convention& convention() const { return conventions.ofFunction(*ir); }

@@ -53,7 +53,7 @@ uint64_t Frame::redZoneBytes() const {
 /// Gives the distance from the CFA down to the lowest slot.
 uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
   offsets_.assign(function_.slots.size(), 0);
-  std::vector<SlotId> order;
+  Vector<SlotId> order;
   for (const SlotId slot : function_.slots.ids()) {
     if (slot > kDynamicSlot && isUsed[slot]) order.push_back(slot);
   }

@@ -27,7 +27,7 @@ class Placer {
   enum class Side : uint8_t { Arguments, Results };
 
   Placer(const Signature& signature, const Convention& convention, const Module& module, Side side,
-         std::vector<Piece>& pieces)
+         Vector<Piece>& pieces)
       : convention_(convention),
         module_(module),
         registers_(side == Side::Results ? convention.results : convention.arguments),
@@ -370,7 +370,7 @@ class Placer {
   const Convention& convention_;
   const Module& module_;
   const PerClass<std::vector<Register>>& registers_;
-  std::vector<Piece>& pieces_;
+  Vector<Piece>& pieces_;
   const Type word_;
   const uint32_t fixedCount_;
   const bool isResult_;

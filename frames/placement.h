@@ -2,8 +2,6 @@
 // calls and returns all use it, on every target.
 #pragma once
 
-#include <vector>
-
 #include "tenon/frames/convention.h"
 #include "tenon/ir/function.h"
 
@@ -34,8 +32,8 @@ struct Piece {
 };
 
 struct Placement {
-  std::vector<Piece> arguments;
-  std::vector<Piece> results;
+  Vector<Piece> arguments;
+  Vector<Piece> results;
   /// The end of the last stack argument, as a multiple of the word size.
   uint32_t stackBytes = 0;
   /// How many of the convention's argument registers are taken or skipped.

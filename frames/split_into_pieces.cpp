@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tenon/frames/placement.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/builder.h"
 #include "tenon/ir/edit.h"
 
@@ -51,7 +52,8 @@ class Splitter {
 
   void run() {
     own_.set(function_.signature(), conventions_.ofFunction(function_), *function_.module);
-    const IdRange<Value> originals = function_.instructions.ids();
+    static constexpr OpcodeSet kBoundaries{Opcode::Call, Opcode::Return};
+    const Vector<Value> originals = instructionsWith(function_, kBoundaries);
     const bool isDirect = own_.placement.isDirect;
     if (!isDirect) splitEntry();
     Values returns;

@@ -43,7 +43,7 @@ class StackMapper {
   }
 
   void run(std::span<const LiveReferences> safepoints) {
-    const std::vector<Operation> operations = std::exchange(code_.operations, {});
+    const Vector<Operation> operations = std::exchange(code_.operations, {});
     const auto isOne = [&](const Operation& each) { return isSafepoint(function_, each); };
     if (std::ranges::count_if(operations, isOne) != std::ssize(safepoints)) {
       throw source_.error("internal error: calls were added or dropped after layout");

@@ -7,21 +7,20 @@
 
 namespace tenon {
 
-Value Builder::emit(Instruction instruction) {
+Value Builder::foldOrInsert(Value latest) {
+  if (!mayFold(function_, latest)) return insert(latest);
+  Instruction instruction = function_[latest];
+  function_.instructions.removeLast();
   const Value simpler = fold(*this, instruction);
-  return simpler ? simpler : emitUnfolded(instruction);
+  return simpler ? simpler : insert(function_.create(instruction));
 }
 
 Value Builder::parameter(uint32_t index, Type type) {
-  return emitUnfolded(
-      {.opcode = Opcode::Parameter, .type = type, .immediate = static_cast<int32_t>(index)});
+  return insert(function_.create(
+      {.opcode = Opcode::Parameter, .type = type, .immediate = static_cast<int32_t>(index)}));
 }
 
-Value Builder::phi(Type type) {
-  Instruction instruction{.opcode = Opcode::Phi, .type = type};
-  instruction.setSlice({});
-  return emitUnfolded(instruction);
-}
+Value Builder::phi(Type type) { return insert(function_.placeholder(type)); }
 
 Value Builder::resize(Value operand, Type to, Extension extension) {
   if (to.bits() < typeOf(operand).bits()) return convert(Opcode::Truncate, operand, to);
@@ -33,7 +32,7 @@ Value Builder::call(Value callee, const Signature& signature, std::span<const Va
                     uint8_t flags) {
   const Type type = signature.results.empty() ? kVoid : signature.results[0].type;
   const auto id = static_cast<int32_t>(function_.addSignature(signature).index);
-  const Value value = emitUnfolded({Opcode::Call, flags, type, {}, id});
+  const Value value = insert(function_.create({Opcode::Call, flags, type, {}, id}));
   function_.setCallOperands(value, callee, arguments);
   return value;
 }
@@ -61,7 +60,7 @@ Value Builder::callRuntime(std::string_view name, Type result,
 
 Value Builder::terminate(Opcode opcode, Value operand, std::span<const Edge> edges) {
   function_.setEdges(block_, edges);
-  return emitUnfolded({.opcode = opcode, .operands = {operand}});
+  return insert(function_.create({.opcode = opcode, .operands = {operand}}));
 }
 
 void Builder::jump(BlockId target) { terminate(Opcode::Jump, {}, std::array{Edge{target}}); }

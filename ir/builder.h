@@ -33,12 +33,13 @@ class Builder {
   void setLocation(Location location) { location_ = location; }
 
   /// Folds `instruction`, and inserts it unless a simpler value does its job.
-  Value emit(Instruction instruction);
+  [[gnu::always_inline]] Value emit(const Instruction& instruction) {
+    return foldOrInsert(function_.create(instruction));
+  }
   /// Inserts `instruction` as it is.
   Value emitUnfolded(const Instruction& instruction) {
-    const Value value = function_.create(instruction);
-    function_.insert(value, block_, before_);
-    if (location_.line != 0) function_.setLocation(value, location_);
+    const Value value = insert(function_.create(instruction));
+    function_.unfolded.push_back(value);
     return value;
   }
 
@@ -112,6 +113,13 @@ class Builder {
   void unreachable();
 
  private:
+  Value insert(Value value) {
+    function_.insert(value, block_, before_);
+    if (location_.line != 0) function_.setLocation(value, location_);
+    return value;
+  }
+  /// `latest` is the last that the function has created.
+  Value foldOrInsert(Value latest);
   Value terminate(Opcode opcode, Value operand, std::span<const Edge> edges);
 
   Function& function_;

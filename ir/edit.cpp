@@ -1,7 +1,6 @@
 #include "tenon/ir/edit.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "tenon/ir/builder.h"
 
@@ -48,8 +47,8 @@ void retargetPhis(Function& function, BlockId block, BlockId from, BlockId to) {
 
 void retargetPhis(Function& function, BlockId block, BlockId from, std::span<const BlockId> to) {
   if (to.size() == 1) return retargetPhis(function, block, from, to[0]);
-  std::vector<Value> values;
-  std::vector<BlockId> sources;
+  Vector<Value> values;
+  Vector<BlockId> sources;
   forEachPhi(function, block, [&](Value phi) {
     values.clear();
     sources.clear();

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tenon/ir/analysis/known_bits.h"
+#include "tenon/ir/analysis/scan.h"
 
 namespace tenon {
 namespace {
@@ -25,7 +26,7 @@ bool isSmallOffset(int64_t first, int64_t second) {
 }
 
 bool isAddress(const Instruction& instruction) {
-  return instruction.is(Address) || instruction.is(LocalAddress);
+  return instruction.is(Address) | instruction.is(LocalAddress);
 }
 
 Value displaced(Function& function, Value address, int64_t by) {
@@ -39,8 +40,9 @@ Value displaced(Function& function, Value address, int64_t by) {
 bool mayTakeOffset(const Function& function, const Instruction& access) {
   if (!access.is(Load) && !access.is(Store)) return false;
   const Instruction& address = function[access.operands[0]];
-  return (address.is(Add) || (isAddress(address) && address.immediate != 0)) &&
-         access.access().ordering == Ordering::None;
+  const bool isSum = address.is(Add) & function[operandOrNone(address, 1)].is(Constant);
+  return (isSum | (isAddress(address) & (address.immediate != 0))) &
+         (access.access().ordering == Ordering::None);
 }
 
 void takeOffset(Function& function, Instruction& access) {
@@ -58,18 +60,6 @@ void takeOffset(Function& function, Instruction& access) {
     access.immediate += offset;
     address = displaced(function, address, -int64_t{offset});
   }
-}
-
-/// A quick test that most pure instructions fail: no rule applies to two unrelated values, or to
-/// one and a constant that is not special.
-bool mayFold(const Function& function, const Instruction& instruction) {
-  const Instruction& left = function[instruction.operands[0]];
-  if (left.has(trait::kPure | trait::kFloating) || left.type == kI1) return true;
-  if (infoOf(instruction.opcode).operandCount == 1) return false;
-  const Instruction& right = function[instruction.operands[1]];
-  if (!right.is(Constant)) return right.is(Sub) || &left == &right || instruction.is(FCompare);
-  if (instruction.is(Compare)) return !isEquality(instruction.condition());
-  return !instruction.is(Add) || right.bits() == 0;
 }
 
 /// Each rule gives a simpler value, or none after perhaps rewriting the instruction.
@@ -422,21 +412,36 @@ class Folder {
 
 }  // namespace
 
+/// No rule applies to two unrelated values, or to one and a constant that is not special.
+bool mayFold(const Function& function, Value value) {
+  // What the rules look into on the left of a variable, and of the everyday constants.
+  static constexpr OpcodeSet kTelling{Constant, WideConstant, Undefined,  Alias,
+                                      Sub,      ZeroExtend,   SignExtend, Truncate,
+                                      Bitcast,  FNeg,         ByteSwap,   JoinHalves};
+  static constexpr OpcodeSet kAlwaysTried{Sub, Select, FCompare};
+  const Instruction& instruction = function[value];
+  if (!instruction.has(trait::kPure)) return mayTakeOffset(function, instruction);
+  const Instruction& left = function[instruction.operands[0]];
+  const Instruction& right = function[operandOrNone(instruction, 1)];
+  const bool isEveryday = (instruction.is(Compare) & isEquality(instruction.condition())) |
+                          (instruction.is(Add) & (right.bits() != 0));
+  const bool hasParts = left.has(trait::kPure | trait::kFloating);
+  return kTelling.contains(left.opcode) | kAlwaysTried.contains(instruction.opcode) |
+         (left.type == kI1) | (&left == &right) | right.is(Sub) |
+         (right.is(Constant) & !right.type.isVoid() & (hasParts | !isEveryday));
+}
+
 Value fold(Builder& builder, Instruction& instruction) {
+  if (instruction.has(trait::kPure)) return Folder(builder, instruction).run();
   Function& function = builder.function();
-  if (instruction.has(trait::kPure)) {
-    return mayFold(function, instruction) ? Folder(builder, instruction).run() : Value();
-  }
   if (mayTakeOffset(function, instruction)) takeOffset(function, instruction);
   return {};
 }
 
 bool refold(Builder& builder, Value value) {
   Function& function = builder.function();
+  if (!mayFold(function, value)) return false;
   const Instruction& instruction = function[value];
-  const bool isPure = instruction.has(trait::kPure);
-  if (isPure ? !mayFold(function, instruction) : !mayTakeOffset(function, instruction))
-    return false;
   Instruction copy = instruction;
   builder.insertBefore(value);
   if (const Value simpler = fold(builder, copy)) {

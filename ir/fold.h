@@ -9,6 +9,9 @@
 
 namespace tenon {
 
+/// A quick test that most instructions fail. If this one does, fold() would leave it as it is.
+bool mayFold(const Function& function, Value value);
+
 /// A value that does the job of `instruction`; or none, after perhaps rewriting it in place.
 /// Whatever else that needs is added through `builder`. `instruction` is a copy, not an element of
 /// the function's array, and has no list of operands.

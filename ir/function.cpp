@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tenon/ir/analysis/scan.h"
+
 namespace tenon {
 namespace {
 
@@ -51,7 +53,7 @@ Value Function::internFloating(Opcode opcode, Type type, uint64_t payload, int32
 }
 
 void Function::growFloatingTable() {
-  std::vector<Value> larger(floatingTable_.size() * 4);
+  Vector<Value> larger(floatingTable_.size() * 4);
   const size_t mask = larger.size() - 1;
   for (const Value value : floatingTable_) {
     if (!value) continue;
@@ -70,7 +72,7 @@ Value Function::constant(Type type, uint64_t bits) {
 
 Value Function::constant(Type type, std::span<const uint64_t> words) {
   if (type.bits() <= 64) return constant(type, words.empty() ? 0 : words[0]);
-  std::vector<uint64_t> exact(words.begin(), words.end());
+  Vector<uint64_t> exact(words.begin(), words.end());
   exact.resize(wordCount(type));
   exact.back() &= lowMask((type.bits() - 1) % 64 + 1);
   const Value value = create({.opcode = Opcode::WideConstant, .type = type});
@@ -80,7 +82,7 @@ Value Function::constant(Type type, std::span<const uint64_t> words) {
 
 Value Function::signedConstant(Type type, int64_t value) {
   if (type.bits() <= 64) return constant(type, value);
-  std::vector<uint64_t> words(wordCount(type), value >> 63);
+  Vector<uint64_t> words(wordCount(type), value >> 63);
   words[0] = value;
   return constant(type, words);
 }
@@ -109,9 +111,8 @@ Value Function::placeholder(Type type) {
 
 void Function::remove(Value value) {
   Instruction& instruction = instructions[value];
-  Block& block = blocks[instruction.block];
-  (instruction.previous ? instructions[instruction.previous].next : block.first) = instruction.next;
-  (instruction.next ? instructions[instruction.next].previous : block.last) = instruction.previous;
+  forwardLink(instruction.previous, instruction.block) = instruction.next;
+  backwardLink(instruction.next, instruction.block) = instruction.previous;
   instruction.block = {};
 }
 
@@ -125,8 +126,12 @@ void Function::replace(Value value, Value replacement) {
 void Function::resolveAliases() {
   if (!hasAliases_) return;
   for (const Value value : instructions.ids()) {
-    if (!instructions[value].block) continue;
+    const Instruction& user = instructions[value];
+    const bool usesAlias =
+        anyOperand(user, [&](Value used) { return (*this)[used].is(Opcode::Alias); });
+    if (!(static_cast<bool>(user.block) & (usesAlias | user.has(trait::kList)))) continue;
     for (Value& operand : operands(value)) operand = resolve(operand);
+    unfolded.pushIf(usesAlias, value);
   }
   hasAliases_ = false;
 }

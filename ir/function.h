@@ -9,7 +9,6 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "tenon/ir/instruction.h"
 #include "tenon/ir/module.h"
@@ -138,17 +137,19 @@ class Function {
   // Editing. Builder is the friendlier way to add instructions.
 
   /// Adds an instruction that is in no block yet.
-  Value create(const Instruction& instruction) { return instructions.add(instruction); }
+  [[gnu::always_inline]] Value create(const Instruction& instruction) {
+    return instructions.add(instruction);
+  }
   /// Links `value` into `block` before `before`, or at the end if that is none.
   void insert(Value value, BlockId block, Value before = {}) {
     Instruction& instruction = instructions[value];
-    Value& successorLink = before ? instructions[before].previous : blocks[block].last;
+    Value& successorLink = backwardLink(before, block);
     const Value previous = successorLink;
     instruction.block = block;
     instruction.previous = previous;
     instruction.next = before;
     successorLink = value;
-    (previous ? instructions[previous].next : blocks[block].first) = value;
+    forwardLink(previous, block) = value;
   }
   /// Unlinks `value`; it may be inserted again.
   void remove(Value value);
@@ -176,12 +177,14 @@ class Function {
 
   Module* module;
   SymbolId symbol;
-  Location origin;          ///< In Tenon's own input, for errors.
-  Location sourceLocation;  ///< In the user's source, for line tables.
-  IdVector<Value, Instruction> instructions;
+  Location origin;                                ///< In Tenon's own input, for errors.
+  Location sourceLocation;                        ///< In the user's source, for line tables.
+  SparedVector<Value, Instruction> instructions;  ///< The spare one is a constant.
   IdVector<BlockId, Block> blocks;
   IdVector<LocalId, Local> locals;
-  std::vector<Label> labels;
+  Vector<Label> labels;
+  /// Instructions that folding has not seen as they are now.
+  Vector<Value> unfolded;
   /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
   std::optional<uint64_t> entryCount;
   bool isCold = false;
@@ -226,19 +229,26 @@ class Function {
     return {stored.parameters.in(parameters_), stored.results.in(parameters_), stored.fixedCount,
             stored.convention};
   }
+  /// The link that leads on from `value`, or from the start of `block` if that is none.
+  Value& forwardLink(Value value, BlockId block) {
+    return *std::array{&blocks[block].first, &instructions[value].next}[static_cast<bool>(value)];
+  }
+  Value& backwardLink(Value value, BlockId block) {
+    return value ? instructions[value].previous : blocks[block].last;
+  }
   Value internFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate);
   void growFloatingTable();
 
-  std::vector<Value> operandLists_;
-  std::vector<BlockId> phiBlocks_;
-  std::vector<uint64_t> words_;
-  std::vector<Edge> edges_;
-  std::vector<Parameter> parameters_;
+  Vector<Value> operandLists_;
+  Vector<BlockId> phiBlocks_;
+  Vector<uint64_t> words_;
+  Vector<Edge> edges_;
+  Vector<Parameter> parameters_;
   IdVector<SignatureId, StoredSignature> signatures_;
   IdVector<Value, Location> locations_;
   IdVector<LocalId, std::string> localNames_;
   SignatureId ownSignature_;
-  std::vector<Value> floatingTable_;  ///< Open addressing; at most half full.
+  Vector<Value> floatingTable_;  ///< Open addressing; at most half full.
   uint32_t floatingCount_ = 0;
   bool hasAliases_ = false;
 };

@@ -33,9 +33,7 @@ struct Instruction {
   bool is(Opcode other) const { return opcode == other; }
   bool has(uint8_t traits) const { return (infoOf(opcode).traits & traits) != 0; }
   /// Whether it must run even if its value is unused.
-  bool hasEffect() const {
-    return has(trait::kEffect) || (opcode == Opcode::Load && !access().isPlain());
-  }
+  bool hasEffect() const { return has(trait::kEffect) | (is(Opcode::Load) & !access().isPlain()); }
 
   /// Of a Constant: zero-extended, and sign-extended.
   uint64_t bits() const { return operands[0].index | uint64_t{operands[1].index} << 32; }

@@ -207,7 +207,7 @@ struct Access {
   Ordering ordering : 3;
   uint8_t isNonLocal : 1;  ///< It is a cost of nesting. Only counts and comments care.
 
-  constexpr bool isPlain() const { return !isVolatile && ordering == Ordering::None; }
+  constexpr bool isPlain() const { return (isVolatile == 0) & (ordering == Ordering::None); }
 };
 
 namespace call {

@@ -10,7 +10,7 @@ namespace tenon {
 void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
                        const Allocator& allocator) {
   if (!budget.carriers.empty()) releaseArrivals(function, budget.carriers);
-  const FlowGraph graph(function);
+  const FlowGraph graph(function, FlowGraph::Order::AsNumbered);
   const Positions positions(function);
   Webs webs = buildWebs(function, graph, positions);
   const Allocation allocation =

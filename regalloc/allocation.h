@@ -1,8 +1,6 @@
 // What an allocator decides.
 #pragma once
 
-#include <vector>
-
 #include "tenon/regalloc/occupancy.h"
 #include "tenon/regalloc/webs.h"
 
@@ -22,7 +20,7 @@ struct Allocation {
   /// The register of each web that keeps one throughout. Any other web is in its slot wherever it
   /// has no segment; a constant is then nowhere, and is made again.
   IdVector<VirtualId, Register> wholeRegisters;
-  std::vector<Segment> segments;  ///< By web, then by position.
+  Vector<Segment> segments;  ///< By web, then by position.
   uint32_t pieceCount = 0;
   Occupancy occupancy;
   /// Registers that may be borrowed, where they are free, at no cost.

@@ -35,7 +35,7 @@ class Blame {
   const Homes& homes_;
   Position arrival_;  ///< Where the arguments are defined.
   IdVector<VirtualId, HottestLoad> hottest_;
-  std::vector<Position> pending_;
+  Vector<Position> pending_;
 };
 
 }  // namespace tenon

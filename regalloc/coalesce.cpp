@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/support/sort.h"
 #include "tenon/regalloc/webs.h"
 
 namespace tenon {
@@ -14,8 +15,8 @@ struct Copy {
   VirtualId from;
 };
 
-std::vector<Copy> copiesByFrequency(const MachineFunction& function) {
-  std::vector<Copy> copies;
+Vector<Copy> copiesByFrequency(const MachineFunction& function) {
+  Vector<Copy> copies;
   copies.reserve(function.phiInputPool.size());
   for (const BlockId block : function.blocks.ids()) {
     for (const PhiInput& input : function.phiInputs(block)) {
@@ -28,18 +29,15 @@ std::vector<Copy> copiesByFrequency(const MachineFunction& function) {
       copies.push_back({frequency, input.to, input.from});
     }
   }
-  std::stable_sort(copies.begin(), copies.end(),
-                   [](const Copy& a, const Copy& b) { return a.frequency > b.frequency; });
+  sortBy(copies, [](const Copy& copy) { return greatestFirst(copy.frequency); });
   return copies;
 }
 
 bool overlap(std::span<const Range> many, std::span<const Range> few) {
-  auto candidate = many.begin();
   for (const Range& range : few) {
-    candidate = std::partition_point(candidate, many.end(),
-                                     [&](const Range& other) { return other.end <= range.start; });
-    if (candidate == many.end()) return false;
-    if (candidate->start < range.end) return true;
+    const size_t next = countLeading(many, [&](Range other) { return other.end <= range.start; });
+    if (next == many.size()) return false;
+    if (many[next].start < range.end) return true;
   }
   return false;
 }
@@ -66,6 +64,8 @@ class Coalescer {
     members_[small].next = afterLarge;
   }
 
+  bool isUnfinished(VirtualId web) const { return static_cast<bool>(members_[web].next); }
+
   /// Joins the ranges that touch between blocks, and gathers the members' uses.
   void finish(VirtualId id) {
     Web& web = webs_.all[id];
@@ -85,9 +85,9 @@ class Coalescer {
     do {
       appendTo(scratch_, webs_.usesOf(member));
     } while ((member = nextMember(member)) != id);
-    std::sort(scratch_.begin(), scratch_.end(),
-              [](const Use& a, const Use& b) { return a.position < b.position; });
+    sortBy(scratch_, [](const Use& use) { return use.position; });
     web.uses = appendTo(webs_.uses, scratch_);
+    members_[id].next = {};
   }
 
  private:
@@ -102,13 +102,13 @@ class Coalescer {
 
   /// Merges from the back, in place, after moving to twice the room if need be.
   void mergeRanges(VirtualId into, Slice added) {
-    std::vector<Range>& pool = webs_.ranges;
+    Vector<Range>& pool = webs_.ranges;
     Slice& kept = webs_.all[into].ranges;
     const uint32_t total = kept.count + added.count;
     if (members_[into].rangeRoom < total) {
       const auto first = static_cast<uint32_t>(pool.size());
       members_[into].rangeRoom = total * 2;
-      pool.resize(pool.size() + members_[into].rangeRoom);
+      pool.resizeUnset(pool.size() + members_[into].rangeRoom);
       std::copy_n(pool.begin() + kept.first, kept.count, pool.begin() + first);
       kept.first = first;
     }
@@ -123,7 +123,7 @@ class Coalescer {
 
   Webs& webs_;
   IdVector<VirtualId, Member> members_;
-  std::vector<Use> scratch_;
+  Vector<Use> scratch_;
 };
 
 void addAffinity(Webs& webs, VirtualId web, VirtualId other, float frequency) {
@@ -134,7 +134,7 @@ void addAffinity(Webs& webs, VirtualId web, VirtualId other, float frequency) {
 }  // namespace
 
 void coalescePhis(const MachineFunction& function, Webs& webs) {
-  const std::vector<Copy> copies = copiesByFrequency(function);
+  const Vector<Copy> copies = copiesByFrequency(function);
   if (copies.empty()) return;
   Coalescer coalescer(webs);
   // After a longjmp, a value must still be in its slot even though it had died in between.
@@ -143,13 +143,11 @@ void coalescePhis(const MachineFunction& function, Webs& webs) {
       coalescer.tryToMerge(coalescer.find(copy.to), coalescer.find(copy.from));
     }
   }
-  for (const VirtualId value : webs.all.ids()) {
-    webs.webOf[value] = coalescer.find(value);
-    if (webs.webOf[value] == value && webs.all[value].hasSeveralValues) coalescer.finish(value);
-  }
   for (const Copy& copy : copies) {
+    for (const VirtualId value : {copy.to, copy.from}) webs.webOf[value] = coalescer.find(value);
     const VirtualId to = webs.webOf[copy.to];
     const VirtualId from = webs.webOf[copy.from];
+    if (coalescer.isUnfinished(to)) coalescer.finish(to);
     if (to == from) continue;
     addAffinity(webs, to, from, copy.frequency);
     addAffinity(webs, from, to, copy.frequency);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <queue>
 
+#include "tenon/ir/support/sort.h"
+
 namespace tenon {
 
 Homes::Homes(MachineFunction& function, const Positions& positions, const Webs& webs,
@@ -14,24 +16,22 @@ Homes::Homes(MachineFunction& function, const Positions& positions, const Webs& 
     if (segments.count++ == 0) segments.first = i;
   }
   for (const VirtualId web : webs.byStart) {
-    if (allocation.wholeRegisters[web] || webs.webOf[web] != web) continue;
-    splitWebs_.push_back(web);
+    splitWebs_.pushIf(!allocation.wholeRegisters[web] & (webs.webOf[web] == web), web);
+  }
+  for (const VirtualId web : splitWebs_) {
     const auto ranges = webs.rangesOf(web);
     homes_[web].crossesCall = std::any_of(ranges.begin(), ranges.end(), [&](Range range) {
       return positions.callsAcross(range) > 0;
     });
   }
-  std::sort(splitWebs_.begin(), splitWebs_.end(), [&](VirtualId a, VirtualId b) {
-    return std::pair(webs.rangesOf(a).front().start, a) <
-           std::pair(webs.rangesOf(b).front().start, b);
-  });
+  sortBy(splitWebs_, [&](VirtualId web) { return webs.rangesOf(web).front().start; });
   assignSlots(function, webs);
 }
 
 void Homes::assignSlots(MachineFunction& function, const Webs& webs) {
   using Lease = std::pair<Position, SlotId>;
   // By the logarithm of the size; the lease that ends first is on top.
-  std::array<std::priority_queue<Lease, std::vector<Lease>, std::greater<>>, 5> leases;
+  std::array<std::priority_queue<Lease, Vector<Lease>, std::greater<>>, 5> leases;
   for (const VirtualId web : splitWebs_) {
     const Virtual& value = function.virtuals[web];
     if (value.isConstant) continue;
@@ -52,10 +52,10 @@ void Homes::assignSlots(MachineFunction& function, const Webs& webs) {
 
 const Segment* Homes::segmentAt(VirtualId web, Position position) const {
   const auto segments = segmentsOf(web);
-  const auto found =
-      std::partition_point(segments.begin(), segments.end(),
-                           [&](const Segment& segment) { return segment.range.end <= position; });
-  return found != segments.end() && found->range.start <= position ? &*found : nullptr;
+  const size_t next =
+      countLeading(segments, [&](const Segment& segment) { return segment.range.end <= position; });
+  return next != segments.size() && segments[next].range.start <= position ? &segments[next]
+                                                                           : nullptr;
 }
 
 }  // namespace tenon

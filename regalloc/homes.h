@@ -20,9 +20,9 @@ class Homes {
   /// Null where the web is in no register, and for one that keeps a register throughout.
   const Segment* segmentAt(VirtualId web, Position position) const;
   Storage placeAt(VirtualId web, Position position) const {
-    if (const Register whole = allocation_.wholeRegisters[web]) return {whole};
-    const Segment* segment = segmentAt(web, position);
-    return segment != nullptr ? Storage{segment->reg} : slotOf(web);
+    Register reg = allocation_.wholeRegisters[web];
+    if (const Segment* segment = reg ? nullptr : segmentAt(web, position)) reg = segment->reg;
+    return {reg, choose(!reg, homes_[web].slot, SlotId())};
   }
   Storage slotOf(VirtualId web) const { return {{}, homes_[web].slot}; }
   /// Only of a split web.
@@ -38,7 +38,7 @@ class Homes {
 
   const Allocation& allocation_;
   IdVector<VirtualId, Home> homes_;
-  std::vector<VirtualId> splitWebs_;
+  Vector<VirtualId> splitWebs_;
 };
 
 }  // namespace tenon

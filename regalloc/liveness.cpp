@@ -9,7 +9,6 @@
 namespace tenon {
 namespace {
 
-constexpr unsigned bitOf(Role role) { return 1U << static_cast<unsigned>(role); }
 constexpr unsigned kPlainReads =
     bitOf(Role::Use) | bitOf(Role::Foldable) | bitOf(Role::Base) | bitOf(Role::Index);
 constexpr unsigned kRegisterRoles =
@@ -35,20 +34,24 @@ class Liveness {
     collectUses();
     webs_.byStart.resize(definitions_);
     linkPhiInputs();
-    for (const VirtualId value : webs_.byStart) findRanges(value);
+    for (const VirtualId value : findLocalRanges()) findRanges(value);
     return std::move(webs_);
   }
 
  private:
   static constexpr uint32_t kNoInput = UINT32_MAX;
   struct ValueFacts {
-    Position phiPosition = UINT32_MAX;  ///< Where it is defined, if by a phi.
+    Position definition = UINT32_MAX;
+    Position end = 0;  ///< One past the last position that an operand needs.
     uint32_t firstPhiInput = kNoInput;
   };
-  /// Each holds the latest value found to be live there.
+  static constexpr Position kToTheEnd = UINT32_MAX;
   struct BlockMarks {
-    VirtualId liveIn;
-    VirtualId liveOut;
+    VirtualId value;     ///< The latest found to be live there,
+    Position until = 0;  ///< and how far.
+    /// For a loop's header, where the loop ends: as a position, and as a block.
+    Position loopEnd = 0;
+    uint32_t end = 0;
   };
 
   void reserveUses() {
@@ -58,16 +61,19 @@ class Liveness {
     uint32_t total = 0;
     for (Web& web : webs_.all) total += std::exchange(web.uses, {total, 0}).count;
     webs_.uses.reserve(total * 3 / 2);
-    webs_.uses.resize(total);
+    webs_.uses.resizeUnset(total);
   }
 
   void collectUses() {
     uint32_t index = 0;
     for (const BlockId block : function_.blocks.ids()) {
+      const BlockId loopEnd = function_.blocks[block].loopEnd;
+      marks_[block].end = choose(static_cast<bool>(loopEnd), loopEnd, block).index;
+      if (loopEnd) marks_[block].loopEnd = positions_.rangeOf(BlockId(loopEnd.index - 1)).end;
       VirtualId latestPhi;
       for (const PhiInput& input : function_.phiInputs(block)) {
         if (std::exchange(latestPhi, input.to) != input.to) {
-          values_[input.to].phiPosition = readPosition(index);
+          values_[input.to].definition = readPosition(index);
           webs_.byStart[definitions_++] = input.to;
         }
       }
@@ -78,42 +84,59 @@ class Liveness {
     }
   }
 
+  bool hasUses(const Operand& operand) const {
+    return operand.value && function_.virtuals[operand.value].isDefined;
+  }
+
   void collectOperands(const MachineInstruction& instruction, uint32_t index, float frequency) {
-    const auto operands = function_.operands(instruction);
-    // A tied or early result takes its register before the other operands have been read.
-    VirtualId tied;
     unsigned roles = 0;
-    for (const Operand& operand : operands) {
-      tied = operand.role == Role::Tied ? operand.value : tied;
-      roles |= bitOf(operand.role);
+    for (const Operand& operand : function_.operands(instruction)) {
+      const unsigned role = bitOf(operand.role);
+      roles |= role;
+      if (!hasUses(operand)) continue;
+      const bool isWrite = isDefinition(operand.role);
+      const bool isConstant = function_.virtuals[operand.value].isConstant;
+      const Position position = readPosition(index) + isWrite;
+      Slice& uses = webs_.all[operand.value].uses;
+      Use& use = webs_.uses[uses.first + uses.count++];
+      use.position = position;
+      use.frequency = frequency;
+      use.role = operand.role;
+      use.fixed = operand.reg;
+      use.isLate = use.isTied = false;
+      use.needsRegister = (role & (isConstant ? kPlainReads : kRegisterRoles)) != 0;
+      ValueFacts& facts = values_[operand.value];
+      facts.definition = std::min(facts.definition, position);
+      facts.end = std::max(facts.end, position + 1);
+      webs_.byStart[definitions_] = operand.value;
+      definitions_ += isWrite;
     }
+    if (roles & (bitOf(Role::Tied) | bitOf(Role::EarlyDef))) amendUses(instruction, roles);
+  }
+
+  /// A tied or early result takes its register before the other operands have been read.
+  void amendUses(const MachineInstruction& instruction, unsigned roles) {
+    const auto operands = function_.operands(instruction);
+    VirtualId tied;
+    for (const Operand& operand : operands)
+      tied = choose(operand.role == Role::Tied, operand.value, tied);
     const bool hasTied = (roles & bitOf(Role::Tied)) != 0;
     const bool writesEarly = (roles & bitOf(Role::EarlyDef)) != 0;
     const bool commutes = !writesEarly && mayCommute(function_, instruction);
-
-    for (const Operand& operand : operands) {
-      if (!operand.value) continue;
-      const Virtual& value = function_.virtuals[operand.value];
-      if (!value.isDefined) continue;
-      // Roles are too mixed for a branch predictor, so this is all arithmetic.
-      const unsigned role = bitOf(operand.role);
-      const bool isWrite = isDefinition(operand.role);
-      const bool isFirst = &operand == operands.data();
-      const bool isTied = (role == bitOf(Role::Tied)) | (hasTied & isFirst) |
-                          (commutes & (role == bitOf(Role::Foldable)));
-      const bool outlastsWrite = writesEarly | (hasTied & !isTied & (tied != operand.value));
-      const Use use{
-          .position = readPosition(index) + isWrite,
-          .frequency = frequency,
-          .role = operand.role,
-          .fixed = operand.reg,
-          .isLate = static_cast<bool>(((role & kPlainReads) != 0) & outlastsWrite),
-          .needsRegister = (role & (value.isConstant ? kPlainReads : kRegisterRoles)) != 0,
-          .isTied = isTied};
-      webs_.byStart[definitions_] = operand.value;
-      definitions_ += isWrite;
+    // Backwards, so that each operand's use is the latest of its value.
+    for (size_t i = operands.size(); i-- > 0;) {
+      const Operand& operand = operands[i];
+      if (!hasUses(operand)) continue;
       Slice& uses = webs_.all[operand.value].uses;
-      webs_.uses[uses.first + uses.count++] = use;
+      Use& use = webs_.uses[uses.first + --uses.count];
+      use.isTied = (operand.role == Role::Tied) | (hasTied & (i == 0)) |
+                   (commutes & (operand.role == Role::Foldable));
+      const bool outlastsWrite = writesEarly | (!use.isTied & (tied != operand.value));
+      use.isLate = ((bitOf(operand.role) & kPlainReads) != 0) & outlastsWrite;
+      values_[operand.value].end = std::max(values_[operand.value].end, use.extent().end);
+    }
+    for (const Operand& operand : operands) {
+      if (hasUses(operand)) ++webs_.all[operand.value].uses.count;
     }
   }
 
@@ -124,31 +147,25 @@ class Liveness {
     }
   }
 
-  Position definitionOf(VirtualId value) const {
-    const auto uses = webs_.usesOf(value);
-    return std::min(values_[value].phiPosition, uses.empty() ? UINT32_MAX : uses.front().position);
-  }
-
-  /// One past the last position that `uses` need. Those of one instruction come in any order.
-  static Position endOf(std::span<const Use> uses, Position atLeast) {
-    Position end = atLeast;
-    for (auto use = uses.rbegin(); use != uses.rend() && use->position + 2 > end; ++use) {
-      end = std::max(end, use->extent().end);
+  /// Most values live in one block, and have one range. Gives the others.
+  Vector<VirtualId> findLocalRanges() {
+    Vector<VirtualId> others;
+    for (const VirtualId value : webs_.byStart) {
+      const auto [definition, lastEnd, firstPhiInput] = values_[value];
+      const Position end = std::max(lastEnd, definition + 1);
+      const bool isLocal = (firstPhiInput == kNoInput) &
+                           (positions_.blockAt(end - 1) == positions_.blockAt(definition));
+      webs_.all[value].ranges = {static_cast<uint32_t>(webs_.ranges.size()), 1};
+      webs_.ranges.pushIf(isLocal, {definition, end});
+      others.pushIf(!isLocal, value);
     }
-    return end;
+    return others;
   }
 
   void findRanges(VirtualId value) {
-    const auto uses = webs_.usesOf(value);
-    const Position definition = definitionOf(value);
-    const BlockId home = positions_.blockAt(definition);
+    const BlockId home = positions_.blockAt(values_[value].definition);
     const auto first = static_cast<uint32_t>(webs_.ranges.size());
-    if (values_[value].firstPhiInput == kNoInput &&
-        (uses.empty() || positions_.blockAt(uses.back().position) == home)) {
-      webs_.ranges.push_back({definition, endOf(uses, definition + 1)});
-    } else {
-      addRanges(value, home, markLiveBlocks(value, home));
-    }
+    addRanges(value, home, markLiveBlocks(value, home));
     webs_.all[value].ranges = {first, static_cast<uint32_t>(webs_.ranges.size() - first)};
   }
 
@@ -164,60 +181,52 @@ class Liveness {
 
   /// Gives the last block in which `value` is live.
   BlockId markLiveBlocks(VirtualId value, BlockId home) {
-    BlockId last = home;
-    const auto markLiveIn = [&](BlockId block) {
+    uint32_t last = home.index;
+    pending_.clear();
+    const auto markLive = [&](BlockId block, Position until) {
       block = outermostLoopAfter(home, block);
-      if (marks_[block].liveIn == value) return;
-      marks_[block].liveIn = value;
+      BlockMarks& marks = marks_[block];
+      const bool isNew = std::exchange(marks.value, value) != value;
+      marks.until = std::max(marks.until * !isNew, until);
       liveBlocks_[block.index / 64] |= 1ULL << block.index % 64;
-      last = std::max(last, block);
-      if (block != home) pending_.push_back(block);
+      last = std::max(last, block.index);
+      pending_.pushIf(isNew, block);
     };
-    const auto markLiveOut = [&](BlockId block) {
-      marks_[block].liveOut = value;
-      markLiveIn(block);
-    };
-    markLiveIn(home);
-    for (const Use& use : webs_.usesOf(value)) markLiveIn(positions_.blockAt(use.position));
-    for (uint32_t i = values_[value].firstPhiInput; i != kNoInput; i = nextPhiInput_[i]) {
-      markLiveOut(function_.phiInputPool[i].predecessor);
+    markLive(home, values_[value].definition + 1);
+    for (const Use& use : webs_.usesOf(value)) {
+      markLive(positions_.blockAt(use.position), use.extent().end);
     }
-    while (!pending_.empty()) {
-      const BlockId block = pending_.back();
-      pending_.pop_back();
-      const BlockId loopEnd = function_.blocks[block].loopEnd;
-      for (const BlockId predecessor : graph_.predecessors(block)) {
-        if (!loopEnd || predecessor < block || predecessor >= loopEnd) markLiveOut(predecessor);
+    for (uint32_t i = values_[value].firstPhiInput; i != kNoInput; i = nextPhiInput_[i]) {
+      markLive(function_.phiInputPool[i].predecessor, kToTheEnd);
+    }
+    for (size_t next = 1; next < pending_.size(); ++next) {
+      const BlockId block = pending_[next];
+      const uint32_t blocks = marks_[block].end - block.index;
+      for (const BlockId source : graph_.predecessors(block)) {
+        if (source.index - block.index >= blocks) markLive(source, kToTheEnd);
       }
     }
-    return last;
+    return BlockId(last);
   }
 
   /// Turns the marked blocks into ranges, and clears liveBlocks_.
   void addRanges(VirtualId value, BlockId home, BlockId last) {
-    const auto uses = webs_.usesOf(value);
-    auto use = uses.begin();
+    const auto endIn = [&](BlockId block) {
+      return std::min(marks_[block].until, positions_.rangeOf(block).end);
+    };
+    Range open{values_[value].definition, endIn(home)};
+    liveBlocks_[home.index / 64] ^= 1ULL << home.index % 64;
     for (uint32_t word = home.index / 64; word <= last.index / 64; ++word) {
       for (uint64_t bits = std::exchange(liveBlocks_[word], 0); bits != 0; bits &= bits - 1) {
         const BlockId block(word * 64 + std::countr_zero(bits));
-        Range range = positions_.rangeOf(block);
-        if (block == home) range.start = definitionOf(value);
-        if (const BlockId loopEnd = function_.blocks[block].loopEnd; loopEnd && block != home) {
-          range.end = positions_.rangeOf(BlockId(loopEnd.index - 1)).end;
-        } else if (marks_[block].liveOut != value) {
-          Position end = range.start + 1;
-          for (; use != uses.end() && use->position < range.end; ++use) {
-            end = std::max(end, use->extent().end);
-          }
-          range.end = end;
-        }
-        if (block != home && webs_.ranges.back().end == range.start) {
-          webs_.ranges.back().end = range.end;
-        } else {
-          webs_.ranges.push_back(range);
-        }
+        const Position start = positions_.rangeOf(block).start;
+        const bool isApart = open.end != start;
+        webs_.ranges.pushIf(isApart, open);
+        open.start = std::max(open.start, start * isApart);
+        open.end = std::max(endIn(block), marks_[block].loopEnd);
       }
     }
+    webs_.ranges.push_back(open);
   }
 
   const MachineFunction& function_;
@@ -226,10 +235,10 @@ class Liveness {
   Webs webs_;
   size_t definitions_ = 0;
   IdVector<VirtualId, ValueFacts> values_;
-  std::vector<uint32_t> nextPhiInput_;
+  Vector<uint32_t> nextPhiInput_;
   IdVector<BlockId, BlockMarks> marks_;
-  std::vector<uint64_t> liveBlocks_;
-  std::vector<BlockId> pending_;
+  Vector<uint64_t> liveBlocks_;
+  Vector<BlockId> pending_;
 };
 
 }  // namespace

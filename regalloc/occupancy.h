@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <vector>
 
 #include "tenon/regalloc/positions.h"
 
@@ -73,7 +72,7 @@ class Occupancy {
     return visit(last, mask & ~0ULL >> (kWordBits - 1 - (range.end - 1) % kWordBits));
   }
 
-  std::vector<std::array<uint64_t, kRegisterCount>> words_;
+  Vector<std::array<uint64_t, kRegisterCount>> words_;
 };
 
 }  // namespace tenon

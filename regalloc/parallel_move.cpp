@@ -24,7 +24,7 @@ MoveSequencer::StorageState& MoveSequencer::stateOf(Storage place) {
 }
 
 void MoveSequencer::emit(std::span<const Move> moves, Position before, Position after,
-                         std::vector<MachineInstruction>& out) {
+                         Vector<MachineInstruction>& out) {
   out_ = &out;
   before_ = before;
   after_ = after;

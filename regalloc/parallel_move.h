@@ -4,8 +4,6 @@
 // which is opened by setting one value aside.
 #pragma once
 
-#include <vector>
-
 #include "tenon/regalloc/allocation.h"
 
 namespace tenon {
@@ -36,7 +34,7 @@ class MoveSequencer {
 
   /// Destinations differ. Registers that are free at both `before` and `after` may be borrowed.
   void emit(std::span<const Move> moves, Position before, Position after,
-            std::vector<MachineInstruction>& out);
+            Vector<MachineInstruction>& out);
 
  private:
   static constexpr uint32_t kNoMove = UINT32_MAX;
@@ -55,12 +53,12 @@ class MoveSequencer {
 
   MachineFunction& function_;
   const Allocation& allocation_;
-  std::vector<MachineInstruction>* out_ = nullptr;
+  Vector<MachineInstruction>* out_ = nullptr;
   Position before_ = 0;
   Position after_ = 0;
   RegisterSet involved_;
-  std::vector<Move> moves_;
-  std::vector<StorageState> places_;
+  Vector<Move> moves_;
+  Vector<StorageState> places_;
   SlotId cycleSlot_;
   SlotId victimSlot_;
   uint8_t widestFloat_ = 0;

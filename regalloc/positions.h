@@ -4,8 +4,6 @@
 // covers both is live across the instruction.
 #pragma once
 
-#include <vector>
-
 #include "tenon/ir/machine/function.h"
 
 namespace tenon {
@@ -74,9 +72,9 @@ class Positions {
     uint32_t nextClaim;  ///< The first at or after this instruction.
   };
   // Each has one extra element at its end.
-  std::vector<Point> points_;
-  std::vector<Position> starts_;
-  std::vector<Claim> claims_;
+  Vector<Point> points_;
+  Vector<Position> starts_;
+  Vector<Claim> claims_;
 };
 
 }  // namespace tenon

@@ -9,6 +9,10 @@
 namespace tenon {
 namespace {
 
+/// Those whose registers an Operation lists.
+constexpr unsigned kListedRoles =
+    bitOf(Role::Use) | bitOf(Role::Foldable) | bitOf(Role::Def) | bitOf(Role::EarlyDef);
+
 class Rewriter {
  public:
   Rewriter(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
@@ -19,7 +23,13 @@ class Rewriter {
         homes_(function, positions, webs, allocation),
         transfers_(findTransfers(function, graph, positions, webs, allocation, homes_)),
         blame_(function, graph, positions, webs, homes_),
-        sequencer_(function, allocation) {}
+        sequencer_(function, allocation) {
+    wholeRegisters_.resizeUnset(webs.all.size() + 1);
+    wholeRegisters_[0] = {};
+    for (const VirtualId value : webs.all.ids()) {
+      wholeRegisters_[value.index + 1] = allocation.wholeRegisters[webs.webOf[value]];
+    }
+  }
 
   void run() {
     out_.reserve(function_.instructions.size() * 3 / 2 + function_.blocks.size());
@@ -123,36 +133,56 @@ class Rewriter {
     if (second == result) std::swap(operands[1].value, operands[2].value);
   }
 
+  /// Gives the operands the registers that their values keep throughout. Says whether that is all
+  /// there is to do, which it mostly is, so this takes no branch.
+  bool takeWholeRegisters(std::span<Operand> operands) const {
+    bool isDone = true;
+    for (Operand& operand : operands) {
+      const Register whole = wholeRegisters_[operand.value.index + 1];
+      const bool isSet = isFixed(operand.role) | !operand.value;
+      const std::array choices{whole, operand.reg, operands[0].reg};
+      operand.reg = choices[std::max<unsigned>(isSet, 2 * (operand.role == Role::Tied))];
+      isDone &= (!operand.value) | (static_cast<bool>(whole) & (whole == operand.reg));
+    }
+    return isDone;
+  }
+
+  /// Adds `instruction` to the output, with the registers of its operands in their fields.
+  void emit(const MachineInstruction& instruction) {
+    MachineInstruction& added = out_.emplace_back(instruction);
+    Register implied;
+    Register* next = added.registers.data();
+    for (const Operand& operand : function_.operands(instruction)) {
+      const bool isListed = (kListedRoles & bitOf(operand.role)) != 0;
+      const std::array fields{&implied, next, &added.base, &added.index};
+      *fields[isListed + 2 * (operand.role == Role::Base) + 3 * (operand.role == Role::Index)] =
+          operand.reg;
+      next += isListed;
+    }
+  }
+
   void rewriteInstruction(MachineInstruction& instruction, Position read) {
     const auto operands = function_.operands(instruction);
+    if (takeWholeRegisters(operands)) return emit(instruction);
     if (mayCommute(function_, instruction)) commute(operands, read);
-    Register* next = instruction.registers.data();
     bool definesMore = false;
     for (Operand& operand : operands) {
-      if (operand.value) {
-        const VirtualId web = webs_.webOf[operand.value];
-        const Storage place = homes_.placeAt(web, read + isDefinition(operand.role));
-        if (operand.role == Role::Tied) operand.reg = operands[0].reg;
-        if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
-          moves_.push_back({place, {operand.reg}, web});
-        } else if (operand.role != Role::FixedDef) {
-          operand.reg = place.reg;
-          if (place.isConstant()) return;  // Its definition: every use makes it again.
-          if (place.slot) fold(instruction, place.slot, causeOfLoad(web, read, read));
-        }
-        definesMore |= operand.role == Role::FixedDef ||
-                       (isDefinition(operand.role) && transfers_.storesAtDefinitions[web]);
+      if (!operand.value) continue;
+      const VirtualId web = webs_.webOf[operand.value];
+      const Storage place = homes_.placeAt(web, read + isDefinition(operand.role));
+      if (operand.role == Role::Tied) operand.reg = operands[0].reg;
+      if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
+        moves_.push_back({place, {operand.reg}, web});
+      } else if (operand.role != Role::FixedDef) {
+        operand.reg = place.reg;
+        if (place.isConstant()) return;  // Its definition: every use makes it again.
+        if (place.slot) fold(instruction, place.slot, causeOfLoad(web, read, read));
       }
-      if (operand.role == Role::Base) {
-        instruction.base = operand.reg;
-      } else if (operand.role == Role::Index) {
-        instruction.index = operand.reg;
-      } else if (operand.role != Role::Tied && !isFixed(operand.role)) {
-        *next++ = operand.reg;
-      }
+      definesMore |= (operand.role == Role::FixedDef) |
+                     (isDefinition(operand.role) & (transfers_.storesAtDefinitions[web] != 0));
     }
     flush(read, read + 1);
-    out_.push_back(instruction);
+    emit(instruction);
     if (definesMore) moveResults(operands, read + 1);
   }
 
@@ -182,8 +212,9 @@ class Rewriter {
   const Transfers transfers_;
   Blame blame_;
   MoveSequencer sequencer_;
-  std::vector<MachineInstruction> out_;
-  std::vector<Move> moves_;
+  Vector<Register> wholeRegisters_;  ///< By value, after one for none.
+  Vector<MachineInstruction> out_;
+  Vector<Move> moves_;
   size_t nextInBlock_ = 0;
   size_t nextOnEdge_ = 0;
 };

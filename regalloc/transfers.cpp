@@ -1,7 +1,8 @@
 #include "tenon/regalloc/transfers.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
@@ -23,12 +24,9 @@ class TransferFinder {
     findPhiCopies();
     if (!homes_.splitWebs().empty()) ends_.resize(function_.blocks.size());
     for (const VirtualId web : homes_.splitWebs()) connect(web);
-    std::stable_sort(result_.inBlocks.begin(), result_.inBlocks.end(),
-                     [](const auto& a, const auto& b) { return a.position < b.position; });
-    std::stable_sort(result_.onEdges.begin(), result_.onEdges.end(),
-                     [](const auto& a, const auto& b) {
-                       return std::pair(a.from, a.to) < std::pair(b.from, b.to);
-                     });
+    sortBy(result_.inBlocks, [](const auto& transfer) { return transfer.position; });
+    sortBy(result_.onEdges, [](const auto& transfer) { return transfer.to.index; });
+    sortBy(result_.onEdges, [](const auto& transfer) { return transfer.from.index; });
     return std::move(result_);
   }
 
@@ -176,9 +174,8 @@ class TransferFinder {
 
   bool isLiveAt(VirtualId web, Position position) const {
     const auto ranges = webs_.rangesOf(web);
-    const auto found = std::partition_point(ranges.begin(), ranges.end(),
-                                            [&](Range range) { return range.end <= position; });
-    return found != ranges.end() && found->start <= position;
+    const size_t next = countLeading(ranges, [&](Range range) { return range.end <= position; });
+    return next != ranges.size() && ranges[next].start <= position;
   }
 
   /// Also finds the pieces that may hold something newer than the slot.
@@ -219,12 +216,12 @@ class TransferFinder {
   const Webs& webs_;
   const Homes& homes_;
   Transfers result_;
-  std::vector<Flag> isDirty_;
-  std::vector<Arrival> arrivals_;
-  std::vector<Step> steps_;
+  Vector<Flag> isDirty_;
+  Vector<Arrival> arrivals_;
+  Vector<Step> steps_;
   IdVector<BlockId, BlockEnds> ends_;
-  std::vector<BlockId> entered_;
-  std::vector<BlockId> exited_;
+  Vector<BlockId> entered_;
+  Vector<BlockId> exited_;
 };
 
 }  // namespace

@@ -20,8 +20,8 @@ struct Transfers {
     BlockId to;
     Move move;
   };
-  std::vector<InBlock> inBlocks;  ///< By position.
-  std::vector<OnEdge> onEdges;    ///< By source, then by target.
+  Vector<InBlock> inBlocks;  ///< By position.
+  Vector<OnEdge> onEdges;    ///< By source, then by target.
   IdVector<VirtualId, Flag> storesAtDefinitions;
 };
 

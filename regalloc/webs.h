@@ -2,12 +2,13 @@
 // never live at once.
 #pragma once
 
-#include <vector>
-
 #include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/regalloc/positions.h"
 
 namespace tenon {
+
+/// For sets of roles.
+constexpr unsigned bitOf(Role role) { return 1U << static_cast<unsigned>(role); }
 
 /// An operand that reads or writes a web.
 struct Use {
@@ -16,11 +17,11 @@ struct Use {
   Role role;
   Register fixed;
   /// Whether it must outlast the writing of the instruction's results.
-  bool isLate : 1;
+  bool isLate;
   /// If not, a slot or a constant will do.
-  bool needsRegister : 1;
+  bool needsRegister;
   /// Whether the instruction saves a move if this shares a register with its tied counterpart.
-  bool isTied : 1;
+  bool isTied;
 
   Range extent() const { return {position, position + 1 + isLate}; }
 };
@@ -49,11 +50,11 @@ struct Webs {
 
   IdVector<VirtualId, Web> all;
   IdVector<VirtualId, VirtualId> webOf;
-  std::vector<Range> ranges;
-  std::vector<Use> uses;
-  std::vector<Affinity> affinities;
+  Vector<Range> ranges;
+  Vector<Use> uses;
+  Vector<Affinity> affinities;
   /// The values, in the order of their definitions.
-  std::vector<VirtualId> byStart;
+  Vector<VirtualId> byStart;
 };
 
 /// One web for each value, from exact liveness.
@@ -71,7 +72,8 @@ inline Webs buildWebs(const MachineFunction& function, const FlowGraph& graph,
 
 /// Whether the operand after the tied one may take its place, at the allocator's choice.
 inline bool mayCommute(const MachineFunction& function, const MachineInstruction& instruction) {
-  if (!instruction.has(machine_trait::kCommutative) || instruction.operands.count < 3) return false;
+  if (!instruction.has(machine_trait::kCommutative) | (instruction.operands.count < 3))
+    return false;
   const auto operands = function.operands(instruction);
   return operands[1].role == Role::Tied && operands[2].role == Role::Foldable &&
          !function.virtuals[operands[1].value].isConstant;

@@ -25,6 +25,10 @@ void preferHugePages() {
   constexpr size_t kAdvised = 14 * kHugePage;
   void* heap = std::aligned_alloc(kHugePage, kAdvised);
   madvise(heap, kAdvised, MADV_HUGEPAGE);
+  // Aligning left a gap of small pages, which malloc would use first.
+  const struct mallinfo2 state = mallinfo2();
+  [[maybe_unused]] static void* volatile gap =
+      std::malloc((state.fordblks - state.keepcost) / 64 * 63);
   std::free(heap);
 }
 

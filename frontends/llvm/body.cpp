@@ -16,7 +16,6 @@ constexpr LlType kLabel{.kind = LlType::Kind::Label};
 /// Of clang's text: a little less than it spends on average, for reserving arrays.
 constexpr size_t kBytesPerInstruction = 40;
 constexpr size_t kBytesPerBlock = 160;
-constexpr size_t kUsualArguments = 12;
 /// The weights that LLVM gives a branch on `__builtin_expect`.
 constexpr uint32_t kLikelyWeight = 2000;
 constexpr uint32_t kUnlikelyWeight = 1;
@@ -32,9 +31,7 @@ BodyReader::BodyReader(const File& file, const Body& body, Function& function)
   function.blocks.reserve(bytes / kBytesPerBlock);
   labels_.reserve(function.blocks.capacity());
   phis_.reserve(function.blocks.capacity());
-  arguments_.reserve(kUsualArguments);
-  parameters_.reserve(kUsualArguments);
-  values_.reserve(kUsualArguments);
+  labelUses_.reserve(2 * labels_.capacity());
 }
 
 void BodyReader::run() {
@@ -50,7 +47,7 @@ void BodyReader::run() {
     readStatement();
     in_.acceptVerbatim("\n  ");
   }
-  if (isBlockOpen() || labels_.empty()) in_.failAt(body_.close, "this block has no terminator");
+  if (isBlockOpen_ || labels_.empty()) in_.failAt(body_.close, "this block has no terminator");
 
   requireAwaitedNames();
   resolveEdges();
@@ -77,8 +74,7 @@ void BodyReader::readPrototype() {
     LlType type;
     const char* name;
   };
-  std::vector<Formal> formals;
-  formals.reserve(kUsualArguments);
+  Vector<Formal> formals;
   uint32_t fixedCount = Signature::kNotVariadic;
   in_.readList('(', ')', [&] {
     if (fixedCount != Signature::kNotVariadic) in_.expect(')');
@@ -123,7 +119,7 @@ inline void BodyReader::readStatement() {
     return startBlock(name, start);
   }
 
-  if (!isBlockOpen()) startBlock(nextUnnamed(), start);
+  if (!isBlockOpen_) startBlock(nextUnnamed(), start);
   if (function_.module->keepsLocations) {
     const auto location = file_.metadata.locationIn(in_.restOfLine());
     if (location && location->line != 0) builder_.setLocation(*location);
@@ -141,7 +137,7 @@ inline void BodyReader::readStatement() {
 
 inline void BodyReader::readEndOfInstruction() {
   if (in_.peek() != ',') return;
-  if (in_.acceptOperandComma()) in_.failExpecting("metadata");
+  if (!in_.acceptVerbatim(", !") && in_.acceptOperandComma()) in_.failExpecting("metadata");
   in_.skipRestOfLine();
 }
 
@@ -183,44 +179,45 @@ inline Operand BodyReader::readInstruction(Operation operation, const char* star
   return {};
 }
 
-inline uint32_t BodyReader::addLabel() {
-  labels_.emplace_back();
-  return labels_.size() - 1;
-}
-
 void BodyReader::startBlock(LocalName name, const char* at) {
-  if (isBlockOpen()) in_.failAt(at, "the block before this label has no terminator");
-  const BlockId block = labels_.empty() ? kEntryBlock : builder_.addBlock();
-  const bool isNew = slotOf(name).state == Slot::State::Unseen;
-  define(name, {kLabel, isNew ? addLabel() : kNoLabel}, at);
-  openLabel_ = slotOf(name).operand.index;
-  labels_[openLabel_].first = block;
-  builder_.appendTo(block);
-  here_ = block;
+  if (isBlockOpen_) in_.failAt(at, "the block before this label has no terminator");
+  here_ = labels_.empty() ? kEntryBlock : builder_.addBlock();
+  builder_.appendTo(here_);
+  define(name, {kLabel, static_cast<uint32_t>(labels_.size())}, at);
+  labels_.push_back({here_});
+  isBlockOpen_ = true;
 }
 
 void BodyReader::closeBlock() {
-  labels_[openLabel_].last = builder_.block();
-  openLabel_ = kNoLabel;
+  labels_.back().last = builder_.block();
+  isBlockOpen_ = false;
 }
 
-uint32_t BodyReader::readLabelName() {
-  const char* start = in_.position();
-  if (*start != '%') in_.failExpecting("a label");
-  in_.moveTo(start + 1);
-  const LocalName name = readLocalName();
+inline BodyReader::LocalName BodyReader::readLabelName() {
+  if (in_.peek() != '%') in_.failExpecting("a label");
+  in_.moveTo(in_.position() + 1);
+  return readLocalName();
+}
+
+/// Only once the whole body is read.
+inline const BodyReader::LabelledBlock& BodyReader::blockNamed(LocalName name, const char* at) {
   const Slot& slot = slotOf(name);
-  if (slot.state == Slot::State::Unseen) await(name, {kLabel, addLabel()}, start);
-  if (!slot.operand.type.is(LlType::Kind::Label)) failType(start, slot.operand.type, "a label");
-  return slot.operand.index;
+  if (slot.state == Slot::State::Unseen) failUndefined(at);
+  if (!slot.operand.type.is(LlType::Kind::Label)) failType(at, slot.operand.type, "a label");
+  return labels_[slot.operand.index];
+}
+
+const BodyReader::LabelledBlock& BodyReader::readDefinedLabel() {
+  const char* start = in_.position();
+  return blockNamed(readLabelName(), start);
 }
 
 Edge BodyReader::readEdge() {
   if (!in_.acceptVerbatim("label ")) in_.expect("label");
   const char* start = in_.position();
-  const uint32_t label = readLabelName();
-  if (label == 0) in_.failAt(start, "nothing may branch to the entry block");
-  return {BlockId(label)};
+  const uint32_t key = readLabelName().key();
+  labelUses_.push_back({key, start});
+  return {BlockId(key)};
 }
 
 void BodyReader::readBranch() {
@@ -294,7 +291,7 @@ void BodyReader::readDistinctEdges() {
   std::vector<bool> isListed;
   in_.readList('[', ']', [&] {
     const Edge edge = readEdge();
-    isListed.resize(labels_.size());
+    isListed.resize(std::max<size_t>(isListed.size(), edge.target.index + 1));
     if (!isListed[edge.target.index]) edges_.push_back(edge);
     isListed[edge.target.index] = true;
   });
@@ -344,8 +341,15 @@ Operand BodyReader::readPhi() {
 }
 
 void BodyReader::resolveEdges() {
+  for (const auto [key, at] : labelUses_) {
+    if (blockNamed(LocalName::withKey(key), at).first == kEntryBlock) {
+      in_.failAt(at, "nothing may branch to the entry block");
+    }
+  }
   for (const LabelledBlock& from : labels_) {
-    for (Edge& edge : function_.edges(from.last)) edge.target = labels_[edge.target.index].first;
+    for (Edge& edge : function_.edges(from.last)) {
+      edge.target = slotOf(LocalName::withKey(edge.target.index)).home;
+    }
   }
 }
 
@@ -382,7 +386,7 @@ struct BodyReader::Predecessors {
   }
 
   IdVector<BlockId, Marks> marks;
-  std::vector<Link> links;
+  Vector<Link> links;
   BlockId block;
   uint32_t count = 0;  ///< Of the distinct predecessors of `block`.
 };
@@ -400,8 +404,8 @@ void BodyReader::readInputsOf(const PendingPhi& pending, Predecessors& predecess
   const auto readPredecessor = [&] {
     in_.expect(',');
     const char* start = in_.position();
-    const BlockId from = labels_[readLabelName()].last;
-    if (!from || predecessors.marks[from].precedes != predecessors.block) {
+    const BlockId from = readDefinedLabel().last;
+    if (predecessors.marks[from].precedes != predecessors.block) {
       in_.failAt(start, fmt::format("'{}' does not branch to this phi's block", wordAt(start)));
     }
     return from;
@@ -434,7 +438,7 @@ void BodyReader::readInputsOf(const PendingPhi& pending, Predecessors& predecess
 
   if (phi.type.isScalar()) return function_.setPhiInputs(phi.value(), values_, blocks_);
   const uint32_t width = types_.scalarCount(phi.type);
-  std::vector<Value> column(blocks_.size());
+  Vector<Value> column(blocks_.size());
   for (uint32_t index = 0; index < width; ++index) {
     for (size_t row = 0; row < column.size(); ++row) column[row] = values_[row * width + index];
     function_.setPhiInputs(scalarOf(phi, index), column, blocks_);
@@ -448,9 +452,9 @@ void BodyReader::bindLabels() {
     const char* name = entry->first.second.data();
     in_.moveTo(name - (name[-1] == '"' ? 2 : 1));
     const char* start = in_.position();
-    const uint32_t label = readLabelName();
-    if (label == 0) in_.failAt(start, "the entry block has no address");
-    function_.labels.push_back({entry->second, labels_[label].first});
+    const BlockId block = readDefinedLabel().first;
+    if (block == kEntryBlock) in_.failAt(start, "the entry block has no address");
+    function_.labels.push_back({entry->second, block});
   }
 }
 

@@ -1,13 +1,12 @@
 // Reads one function body.
 //
-// Blocks get their ids in the order of the text, so an edge first holds the number of a label and
+// Blocks get their ids in the order of the text, so an edge first holds the key of a name and
 // is pointed at its block when the body ends. The inputs of phis are also read then: by that time
 // they are all defined, which leaves few other uses that need a placeholder.
 #pragma once
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "tenon/frontends/llvm/values.h"
 
@@ -23,6 +22,10 @@ class BodyReader : ValueReader {
   struct LabelledBlock {
     BlockId first;
     BlockId last;
+  };
+  struct LabelUse {
+    uint32_t key;
+    const char* at;
   };
   struct PendingPhi {
     Operand phi;
@@ -46,10 +49,10 @@ class BodyReader : ValueReader {
   [[gnu::always_inline]] inline void readStatement();
   [[gnu::always_inline]] inline Operand readInstruction(Operation operation, const char* start);
   void readEndOfInstruction();
-  bool isBlockOpen() const { return openLabel_ != kNoLabel; }
-  uint32_t addLabel();
   void startBlock(LocalName name, const char* at);
-  uint32_t readLabelName();
+  LocalName readLabelName();
+  const LabelledBlock& blockNamed(LocalName name, const char* at);
+  const LabelledBlock& readDefinedLabel();
   Edge readEdge();
   void closeBlock();
   void readBranch();
@@ -71,8 +74,8 @@ class BodyReader : ValueReader {
   Operand readAlloca();
   Ordering readOrdering();
   Access readAccess(uint8_t flags, LlType type, Ordering ordering);
-  Operand load(LlType type, Value address, Access access);
-  void store(Operand operand, Value address, Access access);
+  Operand load(LlType type, Operand place, Access access);
+  void store(Operand operand, Operand place, Access access);
   Operand readLoad();
   void readStore();
   Operand readAtomicUpdate();
@@ -83,7 +86,7 @@ class BodyReader : ValueReader {
   Operand readVaArg();
 
   // calls.cpp
-  void addParameters(std::vector<Parameter>& list, LlType type, const ValueAttributes& attributes);
+  void addParameters(Vector<Parameter>& list, LlType type, const ValueAttributes& attributes);
   void addCarriers(Operand operand);
   Operand fromCarriers(LlType type, std::span<const Value>& carriers);
   Operand readCall(uint8_t flags);
@@ -96,26 +99,25 @@ class BodyReader : ValueReader {
   std::optional<Operand> expandLanes(IntrinsicCall call, LlType result);
   Operand readInlineAssembly(LlType result);
 
-  static constexpr uint32_t kNoLabel = UINT32_MAX;
-
   const Body& body_;
   FunctionAttributes attributes_;
   LlType resultType_;
-  std::vector<LabelledBlock> labels_;
-  uint32_t openLabel_ = kNoLabel;
-  std::vector<PendingPhi> phis_;
+  Vector<LabelledBlock> labels_;
+  bool isBlockOpen_ = false;  ///< The last of them.
+  Vector<LabelUse> labelUses_;
+  Vector<PendingPhi> phis_;
   Expectation expectation_;
   bool hasArrays_ = false;
   bool hasBuffers_ = false;
 
   // Buffers for the instruction being read.
-  std::vector<Edge> edges_;
-  std::vector<uint64_t> cases_;
-  std::vector<Argument> arguments_;
-  std::vector<Value> values_;
-  std::vector<BlockId> blocks_;
-  std::vector<Parameter> parameters_;
-  std::vector<Parameter> results_;
+  Vector<Edge> edges_;
+  Vector<uint64_t> cases_;
+  Vector<Argument> arguments_;
+  Vector<Value> values_;
+  Vector<BlockId> blocks_;
+  Vector<Parameter> parameters_;
+  Vector<Parameter> results_;
 };
 
 }  // namespace tenon::ll

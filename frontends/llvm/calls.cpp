@@ -50,7 +50,7 @@ std::vector<size_t> tiedArguments(std::string_view constraints) {
 
 }  // namespace
 
-void BodyReader::addParameters(std::vector<Parameter>& list, LlType type,
+void BodyReader::addParameters(Vector<Parameter>& list, LlType type,
                                const ValueAttributes& attributes) {
   if (attributes.passing != Passing::Value && !type.isIdenticalTo(types_.pointer())) {
     in_.fail("only a pointer can be 'byval' or 'sret'");
@@ -76,7 +76,7 @@ void BodyReader::addParameters(std::vector<Parameter>& list, LlType type,
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
     if (leaf.isScalar()) return list.push_back({leaf.scalar});
     const Carrier carrier = carrierOf(leaf, file_.architecture);
-    list.insert(list.end(), carrier.count, {carrier.type});
+    list.resize(list.size() + carrier.count, {carrier.type});
   });
   if (list.size() == first || type.isVector()) return;
   for (size_t index = first; index < list.size(); ++index) list[index].members = 0;
@@ -215,8 +215,7 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
     }
     if (call.metadata.empty()) call.metadata = argument.text;
   }
-  std::erase_if(arguments_,
-                [](const Argument& one) { return one.operand.type.is(Kind::Metadata); });
+  eraseIf(arguments_, [](const Argument& one) { return one.operand.type.is(Kind::Metadata); });
   if (needsTriple(*use.intrinsic) && file_.architecture == Architecture::Unknown) {
     in_.failAt(at, kNeedsTriple);
   }

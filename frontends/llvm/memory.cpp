@@ -92,7 +92,7 @@ Operand BodyReader::readAlloca() {
   }
 
   const bool isFixed = !count || function_[count].is(Opcode::Constant);
-  if (isFixed && openLabel_ == 0) {
+  if (isFixed && labels_.size() == 1) {
     uint64_t bytes = 0;
     if (__builtin_mul_overflow(size, count ? function_[count].bits() : 1, &bytes)) {
       in_.failAt(start, "this variable is too large");
@@ -133,11 +133,12 @@ Access BodyReader::readAccess(uint8_t flags, LlType type, Ordering ordering) {
   return access;
 }
 
-Operand BodyReader::load(LlType type, Value address, Access access) {
+Operand BodyReader::load(LlType type, Operand place, Access access) {
+  if (type.isScalar() && access.ordering == Ordering::None) {
+    return scalar(type, builder_.load(type.scalar, place.value(), place.offset, access));
+  }
+  const Value address = offsetBy(place.value(), place.offset);
   if (type.isScalar()) {
-    if (access.ordering == Ordering::None) {
-      return scalar(type, builder_.load(type.scalar, address, 0, access));
-    }
     const Value bits = builder_.load(Type::integer(type.scalar.bits()), address, 0, access);
     return scalar(type, builder_.convert(Opcode::Bitcast, bits, type.scalar));
   }
@@ -156,11 +157,14 @@ Operand BodyReader::load(LlType type, Value address, Access access) {
   return gather(type, scalars);
 }
 
-void BodyReader::store(Operand operand, Value address, Access access) {
+void BodyReader::store(Operand operand, Operand place, Access access) {
+  if (operand.type.isScalar() && access.ordering == Ordering::None) {
+    builder_.store(place.value(), place.offset, operand.value(), access);
+    return;
+  }
+  const Value address = offsetBy(place.value(), place.offset);
   if (operand.type.isScalar()) {
-    const bool isAtomic = access.ordering != Ordering::None;
-    builder_.store(address, 0, isAtomic ? asInteger(builder_, operand.value()) : operand.value(),
-                   access);
+    builder_.store(address, 0, asInteger(builder_, operand.value()), access);
     return;
   }
   std::span<const Value> rest = scalarsOf(operand);
@@ -180,7 +184,7 @@ Operand BodyReader::readLoad() {
   const uint8_t flags = readFlags();
   const LlType type = types_.readSized(in_);
   in_.expect(',');
-  const Value address = readPointer();
+  const Operand address = readAddress();
   const Ordering ordering = flags & kIsAtomic ? readOrdering() : Ordering::None;
   return load(type, address, readAccess(flags, type, ordering));
 }
@@ -189,7 +193,7 @@ void BodyReader::readStore() {
   const uint8_t flags = readFlags();
   const Operand operand = readTyped();
   in_.expect(',');
-  const Value address = readPointer();
+  const Operand address = readAddress();
   const Ordering ordering = flags & kIsAtomic ? readOrdering() : Ordering::None;
   store(operand, address, readAccess(flags, operand.type, ordering));
 }
@@ -292,7 +296,8 @@ Operand BodyReader::readVaArg() {
     failType(start, type, "a scalar of up to 128 bits after 'va_arg'");
   }
   if (file_.architecture == Architecture::Unknown) in_.failAt(start, kNeedsTriple);
-  return load(type, takeVariadicArgument(builder_, file_.architecture, list, type.scalar),
+  const Value address = takeVariadicArgument(builder_, file_.architecture, list, type.scalar);
+  return load(type, scalar(types_.pointer(), address),
               aligned(std::min(types_.alignmentOf(type), function_.pointerType().bytes())));
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tenon/ir/support/bits.h"
+#include "tenon/ir/support/vector.h"
 
 namespace tenon::ll {
 
@@ -68,7 +69,7 @@ class NameTable {
   }
 
   std::vector<std::string_view> names_;
-  std::vector<uint32_t> slots_;
+  Vector<uint32_t> slots_;
 };
 
 }  // namespace tenon::ll

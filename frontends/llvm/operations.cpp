@@ -10,6 +10,9 @@ namespace {
 
 using Form = Operation::Form;
 
+/// As far as folding moves an offset into a load or a store.
+constexpr unsigned kDeferredOffsetBits = 24;
+
 constexpr auto kConditions = [] {
   using enum Condition;
   return keywords<Condition>({{"eq", Eq},
@@ -43,7 +46,7 @@ bool isValidCast(Operation operation, LlType from, LlType to) {
 
 }  // namespace
 
-uint8_t ValueReader::readFlags() {
+uint8_t ValueReader::readListedFlags() {
   constexpr uint8_t kHasRange = 128;
   static constexpr auto kFlags = keywords<uint8_t>({
       {"inbounds"},
@@ -68,6 +71,7 @@ uint8_t ValueReader::readFlags() {
       {"inrange", kHasRange},
   });
   uint8_t flags = 0;
+  if (in_.acceptVerbatim("inbounds ") && isDigit(in_.peek(1))) return flags;
   while (const uint8_t* flag = in_.accept(kFlags)) {
     flags |= *flag;
     if (*flag == kHasRange) in_.skipParentheses();
@@ -82,7 +86,7 @@ Operand ValueReader::readPure(Operation operation, bool isConstant) {
   if (isConstant && !isCompare) in_.expect('(');
   const auto read = [&]() -> Operand {
     switch (operation.form) {
-      case Form::ElementPointer: return readElementPointer();
+      case Form::ElementPointer: return readElementPointer(isConstant);
       case Form::IntegerCompare: return readCompare(false, isConstant);
       case Form::FloatCompare: return readCompare(true, isConstant);
       case Form::Select: return readSelect();
@@ -200,9 +204,12 @@ Operand ValueReader::readConversion(Operation operation) {
   });
 }
 
-Operand ValueReader::readElementPointer() {
-  LlType type = types_.readSized(in_);
-  in_.expect(',');
+Operand ValueReader::readElementPointer(bool isConstant) {
+  LlType type = LlType::of(kI8);
+  if (!in_.acceptVerbatim("i8, ")) {
+    type = types_.readSized(in_);
+    in_.expect(',');
+  }
   const char* start = in_.position();
   Operand address = readTyped();
   if (!address.type.isPointer) failType(start, address.type, "a pointer");
@@ -241,6 +248,9 @@ Operand ValueReader::readElementPointer() {
     } else if (number != 0) {
       offset += number * types_.sizeOf(type);
     }
+  }
+  if (!isConstant && address.type.isScalar() && fitsSigned(offset, kDeferredOffsetBits)) {
+    return {address.type, address.index, static_cast<int32_t>(offset)};
   }
   return mapLanes(address.type, [&](uint32_t i) { return offsetBy(scalarOf(address, i), offset); });
 }

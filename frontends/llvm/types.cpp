@@ -16,9 +16,6 @@ using Kind = LlType::Kind;
 constexpr uint64_t kMaxSize = INT64_MAX;
 
 constexpr auto kSimpleTypes = keywords<LlType>({
-    {"void", {}},
-    {"double", LlType::of(kF64)},
-    {"float", LlType::of(kF32)},
     {"half", LlType::of(kF16)},
     {"x86_fp80", LlType::of(kF80)},
     {"fp128", LlType::of(kF128)},
@@ -49,7 +46,7 @@ DataLayout::DataLayout(Type pointer) : pointerType(pointer) {
 
 void DataLayout::setRule(Rule rule) {
   const auto keyOf = [](const Rule& one) { return std::tie(one.kind, one.bits); };
-  std::erase_if(rules_, [&](const Rule& other) { return keyOf(other) == keyOf(rule); });
+  eraseIf(rules_, [&](const Rule& other) { return keyOf(other) == keyOf(rule); });
   const auto isLater = [&](const Rule& other) { return keyOf(other) > keyOf(rule); };
   rules_.insert(std::find_if(rules_.begin(), rules_.end(), isLater), rule);
 }
@@ -124,23 +121,32 @@ void TypeTable::readDefinitions(Scanner& in, std::span<const char* const> defini
   }
 }
 
-TypeTable::Shortcuts TypeTable::shortcutsFor(Type pointerType) {
-  Shortcuts shortcuts;
-  const auto add = [&](std::string_view name, LlType type) {
-    uint32_t text = 0;
-    std::memcpy(&text, name.data(), name.size());
-    const auto length = static_cast<uint32_t>(name.size() - name.ends_with(','));
-    shortcuts[shortcutOf(text)] = {text, static_cast<uint32_t>(lowMask(8 * name.size())), length,
-                                   type};
+const TypeTable::Shortcuts& TypeTable::shortcutsFor(Type pointerType) {
+  constexpr auto kMake = [](Type pointer) {
+    Shortcuts shortcuts;
+    const auto add = [&](std::string_view name, LlType type) {
+      uint64_t text = 0;
+      for (size_t i = name.size(); i-- > 0;) text = text << 8 | name[i];
+      const Shortcut shortcut{text, lowMask(8 * name.size()), static_cast<uint32_t>(name.size()),
+                              name.size() == 3 ? uint32_t(text | ' ' << 24) : 1, type};
+      // The character after a short name chooses the place too.
+      for (const uint64_t next : {' ', ','}) {
+        shortcuts[shortcutOf(text | next << 8 * name.size())] = shortcut;
+      }
+    };
+    add("ptr", LlType::pointer(pointer));
+    add("i64", LlType::of(kI64));
+    add("i32", LlType::of(kI32));
+    add("i16", LlType::of(kI16));
+    add("i8", LlType::of(kI8));
+    add("i1", LlType::of(kI1));
+    add("double", LlType::of(kF64));
+    add("float", LlType::of(kF32));
+    add("void", {});
+    return shortcuts;
   };
-  add("ptr ", LlType::pointer(pointerType));
-  add("i64 ", LlType::of(kI64));
-  add("i32 ", LlType::of(kI32));
-  add("i16 ", LlType::of(kI16));
-  add("i8 ", LlType::of(kI8));
-  add("i8,", LlType::of(kI8));
-  add("i1 ", LlType::of(kI1));
-  return shortcuts;
+  static constexpr std::array kByWidth{kMake(kI32), kMake(kI64)};
+  return kByWidth[pointerType == kI64];
 }
 
 LlType TypeTable::readAny(Scanner& in) {
@@ -149,7 +155,6 @@ LlType TypeTable::readAny(Scanner& in) {
 }
 
 inline LlType TypeTable::readWithoutSuffix(Scanner& in) {
-  if (in.accept("ptr")) return pointer_;
   if (const char* start = in.position(); *start == 'i' && isDigit(start[1])) {
     in.moveTo(start + 1);
     const uint64_t bits = in.readUnsigned();
@@ -207,7 +212,7 @@ LlType TypeTable::readStruct(Scanner& in) {
 }
 
 LlType TypeTable::pairOf(Scanner& in, LlType first, LlType second) {
-  pending_.insert(pending_.end(), {{first}, {second}});
+  for (const LlType field : {first, second}) pending_.push_back({field});
   return add(in, Kind::Struct, {.count = 2}, pending_.size() - 2);
 }
 

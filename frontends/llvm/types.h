@@ -10,7 +10,6 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "tenon/frontends/llvm/name_table.h"
 #include "tenon/frontends/llvm/scanner.h"
@@ -19,7 +18,7 @@
 
 namespace tenon::ll {
 
-struct LlType {
+struct alignas(uint64_t) LlType {
   enum class Kind : uint8_t { Void, Label, Metadata, Scalar, Vector, Array, Struct, Function };
 
   Type scalar;  ///< Of a scalar, or of each lane of a vector.
@@ -68,7 +67,7 @@ class DataLayout {
   };
   void setRule(Rule rule);
 
-  std::vector<Rule> rules_;  ///< By kind, then by rising width.
+  Vector<Rule> rules_;  ///< By kind, then by rising width.
 };
 
 class TypeTable {
@@ -111,10 +110,17 @@ class TypeTable {
 
   LlType read(Scanner& in) {
     // Nearly every type is one of a few, which their first three characters tell apart.
-    uint32_t text = 0;
+    uint64_t text = 0;
     std::memcpy(&text, in.position(), sizeof text);
     const Shortcut& shortcut = shortcuts_[shortcutOf(text)];
-    if ((text & shortcut.mask) != shortcut.text) return readAny(in);
+    // With a length that is known beforehand, reading goes on while this is still being checked.
+    if (static_cast<uint32_t>(text) == shortcut.withSpace && in.peek(4) == '%') {
+      in.moveTo(in.position() + 4);
+      return shortcut.type;
+    }
+    if ((text & shortcut.mask) != shortcut.text || isOfClass(in.peek(shortcut.length), kInName)) {
+      return readAny(in);
+    }
     in.advance(shortcut.length);
     return mayHaveSuffix(in) ? readSuffixes(in, shortcut.type) : shortcut.type;
   }
@@ -162,20 +168,21 @@ class TypeTable {
   }
 
  private:
-  /// A type's name and the character that ends it, in one word.
+  /// A type's name, in one word.
   struct Shortcut {
-    uint32_t text = 1;
-    uint32_t mask = 0;
+    uint64_t text = 1;
+    uint64_t mask = 0;
     uint32_t length = 0;
+    uint32_t withSpace = 1;  ///< Only of a name of three letters.
     LlType type;
   };
   static constexpr unsigned kShortcutBits = 4;
   using Shortcuts = std::array<Shortcut, 1 << kShortcutBits>;
   /// The multiplier gives each of the shortcuts a place of its own.
   static constexpr uint32_t shortcutOf(uint32_t text) {
-    return (text << 8) * 73 >> (32 - kShortcutBits);
+    return (text << 8) * 324 >> (32 - kShortcutBits);
   }
-  static Shortcuts shortcutsFor(Type pointerType);
+  static const Shortcuts& shortcutsFor(Type pointerType);
   static bool mayHaveSuffix(const Scanner& in) { return isOfClass(in.peek(), kStartsSuffix); }
 
   LlType readAny(Scanner& in);
@@ -193,12 +200,12 @@ class TypeTable {
 
   const DataLayout& layout_;
   LlType pointer_;
-  Shortcuts shortcuts_;
+  const Shortcuts& shortcuts_;
   const TypeTable* file_ = nullptr;
   uint32_t firstOwn_ = 0;
-  std::vector<Composite> composites_;  ///< In a file's table the named structs come first.
-  std::vector<Member> members_;
-  std::vector<Member> pending_;  ///< The members of the types being read, as a stack.
+  Vector<Composite> composites_;  ///< In a file's table the named structs come first.
+  Vector<Member> members_;
+  Vector<Member> pending_;  ///< The members of the types being read, as a stack.
   NameTable names_;
   /// While definitions are read, a member may be a struct whose own members come later.
   bool defersLayout_ = false;

@@ -40,10 +40,9 @@ ValueReader::ValueReader(const File& file, Function& function, const Body* body)
       types_(&file.types),
       hasLocals_(body != nullptr) {
   const size_t bytes = body ? body->close - body->prototype : 0;
-  largestNumber_ = bytes + kNumberingSlack;
+  largestNumber_ = std::min<uint64_t>(bytes + kNumberingSlack, INT32_MAX);
   numbered_.resize(bytes / kBytesPerName);
   distantUses_.reserve(bytes / kBytesPerName / 2);
-  awaited_.reserve(bytes / kBytesPerName / 3);
 }
 
 void ValueReader::failType(const char* at, LlType found, std::string_view wanted) const {
@@ -51,45 +50,57 @@ void ValueReader::failType(const char* at, LlType found, std::string_view wanted
              fmt::format("expected {}, found a value of type {}", wanted, types_.describe(found)));
 }
 
+void ValueReader::failUndefined(const char* at) const {
+  in_.failAt(at, fmt::format("'{}' is not defined", wordAt(at)));
+}
+
 ValueReader::LocalName ValueReader::readSpelledName() {
   return {names_.intern(in_.readName()), false};
 }
 
-void ValueReader::await(LocalName name, Operand standIn, const char* at) {
-  slotOf(name) = {standIn, Slot::State::Awaited};
-  awaited_.push_back({name, at});
-}
-
-Operand ValueReader::readLocal(LlType type) {
+ValueReader::Slot& ValueReader::readLocal(LlType type) {
   // Nearly always a numbered scalar that has been seen before.
   const char* start = in_.position();
   if (isDigit(start[1]) && type.isScalar()) {
     in_.moveTo(start + 1);
     const uint64_t number = in_.readUnsigned();
     if (number < numbered_.size() && numbered_[number].operand.type.isIdenticalTo(type)) {
-      return useSlot(numbered_[number], {static_cast<uint32_t>(number), true}, start);
+      noteUse(numbered_[number], {static_cast<uint32_t>(number), true}, start);
+      return numbered_[number];
     }
   }
   return readAnyLocal(type, start);
 }
 
-Operand ValueReader::readAnyLocal(LlType type, const char* at) {
+ValueReader::Slot& ValueReader::readAnyLocal(LlType type, const char* at) {
   if (!hasLocals_) in_.failAt(at, "an initialiser must be a constant");
   in_.moveTo(at + 1);
   const LocalName name = readLocalName();
   if (!type.isScalar()) requireSplittable(type);
   if (slotOf(name).state == Slot::State::Unseen) {
-    await(name, fill(type, [&](Type part) { return function_.placeholder(part); }), at);
+    const Operand standIn = fill(type, [&](Type part) { return function_.placeholder(part); });
+    slotOf(name) = {standIn, Slot::State::Awaited};
+    awaited_.push_back({name, at});
   }
   const Operand known = slotOf(name).operand;
   if (!types_.areEqual(known.type, type)) {
     in_.failAt(at, fmt::format("'{}' has type {}, but is used as {}", wordAt(at),
                                types_.describe(known.type), types_.describe(type)));
   }
-  return useSlot(slotOf(name), name, at);
+  noteUse(slotOf(name), name, at);
+  return slotOf(name);
 }
 
-Operand ValueReader::fulfil(const Slot& slot, Operand operand, const char* at) {
+void ValueReader::addOffset(Slot& slot) {
+  Value before = slot.after ? function_[slot.after].next : function_.blocks[slot.block].first;
+  while (before && function_[before].is(Opcode::Phi)) before = function_[before].next;
+  Builder builder = builder_;
+  before ? builder.insertBefore(before) : builder.appendTo(slot.block);
+  const Value base = function_.resolve(slot.operand.value());
+  slot.operand = scalar(slot.operand.type, builder.binary(Opcode::Add, base, slot.operand.offset));
+}
+
+void ValueReader::fulfil(Slot& slot, Operand operand, const char* at) {
   const Operand standIn = slot.operand;
   if (slot.state == Slot::State::Defined) {
     in_.failAt(at, fmt::format("'{}' is defined more than once", wordAt(at)));
@@ -98,7 +109,8 @@ Operand ValueReader::fulfil(const Slot& slot, Operand operand, const char* at) {
     in_.failAt(at, fmt::format("'{}' has type {}, but was used as {}", wordAt(at),
                                types_.describe(operand.type), types_.describe(standIn.type)));
   }
-  if (operand.type.is(LlType::Kind::Label)) return standIn;
+  if (operand.offset != 0)
+    operand = scalar(operand.type, offsetBy(operand.value(), operand.offset));
   for (uint32_t index = 0; index < types_.scalarCount(operand.type); ++index) {
     const Value placeholder = scalarOf(standIn, index);
     Value value = function_.resolve(scalarOf(operand, index));
@@ -106,13 +118,12 @@ Operand ValueReader::fulfil(const Slot& slot, Operand operand, const char* at) {
     if (value == placeholder) value = function_.undefined(function_.typeOf(value));
     function_.replace(placeholder, value);
   }
-  return operand;
+  slot = {operand, Slot::State::Defined, here_};
 }
 
 void ValueReader::requireAwaitedNames() {
   for (const auto [name, firstUse] : awaited_) {
-    if (slotOf(name).state == Slot::State::Defined) continue;
-    in_.failAt(firstUse, fmt::format("'{}' is not defined", wordAt(firstUse)));
+    if (slotOf(name).state != Slot::State::Defined) failUndefined(firstUse);
   }
 }
 
@@ -120,11 +131,10 @@ void ValueReader::requireDominance() {
   if (distantUses_.empty()) return;
   const FlowGraph graph(function_);
   const Dominators dominators(graph);
-  for (const auto& [name, block, isBeforeDefinition, at] : distantUses_) {
-    const BlockId home = slotOf(name).home;
-    const bool isDominated = home == block
-                                 ? !isBeforeDefinition
-                                 : graph.isReachable(home) && dominators.dominates(home, block);
+  for (const auto& [key, block, isBeforeDefinition, at] : distantUses_) {
+    const BlockId home = slotOf(LocalName::withKey(key)).home;
+    const bool isDominated = graph.isReachable(home) & dominators.dominates(home, block) &
+                             !(isBeforeDefinition & (home == block));
     if (isDominated || !graph.isReachable(block)) continue;
     in_.failAt(at, fmt::format("the definition of '{}' does not dominate this use", wordAt(at)));
   }

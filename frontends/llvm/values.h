@@ -8,7 +8,6 @@
 #include <array>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "tenon/frontends/llvm/file.h"
 #include "tenon/frontends/llvm/operations.h"
@@ -20,6 +19,9 @@ namespace tenon::ll {
 struct Operand {
   LlType type;
   uint32_t index = 0;  ///< A scalar's Value, a label's number, or the start of a run of scalars.
+  /// Still to be added to an address. Most are only loaded from or stored to, which takes no Add.
+  /// Only an Operand on its way to define(), or from readAddress(), has one.
+  int32_t offset = 0;
 
   Value value() const { return Value(index); }
 };
@@ -34,16 +36,22 @@ class ValueReader {
   struct LocalName {
     uint32_t index;
     bool isNumber;
+
+    uint32_t key() const { return index * 2 + isNumber; }
+    static LocalName withKey(uint32_t key) { return {key / 2, key % 2 != 0}; }
   };
   struct Slot {
     enum class State : uint32_t { Unseen, Awaited, Defined };
     Operand operand;
     State state = State::Unseen;
     BlockId home;  ///< Where it is defined, once it is.
+    /// Where the operand's offset would have been added: in this block, after this instruction.
+    BlockId block;
+    Value after;
   };
   /// A use that only the finished graph can show to be dominated by its definition.
   struct DistantUse {
-    LocalName name;
+    uint32_t key;
     BlockId block;
     bool isBeforeDefinition;
     const char* at;
@@ -56,25 +64,33 @@ class ValueReader {
   /// The name of a value or block that is given none.
   LocalName nextUnnamed() const { return {nextNumber_, true}; }
   Slot& slotOf(LocalName name) {
-    std::vector<Slot>& slots = name.isNumber ? numbered_ : named_;
+    Vector<Slot>& slots = name.isNumber ? numbered_ : named_;
     if (name.index >= slots.size()) slots.resize(2 * name.index + 2);
     return slots[name.index];
   }
-  void define(LocalName name, Operand operand, const char* at) {
+  [[gnu::always_inline]] void define(LocalName name, Operand operand, const char* at) {
     if (name.isNumber) nextNumber_ = name.index + 1;
     Slot& slot = slotOf(name);
-    if (slot.state != Slot::State::Unseen) operand = fulfil(slot, operand, at);
-    slot = {operand, Slot::State::Defined, here_};
+    if (slot.state != Slot::State::Unseen) return fulfil(slot, operand, at);
+    const BlockId block = builder_.block();
+    slot = {operand, Slot::State::Defined, here_, block, function_.blocks[block].last};
   }
-  /// Notes the first use of a name that is not defined yet.
-  void await(LocalName name, Operand standIn, const char* at);
   void requireAwaitedNames();
   void requireDominance();
 
   // Operands.
 
   Operand readValue(LlType type) {
-    return in_.peek() == '%' ? readLocal(type) : readConstant(type);
+    if (in_.peek() != '%') return readConstant(type);
+    Slot& slot = readLocal(type);
+    if (slot.operand.offset != 0) addOffset(slot);
+    return slot.operand;
+  }
+  /// Reads a pointer with its type, and may leave an offset for the caller to add.
+  Operand readAddress() {
+    const LlType type = types_.pointer();
+    expectType(type);
+    return in_.peek() == '%' ? readLocal(type).operand : readConstant(type);
   }
   Operand readTyped() { return readValue(types_.read(in_)); }
   /// Reads a type that must be `type`, then a value.
@@ -133,7 +149,11 @@ class ValueReader {
 
   enum Flag : uint8_t { kIsExact = 1, kIsDisjoint = 2, kIsVolatile = 4, kIsAtomic = 8 };
   /// Reads the words between an operation's keyword and its operands.
-  uint8_t readFlags();
+  uint8_t readFlags() {
+    // No flag has a digit in second place, as most types do, nor begins as `ptr` does.
+    return (isDigit(in_.peek(1)) | (in_.peek() == 'p')) ? 0 : readListedFlags();
+  }
+  uint8_t readListedFlags();
   Operand readPure(Operation operation, bool isConstant);
 
   // The scalars of a value.
@@ -176,6 +196,7 @@ class ValueReader {
     return offset == 0 ? address : builder_.binary(Opcode::Add, address, offset);
   }
 
+  [[noreturn]] void failUndefined(const char* at) const;
   [[noreturn]] void failType(const char* at, LlType found, std::string_view wanted) const;
 
   const File& file_;
@@ -185,7 +206,7 @@ class ValueReader {
   TypeTable types_;
   /// The first block made for the label being read.
   BlockId here_ = kEntryBlock;
-  std::vector<DistantUse> distantUses_;
+  Vector<DistantUse> distantUses_;
 
  private:
   LocalName readSpelledName();
@@ -195,15 +216,15 @@ class ValueReader {
     if (number > largestNumber_) in_.failAt(start, "this number is too large for a name");
     return number;
   }
-  Operand useSlot(const Slot& slot, LocalName name, const char* at) {
-    if (slot.home != here_ && slot.home != kEntryBlock) {
-      distantUses_.push_back({name, here_, !slot.home, at});
-    }
-    return slot.operand;
+  void noteUse(const Slot& slot, LocalName name, const char* at) {
+    const bool isDistant = (slot.home != here_) & (slot.home != kEntryBlock);
+    distantUses_.pushIf(isDistant, {name.key(), here_, !slot.home, at});
   }
-  Operand readLocal(LlType type);
-  [[gnu::noinline]] Operand readAnyLocal(LlType type, const char* at);
-  Operand fulfil(const Slot& slot, Operand operand, const char* at);
+  /// Good until the next name is read.
+  Slot& readLocal(LlType type);
+  [[gnu::noinline]] Slot& readAnyLocal(LlType type, const char* at);
+  void addOffset(Slot& slot);
+  void fulfil(Slot& slot, Operand operand, const char* at);
   Operand allocate(LlType type);
 
   Operand readConstant(LlType type);
@@ -218,7 +239,7 @@ class ValueReader {
   Operand readCompare(bool isFloat, bool isConstant);
   Operand readSelect();
   Operand readConversion(Operation operation);
-  Operand readElementPointer();
+  Operand readElementPointer(bool isConstant);
   Operand addScaled(Operand address, Operand index, uint64_t scale);
   Operand readVector();
   TypeTable::Member readIndices(LlType type);
@@ -237,10 +258,10 @@ class ValueReader {
   uint64_t largestNumber_;  ///< Keeps the slots in proportion to the text.
   uint32_t nextNumber_ = 0;
   NameTable names_;
-  std::vector<Slot> named_;
-  std::vector<Slot> numbered_;
-  std::vector<Awaited> awaited_;
-  std::vector<Value> scalars_;
+  Vector<Slot> named_;
+  Vector<Slot> numbered_;
+  Vector<Awaited> awaited_;
+  Vector<Value> scalars_;
   Value loneScalar_;
 };
 

@@ -6,49 +6,62 @@ namespace {
 
 constexpr uint32_t kUnknown = UINT32_MAX;
 
-uint32_t meet(const std::vector<uint32_t>& parents, uint32_t first, uint32_t second) {
+uint32_t meet(const Vector<uint32_t>& parents, uint32_t first, uint32_t second) {
   while (first != second) {
-    while (first > second) first = parents[first];
-    while (second > first) second = parents[second];
+    const uint32_t later = std::max(first, second);
+    first = std::min(first, second);
+    second = parents[later];
   }
   return first;
 }
 
-/// Works on ranks: element r is the rank of the parent of the block of rank r.
-std::vector<uint32_t> findParents(const FlowGraph& graph) {
+struct BackEdge {
+  BlockId from;
+  BlockId to;
+};
+
+/// Works on ranks: element r is the rank of the parent of the block of rank r. Lists the edges from
+/// blocks that have no parent yet, and says whether any parent changed.
+bool improveParents(const FlowGraph& graph, Vector<uint32_t>& parents, Vector<BackEdge>& skipped) {
   const auto order = graph.order();
-  std::vector<uint32_t> parents(order.size(), kUnknown);
-  parents[0] = 0;
-  for (bool again = true, hasCycle = false; again; again &= hasCycle) {
-    again = false;
-    for (uint32_t rank = 1; rank < order.size(); ++rank) {
-      uint32_t parent = kUnknown;
-      const auto predecessors = graph.predecessors(order[rank]);
-      // Latest first, so that a join of a long chain climbs the chain once.
-      for (size_t i = predecessors.size(); i-- > 0;) {
-        const uint32_t from = graph.rank(predecessors[i]);
-        hasCycle |= from >= rank;
-        if (parents[from] == kUnknown) continue;
-        parent = parent == kUnknown ? from : meet(parents, parent, from);
-      }
-      again |= parents[rank] != parent;
-      parents[rank] = parent;
+  bool hasChanged = false;
+  for (uint32_t rank = 1; rank < order.size(); ++rank) {
+    const auto predecessors = graph.predecessors(order[rank]);
+    size_t known = predecessors.size();
+    while (parents[graph.rank(predecessors[known - 1])] == kUnknown) {
+      skipped.push_back({predecessors[--known], order[rank]});
     }
+    // Latest first, so that a join of a long chain climbs the chain once.
+    uint32_t parent = graph.rank(predecessors[--known]);
+    while (known != 0) parent = meet(parents, parent, graph.rank(predecessors[--known]));
+    hasChanged |= std::exchange(parents[rank], parent) != parent;
   }
-  return parents;
+  return hasChanged;
 }
 
 }  // namespace
 
 Dominators::Dominators(const FlowGraph& graph) : nodes_(graph.blockCount()) {
-  const auto order = graph.order();
-  const std::vector<uint32_t> parents = findParents(graph);
+  Vector<uint32_t> parents(graph.order().size(), kUnknown);
+  parents[0] = 0;
+  Vector<BackEdge> skipped;
+  improveParents(graph, parents, skipped);
+  buildTree(graph.order(), parents);
+  const auto closesLoop = [&](BackEdge edge) { return dominates(edge.to, edge.from); };
+  if (std::ranges::all_of(skipped, closesLoop)) return;
+  while (improveParents(graph, parents, skipped)) {
+  }
+  nodes_.assign(graph.blockCount(), {});
+  buildTree(graph.order(), parents);
+}
+
+void Dominators::buildTree(std::span<const BlockId> order, std::span<const uint32_t> parents) {
   for (size_t rank = order.size(); rank-- > 1;) {
     Node& node = nodes_[order[rank]];
     node.parent = order[parents[rank]];
     nodes_[node.parent].subtreeSize += node.subtreeSize;
   }
-  std::vector<uint32_t> nextFree(order.size(), 1);
+  Vector<uint32_t> nextFree(order.size(), 1);
   for (size_t rank = 1; rank < order.size(); ++rank) {
     Node& node = nodes_[order[rank]];
     node.preorder = nextFree[parents[rank]];

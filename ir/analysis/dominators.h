@@ -16,8 +16,8 @@ class Dominators {
     return nodes_[below].preorder - nodes_[above].preorder < nodes_[above].subtreeSize;
   }
   /// The reachable blocks in a preorder of the tree, with siblings by rising rank.
-  std::vector<BlockId> preorder(const FlowGraph& graph) const {
-    std::vector<BlockId> blocks(graph.order().size());
+  Vector<BlockId> preorder(const FlowGraph& graph) const {
+    Vector<BlockId> blocks(graph.order().size());
     for (const BlockId block : graph.order()) blocks[nodes_[block].preorder] = block;
     return blocks;
   }
@@ -33,6 +33,8 @@ class Dominators {
     uint32_t preorder = 0;
     uint32_t subtreeSize = 1;
   };
+  void buildTree(std::span<const BlockId> order, std::span<const uint32_t> parents);
+
   IdVector<BlockId, Node> nodes_;
 };
 

@@ -49,7 +49,7 @@ IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGr
 /// backwards to a block that is no loop's header.
 IdVector<BlockId, Flag> findTangles(const FlowGraph& graph, const Loops& loops) {
   IdVector<BlockId, Flag> isTangled(graph.blockCount());
-  std::vector<BlockId> pending;
+  Vector<BlockId> pending;
   for (const BlockId start : graph.order()) {
     if (graph.predecessors(start).size() < 2) continue;
     const LoopId loop = loops.loopOf(start);

@@ -5,54 +5,62 @@
 
 namespace tenon {
 
-void FlowGraph::orderBlocks() {
-  const size_t count = successorStart_.size() - 1;
-  ranks_.assign(count, kUnreachable);
-  order_.reserve(count);
-
+void FlowGraph::searchBlocks() {
   struct Visit {
     BlockId block;
-    uint32_t remaining;
+    uint32_t next;  ///< One past the successor to try next.
   };
-  std::vector<Visit> stack;
-  stack.reserve(count);
-  const auto enter = [&](BlockId block) {
-    ranks_[block] = 0;
-    stack.push_back({block, static_cast<uint32_t>(successors(block).size())});
-  };
+  Vector<Visit> stack;
+  stack.resizeUnset(blockCount());
+  size_t depth = 0;
+  size_t unfinished = blockCount();
   // Taking the last successor first leaves the first one first in the reversed order.
-  for (enter(kEntryBlock); !stack.empty();) {
-    Visit& visit = stack.back();
-    if (visit.remaining == 0) {
-      order_.push_back(visit.block);
-      stack.pop_back();
-    } else if (const BlockId next = successors(visit.block)[--visit.remaining];
-               !isReachable(next)) {
-      enter(next);
+  ranks_[kEntryBlock] = 0;
+  for (Visit visit{kEntryBlock, successorStart_[1]};;) {
+    if (visit.next == successorStart_[visit.block.index]) {
+      order_[--unfinished] = visit.block;
+      if (depth == 0) break;
+      visit = stack[--depth];
+    } else if (const BlockId next = successors_[--visit.next]; !isReachable(next)) {
+      ranks_[next] = 0;
+      stack[depth++] = visit;
+      visit = {next, successorStart_[next.index + 1]};
     }
   }
-  std::reverse(order_.begin(), order_.end());
+  order_.erase(order_.begin(), order_.begin() + unfinished);
+}
+
+void FlowGraph::orderBlocks(Order order) {
+  ranks_.resize(successorStart_.size() - 1, kUnreachable);
+  order_.resizeUnset(blockCount());
+  if (order == Order::Searched) {
+    searchBlocks();
+  } else {
+    for (const BlockId block : ranks_.ids()) order_[block.index] = block;
+  }
   for (uint32_t rank = 0; rank < order_.size(); ++rank) ranks_[order_[rank]] = rank;
 }
 
 void FlowGraph::collectPredecessors() {
-  IdVector<BlockId, BlockId> latestSource;
-  const auto forEachDistinctEdge = [&](auto visit) {
-    latestSource.assign(blockCount(), BlockId());
-    for (const BlockId from : order_) {
-      for (const BlockId to : successors(from)) {
-        if (latestSource[to] != from) visit(from, to);
-        latestSource[to] = from;
-      }
-    }
+  struct Link {
+    BlockId from;
+    BlockId to;
   };
+  Vector<Link> links;
+  links.reserve(successors_.size() + 1);
+  IdVector<BlockId, BlockId> latestSource(blockCount());
   // Counting two places ahead lets the filling pass turn the counts into starts.
-  predecessorStart_.assign(blockCount() + 2, 0);
-  forEachDistinctEdge([&](BlockId, BlockId to) { ++predecessorStart_[to.index + 2]; });
+  predecessorStart_.resize(blockCount() + 2);
+  for (const BlockId from : order_) {
+    forEachOfFew(successors(from), [&](bool, BlockId to) {
+      const bool isNew = std::exchange(latestSource[to], from) != from;
+      links.pushIf(isNew, {from, to});
+      predecessorStart_[to.index + 2] += isNew;
+    });
+  }
   std::partial_sum(predecessorStart_.begin(), predecessorStart_.end(), predecessorStart_.begin());
-  predecessors_.resize(predecessorStart_.back());
-  forEachDistinctEdge(
-      [&](BlockId from, BlockId to) { predecessors_[predecessorStart_[to.index + 1]++] = from; });
+  predecessors_.resizeUnset(links.size());
+  for (const auto [from, to] : links) predecessors_[predecessorStart_[to.index + 1]++] = from;
 }
 
 }  // namespace tenon

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "tenon/ir/function.h"
 
@@ -12,16 +11,20 @@ namespace tenon {
 
 class FlowGraph {
  public:
+  /// Selection numbers its blocks in an order that serves as well as a search's.
+  enum class Order : uint8_t { Searched, AsNumbered };
+
   template <class AnyFunction>
-  explicit FlowGraph(const AnyFunction& function) {
-    successorStart_.reserve(function.blocks.size() + 1);
+  explicit FlowGraph(const AnyFunction& function, Order order = Order::Searched) {
+    successorStart_.resizeUnset(function.blocks.size() + 1);
     successors_.reserve(function.blocks.size() * 2);
     for (const BlockId block : function.blocks.ids()) {
-      successorStart_.push_back(static_cast<uint32_t>(successors_.size()));
-      for (const auto& edge : function.edges(block)) successors_.push_back(edge.target);
+      successorStart_[block.index] = static_cast<uint32_t>(successors_.size());
+      forEachOfFew(function.edges(block),
+                   [&](bool isReal, const auto& edge) { successors_.pushIf(isReal, edge.target); });
     }
-    successorStart_.push_back(static_cast<uint32_t>(successors_.size()));
-    orderBlocks();
+    successorStart_.back() = static_cast<uint32_t>(successors_.size());
+    orderBlocks(order);
     collectPredecessors();
   }
 
@@ -43,19 +46,30 @@ class FlowGraph {
  private:
   static constexpr uint32_t kUnreachable = UINT32_MAX;
 
-  static std::span<const BlockId> between(const std::vector<BlockId>& pool,
-                                          const std::vector<uint32_t>& starts, BlockId block) {
+  /// Visits a lone edge twice, the second time as not real, so that one or two take no branch.
+  template <class AnyEdge, class Visit>
+  static void forEachOfFew(std::span<const AnyEdge> edges, Visit visit) {
+    if (edges.size() - 1 >= 2) {
+      for (const AnyEdge& edge : edges) visit(true, edge);
+      return;
+    }
+    visit(true, edges.front());
+    visit(edges.size() == 2, edges.back());
+  }
+  static std::span<const BlockId> between(const Vector<BlockId>& pool,
+                                          const Vector<uint32_t>& starts, BlockId block) {
     return {pool.data() + starts[block.index], pool.data() + starts[block.index + 1]};
   }
-  void orderBlocks();
+  void searchBlocks();
+  void orderBlocks(Order order);
   void collectPredecessors();
 
-  std::vector<BlockId> order_;
+  Vector<BlockId> order_;
   IdVector<BlockId, uint32_t> ranks_;
-  std::vector<BlockId> successors_;
-  std::vector<uint32_t> successorStart_;
-  std::vector<BlockId> predecessors_;
-  std::vector<uint32_t> predecessorStart_;
+  Vector<BlockId> successors_;
+  Vector<uint32_t> successorStart_;
+  Vector<BlockId> predecessors_;
+  Vector<uint32_t> predecessorStart_;
 };
 
 }  // namespace tenon

@@ -113,7 +113,7 @@ class Estimator {
     });
   }
 
-  static void addTo(std::vector<Flow>& flows, Flow flow) {
+  static void addTo(Vector<Flow>& flows, Flow flow) {
     if (!flows.empty() && flows.back().target == flow.target) {
       flows.back().amount += flow.amount;
     } else {
@@ -127,12 +127,12 @@ class Estimator {
   /// For each run of the header around the block; for a header, what enters its loop.
   IdVector<BlockId, double> inflow_;
   IdVector<LoopId, Summary> summaries_;
-  std::vector<Flow> exits_;
+  Vector<Flow> exits_;
 
   // What the latest sweep sent to its header, out of its loop, and backwards.
   double returning_ = 0;
-  std::vector<Flow> leaving_;
-  std::vector<Flow> backward_;
+  Vector<Flow> leaving_;
+  Vector<Flow> backward_;
 };
 
 }  // namespace

@@ -67,9 +67,8 @@ Value incrementOf(const Function& function, const ControlFlow& flow, Value phi) 
   return isInvariant(function, flow, loop, step) ? increment : Value();
 }
 
-std::vector<Induction> findInductions(const Function& function, const ControlFlow& flow,
-                                      LoopId loop) {
-  std::vector<Induction> variables;
+Vector<Induction> findInductions(const Function& function, const ControlFlow& flow, LoopId loop) {
+  Vector<Induction> variables;
   forEachPhi(function, flow.loops[loop].header, [&](Value phi) {
     const Value increment = incrementOf(function, flow, phi);
     if (!increment || function.typeOf(phi).bits() > 64) return;

@@ -50,8 +50,7 @@ struct Linear {
 };
 
 /// The induction variables of `loop`, which has a preheader.
-std::vector<Induction> findInductions(const Function& function, const ControlFlow& flow,
-                                      LoopId loop);
+Vector<Induction> findInductions(const Function& function, const ControlFlow& flow, LoopId loop);
 
 /// What `instruction` computes from an operand that is `linear` in `variable` and one that is the
 /// invariant `other`, if that is linear too.

@@ -11,12 +11,14 @@ Loops::Loops(const FlowGraph& graph, const Dominators& dominators)
 /// Walks back from each header's latches, inner headers first, stepping over the loops found so
 /// far.
 void Loops::discover(const FlowGraph& graph, const Dominators& dominators) {
-  std::vector<BlockId> pending;
+  Vector<BlockId> pending;
   IdVector<LoopId, LoopId> outermost;
   const auto order = graph.order();
   for (size_t rank = order.size(); rank-- > 0;) {
     const BlockId header = order[rank];
-    for (const BlockId from : graph.predecessors(header)) {
+    const auto sources = graph.predecessors(header);
+    if (rank == 0 || graph.rank(sources.back()) < rank) continue;
+    for (const BlockId from : sources) {
       if (dominators.dominates(header, from)) pending.push_back(from);
     }
     if (pending.empty()) continue;

@@ -37,7 +37,7 @@ class Loops {
   IdVector<LoopId, Loop> loops_;
   IdVector<BlockId, LoopId> innermost_;
   IdVector<BlockId, uint32_t> positions_;
-  std::vector<BlockId> order_;
+  Vector<BlockId> order_;
 };
 
 }  // namespace tenon

@@ -6,7 +6,7 @@
 namespace tenon {
 
 /// How many operands name each value.
-using UseCounts = IdVector<Value, uint32_t>;
+using UseCounts = SparedVector<Value, uint32_t>;
 
 /// Counts the operands of dead instructions too.
 inline UseCounts countUses(const Function& function) {

@@ -29,7 +29,7 @@ class Interpreter::Execution {
   }
 
  private:
-  using Objects = std::vector<uint64_t>;
+  using Objects = Vector<uint64_t>;
 
   struct Activation {
     const Function* function;

@@ -6,8 +6,7 @@
 // into limbs, which by then meet just the basic operations; and what that emits is scanned in turn.
 #include "tenon/ir/lower/lower.h"
 
-#include <vector>
-
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/lower/expansions.h"
 
 namespace tenon {
@@ -44,10 +43,31 @@ class Legalizer {
   void scan() {
     for (const size_t end = function_.instructions.size(); scanned_ < end; ++scanned_) {
       const Value value(scanned_);
+      if (isEveryday(value)) continue;
       const Instruction& instruction = function_[value];
       if (!b_.hasType(instruction.type)) hasMissingTypes_ = true;
       if (instruction.block && needsExpansion(value)) refused_.push_back(value);
     }
+  }
+
+  /// A test without branches, which passes nine instructions in ten: every target selects them.
+  bool isEveryday(Value value) const {
+    static constexpr OpcodeSet kBasic{
+        Constant, Address, LocalAddress, Parameter,  Phi,      Add,  Sub,
+        Mul,      And,     Or,           Xor,        Shl,      LShr, AShr,
+        Compare,  Select,  ZeroExtend,   SignExtend, Truncate, Load, Store};
+    static constexpr OpcodeSet kControl{Jump, Branch, Return};
+    const Instruction& instruction = function_[value];
+    const bool isStore = instruction.is(Store);
+    const Value subject = choose(isStore | instruction.is(Compare), instruction.operands[1], value);
+    const Type type = function_.typeOf(subject);
+    const bool isPlainInteger = (type == kI8) | (type == kI16) | (type == kI32) | (type == b_.word);
+    const Access access = instruction.access();
+    const bool isOddAccess =
+        (isStore | instruction.is(Load)) &
+        ((access.ordering != Ordering::None) | (8U << access.alignmentLog2 < type.bits()));
+    return kControl.contains(instruction.opcode) |
+           (kBasic.contains(instruction.opcode) & isPlainInteger & !isOddAccess);
   }
 
   bool needsExpansion(Value value) {
@@ -169,8 +189,8 @@ class Legalizer {
   Function& function_;
   Lowering b_;
   size_t scanned_ = 0;
-  std::vector<Value> refused_;
-  std::vector<Value> libraryCalls_;
+  Vector<Value> refused_;
+  Vector<Value> libraryCalls_;
   bool hasMissingTypes_ = false;
 };
 

@@ -1,8 +1,6 @@
 // A function's final instructions, in order: what is encoded or printed.
 #pragma once
 
-#include <vector>
-
 #include "tenon/ir/machine/function.h"
 
 namespace tenon {
@@ -32,9 +30,9 @@ struct StackMap {
 
 struct CodeList {
   /// One with no cause or source of its own takes those of the instruction being expanded.
-  Operation& add(const Operation& operation) {
+  [[gnu::always_inline]] Operation& add(const Operation& operation) {
     Operation& added = operations.emplace_back(operation);
-    if (added.cause == Cause::Program) added.cause = cause;
+    added.cause = std::array{operation.cause, cause}[operation.cause == Cause::Program];
     added.source = source;
     return added;
   }
@@ -52,10 +50,10 @@ struct CodeList {
 
   /// Expansions may add literals to it. Its `labels` say which labels have symbols.
   MachineFunction* function = nullptr;
-  std::vector<Operation> operations;
+  Vector<Operation> operations;
   /// The label in each entry of each jump table.
-  IdVector<TableId, std::vector<LabelId>> tables;
-  std::vector<StackMap> stackMaps;
+  IdVector<TableId, Vector<LabelId>> tables;
+  Vector<StackMap> stackMaps;
   uint32_t labelCount = 0;
   bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
   Cause cause = Cause::Program;

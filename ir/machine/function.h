@@ -7,7 +7,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "tenon/ir/function.h"
 #include "tenon/ir/machine/operation.h"
@@ -96,8 +95,8 @@ struct Literal {
 
 /// In memory, 32-bit entries that hold the address of a block less the address of the table.
 struct JumpTable {
-  BlockId block;                  ///< The block that jumps through it.
-  std::vector<uint32_t> entries;  ///< Which of that block's edges each entry takes.
+  BlockId block;             ///< The block that jumps through it.
+  Vector<uint32_t> entries;  ///< Which of that block's edges each entry takes.
 };
 
 struct MachineEdge {
@@ -190,17 +189,17 @@ struct MachineFunction {
   /// Selection numbers blocks so that each follows its dominators and every loop's are together,
   /// and leaves `instructions` in that order.
   IdVector<BlockId, MachineBlock> blocks;
-  std::vector<MachineInstruction> instructions;
-  std::vector<Operand> operandPool;
-  std::vector<MachineEdge> edgePool;
-  std::vector<PhiInput> phiInputPool;
+  Vector<MachineInstruction> instructions;
+  Vector<Operand> operandPool;
+  Vector<MachineEdge> edgePool;
+  Vector<PhiInput> phiInputPool;
   IdVector<VirtualId, Virtual> virtuals;
   IdVector<SlotId, Slot> slots{
       {Slot::Kind::Incoming}, {Slot::Kind::Outgoing}, {Slot::Kind::Dynamic}};
   IdVector<LiteralId, Literal> literals;
   IdVector<TableId, JumpTable> tables;
-  std::vector<Label> labels;
-  std::vector<SaveApart> savesApart;
+  Vector<Label> labels;
+  Vector<SaveApart> savesApart;
   /// Those that carry its results, and which it therefore does not preserve.
   RegisterSet resultRegisters;
   /// What its tail calls clobber, and the negotiable registers that it has chosen not to save.

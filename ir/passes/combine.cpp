@@ -8,6 +8,7 @@
 #include <bit>
 #include <optional>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/counted_editor.h"
@@ -51,9 +52,9 @@ class Combiner {
       : function_(function), target_(target), editor_(function, uses) {}
 
   void run() {
-    std::vector<BlockId> shiftsBytes;
-
-    for (const Value value : function_.instructions.ids()) {
+    static constexpr OpcodeSet kStarts{Store, Select, Shl};
+    Vector<BlockId> shiftsBytes;
+    for (const Value value : instructionsWith(function_, kStarts)) {
       const Instruction& instruction = function_[value];
       if (!instruction.block) continue;
       if (instruction.is(Store)) {
@@ -66,7 +67,7 @@ class Combiner {
         }
       }
     }
-    std::vector<Value> sums;
+    Vector<Value> sums;
     for (const BlockId block : shiftsBytes) {
       // From the end, so as to meet each sum before its parts.
       sums.clear();
@@ -199,8 +200,8 @@ class Combiner {
   /// A cheap test, which most stores fail.
   bool startsRun(const Instruction& store) const {
     const Instruction& value = function_[store.operands[1]];
-    return value.type.bits() < function_.pointerType().bits() &&
-           (value.is(Constant) || value.is(Truncate));
+    return (value.type.bits() < function_.pointerType().bits()) &
+           (value.is(Constant) | value.is(Truncate));
   }
 
   /// Looks at the stores to one base from `first` on that have no other access between them.
@@ -323,11 +324,11 @@ class Combiner {
   Function& function_;
   const Capabilities& target_;
   CountedEditor editor_;
-  std::vector<Byte> bytes_;
-  std::vector<Value> others_;
-  std::vector<Value> pending_;
-  std::vector<Value> run_;  ///< By offset.
-  std::vector<Value> runInOrder_;
+  Vector<Byte> bytes_;
+  Vector<Value> others_;
+  Vector<Value> pending_;
+  Vector<Value> run_;  ///< By offset.
+  Vector<Value> runInOrder_;
 };
 
 }  // namespace

@@ -1,8 +1,6 @@
 // Edits a function while keeping its use counts exact, and its blocks free of dead code.
 #pragma once
 
-#include <vector>
-
 #include "tenon/ir/analysis/uses.h"
 #include "tenon/ir/builder.h"
 
@@ -57,7 +55,7 @@ class CountedEditor : public Builder {
   }
 
   UseCounts& uses_;
-  std::vector<Value> released_;
+  Vector<Value> released_;
 };
 
 }  // namespace tenon

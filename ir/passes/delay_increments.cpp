@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/induction.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/passes.h"
 
@@ -83,13 +84,13 @@ bool changeOver(Function& function, Value user, Value increment) {
 }
 
 void changeOverLateUses(Function& function, const ControlFlow& flow, LoopId outermost,
-                        IdVector<Value, Value>& passedIncrements, UseCounts& uses) {
+                        SparedVector<Value, Value>& passedIncrements, UseCounts& uses) {
   for (const BlockId block : flow.loops.blocksOf(outermost)) {
     for (const Value user : function.instructionsOf(block)) {
       const Instruction& instruction = function[user];
-      if (infoOf(instruction.opcode).operandCount == 0) continue;
-      const Value old = instruction.operands[0];
-      if (!function[old].is(Phi)) continue;
+      const Value old = operandOrNone(instruction, 0);
+      const bool mayStep = function[old].is(Phi) & instruction.is(Add);
+      if (!(mayStep | static_cast<bool>(passedIncrements[old]))) continue;
       const Value increment = passedIncrements[old];
       const Value second = instruction.operands[1];
       if (!increment) {
@@ -101,6 +102,7 @@ void changeOverLateUses(Function& function, const ControlFlow& flow, LoopId oute
                  flow.loops.contains(flow.loops.loopOf(function[old].block), block) &&
                  changeOver(function, user, increment)) {
         uses.resize(function.instructions.size());
+        passedIncrements.resize(uses.size());
         --uses[old];
         ++uses[increment];
         if (function[user].operands[1] != second) {
@@ -123,7 +125,7 @@ void delayIncrements(Function& function, const ControlFlow& flow, UseCounts& use
     });
   }
   if (flow.loops.size() == 0) return;
-  IdVector<Value, Value> passedIncrements(function.instructions.size());
+  SparedVector<Value, Value> passedIncrements(function.instructions.size());
   for (const LoopId loop : flow.loops.ids()) {
     if (!flow.loops[loop].parent) changeOverLateUses(function, flow, loop, passedIncrements, uses);
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/induction.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -27,7 +28,9 @@ class Hoister {
     for (const BlockId block : flow_.loops.order()) {
       if (!flow_.loops.loopOf(block)) continue;
       for (const Value value : function_.instructionsOf(block)) {
-        if (!isMovable(function_[value])) continue;
+        const bool usesNeighbour = anyOperand(
+            function_[value], [&](Value operand) { return function_[operand].block == block; });
+        if (usesNeighbour | !isMovable(function_[value])) continue;
         while (leaveLoop(value)) {
         }
       }
@@ -37,8 +40,8 @@ class Hoister {
  private:
   /// A comparison is free beside its branch.
   static bool isMovable(const Instruction& instruction) {
-    return instruction.has(trait::kPure) && !instruction.has(trait::kMayTrap) &&
-           !instruction.is(Opcode::Compare) && !instruction.is(Opcode::FCompare);
+    return instruction.has(trait::kPure) & !instruction.has(trait::kMayTrap) &
+           !instruction.is(Opcode::Compare) & !instruction.is(Opcode::FCompare);
   }
 
   bool leaveLoop(Value value) {

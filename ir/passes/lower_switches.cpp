@@ -151,8 +151,8 @@ class SwitchLowering {
   /// run is dense when the balance after it is no lower than the balance before it.
   void formClusters() {
     const size_t count = ranges_.size();
-    std::vector<__int128_t> before(count);
-    std::vector<__int128_t> bestAfter(count);
+    Vector<__int128_t> before(count);
+    Vector<__int128_t> bestAfter(count);
     __int128_t credit = 0;
     for (size_t i = 0; i < count; ++i) {
       before[i] = credit - ranges_[i].low + 1;
@@ -279,7 +279,7 @@ class SwitchLowering {
   }
 
   void jumpThroughTable(const Cluster& cluster, Value index) {
-    std::vector<Edge> edges;
+    Vector<Edge> edges;
     edgeOf_.resize(function_.blocks.size());
     const auto edgeTo = [&](Destination to) {
       uint32_t& edge = edgeOf_[to.block];
@@ -291,7 +291,7 @@ class SwitchLowering {
       if (isWeighted_) edges[edge].weight = saturated(edges[edge].weight + to.weight);
       return edge;
     };
-    std::vector<uint64_t> entries;
+    Vector<uint64_t> entries;
     uint64_t holeWeight = default_.weight / 2;
     for (const Range& range : cluster.ranges) {
       const uint32_t edge = edgeTo(range.to);
@@ -309,7 +309,7 @@ class SwitchLowering {
       Destination to;
       uint64_t mask = 0;
     };
-    std::vector<Test> tests;
+    Vector<Test> tests;
     uint64_t covered = 0;
     for (const Range& range : cluster.ranges) {
       auto test = std::find_if(tests.begin(), tests.end(),
@@ -363,7 +363,7 @@ class SwitchLowering {
 
   void updatePhis(BlockId original) {
     std::sort(newEdges_.begin(), newEdges_.end());
-    std::vector<BlockId> sources;
+    Vector<BlockId> sources;
     for (size_t i = 0; i < newEdges_.size(); ++i) {
       const auto [target, source] = newEdges_[i];
       if (source) sources.push_back(source);
@@ -385,11 +385,11 @@ class SwitchLowering {
   /// of them leave a loop or are cold.
   bool isWeighted_ = false;
   bool isExhaustive_ = false;
-  std::vector<Range> ranges_;
-  std::vector<Cluster> clusters_;
-  std::vector<Search> searches_;
+  Vector<Range> ranges_;
+  Vector<Cluster> clusters_;
+  Vector<Search> searches_;
   /// Target and source. The default is always listed, since it may be left with no source.
-  std::vector<std::pair<BlockId, BlockId>> newEdges_;
+  Vector<std::pair<BlockId, BlockId>> newEdges_;
 };
 
 }  // namespace

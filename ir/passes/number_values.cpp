@@ -9,6 +9,7 @@
 #include <bit>
 #include <utility>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/cost.h"
@@ -23,10 +24,10 @@ constexpr unsigned kAccessCacheBits = 5;
 
 /// The same for both orders of the first two operands.
 uint32_t hashOf(const Instruction& pure) {
-  const unsigned count = infoOf(pure.opcode).operandCount;
+  // A pure instruction has none in the places that it does not use.
   const uint64_t first = pure.operands[0].index;
-  const uint64_t second = count > 1 ? pure.operands[1].index : 0;
-  const uint64_t rest = count > 2 ? pure.operands[2].index : pure.detail << 16 | pure.type.code();
+  const uint64_t second = pure.operands[1].index;
+  const uint64_t rest = pure.operands[2].index + (pure.detail << 16 | pure.type.code());
   const uint64_t inputs = (std::min(first, second) << 32 | std::max(first, second)) * kGoldenRatio;
   return (std::rotl(inputs, 32) + (rest << 8) + static_cast<uint8_t>(pure.opcode)) * kGoldenRatio >>
          32;
@@ -51,7 +52,10 @@ class Numbering {
         flow_(flow),
         builder_(function),
         table_(std::bit_ceil(function.instructions.size() * 3 / 2 + 1)),
-        stretchesAtEnd_(function.blocks.size()) {}
+        stretchesAtEnd_(function.blocks.size()),
+        isChanged_(function.instructions.size()) {
+    for (const Value value : std::exchange(function.unfolded, {})) isChanged_[value] = true;
+  }
 
   void run() {
     for (const BlockId block : flow_.dominators.preorder(flow_.graph)) {
@@ -93,11 +97,29 @@ class Numbering {
   }
   void replace(Value value, Value replacement) {
     function_.replace(value, replacement);
+    isChanged_[value] = true;
     hasReplaced_ = true;
   }
 
+  /// Folds `value` again if it or an operand has changed, and says whether it is gone.
+  bool catchUp(Value value) {
+    if (function_[value].has(trait::kList)) {
+      if (hasReplaced_) resolveOperands(value);
+      return false;
+    }
+    const auto isChanged = [&](Value other) { return isChanged_[other] != 0; };
+    if (!(anyOperand(function_[value], isChanged) | isChanged(value))) return false;
+    resolveOperands(value);
+    const Instruction before = function_[value];
+    const bool isGone = refold(builder_, value);
+    isChanged_.resize(function_.instructions.size());
+    isChanged_[value] |= isGone || !computeTheSame(before, function_[value]);
+    hasReplaced_ |= isGone;
+    return isGone;
+  }
+
   void visit(Value value) {
-    if (hasReplaced_) resolveOperands(value);
+    if (catchUp(value)) return;
     switch (function_[value].opcode) {
       case Phi: return visitPhi(value);
       case Load:
@@ -106,18 +128,13 @@ class Numbering {
       default: break;
     }
     if (function_[value].has(trait::kPure)) {
-      if (refold(builder_, value)) {
-        hasReplaced_ = true;
-      } else {
-        share(value);
-      }
+      share(value);
     } else if (function_[value].has(trait::kEffect) && !function_[value].has(trait::kTerminator)) {
       now_.writeFree = ++clock_;
     }
   }
 
   void visitAccess(Value value) {
-    refold(builder_, value);
     const Instruction& access = function_[value];
     if (access.hasEffect()) now_.writeFree = ++clock_;
     if (!access.access().isPlain()) return;
@@ -144,7 +161,11 @@ class Numbering {
         return;
       }
     }
-    if (!only) return replace(phi, function_.undefined(function_.typeOf(phi)));
+    if (!only) {
+      const Value undefined = function_.undefined(function_.typeOf(phi));
+      isChanged_.resize(function_.instructions.size());
+      return replace(phi, undefined);
+    }
     const BlockId home = function_[only].block;
     const BlockId block = function_[phi].block;
     if (!hasUndefined || !home || (home != block && flow_.dominators.dominates(home, block))) {
@@ -172,10 +193,11 @@ class Numbering {
   Function& function_;
   const ControlFlow& flow_;
   Builder builder_;
-  std::vector<Entry> table_;  ///< Open addressing.
+  Vector<Entry> table_;  ///< Open addressing.
   std::array<Content, 1 << kAccessCacheBits> contents_;
 
   IdVector<BlockId, Stretches> stretchesAtEnd_;
+  SparedVector<Value, Flag> isChanged_;  ///< Since its users were folded.
   Stretches now_;
   uint32_t clock_ = 0;
   bool hasReplaced_ = false;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/passes.h"
@@ -29,19 +30,23 @@ struct Variable {
 using VariableId = Id<Variable>;
 
 /// The accesses to locals that do not escape, by local and offset.
-std::vector<LocalAccess> findAccesses(const Function& function) {
-  std::vector<LocalAccess> accesses;
+Vector<LocalAccess> findAccesses(const Function& function) {
+  Vector<LocalAccess> accesses;
   IdVector<LocalId, Flag> escapes(function.locals.size());
+  size_t escaped = 0;
   for (const Value value : function.instructions.ids()) {
     const Instruction& user = function[value];
-    if (!user.block) continue;
+    const auto isLocal = [&](Value operand) { return function[operand].is(LocalAddress); };
+    const bool mayMatter = anyOperand(user, isLocal) | user.has(trait::kList);
+    if (!(mayMatter & static_cast<bool>(user.block))) continue;
     // After a second return, memory holds later values than the control flow shows.
     if (user.is(Call) && (user.detail & call::kReturnsTwice)) return {};
     bool isAddressOperand = (user.is(Load) || user.is(Store)) && user.access().isPlain();
     for (const Value operand : function.operands(value)) {
       if (const Instruction& address = function[operand]; address.is(LocalAddress)) {
         if (!isAddressOperand) {
-          escapes[address.local()] = true;
+          escaped += !std::exchange(escapes[address.local()], true);
+          if (escaped == escapes.size()) return {};
         } else if (!escapes[address.local()]) {
           const Type type = user.is(Load) ? user.type : function.typeOf(user.operands[1]);
           accesses.push_back(
@@ -51,7 +56,7 @@ std::vector<LocalAccess> findAccesses(const Function& function) {
       isAddressOperand = false;
     }
   }
-  std::erase_if(accesses, [&](const LocalAccess& access) { return escapes[access.local]; });
+  eraseIf(accesses, [&](const LocalAccess& access) { return escapes[access.local]; });
   std::sort(accesses.begin(), accesses.end(), [](const auto& first, const auto& second) {
     return std::tie(first.local, first.offset, first.instruction) <
            std::tie(second.local, second.offset, second.instruction);
@@ -292,9 +297,9 @@ class Promotion {
   BlockLists<VariableId> readers_;
   IdVector<BlockId, Marks> marks_;
   IdVector<VariableId, Value> current_;
-  std::vector<Shadowed> shadowed_;
-  std::vector<BlockId> pending_;
-  std::vector<Value> inputs_;
+  Vector<Shadowed> shadowed_;
+  Vector<BlockId> pending_;
+  Vector<Value> inputs_;
 };
 
 }  // namespace
@@ -305,7 +310,7 @@ void promoteLocals(Function& function) {
   // A local whose address was held only in a promoted one no longer escapes.
   constexpr int kMaxRounds = 3;
   for (int round = 0; round < kMaxRounds; ++round) {
-    const std::vector<LocalAccess> accesses = findAccesses(function);
+    const Vector<LocalAccess> accesses = findAccesses(function);
     auto variables = findVariables(accesses);
     if (variables.empty()) return;
     Promotion(function, accesses, std::move(variables)).run();

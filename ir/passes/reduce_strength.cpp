@@ -317,7 +317,7 @@ class Reducer {
     builder_.insertBefore(model.increment);
     const Value increment = builder_.emitUnfolded({Add, 0, function_.typeOf(start), {phi, step}});
     const auto sources = flow_.graph.predecessors(flow_.loops[loop_].header);
-    std::vector<Value> inputs;
+    Vector<Value> inputs;
     inputs.reserve(sources.size());
     for (const BlockId source : sources) inputs.push_back(source == preheader_ ? start : increment);
     function_.setPhiInputs(phi, inputs, sources);
@@ -427,10 +427,10 @@ class Reducer {
   BlockId preheader_;
   bool hasCalls_ = false;
   unsigned exitCount_ = 0;
-  std::vector<SteppedVariable> variables_;
-  std::vector<Node> nodes_;
-  std::vector<Use> uses_;
-  std::vector<Group> groups_;
+  Vector<SteppedVariable> variables_;
+  Vector<Node> nodes_;
+  Vector<Use> uses_;
+  Vector<Group> groups_;
 };
 
 }  // namespace

@@ -1,11 +1,27 @@
 // Counts uses outward from the instructions that have an effect, and removes what is never reached.
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
 namespace {
 
 bool mustStay(const Instruction& instruction) {
-  return instruction.hasEffect() || instruction.is(Opcode::Parameter);
+  return instruction.hasEffect() | instruction.is(Opcode::Parameter);
+}
+
+/// Counts the uses that `user` makes, and those of any value after it that this brings back.
+void countUsesBy(const Function& function, Value user, UseCounts& uses, Vector<Value>& revived) {
+  for (Value value = user;;) {
+    for (const Value operand : function.operands(value)) {
+      if (((uses[operand]++ == 0) & (operand > user)) && function[operand].block &&
+          !mustStay(function[operand])) {
+        revived.push_back(operand);
+      }
+    }
+    if (revived.empty()) return;
+    value = revived.back();
+    revived.pop_back();
+  }
 }
 
 }  // namespace
@@ -14,29 +30,28 @@ UseCounts removeDeadCode(Function& function) {
   function.resolveAliases();
   const auto count = static_cast<uint32_t>(function.instructions.size());
   UseCounts uses(count);
-  std::vector<Value> revived;
-  std::vector<Value> doubtful;
+  Vector<Value> revived;
+  Vector<Value> doubtful;
 
   // Most operands precede their users in the array, so one backward sweep settles nearly all. Only
   // a value that the sweep has already passed over goes through the worklist.
   for (uint32_t index = count; index-- > 0;) {
-    Value value(index);
-    if (!function[value].block) continue;
-    if (uses[value] == 0 && !mustStay(function[value])) {
+    const Value value(index);
+    const Instruction& instruction = function[value];
+    const bool isLinked = static_cast<bool>(instruction.block);
+    if (isLinked & (uses[value] == 0) & !instruction.has(trait::kEffect) &&
+        !mustStay(instruction)) {
       doubtful.push_back(value);
       continue;
     }
-    while (true) {
-      for (const Value operand : function.operands(value)) {
-        if (uses[operand]++ == 0 && operand.index > index && function[operand].block &&
-            !mustStay(function[operand])) {
-          revived.push_back(operand);
-        }
-      }
-      if (revived.empty()) break;
-      value = revived.back();
-      revived.pop_back();
+    const auto isLater = [&](Value operand) { return operand.index + 1 > index + 1; };
+    if (isLinked & (anyOperand(instruction, isLater) | instruction.has(trait::kList))) {
+      countUsesBy(function, value, uses, revived);
+      continue;
     }
+    uses[operandOrNone(instruction, 0)] += isLinked;
+    uses[operandOrNone(instruction, 1)] += isLinked;
+    uses[operandOrNone(instruction, 2)] += isLinked;
   }
   for (const Value value : doubtful) {
     if (uses[value] == 0) function.remove(value);

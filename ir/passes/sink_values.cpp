@@ -6,6 +6,7 @@
 // loop. A move lengthens the lives of the operands, so the walk notes how far each value lives.
 #include <algorithm>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -63,25 +64,30 @@ class Sinker {
 
   void visit(Value value) {
     const Instruction& instruction = function_[value];
-    if (instruction.hasEffect()) {
-      writes_[instruction.block] |= !instruction.has(trait::kTerminator);
-    } else if (instruction.has(trait::kPure) || instruction.is(Load)) {
-      const Demand& demand = demands_[value];
+    const bool hasEffect = instruction.hasEffect();
+    writes_[instruction.block] |= hasEffect & !instruction.has(trait::kTerminator);
+    const Demand& demand = demands_[value];
+    const bool isWantedElsewhere =
+        static_cast<bool>(demand.dominator) & (demand.dominator != instruction.block);
+    if (isMovable(instruction) & !hasEffect &
+        (static_cast<bool>(demand.folding) | isWantedElsewhere)) {
       if (demand.folding && isWorthCopying(value)) return copyToUsers(value);
-      if (demand.dominator != instruction.block && demand.dominator) sink(value);
+      if (isWantedElsewhere) sink(value);
     }
     noteOperands(value);
   }
 
   // Uses.
 
-  void noteUse(Value value, BlockId home, BlockId block, uint32_t rank) {
+  [[gnu::always_inline]] void noteUse(Value value, BlockId block, uint32_t rank) {
+    const BlockId home = function_[value].block;
     Demand& demand = demands_[value];
     demand.lastRank = std::max(demand.lastRank, rank);
-    if (block == home || !demand.dominator) {
-      demand.dominator = block;
-    } else if (demand.dominator != home) {
-      demand.dominator = flow_.dominators.commonDominator(block, demand.dominator);
+    const BlockId others = choose((block == home) | !demand.dominator, block, demand.dominator);
+    demand.dominator = others;
+    // Of a value that cannot move, only the length of its life matters.
+    if ((others != home) & (others != block) & isMovable(function_[value])) {
+      demand.dominator = flow_.dominators.commonDominator(block, others);
     }
   }
 
@@ -89,30 +95,30 @@ class Sinker {
     const auto inputs = function_.operands(phi);
     const auto sources = function_.phiBlocks(phi);
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (const BlockId home = function_[inputs[i]].block)
-        noteUse(inputs[i], home, sources[i], flow_.graph.rank(sources[i]));
+      noteUse(inputs[i], sources[i], flow_.graph.rank(sources[i]));
     }
+  }
+
+  static bool isMovable(const Instruction& instruction) {
+    return instruction.has(trait::kPure) | instruction.is(Load);
   }
 
   /// `isAddress` says that accesses fold `user` itself.
   void noteOperands(Value user, bool isAddress = false) {
+    static constexpr OpcodeSet kFolded{Compare, FCompare, Add, Shl};
     const Instruction& instruction = function_[user];
-    const auto operands = function_.operands(user);
     const BlockId block = instruction.block;
     const uint32_t rank = flow_.graph.rank(block);
-    for (uint32_t i = 0; i < operands.size(); ++i) {
-      const Instruction& operand = function_[operands[i]];
-      if (!operand.block) continue;
-      if (!operand.has(trait::kPure) && !operand.is(Load)) {
-        // It cannot move, so only the length of its life matters.
-        demands_[operands[i]].lastRank = std::max(demands_[operands[i]].lastRank, rank);
-        continue;
-      }
-      noteUse(operands[i], operand.block, block, rank);
-      const bool isInPlace = operand.next == user && uses_[operands[i]] == 1 && !operand.is(Add);
-      if (isInPlace || !folds(instruction, i, operand, isAddress)) continue;
-      Demand& demand = demands_[operands[i]];
-      demand.folding = foldingUses_.add({user, i, demand.folding});
+    const auto operands = function_.operands(user);
+    for (uint32_t index = 0; index < operands.size(); ++index) {
+      const Value value = operands[index];
+      const Instruction& operand = function_[value];
+      noteUse(value, block, rank);
+      const bool isInPlace = (operand.next == user) & (uses_[value] == 1) & !operand.is(Add);
+      if (!kFolded.contains(operand.opcode) | isInPlace) continue;
+      if (!folds(instruction, index, operand, isAddress)) continue;
+      Demand& demand = demands_[value];
+      demand.folding = foldingUses_.add({user, index, demand.folding});
       ++demand.foldingCount;
     }
   }
@@ -209,7 +215,8 @@ class Sinker {
     if (const Location place = function_.locationOf(user); place.line != 0) {
       function_.setLocation(copy, place);
     }
-    uses_.push_back(1);
+    uses_.add(1);
+    demands_.add();
     --uses_[value];
     for (const Value operand : function_.operands(copy)) ++uses_[operand];
     return copy;

@@ -73,8 +73,8 @@ void simplifyTerminator(Function& function, BlockId block) {
 void gatherInputs(Builder& builder, const FlowGraph& graph, Value phi, BlockId preheader) {
   Function& function = builder.function();
   struct Inputs {
-    std::vector<Value> values;
-    std::vector<BlockId> sources;
+    Vector<Value> values;
+    Vector<BlockId> sources;
   } entering, others;
   for (size_t i = 0; i < function.operands(phi).size(); ++i) {
     const BlockId source = function.phiBlocks(phi)[i];
@@ -197,7 +197,7 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
 }
 
 void splitConditions(Function& function) {
-  std::vector<BlockId> pending;
+  Vector<BlockId> pending;
   for (const BlockId home : function.blocks.ids()) {
     BlockId block = home;
     for (int splits = 0; splits < kMaxSplits;) {

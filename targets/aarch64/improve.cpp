@@ -171,7 +171,7 @@ class Improver {
         default: break;
       }
     }
-    std::erase_if(code_.operations, [](const Operation& op) { return op.opcode == kErased; });
+    eraseIf(code_.operations, [](const Operation& op) { return op.opcode == kErased; });
   }
 
  private:

@@ -112,7 +112,7 @@ class Improver {
     for (Operation& operation : operations_) {
       if (operation.opcode == kB) improveBranch(operation);
     }
-    std::erase_if(operations_, [](const Operation& each) { return each.opcode == kErased; });
+    eraseIf(operations_, [](const Operation& each) { return each.opcode == kErased; });
   }
 
  private:
@@ -421,7 +421,7 @@ class Improver {
     return true;
   }
 
-  std::vector<Operation>& operations_;
+  Vector<Operation>& operations_;
   Operation* const begin_;
   Operation* const end_;
   IdVector<LabelId, LabelState> labels_;

@@ -93,7 +93,7 @@ class Assembler {
   }
 
   template <class T>
-  void note(std::vector<FunctionCode::At<T>>& notes, std::vector<Position>& positions, T what) {
+  void note(std::vector<FunctionCode::At<T>>& notes, Vector<Position>& positions, T what) {
     notes.push_back({0, what});
     positions.push_back(here());
   }
@@ -223,7 +223,7 @@ class Assembler {
     for (const StackMap& map : code_.stackMaps) {
       result_.stackMaps.push_back({offsetOf(map.returnAddress), map.words});
     }
-    for (const std::vector<LabelId>& table : code_.tables) {
+    for (const Vector<LabelId>& table : code_.tables) {
       std::vector<uint32_t>& offsets = result_.tables.emplace_back();
       offsets.reserve(table.size());
       for (const LabelId label : table) offsets.push_back(offsetOf(label));
@@ -237,11 +237,11 @@ class Assembler {
 
   std::vector<uint8_t> fixed_;
   uint32_t fixedSize_ = 0;
-  std::vector<Gap> gaps_;
-  std::vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
+  Vector<Gap> gaps_;
+  Vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
   IdVector<LabelId, Position> labels_;
-  std::vector<Position> linePositions_;
-  std::vector<Position> unwindPositions_;
+  Vector<Position> linePositions_;
+  Vector<Position> unwindPositions_;
 };
 
 }  // namespace

@@ -37,6 +37,8 @@ class Encoding {
     std::memcpy(cursor_, &value, sizeof value);
     cursor_ += bytes;
   }
+  /// Steps over bytes that a copy of this has put.
+  void skip(unsigned bytes) { cursor_ += bytes; }
   /// Applies to whatever is put next.
   void relocate(uint32_t type, Reference target, int32_t addend) {
     relocations_.push_back({size(), type, target, addend});

@@ -4,6 +4,8 @@
 #include <bit>
 #include <tuple>
 
+#include "tenon/ir/support/sort.h"
+
 namespace tenon {
 namespace {
 
@@ -40,14 +42,14 @@ IdVector<BlockId, Flag> bypassEmptyBlocks(MachineFunction& function) {
 }
 
 struct Candidate {
-  uint64_t rank;  ///< Lowest for the greatest benefit, then for the earliest edge.
+  float benefit;
   BlockId from;
   BlockId to;
 };
 
-std::vector<Candidate> fallThroughCandidates(const MachineFunction& function,
-                                             const IdVector<BlockId, Flag>& remains) {
-  std::vector<Candidate> candidates;
+Vector<Candidate> fallThroughCandidates(const MachineFunction& function,
+                                        const IdVector<BlockId, Flag>& remains) {
+  Vector<Candidate> candidates;
   candidates.reserve(function.edgePool.size());
   for (const BlockId from : function.blocks.ids()) {
     const MachineInstruction& last = function.code(from).back();
@@ -57,13 +59,10 @@ std::vector<Candidate> fallThroughCandidates(const MachineFunction& function,
     for (const MachineEdge& edge : function.edges(from)) {
       float benefit = block.frequency * edge.probability * (isJump ? kJumpBonus : 1);
       if (!isJump && edge.target == block.loopHeader) benefit *= kBackBranchShare;
-      // Positive floats are ordered like their bits.
-      const uint64_t rank = uint64_t{~std::bit_cast<uint32_t>(benefit)} << 32 | candidates.size();
-      candidates.push_back({rank, from, edge.target});
+      candidates.push_back({benefit, from, edge.target});
     }
   }
-  std::sort(candidates.begin(), candidates.end(),
-            [](const Candidate& a, const Candidate& b) { return a.rank < b.rank; });
+  sortBy(candidates, [](const Candidate& each) { return greatestFirst(each.benefit); });
   return candidates;
 }
 
@@ -74,7 +73,7 @@ BlockId naturalPlace(const MachineFunction& function, BlockId block) {
 
 }  // namespace
 
-std::vector<BlockId> layOutBlocks(MachineFunction& function) {
+Vector<BlockId> layOutBlocks(MachineFunction& function) {
   if (function.blocks.size() == 1) return {kEntryBlock};
   const IdVector<BlockId, Flag> remains = bypassEmptyBlocks(function);
 
@@ -85,7 +84,7 @@ std::vector<BlockId> layOutBlocks(MachineFunction& function) {
   };
   IdVector<BlockId, Link> links(function.blocks.size());
   for (const BlockId block : links.ids()) links[block].otherEnd = block;
-  for (const auto& [rank, from, to] : fallThroughCandidates(function, remains)) {
+  for (const auto& [benefit, from, to] : fallThroughCandidates(function, remains)) {
     if (links[from].next || links[to].hasPrevious || links[from].otherEnd == to) continue;
     links[from].next = to;
     links[to].hasPrevious = true;
@@ -95,14 +94,14 @@ std::vector<BlockId> layOutBlocks(MachineFunction& function) {
     links[tail].otherEnd = head;
   }
 
-  std::vector<std::tuple<bool, BlockId, BlockId>> chains;
+  Vector<std::tuple<bool, BlockId, BlockId>> chains;
   for (const BlockId head : links.ids()) {
     if (!remains[head] || links[head].hasPrevious) continue;
     chains.emplace_back(function.blocks[head].frequency < kColdFrequency,
                         naturalPlace(function, head), head);
   }
   std::sort(chains.begin(), chains.end());
-  std::vector<BlockId> order;
+  Vector<BlockId> order;
   order.reserve(function.blocks.size());
   for (const auto& [isCold, place, head] : chains) {
     for (BlockId block = head; block; block = links[block].next) order.push_back(block);

@@ -5,13 +5,11 @@
 // except that cold ones go last.
 #pragma once
 
-#include <vector>
-
 #include "tenon/ir/machine/function.h"
 
 namespace tenon {
 
 /// Also routes edges and labels around blocks that only jump; such blocks are left out.
-std::vector<BlockId> layOutBlocks(MachineFunction& function);
+Vector<BlockId> layOutBlocks(MachineFunction& function);
 
 }  // namespace tenon

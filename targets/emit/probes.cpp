@@ -179,7 +179,7 @@ void Probes::insert(CounterOffset first, const ProbeSymbols& symbols) {
     return std::tie(a.before, a.kind, a.counter) < std::tie(b.before, b.kind, b.counter);
   });
 
-  const std::vector<Operation> original = std::exchange(code_.operations, {});
+  const Vector<Operation> original = std::exchange(code_.operations, {});
   code_.cause = Cause::Program;
   code_.source = {};
   CodeList cold;

@@ -14,7 +14,7 @@ bool goesToLabel(Flow flow) { return flow == Flow::Branch || flow == Flow::Jump;
 /// The labels in jump tables, and those whose addresses are taken.
 IdVector<LabelId, Flag> findIndirectTargets(const CodeList& code) {
   IdVector<LabelId, Flag> isTarget(code.labelCount);
-  for (const std::vector<LabelId>& table : code.tables) {
+  for (const Vector<LabelId>& table : code.tables) {
     for (const LabelId label : table) isTarget[label] = true;
   }
   for (const Label& named : code.function->labels) {

@@ -6,6 +6,7 @@ namespace {
 
 /// Small enough that adding the offset of a slot or symbol still fits 32 bits in practice.
 constexpr unsigned kOffsetBits = 28;
+constexpr unsigned kFarthestFoldedLoad = 64;
 
 bool addOffset(AddressParts& parts, int64_t amount) {
   if (!fitsSigned(amount, kOffsetBits) || !fitsSigned(parts.offset + amount, kOffsetBits)) {
@@ -18,8 +19,13 @@ bool addOffset(AddressParts& parts, int64_t amount) {
 }  // namespace
 
 bool Selector::isFoldableLoad(Value value) const {
-  return isFoldable(value, Opcode::Load) && at(value).access().isPlain() &&
-         effectsBefore_[value] == effectsBefore_[current_];
+  if (!isFoldable(value, Opcode::Load) || !at(value).access().isPlain()) return false;
+  for (unsigned passed = 0; passed < kFarthestFoldedLoad; ++passed) {
+    value = at(value).next;
+    if (value == current_) return true;
+    if (!value || at(value).hasEffect()) break;
+  }
+  return false;
 }
 
 AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scales) const {

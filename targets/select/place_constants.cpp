@@ -1,6 +1,7 @@
 #include "tenon/targets/select/place_constants.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tenon {
 namespace {
@@ -18,8 +19,15 @@ class ConstantPlacer {
       : function_(function), flow_(flow), machineBlocks_(machineBlocks) {}
 
   void run() {
+    lackingBefore_.resizeUnset(function_.operandPool.size() + 1);
+    uint32_t* count = &(lackingBefore_[0] = 0);
+    for (const Operand& operand : function_.operandPool) {
+      count[1] = *count + lacksDefinition(operand);
+      ++count;
+    }
+    if (*count == 0) return;
     if (flow_.loops.size() != 0) hoistFromLoops();
-    std::vector<MachineInstruction> code;
+    Vector<MachineInstruction> code;
     code.reserve(function_.instructions.size() * 5 / 4 + 8);
     for (const BlockId block : function_.blocks.ids()) rewriteBlock(block, code);
     function_.instructions = std::move(code);
@@ -27,12 +35,16 @@ class ConstantPlacer {
 
  private:
   bool lacksDefinition(const Operand& operand) const {
-    return operand.value && !function_.virtuals[operand.value].isDefined &&
-           operand.role != Role::FixedUse && operand.role != Role::Tied;
+    return operand.value && !function_.virtuals[operand.value].isDefined &
+                                (operand.role != Role::FixedUse) & (operand.role != Role::Tied);
+  }
+  bool mayLackDefinitions(const MachineInstruction& instruction) const {
+    const auto [first, count] = instruction.operands;
+    return lackingBefore_[first] != lackingBefore_[first + count];
   }
 
   /// Points `operand` at an equal constant in `made`. True if that had to be added first.
-  bool share(Operand& operand, std::vector<VirtualId>& made) {
+  bool share(Operand& operand, Vector<VirtualId>& made) {
     Virtual wanted = function_.virtuals[operand.value];
     const auto window = made.end() - std::min(made.size(), kSearchWindow);
     const auto found = std::find_if(window, made.end(), [&](VirtualId id) {
@@ -73,6 +85,7 @@ class ConstantPlacer {
       const BlockId target = hoistTarget(function_.blocks[block].origin);
       if (!target) continue;
       for (const MachineInstruction& instruction : function_.code(block)) {
+        if (!mayLackDefinitions(instruction)) continue;
         for (Operand& operand : function_.operands(instruction)) {
           if (lacksDefinition(operand)) share(operand, hoisted_[target]);
         }
@@ -88,24 +101,30 @@ class ConstantPlacer {
     return instruction;
   }
 
-  void rewriteBlock(BlockId block, std::vector<MachineInstruction>& code) {
+  void rewriteBlock(BlockId block, Vector<MachineInstruction>& code) {
     const auto first = static_cast<uint32_t>(code.size());
     const auto old = function_.code(block);
     local_.clear();
+    bool followsCall = false;
     for (const MachineInstruction& instruction : old) {
-      for (uint32_t i = 0; i < instruction.operands.count; ++i) {
-        Operand& operand = function_.operands(instruction)[i];
-        if (lacksDefinition(operand) && share(operand, local_)) {
-          code.push_back(definitionOf(operand.value, instruction.source));
+      if (mayLackDefinitions(instruction)) {
+        if (std::exchange(followsCall, false)) local_.clear();
+        for (uint32_t i = 0; i < instruction.operands.count; ++i) {
+          Operand& operand = function_.operands(instruction)[i];
+          if (lacksDefinition(operand) && share(operand, local_)) {
+            code.push_back(definitionOf(operand.value, instruction.source));
+          }
         }
       }
-      if (&instruction == &old.back() && !hoisted_.empty()) {
-        for (const VirtualId constant : hoisted_[block]) {
-          code.push_back(definitionOf(constant, instruction.source));
-        }
+      followsCall |= instruction.has(machine_trait::kCall);
+      code.emplace_back(instruction);
+    }
+    if (!hoisted_.empty() && !hoisted_[block].empty()) {
+      code.pop_back();
+      for (const VirtualId constant : hoisted_[block]) {
+        code.push_back(definitionOf(constant, old.back().source));
       }
-      if (instruction.has(machine_trait::kCall)) local_.clear();
-      code.push_back(instruction);
+      code.push_back(old.back());
     }
     function_.blocks[block].code = {first, static_cast<uint32_t>(code.size() - first)};
   }
@@ -113,8 +132,10 @@ class ConstantPlacer {
   MachineFunction& function_;
   const ControlFlow& flow_;
   const IdVector<BlockId, BlockId>& machineBlocks_;
-  IdVector<BlockId, std::vector<VirtualId>> hoisted_;
-  std::vector<VirtualId> local_;
+  IdVector<BlockId, Vector<VirtualId>> hoisted_;
+  Vector<VirtualId> local_;
+  /// How many of the operands before each in the pool lacked a definition at first.
+  Vector<uint32_t> lackingBefore_;
 };
 
 }  // namespace

@@ -23,7 +23,6 @@ Selector::Selector(const SelectionInput& input, const ShapeTable& shapes)
       shapes_(shapes),
       registers_(function_.instructions.size()),
       isCovered_(function_.instructions.size()),
-      effectsBefore_(function_.instructions.size()),
       machineBlocks_(function_.blocks.size()) {}
 
 MachineFunction Selector::run() {
@@ -108,15 +107,9 @@ void Selector::collectPhiInputs(BlockId block) {
 
 void Selector::selectBlock(BlockId block) {
   const Block& source = function_.blocks[machine_.blocks[block].origin];
-  uint32_t effects = 0;
-  for (Value value = source.first; value; value = at(value).next) {
-    effectsBefore_[value] = effects;
-    effects += at(value).hasEffect();
-  }
-
   const size_t blockStart = machine_.instructions.size();
   for (current_ = source.last; current_; current_ = at(current_).previous) {
-    if (!(isDemanded(current_) || at(current_).hasEffect()) || isCovered_[current_]) continue;
+    if (!(isDemanded(current_) | at(current_).hasEffect()) | isCovered(current_)) continue;
     const size_t start = machine_.instructions.size();
     selectShared(current_);
     finishInstruction(start);
@@ -253,11 +246,13 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   for (const Operand& operand : operands) {
     machine_.operandPool.emplace_back(operand.value, operand.reg, *role++);
   }
-  return machine_.instructions.emplace_back(Operation{.opcode = opcode,
-                                                      .width = static_cast<uint8_t>(width),
-                                                      .traits = shape.traits,
-                                                      .source = current_},
-                                            slice);
+  MachineInstruction& added = machine_.instructions.emplace_back();
+  added.opcode = opcode;
+  added.width = static_cast<uint8_t>(width);
+  added.traits = shape.traits;
+  added.source = current_;
+  added.operands = slice;
+  return added;
 }
 
 MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,

@@ -112,7 +112,7 @@ class Selector {
   bool isInThisBlock(Value value) const { return at(value).block == at(current_).block; }
   /// Whether `value` is an `opcode` in this block with no other user, and so worth folding.
   bool isFoldable(Value value, Opcode opcode) const {
-    return at(value).is(opcode) && input_.uses[value] == 1 && isInThisBlock(value);
+    return at(value).is(opcode) & (input_.uses[value] == 1) & isInThisBlock(value);
   }
   /// Likewise for a plain Load, with no write to memory between it and the current instruction.
   bool isFoldableLoad(Value value) const;
@@ -210,13 +210,11 @@ class Selector {
   Value current_;
   IdVector<Value, VirtualId> registers_;
   IdVector<Value, Flag> isCovered_;
-  /// How many instructions with effects come before each instruction in its block.
-  IdVector<Value, uint32_t> effectsBefore_;
   IdVector<BlockId, BlockId> machineBlocks_;
   Placement callPlacement_;
-  std::vector<Operand> pendingOperands_;
-  std::vector<Value> receivedValues_;
-  std::vector<VirtualId> receivedRegisters_;
+  Vector<Operand> pendingOperands_;
+  Vector<Value> receivedValues_;
+  Vector<VirtualId> receivedRegisters_;
   VirtualId returnAddress_;
   bool hasVaStart_ = false;
 };

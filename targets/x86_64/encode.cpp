@@ -25,22 +25,46 @@ constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
   return static_cast<uint8_t>(top << 6 | middle << 3 | bottom);
 }
 
+/// Up to three bytes, first one lowest.
+struct ByteRun {
+  uint32_t bytes = 0;
+  uint32_t count = 0;
+};
+
+/// `bytes` has its first one highest, and no leading zeros.
+constexpr ByteRun runOf(uint32_t bytes) {
+  ByteRun run;
+  for (; bytes != 0; bytes >>= 8) run = {run.bytes << 8 | (bytes & 0xFF), run.count + 1};
+  return run;
+}
+
+/// There is one for each row, so that all that the row decides is decided when Tenon is built.
+template <size_t kRowNumber>
 class Encoder {
  public:
+  [[gnu::flatten]] static void encode(const Operation& operation, Encoding& out) {
+    Encoding own = out;  // No byte that is put can overwrite this one's cursor.
+    Encoder(operation, own).run();
+    out.skip(own.size() - out.size());
+  }
+
+ private:
+  static constexpr Row kRow = kRows[kRowNumber];
+  static constexpr ByteRun kPrefixes = runOf(kRow.prefixes);
+  static constexpr ByteRun kEscapeBytes = runOf(kRow.opcode >> 8);
+
   Encoder(const Operation& operation, Encoding& out)
       : operation_(operation),
-        row_(rowOf(operation.opcode)),
         out_(out),
-        opcode_(row_.opcode),
-        registers_(modRmRegistersOf(operation, row_.format)) {
+        opcode_(kRow.opcode + has(kConditional) * operation.modifier -
+                (has(kByteForm) & (operation.width == 1))),
+        registers_(modRmRegistersOf(operation, kRow.format)) {
     if (operation.hasMemory()) registers_.rm = {};
-    if (has(kConditional)) opcode_ += operation.modifier;
-    if (has(kByteForm) && operation.width == 1) --opcode_;
   }
 
   void run() {
-    switch (row_.format) {
-      case Format::Plain: putBytes(row_.prefixes); return putBytes(opcode_);
+    switch (kRow.format) {
+      case Format::Plain: put(kPrefixes); return putOpcode();
       case Format::Target: return encodeTarget();
       case Format::RegImm: immediateBytes_ = operation_.width; [[fallthrough]];
       case Format::Reg: opcode_ += low(registers_.rm); return encodeWithoutModRm();
@@ -63,36 +87,35 @@ class Encoder {
         if (has(kShortImm) && operation_.width > 1 && fitsSigned(operation_.immediate, 8)) {
           opcode_ += 2;
           immediateBytes_ = 1;
-        } else if (registers_.rm == rax && row_.format == Format::RmImm && has(kSetsFlags)) {
+        } else if (registers_.rm == rax && kRow.format == Format::RmImm && has(kSetsFlags)) {
           // So does the accumulator with an immediate.
-          opcode_ = (has(kShortImm) ? row_.digit * 8 + 5 : 0xA9) - (operation_.width == 1);
+          opcode_ = (has(kShortImm) ? kRow.digit * 8 + 5 : 0xA9) - (operation_.width == 1);
           return encodeWithoutModRm();
         }
         break;
       default: break;
     }
     putPrefixesAndOpcode();
-    const unsigned reg = registers_.reg ? low(registers_.reg) : row_.digit;
+    const unsigned reg = registers_.reg ? low(registers_.reg) : kRow.digit;
     registers_.rm ? out_.put(fields(3, reg, low(registers_.rm))) : putMemory(reg);
     out_.putLow(operation_.immediate, immediateBytes_);
   }
 
- private:
-  bool has(uint16_t flag) const { return (row_.flags & flag) != 0; }
+  static constexpr bool has(uint16_t flag) { return (kRow.flags & flag) != 0; }
 
-  // Which parts an instruction has is too mixed for a branch predictor, so these compute lengths.
-
-  /// Highest byte first, without leading zeros.
-  void putBytes(uint32_t bytes, unsigned atLeast = 0) {
-    const unsigned count = std::max<unsigned>((std::bit_width(bytes) + 7) / 8, atLeast);
-    out_.putLow(uint64_t{__builtin_bswap32(bytes)} >> (32 - 8 * count), count);
+  void put(ByteRun run) {
+    if (run.count != 0) out_.putLow(run.bytes, run.count);
+  }
+  void putOpcode() {
+    put(kEscapeBytes);
+    out_.put(opcode_);
   }
 
   void putPrefixesAndOpcode() {
     const unsigned width = operation_.width;
     out_.putLow(kOperandSizePrefix, has(kSized) & (width == 2));
-    out_.putLow(0xF2 + (width == 4), has(kScalar));
-    putBytes(row_.prefixes);
+    if (has(kScalar)) out_.put<uint8_t>(0xF2 + (width == 4));
+    put(kPrefixes);
 
     const auto [reg, rm] = registers_;
     const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
@@ -100,8 +123,8 @@ class Encoder {
                          (isHigh(rm) | isHigh(operation_.base)) * kRexB;
     const bool onBytes = has(kByteForm) & (width == 1);
     out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
-                                ((onBytes | (row_.rmBytes == 1)) & needsRexAsByte(rm)));
-    putBytes(opcode_, 1);
+                                ((onBytes | (kRow.rmBytes == 1)) & needsRexAsByte(rm)));
+    putOpcode();
   }
 
   void encodeWithoutModRm() {
@@ -113,10 +136,10 @@ class Encoder {
     const Register base = operation_.base;
     const Register index = operation_.index;
     const int32_t offset = operation_.offset;
-    if (operation_.reference && !base && row_.relocation != R_X86_64_TPOFF32) {
+    if (operation_.reference && !base && kRow.relocation != R_X86_64_TPOFF32) {
       // Relative to the end of the instruction.
       out_.put(fields(0, reg, kNoBase));
-      out_.relocate(row_.relocation, operation_.reference,
+      out_.relocate(kRow.relocation, operation_.reference,
                     offset - 4 - static_cast<int32_t>(immediateBytes_));
       return out_.put<int32_t>(0);
     }
@@ -127,7 +150,7 @@ class Encoder {
     out_.put(fields(mode, reg, hasSib ? kEscape : low(base)));
     out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase),
                 hasSib);
-    if (operation_.reference) out_.relocate(row_.relocation, operation_.reference, offset);
+    if (operation_.reference) out_.relocate(kRow.relocation, operation_.reference, offset);
     out_.putLow(operation_.reference ? 0 : offset, 4 * isLong + isShort);
   }
 
@@ -138,24 +161,26 @@ class Encoder {
       return out_.put<int8_t>(out_.labelDistance - 2);
     }
     const uint32_t start = out_.size();
-    putBytes(row_.prefixes);
-    putBytes(opcode_);
+    put(kPrefixes);
+    putOpcode();
     if (!isLabel) out_.relocate(R_X86_64_PLT32, operation_.reference, -4);
     out_.put<int32_t>(isLabel ? out_.labelDistance - (out_.size() + 4 - start) : 0);
   }
 
   const Operation& operation_;
-  const Row& row_;
   Encoding& out_;
-  uint32_t opcode_;
+  uint8_t opcode_;  ///< Its last byte.
   ModRmRegisters registers_;
   unsigned immediateBytes_ = 0;
 };
 
 }  // namespace
 
-[[gnu::flatten]] void encode(const Operation& operation, Encoding& out) {
-  Encoder(operation, out).run();
+void encode(const Operation& operation, Encoding& out) {
+  static constexpr auto kEncoders = []<size_t... kNumbers>(std::index_sequence<kNumbers...>) {
+    return std::array{&Encoder<kNumbers>::encode...};
+  }(std::make_index_sequence<kRows.size()>());
+  kEncoders[operation.opcode - generic::kFirstTargetOpcode](operation, out);
 }
 
 void encodePadding(unsigned bytes, Encoding& out) {

@@ -10,9 +10,14 @@ namespace {
 
 enum class FlagsRead : uint8_t { None, ZeroAndSign, Any };
 
+constexpr auto kFlagsByOpcode = [] {
+  std::array<uint16_t, generic::kFirstTargetOpcode + kRows.size()> flags{};
+  std::ranges::transform(kRows, flags.begin() + generic::kFirstTargetOpcode, &Row::flags);
+  return flags;
+}();
+
 bool hasFlag(const Operation& operation, uint16_t flag) {
-  return operation.opcode >= generic::kFirstTargetOpcode &&
-         (rowOf(operation.opcode).flags & flag) != 0;
+  return (kFlagsByOpcode[operation.opcode] & flag) != 0;
 }
 
 bool isRegisterMove(const Operation& operation) {
@@ -120,14 +125,12 @@ bool mergeIntoStore(const Operation& make, Operation& store) {
   return true;
 }
 
+/// This runs for every operation, so it takes no branch.
 FlagsRead readBefore(const Operation& operation, FlagsRead after) {
-  if (hasFlag(operation, kSetsFlags)) after = FlagsRead::None;
-  if (!hasFlag(operation, kReadsFlags)) return after;
-  const Cc condition = conditionOf(operation);
-  const bool isZeroOrSign =
-      hasFlag(operation, kConditional) &&
-      (condition == Cc::E || condition == Cc::Ne || condition == Cc::S || condition == Cc::Ns);
-  return std::max(after, isZeroOrSign ? FlagsRead::ZeroAndSign : FlagsRead::Any);
+  const Cc even = static_cast<Cc>(operation.modifier & ~1);  // A condition, or its negation.
+  const bool isZeroOrSign = hasFlag(operation, kConditional) & ((even == Cc::E) | (even == Cc::S));
+  const int own = hasFlag(operation, kReadsFlags) * (int(FlagsRead::Any) - isZeroOrSign);
+  return static_cast<FlagsRead>(std::max(own, int(after) * !hasFlag(operation, kSetsFlags)));
 }
 
 enum class Outcome : uint8_t { Keep, Drop, ReplacesPrevious };
@@ -169,7 +172,7 @@ Outcome improveOne(std::span<const Operation> before, Operation& operation, Flag
 }  // namespace
 
 void improve(CodeList& code) {
-  std::vector<Operation>& all = code.operations;
+  auto& all = code.operations;
   size_t kept = all.size();
   FlagsRead read = FlagsRead::None;
   // The first operation is the entry's label.

@@ -243,10 +243,11 @@ struct ModRmRegisters {
 };
 
 constexpr ModRmRegisters modRmRegistersOf(const Operation& operation, Format format) {
-  const auto& registers = operation.registers;
-  if (format == Format::RegRm || format == Format::RegRmImm) return {registers[0], registers[1]};
-  if (format != Format::RmReg) return {{}, registers[0]};
-  return {registers[(operation.traits & machine_trait::kMemory) != 0 ? 0 : 1], registers[0]};
+  const std::array choices{operation.registers[0], operation.registers[1], Register()};
+  const bool isRegFirst = (format == Format::RegRm) | (format == Format::RegRmImm);
+  const bool isRegLast = format == Format::RmReg;
+  const bool isSecond = isRegLast & ((operation.traits & machine_trait::kMemory) == 0);
+  return {choices[isSecond + 2 * !(isRegFirst | isRegLast)], choices[isRegFirst]};
 }
 
 }  // namespace tenon::x86_64

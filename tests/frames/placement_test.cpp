@@ -234,7 +234,7 @@ TEST(Aapcs32, ReturnsOnlyAStructOfOneWordInARegister) {
 }
 
 TEST(Placement, ExtendsABoolEvenIfTheSignatureDoesNotAsk) {
-  const Piece piece = placementOf(aapcs64Model(), "(i1)").arguments.at(0);
+  const Piece piece = placementOf(aapcs64Model(), "(i1)").arguments.front();
   EXPECT_EQ(piece.type, kI8);
   EXPECT_EQ(piece.extension, Extension::Zero);
 }

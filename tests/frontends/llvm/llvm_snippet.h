@@ -36,7 +36,9 @@ struct LlvmSnippet {
     throw Error("the snippet has no such function");
   }
   const Symbol& symbol(std::string_view name) const {
-    return module.symbols.at(module.find(name).index);
+    const SymbolId symbol = module.find(name);
+    if (!symbol) throw std::out_of_range("no such symbol");
+    return module.symbols[symbol];
   }
 
   Module module;

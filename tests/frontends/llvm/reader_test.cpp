@@ -88,7 +88,8 @@ TEST(LlvmReader, KeepsAttributesWeightsAndLocations) {
   EXPECT_EQ(f[calls.at(1)].detail, call::kNoReturn | call::kCold);
   EXPECT_EQ(f.signatureOf(calls[1]).fixedCount, 1U);
   EXPECT_EQ(f.edges(kEntryBlock)[1].weight, 1U << 31);
-  EXPECT_EQ(f.labels.at(0).block, BlockId(1));
+  ASSERT_EQ(f.labels.size(), 1);
+  EXPECT_EQ(f.labels[0].block, BlockId(1));
   EXPECT_EQ(f.origin.line, 13U);
   EXPECT_EQ(f.sourceLocation.line, 3U);
   EXPECT_EQ(f.locationOf(calls[0]), (Location{snippet.module.internFile("/src/f.c"), 4, 9}));

@@ -19,7 +19,7 @@ template <const test::ModelTarget& Target>
 void sink(Function& function) {
   UseCounts uses = removeDeadCode(function);
   sinkValues(function, ControlFlow(function), Target, uses);
-  EXPECT_EQ(uses, countUses(function));
+  EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
 }
 
 template <const test::ModelTarget& Target>
@@ -31,7 +31,7 @@ void improveLoops(Function& function) {
 void combine(Function& function) {
   UseCounts uses = removeDeadCode(function);
   combineInstructions(function, test::kBaseOnly, uses);
-  EXPECT_EQ(uses, countUses(function));
+  EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
 }
 
 /// A ';' ends a line. With no `after`, the pass must change nothing.
@@ -227,7 +227,7 @@ INSTANTIATE_TEST_SUITE_P(Examples, Passes, testing::ValuesIn(kExamples),
                          [](const auto& info) { return info.param.name; });
 
 /// The frequency of each block, in the order of the text.
-std::vector<float> frequenciesOf(const std::string& body) {
+Vector<float> frequenciesOf(const std::string& body) {
   test::Snippet snippet(functionOf(body));
   Function function = snippet.function();
   return ControlFlow(function).frequencies;

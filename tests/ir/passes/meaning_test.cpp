@@ -47,7 +47,7 @@ void optimize(Function& function, const Capabilities& target, Check check) {
   after("optimizeLoops");
   sinkValues(function, flow, target, uses);
   after("sinkValues");
-  EXPECT_EQ(uses, countUses(function));
+  EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
 }
 
 class Dice {

@@ -14,7 +14,7 @@
 namespace tenon::aarch64 {
 namespace {
 
-using Samples = std::vector<Operation>;
+using Samples = Vector<Operation>;
 using test::kSampleSymbol;
 using test::kSampleThreadSymbol;
 using test::labelAt;
@@ -86,7 +86,7 @@ Samples conversionSamples(MachineOpcode opcode) {
       {.opcode = opcode, .registers = {toFloat ? v(3) : x(3), fromFloat ? v(28) : x(28)}}};
   vary(samples, &Operation::width, {2, 4, 8});
   vary(samples, &Operation::modifier, {2, 4, 8});
-  std::erase_if(samples, [&](const Operation& sample) {
+  eraseIf(samples, [&](const Operation& sample) {
     const bool isResized = sample.width != sample.modifier;
     if (opcode == kFcvt) return !isResized;
     const bool isMove = opcode == kFmovIn || opcode == kFmovOut;

@@ -13,7 +13,7 @@
 namespace tenon::arm {
 namespace {
 
-using Samples = std::vector<Operation>;
+using Samples = Vector<Operation>;
 
 void addFlexibleForms(const Operation& plain, unsigned last, Samples& samples) {
   for (const uint32_t immediate : {0U, 0xFFU, 0x104U, 0x3FC00U, 0xF000000FU, 0x80000000U}) {

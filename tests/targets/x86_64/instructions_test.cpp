@@ -10,7 +10,7 @@
 namespace tenon::x86_64 {
 namespace {
 
-using Samples = std::vector<Operation>;
+using Samples = Vector<Operation>;
 
 bool isAny(MachineOpcode opcode, std::initializer_list<MachineOpcode> list) {
   return std::find(list.begin(), list.end(), opcode) != list.end();
@@ -120,7 +120,7 @@ TEST(X86Instructions, EveryRowEncodesAsGnuAsDoes) {
 
 std::string improved(const Samples& operations) {
   CodeList code{.operations = operations};
-  code.operations.insert(code.operations.begin(), {generic::kLabel});
+  code.operations.insert(code.operations.begin(), Operation{generic::kLabel});
   improve(code);
   code.operations.erase(code.operations.begin());
   std::string text;
