@@ -89,9 +89,10 @@ class Build:
             self.compile()
             (folder / "program.o").write_bytes(self.scratch_object.read_bytes())
 
-        if self.module.parent != self.program.module(self.target).parent:
-            # Only llc has modules of its own, and is as slow as it is unchanging.
-            name = f"{self.module.parent.relative_to(cache.ROOT)}/object"
+        if self.compiler.module is not Program.module and not self.compiler.tenon:
+            # llc is as slow as it is unchanging.
+            label = cache.digest(self.compiler.template.encode())[:6]
+            name = f"{self.module.parent.relative_to(cache.ROOT)}/object.{label}"
             return (cache.entry(name, self.compiler.template, compile_into) / "program.o"
                     ).read_bytes()
         self.compile()

@@ -32,10 +32,10 @@ class Program:
     def compiler_flags(self) -> list[str]:
         return [*self.flags, f"-I{self.sources()[0].parent}"]
 
-    def module(self, target: Target) -> Path:
-        """The whole program as one optimised `.ll` file."""
+    def module(self, target: Target, style: tuple[str, ...] = ()) -> Path:
+        """The whole program as one `.ll` file, which is optimised unless `style` says otherwise."""
         sources = self.sources()
-        flags = ["-O2", *NO_VECTORISERS, *self.compiler_flags()]
+        flags = ["-O2", *style, *NO_VECTORISERS, *self.compiler_flags()]
         name = f"{self.name}.ll"
 
         def translate(folder: Path) -> None:
@@ -50,7 +50,8 @@ class Program:
         own_headers = [header for header in BENCH.glob("programs/*.h")
                        if header.parent == sources[0].parent]
         recipe = (flags, [cache.file_digest(file) for file in [*sources, *own_headers]])
-        return cache.entry(f"corpus/{self.name}.{target.name}", recipe, translate) / name
+        folder = f"corpus/{self.name}.{target.name}{''.join(style)}"
+        return cache.entry(folder, recipe, translate) / name
 
     def llc_object(self, target: Target, level: str) -> Path:
         module = self.module(target)

@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from . import toolchain, training
+from . import cache, toolchain, training
 from .builds import Compiler
-from .process import quote
+from .corpus import Program
+from .process import check, quote
 from .toolchain import Target
 
 PER_FUNCTION = ["--whole-program", "--convention", "per-function"]
 WITH_PROFILE = ["--profile", "{profile}"]
+WITH_DEBUG_INFORMATION = partial(Program.module, style=("-g",))
+# Without the attributes that forbid optimising, as a new front end would write it.
+UNOPTIMISED = partial(Program.module, style=("-Xclang", "-disable-llvm-passes"))
 
 
 class Tenon:
@@ -19,11 +23,22 @@ class Tenon:
         self.path = path
         self.flags = flags
 
-    def compiler(self, name: str, more_flags: Sequence[str] = ()) -> Compiler:
+    def compiler(self, name: str, more_flags: Sequence[str] = (),
+                 module: Callable[[Program, Target], Path] = Program.module) -> Compiler:
         flags = [*more_flags, *self.flags]
         threads = [] if any(flag.startswith("-j") for flag in flags) else ["-j", "1"]
         command = quote([self.path, "compile", *threads, *flags])
-        return Compiler.of(name, command, tenon=(str(self.path), *flags))
+        return Compiler.of(name, command, tenon=(str(self.path), *flags), module=module)
+
+    def own_ir(self, program: Program, target: Target) -> Path:
+        module = program.module(target)
+
+        def translate(folder: Path) -> None:
+            check([self.path, "compile", "--emit", "ir", module, "-o", folder / "program.tn"])
+
+        recipe = (cache.file_digest(module), cache.file_digest(self.path))
+        name = f"corpus/{program.name}.{target.name}.tn"
+        return cache.entry(name, recipe, translate) / "program.tn"
 
 
 def llc_at_its_best(name: str, internalised: bool, profiled: bool) -> Compiler:
@@ -47,4 +62,25 @@ def best(tenon: Tenon, target: Target) -> list[Compiler]:
             llc_at_its_best("llc, both", True, True), *ours]
 
 
-LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {"plain": plain, "best": best}
+def unoptimised(tenon: Tenon, _: Target) -> list[Compiler]:
+    """Only the baseline gets IR that LLVM has optimised."""
+    return [Compiler.llc("-O2"),
+            *(Compiler.of(f"raw, llc {level}", quote(toolchain.llc(level)), module=UNOPTIMISED)
+              for level in ("-O0", "-O2")),
+            tenon.compiler("raw, tenon", module=UNOPTIMISED)]
+
+
+def ways(tenon: Tenon, target: Target) -> list[Compiler]:
+    """For compile time and memory only, since assembly is not linked."""
+    return [tenon.compiler("tenon"),
+            tenon.compiler("asm", ["--emit", "asm"]),
+            tenon.compiler(".tn", ["--target", target.name], tenon.own_ir),
+            tenon.compiler("-g IR", module=WITH_DEBUG_INFORMATION),
+            tenon.compiler("-g IR, -g", ["-g"], WITH_DEBUG_INFORMATION),
+            tenon.compiler("raw IR", module=UNOPTIMISED),
+            tenon.compiler("-O0", ["-O0"]),
+            tenon.compiler("--verify", ["--verify"])]
+
+
+LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {
+    lineup.__name__: lineup for lineup in (plain, best, unoptimised, ways)}
