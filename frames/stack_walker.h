@@ -25,9 +25,9 @@ struct tenon_stack_map {
 /// it.
 typedef void tenon_visitor(void** root, void* context);
 
-// The linker defines these, if the sections exist.
-extern const int32_t __start_tenon_stack_maps[] __attribute__((weak, visibility("hidden")));
-extern const int32_t __stop_tenon_stack_maps[] __attribute__((weak, visibility("hidden")));
+// The linker defines these. A program may have no static roots.
+extern const int32_t __start_tenon_stack_maps[] __attribute__((visibility("hidden")));
+extern const int32_t __stop_tenon_stack_maps[] __attribute__((visibility("hidden")));
 extern void* __start_tenon_roots[] __attribute__((weak, visibility("hidden")));
 extern void* __stop_tenon_roots[] __attribute__((weak, visibility("hidden")));
 

@@ -73,7 +73,8 @@ def main() -> int:
                 values[name] = best_seconds(builds, arguments.rounds) if is_time else [
                     millions_of_instructions(each, arguments.functions) for each in builds]
         mean = statistics.geometric_mean(tiger / c for c, tiger in values.values())
-        print_table([["seconds" if is_time else "million instructions", "gcc -O2", "Tiger", "ratio"],
+        unit = "seconds" if is_time else "million instructions"
+        print_table([[unit, "gcc -O2", "Tiger", "ratio"],
                      *([name, f"{c:.2f}", f"{tiger:.2f}", f"{tiger / c:.2f}"]
                        for name, (c, tiger) in values.items()),
                      ["geometric mean", "", "", f"{mean:.2f}"]])

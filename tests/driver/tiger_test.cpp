@@ -26,6 +26,7 @@ constexpr std::pair<std::string_view, std::string_view> kTigerMeanings[] = {
     {"for i := greatest - 1 to greatest do printi(greatest - i); for i := 1 to 0 do printi(i)",
      "10"},
     {"let var n := 2 in for i := 1 to n do (n := 5; printi(i)) end", "12"},
+    {"for i := 1 to 3 do let function twice(): int = i + i in printi(twice()) end", "246"},
     {"for i := 1 to 3 do while 1 do (if i = 2 then break; printi(i); break; printi(0))", "13"},
     {R"(print("\065\t\"\\\^A\   \|"); printi(size("a\000b")))", "A\t\"\\\x01|3"},
     {R"(printi(ord("")); printi(ord("\255")); print(chr(say(66))))", "-125566B"},
@@ -36,8 +37,7 @@ constexpr std::pair<std::string_view, std::string_view> kTigerMeanings[] = {
     {R"(printi("ab" < "abc"); printi("b" <= "ab"); printi("\200" > "a"); printi("" >= ""))",
      "1011"},
     {R"(print(getchar()); print(getchar()); printi(getchar() = ""))", "hi1"},
-    {"let type e = {} in printi(e {} = e {}); printi((ints [0] of 0) = ints [0] of 0) end",
-     "00"},
+    {"let type e = {} in printi(e {} = e {}); printi((ints [0] of 0) = ints [0] of 0) end", "00"},
     {"let function even(n: int): int = n = 0 | odd(n - 1) "
      "function odd(n: int): int = n <> 0 & even(n - 1) in printi(even(10)) end",
      "1"},
@@ -156,7 +156,8 @@ TEST_F(TigerCommands, AnObjectNeedsNoOtherProgramToMakeAndOnlyLibcToLink) {
 TEST_F(TigerCommands, CountersAndComparisonsLeaveTheMapsRight) {
   const Words stressed{"TIGER_GC_STRESS=1", TENON_PROGRAM};
   const std::string example = sourcePath("examples/primes.tig");
-  const std::string expected = "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47\n";
+  const std::string expected =
+      "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 53 59 61 67 71 73 79 83 89 97\n";
   for (const std::string& target : WorkspaceForTarget::targetNames()) {
     EXPECT_EQ(outputOf(run(stressed + Words{"stats", "--target", target, example})), expected);
   }

@@ -1,7 +1,7 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import (allocators, clangs, compat, conventions, counts, csmith, install, makefiles, manual,
-               programs, signatures, torture)
+from . import (allocators, clangs, collector, compat, conventions, counts, csmith, install,
+               makefiles, manual, programs, signatures, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -14,6 +14,7 @@ SUITES = {
     "counts": counts.cases,
     "conventions": conventions.cases,
     "allocators": allocators.cases,
+    "collector": collector.cases,
     "manual": manual.cases,
     "install": install.cases,
 }
@@ -25,5 +26,6 @@ QUICK_SUITES = {
     "clangs": clangs.quick_cases,
     "conventions": conventions.quick_cases,
     "allocators": allocators.quick_cases,
+    "collector": collector.quick_cases,
     "manual": manual.cases,
 }
