@@ -141,7 +141,7 @@ class Planner {
     if (!isLifted(lifted)) return;
     inputs.push_back({.variable = lifted});
     if (is(Lift)) return;
-    std::erase_if(inputs, [&](const Input& input) { return !isLifted(input.variable); });
+    // Those that have since moved to a record still count, which bounds the work for a function.
     isFull_[id] |= inputs.size() > mostInputsOf(scope) ? 1 : 0;
     if (!isFull_[id]) return;
     for (const Input& input : inputs) plan_.homes[input.variable] = homeInMemory(input.variable);

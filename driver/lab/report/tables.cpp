@@ -74,6 +74,12 @@ class SeriesTable {
  private:
   bool isTimed() const { return !series_.front().timing.seconds.empty(); }
   bool timesAllocation() const { return series_.front().allocationSeconds != 0; }
+  bool hasNesting() const {
+    return std::ranges::any_of(series_, [](const Result& result) {
+      const auto isCounted = [&](const char* key) { return countOf(result.totals, key) != 0; };
+      return result.isValid() && std::ranges::any_of(kNestingKeys, isCounted);
+    });
+  }
   bool hasWindows() const { return std::any_of(series_.begin(), series_.end(), modelsWindows); }
   static bool modelsWindows(const Result& result) {
     return hasCount(result.totals, kWindowTraffic);
@@ -82,6 +88,7 @@ class SeriesTable {
   Row headings() const {
     Row row{"configuration", "traffic", "ratio",  "no bridges", "ratio",  "instructions",
             "ratio",         "callee",  "caller", "spills",     "covered"};
+    if (hasNesting()) row.insert(row.end(), {"non-local", "lifted", "closures"});
     if (hasWindows()) row.emplace_back("windows (model)");
     if (timesAllocation()) row.emplace_back("allocation (ms)");
     if (isTimed()) row.insert(row.end(), {"time (ms)", "ratio"});
@@ -101,6 +108,9 @@ class SeriesTable {
     row.insert(row.end(),
                {sumOf("callee_saves", "callee_restores"), sumOf("caller_saves", "caller_restores"),
                 sumOf("spills", "reloads"), fmt::format("{:.1f}%", 100 * result.conventionShare)});
+    if (hasNesting()) {
+      for (const char* key : kNestingKeys) row.push_back(grouped(countOf(result.totals, key)));
+    }
     if (hasWindows())
       row.push_back(modelsWindows(result) ? grouped(countOf(result.totals, kWindowTraffic)) : "-");
     if (timesAllocation()) row.push_back(fmt::format("{:.2f}", 1e3 * result.allocationSeconds));
@@ -109,6 +119,8 @@ class SeriesTable {
   }
 
   static constexpr std::string_view kWindowTraffic = "window_traffic";
+  static constexpr std::array kNestingKeys{"nonlocal_access", "lifted_arguments",
+                                           "closure_allocations"};
   ResultSeries series_;
 };
 
