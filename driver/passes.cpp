@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/driver/conventions/check_contract.h"
 #include "tenon/driver/register_budget.h"
 #include "tenon/frames/align_stack_objects.h"
 #include "tenon/frames/check_frame.h"
@@ -110,6 +111,14 @@ void publishContract(Unit& u) {
   u.conventions.contracts()->publish(u.machine, *u.frame, u.convention());
 }
 
+void checkPromises(Unit& u) {
+  checkFrame(u.machine, *u.frame);
+  const Contracts* contracts = u.conventions.contracts();
+  const Convention* published = contracts != nullptr ? contracts->published(*u.ir) : nullptr;
+  checkContract(u.machine, *u.frame, published != nullptr ? *published : u.convention(),
+                u.conventions);
+}
+
 void tagBridge(Unit& u) {
   if (!u.ir->isBridge) return;
   for (Operation& operation : u.code.operations) operation.cause = Cause::Bridge;
@@ -146,7 +155,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
   {"build frame",      Always,     Machine, buildFrame},
   {"publish contract", Across,     Machine, publishContract},
-  {"check frame",      Verifying,  Machine, [](Unit& u) { checkFrame(u.machine, *u.frame); }},
+  {"check frame",      Verifying,  Machine, checkPromises},
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},

@@ -51,12 +51,12 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
       .alreadySaved = savesLink ? link : RegisterSet(),
       .partlyPreserved = platform.preserved & RegisterSet::all(RegisterClass::Float),
       .preservedFloatBytes = platform.preservedFloatBytes};
-  budget.keepsArguments = convention.isExact || function.callsExactly ||
-                          !(promised & argumentRegistersOf(convention)).empty();
+  budget.keepsArguments = !(promised & argumentRegistersOf(convention)).empty();
   budget.carriers = convention.carriers;
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
-  for (const RegisterSet part : {usable - budget.costly, usable & promised, usable & link}) {
+  for (const RegisterSet part : {usable - budget.costly, usable & promised & convention.negotiable,
+                                 (usable & promised) - convention.negotiable, usable & link}) {
     for (const Register reg : part) budget.order[reg.registerClass()].push_back(reg);
   }
   return budget;

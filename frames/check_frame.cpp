@@ -13,6 +13,8 @@ namespace {
 struct History {
   RegisterSet changed;  ///< Written since they were saved.
   RegisterSet lost;     ///< Changed, then restored.
+  /// The spill slots that have not been stored to since a frame was left, in order.
+  std::vector<SlotId> stale;
   bool operator==(const History&) const = default;
 };
 
@@ -48,6 +50,9 @@ class FrameChecker {
     isInside_ = function_.blocks[block].isInsideFrame;
     savedApart_ = function_.blocks[block].savedApart;
     history_ = onEntry_[block];
+    require(!function_.blocks[block].neverReturns ||
+                !function_.code(block).back().has(machine_trait::kExit),
+            "a dead end returns");
     for (const MachineInstruction& instruction : function_.code(block)) step(instruction);
   }
 
@@ -55,8 +60,11 @@ class FrameChecker {
   bool flowInto(BlockId next) {
     require(function_.blocks[next].isInsideFrame == isInside_, "an edge loses track of the frame");
     require(function_.blocks[next].savedApart == savedApart_, "an edge loses track of a save");
+    require(!function_.blocks[block_].neverReturns || function_.blocks[next].neverReturns,
+            "a dead end has a way out");
     const History old = onEntry_[next];
     onEntry_[next] = {old.changed | history_.changed, old.lost | history_.lost};
+    std::ranges::set_union(old.stale, history_.stale, std::back_inserter(onEntry_[next].stale));
     return onEntry_[next] != old;
   }
 
@@ -69,7 +77,22 @@ class FrameChecker {
     require(isInside_ != isEntering, "the frame is built or left twice");
     require(savedApart_.empty(), "the frame is left while a register is saved apart");
     isInside_ = isEntering;
-    if (!isEntering) restore(frame_.savedRegisters());
+    if (isEntering) return;
+    restore(frame_.savedRegisters());
+    history_.stale.clear();
+    for (const SlotId slot : function_.slots.ids()) {
+      if (function_.slots[slot].kind == Slot::Kind::Spill) history_.stale.push_back(slot);
+    }
+  }
+
+  void accessSlot(const MachineInstruction& access) {
+    const bool wasStale = std::erase(history_.stale, access.reference.slot()) != 0;
+    // A vector register may be filled from a slot that holds nothing yet.
+    const bool mayBeUnset = access.registers[0] &&
+                            function_.registerFile->vectorSlots.contains(access.registers[0]) &&
+                            access.opcode == generic::kLoadSlot;
+    require(!wasStale || mayBeUnset || access.opcode == generic::kStoreSlot,
+            "a slot is read after its frame was left");
   }
 
   void transferApart(const MachineInstruction& instruction, const SaveApart& save) {
@@ -91,6 +114,7 @@ class FrameChecker {
       require(isInside_ || reference.slot() == kIncomingSlot, "a slot is used without a frame");
       const auto save = std::ranges::find(function_.savesApart, reference.slot(), &SaveApart::slot);
       if (save != function_.savesApart.end()) return transferApart(instruction, *save);
+      accessSlot(instruction);
     }
     require(isInside_ || !instruction.has(machine_trait::kCall), "a call is made without a frame");
     require(!isInside_ || !instruction.has(machine_trait::kExit), "an exit keeps the frame");
@@ -103,7 +127,8 @@ class FrameChecker {
     const RegisterSet promised = written & frame_.mustRestoreAfter(block_);
     const RegisterSet saved = isInside_ ? frame_.savedRegisters() | savedApart_ : RegisterSet();
     require((promised - saved).empty(), "a preserved register is written but not saved");
-    history_ = {history_.changed | promised, history_.lost - written};
+    history_.changed |= promised;
+    history_.lost = history_.lost - written;
   }
 
   const MachineFunction& function_;

@@ -4,30 +4,20 @@
 
 #include <algorithm>
 
+#include "tenon/frames/frame_needs.h"
+
 namespace tenon {
 
-RegisterSet Frame::mustRestore() const {
-  return (convention_.preserved - function_.resultRegisters - function_.leftToCallers) |
-         RegisterSet::of({registers().linkRegister});
-}
+void Frame::layOut() { layOut(FrameNeeds(function_, *this).use()); }
 
-void Frame::layOut() {
-  IdVector<SlotId, Flag> isUsed(function_.slots.size());
-  for (const BlockId block : function_.blocks.ids()) {
-    RegisterSet written;
-    for (const MachineInstruction& instruction : function_.code(block)) {
-      written |= function_.registersWritten(instruction);
-      if (instruction.reference.is(Reference::Kind::Slot))
-        isUsed[instruction.reference.slot()] = true;
-    }
-    saved_ |= written & mustRestoreAfter(block);
-    if (!function_.blocks[block].neverReturns) clobbered_ |= written;
-  }
-  clobbered_ = (clobbered_ - mustRestore()) | function_.resultRegisters | function_.leftToCallers |
+void Frame::layOut(FrameUse use) {
+  saved_ = (use.written | (use.writtenAtDeadEnds - convention_.disposable)) & mustRestore();
+  clobbered_ = (use.written - mustRestore()) | function_.resultRegisters | function_.leftToCallers |
                RegisterSet::of({registers().linkRegister});
+  use.isUsed.resize(function_.slots.size());
   for (const SaveApart& save : function_.savesApart) {
     saved_.remove(save.reg);
-    isUsed[save.slot] = true;
+    use.isUsed[save.slot] = true;
   }
   const bool isFull = function_.makesCalls || function_.keepsFullFrame;
   if (isFull || function_.storesReturnAddress)
@@ -37,7 +27,7 @@ void Frame::layOut() {
   }
   saveArea_ = arrangeSaveArea();
 
-  const uint64_t slotsEnd = placeSlots(isUsed);
+  const uint64_t slotsEnd = placeSlots(use.isUsed);
   const uint64_t outgoing = alignUp(function_.slots[kOutgoingSlot].bytes,
                                     function_.movesStackPointer ? convention_.stackAlignment : 1);
   const bool staysBelow = !isFull && !function_.movesStackPointer && outgoing == 0 &&

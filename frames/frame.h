@@ -27,6 +27,13 @@ struct FrameAddress {
 /// The cause of an instruction that saves or restores `saved`.
 Cause causeOfSaving(const MachineFunction& function, Register saved, bool isRestore);
 
+/// What a function's code writes and names.
+struct FrameUse {
+  RegisterSet written;  ///< In blocks from which it may return.
+  RegisterSet writtenAtDeadEnds;
+  IdVector<SlotId, Flag> isUsed;
+};
+
 class Frame {
  public:
   /// A prologue touches the stack at least this often, so that it cannot step over a guard page.
@@ -40,6 +47,7 @@ class Frame {
 
   /// Chooses the registers to save, and gives each slot its offset.
   void layOut();
+  void layOut(FrameUse use);
 
   /// Both describe each step with CodeList::unwind(). They keep every register that is not in
   /// savedRegisters(), but may change the condition flags. The epilogue does not return.
@@ -51,7 +59,10 @@ class Frame {
   /// Not those that are saved apart.
   RegisterSet savedRegisters() const { return saved_; }
   /// What every exit must leave as the entry found it.
-  RegisterSet mustRestore() const;
+  RegisterSet mustRestore() const {
+    return (convention_.preserved - function_.resultRegisters - function_.leftToCallers) |
+           RegisterSet::of({registers().linkRegister});
+  }
   /// Those of them that must be saved if `block` writes them.
   RegisterSet mustRestoreAfter(BlockId block) const {
     return function_.blocks[block].neverReturns ? mustRestore() - convention_.disposable

@@ -12,18 +12,19 @@ RegisterSet noBarrier(BlockId /*block*/) { return {}; }
 FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
     : function_(function),
       written_(function.blocks.size()),
-      readFirst_(function.blocks.size()),
+      use_{.isUsed = IdVector<SlotId, Flag>(function.slots.size())},
       uses_(function.blocks.size()) {
+  const RegisterSet promised = frame.mustRestore();
   IdVector<SlotId, BlockId> storedIn(function.slots.size());
   for (const BlockId block : function.blocks.ids()) {
     RegisterSet written;
     uint8_t uses = 0;
     for (const MachineInstruction& instruction : function.code(block)) {
-      readFirst_[block] |= registersRead(function, instruction) - written;
       written |= function.registersWritten(instruction);
       if (instruction.has(machine_trait::kCall)) uses |= kCalls;
       const Reference reference = instruction.reference;
       if (!reference.is(Reference::Kind::Slot) || reference.slot() == kIncomingSlot) continue;
+      use_.isUsed[reference.slot()] = true;
       if (function.slots[reference.slot()].kind != Slot::Kind::Spill) {
         uses |= kNamesLocal;
       } else if (instruction.opcode == generic::kStoreSlot) {
@@ -35,20 +36,36 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
     }
     const MachineInstruction& last = function.code(block).back();
     if (last.has(machine_trait::kExit)) readByExits_ |= registersRead(function, last);
-    written_[block] = written & frame.mustRestoreAfter(block);
-    if (written_[block] != (written & frame.mustRestore())) uses |= kWritesUnsaved;
+    written_[block] = written & promised;
+    if (function.blocks[block].neverReturns) {
+      use_.writtenAtDeadEnds |= written;
+      written_[block] = written & frame.mustRestoreAfter(block);
+      if (written_[block] != (written & promised)) uses |= kWritesUnsaved;
+    } else {
+      use_.written |= written;
+    }
     uses_[block] = uses;
   }
+}
+
+RegisterSet FrameNeeds::readBeforeWritten(BlockId block, RegisterSet among) const {
+  RegisterSet read;
+  for (const MachineInstruction& instruction : function_.code(block)) {
+    if (among.empty()) break;
+    read |= registersRead(function_, instruction) & among;
+    among = among - read;
+    if (!(among & written_[block]).empty()) among = among - function_.registersWritten(instruction);
+  }
+  return read;
 }
 
 SetsByBlock FrameNeeds::busyRegisters(const FlowGraph& graph, RegisterSet among) const {
   SetsByBlock changed(written_.size());
   SetsByBlock live(written_.size());
-  for (const BlockId block : live.ids()) {
-    changed[block] = written_[block] & among;
-    live[block] = readFirst_[block] & among;
-  }
+  if (among.empty()) return live;
+  for (const BlockId block : live.ids()) changed[block] = written_[block] & among;
   spread<Direction::Forward>(graph, changed, noBarrier);
+  for (const BlockId block : live.ids()) live[block] = readBeforeWritten(block, changed[block]);
   spread<Direction::Backward>(graph, live, [&](BlockId block) { return written_[block]; });
   for (const BlockId block : live.ids()) {
     live[block] = (live[block] & changed[block]) | (written_[block] & among);

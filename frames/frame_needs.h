@@ -12,6 +12,7 @@ class FrameNeeds {
 
   /// Of the registers that the frame must restore.
   RegisterSet written(BlockId block) const { return written_[block]; }
+  const FrameUse& use() const { return use_; }
   RegisterSet readByExits() const { return readByExits_; }
   /// Whether the block needs the frame for something other than a saved register.
   bool hasCallOrSlot(BlockId block) const { return uses_[block] != 0; }
@@ -29,11 +30,12 @@ class FrameNeeds {
     kNamesLocal = 8,
     kWritesUnsaved = 16,  ///< A dead end does, and no epilogue may undo that.
   };
+  RegisterSet readBeforeWritten(BlockId block, RegisterSet among) const;
   bool mayReachLocal(BlockId block) const;
 
   const MachineFunction& function_;
   SetsByBlock written_;
-  SetsByBlock readFirst_;
+  FrameUse use_;
   IdVector<BlockId, uint8_t> uses_;
   RegisterSet readByExits_;
 };

@@ -22,8 +22,8 @@ struct Prices {
 };
 
 Prices pricesFor(const Function& function, const FramePlacement& placement) {
-  constexpr Prices kGuessed{0.03F, 0.75F, 0.6F, 0.15F};
-  constexpr Prices kMeasured{0.002F, 0.9F, 0.5F, 0.1F};
+  constexpr Prices kGuessed{0.03F, 0.75F, 0.8F, 0.25F};
+  constexpr Prices kMeasured{0.002F, 0.9F, 0.85F, 0.05F};
   constexpr float kAlways = 1.5F;
   if (placement.sparesCallers) return {kGuessed.site, kGuessed.shareOfPrologue, kAlways, kAlways};
   if (!function.entryCount || *function.entryCount == 0) return kGuessed;
@@ -59,18 +59,17 @@ class FramePlacer {
     // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
     const bool wraps =
         placement_.shrinkWraps && function_.blocks.size() > 1 && !function_.callsReturnsTwice;
-    if (!wraps && placement_.negotiable.empty()) return frameEverything();
     const FrameNeeds needs(function_, frame_);
     survey(needs);
     if (wraps && placement_.policy != nullptr) return followPolicy(needs);
     if (wraps && hasChoice()) return shrinkWrap(needs);
     negotiate([&](Register) { return function_.blocks[kEntryBlock].neverReturns ? 0.0F : 1.0F; });
+    frame_.layOut(needs.use());
     frameEverything();
   }
 
  private:
   void frameEverything() {
-    frame_.layOut();
     for (const BlockId block : function_.blocks.ids()) {
       if (!function_.code(block).back().has(machine_trait::kExit)) continue;
       insertMarker(function_, block, function_.code(block).size() - 1, generic::kLeaveFrame);
@@ -81,7 +80,7 @@ class FramePlacer {
 
   void leaveToCallers(RegisterSet registers) {
     function_.leftToCallers |= registers & placement_.negotiable;
-    written_ = written_ - function_.leftToCallers;
+    written_ = written_ & frame_.mustRestore();
   }
 
   void negotiate(auto costOfSaving) {
@@ -188,7 +187,7 @@ class FramePlacer {
     for (const Register reg : written_) {
       if (costApart(reg) < prices_.shareOfPrologue * prologueRuns) apart.add(reg);
     }
-    carryOut(graph, regions.saved, apart);
+    carryOut(graph, needs, regions.saved, apart);
   }
 
   void followPolicy(const FrameNeeds& needs) {
@@ -198,17 +197,18 @@ class FramePlacer {
     if (isFramedThroughout(function_)) problem.keepFrameIn(kEntryBlock);
     (*placement_.policy)(problem);
     auto [saved, apart] = problem.solution();
-    carryOut(graph, saved, apart);
+    carryOut(graph, needs, saved, apart);
   }
 
-  void carryOut(const FlowGraph& graph, SetsByBlock& regions, RegisterSet apart) {
+  void carryOut(const FlowGraph& graph, const FrameNeeds& needs, SetsByBlock& regions,
+                RegisterSet apart) {
     const RegisterSet kept = apart | RegisterSet::of({theFrame_});
     for (const Register reg : apart) {
       const unsigned bytes =
           reg.isFloat() ? placement_.floatBytes : function_.registerFile->wordBytes;
       function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Spill, bytes, bytes})});
     }
-    frame_.layOut();
+    frame_.layOut(needs.use());
     const RegisterSet everywhere = RegisterSet::of({frame_.isEmpty() ? theFrame_ : Register()});
     for (RegisterSet& saved : regions) saved = (saved & kept) | everywhere;
     insertSaves(function_, graph, regions);

@@ -175,7 +175,7 @@ class SaveInserter : Borders {
   const FlowGraph& graph_;
   const SetsByBlock& saved_;
   const Register frame_;
-  std::vector<MachineInstruction> code_;
+  Vector<MachineInstruction> code_;
 };
 
 }  // namespace

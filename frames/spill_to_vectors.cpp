@@ -12,6 +12,9 @@ namespace {
 constexpr double kBorderCost = 4;
 /// What one more such access in the text costs, for each run of the function.
 constexpr double kBorderSiteCost = 0.25;
+/// A load that runs less often asks for no lease.
+constexpr float kLeastFrequency = 0.25F;
+constexpr double kNever = 1e30;
 constexpr unsigned kMostLoopsTried = 3;
 
 /// The blocks of a loop, or all blocks.
@@ -52,7 +55,7 @@ class Timeline {
  private:
   using Event = std::pair<uint64_t, double>;
   static uint64_t keyOf(uint32_t key, uint32_t place) { return uint64_t{key} << 32 | place; }
-  std::vector<Event> events_;
+  Vector<Event> events_;
 };
 
 struct Lease {
@@ -75,7 +78,8 @@ class VectorSpiller {
 
   void run() {
     findAccesses();
-    if (wishes_.empty() || idle_.empty()) return;
+    if (wishes_.empty()) return;
+    findIdle();
     findBorders();
     chooseLeases();
     if (leases_.empty()) return;
@@ -117,11 +121,21 @@ class VectorSpiller {
       places_[block] = placeOf(block);
       for (const MachineInstruction& instruction : function_.code(block)) {
         if (isSpill(instruction.reference)) noteAccess(instruction, block);
-        idle_ = idle_ - RegisterSet::of({instruction.registers[0], instruction.registers[1]});
+        if (instruction.has(machine_trait::kCall))
+          clobbers_.emplace_back(block, instruction.clobbers());
       }
     }
+  }
+
+  void findIdle() {
+    const auto isFloat = [](const Virtual& value) {
+      return value.registerClass == RegisterClass::Float;
+    };
     for (const Operand& operand : function_.operandPool)
       idle_ = idle_ - RegisterSet::of({operand.reg});
+    if (std::ranges::none_of(function_.virtuals, isFloat)) return;
+    for (const Operation& each : function_.instructions)
+      idle_ = idle_ - RegisterSet::of({each.registers[0]});
   }
 
   void noteAccess(const MachineInstruction& access, BlockId block) {
@@ -139,7 +153,7 @@ class VectorSpiller {
       stores_.add(slot.index, place, frequency);
     } else {
       loads_.add(slot.index, place, frequency);
-      if (frequency < 0.25) return;
+      if (frequency < kLeastFrequency) return;
       wishes_.emplace_back(slot, whole_);
       BlockId header = function_.blocks[BlockId(place)].loopHeader;
       for (unsigned depth = 0; header && depth < kMostLoopsTried; ++depth) {
@@ -154,18 +168,19 @@ class VectorSpiller {
   }
 
   void findBorders() {
+    for (const auto& [block, clobbered] : clobbers_) {
+      if (!(clobbered & idle_).empty())
+        calls_.add(0, places_[block], function_.blocks[block].frequency);
+    }
     entries_.resize(places_.size());
     for (const BlockId id : function_.blocks.ids()) {
       const MachineBlock& block = function_.blocks[id];
-      for (const MachineInstruction& instruction : function_.code(id)) {
-        if (clobbersIdle(instruction)) calls_.add(0, places_[id], block.frequency);
-      }
       if (block.endsInIndirectJump) indirectJumps_.add(0, places_[id], 1);
       for (const MachineEdge& edge : function_.edges(id)) {
         const BlockId to = edge.target;
         if (function_.blocks[to].loopHeader != to || loopAt(to).contains(places_[id])) continue;
         // Code on the edge of an indirect jump would move a label.
-        entries_[to] += block.endsInIndirectJump ? 1e30 : block.frequency * edge.probability;
+        entries_[to] += block.endsInIndirectJump ? kNever : block.frequency * edge.probability;
       }
     }
     for (Timeline* each : {&loads_, &stores_, &folds_, &calls_, &indirectJumps_}) each->finish();
@@ -180,7 +195,6 @@ class VectorSpiller {
       return lease;
     }
     const double loads = loads_.sum(slot.index, stretch).frequency;
-    if (stores.frequency > loads * 100) return lease;
     const double borders = kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
                            kBorderSiteCost * static_cast<double>(calls.count);
     lease.gain = loads + stores.frequency - (lease.isStoredTo ? 2 : 1) * borders;
@@ -190,7 +204,7 @@ class VectorSpiller {
   void chooseLeases() {
     std::ranges::sort(wishes_);
     wishes_.erase(std::unique(wishes_.begin(), wishes_.end()), wishes_.end());
-    std::vector<Lease> offers;
+    Vector<Lease> offers;
     for (const auto& [slot, stretch] : wishes_) {
       if (const Lease offer = appraise(slot, stretch); offer.gain > 0) offers.push_back(offer);
     }
@@ -277,17 +291,29 @@ class VectorSpiller {
   Timeline folds_;
   Timeline calls_;
   Timeline indirectJumps_;
-  std::vector<std::pair<SlotId, Stretch>> wishes_;
-  std::vector<Lease> leases_;
-  std::vector<MachineInstruction> code_;
+  Vector<std::pair<SlotId, Stretch>> wishes_;
+  Vector<std::pair<BlockId, RegisterSet>> clobbers_;
+  Vector<Lease> leases_;
+  Vector<MachineInstruction> code_;
 };
+
+/// Values that only calls drive out of registers would lose a vector register to them too.
+bool runsShortOfRegisters(const MachineFunction& function) {
+  // Without a profile, only a loop or the straight path is trusted to be hot.
+  const float least = function.source->entryCount ? kLeastFrequency : 1;
+  return std::ranges::any_of(function.blocks, [&](const MachineBlock& block) {
+    return block.frequency >= least && std::ranges::count(block.code.in(function.instructions),
+                                                          Cause::Reload, &Operation::cause) != 0;
+  });
+}
 
 }  // namespace
 
 void spillToVectors(MachineFunction& function, RegisterSet vectors) {
   // A longjmp restores no vector register.
   if (vectors.empty() || function.callsReturnsTwice ||
-      std::ranges::count(function.slots, Slot::Kind::Spill, &Slot::kind) == 0) {
+      std::ranges::count(function.slots, Slot::Kind::Spill, &Slot::kind) == 0 ||
+      !runsShortOfRegisters(function)) {
     return;
   }
   VectorSpiller(function, vectors).run();

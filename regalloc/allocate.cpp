@@ -4,6 +4,7 @@
 #include "tenon/regalloc/arrivals.h"
 #include "tenon/regalloc/linear_scan.h"
 #include "tenon/regalloc/rewrite.h"
+#include "tenon/regalloc/tactics.h"
 
 namespace tenon {
 
@@ -13,11 +14,28 @@ void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
   const FlowGraph graph(function, FlowGraph::Order::AsNumbered);
   const Positions positions(function);
   Webs webs = buildWebs(function, graph, positions);
-  const Allocation allocation =
-      allocator ? AllocationProblem(function, positions, webs, budget).solve(allocator)
-                : linearScan(function, positions, webs, budget);
-  if (!function.arrivals.empty()) settleArrivals(function, webs, allocation, budget);
-  rewrite(function, graph, positions, webs, allocation);
+  const auto allocate = [&](MachineFunction& subject, Webs own, const Tactics& tactics) {
+    const Allocation allocation =
+        allocator ? AllocationProblem(subject, positions, own, budget).solve(allocator)
+                  : linearScan(subject, positions, own, budget, tactics);
+    if (!subject.arrivals.empty()) settleArrivals(subject, own, allocation, budget);
+    rewrite(subject, graph, positions, own, allocation);
+  };
+  if (allocator || function.source->entryCount.value_or(0) == 0) {
+    return allocate(function, std::move(webs), {});
+  }
+
+  const MachineFunction original = function;
+  allocate(function, webs, {});
+  double least = overheadOf(function, budget);
+  for (const Tactics& tactics : otherTacticsFor(function, least)) {
+    MachineFunction trial = original;
+    allocate(trial, webs, tactics);
+    if (const double overhead = overheadOf(trial, budget); overhead < least) {
+      least = overhead;
+      function = std::move(trial);
+    }
+  }
 }
 
 }  // namespace tenon

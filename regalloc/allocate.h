@@ -2,6 +2,7 @@
 //
 //   webs.h         finds where each value is live, and merges the values that phis join
 //   linear_scan.h  gives each web a register, or registers for some segments of it
+//   tactics.h      has that done in several ways, where a profile shows that it matters
 //   allocators/    or another allocator does
 //   rewrite.h      writes the registers into the code, with the moves, spills and reloads
 //   blame.h        says of each spill and reload whether a call caused it
@@ -26,7 +27,7 @@ struct RegisterBudget {
   /// Float registers of which a callee preserves only the low `preservedFloatBytes`.
   RegisterSet partlyPreserved;
   unsigned preservedFloatBytes = 8;
-  /// Whether a register may outlast the call, or the entry, at which it carries an argument.
+  /// Whether a register that must be preserved may bring an argument.
   bool keepsArguments = false;
   /// The first choice of whatever is live across a call, if calls hide what they clobber.
   RegisterSet bestAcrossCalls;

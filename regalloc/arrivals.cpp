@@ -33,7 +33,7 @@ void settleArrivals(MachineFunction& function, const Webs& webs, const Allocatio
   RegisterSet carriers = budget.carriers;
   const uint32_t entry = entryOf(function);
   const Position start = writePosition(entry);
-  std::vector<Operand*> released;
+  Vector<Operand*> released;
   for (Operand& operand : function.operands(function.instructions[entry])) {
     if (operand.reg) continue;
     released.push_back(&operand);

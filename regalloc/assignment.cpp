@@ -7,14 +7,10 @@
 namespace tenon {
 namespace {
 
-/// Added to every length, so that the weights of short intervals follow their uses.
-constexpr float kLengthBias = 50;
 /// Making a constant again needs no store, and no memory access.
 constexpr float kConstantDiscount = 0.5F;
 /// A slot that stands in for a register operand costs an access but no instruction.
 constexpr float kFoldedDiscount = 0.75F;
-/// Under two accesses, because later intervals get to use an opened register for nothing.
-constexpr float kOpeningAccesses = 1.4F;
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
 size_t tenancyKey(Register reg, Position position) {
@@ -24,11 +20,12 @@ size_t tenancyKey(Register reg, Position position) {
 }  // namespace
 
 Assignment::Assignment(const MachineFunction& function, const Positions& positions, Webs& webs,
-                       const RegisterBudget& budget)
+                       const RegisterBudget& budget, const Tactics& tactics)
     : function_(function),
       positions_(positions),
       webs_(webs),
       budget_(budget),
+      tactics_(tactics),
       costly_(budget.costly - budget.alreadySaved),
       latest_(webs.all.size()),
       occupancy_(positions.end()),
@@ -39,26 +36,27 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
   intervals_.reserve(webs.byStart.size() * 3 / 2);
   tenancies_.reserve(webs.byStart.size() * 3);
   for (const Claim& claim : positions.claimsAcross({writePosition(0), positions.end()})) {
-    noteWritten(claim.clobbered, chanceAt(readPosition(claim.instruction)));
+    if ((claim.clobbered - written_[0]).empty()) continue;
+    for (size_t tier = tierOf(chanceAt(readPosition(claim.instruction))); tier < kTiers; ++tier) {
+      written_[tier] |= claim.clobbered;
+    }
   }
 }
 
-size_t Assignment::tierOf(float chance) {
-  return (chance < 0.5F ? 1 : 0) + (chance < 0.15F ? 1 : 0) + (chance < 0.02F ? 1 : 0);
+uint8_t Assignment::tierOf(float chance) {
+  constexpr std::array<float, kTiers - 1> kLeastChances{0.5F, 0.15F, 0.02F};
+  return std::ranges::count_if(kLeastChances, [&](float least) { return chance < least; });
 }
 
-void Assignment::noteWritten(RegisterSet registers, float chance) {
-  for (size_t tier = tierOf(chance); tier < kTiers; ++tier) written_[tier] |= registers;
-}
-
-/// The register that a fixed operand wants the web in: its own last use, or one further along a
-/// chain of tied operands.
+/// The register that the web's last use wants it in: a fixed operand's, or that of something
+/// further along a chain of tied operands.
 Register Assignment::wishOf(VirtualId web) const {
   constexpr unsigned kLongestChain = 4;
   for (unsigned step = 0; step < kLongestChain; ++step) {
+    if (latest_[web]) return latest_[web];
     const auto uses = webs_.usesOf(web);
     if (uses.empty()) break;
-    if (uses.back().role != Role::Tied)
+    if (!uses.back().isTied || isDefinition(uses.back().role))
       return uses.back().fixed ? uses.back().fixed : uses.front().fixed;
     const MachineInstruction& instruction =
         function_.instructions[instructionAt(uses.back().position)];
@@ -90,7 +88,9 @@ IntervalId Assignment::add(Interval interval) {
   for (const Use& use : interval.uses.in(webs_.uses)) {
     interval.cost += use.role == Role::Foldable ? use.frequency * kFoldedDiscount : use.frequency;
     const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
-    interval.usable.mask &= ~(positions_.fixedAt(instructionAt(use.position)).mask * avoidsFixed);
+    const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
+    interval.usable.mask &= ~(fixed.mask * avoidsFixed);
+    interval.shunned.mask |= fixed.mask * (use.role == Role::Tied);
     interval.hasWishes |= !avoidsFixed | use.isTied;
   }
   if (interval.stage == Interval::Stage::Whole) {
@@ -105,30 +105,37 @@ IntervalId Assignment::add(Interval interval) {
   interval.allowed = interval.usable;
   for (const Range& range : interval.ranges.in(webs_.ranges)) {
     length += range.end - range.start;
-    interval.chance = std::max({interval.chance, chanceAt(range.start), chanceAt(range.end - 1)});
+    interval.chance = std::max(interval.chance, chanceAt(range.start));
     interval.allowed = interval.allowed - positions_.clobberedAcross(range);
   }
-  if (budget_.keepsArguments) interval.allowed |= keptByCalls(interval);
+  // A value is met no more often than its definition, but phis can lead to likelier blocks.
+  if (webs_.all[interval.web].hasSeveralValues) {
+    interval.chance =
+        std::max(interval.chance, chanceAt(interval.ranges.in(webs_.ranges).back().end - 1));
+  }
+  interval.tier = tierOf(interval.chance);
+  if (interval.hasWishes && interval.allowed != interval.usable)
+    interval.allowed |= keptByClaims(interval);
   interval.weight = interval.stage == Interval::Stage::Minimal
                         ? kInfinite
-                        : interval.cost / (static_cast<float>(length) + kLengthBias);
+                        : interval.cost / (static_cast<float>(length) + tactics_.lengthBias);
   return intervals_.add(interval);
 }
 
-/// The registers that are claimed across `interval` only to pass it to calls that preserve them.
-RegisterSet Assignment::keptByCalls(const Interval& interval) const {
+/// The registers that are claimed across `interval` only by instructions that read it from there
+/// and leave it be.
+RegisterSet Assignment::keptByClaims(const Interval& interval) const {
   RegisterSet kept;
   for (const Use& use : interval.uses.in(webs_.uses)) kept |= RegisterSet::of({use.fixed});
-  kept = kept & interval.usable;
+  kept = kept & (interval.usable - interval.allowed);
   for (const Range& range : interval.ranges.in(webs_.ranges)) {
     for (const Claim& claim : positions_.claimsAcross(range)) {
       if (kept.empty()) return kept;
       const MachineInstruction& instruction = function_.instructions[claim.instruction];
       RegisterSet lost = instruction.clobbers();
       for (const Operand& operand : function_.operands(instruction)) {
-        const bool passesIt = instruction.has(machine_trait::kCall) &&
-                              operand.role == Role::FixedUse &&
-                              webs_.webOf[operand.value] == interval.web;
+        const bool passesIt =
+            operand.role == Role::FixedUse && webs_.webOf[operand.value] == interval.web;
         if (isFixed(operand.role) && !passesIt) lost.add(operand.reg);
       }
       kept = kept - lost;
@@ -151,8 +158,7 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
 }
 
 bool Assignment::takeBestAcrossCalls(IntervalId id) {
-  const auto crossesCall = [&](Range range) { return positions_.callsAcross(range) > 0; };
-  if (std::ranges::none_of(rangesOf(id), crossesCall)) return false;
+  if (callsAcross(id) == 0) return false;
   const RegisterSet best = intervals_[id].allowed & budget_.bestAcrossCalls;
   for (const RegisterSet part :
        {best - unopened(intervals_[id]), isWorthOpening(id) ? best : RegisterSet()}) {
@@ -181,7 +187,7 @@ void Assignment::assign(IntervalId id, Register reg) {
   }
   if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = latest_[intervals_[id].web] = reg;
-  noteWritten(RegisterSet::of({reg}), intervals_[id].chance);
+  for (size_t tier = intervals_[id].tier; tier < kTiers; ++tier) written_[tier].add(reg);
 }
 
 void Assignment::release(IntervalId id) {
@@ -230,9 +236,10 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
   return best;
 }
 
-float Assignment::openingCost(const Interval& interval) {
-  // A frame that is built only on some paths is built no more often than they run.
-  return kOpeningAccesses * interval.chance;
+float Assignment::callsAcross(IntervalId id) const {
+  float calls = 0;
+  for (const Range& range : rangesOf(id)) calls += positions_.callsAcross(range);
+  return calls;
 }
 
 /// Whether a save and a restore cost less than living in a slot, or than leaving a register around
@@ -240,8 +247,7 @@ float Assignment::openingCost(const Interval& interval) {
 bool Assignment::isWorthOpening(IntervalId id) const {
   const Interval& interval = intervals_[id];
   if (interval.stage == Interval::Stage::Minimal) return true;
-  float calls = 0;
-  for (const Range& range : rangesOf(id)) calls += positions_.callsAcross(range);
+  const float calls = callsAcross(id);
   const float alternative = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
   return alternative >= openingCost(interval);
 }
@@ -261,7 +267,7 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     candidates.remove(reg);
   }
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  const RegisterSet cheap = candidates - budget_.costly;
+  const RegisterSet cheap = candidates - budget_.costly - interval.shunned;
   const RegisterSet written = writtenFor(interval);
   for (const RegisterSet group : {cheap & written, cheap - written, candidates - cheap}) {
     for (const Register reg : group) {
@@ -297,7 +303,7 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
   return true;
 }
 
-bool Assignment::takeByEviction(IntervalId id, std::vector<IntervalId>& evicted) {
+bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
   Register best;
   float lightest = intervals_[id].weight;
   const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;

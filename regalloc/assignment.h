@@ -1,18 +1,17 @@
 // The intervals, and which register each holds. Chooses registers; never splits.
 #pragma once
 
-#include <vector>
-
 #include "tenon/regalloc/allocate.h"
 #include "tenon/regalloc/allocation.h"
 #include "tenon/regalloc/interval.h"
+#include "tenon/regalloc/tactics.h"
 
 namespace tenon {
 
 class Assignment {
  public:
   Assignment(const MachineFunction& function, const Positions& positions, Webs& webs,
-             const RegisterBudget& budget);
+             const RegisterBudget& budget, const Tactics& tactics);
 
   const Interval& operator[](IntervalId id) const { return intervals_[id]; }
   std::span<const Range> rangesOf(IntervalId id) const {
@@ -26,7 +25,11 @@ class Assignment {
   /// Those that would be saved and restored markedly more often if `interval` used them.
   RegisterSet unopened(const Interval& interval) const { return costly_ - writtenFor(interval); }
   /// What it would cost to open one for its sake.
-  static float openingCost(const Interval& interval);
+  float openingCost(const Interval& interval) const {
+    return tactics_.openingAccesses * interval.chance;
+  }
+  /// The total frequency of the calls that it is live across.
+  float callsAcross(IntervalId id) const;
   /// The register that would save the most moves, or none.
   Register favourite(IntervalId id, RegisterSet among) const;
 
@@ -37,7 +40,7 @@ class Assignment {
   void assign(IntervalId id, Register reg);
   bool takeFreeRegister(IntervalId id);
   /// Takes a register from lighter intervals, which it adds to `evicted`.
-  bool takeByEviction(IntervalId id, std::vector<IntervalId>& evicted);
+  bool takeByEviction(IntervalId id, Vector<IntervalId>& evicted);
 
   /// Starts the list of changes().
   void recordChanges() { recordsChanges_ = true; }
@@ -54,18 +57,15 @@ class Assignment {
 
   /// Chances fall into this many tiers, the likeliest first.
   static constexpr size_t kTiers = 4;
-  static size_t tierOf(float chance);
-  RegisterSet writtenFor(const Interval& interval) const {
-    return written_[tierOf(interval.chance)];
-  }
-  void noteWritten(RegisterSet registers, float chance);
+  static uint8_t tierOf(float chance);
+  RegisterSet writtenFor(const Interval& interval) const { return written_[interval.tier]; }
   float chanceAt(Position position) const {
     return function_.blocks[positions_.blockAt(position)].chance;
   }
 
   IntervalId add(Interval interval);
   Register wishOf(VirtualId web) const;
-  RegisterSet keptByCalls(const Interval& interval) const;
+  RegisterSet keptByClaims(const Interval& interval) const;
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
   bool isFree(IntervalId id, Register reg) const;
@@ -79,6 +79,7 @@ class Assignment {
   const Positions& positions_;
   Webs& webs_;
   const RegisterBudget& budget_;
+  const Tactics tactics_;
   PerClass<RegisterSet> available_;
   RegisterSet costly_;
   /// For each tier, the registers that are written at least that likely.
@@ -87,9 +88,9 @@ class Assignment {
   IdVector<VirtualId, Register> latest_;  ///< Given to any piece of each web.
   Occupancy occupancy_;
   bool recordsChanges_ = false;
-  std::vector<Range> changes_;
-  std::vector<Tenancy> tenancies_;
-  std::vector<uint32_t> firstTenancy_;
+  Vector<Range> changes_;
+  Vector<Tenancy> tenancies_;
+  Vector<uint32_t> firstTenancy_;
 };
 
 }  // namespace tenon

@@ -244,10 +244,6 @@ class Checker {
       }
     }
     for (const Operand& operand : function_.operands(instruction)) {
-      const bool isCall = instruction.has(machine_trait::kCall);  // Its mask is the whole truth.
-      if (operand.role == Role::FixedUse && !isCall) state_.clear(cellOf(operand.reg));
-    }
-    for (const Operand& operand : function_.operands(instruction)) {
       if (!isDefinition(operand.role)) continue;
       state_.clear(cellOf(operand.reg));
       if (!operand.value) continue;

@@ -1,8 +1,6 @@
 // What linear scan hands registers to: a whole web at first, and pieces of it once it is split.
 #pragma once
 
-#include <vector>
-
 #include "tenon/regalloc/webs.h"
 
 namespace tenon {
@@ -22,7 +20,8 @@ struct Interval {
   Stage stage = Stage::Whole;
   Register reg;
   bool hasWishes = false;  ///< Whether some register might save it a move.
-  /// The greatest chance that a run of the function meets it.
+  /// The greatest chance that a run of the function meets it, roughly and exactly.
+  uint8_t tier = 0;
   float chance = 0;
   Slice ranges;
   Slice uses;
@@ -33,13 +32,15 @@ struct Interval {
   /// What its operands allow, and what is left of that after the clobbers that it crosses.
   RegisterSet usable;
   RegisterSet allowed;
+  /// Those that an instruction would make it leave, for another operand's sake.
+  RegisterSet shunned;
 };
 using IntervalId = Id<Interval>;
 
 /// An interval's ranges and uses while it is being cut up.
 struct Cutting {
-  std::vector<Range> ranges;
-  std::vector<Use> uses;
+  Vector<Range> ranges;
+  Vector<Use> uses;
 
   void clear() {
     ranges.clear();

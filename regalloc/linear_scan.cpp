@@ -11,6 +11,7 @@ namespace tenon {
 namespace {
 
 using Stage = Interval::Stage;
+using Order = Tactics::Order;
 
 /// How many registers, one after another, may each take a region of one interval.
 constexpr unsigned kMostRegions = 3;
@@ -18,11 +19,12 @@ constexpr unsigned kMostRegions = 3;
 class LinearScan {
  public:
   LinearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
-             const RegisterBudget& budget)
+             const RegisterBudget& budget, const Tactics& tactics)
       : function_(function),
         positions_(positions),
         webs_(webs),
-        assignment_(function, positions, webs, budget) {}
+        order_(tactics.order),
+        assignment_(function, positions, webs, budget, tactics) {}
 
   Allocation run() {
     IdVector<VirtualId, Flag> isSeen(webs_.all.size());
@@ -30,9 +32,16 @@ class LinearScan {
       const VirtualId web = webs_.webOf[value];
       if (isSeen[web]) continue;
       isSeen[web] = true;
-      pending_.push_back(assignment_.addWhole(web));
-      placePending();
+      const IntervalId id = assignment_.addWhole(web);
+      if (order_ == Order::CrossersLast && assignment_.callsAcross(id) > 0) {
+        setAside(id);
+        continue;
+      }
+      pending_.push_back(id);
+      if (order_ != Order::ByCost) placePending();
     }
+    std::ranges::stable_sort(pending_, {}, [&](IntervalId id) { return assignment_[id].cost; });
+    placePending();
     while (!setAside_.empty()) {
       const IntervalId id = setAside_.top().second;
       setAside_.pop();
@@ -51,8 +60,18 @@ class LinearScan {
       if (assignment_[id].stage == Stage::Minimal) {
         throw function_.source->error("an instruction needs more registers than there are");
       }
-      setAside_.emplace(assignment_[id].weight, id);
+      setAside(id);
     }
+  }
+
+  void setAside(IntervalId id) {
+    const Interval& interval = assignment_[id];
+    float priority = order_ == Order::ByCost ? interval.cost : interval.weight;
+    if (order_ == Order::CrossersLast) {
+      const float calls = assignment_.callsAcross(id);
+      priority = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
+    }
+    setAside_.emplace(priority, id);
   }
 
   void split(IntervalId id) {
@@ -131,9 +150,10 @@ class LinearScan {
   const MachineFunction& function_;
   const Positions& positions_;
   const Webs& webs_;
+  const Tactics::Order order_;
   Assignment assignment_;
   std::optional<RegionSplitter> regions_;
-  std::vector<IntervalId> pending_;
+  Vector<IntervalId> pending_;
   std::priority_queue<std::pair<float, IntervalId>> setAside_;
   Cutting rest_;
   Cutting piece_;
@@ -142,8 +162,8 @@ class LinearScan {
 }  // namespace
 
 Allocation linearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
-                      const RegisterBudget& budget) {
-  return LinearScan(function, positions, webs, budget).run();
+                      const RegisterBudget& budget, const Tactics& tactics) {
+  return LinearScan(function, positions, webs, budget, tactics).run();
 }
 
 }  // namespace tenon

@@ -10,11 +10,12 @@
 
 #include "tenon/regalloc/allocate.h"
 #include "tenon/regalloc/allocation.h"
+#include "tenon/regalloc/tactics.h"
 
 namespace tenon {
 
 /// Adds the ranges and uses of pieces to the pools in `webs`.
 Allocation linearScan(const MachineFunction& function, const Positions& positions, Webs& webs,
-                      const RegisterBudget& budget);
+                      const RegisterBudget& budget, const Tactics& tactics);
 
 }  // namespace tenon

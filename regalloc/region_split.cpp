@@ -343,7 +343,7 @@ void RegionSplitter::addRegionRanges(const Span& span, Register reg, std::span<c
 void RegionSplitter::cut(Register reg, Cutting& rest, Cutting& region) {
   leftover_.clear();
   for (const Span& span : spans_) addRegionRanges(span, reg, span.uses.in(rest.uses), leftover_);
-  std::vector<Range>& parts = leftover_.ranges;
+  Vector<Range>& parts = leftover_.ranges;
   std::sort(parts.begin(), parts.end(), [](Range a, Range b) { return a.start < b.start; });
   region.clear();
   for (const Range& part : parts) {
@@ -380,7 +380,7 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
   storeCost_ = isRedefined ? 1 : kSingleStoreCost;
   unopened_ = assignment_.unopened(assignment_[parent]);
-  openingCost_ = Assignment::openingCost(assignment_[parent]);
+  openingCost_ = assignment_.openingCost(assignment_[parent]);
   forgetChangedBlocks();
   addEndSpans(rest);
   if (nodes_.empty()) return {};

@@ -11,8 +11,6 @@
 // free register have used it up, so a value that spans a huge function costs little.
 #pragma once
 
-#include <vector>
-
 #include "tenon/regalloc/assignment.h"
 
 namespace tenon {
@@ -92,9 +90,9 @@ class RegionSplitter {
   const MachineFunction& function_;
   const Positions& positions_;
   const Assignment& assignment_;
-  std::vector<EndState> ends_;
+  Vector<EndState> ends_;
   IdVector<BlockId, BlockState> blocks_;
-  std::vector<End> passages_;
+  Vector<End> passages_;
   size_t changesSeen_ = 0;
 
   // Of the current search.
@@ -104,11 +102,11 @@ class RegionSplitter {
   float storeCost_ = 1;
   RegisterSet unopened_;
   float openingCost_ = 0;
-  std::vector<Span> spans_;
-  std::vector<Node> nodes_;
-  std::vector<Link> links_;
-  std::vector<uint32_t> queue_;
-  std::vector<Flag> bestVotes_;
+  Vector<Span> spans_;
+  Vector<Node> nodes_;
+  Vector<Link> links_;
+  Vector<uint32_t> queue_;
+  Vector<Flag> bestVotes_;
   Cutting leftover_;
 };
 

@@ -11,7 +11,7 @@ bool isFinal(const Symbol& symbol, bool isPositionIndependent) {
          bindsLocally(symbol, isPositionIndependent);
 }
 
-CallGraph::CallGraph(Module& module, bool isPositionIndependent)
+CallGraph::CallGraph(Module& module, bool isPositionIndependent, bool followsPointers)
     : nodes_(module.functions.size()), finalFunctions_(module.symbols.size()) {
   for (const FunctionId id : nodes_.ids()) {
     const SymbolId symbol = module.functions[id.index].symbol;
@@ -21,6 +21,7 @@ CallGraph::CallGraph(Module& module, bool isPositionIndependent)
   module.forEachAddressInData([&](SymbolId symbol) {
     if (const FunctionId id = finalFunctions_[symbol]) nodes_[id].hasBlindCallers = true;
   });
+  if (followsPointers) findTables(module, isPositionIndependent);
   std::vector<Mention> mentions;
   for (const FunctionId id : nodes_.ids()) {
     const Definition& definition = module.functions[id.index];
@@ -33,18 +34,32 @@ CallGraph::CallGraph(Module& module, bool isPositionIndependent)
   orderCalleesFirst();
 }
 
+void CallGraph::findTables(const Module& module, bool isPositionIndependent) {
+  constexpr size_t kMostEntries = 256;
+  const auto isPlain = [&](const DataAddress& entry) {
+    return !entry.minus && entry.addend == 0 && finalFunctionAt(entry.symbol);
+  };
+  tables_.resize(module.symbols.size());
+  for (const Data& data : module.data) {
+    if (data.isConstant && !data.addresses.empty() && data.addresses.size() <= kMostEntries &&
+        isFinal(module.symbols[data.symbol], isPositionIndependent) &&
+        std::ranges::all_of(data.addresses, isPlain) &&
+        std::ranges::all_of(data.bytes, [](uint8_t byte) { return byte == 0; })) {
+      tables_[data.symbol] = data.addresses;
+    }
+  }
+}
+
 void CallGraph::addCallees(FunctionId caller, std::span<const Mention> mentions) {
   const auto first = static_cast<uint32_t>(callees_.size());
   for (const auto [symbol, kind] : mentions) {
-    const FunctionId id =
-        symbol.index < finalFunctions_.size() ? finalFunctions_[symbol] : FunctionId();
+    for (const DataAddress& entry : tableAt(symbol))
+      callees_.push_back(finalFunctionAt(entry.symbol));
+    const FunctionId id = finalFunctionAt(symbol);
     if (!id) continue;
-    if (kind == Mention::Kind::Address) {
-      nodes_[id].hasBlindCallers = true;
-      continue;
-    }
+    nodes_[id].hasBlindCallers |= kind == Mention::Kind::Address;
     nodes_[id].isTailCalled |= kind == Mention::Kind::LastCall;
-    callees_.push_back(id);
+    if (kind != Mention::Kind::Address || !tables_.empty()) callees_.push_back(id);
   }
   std::sort(callees_.begin() + first, callees_.end());
   callees_.erase(std::unique(callees_.begin() + first, callees_.end()), callees_.end());

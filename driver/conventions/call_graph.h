@@ -28,7 +28,8 @@ class CallGraph {
   };
 
   /// Parses no body whose source can list its mentions.
-  CallGraph(Module& module, bool isPositionIndependent);
+  /// If it `followsPointers`, a function also waits for those whose addresses it takes or looks up.
+  CallGraph(Module& module, bool isPositionIndependent, bool followsPointers);
   /// For a function that was added to the module since, with its one callee if it waits for that.
   void append(FunctionId callee = {});
 
@@ -39,13 +40,23 @@ class CallGraph {
     return nodes_[function].callees.in(callees_);
   }
   std::span<const FunctionId> order() const { return order_; }
+  /// The entries of `symbol`, if it is a short constant array of final functions and nulls.
+  std::span<const DataAddress> tableAt(SymbolId symbol) const {
+    return symbol.index < tables_.size() ? tables_[symbol] : std::span<const DataAddress>();
+  }
 
  private:
+  FunctionId finalFunctionAt(SymbolId symbol) const {
+    return symbol.index < finalFunctions_.size() ? finalFunctions_[symbol] : FunctionId();
+  }
+  void findTables(const Module& module, bool isPositionIndependent);
   void addCallees(FunctionId caller, std::span<const Mention> mentions);
   void orderCalleesFirst();
 
   IdVector<FunctionId, Node> nodes_;
   IdVector<SymbolId, FunctionId> finalFunctions_;
+  /// Empty unless pointers are followed.
+  IdVector<SymbolId, std::span<const DataAddress>> tables_;
   std::vector<FunctionId> callees_;
   std::vector<FunctionId> order_;
 };

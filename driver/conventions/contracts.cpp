@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/driver/conventions/indirect_targets.h"
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/passes/inline_leaves.h"
 
@@ -146,8 +147,33 @@ const Convention* Contracts::ofFunction(const Function& function) const {
   return terms_[idOf(function.symbol)].draft.get();
 }
 
+const Convention* Contracts::published(const Function& function) const {
+  return terms_[idOf(function.symbol)].contract.get();
+}
+
+const Convention* Contracts::ofIndirectCall(const Function& caller, Value call) const {
+  const FunctionId id = idOf(caller.symbol);
+  if (graph_.calleesOf(id).empty() ||
+      caller.signatureOf(call).convention != ConventionName::Platform)
+    return nullptr;
+  const std::vector<SymbolId> targets = targetsOf(caller, call, graph_);
+  if (targets.empty()) return nullptr;
+  Convention shared = *target_.convention(ConventionName::Platform);
+  shared.preserved = target_.registers.allocatable;
+  shared.isExact = true;
+  for (const SymbolId target : targets) {
+    const Terms* terms = termsFor(id, target);
+    // Under a chosen convention the address may be a bridge's, which publishes nothing.
+    if (terms == nullptr || !terms->contract || terms->contract->arguments != shared.arguments)
+      return nullptr;
+    shared.preserved = shared.preserved & terms->contract->preserved;
+  }
+  return &terms_[id].shared.emplace_front(std::move(shared));
+}
+
 const Convention* Contracts::ofCall(const Function& caller, Value call) const {
   const SymbolId callee = directCalleeOf(caller, call);
+  if (!callee) return ofIndirectCall(caller, call);
   const Terms* terms = termsFor(idOf(caller.symbol), callee);
   if (terms == nullptr) {
     if (!idOf(callee) || !mayBeFree_[idOf(callee)]) return nullptr;

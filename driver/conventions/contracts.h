@@ -9,6 +9,7 @@
 // frame placement chooses which others it saves and which it leaves to its callers.
 #pragma once
 
+#include <forward_list>
 #include <memory>
 
 #include "tenon/driver/conventions/call_graph.h"
@@ -30,8 +31,9 @@ class Contracts {
   void open(const Function& function, const Convention& declared);
   void publish(const MachineFunction& function, const Frame& frame, const Convention& convention);
 
-  /// Both give null where the declared convention holds.
+  /// These give null where the declared convention holds.
   const Convention* ofFunction(const Function& function) const;
+  const Convention* published(const Function& function) const;
   const Convention* ofCall(const Function& caller, Value call) const;
 
  private:
@@ -39,6 +41,8 @@ class Contracts {
     /// Of a free function, while it is compiled.
     std::unique_ptr<Convention> draft;
     std::unique_ptr<Convention> contract;
+    /// What the targets of its indirect calls have in common.
+    mutable std::forward_list<Convention> shared;
     /// Of a leaf that callers may copy.
     std::unique_ptr<Function> body;
     /// It may hand over, by tail calls alone, to code that the graph does not order before it.
@@ -50,6 +54,7 @@ class Contracts {
   }
   /// Null unless `caller` has waited for `callee`.
   const Terms* termsFor(FunctionId caller, SymbolId callee) const;
+  const Convention* ofIndirectCall(const Function& caller, Value call) const;
   Convention draftFor(const Function& function, const Convention& platform) const;
 
   const Target& target_;

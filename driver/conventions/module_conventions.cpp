@@ -40,7 +40,8 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   if (options.emit == Emit::Ir) return;
   const bool isPlain = choice_.overrides.empty() && isPlatform(choice_.convention, target_);
   std::optional<CallGraph> graph;
-  if (looksAcrossCalls(options)) graph.emplace(module, options.isPositionIndependent);
+  if (looksAcrossCalls(options))
+    graph.emplace(module, options.isPositionIndependent, options.convention == kPerFunction);
   if (!isPlain) {
     survey_ = survey(module);
     routes_.resize(module.symbols.size());

@@ -10,28 +10,37 @@
 namespace tenon::ll {
 namespace {
 
+const char* pastBlanks(const char* at) {
+  while (*at == ' ' || *at == '\t') ++at;
+  return at;
+}
+
 /// The name after the `@` at `sigil`, with its quotes.
 std::string_view nameAfter(const char* sigil, const char* end) {
-  const char* start = sigil + 1;
-  while (*start == ' ' || *start == '\t') ++start;
+  const char* start = pastBlanks(sigil + 1);
   if (*start == '"') return {start, std::min(std::find(start + 1, end, '"') + 1, end)};
   const char* at = start;
   while (isOfClass(*at, kInName)) ++at;
   return {start, at};
 }
 
-std::string_view withoutIndent(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+/// Whether the line up to a callee's name is that of a call which need not be a tail call.
+bool isPlainCall(const char* line, const char* sigil) {
+  const char* at = pastBlanks(line);
+  if (*at == '%') {
+    for (++at; isOfClass(*at, kInName);) ++at;
+    at = pastBlanks(at);
+    if (*at == '=') at = pastBlanks(at + 1);
+  }
+  const std::string_view rest(at, sigil);
+  return rest.starts_with("tail ") || rest.starts_with("call ") ||
+         rest.find("musttail") == rest.npos;
 }
 
-/// `before` runs from the start of the line to the `@`, and `after` from the end of the name on.
-Mention::Kind kindOfMention(std::string_view before, std::string_view after) {
-  if (!after.starts_with('(') || before.find("musttail") != before.npos) {
-    return Mention::Kind::Address;
-  }
-  const std::string_view next = withoutIndent(after.substr(after.find('\n') + 1));
-  return next.starts_with("ret ") || next.starts_with("br label") ? Mention::Kind::LastCall
-                                                                  : Mention::Kind::Call;
+/// `after` runs from a callee's name to the end of the body.
+bool mayBeLastCall(std::string_view after) {
+  const std::string_view next(pastBlanks(after.begin() + (after.find('\n') + 1)), after.end());
+  return next.starts_with("ret ") || next.starts_with("br label");
 }
 
 }  // namespace
@@ -43,15 +52,21 @@ bool File::listMentions(uint32_t index, std::vector<Mention>& mentions) const {
     return static_cast<const char*>(std::memchr(from, '@', end - from));
   };
   for (const char* at = nextSigil(begin); at != nullptr; at = nextSigil(at + 1)) {
-    if (std::string_view(at, end).starts_with("@llvm.")) continue;
+    if (std::string_view(at, end).starts_with("@llvm.") ||
+        std::string_view(begin, at).ends_with("blockaddress("))
+      continue;
     const std::string_view name = nameAfter(at, end);
     const bool dropsQuotes = name.size() > 2 && name[0] == '"' && !isDigit(name[1]);
     const auto global = globalNames.find(dropsQuotes ? name.substr(1, name.size() - 2) : name);
     if (!global || !globals[*global].symbol) continue;
-    const auto* newline = static_cast<const char*>(memrchr(begin, '\n', at - begin));
-    const std::string_view before(newline != nullptr ? newline : begin, at);
-    if (before.ends_with("blockaddress(")) continue;
-    mentions.push_back({globals[*global].symbol, kindOfMention(before, {name.end(), end})});
+    Mention::Kind kind = Mention::Kind::Address;
+    if (*name.end() == '(') {
+      const auto* newline = static_cast<const char*>(memrchr(begin, '\n', at - begin));
+      if (isPlainCall(newline != nullptr ? newline + 1 : begin, at)) {
+        kind = mayBeLastCall({name.end(), end}) ? Mention::Kind::LastCall : Mention::Kind::Call;
+      }
+    }
+    mentions.push_back({globals[*global].symbol, kind});
   }
   return true;
 }

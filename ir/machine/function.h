@@ -37,7 +37,7 @@ enum class Role : uint8_t {
   Tied,      ///< Read from the register of operand 0, where it is copied first if need be.
   Base,      ///< Of the memory operand.
   Index,     ///< Of the memory operand.
-  FixedUse,  ///< Copied to `reg` first, from anywhere. The instruction may overwrite `reg`.
+  FixedUse,  ///< Copied to `reg` first, from anywhere. To overwrite it takes a FixedDef too.
   Def,       ///< Written after all operands are read.
   EarlyDef,  ///< Written while operands are still needed, so it shares no register with one.
   FixedDef,  ///< Written to `reg`, then copied to anywhere.

@@ -97,6 +97,36 @@ bool isComparedAlready(std::span<const Operation> before, const Operation& compa
   return false;
 }
 
+/// `mov d, a; sub d, b` has set the flags as `cmp a, b` would.
+bool isSubtractedAlready(std::span<const Operation> before, const Operation& compare) {
+  if (compare.opcode != op::Cmp || compare.hasMemory() || before.size() < 2) return false;
+  const Operation& subtract = before.back();
+  const Operation& move = before[before.size() - 2];
+  const Register to = subtract.registers[0];
+  return subtract.opcode == op::Sub && !subtract.hasMemory() && subtract.width == compare.width &&
+         isRegisterMove(move) && move.registers[0] == to &&
+         move.registers[1] == compare.registers[0] &&
+         subtract.registers[1] == compare.registers[1] && to != compare.registers[0] &&
+         to != compare.registers[1];
+}
+
+/// In `mov d, a; neg d; test a, a; cmovns d, a` the negation's own sign will do, reversed.
+bool dropsTestOfNegated(std::span<const Operation> before, Operation& choice) {
+  if (before.size() < 3 || choice.hasMemory() || conditionOf(choice) != Cc::Ns) return false;
+  const auto [to, from] = std::pair(choice.registers[0], choice.registers[1]);
+  const Operation& move = before[before.size() - 3];
+  const Operation& negate = before[before.size() - 2];
+  const Operation& test = before.back();
+  if (!isRegisterMove(move) || move.registers[0] != to || move.registers[1] != from || to == from ||
+      negate.opcode != op::Neg || negate.hasMemory() || negate.registers[0] != to ||
+      negate.width != choice.width || test.opcode != op::Test || test.hasMemory() ||
+      test.registers[0] != from || test.registers[1] != from || test.width != choice.width) {
+    return false;
+  }
+  choice.modifier = modifierOf(Cc::S);
+  return true;
+}
+
 /// A load of what the instruction before it stored is a move; but not after a last use, whose
 /// register mergeIntoStore() may leave unset.
 void forwardStore(const Operation& store, Operation& load) {
@@ -144,11 +174,16 @@ Outcome improveOne(std::span<const Operation> before, Operation& operation, Flag
       [[fallthrough]];
     case op::Cmp:
     case op::CmpImm:
-    case op::TestImm: return isComparedAlready(before, operation) ? Drop : Keep;
+    case op::TestImm:
+      return isComparedAlready(before, operation) || isSubtractedAlready(before, operation) ? Drop
+                                                                                            : Keep;
     case op::Mov:
       forwardStore(previous, operation);
       return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop
                                                                                            : Keep;
+    case op::Cmov:
+      return read == FlagsRead::None && dropsTestOfNegated(before, operation) ? ReplacesPrevious
+                                                                              : Keep;
     case op::Store: return mergeIntoStore(previous, operation) ? ReplacesPrevious : Keep;
     case op::MovImm:
       if (operation.immediate == 0 && read == FlagsRead::None) {

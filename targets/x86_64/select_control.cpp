@@ -237,6 +237,17 @@ void Selector::selectSelect(Value value) {
   auto [condition, ifTrue, ifFalse] = at(value).operands;
   if (at(value).type.isFloat()) {
     if (selectMinOrMax(value)) return;
+    // A choice between constants is often on a value's sign, which no branch would predict.
+    if (at(ifTrue).is(Opcode::Constant) && at(ifFalse).is(Opcode::Constant)) {
+      const Type type = Type::integer(std::max(at(value).type.bits(), 32U));
+      const Cc code = emitSimpleCondition(condition);
+      const VirtualId bits = temporary();
+      emit(op::Cmov, type.bytes(),
+           {bits, constant(type, at(ifFalse).bits()), constant(type, at(ifTrue).bits())})
+          .modifier = modifierOf(code);
+      emit(op::MovToXmm, type.bytes(), {def(value), bits});
+      return;
+    }
     const Cc code = emitCondition(condition);
     emit(op::FloatSelect, 16, {def(value), use(ifFalse), use(ifTrue)}).modifier = modifierOf(code);
     return;

@@ -123,6 +123,9 @@ TEST_P(Conventions, KeepTheBoundaryWithLibc) {
   translate("/conformance/boundary.c", {"-funwind-tables", "-c", "-o", "clang.o"});
   const std::string wanted = outputOf(tenon({"run", "clang.o"}));
   const Words choices[] = {{"platform"},
+                           {"auto"},
+                           {"per-function"},
+                           {"caller-save", "--interprocedural", "on"},
                            {"caller-save"},
                            {"callee-save"},
                            {"callee-save", "--saves", "simple", "--leaf", "off"},
@@ -262,6 +265,21 @@ TEST_P(PlantedFrameFaults, AreCaught) {
 }
 
 using ConventionsOnTheHost = Workspace;
+
+TEST_F(ConventionsOnTheHost, LetGdbWalkThroughFunctionsWithConventionsOfTheirOwn) {
+  write("deep.c", R"(
+    #include <stdlib.h>
+    #define APART __attribute__((noinline))
+    volatile int v[8];
+    APART static void fails(int n) { if (__builtin_expect(v[0] == n, 0)) abort(); v[1] = n; }
+    APART void holds(int n) { int a = v[2], b = v[3]; fails(n); v[2] = b, v[3] = a; }
+    APART static void grows(int n) { volatile char room[n + 1]; room[0] = 0; holds(n); room[0] = 1; }
+    int main(void) { grows(v[4]); return 1; })");
+  outputOf(tenon({"cc", "-O2", "--convention", "per-function", "deep.c", "-o", "program"}));
+  EXPECT_THAT(outputOf(run(
+                  {"gdb-multiarch", "-batch", "-nx", "-ex", "run", "-ex", "backtrace", "program"})),
+              ContainsRegex("abort.*fails.*holds.*grows.*main"));
+}
 
 TEST_F(ConventionsOnTheHost, LetGdbWalkThroughBridges) {
   for (const char* convention : {"caller-save", "callee-save"}) {

@@ -20,6 +20,7 @@ from . import csmith, programs
 
 NAMED = ("caller-save", "callee-save", "split:3")
 PLACEMENTS = ("dataflow", "simple")
+INTERPROCEDURAL = ("per-function", "split:3")
 RANDOM_CONVENTIONS = 200
 QUICK_CONVENTIONS = 4
 CSMITH_PROGRAMS = 20
@@ -100,6 +101,10 @@ def cases(target: Target) -> list[Case]:
         flags = ["--whole-program", "--convention", name, "--saves", saves]
         named.append(Case(f"conventions/{target.name}/{name}/{saves}/{program.name}", target,
                           partial(prepare_named, program, target, flags)))
+    for program, name in itertools.product(corpus.PROGRAMS.values(), INTERPROCEDURAL):
+        flags = ["--convention", name, "--interprocedural", "on"]
+        named.append(Case(f"conventions/{target.name}/{name}/interprocedural/{program.name}",
+                          target, partial(prepare_named, program, target, flags)))
     return named + random_cases(target)
 
 

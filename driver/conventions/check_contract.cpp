@@ -1,0 +1,98 @@
+#include "tenon/driver/conventions/check_contract.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+class ContractChecker {
+ public:
+  ContractChecker(const MachineFunction& function, const Frame& frame, const Convention& contract,
+                  const ConventionSource& conventions)
+      : function_(function),
+        source_(*function.source),
+        frame_(frame),
+        contract_(contract),
+        conventions_(conventions),
+        promised_(contract.preserved - function.resultRegisters) {}
+
+  void run() {
+    for (const BlockId block : function_.blocks.ids()) {
+      for (const MachineInstruction& instruction : function_.code(block)) {
+        if (instruction.opcode == generic::kEntry) checkEntry(instruction);
+        if (isCallOfSource(instruction)) checkCall(instruction);
+        const RegisterSet lost = function_.registersWritten(instruction) - frame_.mustRestore();
+        require(function_.blocks[block].neverReturns || (lost & promised_).empty(),
+                "a register is written that callers are told is preserved");
+      }
+    }
+  }
+
+ private:
+  void require(bool holds, const char* fault) const {
+    if (!holds) throw source_.error(fmt::format("contract check failed: {}", fault));
+  }
+
+  bool isCallOfSource(const MachineInstruction& instruction) const {
+    return instruction.has(machine_trait::kCall | machine_trait::kExit) && instruction.source &&
+           source_[instruction.source].is(Opcode::Call);
+  }
+
+  std::vector<Register> argumentRegisters(const Signature& signature,
+                                          const Convention& convention) const {
+    Placement placement;
+    place(signature, convention, *source_.module, placement);
+    std::vector<Register> registers;
+    for (const Piece& piece : placement.arguments) registers.push_back(piece.reg);
+    return registers;
+  }
+
+  void checkEntry(const MachineInstruction& entry) const {
+    const auto offered = argumentRegisters(source_.signature(), conventions_.ofFunction(source_));
+    const auto published = argumentRegisters(source_.signature(), contract_);
+    auto arrival = function_.arrivals.begin();
+    for (const Operand& operand : function_.operands(entry)) {
+      if (function_.arrivals.empty() || !contract_.carriers.contains(operand.reg)) continue;
+      require(arrival != function_.arrivals.end(), "an argument arrives from nowhere");
+      const size_t piece = std::ranges::find(offered, arrival++->offered) - offered.begin();
+      require(piece < published.size() && published[piece] == operand.reg &&
+                  std::ranges::count(published, operand.reg) == 1,
+              "an argument is read from another register than callers put it in");
+    }
+  }
+
+  void checkCall(const MachineInstruction& call) const {
+    const Convention& callee = conventions_.ofCall(source_, call.source);
+    const RegisterFile& file = *function_.registerFile;
+    const RegisterSet lost = file.allocatable - (callee.preserved - file.veneerScratch());
+    const auto wanted = argumentRegisters(source_.signatureOf(call.source), callee);
+    for (const Operand& operand : function_.operands(call)) {
+      if (operand.role != Role::FixedUse || callee.carriers.empty()) continue;
+      require(std::ranges::count(wanted, operand.reg) != 0,
+              "an argument is passed where the callee does not look for it");
+    }
+    if (call.has(machine_trait::kExit)) {
+      require((lost & promised_).empty(), "a tail call loses a register that is promised");
+    } else {
+      require((lost - call.clobbers()).empty(), "a call is trusted with more than it preserves");
+    }
+  }
+
+  const MachineFunction& function_;
+  const Function& source_;
+  const Frame& frame_;
+  const Convention& contract_;
+  const ConventionSource& conventions_;
+  const RegisterSet promised_;
+};
+
+}  // namespace
+
+void checkContract(const MachineFunction& function, const Frame& frame, const Convention& contract,
+                   const ConventionSource& conventions) {
+  ContractChecker(function, frame, contract, conventions).run();
+}
+
+}  // namespace tenon

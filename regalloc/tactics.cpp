@@ -1,0 +1,61 @@
+#include "tenon/regalloc/tactics.h"
+
+#include <algorithm>
+
+namespace tenon {
+namespace {
+
+using enum Tactics::Order;
+
+constexpr auto kOtherTactics = std::to_array<Tactics>({
+    {CrossersLast, 2.2F, 50},
+    {ByCost, 0.5F, 2000},
+    {ByStart, 2.2F, 5},
+});
+
+/// An instruction that touches no memory.
+constexpr double kPlainInstruction = 0.7;
+
+double overheadOf(const MachineInstruction& instruction) {
+  if (instruction.operands.count == 0 && instruction.opcode <= generic::kStoreSlot) {
+    return instruction.opcode >= generic::kLoadSlot ? 1 : kPlainInstruction;
+  }
+  const bool isFolded =
+      instruction.cause == Cause::Reload || instruction.cause == Cause::CallerRestore;
+  return isFolded ? 1 - kPlainInstruction : 0;
+}
+
+}  // namespace
+
+std::span<const Tactics> otherTacticsFor(const MachineFunction& function, double overhead) {
+  // The overhead that makes one instruction worth compiling again.
+  constexpr double kRunsWorthAnInstruction = 50;
+  const double executed = overhead * static_cast<double>(function.source->entryCount.value_or(0));
+  const bool matters =
+      executed > kRunsWorthAnInstruction * static_cast<double>(function.instructions.size());
+  return matters ? kOtherTactics : std::span<const Tactics>();
+}
+
+double overheadOf(const MachineFunction& function, const RegisterBudget& budget) {
+  double total = 0;
+  std::array<float, kRegisterCount> chances{};
+  for (const BlockId id : function.blocks.ids()) {
+    const MachineBlock& block = function.blocks[id];
+    double inBlock = block.edgeSource ? kPlainInstruction : 0;
+    RegisterSet written;
+    for (const MachineInstruction& instruction : function.code(id)) {
+      inBlock += overheadOf(instruction);
+      written |= function.registersWritten(instruction);
+    }
+    total += inBlock * block.frequency;
+    for (const Register reg : written) {
+      chances[reg.index] = std::max(chances[reg.index], block.chance);
+    }
+  }
+  for (const Register reg : budget.costly - budget.alreadySaved) {
+    total += 2 * chances[reg.index];
+  }
+  return total;
+}
+
+}  // namespace tenon
