@@ -123,8 +123,9 @@ void lowerFrames(Module& module, const CompileOptions& options) {
 
 CompileResult compile(Module& module, const CompileOptions& options) {
   if (options.prepare) options.prepare(module);
-  lowerFrames(module, options);
+  // A profile speaks of the bodies as they were read.
   const AppliedProfile profile(module, options.profile);
+  lowerFrames(module, options);
   const ModuleConventions conventions(module, options);
   module.freezeSymbols();
   CompileResult result = ModuleCompiler(module, options, conventions).run();

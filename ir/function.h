@@ -38,6 +38,7 @@ struct Local {
   bool isCaptured = false;
   /// How many words at its end are references. Every stack map of the function lists them.
   uint16_t references = 0;
+  bool isArray = false;  ///< In the source. It changes no code.
 };
 
 /// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.
@@ -187,6 +188,11 @@ class Function {
   Vector<Value> unfolded;
   /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
   std::optional<uint64_t> entryCount;
+  /// Its entries for each branch in the whole profile, which makes frequencies comparable between
+  /// functions. 0 if it has no counts.
+  float prominence = 0;
+  /// The frequencies that the profile measured, by block; 0, or past the end, where it has none.
+  IdVector<BlockId, float> countedFrequencies;
   bool isCold = false;
   bool needsFramePointer = false;
   bool needsStackProtector = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 namespace tenon {
 namespace {
@@ -30,13 +31,24 @@ bool fits(const FunctionProfile& counts, const Function& function) {
 }
 
 void setWeights(std::span<Edge> edges, std::span<const uint64_t> counts) {
-  double total = 0;
-  for (const uint64_t count : counts) total += static_cast<double>(count);
+  const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
   if (total == 0) return;
   const double scale = std::min(kWeightOfOneRun, kMostWeightOfBlock / total);
   for (size_t i = 0; i < edges.size(); ++i) {
     edges[i].weight = std::max(static_cast<uint32_t>(static_cast<double>(counts[i]) * scale), 1U);
   }
+}
+
+void setFrequencies(Function& function, BlockId block, std::span<const uint64_t> counts) {
+  function.countedFrequencies.resize(function.blocks.size());
+  const bool areOfTargets = function[function.blocks[block].last].is(Opcode::IndirectJump);
+  const auto note = [&](BlockId counted, double count) {
+    function.countedFrequencies[counted] =
+        static_cast<float>(count / static_cast<double>(*function.entryCount));
+  };
+  if (!areOfTargets) return note(block, std::accumulate(counts.begin(), counts.end(), 0.0));
+  for (size_t i = 0; i < counts.size(); ++i)
+    note(function.edges(block)[i].target, static_cast<double>(counts[i]));
 }
 
 }  // namespace
@@ -46,7 +58,10 @@ class AppliedProfile::Bodies final : public BodySource {
   Bodies(const Module& module, std::shared_ptr<const Profile> profile)
       : profile_(std::move(profile)), module_(module), isMismatched_(module.functions.size()) {
     for (const auto& [name, shapes] : profile_->functions()) {
-      for (const FunctionProfile& counts : shapes) byStem_.insert({stemOf(name), &counts});
+      for (const FunctionProfile& counts : shapes) {
+        byStem_.insert({stemOf(name), &counts});
+        branches_ = std::accumulate(counts.counts.begin(), counts.counts.end(), branches_);
+      }
     }
     for (const Definition& definition : module.functions) {
       originals_.push_back({definition, module.symbols[definition.symbol].name});
@@ -62,9 +77,11 @@ class AppliedProfile::Bodies final : public BodySource {
       return;
     }
     function.entryCount = counts->entries;
+    function.prominence = static_cast<float>(static_cast<double>(counts->entries) / branches_);
     function.isCold |= counts->entries == 0;
     for (const FunctionProfile::Branch& branch : counts->branches) {
       setWeights(function.edges(branch.block), counts->countsOf(branch));
+      if (counts->entries != 0) setFrequencies(function, branch.block, counts->countsOf(branch));
     }
   }
 
@@ -116,6 +133,7 @@ class AppliedProfile::Bodies final : public BodySource {
 
   std::shared_ptr<const Profile> profile_;
   const Module& module_;
+  double branches_ = 1;
   std::vector<Original> originals_;
   std::multimap<std::string_view, const FunctionProfile*> byStem_;
   mutable std::vector<std::atomic<bool>> isMismatched_;

@@ -3,6 +3,9 @@
 // What returns to the header gives the trip count. A finished loop then acts as a single block
 // whose edges are its exits. A cycle with several entries has no header, so the flow that runs
 // backwards in it is fed into a further sweep, a bounded number of times.
+//
+// That is only as good as flow is conserved, which `exit` and `longjmp` spoil. So where a profile
+// has counted blocks, they are pinned to their counts, and the others follow from them.
 #include "tenon/ir/analysis/frequencies.h"
 
 #include <algorithm>
@@ -135,11 +138,40 @@ class Estimator {
   Vector<Flow> backward_;
 };
 
+void pinToCounts(const Function& function, const FlowGraph& graph, BlockFrequencies& frequencies) {
+  // Nearly every cycle has a counted block. A block before it learns of its flow one sweep late.
+  constexpr int kSweeps = 3;
+  const auto& counted = function.countedFrequencies;
+  IdVector<BlockId, double> inflow(graph.blockCount());
+  const auto send = [&](BlockId block, bool isBackward) {
+    double total = 0;
+    for (const Edge& edge : function.edges(block)) total += edge.weight;
+    for (const Edge& edge : function.edges(block)) {
+      if ((graph.rank(edge.target) <= graph.rank(block)) != isBackward) continue;
+      inflow[edge.target] += frequencies[block] * (edge.weight / total);
+    }
+  };
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    inflow.assign(graph.blockCount(), 0);
+    inflow[kEntryBlock] = 1;
+    for (const BlockId block : graph.order()) send(block, true);
+    for (const BlockId block : graph.order()) {
+      const bool isCounted =
+          block != kEntryBlock && block.index < counted.size() && counted[block] != 0;
+      frequencies[block] = static_cast<float>(std::clamp(isCounted ? counted[block] : inflow[block],
+                                                         kLeastFrequency, kGreatestFrequency));
+      send(block, false);
+    }
+  }
+}
+
 }  // namespace
 
 BlockFrequencies estimateFrequencies(const Function& function, const FlowGraph& graph,
                                      const Loops& loops) {
-  return Estimator(function, graph, loops).run();
+  BlockFrequencies frequencies = Estimator(function, graph, loops).run();
+  if (!function.countedFrequencies.empty()) pinToCounts(function, graph, frequencies);
+  return frequencies;
 }
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 // The sorted cases are gathered into clusters: a range with one target, a jump table where cases
 // are dense, or bit tests where few targets share one word's worth of values. Then a search tree,
 // balanced by weight, leads to runs of up to three clusters, which are tried heaviest first.
+// With a profile, a case that takes much of the flow is tested before all that.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -21,6 +22,9 @@ constexpr int64_t kMaxTablePadding = 8;
 /// How many comparisons bit tests must replace, for one, two and three targets.
 constexpr std::array<unsigned, 3> kMinComparisonsForBitTests{3, 5, 6};
 constexpr size_t kMaxClustersInARun = 3;
+/// A test of its own costs a third of what a table does, and pays from about that share on.
+constexpr double kLeastShareOfFavourite = 0.36;
+constexpr int kMostFavourites = 3;
 constexpr uint64_t kGuessedWeight = 1024;
 
 /// The signed values from `low` to `high`.
@@ -76,13 +80,16 @@ class SwitchLowering {
     default_ = destinationOf(edges[0]);
     isExhaustive_ = function_[firstOrdinary(function_, default_.block)].is(Opcode::Unreachable);
     collectRanges(terminator);
-    formClusters();
 
     builder_.setLocation(function_.locationOf(terminator));
     function_.remove(terminator);
     newEdges_.assign(1, {default_.block, BlockId()});
     const auto highest = static_cast<int64_t>(lowMask(function_.typeOf(value_).bits() - 1));
-    searches_.push_back({block, clusters_, {-highest - 1, highest}, default_.weight});
+    const Interval all{-highest - 1, highest};
+    builder_.appendTo(block);
+    if (function_.entryCount && isWeighted_) tryFavourites(all);
+    formClusters();
+    searches_.push_back({builder_.block(), clusters_, all, default_.weight});
     while (!searches_.empty()) {
       const Search search = searches_.back();
       searches_.pop_back();
@@ -193,6 +200,25 @@ class SwitchLowering {
   }
 
   // The search.
+
+  /// They stay among the ranges, which so remain as dense, but hardly weigh any more.
+  void tryFavourites(Interval known) {
+    if (ranges_.size() <= kMaxClustersInARun) return;
+    uint64_t rest = default_.weight;
+    for (const Range& range : ranges_) rest += range.to.weight;
+    for (int tried = 0; tried < kMostFavourites; ++tried) {
+      Range& favourite = *std::ranges::max_element(
+          ranges_, {}, [](const Range& range) { return range.to.weight; });
+      if (static_cast<double>(favourite.to.weight) <
+          kLeastShareOfFavourite * static_cast<double>(rest))
+        return;
+      rest -= favourite.to.weight - 1;
+      const BlockId otherwise = builder_.addBlock();
+      branch(liesIn(favourite, known), favourite.to, {otherwise, rest});
+      builder_.appendTo(otherwise);
+      favourite.to.weight = 1;
+    }
+  }
 
   void bisect(const Search& search) {
     const auto clusters = search.clusters;

@@ -87,7 +87,8 @@ def function_finder(target: Target, executable: Path) -> Callable[[int], str | N
     def find(address: int) -> str | None:
         if not start <= address < start + size:
             return None
-        return str(symbols[bisect.bisect_right(starts, address) - 1][1])
+        # A function and its bridge count as one, so that it has one name under every compiler.
+        return str(symbols[bisect.bisect_right(starts, address) - 1][1]).removesuffix(".body")
 
     return find
 

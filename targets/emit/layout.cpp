@@ -16,6 +16,20 @@ constexpr float kJumpBonus = 1.5F;
 /// A taken branch at the bottom of a loop costs the least of all.
 constexpr float kBackBranchShare = 0.001F;
 
+/// Of all the branches in a profile: a block that runs this often is hot.
+constexpr float kHotProminence = 1e-5F;
+
+enum class Heat : uint8_t { Hot, Warm, Cold };
+
+/// The order in which chains go. Without counts, nothing is known to be merely warm.
+Heat heatOf(const MachineFunction& function, BlockId block) {
+  const Function& source = *function.source;
+  const float frequency = function.blocks[block].frequency;
+  if (source.prominence == 0) return frequency < kColdFrequency ? Heat::Cold : Heat::Hot;
+  if (block == kEntryBlock || frequency * source.prominence >= kHotProminence) return Heat::Hot;
+  return 2 * frequency * static_cast<float>(*source.entryCount) < 1 ? Heat::Cold : Heat::Warm;
+}
+
 /// Gives which blocks remain.
 IdVector<BlockId, Flag> bypassEmptyBlocks(MachineFunction& function) {
   IdVector<BlockId, BlockId> forward(function.blocks.size());
@@ -82,10 +96,14 @@ Vector<BlockId> layOutBlocks(MachineFunction& function) {
     BlockId otherEnd;  ///< Of its chain; kept right only at the two ends.
     bool hasPrevious = false;
   };
+  const bool isCounted = function.source->prominence != 0;
   IdVector<BlockId, Link> links(function.blocks.size());
   for (const BlockId block : links.ids()) links[block].otherEnd = block;
   for (const auto& [benefit, from, to] : fallThroughCandidates(function, remains)) {
     if (links[from].next || links[to].hasPrevious || links[from].otherEnd == to) continue;
+    // A block that never ran would take the chain after it along to the end.
+    if (isCounted && heatOf(function, from) == Heat::Cold && heatOf(function, to) != Heat::Cold)
+      continue;
     links[from].next = to;
     links[to].hasPrevious = true;
     const BlockId head = links[from].otherEnd;
@@ -94,16 +112,15 @@ Vector<BlockId> layOutBlocks(MachineFunction& function) {
     links[tail].otherEnd = head;
   }
 
-  Vector<std::tuple<bool, BlockId, BlockId>> chains;
+  Vector<std::tuple<Heat, BlockId, BlockId>> chains;
   for (const BlockId head : links.ids()) {
     if (!remains[head] || links[head].hasPrevious) continue;
-    chains.emplace_back(function.blocks[head].frequency < kColdFrequency,
-                        naturalPlace(function, head), head);
+    chains.emplace_back(heatOf(function, head), naturalPlace(function, head), head);
   }
   std::sort(chains.begin(), chains.end());
   Vector<BlockId> order;
   order.reserve(function.blocks.size());
-  for (const auto& [isCold, place, head] : chains) {
+  for (const auto& [heat, place, head] : chains) {
     for (BlockId block = head; block; block = links[block].next) order.push_back(block);
   }
   return order;

@@ -2,7 +2,7 @@
 //
 // Pettis and Hansen's method: visit edges from the hottest down, and join the chain that ends at an
 // edge's source to the chain that starts at its target. Chains then keep their original order,
-// except that cold ones go last.
+// except that cold ones go last. With a profile, those that are merely warm go before them.
 #pragma once
 
 #include "tenon/ir/machine/function.h"

@@ -17,6 +17,11 @@ constexpr unsigned kMostCopiesInARow = 3;
 /// A jump is hot if it runs this often, and makes up this share of its target's runs.
 constexpr float kHotFrequency = 0.15F;
 constexpr float kHotShare = 0.3F;
+/// With a profile, a jump may cost this many copied instructions for each part of all the branches
+/// that it makes up. So the code of a whole program grows by no more than a bounded amount.
+constexpr float kCopiesForAllBranches = 3e5F;
+constexpr float kLongestCountedCopy = 48;
+constexpr unsigned kMostCountedCopies = 8;
 /// A loop is aligned if its top runs this often for each run of the function.
 constexpr float kAlignedFrequency = 4;
 
@@ -61,7 +66,8 @@ class Linearizer {
 
   /// Those that are worth their padding: hot, and seldom fallen into.
   IdVector<BlockId, Flag> findLoopTops(std::span<const BlockId> order) const {
-    constexpr float kMostFallenInto = 0.2F;
+    // Falling in executes the padding. A guess needs more room for error than a count.
+    const float mostFallenInto = function_.source->prominence == 0 ? 0.2F : 0.08F;
     IdVector<BlockId, Flag> isLoopTop(function_.blocks.size());
     if (target_.format.loopAlignment == 0 || function_.source->isCold) return isLoopTop;
     IdVector<BlockId, float> fallenInto(function_.blocks.size(), -1);
@@ -72,7 +78,7 @@ class Linearizer {
         const float taken = function_.blocks[order[i]].frequency * edge.probability;
         const float before = fallenInto[edge.target];
         if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
-        if (before >= 0 && taken > kAlignedFrequency && before < taken * kMostFallenInto) {
+        if (before >= 0 && taken > kAlignedFrequency && before < taken * mostFallenInto) {
           isLoopTop[edge.target] = true;
         }
       }
@@ -81,25 +87,64 @@ class Linearizer {
   }
 
   void writeBlock(BlockId block, BlockId next) {
-    const float frequency = function_.blocks[block].frequency;
+    float frequency = function_.blocks[block].frequency;
+    unsigned planned = 0;
     for (unsigned copies = 0;; ++copies) {
       const auto code = function_.code(block);
       for (const MachineInstruction& instruction : code.first(code.size() - 1)) write(instruction);
       const MachineInstruction& last = code.back();
-      if (last.has(machine_trait::kBranch)) return writeBranch(last, function_.edges(block), next);
-      if (last.opcode != generic::kJump) return write(last);
-      block = function_.edges(block)[0].target;
+      const bool isBranch = last.has(machine_trait::kBranch);
+      if (!isBranch && last.opcode != generic::kJump) return write(last);
+      const auto edges = function_.edges(block);
+      const MachineEdge onward = isBranch ? writeBranch(last, edges, next) : edges[0];
+      block = onward.target;
       if (block == next) return;
-      if (copies == kMostCopiesInARow || !isWorthCopying(block, next, frequency)) {
+      frequency *= onward.probability;
+      if (planned == 0 && copies < kMostCountedCopies)
+        planned = countedCopiesFrom(block, next, frequency);
+      if (planned != 0) {
+        --planned;
+      } else if (isBranch || copies >= kMostCopiesInARow ||
+                 !isWorthCopying(block, next, frequency)) {
         return writeJump(block, last.source);
       }
     }
   }
 
-  bool isWorthCopying(BlockId block, BlockId next, float frequency) const {
+  /// How many blocks to copy, by a profile, so that a jump to `block` becomes rarer or goes away.
+  unsigned countedCopiesFrom(BlockId block, BlockId next, float frequency) const {
+    const float share = frequency * function_.source->prominence;
+    const auto limit =
+        static_cast<size_t>(std::min(share * kCopiesForAllBranches, kLongestCountedCopy));
+    size_t size = 0;
+    for (unsigned count = 1; size < limit; ++count) {
+      size += sizeOfCopy(block, limit);
+      if (size > limit) break;
+      if (function_.code(block).back().opcode != generic::kJump) return count;
+      block = function_.edges(block)[0].target;
+      if (block == next) return count;
+    }
+    return 0;
+  }
+
+  /// More than `limit` if it is, or if the block cannot be copied.
+  size_t sizeOfCopy(BlockId block, size_t limit) const {
     const auto code = function_.code(block);
+    if (code.size() > limit) return limit + 1;
+    size_t size = 0;
+    for (const MachineInstruction& instruction : code) {
+      if (instruction.opcode == generic::kEnterFrame || instruction.has(machine_trait::kUnique) ||
+          instruction.has(machine_trait::kCall)) {
+        return limit + 1;
+      }
+      size += instruction.opcode == generic::kLeaveFrame ? frame_.savedRegisters().size() : 1;
+    }
+    return size;
+  }
+
+  bool isWorthCopying(BlockId block, BlockId next, float frequency) const {
     const auto edges = function_.edges(block);
-    const MachineInstruction& last = code.back();
+    const MachineInstruction& last = function_.code(block).back();
     const bool isHot =
         frequency >= kHotFrequency && frequency >= function_.blocks[block].frequency * kHotShare;
     size_t limit = isHot ? kHotCopy : kTinyCopy;
@@ -113,23 +158,15 @@ class Linearizer {
     } else if (last.opcode == generic::kJump && edges[0].target != next && !isHot) {
       limit = function_.blocks[edges[0].target].endsInIndirectJump ? kHotCopy : 0;
     }
-    if (code.size() > limit) return false;
-    size_t size = 0;
-    for (const MachineInstruction& instruction : code) {
-      if (instruction.opcode == generic::kEnterFrame || instruction.has(machine_trait::kUnique) ||
-          instruction.has(machine_trait::kCall)) {
-        return false;
-      }
-      size += instruction.opcode == generic::kLeaveFrame ? frame_.savedRegisters().size() : 1;
-    }
-    return size <= limit;
+    return sizeOfCopy(block, limit) <= limit;
   }
 
   void writeJump(BlockId target, Value source) {
     write({.opcode = generic::kJump, .reference = labelOf(target), .source = source});
   }
 
-  void writeBranch(Operation branch, std::span<const MachineEdge> edges, BlockId next) {
+  /// Gives the edge that is left to fall through or to jump.
+  MachineEdge writeBranch(Operation branch, std::span<const MachineEdge> edges, BlockId next) {
     MachineEdge taken = edges[0];
     MachineEdge other = edges[1];
     if (taken.target == next || (other.target != next && other.probability > taken.probability)) {
@@ -138,7 +175,7 @@ class Linearizer {
     }
     branch.reference = labelOf(taken.target);
     if (taken.target != other.target) write(branch);
-    if (other.target != next) writeJump(other.target, branch.source);
+    return other;
   }
 
   void describeFrame() {

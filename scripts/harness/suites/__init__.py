@@ -1,7 +1,7 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, clangs, collector, compat, conventions, counts, csmith, install,
-               makefiles, manual, programs, signatures, torture)
+               makefiles, manual, profiles, programs, signatures, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -13,6 +13,7 @@ SUITES = {
     "clangs": clangs.cases,
     "counts": counts.cases,
     "conventions": conventions.cases,
+    "profiles": profiles.cases,
     "allocators": allocators.cases,
     "collector": collector.cases,
     "manual": manual.cases,
