@@ -80,6 +80,7 @@ void allocate(Unit& u) {
   if (u.conventions.hasChosen() || u.machine.callsExactly)
     protectWideFloats(u.machine, platformOf(u));
   u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
+  u.budget.decisions = u.decisions;
   // A slot that every call shares would not last until a longjmp.
   if (!savesSimply(u) || u.machine.callsReturnsTwice)
     return allocateRegisters(u.machine, u.budget, u.options.allocator);

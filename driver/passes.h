@@ -34,6 +34,7 @@ struct Unit {
   UseCounts uses;
   std::vector<Value> references;
   MachineFunction machine;
+  Decisions* decisions = nullptr;  ///< If set, allocation records its reasons there.
   RegisterBudget budget;
   std::unique_ptr<Frame> frame;
   Vector<BlockId> order;

@@ -14,6 +14,7 @@ void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
   const FlowGraph graph(function, FlowGraph::Order::AsNumbered);
   const Positions positions(function);
   Webs webs = buildWebs(function, graph, positions);
+  if (budget.decisions != nullptr) budget.decisions->webOf = webs.webOf;
   const auto allocate = [&](MachineFunction& subject, Webs own, const Tactics& tactics) {
     const Allocation allocation =
         allocator ? AllocationProblem(subject, positions, own, budget).solve(allocator)
@@ -30,10 +31,14 @@ void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
   double least = overheadOf(function, budget);
   for (const Tactics& tactics : otherTacticsFor(function, least)) {
     MachineFunction trial = original;
+    std::vector<Decision> standing;
+    if (budget.decisions != nullptr) standing.swap(budget.decisions->all);
     allocate(trial, webs, tactics);
     if (const double overhead = overheadOf(trial, budget); overhead < least) {
       least = overhead;
       function = std::move(trial);
+    } else if (budget.decisions != nullptr) {
+      standing.swap(budget.decisions->all);
     }
   }
 }

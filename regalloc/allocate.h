@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tenon/ir/machine/function.h"
+#include "tenon/regalloc/decisions.h"
 
 namespace tenon {
 
@@ -33,6 +34,8 @@ struct RegisterBudget {
   RegisterSet bestAcrossCalls;
   /// If any, the arguments that arrive in these may arrive in any others of them instead.
   RegisterSet carriers;
+  /// If set, the allocator notes there why a web did not simply get a register.
+  Decisions* decisions = nullptr;
 };
 
 class AllocationProblem;

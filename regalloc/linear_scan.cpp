@@ -24,6 +24,7 @@ class LinearScan {
         positions_(positions),
         webs_(webs),
         order_(tactics.order),
+        decisions_(budget.decisions),
         assignment_(function, positions, webs, budget, tactics) {}
 
   Allocation run() {
@@ -56,7 +57,11 @@ class LinearScan {
     while (!pending_.empty()) {
       const IntervalId id = pending_.back();
       pending_.pop_back();
-      if (assignment_.takeFreeRegister(id) || assignment_.takeByEviction(id, pending_)) continue;
+      if (assignment_.takeFreeRegister(id)) continue;
+      const size_t waiting = pending_.size();
+      const bool hasEvicted = assignment_.takeByEviction(id, pending_);
+      if (decisions_ != nullptr) noteContest(assignment_[id], std::span(pending_).subspan(waiting));
+      if (hasEvicted) continue;
       if (assignment_[id].stage == Stage::Minimal) {
         throw function_.source->error("an instruction needs more registers than there are");
       }
@@ -74,6 +79,23 @@ class LinearScan {
     setAside_.emplace(priority, id);
   }
 
+  /// For an interval that found no free register.
+  void noteContest(const Interval& interval, std::span<const IntervalId> evicted) {
+    using enum Decision::Kind;
+    for (const IntervalId id : evicted) {
+      const Interval& loser = assignment_[id];
+      note({Evicted, loser.web, loser.weight, interval.reg, interval.web, interval.weight});
+    }
+    if (interval.reg) return;
+    if (interval.allowed.empty()) return note({Clobbered, interval.web});
+    const bool couldOpen = !(interval.allowed & assignment_.unopened(interval)).empty();
+    note({couldOpen ? NotWorthIt : Outweighed, interval.web,
+          couldOpen ? interval.cost : interval.weight});
+  }
+  void note(const Decision& decision) {
+    if (decisions_ != nullptr) decisions_->all.push_back(decision);
+  }
+
   void split(IntervalId id) {
     const Interval interval = assignment_[id];
     rest_.clear();
@@ -84,6 +106,8 @@ class LinearScan {
     const bool spansBlocks = positions_.blockAt(rest_.ranges.front().start) !=
                              positions_.blockAt(rest_.ranges.back().end - 1);
     if (spansBlocks && interval.stage < Stage::LastRegion) splitOffRegions(id);
+    if (!rest_.uses.empty())
+      note({Decision::Kind::CutIntoRuns, interval.web, static_cast<float>(rest_.uses.size())});
     splitIntoRuns(interval);
   }
 
@@ -96,6 +120,7 @@ class LinearScan {
     for (unsigned count = 0; count < kMostRegions && !rest_.uses.empty(); ++count) {
       const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
       if (!reg) return;
+      note({Decision::Kind::GivenRegion, web, static_cast<float>(piece_.uses.size()), reg});
       // A region that is evicted may look for others, as long as it is smaller than its parent.
       const bool isSmaller = piece_.uses.size() < assignment_.usesOf(id).size();
       const Stage stage =
@@ -151,6 +176,7 @@ class LinearScan {
   const Positions& positions_;
   const Webs& webs_;
   const Tactics::Order order_;
+  Decisions* decisions_;
   Assignment assignment_;
   std::optional<RegionSplitter> regions_;
   Vector<IntervalId> pending_;

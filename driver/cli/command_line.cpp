@@ -26,6 +26,7 @@ constexpr int kWrongUsage = 2;
 constexpr int kRunFailure = 125;
 constexpr unsigned kMostThreads = 1024;
 constexpr unsigned kMostWindows = 1 << 20;
+constexpr const char* kListsGroup = "Settings, each a comma-separated list";
 
 template <class Action>
 CLI::Option* addValue(CLI::App& command, const char* names, const char* placeholder,
@@ -111,6 +112,13 @@ void addNumber(CLI::App& command, const char* names, const char* help, unsigned 
       ->type_name("N")
       ->check(CLI::Range(least, most).description(""))
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void addSeconds(CLI::App& command, const char* name, const char* help, double& seconds) {
+  constexpr double kMost = 1e6;
+  command.add_option(name, seconds, help)
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, kMost).description(""));
 }
 
 void addTargetOption(CLI::App& command, Request& request, bool takesAll) {
@@ -228,7 +236,7 @@ CLI::Option* addAxis(CLI::App& command, const std::string& name, const std::stri
   return command.add_option(name, setAxis, help)->trigger_on_parse();
 }
 
-/// Lets each setting that `command` has take a list, and adds those of experiments alone.
+/// Lets each setting that `command` has take a list.
 void addAxes(CLI::App& command, Request& request, std::vector<Axis>& axes) {
   Request unused{.extensions = request.extensions};
   CLI::App settings;
@@ -239,8 +247,11 @@ void addAxes(CLI::App& command, Request& request, std::vector<Axis>& axes) {
     addAxis(command, name, setting->get_description(), request, axes)
         ->type_name(setting->get_type_name())
         ->expected(setting->get_items_expected_min())
-        ->group("Settings, each a comma-separated list");
+        ->group(kListsGroup);
   }
+}
+
+void addNumberAxes(CLI::App& command, Request& request, std::vector<Axis>& axes) {
   for (const auto& [name, help] :
        {std::pair{kCalleeSavedAxis, "How many general registers are preserved: split:N"},
         std::pair{kCalleeSavedFloatsAxis, "How many floating-point registers are preserved"},
@@ -261,6 +272,10 @@ void addReportOptions(CLI::App& command, ReportPaths& paths) {
   }
 }
 
+void removeOptions(CLI::App& command, std::initializer_list<const char*> names) {
+  for (const char* name : names) command.remove_option(command.get_option(name));
+}
+
 void addExperimentOptions(CLI::App& command, ExperimentRequest& experiment) {
   constexpr unsigned kMost = 1'000'000;
   command.option_defaults()->group("Running");
@@ -275,11 +290,8 @@ void addExperimentOptions(CLI::App& command, ExperimentRequest& experiment) {
   command.add_flag("--time", experiment.isTimed, "Also time native runs, without counters");
   addNumber(command, "--time-runs", "How often to time each; 5 by default", 2, kMost,
             experiment.timedRuns);
-  command
-      .add_option("--timeout", experiment.timeLimitSeconds,
-                  "For each run; 600 by default, 0 for none")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.0, double{kMost}).description(""));
+  addSeconds(command, "--timeout", "For each run; 600 by default, 0 for none",
+             experiment.timeLimitSeconds);
   addNumber(command, "--output-limit", "MiB that a run may write to each output; 256 by default", 1,
             kMost, experiment.outputLimitMebibytes);
   command.add_option("--shard", experiment.shard, "Do only part I of N, for `tenon merge`")
@@ -345,6 +357,10 @@ class CommandLine {
             &CommandLine::experiment);
     declare("sweep", "The same over a range; by default, of callee-saved registers",
             &CommandLine::experiment);
+    declare("tune", "Search for the convention under which a program costs least",
+            &CommandLine::tune);
+    declare("explain", "Show a function's frame, and why each value was saved or spilled",
+            &CommandLine::explain);
     declare("merge", "Join the shards of a comparison or a sweep, or add up profiles",
             &CommandLine::merge);
     declare("cc", "Stand in for a C compiler", &CommandLine::cc);
@@ -436,26 +452,63 @@ class CommandLine {
     return statsCommand(request_, arguments, stats);
   }
 
-  int experiment(CLI::App& command) {
-    const auto apply = [this](const Setting& setting, BuildOptions& options) {
+  /// Declares the compiling commands' options, with a list for each setting.
+  void addLists(CLI::App& command, ExperimentRequest& experiment) {
+    experiment.command = words_;
+    experiment.apply = [this](const Setting& setting, BuildOptions& options) {
       applySetting(setting, options, *request_.extensions);
     };
-    ExperimentRequest experiment{
-        .command = words_, .isSweep = command.get_name() == "sweep", .apply = apply};
-    command.footer("Whatever follows -- goes to the program.");
     addSourceOptions(command, request_);
     addBackEndOptions(command, request_);
-    for (const char* name : {"--time-passes", "--print-after"})
-      command.remove_option(command.get_option(name));
+    removeOptions(command, {"--time-passes", "--print-after"});
+    addAxes(command, request_, experiment.axes);
+  }
+
+  void addExperiment(CLI::App& command, ExperimentRequest& experiment) {
+    command.footer("Whatever follows -- goes to the program.");
+    addLists(command, experiment);
     command.get_option("-j")->description("Run N jobs at once; by default, one on each core");
     request_.options.threads = 0;
-    addAxes(command, request_, experiment.axes);
     addReportOptions(command, experiment.reports);
     addExperimentOptions(command, experiment);
     experiment.arguments = splitAtSeparator(words_);
     respellCompilerFlags(words_);
+  }
+
+  int experiment(CLI::App& command) {
+    ExperimentRequest experiment{.isSweep = command.get_name() == "sweep"};
+    addNumberAxes(command, request_, experiment.axes);
+    addExperiment(command, experiment);
     parse();
     return experimentCommand(request_, std::move(experiment));
+  }
+
+  int tune(CLI::App& command) {
+    TuneRequest wish;
+    addPath(command, "-o", "The convention file to write; tuned.toml by default", wish.output);
+    addChoice(command, "--objective", "What to make small", {"traffic", "instructions", "size"},
+              wish.objective);
+    addSeconds(command, "--budget", "How long to search; 60 by default", wish.budgetSeconds);
+    ExperimentRequest experiment;
+    addExperiment(command, experiment);
+    removeOptions(command, {"--convention", "--time", "--time-runs", "--shard", "--journal"});
+    for (CLI::Option* option : command.get_options()) {
+      if (option->get_group() == kListsGroup) option->group("Settings");
+    }
+    parse();
+    return tuneCommand(request_, std::move(experiment), wish);
+  }
+
+  int explain(CLI::App& command) {
+    std::string function = "main";
+    command.add_option("--function", function, "The function to explain; main by default")
+        ->type_name("NAME");
+    ExperimentRequest lists;
+    addPath(command, "--html", "Also write a page; - is standard output", lists.reports.html);
+    addLists(command, lists);
+    respellCompilerFlags(words_);
+    parse();
+    return explainCommand(request_, std::move(lists), function);
   }
 
   int merge(CLI::App& command) {

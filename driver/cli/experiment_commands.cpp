@@ -9,6 +9,8 @@
 
 #include "tenon/driver/lab/experiment/experiment.h"
 #include "tenon/driver/lab/report/formats.h"
+#include "tenon/driver/lab/report/summary.h"
+#include "tenon/driver/lab/tuning/search.h"
 #include "tenon/driver/toolchain/tools.h"
 
 namespace tenon {
@@ -20,28 +22,6 @@ using Targets = std::vector<const Target*>;
 auto findAxis(std::vector<Axis>& axes, std::string_view option) {
   return std::find_if(axes.begin(), axes.end(),
                       [&](const Axis& axis) { return axis.option == option; });
-}
-
-/// Removes their axis. A null target leaves the choice to the inputs.
-Targets takeTargets(ExperimentRequest& experiment) {
-  const auto axis = findAxis(experiment.axes, "target");
-  if (axis == experiment.axes.end()) return {nullptr};
-  Targets targets;
-  const auto add = [&](const Target* target) {
-    if (std::find(targets.begin(), targets.end(), target) == targets.end())
-      targets.push_back(target);
-  };
-  for (const std::string& name : axis->values) {
-    if (name == "all") {
-      for (const Target* target : allTargets()) add(target);
-    } else {
-      BuildOptions options;
-      experiment.apply({"target", name}, options);
-      add(options.target);
-    }
-  }
-  experiment.axes.erase(axis);
-  return targets;
 }
 
 /// Gives each command something to vary if its options do not.
@@ -111,9 +91,9 @@ std::vector<Workload> workloadsOf(const Request& request, ExperimentRequest& exp
 }
 
 /// A long experiment should not end by finding that it cannot write its report.
-void checkReportPaths(const ReportPaths& paths, const Words& inputs) {
+void checkOutputPaths(const Words& paths, const Words& inputs) {
   Words seen;
-  for (const std::string& path : {paths.json, paths.csv, paths.html}) {
+  for (const std::string& path : paths) {
     if (path.empty()) continue;
     if (std::find(seen.begin(), seen.end(), path) != seen.end()) {
       throw UsageError(fmt::format("two reports cannot both go to '{}'", path));
@@ -197,6 +177,27 @@ std::vector<Result> runResumably(Plan plan, const ExperimentOptions& options, Jo
 
 }  // namespace
 
+Targets takeTargets(ExperimentRequest& experiment) {
+  const auto axis = findAxis(experiment.axes, "target");
+  if (axis == experiment.axes.end()) return {nullptr};
+  Targets targets;
+  const auto add = [&](const Target* target) {
+    if (std::find(targets.begin(), targets.end(), target) == targets.end())
+      targets.push_back(target);
+  };
+  for (const std::string& name : axis->values) {
+    if (name == "all") {
+      for (const Target* target : allTargets()) add(target);
+    } else {
+      BuildOptions options;
+      experiment.apply({"target", name}, options);
+      add(options.target);
+    }
+  }
+  experiment.axes.erase(axis);
+  return targets;
+}
+
 Words splitList(const std::string& list, const std::string& option) {
   Words values;
   for (size_t start = 0; start <= list.size(); start += values.back().size() + 1) {
@@ -211,7 +212,7 @@ int experimentCommand(const Request& request, ExperimentRequest experiment) {
   std::vector<Workload> workloads = workloadsOf(request, experiment);
   completeAxes(experiment);
   Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
-  checkReportPaths(experiment.reports, inputPathsOf(plan, experiment));
+  checkOutputPaths(experiment.reports.all(), inputPathsOf(plan, experiment));
   Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint, shard};
   keepShard(plan, shard);
 
@@ -223,9 +224,37 @@ int experimentCommand(const Request& request, ExperimentRequest experiment) {
   return status;
 }
 
+int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& wish) {
+  for (const Axis& axis : experiment.axes) {
+    if (isVaried(axis) || (axis.option == "target" && axis.values.front() == "all")) {
+      throw UsageError(fmt::format("tune takes one value for '{}'", axis.option));
+    }
+  }
+  if (extensionOf(wish.output) != ".toml") {
+    throw UsageError("a convention file's name must end in .toml");
+  }
+  std::vector<Workload> workloads = workloadsOf(request, experiment);
+  experiment.axes.push_back({"convention", {"platform"}});
+  Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
+  Words outputs = experiment.reports.all();
+  outputs.push_back(wish.output);
+  checkOutputPaths(outputs, inputPathsOf(plan, experiment));
+  Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint};
+
+  constexpr std::array kKeys{"frame_traffic", "instructions", "code_bytes"};
+  TunedConvention tuned = tune(std::move(plan), optionsOf(request, experiment),
+                               kKeys[static_cast<size_t>(wish.objective)],
+                               std::chrono::duration<double>(wish.budgetSeconds), wish.output);
+  report.results = std::move(tuned.results);
+  report.tuning = std::move(tuned.tuning);
+  // A convention under which a program failed is not for use.
+  if (tunedRatioOf(report)) writeFile(wish.output, tuned.file);
+  return publish(report, experiment.reports);
+}
+
 int mergeCommand(const Words& files, const ReportPaths& reports) {
   if (files.empty()) throw UsageError("no input files");
-  checkReportPaths(reports, files);
+  checkOutputPaths(reports.all(), files);
   std::vector<Report> shards;
   shards.reserve(files.size());
   for (const std::string& file : files) shards.push_back(readReport(file));

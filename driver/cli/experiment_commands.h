@@ -1,4 +1,4 @@
-// `tenon compare`, `tenon sweep` and `tenon merge`, once their arguments are parsed.
+// The commands that set configurations side by side, once their arguments are parsed.
 #pragma once
 
 #include <string>
@@ -14,6 +14,8 @@ struct ReportPaths {
   std::string json;
   std::string csv;
   std::string html;
+
+  std::vector<std::string> all() const { return {json, csv, html}; }
 };
 
 struct ExperimentRequest {
@@ -36,10 +38,23 @@ struct ExperimentRequest {
   ReportPaths reports;
 };
 
+struct TuneRequest {
+  enum class Objective : uint8_t { Traffic, Instructions, Size };
+  Objective objective = Objective::Traffic;
+  double budgetSeconds = 60;
+  std::string output = "tuned.toml";
+};
+
 /// Splits a comma-separated list.
 std::vector<std::string> splitList(const std::string& list, const std::string& option);
 
+/// Removes their axis. A null target leaves the choice to the inputs.
+std::vector<const Target*> takeTargets(ExperimentRequest& experiment);
+
 int experimentCommand(const Request& request, ExperimentRequest experiment);
+int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& wish);
+/// Of `lists` it takes only the axes, and the path of the page.
+int explainCommand(const Request& request, ExperimentRequest lists, const std::string& function);
 int mergeCommand(const std::vector<std::string>& files, const ReportPaths& reports);
 
 }  // namespace tenon

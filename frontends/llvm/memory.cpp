@@ -68,6 +68,18 @@ bool holdsArray(const TypeTable& types, LlType type, IsWanted isWanted) {
   return false;
 }
 
+/// What clang calls the variable whose `alloca` has its type at `position`; or nothing. Only its
+/// own spelling of the line is recognised, since a name serves only `tenon explain`.
+std::string_view nameBefore(const char* position) {
+  const char* start = position;
+  while (start[-1] != '%' && start[-1] != '\n' && start[-1] != '{') --start;
+  const std::string_view text(start, position - start);
+  const std::string_view name = text.substr(0, text.find(" = alloca"));
+  const bool isNamed =
+      name.size() != text.size() && name.find_first_not_of("0123456789") != name.npos;
+  return isNamed ? name : std::string_view();
+}
+
 }  // namespace
 
 Operand BodyReader::readAlloca() {
@@ -97,7 +109,11 @@ Operand BodyReader::readAlloca() {
     if (__builtin_mul_overflow(size, count ? function_[count].bits() : 1, &bytes)) {
       in_.failAt(start, "this variable is too large");
     }
-    return scalar(types_.pointer(), builder_.local(bytes, alignment));
+    const Value address = builder_.local(bytes, alignment);
+    function_.locals.back().isArray = count || type.is(LlType::Kind::Array);
+    if (function_.module->keepsLocations)
+      function_.setName(function_[address].local(), nameBefore(start));
+    return scalar(types_.pointer(), address);
   }
   Value bytes = function_.constant(function_.pointerType(), size);
   if (count) bytes = builder_.binary(Opcode::Mul, count, bytes);

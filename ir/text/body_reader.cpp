@@ -254,9 +254,11 @@ Value BodyReader::readLocal() {
   const Token& start = parser_.peek();
   auto [bytes, alignment] = parser_.parseExtent();
   uint64_t references = 0;
+  bool isArray = false;
   if (parser_.startsShape(start)) {
     parser_.seek(start);
     const Shape& shape = parser_.parseShape();
+    isArray = shape.element != nullptr;
     if (shape.hasOtherReferences) parser_.fail(start, "a local's references must all come last");
     references = shape.lastReferenceBytes / function_->pointerType().bytes();
   }
@@ -266,10 +268,14 @@ Value BodyReader::readLocal() {
     parser_.module().usesReferences = true;
   }
   if (references > UINT16_MAX) parser_.fail(start, "a local holds at most 65535 references");
-  return function_->address(function_->locals.add({.bytes = bytes,
-                                                   .alignment = alignment,
-                                                   .isGuard = parser_.accept("guard"),
-                                                   .references = uint16_t(references)}));
+  const LocalId local = function_->locals.add({.bytes = bytes,
+                                               .alignment = alignment,
+                                               .isGuard = parser_.accept("guard"),
+                                               .references = uint16_t(references),
+                                               .isArray = isArray});
+  if (parser_.module().keepsLocations)
+    function_->setName(local, parser_.spelling(*destinations_.front()));
+  return function_->address(local);
 }
 
 void BodyReader::check() const {

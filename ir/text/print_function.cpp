@@ -34,6 +34,20 @@ class FunctionPrinter : Writer {
     return take();
   }
 
+  std::vector<ListedInstruction> list() {
+    std::vector<ListedInstruction> listing;
+    for (const BlockId block : function_.blocks.ids()) {
+      if (!isPrinted(block)) continue;
+      putBlock(block);
+      listing.push_back({block, {}, take() + ':'});
+      for (Value value = function_.blocks[block].first; value; value = function_[value].next) {
+        const Value first = std::exchange(value, putInstruction(value));
+        listing.push_back({block, first, take()});
+      }
+    }
+    return listing;
+  }
+
   std::string describe(Value value) {
     put("'");
     putInstruction(value);
@@ -458,6 +472,10 @@ std::string printOpenFunction(const Function& function) {
 }
 
 std::string printFunction(const Function& function) { return printOpenFunction(function) + "}\n"; }
+
+std::vector<ListedInstruction> listFunction(const Function& function) {
+  return text::FunctionPrinter(function).list();
+}
 
 std::string describeInstruction(const Function& function, Value instruction) {
   return text::FunctionPrinter(function).describe(instruction);

@@ -19,6 +19,14 @@ std::string printOpenFunction(const Function& function);
 /// printDeclarations(), then each function. Reading the result and printing again gives it back.
 std::string printModule(Module& module);
 
+/// An instruction as printFunction() writes it; with no value, the label of a block.
+struct ListedInstruction {
+  BlockId block;
+  Value value;
+  std::string text;
+};
+std::vector<ListedInstruction> listFunction(const Function& function);
+
 std::string printType(Type type);
 /// For messages: the instruction and its block, under the names that printFunction() gives them.
 std::string describeInstruction(const Function& function, Value instruction);

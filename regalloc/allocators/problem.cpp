@@ -183,6 +183,11 @@ void AllocationProblem::startOver() {
   unopened_ = budget_.costly - budget_.alreadySaved;
 }
 
+void AllocationProblem::note(Decision::Kind kind, LifetimeId id) const {
+  if (budget_.decisions == nullptr) return;
+  budget_.decisions->all.push_back({kind, entries_[id].web, entries_[id].cost});
+}
+
 void AllocationProblem::replace(LifetimeId id) {
   if (entries_[id].isTemporary) refuse(id, "spill or split a temporary");
   if (entries_[id].isReplaced) refuse(id, "spill or split a lifetime twice");
@@ -191,6 +196,7 @@ void AllocationProblem::replace(LifetimeId id) {
 }
 
 std::vector<LifetimeId> AllocationProblem::spill(LifetimeId id) {
+  note(Decision::Kind::Spilled, id);
   replace(id);
   std::vector<LifetimeId> temporaries;
   const Slice all = entries_[id].uses;
@@ -211,6 +217,7 @@ std::array<LifetimeId, 2> AllocationProblem::split(LifetimeId id, uint32_t instr
   const Entry whole = entries_[id];
   const Position cut = readPosition(instruction);
   if (cut <= whole.start || cut >= whole.end) refuse(id, "split a lifetime outside its extent");
+  note(Decision::Kind::Cut, id);
   replace(id);
   std::vector<Range> before;
   std::vector<Range> after;

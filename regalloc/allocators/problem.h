@@ -92,6 +92,7 @@ class AllocationProblem {
   static constexpr Position kStretch = 256;
 
   LifetimeId add(VirtualId web, std::span<const Range> ranges, Slice uses, bool isTemporary);
+  void note(Decision::Kind kind, LifetimeId id) const;
   void replace(LifetimeId id);
   LifetimeId ownerAt(VirtualId value, Position position) const;
   std::vector<LifetimeId> makeRoomFor(LifetimeId temporary);

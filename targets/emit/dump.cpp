@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 9> kRoleMarks{
 void dumpInstruction(const MachineFunction& function, const MachineInstruction& instruction,
                      const Target& target, AssemblyText& out) {
   const auto& names = target.registers.names;
-  out.format("  {}", instruction.opcode < kGenericNames.size() ? kGenericNames[instruction.opcode]
-                                                               : target.nameOf(instruction.opcode));
+  out.write(instruction.opcode < kGenericNames.size() ? kGenericNames[instruction.opcode]
+                                                      : target.nameOf(instruction.opcode));
   if (instruction.width != 0) out.format(".{}", instruction.width);
   std::string_view separator = " ";
   const auto next = [&] { out.write(std::exchange(separator, ", ")); };
@@ -47,8 +47,6 @@ void dumpInstruction(const MachineFunction& function, const MachineInstruction& 
     out.format("#{}", instruction.immediate);
   }
   if (instruction.modifier != 0) out.format(" /{}", instruction.modifier);
-  if (instruction.cause != Cause::Program) out.format("  ; {}", nameOf(instruction.cause));
-  out.write("\n");
 }
 
 void dumpPieces(std::string_view kind, std::span<const Piece> pieces, const RegisterFile& registers,
@@ -70,6 +68,14 @@ void dumpPieces(std::string_view kind, std::span<const Piece> pieces, const Regi
 
 }  // namespace
 
+std::string dumpMachineInstruction(const MachineFunction& function,
+                                   const MachineInstruction& instruction, const Target& target) {
+  std::string text;
+  AssemblyText out(*function.source->module, 0, text);
+  dumpInstruction(function, instruction, target, out);
+  return text;
+}
+
 std::string dumpMachineFunction(const MachineFunction& function, const Target& target) {
   std::string text;
   AssemblyText out(*function.source->module, 0, text);
@@ -82,7 +88,10 @@ std::string dumpMachineFunction(const MachineFunction& function, const Target& t
                  input.predecessor.index);
     }
     for (const MachineInstruction& instruction : function.code(block)) {
+      out.write("  ");
       dumpInstruction(function, instruction, target, out);
+      if (instruction.cause != Cause::Program) out.format("  ; {}", nameOf(instruction.cause));
+      out.write("\n");
     }
     for (const MachineEdge& edge : function.edges(block)) {
       out.format("    -> b{} ({:.0f}%)\n", edge.target.index, edge.probability * 100);

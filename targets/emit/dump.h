@@ -11,6 +11,10 @@ namespace tenon {
 /// Each operand as its value and, after allocation, its register.
 std::string dumpMachineFunction(const MachineFunction& function, const Target& target);
 
+/// One line of that, without its indentation, its cause and its end.
+std::string dumpMachineInstruction(const MachineFunction& function,
+                                   const MachineInstruction& instruction, const Target& target);
+
 /// Where arguments and results travel, what is saved, and each slot from high addresses to low.
 std::string dumpFrame(const MachineFunction& function, const Frame& frame,
                       const Convention& convention);

@@ -52,6 +52,14 @@ class Workspace : public ::testing::Test {
   ProcessResult tenon(const Words& arguments, std::string input = "") const {
     return run(Words{TENON_PROGRAM} + arguments, std::move(input));
   }
+  /// The page once its scripts have run.
+  std::string pageInChromium(std::string_view name) const {
+    return outputOf(
+        run({"HOME=" + pathOf(""), "TMPDIR=" + pathOf(""), "chromium", "--headless", "--no-sandbox",
+             "--disable-gpu", "--disable-background-networking", "--disable-component-update",
+             "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom",
+             "file://" + realPathOf(pathOf(name))}));
+  }
   /// Fails the test unless the program succeeded.
   static std::string outputOf(const ProcessResult& result) {
     EXPECT_EQ(result.status, 0) << result.output << result.errors;

@@ -8,7 +8,6 @@
 #include <atomic>
 #include <map>
 
-#include "tenon/driver/lab/experiment/front_end.h"
 #include "tenon/driver/lab/experiment/jobs.h"
 #include "tenon/driver/lab/experiment/subject.h"
 #include "tenon/driver/toolchain/tools.h"
@@ -30,7 +29,7 @@ class Experiment {
         tenonDigest_(Digest().add(TENON_VERSION).addFile("/proc/self/exe").text()) {}
 
   std::vector<Result> run() {
-    if (options_.inputPipe >= 0 && !plan_.series.empty()) recordInput();
+    recordStandardInput(plan_, frontEnd_, options_);
     for (const Series& series : plan_.series) addEntries(series);
     measureBaselines();
     measureOthers();
@@ -66,27 +65,12 @@ class Experiment {
     return wanted;
   }
 
-  void recordInput() {
-    const Series& first = plan_.series.front();
-    const std::string bytes =
-        subjectOf(first.workload, first.trials.front()).recordInput(options_.inputPipe);
-    for (Series& series : plan_.series) series.workload.standardInput = bytes;
-  }
-
   void addEntries(const Series& series) {
-    const Workload& workload = series.workload;
-    Digest inputs;
-    addRunInputs(inputs.add(frontEnd_.digestOf(workload, series.trials.front())), workload);
+    Result result = blankResult(series.workload, series.trials.front(), frontEnd_);
     const size_t baseline = entries_.size();
     for (const Trial& trial : series.trials) {
-      entries_.push_back({workload,
-                          trial,
-                          baseline,
-                          {{},
-                           workload.name,
-                           std::string(workload.target->platform.name),
-                           trial.configuration,
-                           inputs.text()}});
+      result.configuration = trial.configuration;
+      entries_.push_back({series.workload, trial, baseline, result});
     }
   }
 
@@ -199,6 +183,25 @@ class Experiment {
 };
 
 }  // namespace
+
+void recordStandardInput(Plan& plan, const FrontEnd& frontEnd, const ExperimentOptions& options) {
+  if (options.inputPipe < 0 || plan.series.empty()) return;
+  const auto& [workload, trials] = plan.series.front();
+  const Subject subject{workload, frontEnd.inputsOf(workload, trials.front()), trials.front(),
+                        options.limits};
+  const std::string bytes = subject.recordInput(options.inputPipe);
+  for (Series& series : plan.series) series.workload.standardInput = bytes;
+}
+
+Result blankResult(const Workload& workload, const Trial& baseline, const FrontEnd& frontEnd) {
+  Digest inputs;
+  addRunInputs(inputs.add(frontEnd.digestOf(workload, baseline)), workload);
+  return {{},
+          workload.name,
+          std::string(workload.target->platform.name),
+          baseline.configuration,
+          inputs.text()};
+}
 
 std::vector<Result> runExperiment(Plan plan, const ExperimentOptions& options, Journal& journal) {
   return Experiment(std::move(plan), options, journal).run();

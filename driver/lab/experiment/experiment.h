@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "tenon/driver/lab/experiment/front_end.h"
 #include "tenon/driver/lab/experiment/journal.h"
 #include "tenon/driver/lab/experiment/plan.h"
 #include "tenon/driver/lab/experiment/runner.h"
@@ -17,6 +18,12 @@ struct ExperimentOptions {
   /// A pipe that may never end, to be recorded as the standard input of every run; or -1.
   int inputPipe = -1;
 };
+
+/// Gives every workload what the first one's baseline reads from `options.inputPipe`, if any.
+void recordStandardInput(Plan& plan, const FrontEnd& frontEnd, const ExperimentOptions& options);
+
+/// The result of a series' baseline, before it has run.
+Result blankResult(const Workload& workload, const Trial& baseline, const FrontEnd& frontEnd);
 
 /// A result for each trial, in order. A trial that fails gives a failed result. This throws only if
 /// the front end fails, if no baseline can be built, or if Tenon is interrupted.

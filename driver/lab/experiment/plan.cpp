@@ -80,24 +80,6 @@ Words valuesOf(const Axis& axis, const Target& target) {
   return values;
 }
 
-/// Every combination, with the last axis changing fastest.
-std::vector<Settings> cross(const std::vector<Axis>& axes, const Target& target) {
-  std::vector<Settings> combinations(1);
-  for (const Axis& axis : axes) {
-    const Words values = valuesOf(axis, target);
-    if (combinations.size() * values.size() > kMostConfigurations) {
-      throw UsageError(fmt::format("that is more than {} configurations", kMostConfigurations));
-    }
-    std::vector<Settings> longer;
-    for (const Settings& start : combinations) {
-      for (const std::string& value : values)
-        longer.emplace_back(start).push_back({axis.option, value});
-    }
-    combinations = std::move(longer);
-  }
-  return combinations;
-}
-
 std::string labelOf(const Settings& settings) {
   std::string label;
   for (const auto& [option, value] : settings) {
@@ -178,6 +160,23 @@ class SeriesPlanner {
 };
 
 }  // namespace
+
+std::vector<Settings> cross(const std::vector<Axis>& axes, const Target& target) {
+  std::vector<Settings> combinations(1);
+  for (const Axis& axis : axes) {
+    const Words values = valuesOf(axis, target);
+    if (combinations.size() * values.size() > kMostConfigurations) {
+      throw UsageError(fmt::format("that is more than {} configurations", kMostConfigurations));
+    }
+    std::vector<Settings> longer;
+    for (const Settings& start : combinations) {
+      for (const std::string& value : values)
+        longer.emplace_back(start).push_back({axis.option, value});
+    }
+    combinations = std::move(longer);
+  }
+  return combinations;
+}
 
 bool isVaried(const Axis& axis) {
   const bool shapesConvention = axis.option == "convention" || axis.option == kCalleeSavedAxis ||

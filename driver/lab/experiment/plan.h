@@ -29,6 +29,9 @@ inline constexpr const char* kWindowsAxis = "windows";
 /// If not, the baseline shares the axis's one value with all other trials.
 bool isVaried(const Axis& axis);
 
+/// Every combination of the axes' values, with the last axis changing fastest.
+std::vector<std::vector<Setting>> cross(const std::vector<Axis>& axes, const Target& target);
+
 /// One build of one workload.
 struct Trial {
   Configuration configuration;

@@ -35,6 +35,7 @@ std::vector<FunctionCost> functionsOf(const Counts& counts) {
     FunctionCost& cost = byName[name];
     cost.name = name;
     cost.frameTraffic += function.totals.frameTraffic;
+    if (!function.isBridge) cost.activations += function.totals.activations;
     cost.instructions += function.totals.instructions;
   }
   std::vector<FunctionCost> costs;

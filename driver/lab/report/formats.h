@@ -15,6 +15,9 @@ std::string formatCsv(const Report& report);
 /// One page that needs no other file.
 std::string formatHtml(const Report& report);
 
+/// `page` with `json` in place of REPORT_JSON, which stands inside a script element.
+std::string fillPage(std::string page, std::string_view json);
+
 std::string formatJson(const Report& report);
 /// Reads what formatJson() wrote to the file `path`.
 Report readReport(const std::string& path);

@@ -8,15 +8,16 @@ namespace tenon {
 /// Made by cmake/report_page.cmake.
 extern const char kReportPage[];
 
-std::string formatHtml(const Report& report) {
+std::string fillPage(std::string page, std::string_view json) {
   constexpr std::string_view kPlaceholder = "REPORT_JSON";
   // With no '<' in it, no name can end the script element that holds the data.
   std::string data;
-  for (const char character : formatJson(report)) {
+  for (const char character : json) {
     data += character == '<' ? std::string_view("\\u003c") : std::string_view(&character, 1);
   }
-  std::string page = kReportPage;
   return page.replace(page.find(kPlaceholder), kPlaceholder.size(), data);
 }
+
+std::string formatHtml(const Report& report) { return fillPage(kReportPage, formatJson(report)); }
 
 }  // namespace tenon

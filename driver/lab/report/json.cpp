@@ -210,16 +210,24 @@ std::string formatJson(const Report& report) {
   Json summaries = Json::array();
   for (const TargetSummary& summary : summarize(report))
     summaries.push_back(jsonOf(summary, allSeries));
-  return textOf({{"format", kFormat},
-                 {"version", report.version},
-                 {"tools", objectOf(report.tools)},
-                 {"options", report.command},
-                 {"fingerprint", report.fingerprint},
-                 {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
-                 {"results", std::move(results)},
-                 {"summary", std::move(summaries)}},
-                1) +
-         '\n';
+  Json json{{"format", kFormat},
+            {"version", report.version},
+            {"tools", objectOf(report.tools)},
+            {"options", report.command},
+            {"fingerprint", report.fingerprint},
+            {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+            {"results", std::move(results)},
+            {"summary", std::move(summaries)}};
+  if (const std::optional<Tuning>& tuning = report.tuning) {
+    json["tuning"] = {{"objective", tuning->key},
+                      {"convention", tuning->label},
+                      {"ratio", jsonOf(tunedRatioOf(report))},
+                      {"candidates", tuning->candidates},
+                      {"seconds", tuning->seconds},
+                      {"finished", tuning->isComplete},
+                      {"verdict", describeTuning(report)}};
+  }
+  return textOf(json, 1) + '\n';
 }
 
 Report readReport(const std::string& path) {

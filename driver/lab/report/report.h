@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,7 @@ struct FunctionCost {
   std::string name;
   uint64_t frameTraffic = 0;
   uint64_t instructions = 0;
+  uint64_t activations = 0;  ///< Reports and journals leave it out.
 };
 
 /// What one run of one build came to.
@@ -112,6 +114,15 @@ struct Shard {
   unsigned count = 1;
 };
 
+/// How a search for the best convention went.
+struct Tuning {
+  std::string key;    ///< The total that it made small.
+  std::string label;  ///< Of the configuration that it chose.
+  size_t candidates = 0;
+  double seconds = 0;
+  bool isComplete = false;  ///< If not, its time ran out first.
+};
+
 struct Report {
   std::string version;
   std::vector<std::string> command;  ///< The arguments of `tenon`.
@@ -120,6 +131,7 @@ struct Report {
   Shard shard;
   /// In the plan's order, so each baseline comes before the results that it is the baseline of.
   std::vector<Result> results;
+  std::optional<Tuning> tuning;
 };
 
 /// Joins all the shards of one experiment. `names` are their files, for errors.

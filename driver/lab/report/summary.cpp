@@ -1,5 +1,7 @@
 #include "tenon/driver/lab/report/summary.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -59,6 +61,10 @@ TargetSummary summarizeTarget(const std::vector<ResultSeries>& programs) {
   return summary;
 }
 
+const Measure& measureOf(const Tuning& tuning) {
+  return *std::ranges::find(kMeasures, tuning.key, &Measure::key);
+}
+
 }  // namespace
 
 std::vector<ResultSeries> seriesOf(const Report& report) {
@@ -103,6 +109,27 @@ std::vector<TargetSummary> summarize(const Report& report) {
   summaries.reserve(byTarget.size());
   for (const auto& programs : byTarget) summaries.push_back(summarizeTarget(programs));
   return summaries;
+}
+
+Ratio tunedRatioOf(const Report& report) {
+  const Tuning& tuning = report.tuning.value();
+  const TargetSummary summary = summarize(report).front();
+  const auto row = std::ranges::find(summary.rows, tuning.label, &TargetSummary::Row::label);
+  return row->means[&measureOf(tuning) - kMeasures.data()];
+}
+
+std::string describeTuning(const Report& report) {
+  const Tuning& tuning = report.tuning.value();
+  const Ratio ratio = tunedRatioOf(report);
+  const std::string_view title = measureOf(tuning).title;
+  const std::string gain =
+      ratio && *ratio < 1
+          ? fmt::format("cuts {} by {:.1f}%, to {:.3f} of the platform's", title,
+                        100 * (1 - *ratio), *ratio)
+          : fmt::format("gains nothing in {} over the platform's convention", title);
+  return fmt::format("{} {}. {} candidates were tried in {:.1f} s, {}.", tuning.label, gain,
+                     tuning.candidates, tuning.seconds,
+                     tuning.isComplete ? "and the search finished" : "until the budget ran out");
 }
 
 }  // namespace tenon

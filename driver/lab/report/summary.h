@@ -23,6 +23,7 @@ inline constexpr auto kMeasures = std::to_array<Measure>({
     {"frame_traffic", "frame traffic"},
     {"frame_traffic_without_bridges", "frame traffic without bridges"},
     {"instructions", "instructions"},
+    {"code_bytes", "code"},
 });
 template <class T>
 using PerMeasure = std::array<T, kMeasures.size()>;
@@ -56,5 +57,10 @@ struct TargetSummary {
   PerMeasure<std::vector<std::string>> best;
 };
 std::vector<TargetSummary> summarize(const Report& report);
+
+/// For a report with a Tuning: the geometric mean of what it made small, under what it chose.
+Ratio tunedRatioOf(const Report& report);
+/// The same as a sentence, with how the search ended.
+std::string describeTuning(const Report& report);
 
 }  // namespace tenon

@@ -12,7 +12,9 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-constexpr size_t kTraffic = 0;  ///< Its place in kMeasures.
+// Places in kMeasures. The last is shown only where it was the aim, to keep tables narrow.
+constexpr size_t kTraffic = 0;
+constexpr size_t kCode = 3;
 
 /// The first column is set to the left and the others right. A short row is a label and a
 /// remark, which runs on.
@@ -60,7 +62,8 @@ std::string describeUnrepeatable(const Result& baseline) {
 
 class SeriesTable {
  public:
-  explicit SeriesTable(ResultSeries series) : series_(series) {}
+  SeriesTable(ResultSeries series, size_t measureCount)
+      : series_(series), measureCount_(measureCount) {}
 
   std::string format() const {
     const Result& baseline = series_.front();
@@ -86,8 +89,9 @@ class SeriesTable {
   }
 
   Row headings() const {
-    Row row{"configuration", "traffic", "ratio",  "no bridges", "ratio",  "instructions",
-            "ratio",         "callee",  "caller", "spills",     "covered"};
+    Row row{"configuration", "traffic", "ratio", "no bridges", "ratio", "instructions", "ratio"};
+    if (measureCount_ > kCode) row.insert(row.end(), {"code", "ratio"});
+    row.insert(row.end(), {"callee", "caller", "spills", "covered"});
     if (hasNesting()) row.insert(row.end(), {"non-local", "lifted", "closures"});
     if (hasWindows()) row.emplace_back("windows (model)");
     if (timesAllocation()) row.emplace_back("allocation (ms)");
@@ -98,7 +102,7 @@ class SeriesTable {
   Row rowOf(const Result& result) const {
     Row row{result.configuration.label};
     if (!result.isValid()) return {row.front(), "FAILED: " + result.failure};
-    for (const Measure& measure : kMeasures) {
+    for (const Measure& measure : std::span(kMeasures).first(measureCount_)) {
       row.push_back(grouped(measure.of(result)));
       row.push_back(ratioCell(ratioOf(measure, result, series_.front())));
     }
@@ -122,38 +126,44 @@ class SeriesTable {
   static constexpr std::array kNestingKeys{"nonlocal_access", "lifted_arguments",
                                            "closure_allocations"};
   ResultSeries series_;
+  size_t measureCount_;
 };
 
-std::string formatSummary(const TargetSummary& summary) {
+std::string formatSummary(const TargetSummary& summary, size_t measureCount) {
   std::vector<Row> rows{{"configuration"}};
   rows[0].insert(rows[0].end(), summary.programs.begin(), summary.programs.end());
   rows[0].insert(rows[0].end(), {"geometric mean", "no bridges", "instructions"});
+  if (measureCount > kCode) rows[0].emplace_back("code");
   for (const TargetSummary::Row& each : summary.rows) {
     Row& row = rows.emplace_back(Row{each.label});
     for (const PerMeasure<Ratio>& ratios : each.ratios) row.push_back(ratioCell(ratios[kTraffic]));
-    for (const Ratio mean : each.means) row.push_back(ratioCell(mean));
+    for (size_t i = 0; i < measureCount; ++i) row.push_back(ratioCell(each.means[i]));
   }
   std::string text = fmt::format("Frame traffic on {}, as ratios to the platform's\n{}",
                                  summary.target, layOut(rows));
-  for (size_t i = 0; i < kMeasures.size(); ++i) text += describeBest(kMeasures[i], summary.best[i]);
+  for (size_t i = 0; i < measureCount; ++i) text += describeBest(kMeasures[i], summary.best[i]);
   return text + '\n';
 }
 
 }  // namespace
 
 std::string formatTables(const Report& report) {
+  const bool showsCode = report.tuning && report.tuning->key == kMeasures[kCode].key;
+  const size_t measureCount = showsCode ? kMeasures.size() : kCode;
   std::string text;
-  for (const ResultSeries series : seriesOf(report)) text += SeriesTable(series).format();
+  for (const ResultSeries series : seriesOf(report))
+    text += SeriesTable(series, measureCount).format();
   for (const TargetSummary& summary : summarize(report)) {
-    if (summary.programs.size() > 1) text += formatSummary(summary);
+    if (summary.programs.size() > 1) text += formatSummary(summary, measureCount);
   }
   if (report.shard.count > 1) {
     text += fmt::format("This is only shard {}/{}; `tenon merge` joins the shards' JSON files.\n",
                         report.shard.index, report.shard.count);
   }
-  return text +
-         "Traffic is values moved to and from frames. Covered is the share of calls under the "
-         "convention.\n";
+  text +=
+      "Traffic is values moved to and from frames. Covered is the share of calls under the "
+      "convention.\n";
+  return report.tuning ? fmt::format("{}\n{}\n", text, describeTuning(report)) : text;
 }
 
 }  // namespace tenon

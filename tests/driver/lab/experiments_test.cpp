@@ -308,11 +308,7 @@ TEST_F(Experiments, ChromiumDrawsThePageAndShowsSymbolsAsText) {
     Object.assign(document.getElementsByName("Show")[0], {value: "instructions"}).onchange();
     document.title = JSON.stringify([traffic, heights()]);
   </script>)");
-  const std::string page = outputOf(
-      run({"HOME=" + pathOf(""), "TMPDIR=" + pathOf(""), "chromium", "--headless", "--no-sandbox",
-           "--disable-gpu", "--disable-background-networking", "--disable-component-update",
-           "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom",
-           "file://" + realPathOf(pathOf("r.html"))}));
+  const std::string page = pageInChromium("r.html");
   const Json results = Json::parse(read("r.json"))["results"];
   Json heights;
   for (const char* key : {"frame_traffic", "instructions"}) {

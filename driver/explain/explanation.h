@@ -1,0 +1,97 @@
+// All that `tenon explain` has to say about one function under one configuration, in plain words
+// and numbers. A frequency counts for each run of the function.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tenon/ir/machine/function.h"
+
+namespace tenon {
+
+/// An argument, a result or the return address, and where it travels.
+struct Travel {
+  std::string what;
+  std::string where;
+};
+
+struct FrameRow {
+  enum class Kind : uint8_t { Argument, ReturnAddress, Saved, Variable, Spilled, Other, Padding };
+  Kind kind;
+  int64_t offset;  ///< From the CFA.
+  uint64_t bytes;  ///< 0 if that varies.
+  std::string name;
+  std::string reason;  ///< Such as "address taken".
+  std::string detail;
+  std::vector<VirtualId> values;
+};
+
+struct ListingLine {
+  std::string text;
+  bool isHeading = false;
+  float frequency = 0;
+  Value source;  ///< Links the three listings.
+  Cause cause = Cause::Program;
+  VirtualId value;  ///< What a move, a store or a load carries.
+  std::string remark;
+};
+using Listing = std::vector<ListingLine>;
+
+/// A register, by its index; from kRegisterCount on, a slot.
+using Whereabouts = Id<struct WhereaboutsTag>;
+
+/// A stretch of the machine code's listing for which a value is needed in one place. It is measured
+/// in half lines, so that it can start and end in the middle of an instruction.
+struct Stay {
+  Whereabouts place;
+  uint32_t start;
+  uint32_t end;
+  VirtualId value;
+};
+
+/// What became of one web.
+struct ValueStory {
+  VirtualId value;
+  std::vector<VirtualId> members;  ///< All the SSA values in it.
+  std::string definition;
+  std::string location;
+  std::string fate;  ///< Such as "spilled"; empty if it keeps a register.
+  std::vector<std::string> reasons;
+  float traffic = 0;  ///< The frequency of its stores and loads.
+};
+
+struct Explanation {
+  std::string configuration;
+  std::string function;
+  std::string target;
+  std::string convention;
+  std::string stackPointer;
+  std::optional<uint64_t> entryCount;
+  std::vector<std::string> remarks;
+
+  std::vector<Travel> travels;
+  uint64_t frameBytes = 0;
+  unsigned prologueSaves = 0;   ///< Of registers that it keeps for its caller.
+  std::vector<FrameRow> frame;  ///< From high addresses to low.
+
+  Listing ir;
+  Listing machine;
+  Listing assembly;
+  std::vector<uint32_t> calls;  ///< Their lines in `machine`.
+
+  IdVector<Whereabouts, std::string> placeNames;
+  std::vector<Stay> stays;         ///< By place, then by start.
+  std::vector<ValueStory> values;  ///< The costliest first.
+};
+
+inline bool isSlot(Whereabouts place) { return place.index >= kRegisterCount; }
+inline Whereabouts whereaboutsOf(Register reg) { return Whereabouts(reg.index); }
+inline Whereabouts whereaboutsOf(SlotId slot) { return Whereabouts(kRegisterCount + slot.index); }
+
+/// For a terminal: the frame, then each value that does not keep one register.
+std::string formatDiagram(const Explanation& explanation);
+/// One page that needs no other file, with the explanations side by side.
+std::string formatPage(std::span<const Explanation> explanations);
+
+}  // namespace tenon

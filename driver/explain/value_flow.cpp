@@ -1,0 +1,99 @@
+#include "tenon/driver/explain/value_flow.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tenon/ir/analysis/flow_graph.h"
+
+namespace tenon {
+namespace {
+
+using Need = ValueFlow::Need;
+using Needs = ValueFlow::Needs;
+
+/// Gives whether it is new. Values that are needed in one place are equal, so one name will do.
+bool addNeed(Needs& needs, Need need) {
+  const auto at = std::ranges::lower_bound(needs, need.place, {}, &Need::place);
+  if (!need.place || (at != needs.end() && at->place == need.place)) return false;
+  needs.insert(at, need);
+  return true;
+}
+
+}  // namespace
+
+ValueFlow::ValueFlow(const MachineFunction& function) : atEnds_(function.blocks.size()) {
+  const FlowGraph graph(function);
+  // By the block, the phi and the predecessor.
+  std::map<std::tuple<BlockId, VirtualId, BlockId>, VirtualId> inputs;
+  std::set<uint32_t> pending;
+  for (const BlockId block : graph.order()) {
+    pending.insert(graph.rank(block));
+    for (const PhiInput& input : function.phiInputs(block)) {
+      inputs[{block, input.to, input.predecessor}] = input.from;
+    }
+  }
+  // Several edges may share one block of saves, which then stands for the block after it.
+  const auto isShared = [&](BlockId block) {
+    return !function.blocks[block].origin && graph.predecessors(block).size() > 1 &&
+           function.edges(block).size() == 1;
+  };
+  while (!pending.empty()) {
+    const BlockId block = graph.order()[pending.extract(std::prev(pending.end())).value()];
+    Needs needs = atEnds_[block];
+    const auto code = function.code(block);
+    for (auto each = code.rbegin(); each != code.rend(); ++each) stepBack(function, *each, needs);
+    const BlockId join = isShared(block) ? function.edges(block)[0].target : block;
+    for (const BlockId from : graph.predecessors(block)) {
+      const BlockId split = function.blocks[from].edgeSource;
+      for (Need need : needs) {
+        const auto input = inputs.find({join, need.supplier, split ? split : from});
+        if (input != inputs.end() && !isShared(from)) need.supplier = input->second;
+        if (!isSlot(need.place)) need.value = need.supplier;
+        if (addNeed(atEnds_[from], need)) pending.insert(graph.rank(from));
+      }
+    }
+  }
+}
+
+ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
+                                    const MachineInstruction& instruction, Needs& needs) {
+  Step step;
+  const auto meet = [&](Whereabouts place) {
+    const auto at = std::ranges::find(needs, place, &Need::place);
+    if (at == needs.end()) return Need();
+    step.met.push_back(*at);
+    needs.erase(at);
+    return step.met.back();
+  };
+  const auto raise = [&](Need need) {
+    if (need.value && addNeed(needs, need)) step.raised.push_back(need);
+  };
+  const Whereabouts slot = instruction.reference.is(Reference::Kind::Slot)
+                               ? whereaboutsOf(instruction.reference.slot())
+                               : Whereabouts();
+  const auto operands = function.operands(instruction);
+  const auto placeOf = [&](const Operand& operand) {
+    return operand.reg ? whereaboutsOf(operand.reg) : slot;
+  };
+  for (const Operand& operand : operands) {
+    if (isDefinition(operand.role)) meet(placeOf(operand));
+  }
+  for (const Operand& operand : operands) {
+    if (!isDefinition(operand.role)) raise({placeOf(operand), operand.value});
+    if (operand.value && !operand.reg) step.carried = operand.value;
+  }
+  if (!operands.empty() || instruction.opcode > generic::kStoreSlot) return step;
+
+  const Whereabouts first = whereaboutsOf(instruction.registers[0]);
+  const Need met = meet(instruction.opcode == generic::kStoreSlot ? slot : first);
+  step.carried = met.value;
+  if (instruction.opcode == generic::kMove) {
+    raise({whereaboutsOf(instruction.registers[1]), met.supplier});
+  } else if (instruction.opcode != generic::kMaterialize) {
+    raise({instruction.opcode == generic::kLoadSlot ? slot : first, met.supplier});
+  }
+  return step;
+}
+
+}  // namespace tenon
