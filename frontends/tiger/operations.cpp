@@ -106,10 +106,9 @@ Value Operations::divide(Value dividend, Value divisor, Location at) {
 Value Operations::string(std::string_view bytes) {
   if (bytes.empty()) return toReference(addressOf("empty"));
   if (bytes.size() == 1) return character(integer(static_cast<uint8_t>(bytes[0])));
-  std::vector<uint8_t> object;
-  for (int32_t i = 0; i < wordBytes_; ++i) object.push_back(uint64_t{bytes.size()} >> 8 * i);
-  object.insert(object.end(), bytes.begin(), bytes.end());
-  object.resize(alignUp(object.size(), word_.bytes()));
+  std::vector<uint8_t> object(wordBytes_ + alignUp(bytes.size(), word_.bytes()));
+  for (int32_t i = 0; i < wordBytes_; ++i) object[i] = uint64_t{bytes.size()} >> 8 * i;
+  std::ranges::copy(bytes, object.begin() + wordBytes_);
   return toReference(constantData(std::move(object)));
 }
 

@@ -339,6 +339,7 @@ class Translator {
   void declareFunctions(std::span<Declaration* const> batch) {
     for (const Declaration* function : batch) {
       std::vector<Parameter> parameters;
+      parameters.reserve(function->members.size());
       for (const Declaration* formal : function->members) {
         parameters.push_back({operations_.typeOf(*formal->type)});
       }
