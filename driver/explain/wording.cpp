@@ -28,10 +28,10 @@ std::string listOf(std::span<const VirtualId> values) {
 std::string howOften(const Explanation& explanation, float frequency) {
   if (explanation.entryCount.value_or(0) != 0) {
     const double count = std::round(frequency * static_cast<double>(*explanation.entryCount));
-    if (count <= 1) return count == 0 ? "never" : "once";
+    if (count == 1) return "once";
     return grouped(static_cast<uint64_t>(std::min(count, 1e18))) + " times";
   }
-  if (frequency < 0.005F) return "hardly ever";
+  if (frequency < 0.005F) return "under 0.01 times a run";
   const std::string number = fmt::format("{:.{}f}", frequency,
                                          frequency < 1    ? 2
                                          : frequency < 10 ? 1
