@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "tenon/ir/support/sort.h"
+
 namespace tenon {
 namespace {
 
@@ -66,18 +68,20 @@ Register Assignment::wishOf(VirtualId web) const {
 }
 
 IntervalId Assignment::addWhole(VirtualId web) {
-  return add({.web = web, .ranges = webs_.all[web].ranges, .uses = webs_.all[web].uses});
+  return add(web, Interval::Stage::Whole, webs_.all[web].ranges, webs_.all[web].uses);
 }
 
 IntervalId Assignment::addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
                                 std::span<const Use> uses) {
-  return add({.web = web,
-              .stage = stage,
-              .ranges = appendTo(webs_.ranges, ranges),
-              .uses = appendTo(webs_.uses, uses)});
+  return add(web, stage, appendTo(webs_.ranges, ranges), appendTo(webs_.uses, uses));
 }
 
-IntervalId Assignment::add(Interval interval) {
+IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses) {
+  Interval& interval = intervals_.emplace_back();
+  interval.web = web;
+  interval.stage = stage;
+  interval.ranges = ranges;
+  interval.uses = uses;
   const Virtual& value = function_.virtuals[interval.web];
   interval.usable = available_[value.registerClass];
   interval.hasWishes = interval.stage != Interval::Stage::Whole ||
@@ -86,7 +90,7 @@ IntervalId Assignment::add(Interval interval) {
     interval.usable = interval.usable - budget_.partlyPreserved;
   }
   for (const Use& use : interval.uses.in(webs_.uses)) {
-    interval.cost += use.role == Role::Foldable ? use.frequency * kFoldedDiscount : use.frequency;
+    interval.cost += use.frequency * std::array{1.0F, kFoldedDiscount}[use.role == Role::Foldable];
     const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
     const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
     interval.usable.mask &= ~(fixed.mask * avoidsFixed);
@@ -119,7 +123,7 @@ IntervalId Assignment::add(Interval interval) {
   interval.weight = interval.stage == Interval::Stage::Minimal
                         ? kInfinite
                         : interval.cost / (static_cast<float>(length) + tactics_.lengthBias);
-  return intervals_.add(interval);
+  return IntervalId(intervals_.size() - 1);
 }
 
 /// The registers that are claimed across `interval` only by instructions that read it from there
@@ -150,7 +154,7 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
   const auto uses = usesOf(id);
   if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
   const Register reg = uses.front().fixed;
-  if (!reg || !(intervals_[id].allowed & costly_).contains(reg) || !isFree(id, reg)) return false;
+  if (freeAmong(id, intervals_[id].allowed & costly_ & RegisterSet::of({reg})).empty()) return false;
   const auto written = written_;
   assign(id, reg);
   if (!webs_.all[intervals_[id].web].hasSeveralValues) written_ = written;
@@ -159,23 +163,19 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
 
 bool Assignment::takeBestAcrossCalls(IntervalId id) {
   if (callsAcross(id) == 0) return false;
-  const RegisterSet best = intervals_[id].allowed & budget_.bestAcrossCalls;
-  for (const RegisterSet part :
-       {best - unopened(intervals_[id]), isWorthOpening(id) ? best : RegisterSet()}) {
-    for (const Register reg : part) {
-      if (!isFree(id, reg)) continue;
-      assign(id, reg);
-      return true;
-    }
-  }
-  return false;
+  const RegisterSet best = freeAmong(id, intervals_[id].allowed & budget_.bestAcrossCalls);
+  Register reg = (best - unopened(intervals_[id])).lowest();
+  if (!reg && isWorthOpening(id)) reg = best.lowest();
+  if (reg) assign(id, reg);
+  return static_cast<bool>(reg);
 }
 
-bool Assignment::isFree(IntervalId id, Register reg) const {
+RegisterSet Assignment::freeAmong(IntervalId id, RegisterSet candidates) const {
   for (const Range& range : rangesOf(id)) {
-    if (!occupancy_.isFree(reg, range)) return false;
+    if (candidates.empty()) break;
+    candidates = candidates - occupancy_.takenAmong(candidates, range);
   }
-  return true;
+  return candidates;
 }
 
 void Assignment::assign(IntervalId id, Register reg) {
@@ -187,6 +187,7 @@ void Assignment::assign(IntervalId id, Register reg) {
   }
   if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = latest_[intervals_[id].web] = reg;
+  if (written_[intervals_[id].tier].contains(reg)) return;
   for (size_t tier = intervals_[id].tier; tier < kTiers; ++tier) written_[tier].add(reg);
 }
 
@@ -213,6 +214,7 @@ Register Assignment::favourite(IntervalId id, RegisterSet among) const {
 
   const Interval& interval = intervals_[id];
   for (const Use& use : usesOf(id)) {
+    if (!(use.isTied | static_cast<bool>(use.fixed))) continue;
     vote(use.fixed, use.frequency);
     if (!use.isTied) continue;
     const MachineInstruction& instruction = function_.instructions[instructionAt(use.position)];
@@ -255,29 +257,23 @@ bool Assignment::isWorthOpening(IntervalId id) const {
 bool Assignment::takeFreeRegister(IntervalId id) {
   if (budget_.keepsArguments && takeRegisterOfArrival(id)) return true;
   if (!budget_.bestAcrossCalls.empty() && takeBestAcrossCalls(id)) return true;
-  const auto take = [&](Register reg) {
-    if (!isFree(id, reg)) return false;
-    assign(id, reg);
-    return true;
-  };
   const Interval& interval = intervals_[id];
-  RegisterSet candidates = interval.allowed - unopened(interval);
-  while (const Register reg = interval.hasWishes ? favourite(id, candidates) : Register()) {
-    if (take(reg)) return true;
-    candidates.remove(reg);
+  const auto take = [&](Register reg) {
+    if (reg) assign(id, reg);
+    return static_cast<bool>(reg);
+  };
+  const RegisterSet free = freeAmong(id, interval.allowed - unopened(interval));
+  if (!free.empty()) {
+    if (interval.hasWishes && take(favourite(id, free))) return true;
+    const RegisterSet cheap = free - budget_.costly - interval.shunned;
+    const RegisterSet written = cheap & writtenFor(interval);
+    return take(std::array{written, cheap, free}[written.empty() + cheap.empty()].lowest());
   }
+  RegisterSet closed = interval.allowed & unopened(interval);
+  if (closed.empty() || !isWorthOpening(id)) return false;
+  closed = freeAmong(id, closed);
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  const RegisterSet cheap = candidates - budget_.costly - interval.shunned;
-  const RegisterSet written = writtenFor(interval);
-  for (const RegisterSet group : {cheap & written, cheap - written, candidates - cheap}) {
-    for (const Register reg : group) {
-      if (take(reg)) return true;
-    }
-  }
-  candidates = interval.allowed & unopened(interval);
-  if (candidates.empty() || !isWorthOpening(id)) return false;
-  return std::any_of(order.begin(), order.end(),
-                     [&](Register reg) { return candidates.contains(reg) && take(reg); });
+  return std::ranges::any_of(order, [&](Register reg) { return closed.contains(reg) && take(reg); });
 }
 
 Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
@@ -344,10 +340,8 @@ Allocation Assignment::finish() {
     }
     ++allocation.pieceCount;
   }
-  std::sort(allocation.segments.begin(), allocation.segments.end(),
-            [](const Segment& a, const Segment& b) {
-              return a.web != b.web ? a.web < b.web : a.range.start < b.range.start;
-            });
+  sortBy(allocation.segments, [](const Segment& segment) { return segment.range.start; });
+  sortBy(allocation.segments, [](const Segment& segment) { return segment.web.index; });
   return allocation;
 }
 

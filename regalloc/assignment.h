@@ -63,12 +63,12 @@ class Assignment {
     return function_.blocks[positions_.blockAt(position)].chance;
   }
 
-  IntervalId add(Interval interval);
+  IntervalId add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses);
   Register wishOf(VirtualId web) const;
   RegisterSet keptByClaims(const Interval& interval) const;
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
-  bool isFree(IntervalId id, Register reg) const;
+  RegisterSet freeAmong(IntervalId id, RegisterSet candidates) const;
   bool isWorthOpening(IntervalId id) const;
   Tenancy tenantAt(Register reg, Position position) const;
   template <class Visit>

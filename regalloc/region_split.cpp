@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "tenon/ir/support/sort.h"
+
 namespace tenon {
 namespace {
 
@@ -16,6 +18,13 @@ constexpr float kSingleStoreCost = 0.4F;
 constexpr float kPushShare = 0.7F;
 /// Votes may in principle cycle; this many for each node ends them.
 constexpr size_t kVotesPerNode = 8;
+
+/// For each four bits, 1 where one is clear: registers are credited four at a time, without a branch.
+constexpr auto kClearBits = [] {
+  std::array<std::array<float, 4>, 16> table{};
+  for (unsigned bit = 0; bit < 4 * table.size(); ++bit) table[bit / 4][bit % 4] = ~(bit / 4) >> bit % 4 & 1;
+  return table;
+}();
 
 constexpr Position upToReadPosition(Position position) { return (position + 1) & ~1U; }
 
@@ -174,21 +183,17 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   const RegisterSet unopened = candidates_ & unopened_;
   RegisterSet contenders = (candidates_ - unopened) | RegisterSet::of({unopened.lowest()});
   std::array<float, kRegisterCount> credits{};
-  // Spans with equal sets of free registers are credited together.
-  constexpr unsigned kBucketBits = 4;
-  std::array<std::pair<RegisterSet, float>, 1 << kBucketBits> buckets{};
-  const auto award = [&](std::pair<RegisterSet, float>& bucket) {
-    for (const Register reg : bucket.first) credits[reg.index] += bucket.second;
-    bucket.second = 0;
-  };
-  for (const Span& span : spans_) {
-    const RegisterSet free = contenders - span.taken;
-    auto& bucket = buckets[free.mask * kGoldenRatio >> (64 - kBucketBits)];
-    if (bucket.first != free) award(bucket);
-    bucket.first = free;
-    bucket.second += span.frequency * (span.uses.count != 0 ? kUseEmphasis : 1);
+  const unsigned first = RegisterSet::all(class_).lowest().index;
+  const unsigned groups = (std::bit_width(contenders.mask >> first) + 3) / 4;
+  for (unsigned base = first; base < first + 4 * groups; base += 4) {
+    std::array<float, 4> sums{};
+    for (const Span& span : spans_) {
+      const auto& isFree = kClearBits[span.taken.mask >> base & 15];
+      const float worth = span.frequency * std::array{1.0F, kUseEmphasis}[span.uses.count != 0];
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] += isFree[i] * worth;
+    }
+    std::ranges::copy(sums, credits.begin() + base);
   }
-  std::for_each(buckets.begin(), buckets.end(), award);
   if (const Register reg = unopened.lowest()) credits[reg.index] -= openingCost_;
   if (const Register reg = assignment_.favourite(parent, contenders))
     credits[reg.index] *= kFavouriteBonus;
@@ -196,8 +201,9 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   RegisterSet chosen;
   for (unsigned i = 0; i < kCandidates && !contenders.empty(); ++i) {
     Register best = contenders.lowest();
-    for (const Register reg : contenders)
-      best = credits[reg.index] > credits[best.index] ? reg : best;
+    for (const Register reg : contenders) {
+      best = std::array{best, reg}[credits[reg.index] > credits[best.index]];
+    }
     chosen.add(best);
     contenders.remove(best);
   }
@@ -344,7 +350,7 @@ void RegionSplitter::cut(Register reg, Cutting& rest, Cutting& region) {
   leftover_.clear();
   for (const Span& span : spans_) addRegionRanges(span, reg, span.uses.in(rest.uses), leftover_);
   Vector<Range>& parts = leftover_.ranges;
-  std::sort(parts.begin(), parts.end(), [](Range a, Range b) { return a.start < b.start; });
+  sortBy(parts, [](Range part) { return part.start; });
   region.clear();
   for (const Range& part : parts) {
     const bool continues =

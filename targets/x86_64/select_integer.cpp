@@ -171,6 +171,15 @@ void Selector::selectMultiply(Value value) {
     if (*factor == 3 || *factor == 5 || *factor == 9) {
       const auto scale = static_cast<uint8_t>(std::countr_zero<uint64_t>(*factor - 1));
       emit(op::Lea, width, {def(value)}, {.base = use(left), .index = use(left), .scale = scale});
+    } else if (at(left).is(Opcode::Phi) && isInThisBlock(left) && *factor > 0 &&
+               (std::has_single_bit<uint64_t>(*factor - 1) ||
+                std::has_single_bit<uint64_t>(*factor + 1))) {
+      // Each turn of a loop waits for the one before it, and these two take a cycle less.
+      const bool adds = std::has_single_bit<uint64_t>(*factor - 1);
+      const VirtualId shifted = temporary();
+      emit(op::ShlImm, width, {shifted, use(left)}).immediate =
+          std::bit_width<uint64_t>(*factor) - adds;
+      emit(adds ? op::Add : op::Sub, width, {def(value), shifted, use(left)});
     } else {
       emitWithRm(op::ImulImm, width, left, width, def(value)).immediate = *factor;
     }
