@@ -126,7 +126,10 @@ void tagBridge(Unit& u) {
 }
 
 void expand(Unit& u) {
-  u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
+  // Each call needs a stack map of its own.
+  const bool sharesTails = optimizes(u) && !u.module.usesReferences;
+  u.code = linearize(u.machine, u.order, *u.frame, u.target,
+                     {u.options.isPositionIndependent, sharesTails});
 }
 
 // clang-format off

@@ -154,7 +154,8 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
   const auto uses = usesOf(id);
   if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
   const Register reg = uses.front().fixed;
-  if (freeAmong(id, intervals_[id].allowed & costly_ & RegisterSet::of({reg})).empty()) return false;
+  if (freeAmong(id, intervals_[id].allowed & costly_ & RegisterSet::of({reg})).empty())
+    return false;
   const auto written = written_;
   assign(id, reg);
   if (!webs_.all[intervals_[id].web].hasSeveralValues) written_ = written;
@@ -273,7 +274,8 @@ bool Assignment::takeFreeRegister(IntervalId id) {
   if (closed.empty() || !isWorthOpening(id)) return false;
   closed = freeAmong(id, closed);
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  return std::ranges::any_of(order, [&](Register reg) { return closed.contains(reg) && take(reg); });
+  return std::ranges::any_of(order,
+                             [&](Register reg) { return closed.contains(reg) && take(reg); });
 }
 
 Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {

@@ -19,10 +19,12 @@ constexpr float kPushShare = 0.7F;
 /// Votes may in principle cycle; this many for each node ends them.
 constexpr size_t kVotesPerNode = 8;
 
-/// For each four bits, 1 where one is clear: registers are credited four at a time, without a branch.
+/// For each four bits, 1 where one is clear: registers are credited four at a time, without a
+/// branch.
 constexpr auto kClearBits = [] {
   std::array<std::array<float, 4>, 16> table{};
-  for (unsigned bit = 0; bit < 4 * table.size(); ++bit) table[bit / 4][bit % 4] = ~(bit / 4) >> bit % 4 & 1;
+  for (unsigned bit = 0; bit < 4 * table.size(); ++bit)
+    table[bit / 4][bit % 4] = ~(bit / 4) >> bit % 4 & 1;
   return table;
 }();
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/support/sort.h"
+#include "tenon/targets/emit/share_tails.h"
+
 #include "tenon/ir/machine/unwind_state.h"
 
 namespace tenon {
@@ -43,7 +46,8 @@ class Linearizer {
     out.operations.clear();
   }
 
-  void run(std::span<const BlockId> order) {
+  void run(Vector<BlockId> order, bool sharesTails) {
+    if (sharesTails) planSharing(order);
     const IdVector<BlockId, Flag> isLoopTop = findLoopTops(order);
     for (size_t i = 0; i < order.size(); ++i) {
       const MachineBlock& block = function_.blocks[order[i]];
@@ -51,7 +55,7 @@ class Linearizer {
       isInsideFrame_ = block.isInsideFrame;
       inBody_.saved = savedByPrologue_ | block.savedApart;
       describeFrame();
-      writeBlock(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
+      writeOwnPlace(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
     }
     for (const JumpTable& table : function_.tables) {
       const auto edges = function_.edges(table.block);
@@ -86,11 +90,50 @@ class Linearizer {
     return isLoopTop;
   }
 
-  void writeBlock(BlockId block, BlockId next) {
+  /// A block that is all tail leaves `order`, and its label moves into the keeper.
+  void planSharing(Vector<BlockId>& order) {
+    const auto takesJump = [&](BlockId block, BlockId next) {
+      const BlockId target = function_.edges(block)[0].target;
+      const float frequency = function_.blocks[block].frequency;
+      return countedCopiesFrom(target, next, frequency) == 0 &&
+             !isWorthCopying(target, next, frequency);
+    };
+    Vector<SharedTail> tails = shareTails(function_, order, takesJump);
+    if (tails.empty()) return;
+    sharing_.resize(function_.blocks.size());
+    sortBy(tails, [](const SharedTail& tail) { return tail.entry; });
+    sortBy(tails, [](const SharedTail& tail) { return tail.keeper.index; });
+    for (const SharedTail& tail : tails) {
+      const LabelId label = tail.ownCount == 0 ? labelOf(tail.block) : out_.newLabel();
+      sharing_[tail.block] = {label, tail.ownCount};
+      Slice& entries = sharing_[tail.keeper].entries;
+      if (entries.count++ == 0) entries.first = static_cast<uint32_t>(entries_.size());
+      entries_.push_back({label, tail.entry});
+    }
+    eraseIf(order, [&](BlockId block) { return sharing_[block].goesOnAt == labelOf(block); });
+  }
+
+  void writeOwnPlace(BlockId block, BlockId next) {
+    if (sharing_.empty()) return writeBlock(block, 0, next);
+    const Sharing& sharing = sharing_[block];
+    const auto code = function_.code(block);
+    uint32_t written = 0;
+    for (const auto [label, place] : sharing.entries.in(entries_)) {
+      while (written < place) write(code[written++]);
+      if (areRulesBehind_) describeFrame();
+      out_.bind(label);
+    }
+    if (!sharing.goesOnAt) return writeBlock(block, written, next);
+    while (written < sharing.ownCount) write(code[written++]);
+    writeJump(sharing.goesOnAt, code.back().source);
+  }
+
+  /// From instruction number `first` on, and then any copies that spare it a jump.
+  void writeBlock(BlockId block, uint32_t first, BlockId next) {
     float frequency = function_.blocks[block].frequency;
     unsigned planned = 0;
     for (unsigned copies = 0;; ++copies) {
-      const auto code = function_.code(block);
+      const auto code = function_.code(block).subspan(std::exchange(first, 0));
       for (const MachineInstruction& instruction : code.first(code.size() - 1)) write(instruction);
       const MachineInstruction& last = code.back();
       const bool isBranch = last.has(machine_trait::kBranch);
@@ -106,7 +149,7 @@ class Linearizer {
         --planned;
       } else if (isBranch || copies >= kMostCopiesInARow ||
                  !isWorthCopying(block, next, frequency)) {
-        return writeJump(block, last.source);
+        return writeJump(labelOf(block), last.source);
       }
     }
   }
@@ -161,8 +204,8 @@ class Linearizer {
     return sizeOfCopy(block, limit) <= limit;
   }
 
-  void writeJump(BlockId target, Value source) {
-    write({.opcode = generic::kJump, .reference = labelOf(target), .source = source});
+  void writeJump(LabelId target, Value source) {
+    write({.opcode = generic::kJump, .reference = target, .source = source});
   }
 
   /// Gives the edge that is left to fall through or to jump.
@@ -227,6 +270,16 @@ class Linearizer {
     unwind_.follow(written.in(out_.operations));
   }
 
+  struct Sharing {
+    LabelId goesOnAt;  ///< In another block, after `ownCount` instructions.
+    uint32_t ownCount = 0;
+    Slice entries;  ///< Where other blocks join this one.
+  };
+  struct Entry {
+    LabelId label;
+    uint32_t place;
+  };
+
   MachineFunction& function_;
   const Frame& frame_;
   const Target& target_;
@@ -235,6 +288,8 @@ class Linearizer {
   UnwindState inBody_;
   UnwindState unwind_;
   RegisterSet savedByPrologue_;
+  IdVector<BlockId, Sharing> sharing_;
+  Vector<Entry> entries_;
   bool isInsideFrame_ = false;
   bool areRulesBehind_ = false;
 };
@@ -242,12 +297,12 @@ class Linearizer {
 }  // namespace
 
 CodeList linearize(MachineFunction& function, std::span<const BlockId> order, const Frame& frame,
-                   const Target& target, bool isPositionIndependent) {
+                   const Target& target, LinearizeOptions options) {
   CodeList out{.function = &function,
                .labelCount = static_cast<uint32_t>(function.blocks.size()),
-               .isPositionIndependent = isPositionIndependent};
+               .isPositionIndependent = options.isPositionIndependent};
   out.operations.reserve(function.instructions.size() * 5 / 4 + order.size() * 2 + 64);
-  Linearizer(function, frame, target, out).run(order);
+  Linearizer(function, frame, target, out).run({order.begin(), order.end()}, options.sharesTails);
   return out;
 }
 

@@ -11,7 +11,13 @@
 
 namespace tenon {
 
+struct LinearizeOptions {
+  bool isPositionIndependent = false;
+  /// Blocks that end alike may share that code, calls included.
+  bool sharesTails = false;
+};
+
 CodeList linearize(MachineFunction& function, std::span<const BlockId> order, const Frame& frame,
-                   const Target& target, bool isPositionIndependent);
+                   const Target& target, LinearizeOptions options);
 
 }  // namespace tenon
