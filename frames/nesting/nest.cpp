@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "tenon/ir/edit.h"
 
@@ -15,11 +16,30 @@ void dropRepeats(std::vector<T>& ids) {
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
 }
 
+/// Equal for the signatures of a function and of any call that may reach it.
+using SignatureKey = std::vector<uint16_t>;
+using TailCallers = std::map<SignatureKey, ScopeId>;
+
+SignatureKey keyOf(const Signature& signature) {
+  SignatureKey key;
+  for (const auto list : {signature.parameters, signature.results}) {
+    for (const Parameter& each : list) {
+      key.insert(key.end(), {each.type.code(), static_cast<uint16_t>(each.passing)});
+    }
+    key.push_back(kVoid.code());
+  }
+  return key;
+}
+
 /// Notes what one function does with variables and with other functions.
 class BodySurvey {
  public:
-  BodySurvey(Nest& nest, ScopeId id)
-      : nest_(nest), id_(id), scope_(nest.scopes[id]), body_(scope_.body) {}
+  BodySurvey(Nest& nest, ScopeId id, TailCallers& tailCallers)
+      : nest_(nest),
+        tailCallers_(tailCallers),
+        id_(id),
+        scope_(nest.scopes[id]),
+        body_(scope_.body) {}
 
   /// Time stands still from the target of a backward edge to its source, which covers every cycle.
   void run() {
@@ -121,9 +141,8 @@ class BodySurvey {
       if (body_.signatureOf(call).isVariadic()) {
         throw body_.error("a call of a function value cannot be variadic");
       }
-      if ((flags & call::kMustBeTail) != 0 && !nest_.tailCallerOfValue) {
-        nest_.tailCallerOfValue = id_;
-      }
+      if ((flags & call::kMustBeTail) != 0)
+        tailCallers_.emplace(keyOf(body_.signatureOf(call)), id_);
     } else if (callee) {
       nest_.scopes[callee].isCalled = true;
       nest_.scopes[callee].isTailCalled |= (flags & call::kMustBeTail) != 0 && callee != id_;
@@ -167,6 +186,7 @@ class BodySurvey {
   }
 
   Nest& nest_;
+  TailCallers& tailCallers_;  ///< Of function values.
   ScopeId id_;
   Scope& scope_;
   Function& body_;
@@ -246,12 +266,16 @@ Nest surveyNest(Module& module) {
   Nest nest{module};
   readScopes(nest);
   findParents(nest);
+  TailCallers tailCallers;
   for (const ScopeId id : nest.scopes.ids()) {
-    BodySurvey(nest, id).run();
+    BodySurvey(nest, id, tailCallers).run();
     Scope& scope = nest.scopes[id];
     dropRepeats(scope.uses);
     dropRepeats(scope.mentions);
     for (const ScopeId target : scope.mentions) nest.scopes[target].mentionedBy.push_back(id);
+  }
+  for (Scope& scope : nest.scopes) {
+    if (scope.isValue) scope.tailCallerOfValue = tailCallers[keyOf(scope.body.signature())];
   }
   module.forEachAddressInData([&](SymbolId symbol) {
     if (!nest.scopesBySymbol[symbol]) return;

@@ -55,6 +55,8 @@ struct Scope {
   bool isCalled = false;
   bool isTailCalled = false;  ///< With a guarantee, by another function.
   bool isValue = false;
+  /// If it is a value: a function that makes a guaranteed tail call of a value of its type.
+  ScopeId tailCallerOfValue;
   bool isAddressTaken = false;
   /// Leaving out calls that never return, and cold ones.
   bool makesCalls = false;
@@ -65,8 +67,6 @@ struct Nest {
   IdVector<ScopeId, Scope> scopes;
   IdVector<VariableId, Variable> variables;
   IdVector<SymbolId, ScopeId> scopesBySymbol;
-  /// The first function that makes a guaranteed tail call of a function value.
-  ScopeId tailCallerOfValue;
 
   /// None unless the module defined `symbol` as a function.
   ScopeId scopeOf(SymbolId symbol) const {

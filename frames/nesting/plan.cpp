@@ -89,7 +89,7 @@ class Planner {
 
   /// A guaranteed tail call cannot pass more arguments on the stack than its caller got.
   bool needsFewInputs(const Scope& scope) const {
-    return scope.isTailCalled || (scope.isValue && scope.isCalled && nest_.tailCallerOfValue);
+    return scope.isTailCalled || (scope.isCalled && scope.tailCallerOfValue);
   }
 
   /// Under `auto`: how many variables a function takes by value, and how many records of one kind
@@ -264,12 +264,14 @@ class Planner {
 
   void layOutClosure(ScopeId id) {
     ScopePlan& scope = plan_.scopes[id];
-    if (is(Display) && !scope.inputs.empty() && nest_.tailCallerOfValue) {
+    const ScopeId tailCaller = nest_.scopes[id].tailCallerOfValue;
+    if (is(Display) && !scope.inputs.empty() && tailCaller) {
       refuse(id, fmt::format("as a value it must restore the display when it returns, but '{}' "
-                             "makes a guaranteed tail call of a function value",
-                             nest_.nameOf(nest_.tailCallerOfValue)));
+                             "makes a guaranteed tail call of a value of its type",
+                             nest_.nameOf(tailCaller)));
     }
     std::vector<Field> fields;
+    fields.reserve(scope.inputs.size());
     for (Input& input : scope.inputs) fields.push_back(fieldOf(input.type, input.offset));
     scope.closure = layOut(id, std::move(fields), nest_.module.pointerType.bytes());
     if (is(Closure) || lifetimes_.mayOutliveMaker[id]) checkFitForHeap(id, scope.closure);

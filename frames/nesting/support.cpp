@@ -156,7 +156,7 @@ void Support::defineEntry(ScopeId id, SymbolId entry) {
       values.push_back(value);
     }
   }
-  const uint8_t tail = nest_.tailCallerOfValue ? call::kMustBeTail : call::kMayBeTail;
+  const uint8_t tail = scope.tailCallerOfValue ? call::kMustBeTail : call::kMayBeTail;
   const Value call = builder.call(function.address(scope.symbol),
                                   extended(declared, hiddenParameters(id), storage), values,
                                   displaced.empty() ? tail : 0);

@@ -28,6 +28,7 @@ Level::Level(Module& module, SymbolId name, const Signature& signature, const Le
   }
   function_.setSignature(signature);
   std::vector<Value> arguments;
+  arguments.reserve(parameters_.size());
   for (const Parameter& parameter : parameters_) {
     arguments.push_back(builder_.parameter(arguments.size(), parameter.type));
   }

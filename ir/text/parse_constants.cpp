@@ -136,7 +136,7 @@ std::optional<uint64_t> Parser::plainBitsOf(const Literal& literal, Type type) c
   const std::string_view digits = spelling(*literal.token);
   const auto reads = [&](auto& number) {
     const char* end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, number);
+    const auto [stop, error] = std::from_chars(end - digits.size(), end, number);
     return stop == end && error == std::errc();
   };
   if (double number = 0; type == kF64 && reads(number)) {

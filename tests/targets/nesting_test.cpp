@@ -52,6 +52,12 @@ TEST_P(NestedFunctions, RandomProgramsAgreeWithTheInterpreter) {
   }
 }
 
+TEST_P(NestedFunctions, ValuesTakeStructsAndMakeGuaranteedTailCalls) {
+  for (const NestingStrategy strategy : {Auto, Closure}) {
+    EXPECT_EQ(outputOf({program("function_values.tn")}, under(strategy)), "5000003 4.5 1\n");
+  }
+}
+
 TEST_P(NestedFunctions, TheDisplaySurvivesThreadsAndLongjmp) {
   EXPECT_EQ(outputOf({program("display.tn")}, under(Display)), "ok\n");
 }
