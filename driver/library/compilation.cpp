@@ -9,6 +9,32 @@
 #include "tenon/targets/relocator.h"
 
 namespace tenon {
+namespace {
+
+/// The C library has no `atexit` to look up. A linker adds one like this to each shared library, so
+/// that its handlers run when it is unloaded.
+constexpr std::string_view kAtExit = R"(
+declare @__cxa_atexit(ptr, ptr, ptr) -> i32
+declare @__cxa_finalize(ptr)
+internal data @handle = i8 0
+function @atexit(%handler: ptr) -> i32 {
+  %status = call @__cxa_atexit(%handler, null, @handle)
+  return %status
+}
+internal function @run_handlers() {
+  call @__cxa_finalize(@handle)
+  return
+}
+destructor @run_handlers
+)";
+
+bool needsAtExit(const Module& module, const LoadOptions& loading) {
+  const SymbolId symbol = module.find("atexit");
+  return symbol && !module.symbols[symbol].isDefined && loading.searchesProcess &&
+         (!loading.resolve || loading.resolve("atexit") == nullptr);
+}
+
+}  // namespace
 
 const Target& nativeTarget() {
   static const Target& kNative = chooseTarget({}, nullptr);  // Finding it takes a system call.
@@ -89,6 +115,7 @@ LoadedCode Compilation::load(const LoadOptions& loading) {
     throw Error(
         fmt::format("code for {} cannot be loaded into this process", target_.platform.name));
   }
+  if (needsAtExit(module(), loading)) read(Input::fromText("atexit.tn", kAtExit));
   // What the module does not define may lie anywhere in the address space.
   for (Symbol& symbol : module().symbols) {
     if (symbol.isDefined) continue;

@@ -10,7 +10,12 @@ from ..trial import Case, Failure, Fault, Procedure, Tenon, Trial
 from . import programs
 
 REPOSITORY = cache.CHECKOUT.as_uri()
-PROGRAMS = {"hello.c": "Hello", "primes.tig": "97"}
+# Each prints "installed".
+PROGRAMS = {
+    "program.c": '#include <stdio.h>\nint main(void) { puts("installed"); }',
+    "program.tig": 'let var start := "in" function show(rest: string) = print(concat(start, rest))'
+                   ' in show("stalled") end',
+}
 
 
 def expect(text: str, wanted: str) -> None:
@@ -36,9 +41,9 @@ def try_examples(trial: Trial, calculator: Path, allocator: Path) -> None:
 
 def try_installation(trial: Trial, prefix: Path) -> None:
     examples = prefix / "share/doc/tenon/examples"
-    for name, wanted in PROGRAMS.items():
-        output = trial.require([prefix / "bin/tenon", "run", examples / name, "--target", "all"])
-        expect(output, wanted)
+    for name, text in PROGRAMS.items():
+        (trial.scratch / name).write_text(text)
+        expect(trial.require([prefix / "bin/tenon", "run", name, "--target", "all"]), "installed")
     for name in ("calculator", "allocator"):
         build_project(trial, examples / name, prefix / name, f"-DCMAKE_PREFIX_PATH={prefix}")
     try_examples(trial, prefix / "calculator/calculator", prefix / "allocator/tenon-priority")

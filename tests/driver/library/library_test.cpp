@@ -169,6 +169,14 @@ TEST(Library, RunsConstructorsOnLoadingAndDestructorsOnUnloading) {
   EXPECT_THAT(notes, ElementsAre(1, 2, 3, 1));
 }
 
+TEST(Library, RunsWhatTheCodeGaveToAtexitOnUnloading) {
+  static int runs;
+  runs = 0;
+  loadText("declare @atexit(ptr) -> i32\nfunction @f(%h: ptr) {\ncall @atexit(%h)\nreturn\n}")
+      .get<void(void (*)())>("f")([] { ++runs; });
+  EXPECT_EQ(runs, 1);
+}
+
 TEST(Library, LetsAnExceptionPassThroughLoadedCode) {
   const LoadedCode code = loadText("function @twice(%f: ptr) {\ncall %f()\ncall %f()\nreturn\n}");
   EXPECT_THROW(code.get<void(void (*)())>("twice")([] { throw std::range_error("thrown"); }),
