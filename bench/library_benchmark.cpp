@@ -105,6 +105,7 @@ void throughCommandLine(benchmark::State& state, const std::string& path) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  tuneProcessMemory();
   benchmark::Initialize(&argc, argv);
   for (const std::string path : std::span(argv + 1, argv + argc)) {
     for (const auto& [way, run] :

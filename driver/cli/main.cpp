@@ -1,41 +1,8 @@
-// The `tenon` program: settings that belong to a whole process, then the command line.
-#include <malloc.h>
-#include <sys/mman.h>
-
-#include <cstdint>
-#include <cstdlib>
-
+// The `tenon` program.
 #include "tenon/driver/library/extensions.h"
-
-namespace {
-
-/// Each function's arrays are freed just before the next one needs as many. By default malloc would
-/// give their pages back to the kernel every time, and fault them in again.
-void keepFreedMemory() {
-  constexpr int kMebibyte = 1 << 20;
-  mallopt(M_TRIM_THRESHOLD, 1024 * kMebibyte);
-  mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
-  mallopt(M_TOP_PAD, 4 * kMebibyte);
-}
-
-/// One fault on a huge page replaces hundreds on small ones, which cost a small compile a tenth of
-/// its time. This is only advice, which the kernel may ignore.
-void preferHugePages() {
-  constexpr size_t kHugePage = 2 << 20;
-  constexpr size_t kAdvised = 14 * kHugePage;
-  void* heap = std::aligned_alloc(kHugePage, kAdvised);
-  madvise(heap, kAdvised, MADV_HUGEPAGE);
-  // Aligning left a gap of small pages, which malloc would use first.
-  const struct mallinfo2 state = mallinfo2();
-  [[maybe_unused]] static void* volatile gap =
-      std::malloc((state.fordblks - state.keepcost) / 64 * 63);
-  std::free(heap);
-}
-
-}  // namespace
+#include "tenon/driver/system/process_memory.h"
 
 int main(int argc, char** argv) {
-  keepFreedMemory();
-  preferHugePages();
+  tenon::tuneProcessMemory();
   return tenon::runCommandLine(argc, argv);
 }

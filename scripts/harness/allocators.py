@@ -4,6 +4,8 @@ import argparse
 import re
 import statistics
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from . import cache, corpus, options, toolchain
@@ -35,10 +37,12 @@ def compilers_of(tenon: Path, flags: list[str]) -> list[Compiler]:
 
 
 def allocation_seconds(build: Build, _: Clock) -> float:
-    report = build.compile().stderr
-    if ours := re.search(r"(?m)^allocate +([\d.]+)", report):
-        return float(ours[1]) / 1e3
-    return sum(float(seconds) for seconds, _ in LLVM_PASSES.findall(report))
+    """Both compilers report elapsed time, from which this takes the share spent waiting."""
+    done = build.compile()
+    ours = re.search(r"(?m)^allocate +([\d.]+)", done.stderr)
+    elapsed = (float(ours[1]) / 1e3 if ours
+               else sum(float(seconds) for seconds, _ in LLVM_PASSES.findall(done.stderr)))
+    return elapsed * done.cpu_seconds / done.wall_seconds
 
 
 COLUMNS = {
@@ -47,6 +51,18 @@ COLUMNS = {
     "Code size": MEASURES["size"],
     "Allocation time": Measure("Allocation time", 1, allocation_seconds, timed=True),
 }
+
+
+def measure_program(compilers: list[Compiler], rounds: int,
+                    program: corpus.Program) -> list[dict[str, float]]:
+    """For each column, the value of each compiler."""
+    with tempfile.TemporaryDirectory(prefix="tenon-allocators-") as scratch:
+        session = Session(toolchain.X86_64, compilers, Path(scratch))
+        values = [session.measure(measure, [program], rounds, CLOCKS["wall"])[program.name]
+                  for measure in COLUMNS.values()]
+    if session.failed:
+        raise HarnessError("a build failed, so the page is unchanged")
+    return values
 
 
 def table_of(names: list[str], columns: list[Values]) -> str:
@@ -65,15 +81,15 @@ def main() -> int:
     options.add_tenon_options(parser)
     parser.add_argument("--rounds", type=options.positive, default=2,
                         help="how often to take each timing; the best counts (default: 2)")
+    parser.add_argument("-j", "--jobs", type=options.positive, default=1,
+                        help="programs to measure at once; timings are steadiest with 1")
     arguments = parser.parse_args()
     options.set_up("install_packages", "run", "sources", "bench")
     compilers = compilers_of(options.find_tenon(arguments.tenon), arguments.flags)
-    with tempfile.TemporaryDirectory(prefix="tenon-allocators-") as scratch:
-        session = Session(toolchain.X86_64, compilers, Path(scratch))
-        columns = [session.measure(measure, list(corpus.PROGRAMS.values()), arguments.rounds,
-                                   CLOCKS["wall"]) for measure in COLUMNS.values()]
-    if session.failed:
-        raise HarnessError("a build failed, so the page is unchanged")
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        rows = list(pool.map(partial(measure_program, compilers, arguments.rounds),
+                             corpus.PROGRAMS.values()))
+    columns = [dict(zip(corpus.PROGRAMS, column)) for column in zip(*rows)]
     table = table_of([compiler.name for compiler in compilers], columns)
     print(table, end="")
     PAGE.write_text(TABLE.sub(table, PAGE.read_text()))
