@@ -94,6 +94,7 @@ def follow(find_examples: Finder, trial: Trial) -> None:
     prefix, folder = trial.scratch / "prefix", trial.scratch / "work"
     trial.require(["cmake", "--install", trial.tenon.program.parent, "--prefix", prefix])
     shutil.copytree(prefix / "share/doc/tenon/examples", folder / "examples")
+    (folder / "frames").symlink_to(prefix / "include/tenon/frames")  # For the stack walker.
     (folder / "bench").mkdir()
     for name, text in STAND_INS.items():
         (folder / name).write_text(text)
