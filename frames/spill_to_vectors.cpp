@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "tenon/frames/register_flow.h"
+#include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
@@ -38,14 +39,16 @@ class Timeline {
     events_.push_back({keyOf(key, place), frequency});
   }
   void finish() {
-    std::ranges::sort(events_);
+    sortBy(events_, [](const Event& event) { return static_cast<uint32_t>(event.first); });
+    sortBy(events_, [](const Event& event) { return static_cast<uint32_t>(event.first >> 32); });
     events_.emplace_back(UINT64_MAX, 0);
     double total = 0;
     for (auto& [key, before] : events_) total += std::exchange(before, total);
   }
   Sum sum(uint32_t key, Stretch stretch) const {
     const auto at = [&](uint32_t place) {
-      return std::ranges::lower_bound(events_, keyOf(key, place), {}, &Event::first);
+      const auto isEarlier = [&](const Event& event) { return event.first < keyOf(key, place); };
+      return events_.begin() + countLeading(std::span(events_), isEarlier);
     };
     const auto first = at(stretch.first);
     const auto end = at(stretch.end);

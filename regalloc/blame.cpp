@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/support/sort.h"
+
 namespace tenon {
 namespace {
 
@@ -13,9 +15,8 @@ constexpr size_t kMostBlocksSearched = 12;
 /// The last of `all` that starts at or before `position`, or null.
 template <class T, class StartOf>
 const T* lastStartingBy(std::span<const T> all, Position position, StartOf startOf) {
-  const auto later = std::partition_point(all.begin(), all.end(),
-                                          [&](const T& each) { return startOf(each) <= position; });
-  return later == all.begin() ? nullptr : &later[-1];
+  const size_t count = countLeading(all, [&](const T& each) { return startOf(each) <= position; });
+  return count == 0 ? nullptr : &all[count - 1];
 }
 const Range* lastStartingBy(std::span<const Range> all, Position position) {
   return lastStartingBy(all, position, [](Range range) { return range.start; });

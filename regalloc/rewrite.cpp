@@ -140,8 +140,8 @@ class Rewriter {
     for (Operand& operand : operands) {
       const Register whole = wholeRegisters_[operand.value.index + 1];
       const bool isSet = isFixed(operand.role) | !operand.value;
-      const std::array choices{whole, operand.reg, operands[0].reg};
-      operand.reg = choices[std::max<unsigned>(isSet, 2 * (operand.role == Role::Tied))];
+      const uint8_t wanted = isSet ? operand.reg.index : whole.index;
+      operand.reg.index = operand.role == Role::Tied ? operands[0].reg.index : wanted;
       isDone &= (!operand.value) | (static_cast<bool>(whole) & (whole == operand.reg));
     }
     return isDone;

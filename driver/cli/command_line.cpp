@@ -342,7 +342,7 @@ Words takeCompilerArguments(const CLI::App& command, Words& words) {
 
 class CommandLine {
  public:
-  explicit CommandLine(const Extensions& extensions) {
+  CommandLine(const Extensions& extensions, Words words) : words_(std::move(words)) {
     request_.extensions = &extensions;
     request_.options.extraPasses = extensions.passes();
     app_.set_version_flag("--version", std::string(versionText()));
@@ -370,8 +370,7 @@ class CommandLine {
     declare("doctor", "Check for the outside tools, and say how to get them", &CommandLine::doctor);
   }
 
-  int execute(Words words) {
-    words_ = std::move(words);
+  int execute() {
     try {
       const auto found = words_.empty() ? commands_.end() : commands_.find(words_.front());
       if (found != commands_.end())
@@ -395,6 +394,8 @@ class CommandLine {
   using Command = int (CommandLine::*)(CLI::App&);
 
   void declare(const char* name, const char* summary, Command command) {
+    // Only the help lists them all, and each costs about as much as compiling a small function.
+    if (!words_.empty() && !words_.front().starts_with('-') && words_.front() != name) return;
     app_.add_subcommand(name, summary)->footer("");
     commands_[name] = command;
   }
@@ -592,7 +593,7 @@ int runCommandLine(int argc, const char* const* argv, const Extensions& extensio
       !arguments.empty() && (arguments.front() == "run" || arguments.front() == "stats");
   int status = kFailure;
   try {
-    return CommandLine(extensions).execute(std::move(arguments));
+    return CommandLine(extensions, std::move(arguments)).execute();
   } catch (const UsageError& error) {
     report(error.what());
     status = kWrongUsage;

@@ -38,20 +38,21 @@ UseCounts removeDeadCode(Function& function) {
   for (uint32_t index = count; index-- > 0;) {
     const Value value(index);
     const Instruction& instruction = function[value];
-    const bool isLinked = static_cast<bool>(instruction.block);
-    if (isLinked & (uses[value] == 0) & !instruction.has(trait::kEffect) &&
-        !mustStay(instruction)) {
+    if (!instruction.block) continue;
+    if ((uses[value] == 0) & !instruction.has(trait::kEffect) && !mustStay(instruction)) {
       doubtful.push_back(value);
       continue;
     }
-    const auto isLater = [&](Value operand) { return operand.index + 1 > index + 1; };
-    if (isLinked & (anyOperand(instruction, isLater) | instruction.has(trait::kList))) {
+    const Value first = operandOrNone(instruction, 0);
+    const Value second = operandOrNone(instruction, 1);
+    const bool namesLater = std::max(first.index + 1, second.index + 1) > index;
+    if (namesLater | instruction.has(trait::kList) |
+        static_cast<bool>(operandOrNone(instruction, 2))) {
       countUsesBy(function, value, uses, revived);
-      continue;
+    } else {
+      ++uses[first];
+      ++uses[second];
     }
-    uses[operandOrNone(instruction, 0)] += isLinked;
-    uses[operandOrNone(instruction, 1)] += isLinked;
-    uses[operandOrNone(instruction, 2)] += isLinked;
   }
   for (const Value value : doubtful) {
     if (uses[value] == 0) function.remove(value);
