@@ -54,8 +54,14 @@ class Coalescer {
 
   void tryToMerge(VirtualId large, VirtualId small) {
     if (webs_.all[large].ranges.count < webs_.all[small].ranges.count) std::swap(large, small);
-    if (large == small || overlap(webs_.rangesOf(large), webs_.rangesOf(small))) return;
-    mergeRanges(large, std::exchange(webs_.all[small].ranges, {}));
+    if (large == small) return;
+    mergeRuns(small, kWholly);
+    for (VirtualId run = latestRunOf(large); run; run = members_[run].earlierRun) {
+      if (overlap(webs_.rangesOf(run), webs_.rangesOf(small))) return;
+    }
+    members_[small].earlierRun = latestRunOf(large);
+    members_[large].latestRun = small;
+    mergeRuns(large, !kWholly);
     webs_.webOf[small] = large;
     webs_.all[large].hasSeveralValues = true;
     // Exchanging successors joins two rings.
@@ -68,6 +74,7 @@ class Coalescer {
 
   /// Joins the ranges that touch between blocks, and gathers the members' uses.
   void finish(VirtualId id) {
+    mergeRuns(id, kWholly);
     Web& web = webs_.all[id];
     const auto ranges = web.ranges.in(webs_.ranges);
     uint32_t last = 0;
@@ -94,7 +101,28 @@ class Coalescer {
   struct Member {
     VirtualId next;          ///< In the ring of its web's values; none if it is alone.
     uint32_t rangeRoom = 0;  ///< How many ranges fit where the web's are.
+    /// A web's ranges may still lie in several sorted runs, each with the member that brought it.
+    VirtualId latestRun;
+    VirtualId earlierRun;
   };
+  static constexpr bool kWholly = true;
+
+  VirtualId latestRunOf(VirtualId web) const {
+    return members_[web].latestRun ? members_[web].latestRun : web;
+  }
+
+  /// A long run waits for one of like length, so that a web of many values is not quadratic.
+  void mergeRuns(VirtualId web, bool wholly) {
+    constexpr uint32_t kShortRun = 64;
+    for (VirtualId run = latestRunOf(web); run != web;) {
+      const VirtualId earlier = members_[run].earlierRun;
+      Slice& ranges = webs_.all[run].ranges;
+      if (!wholly && webs_.all[earlier].ranges.count > std::max(kShortRun, 2 * ranges.count))
+        return;
+      mergeRanges(earlier, std::exchange(ranges, {}));
+      run = members_[web].latestRun = earlier;
+    }
+  }
 
   VirtualId nextMember(VirtualId value) const {
     return members_[value].next ? members_[value].next : value;
