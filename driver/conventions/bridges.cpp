@@ -51,19 +51,20 @@ void bridgeVisibleFunctions(Module& module, CallGraph& graph) {
     const Definition definition = module.functions[id.index];
     Symbol visible = module.symbols[definition.symbol];
     if (visible.isModuleLocal() || !hasOnlyKnownCallers(visible, graph[id])) continue;
-    const Function function = module.bodyOf(definition);
+    Function function = module.bodyOf(definition);
     const Signature signature = function.signature();
-    if (signature.isVariadic() || signature.convention != ConventionName::Platform ||
-        function.entryCount == 0 || std::ranges::any_of(function.instructions, forbidsBridge)) {
-      continue;
-    }
+    const Prototype prototype = Prototype::of(signature);
+    const bool staysPlatform =
+        signature.isVariadic() || signature.convention != ConventionName::Platform ||
+        function.entryCount == 0 || std::ranges::any_of(function.instructions, forbidsBridge);
+    module.functions[id.index].source = storedBody(std::move(function));  // Not to parse it twice.
+    if (staysPlatform) continue;
     module.releaseName(definition.symbol, kBodySuffix);
     module.symbols[definition.symbol].linkage = Linkage::Internal;
     module.symbols[definition.symbol].visibility = Visibility::Default;
     const SymbolId name = module.intern(visible.name);
     module.symbols[name] = std::move(visible);
-    module.define(makeEntryBridge(module, name, Prototype::of(signature), definition.symbol),
-                  definition.location);
+    module.define(makeEntryBridge(module, name, prototype, definition.symbol), definition.location);
     graph.append(id);
   }
 }

@@ -38,14 +38,15 @@ ConventionLimits conventionLimitsOf(const Target& target) {
 }
 
 bool freesFunctions(const CompileOptions& options) {
-  return options.convention == kPerFunction || options.convention == "auto";
+  // A swept number makes a convention that is to be measured alone, like a named one.
+  return (options.convention == kPerFunction || options.convention == "auto") &&
+         !options.preservedFloats && !options.argumentRegisters;
 }
 
 bool looksAcrossCalls(const CompileOptions& options) {
   if (options.emit == Emit::Ir) return false;
-  return options.isInterprocedural.value_or(
-      options.convention == kPerFunction ||
-      (options.convention == "auto" && options.optimizationLevel > 0));
+  const bool isWanted = options.optimizationLevel > 0 || options.convention == kPerFunction;
+  return options.isInterprocedural.value_or(isWanted && freesFunctions(options));
 }
 
 ConventionChoice chooseConvention(const CompileOptions& options) {

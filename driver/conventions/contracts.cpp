@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/driver/conventions/choice.h"
 #include "tenon/driver/conventions/indirect_targets.h"
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/passes/inline_leaves.h"
@@ -57,6 +58,7 @@ bool hasOnlyKnownCallers(const Symbol& symbol, const CallGraph::Node& node) {
 Contracts::Contracts(const Module& module, const CompileOptions& options, CallGraph graph,
                      bool mayBeFree)
     : target_(*options.target),
+      freesAll_(options.convention == kPerFunction),
       graph_(std::move(graph)),
       ids_(module.symbols.size()),
       mayBeFree_(module.functions.size()),
@@ -99,7 +101,13 @@ void Contracts::open(const Function& function, const Convention& declared) {
   }
   // A cycle of tail calls needs no stack only if all its members keep the same registers.
   const bool mayCloseCycle = terms.mayJumpAnywhere && graph_[id].isTailCalled;
-  const bool isFree = mayBeFree_[id] && !mustJump && !mayCloseCycle &&
+  // What a function that calls leaves to its callers makes them split more values, which takes time
+  // to compile and pays well only where the frequencies are known.
+  const auto isCall = [](const Instruction& each) { return each.is(Opcode::Call) && each.block; };
+  const bool isWorthFreeing = freesAll_ || function.entryCount.value_or(0) != 0 ||
+                              (function.isCold && !function.entryCount) ||
+                              std::ranges::none_of(function.instructions, isCall);
+  const bool isFree = mayBeFree_[id] && isWorthFreeing && !mustJump && !mayCloseCycle &&
                       &declared == target_.convention(ConventionName::Platform) &&
                       !function.signature().isVariadic();
   if (isFree) terms.draft = std::make_unique<Convention>(draftFor(function, declared));

@@ -58,6 +58,7 @@ class Contracts {
   Convention draftFor(const Function& function, const Convention& platform) const;
 
   const Target& target_;
+  const bool freesAll_;
   const CallGraph graph_;
   IdVector<SymbolId, FunctionId> ids_;
   IdVector<FunctionId, Flag> mayBeFree_;

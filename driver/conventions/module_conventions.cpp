@@ -49,10 +49,10 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
     chooseFunctions();
   }
   if (!graph) return;
+  const bool mayBeFree = isPlain && freesFunctions(options);
   while (graph->size() < module.functions.size()) graph->append();
-  if (isPlain && options.convention == kPerFunction) bridgeVisibleFunctions(module, *graph);
-  contracts_ = std::make_unique<Contracts>(module, options, std::move(*graph),
-                                           isPlain && freesFunctions(options));
+  if (mayBeFree && options.convention == kPerFunction) bridgeVisibleFunctions(module, *graph);
+  contracts_ = std::make_unique<Contracts>(module, options, std::move(*graph), mayBeFree);
 }
 
 // Planning.
