@@ -10,7 +10,14 @@
 namespace tenon {
 
 /// Which document says how a struct, a group of scalars or a wide integer travels.
-enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32, Win64 };
+enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32, Win64, Lp64d };
+
+/// Which floats travel as integers of their size would.
+enum class SoftFloats : uint8_t {
+  None,
+  Unnamed,              ///< The arguments that "..." stands for.
+  OfVariadicFunctions,  ///< All that such a function takes and returns.
+};
 
 struct Convention {
   std::string name;
@@ -47,8 +54,7 @@ struct Convention {
   bool returnsResultAddress = false;
   /// Two 32-bit floats share one float register, and a later one fills a half left empty.
   bool packsFloatHalves = false;
-  /// A variadic function takes and returns all its floats in general registers.
-  bool variadicsUseSoftFloat = false;
+  SoftFloats softFloats = SoftFloats::None;
   /// Where a variadic call says how many float registers it uses; or none.
   Register floatCount;
   /// Holds the target of an indirect tail call: neither preserved nor an argument.

@@ -1,10 +1,11 @@
 // Each parameter, or group of parameters, is first cut into pieces of types that have registers.
-// Then the pieces get registers together, or go to the stack together. The three documents differ
+// Then the pieces get registers together, or go to the stack together. The documents differ
 // in what counts as one argument, and in what an argument that does not fit leaves for later ones:
 //
 //   System V AMD64, 3.2.3   its registers stay free
 //   AAPCS64, 6.8.2          its class of registers is closed
 //   AAPCS32, 6.5            likewise; but the first such argument may straddle registers and stack
+//   RISC-V psABI, 2.1, 2.2  it straddles too; and a float that finds no register is an integer
 //
 // Microsoft's x64 convention is simpler: argument n takes register n of its class, or stack word n.
 #include "tenon/frames/placement.h"
@@ -35,13 +36,15 @@ class Placer {
         word_(Type::integer(8 * convention.wordBytes)),
         fixedCount_(signature.fixedCount),
         isResult_(side == Side::Results),
-        isSoftFloat_(signature.convention == ConventionName::SoftFloat ||
-                     (signature.isVariadic() && convention.variadicsUseSoftFloat)) {
+        isSoftFloat_(
+            signature.convention == ConventionName::SoftFloat ||
+            (signature.isVariadic() && convention.softFloats == SoftFloats::OfVariadicFunctions)) {
     pieces.clear();
   }
 
   void placeAll(std::span<const Parameter> parameters) {
     if (follows(CompositeRule::Win64)) return placeAllByPosition(parameters);
+    if (follows(CompositeRule::Lp64d)) return placeAllByWords(parameters);
     for (uint32_t index = 0; index < parameters.size(); ++index) {
       const Parameter& parameter = parameters[index];
       switch (parameter.passing) {
@@ -110,6 +113,12 @@ class Placer {
   void cutScalar(const Parameter& parameter, uint32_t index) {
     const Type type = parameter.type;
     if (type.isFloat() && !isSoftFloat_) return cutFloat(type, index, 0);
+    cutInteger(parameter, index);
+  }
+
+  /// Also for a float that travels as an integer.
+  void cutInteger(const Parameter& parameter, uint32_t index) {
+    const Type type = parameter.type;
     if (type == kI1) {
       // C's bool is a byte, and a caller of another compiler may leave anything above it.
       const bool isSigned = parameter.extension == Extension::Sign;
@@ -133,9 +142,11 @@ class Placer {
   unsigned floatUnits() const { return registers_.floating.size() * unitsPerFloat(); }
   unsigned freeFloat() const { return floatUnits() - std::popcount(takenFloatUnits_); }
 
-  /// The ARM standards start an argument that is aligned to two words in an even register.
+  /// The ARM standards start an argument that is aligned to two words in an even register; RISC-V
+  /// only an unnamed one.
   void alignGeneral(uint32_t alignment) {
     if (isResult_ || follows(CompositeRule::SystemV) || alignment <= word_.bytes()) return;
+    if (follows(CompositeRule::Lp64d) && !isUnnamed_) return;
     nextGeneral_ = std::min<size_t>(alignUp(nextGeneral_, 2), registers_.general.size());
   }
 
@@ -173,7 +184,9 @@ class Placer {
   unsigned generalShare(size_t wanted, uint32_t alignment) {
     alignGeneral(alignment);
     if (wanted <= freeGeneral()) return wanted;
-    if (follows(CompositeRule::Aapcs32) && stackBytes_ == 0) return freeGeneral();
+    if (follows(CompositeRule::Lp64d) || (follows(CompositeRule::Aapcs32) && stackBytes_ == 0)) {
+      return freeGeneral();
+    }
     if (!follows(CompositeRule::SystemV)) nextGeneral_ = registers_.general.size();
     return 0;
   }
@@ -300,12 +313,16 @@ class Placer {
       placeValues(piecesFrom(first), natural, member == kF128);
     } else if (bytes <= largestStructInWords()) {
       placeAsWords(index, bytes, natural);
-    } else if (isResult_) {
-      overflows_ = true;
     } else {
-      placeAddress(index);
-      pieces_.back().isAddressOfCopy = true;
+      placeAddressOfCopy(index);
     }
+  }
+
+  /// A result that would travel so is returned in memory.
+  void placeAddressOfCopy(uint32_t index) {
+    overflows_ |= isResult_;
+    placeAddress(index);
+    pieces_.back().isAddressOfCopy = true;
   }
 
   /// Whether a struct made only of `member`s travels in float registers.
@@ -317,6 +334,60 @@ class Placer {
   uint32_t largestStructInWords() const {
     if (follows(CompositeRule::Aapcs64)) return 2 * word_.bytes();
     return isResult_ ? word_.bytes() : UINT32_MAX;
+  }
+
+  // By words: each scalar stands alone, and whatever is larger than two words travels by address.
+
+  /// Places one or two fields in registers of their own classes, if all of them find one.
+  bool placeFields(uint32_t index, std::span<const Aggregate::Field> fields) {
+    const auto isFloat = [](const Aggregate::Field& field) { return field.type.isFloat(); };
+    const auto isWide = [&](const Aggregate::Field& field) {
+      return field.type.bits() > word_.bits();
+    };
+    const size_t floats = std::ranges::count_if(fields, isFloat);
+    if (floats == 0 || floats > freeFloat() || fields.size() - floats > freeGeneral() ||
+        std::ranges::any_of(fields, isWide) ||
+        (isUnnamed_ && convention_.softFloats == SoftFloats::Unnamed)) {
+      return false;
+    }
+    for (const auto& [offset, type] : fields) {
+      const Type carrier =
+          type.bits() > 32 ? (type.isFloat() ? kF64 : word_) : (type.isFloat() ? kF32 : kI32);
+      Piece& piece = add(carrier, index, offset, type.bytes());
+      piece.isNanBoxed = type == kF16;
+      placeValues(std::span(&piece, 1), word_.bytes());
+    }
+    return true;
+  }
+
+  void placeByWords(const Parameter& parameter, uint32_t index) {
+    const uint32_t twoWords = 2 * word_.bytes();
+    if (parameter.passing == Passing::Struct) {
+      const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
+      const bool isPair = aggregate.fields.size() <= 2 && aggregate.isPlainlyNumeric;
+      if (isPair && placeFields(index, aggregate.fields)) return;
+      if (aggregate.bytes > twoWords) return placeAddressOfCopy(index);
+      return placeAsWords(index, aggregate.bytes, aggregate.alignment);
+    }
+    if (parameter.passing == Passing::Copy || parameter.type.bytes() > twoWords) {
+      return placeAddressOfCopy(index);
+    }
+    if (parameter.type.isFloat() && placeFields(index, {{{0, parameter.type}}})) return;
+    const size_t first = pieces_.size();
+    cutInteger(parameter, index);
+    placeValues(piecesFrom(first), std::bit_ceil(parameter.type.bytes()));
+  }
+
+  void placeAllByWords(std::span<const Parameter> parameters) {
+    for (uint32_t index = 0; index < parameters.size(); ++index) {
+      isUnnamed_ = !isResult_ && index >= fixedCount_;
+      if (!(parameters[index].passing == Passing::Value &&
+            placeInNextRegister(parameters[index], index))) {
+        placeByWords(parameters[index], index);
+      }
+    }
+    // As in LLVM, which returns two values at most.
+    overflows_ |= isResult_ && pieces_.size() > std::max<size_t>(registers_.general.size(), 2);
   }
 
   // By position.
@@ -375,6 +446,7 @@ class Placer {
   const uint32_t fixedCount_;
   const bool isResult_;
   const bool isSoftFloat_;
+  bool isUnnamed_ = false;
   unsigned nextGeneral_ = 0;
   /// One bit for each float register, or for each half of one where halves are packed.
   uint64_t takenFloatUnits_ = 0;

@@ -29,6 +29,8 @@ struct Piece {
   uint32_t stackOffset = 0;
   /// The piece is the address of a copy of a Struct, which the caller makes.
   bool isAddressOfCopy = false;
+  /// The piece is an f16 in an f32, whose other bits must be ones.
+  bool isNanBoxed = false;
 };
 
 struct Placement {

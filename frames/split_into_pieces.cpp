@@ -83,13 +83,19 @@ class Splitter {
     return b_.convert(Opcode::Bitcast, b_.resize(bits, Type::integer(to.bits()), extension), to);
   }
 
+  /// `value` holds the piece in its low bits.
+  Value asPiece(Value value, const Piece& piece) {
+    if (!piece.isNanBoxed) return recast(value, piece.type, piece.extension);
+    return recast(b_.binary(Opcode::Or, recast(value, kI32), ~int64_t{UINT16_MAX}), piece.type);
+  }
+
   Value cut(Value value, const Piece& piece) {
     if (piece.offset != 0) {
       const Value bits = recast(value, Type::integer(b_.typeOf(value).bits()));
       const Opcode shift = piece.extension == Extension::Sign ? Opcode::AShr : Opcode::LShr;
       value = b_.binary(shift, bits, 8 * piece.offset);
     }
-    return recast(value, piece.type, piece.extension);
+    return asPiece(value, piece);
   }
 
   Value join(Type type, std::span<const Piece> pieces, std::span<const Value> values) {
@@ -162,7 +168,7 @@ class Splitter {
       return function_.undefined(piece.type);
     }
     const auto offset = static_cast<int32_t>(piece.offset);
-    return recast(b_.load(storedType(piece), value, offset, aligned(alignment)), piece.type);
+    return asPiece(b_.load(storedType(piece), value, offset, aligned(alignment)), piece);
   }
 
   Values send(std::span<const Piece> pieces, std::span<const Parameter> parameters,

@@ -196,6 +196,10 @@ constexpr FloatCondition swapped(FloatCondition condition) {
 
 enum class Rounding : uint8_t { Down, Up, TowardZero, NearestAway, NearestEven, Current };
 enum class Ordering : uint8_t { None, Relaxed, Acquire, Release, AcquireRelease, Sequential };
+constexpr bool releases(Ordering ordering) { return ordering >= Ordering::Release; }
+constexpr bool acquires(Ordering ordering) {
+  return ordering >= Ordering::Acquire && ordering != Ordering::Release;
+}
 /// Any other update is a loop around CompareExchange.
 enum class AtomicOperation : uint8_t { Exchange, Add, Sub, And, Or, Xor };
 

@@ -19,6 +19,8 @@ struct Aggregate {
   uint32_t bytes = 0;
   uint32_t alignment = 1;
   std::vector<Field> fields;
+  /// No part of it is a union or a pointer, and `fields` lists all its scalars.
+  bool isPlainlyNumeric = true;
 };
 using AggregateId = Id<Aggregate>;
 

@@ -98,10 +98,12 @@ void MoveSequencer::emitOne(const Move& move) {
   } else {
     // Into a slot by way of a register, which is emptied for the purpose if none is free.
     const Register spare = borrow(value.registerClass);
-    const RegisterSet sameClass = RegisterSet::all(value.registerClass);
-    const Register via = spare ? spare : (function_.registerFile->allocatable & sameClass).lowest();
+    const RegisterFile& file = *function_.registerFile;
+    const RegisterSet victims = (file.allocatable & RegisterSet::all(value.registerClass)) -
+                                RegisterSet::of({file.framePointer});
+    const Register via = spare ? spare : victims.lowest();
     const auto keepVictim = [&](MachineOpcode opcode, Cause cause) {
-      const uint8_t bytes = via.isFloat() ? widestFloat() : function_.registerFile->wordBytes;
+      const uint8_t bytes = via.isFloat() ? widestFloat() : file.wordBytes;
       out_->push_back(slotAccess(opcode, bytes, via, emergencySlot(victimSlot_), cause));
     };
     if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);

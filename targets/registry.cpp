@@ -4,6 +4,7 @@
 
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/targets/arm/target.h"
+#include "tenon/targets/riscv64/target.h"
 #include "tenon/targets/x86_64/target.h"
 
 namespace tenon {
@@ -13,6 +14,7 @@ std::span<const Target* const> allTargets() {
       &x86_64::target(),
       &aarch64::target(),
       &arm::target(),
+      &riscv64::target(),
   };
   return kTargets;
 }

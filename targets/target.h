@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,24 +58,30 @@ struct ObjectFormat {
 class Target : public Capabilities {
  public:
   /// Null if the target has no such convention.
-  virtual const Convention* convention(ConventionName name) const = 0;
+  const Convention* convention(ConventionName name) const {
+    const auto& offered = conventions_[static_cast<size_t>(name)];
+    return offered ? &*offered : nullptr;
+  }
   virtual MachineFunction select(const SelectionInput& input) const = 0;
   virtual std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                            const Convention& convention) const = 0;
 
   /// The name of a row of the instruction table, for dumps.
-  virtual std::string_view nameOf(MachineOpcode opcode) const = 0;
+  std::string_view nameOf(MachineOpcode opcode) const {
+    return opcodeNames[opcode - generic::kFirstTargetOpcode];
+  }
   /// Makes a kBranch go to its label in the opposite case.
   virtual void invertBranch(Operation& branch) const = 0;
   /// Adds `operation` to `out` as table rows: expands generic and pseudo-instructions, and memory
   /// operands whose offsets are out of range.
   virtual void expand(const Operation& operation, CodeList& out) const = 0;
   /// Peephole improvements to the finished list.
-  virtual void improve(CodeList& code) const = 0;
+  virtual void improve(CodeList& /*code*/) const {}
 
-  /// Whether the short form of `operation` reaches a label `distance` bytes from its own start.
-  /// If not it is given the trait kFar, with which it must reach anywhere.
+  /// Whether `operation`, in the form that it has, reaches a label `distance` bytes from its start.
   virtual bool reaches(const Operation& operation, int64_t distance) const = 0;
+  /// Gives it its next longer form. The last has the trait kFar, and must reach anywhere.
+  virtual void lengthen(Operation& operation) const { operation.traits |= machine_trait::kFar; }
   virtual void encode(const Operation& operation, Encoding& out) const = 0;
   /// Writes `bytes` bytes of instructions that do nothing, as GNU as would.
   virtual void encodePadding(unsigned bytes, Encoding& out) const = 0;
@@ -96,6 +103,17 @@ class Target : public Capabilities {
   Platform platform;
   ObjectFormat format;
   RegisterFile registers;
+
+ protected:
+  void offer(ConventionName name, Convention convention) {
+    conventions_[static_cast<size_t>(name)] = std::move(convention);
+  }
+
+  std::vector<std::string_view> opcodeNames;
+
+ private:
+  std::array<std::optional<Convention>, static_cast<size_t>(ConventionName::Closure) + 1>
+      conventions_;
 };
 
 /// In the order in which `tenon targets` lists them.

@@ -53,7 +53,7 @@ uint8_t ValueReader::readListedFlags() {
       {"nsw"},
       {"nuw"},
       {"nusw"},
-      {"nneg"},
+      {"nneg", kIsNonNegative},
       {"samesign"},
       {"fast"},
       {"nnan"},
@@ -93,7 +93,7 @@ Operand ValueReader::readPure(Operation operation, bool isConstant) {
       case Form::Convert:
       case Form::PointerToInteger:
       case Form::IntegerToPointer:
-      case Form::Bitcast: return readConversion(operation);
+      case Form::Bitcast: return readConversion(operation, flags);
       case Form::ExtractValue: return readExtractValue();
       case Form::InsertValue: return readInsertValue();
       case Form::ExtractElement: return readExtractElement();
@@ -184,7 +184,7 @@ Operand ValueReader::readSelect() {
   });
 }
 
-Operand ValueReader::readConversion(Operation operation) {
+Operand ValueReader::readConversion(Operation operation, uint8_t flags) {
   const char* start = in_.position();
   const Operand from = readTyped();
   in_.expect("to");
@@ -195,6 +195,11 @@ Operand ValueReader::readConversion(Operation operation) {
   }
   if (operation.form == Form::Bitcast && from.type.lanes() != to.lanes()) {
     return gather(to, regroup(builder_, scalarsOf(from), to.scalar, to.lanes()));
+  }
+  // Where either extension of an i32 will do, RISC-V has the signed one for nothing.
+  if ((flags & kIsNonNegative) != 0 && file_.architecture == Architecture::RiscV64 &&
+      operation.opcode == Opcode::ZeroExtend && from.type.scalar == kI32) {
+    operation.opcode = Opcode::SignExtend;
   }
   return mapLanes(to, [&](uint32_t i) {
     const Value lane = scalarOf(from, i);

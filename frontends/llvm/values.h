@@ -147,7 +147,13 @@ class ValueReader {
 
   // Operations.
 
-  enum Flag : uint8_t { kIsExact = 1, kIsDisjoint = 2, kIsVolatile = 4, kIsAtomic = 8 };
+  enum Flag : uint8_t {
+    kIsExact = 1,
+    kIsDisjoint = 2,
+    kIsVolatile = 4,
+    kIsAtomic = 8,
+    kIsNonNegative = 16
+  };
   /// Reads the words between an operation's keyword and its operands.
   uint8_t readFlags() {
     // No flag has a digit in second place, as most types do, nor begins as `ptr` does.
@@ -238,7 +244,7 @@ class ValueReader {
   Operand readBinary(Operation operation, uint8_t flags, bool isConstant);
   Operand readCompare(bool isFloat, bool isConstant);
   Operand readSelect();
-  Operand readConversion(Operation operation);
+  Operand readConversion(Operation operation, uint8_t flags);
   Operand readElementPointer(bool isConstant);
   Operand addScaled(Operand address, Operand index, uint64_t scale);
   Operand readVector();

@@ -1,4 +1,5 @@
-// Atomic operations that the target lacks: on floats, on double words, and refused updates.
+// Atomic operations that the target lacks: on floats, on narrow integers, on double words, and
+// refused updates.
 //
 // A 32-bit libgcc has __sync helpers for 8 bytes, so such programs need no further library. No
 // libgcc has them for 16 bytes, which go to libatomic. Both get the strongest ordering. The __sync
@@ -41,23 +42,49 @@ Value throughInteger(Lowering& b, const Instruction& atomic, Type type) {
   return type == kI1 ? b.fit(old, kI1) : b.as(type, old);
 }
 
-Value updateInLoop(Lowering& b, const Instruction& update, Value at) {
-  const Value address = update.operands[0];
-  Access relaxed = update.access();
+/// Replaces what `address` holds, a `type`, by `change` of it. Gives what was replaced.
+Value changeInLoop(Lowering& b, Value at, Value address, Type type, auto change) {
+  const Access access = b.function()[at].access();
+  Access relaxed = access;
   relaxed.ordering = Ordering::Relaxed;
-  const Value guess = b.load(update.type, address, 0, relaxed);
+  relaxed.alignmentLog2 = std::max<int>(access.alignmentLog2, std::countr_zero(type.bytes()));
+  const Value guess = b.load(type, address, 0, relaxed);
   const BlockId done = b.splitBefore(at);
   const BlockId head = b.block();
   const BlockId loop = b.addBlock();
   b.jump(loop);
   b.appendTo(loop);
-  const Value expected = b.phi(update.type);
-  const Value wanted = b.binary(arithmeticOf(update), expected, update.operands[1]);
-  const Value old =
-      b.emit({CompareExchange, update.detail, update.type, {address, expected, wanted}});
+  const Value expected = b.phi(type);
+  const Value old = b.emit({CompareExchange,
+                            std::bit_cast<uint8_t>(access),
+                            type,
+                            {address, expected, change(expected)}});
   b.branch(b.compare(Condition::Eq, old, expected), {done}, {loop});
   b.function().setPhiInputs(expected, std::array{guess, old}, std::array{head, loop});
+  b.insertBefore(at);
   return old;
+}
+
+/// What `atomic` leaves in memory that held `old`.
+Value outcomeOf(Lowering& b, const Instruction& atomic, Value old) {
+  const Value operand = atomic.operands[1];
+  if (atomic.is(CompareExchange)) {
+    return b.select(b.compare(Condition::Eq, old, operand), atomic.operands[2], old);
+  }
+  if (operationOf(atomic) == AtomicOperation::Exchange) return operand;
+  return b.binary(arithmeticOf(atomic), old, operand);
+}
+
+Value throughEnclosingWord(Lowering& b, const Instruction& atomic, Value at) {
+  const Type whole = b.target.narrowestAtomic;
+  const Value byte = b.bitAnd(atomic.operands[0], whole.bytes() - 1);
+  const Value shift = b.shl(b.fit(byte, whole), 3);
+  const auto partOf = [&](Value word) { return b.fit(b.lshr(word, shift), atomic.type); };
+  return partOf(changeInLoop(b, at, b.sub(atomic.operands[0], byte), whole, [&](Value word) {
+    const Value old = partOf(word);
+    const Value flipped = b.bitXor(old, outcomeOf(b, atomic, old));
+    return b.bitXor(word, b.shl(b.fit(flipped, whole), shift));
+  }));
 }
 
 Value callSyncHelper(Lowering& b, const Instruction& atomic) {
@@ -110,10 +137,13 @@ Value expandAtomic(Lowering& b, const Instruction& instruction, Value at) {
     throw b.function().error("this target has no atomic operations on " +
                              std::to_string(type.bits()) + " bits");
   }
+  if (type.bits() < b.target.narrowestAtomic.bits())
+    return throughEnclosingWord(b, instruction, at);
   const Instruction addition{AtomicUpdate, instruction.detail, type, instruction.operands,
                              int32_t(AtomicOperation::Add)};
   if (operationOf(instruction) != AtomicOperation::Sub || !b.selects(addition, b.word)) {
-    return updateInLoop(b, instruction, at);
+    return changeInLoop(b, at, instruction.operands[0], type,
+                        [&](Value old) { return outcomeOf(b, instruction, old); });
   }
   Instruction negated = addition;
   negated.operands[1] = b.negate(instruction.operands[1]);

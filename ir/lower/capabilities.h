@@ -30,8 +30,10 @@ class Capabilities {
   /// about a Load or a Store, both types are the one accessed.
   virtual bool supports(const Instruction& instruction, Type operand) const = 0;
 
-  /// The widest type that one unaligned Load and Store copy.
+  /// The widest type that one Load and Store copy, if they may at the copy's alignment.
   Type widestCopy;
+  /// A narrower AtomicUpdate or CompareExchange is done to the word of this type around it.
+  Type narrowestAtomic = kI8;
   /// The most stores that a copy or fill of known length expands to.
   unsigned inlineStoreLimit = 8;
   /// Whether a load or store adds a register, shifted by the size accessed, to its base.
@@ -40,12 +42,16 @@ class Capabilities {
   bool hasIndexWithOffset = false;
   /// Whether a comparison can depend on the one before it, so that `a and b` sets the flags.
   bool chainsComparisons = false;
+  /// Whether every i32 is held with its sign extended through a 64-bit register.
+  bool keepsWordsSigned = false;
   /// About how many general registers hold values.
   unsigned generalRegisters = 14;
   /// The type of C's `long double`, which decides the names of libm's functions.
   Type longDouble = kF64;
   /// libgcc's helpers have their ARM EABI names, and take floats in general registers.
   bool usesEabiHelpers = false;
+  /// Whether libgcc converts to and from f16.
+  bool hasHalfHelpers = true;
 };
 
 }  // namespace tenon

@@ -93,6 +93,44 @@ Value floatToUnsignedThroughSigned(Lowering& b, Value x, Type to) {
   return b.select(b.compare(FloatCondition::Oge, x, limit), large, small);
 }
 
+constexpr FloatFormat kHalf{11, 10, 15};
+constexpr int kHalfInfinity = 0x7C00;
+constexpr int kHalfSign = 0x8000;
+
+/// Lines the bits up with an f32's. A product then corrects the bias, and normalises.
+Value halfToSingle(Lowering& b, Value x) {
+  const FloatFormat single = formatOf(kF32);
+  const Value bits = b.fit(b.asInteger(x), kI32);
+  const Value magnitude = b.bitAnd(bits, kHalfSign - 1);
+  const Value aligned = b.shl(magnitude, single.stored - kHalf.stored);
+  const Value finite =
+      b.binary(FMul, b.as(kF32, aligned), powerOfTwo(b, kF32, single.bias - kHalf.bias));
+  const Value size = b.select(b.compare(Condition::Ult, magnitude, kHalfInfinity),
+                              b.asInteger(finite), b.bitOr(aligned, 0xFF << single.stored));
+  return b.as(kF32, b.bitOr(size, b.shl(b.bitAnd(bits, kHalfSign), 16)));
+}
+
+/// Adds a power of two so large that the last place of the sum is that of the f16.
+Value floatToHalf(Lowering& b, Value x) {
+  const Type type = b.typeOf(x), integer = Type::integer(type.bits());
+  const FloatFormat format = formatOf(type);
+  const Value overflow = powerOfTwo(b, type, kHalf.bias + 1), size = b.unary(FAbs, x);
+  const Value clamped = b.select(b.compare(FloatCondition::Olt, size, overflow), size, overflow);
+  const Value least = b.constant(kI32, format.bias - kHalf.bias + 1);
+  const Value own = b.bitField(b.asInteger(clamped), format.stored, kI32);
+  const Value exponent = b.select(b.compare(Condition::Ult, own, least), least, own);
+  const Value power =
+      b.shl(b.fit(b.add(exponent, format.stored - kHalf.stored), integer), format.stored);
+  const Value units = b.asInteger(b.binary(FAdd, clamped, b.as(type, power)));
+  const Value finite = b.add(b.shl(b.sub(exponent, least), kHalf.stored),
+                             b.bitAnd(b.fit(units, kI32), lowMask(kHalf.precision + 1)));
+  const Value magnitude =
+      b.select(b.compare(FloatCondition::Uno, x, x),
+               b.constant(kI32, kHalfInfinity | 1 << (kHalf.stored - 1)), finite);
+  const Value sign = b.bitAnd(b.bitField(b.asInteger(x), type.bits() - 16, kI16), kHalfSign);
+  return b.as(kF16, b.bitOr(b.fit(magnitude, kI16), sign));
+}
+
 }  // namespace
 
 Value expandFloatResize(Lowering& b, const Instruction& instruction) {
@@ -106,6 +144,8 @@ Value expandFloatResize(Lowering& b, const Instruction& instruction) {
         b.selects(toSingle, from) ? b.emit(toSingle) : expandFloatResize(b, toSingle);
     return b.emitUnfolded({FConvert, 0, to, {single}});
   }
+  if (!b.target.hasHalfHelpers && from == kF16) return halfToSingle(b, x);
+  if (!b.target.hasHalfHelpers && to == kF16) return floatToHalf(b, x);
   if (b.target.usesEabiHelpers) {
     const std::string name = eabiName(from, true) + "2" + eabiName(to, true);
     const bool isHalf = from == kF16 || to == kF16;

@@ -90,7 +90,8 @@ class Legalizer {
             !b_.selects(instruction, b_.word)) return true;
         [[fallthrough]];
       case CompareExchange:
-        return !isRegisterInteger(instruction.type);
+        return !isRegisterInteger(instruction.type) ||
+               instruction.type.bits() < b_.target.narrowestAtomic.bits();
       case MemCopy: case MemMove: case MemSet:
         return true;
       case StackGuard:

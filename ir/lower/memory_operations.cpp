@@ -48,6 +48,16 @@ Type widestInteger(const Lowering& b) {
   return Type::integer(std::min(widestCopy(b).bits(), b.word.bits()));
 }
 
+/// Covers bytes that are as aligned as `access` says, with nothing that the target would refuse.
+Chunks coverFor(const Lowering& b, Access access, uint64_t count, Type widest, unsigned limit) {
+  const auto loads = [&](Type type, Access how) {
+    return b.target.supports({Load, std::bit_cast<uint8_t>(how), type}, type);
+  };
+  const unsigned alignment = 1U << access.alignmentLog2;
+  if (alignment < widest.bytes() && !loads(widest, access)) widest = Type::integer(8 * alignment);
+  return cover(count, widest, limit, !access.isVolatile && loads(widest, {}));
+}
+
 /// Loads `batch` chunks at a time before it stores them.
 void copyChunks(Lowering& b, const Instruction& copy, std::span<const Chunk> chunks, size_t batch) {
   std::vector<Value> loaded(chunks.size());
@@ -82,8 +92,7 @@ bool fillInline(Lowering& b, const Instruction& fill) {
   if (!count.is(Constant)) return false;
   const bool isZero = fill.is(MemSet) && source.is(Constant) && source.bits() == 0;
   const Type widest = fill.is(MemSet) && !isZero ? widestInteger(b) : widestCopy(b);
-  const Chunks chunks =
-      cover(count.bits(), widest, b.target.inlineStoreLimit, !fill.access().isVolatile);
+  const Chunks chunks = coverFor(b, fill.access(), count.bits(), widest, b.target.inlineStoreLimit);
   if (!chunks) return false;
   if (fill.is(MemSet)) {
     setChunks(b, fill, *chunks, isZero);
@@ -94,25 +103,29 @@ bool fillInline(Lowering& b, const Instruction& fill) {
   return true;
 }
 
-/// The type in which an access of `type` is tried next: the whole of it, or each half.
-Type simplerAccess(Type type) {
+/// The type in which a refused access of `type` is tried next: the whole of it as an integer, or
+/// parts that are aligned.
+Type simplerAccess(Type type, Access access) {
   if (type == kI1) return kI8;
-  return Type::integer(type.isFloat() ? type.bits() : type.bits() / 2);
+  return Type::integer(type.isFloat() ? type.bits() : 8U << access.alignmentLog2);
 }
 
 Value expandLoad(Lowering& b, const Instruction& load) {
-  const Type part = simplerAccess(load.type);
+  const Type part = simplerAccess(load.type, load.access());
   const auto loadAt = [&](uint32_t offset) {
     return b.loadPart(part, load.operands[0], load.immediate, offset, load.access());
   };
-  const Value low = loadAt(0);
-  if (load.type == kI1) return b.fit(low, kI1);
-  return load.type.isFloat() ? b.as(load.type, low) : b.concatenate(low, loadAt(part.bytes()));
+  if (load.type.isFloat()) return b.as(load.type, loadAt(0));
+  Value whole = b.fit(loadAt(0), load.type);
+  for (uint32_t offset = part.bytes(); offset < load.type.bytes(); offset += part.bytes()) {
+    whole = b.withBitField(whole, 8 * offset, loadAt(offset));
+  }
+  return whole;
 }
 
 void expandStore(Lowering& b, const Instruction& store) {
   const Value bits = b.asInteger(store.operands[1]);
-  const Type part = simplerAccess(b.typeOf(store.operands[1]));
+  const Type part = simplerAccess(b.typeOf(store.operands[1]), store.access());
   for (uint32_t offset = 0; offset < b.typeOf(bits).bytes(); offset += part.bytes()) {
     const Value piece = offset == 0 ? b.fit(bits, part) : b.bitField(bits, 8 * offset, part);
     b.storePart(piece, store.operands[0], store.immediate, offset, store.access());
@@ -134,7 +147,7 @@ void expandFill(Lowering& b, const Instruction& instruction) {
 }
 
 Value compareBytes(Lowering& b, Value left, Value right, uint64_t count) {
-  const Chunks chunks = cover(count, widestInteger(b), kMaxComparedChunks, true);
+  const Chunks chunks = coverFor(b, {}, count, widestInteger(b), kMaxComparedChunks);
   if (!chunks) return {};
   if (chunks->empty()) return b.constant(kI1, 0);
   const Type type = chunks->front().type;

@@ -48,6 +48,13 @@ struct CodeList {
          .offset = rule.offset});
   }
 
+  /// Whether the address of `reference` has to be loaded from the global offset table.
+  bool needsGot(Reference reference) const {
+    return reference.is(Reference::Kind::Symbol) &&
+           !bindsLocally(function->source->module->symbols[reference.symbol()],
+                         isPositionIndependent);
+  }
+
   /// Expansions may add literals to it. Its `labels` say which labels have symbols.
   MachineFunction* function = nullptr;
   Vector<Operation> operations;

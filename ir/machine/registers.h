@@ -37,7 +37,7 @@ struct Register {
     return general(number + kRegistersPerClass);
   }
 
-  /// Within its class, as instructions encode it.
+  /// Within its class. Allocators prefer low ones.
   constexpr unsigned number() const { return index % kRegistersPerClass; }
   constexpr bool isFloat() const { return index >= kRegistersPerClass; }
   constexpr RegisterClass registerClass() const {

@@ -14,6 +14,7 @@ constexpr uint32_t kUntypedAlignment = 8;
 
 /// Keeps the order of declaration, on which System V's class for a union can depend.
 void addFields(Shape& outer, const Shape& inner, uint64_t offset) {
+  outer.isPlainlyNumeric &= inner.isPlainlyNumeric && offset + inner.bytes <= kFlattenedBytes;
   for (const Aggregate::Field& field : inner.fields) {
     if (offset + field.offset >= kFlattenedBytes) return;
     const Aggregate::Field moved{static_cast<uint32_t>(offset + field.offset), field.type};
@@ -98,6 +99,7 @@ const Shape& Parser::parseShape() {
     const Type type = parseScalar();
     const uint32_t alignment = naturalAlignment(type, module_.pointerType);
     Shape scalar{alignUp(type.bytes(), alignment), alignment, {{0, type}}};
+    scalar.isPlainlyNumeric = spelling(start) != "ptr" && !type.isReference();
     scalar.lastReferenceBytes = type.isReference() ? scalar.bytes : 0;
     return shapes_.emplace_back(std::move(scalar));
   }
@@ -137,14 +139,15 @@ const Token& Parser::parseTypeName() {
 void Parser::defineType(const Token& name, Shape shape) {
   if (shape.bytes <= UINT32_MAX) {
     const auto bytes = static_cast<uint32_t>(shape.bytes);
-    shape.aggregate = module_.aggregates.add({bytes, shape.alignment, shape.fields});
+    shape.aggregate =
+        module_.aggregates.add({bytes, shape.alignment, shape.fields, shape.isPlainlyNumeric});
   }
   words_[name.name].shape = &shapes_.emplace_back(std::move(shape));
 }
 
 void Parser::parseRecord(bool isUnion) {
   const Token& name = parseTypeName();
-  Shape record;
+  Shape record{.isPlainlyNumeric = !isUnion};
   const bool isPacked = accept("packed");
   const uint32_t leastAlignment = accept("align") ? parseAlignment() : 1;
   expect('{');

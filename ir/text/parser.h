@@ -23,6 +23,7 @@ struct Shape {
   uint64_t count = 0;                            ///< Of an array.
   std::unordered_map<uint32_t, Member> members;  ///< By the index of their Name.
   AggregateId aggregate;                         ///< Of a named type.
+  bool isPlainlyNumeric = true;                  ///< As in an Aggregate.
   /// Of an over-aligned record, the alignment that its members alone would give it; else 0.
   uint16_t naturalAlignment = 0;
   /// How many bytes at its end are references, and whether it has any elsewhere.

@@ -52,11 +52,13 @@ SCALARS_PER_SIGNATURE = 36
 
 
 class SignatureWriter:
-    def __init__(self, number: int, pointer_bits: int, is_win64: bool = False) -> None:
+    def __init__(self, number: int, pointer_bits: int, is_win64: bool = False,
+                 has_halves: bool = True) -> None:
         self.attribute = "__attribute__((ms_abi)) " if is_win64 else ""
         self.va = "__builtin_ms_va" if is_win64 else "va"
         self.number = number
         self.pointer_bits = pointer_bits
+        self.has_halves = has_halves
         self.random = random.Random(number)
         self.declarations: list[str] = []
         self.scalars = 0
@@ -82,7 +84,7 @@ class SignatureWriter:
             if self.chance(0.12):
                 return Compound(f"_Complex {real.name}",
                                 (("__real__ {}", real), ("__imag__ {}", real)))
-            return HALF if wide and self.chance(0.04) else real
+            return HALF if wide and self.chance(0.04) and self.has_halves else real
         if self.chance(0.1):
             return Integer("void *", self.pointer_bits, False)
         return self.random.choice(WIDE_INTEGERS if wide and self.chance(0.08) else INTEGERS)

@@ -17,6 +17,8 @@ class Target:
     triple: str
     pointer_bits: int
     emulator: tuple[str, ...]
+    # Linking is most of the cost of a small test, and gold is the quickest of binutils.
+    linker: str = "gold"
 
     def tool(self, name: str) -> str:
         """The target's gcc or one of its binutils."""
@@ -29,22 +31,22 @@ class Target:
                 "-S", "-emit-llvm", source, "-o", output]
 
     def link(self, objects: Sequence[Path], output: Path) -> list[str | Path]:
-        # Linking is most of the cost of a small test, and gold is the quickest of binutils.
-        return [self.tool("gcc"), "-fuse-ld=gold", *objects, "-o", output,
+        return [self.tool("gcc"), f"-fuse-ld={self.linker}", *objects, "-o", output,
                 "-lm", "-Wl,--as-needed", "-latomic"]
 
     def launch(self, executable: Path, arguments: Sequence[str] = ()) -> list[str | Path]:
         return [*self.emulator, executable, *arguments]
 
 
-def emulated(name: str, triple: str, pointer_bits: int) -> Target:
-    return Target(name, triple, pointer_bits, (f"qemu-{name}", "-L", f"/usr/{triple}"))
+def emulated(name: str, triple: str, pointer_bits: int, linker: str = "gold") -> Target:
+    return Target(name, triple, pointer_bits, (f"qemu-{name}", "-L", f"/usr/{triple}"), linker)
 
 
 X86_64 = Target("x86_64", "x86_64-linux-gnu", 64, ())
 AARCH64 = emulated("aarch64", "aarch64-linux-gnu", 64)
 ARM = emulated("arm", "arm-linux-gnueabihf", 32)
-TARGETS = {target.name: target for target in (X86_64, AARCH64, ARM)}
+RISCV64 = emulated("riscv64", "riscv64-linux-gnu", 64, linker="bfd")
+TARGETS = {target.name: target for target in (X86_64, AARCH64, ARM, RISCV64)}
 
 
 def llc(level: str = "-O2") -> list[str]:

@@ -1,10 +1,8 @@
-// Counting on AArch64. A probe borrows x16 and x17 by way of the stack, which has no red zone, and
-// finds the thread's block through thread-local storage.
-#include "tenon/targets/emit/counters.h"
-
+// Counting on AArch64. A probe borrows x16 and x17, and changes no flag.
 #include "tenon/targets/aarch64/expand.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/target.h"
+#include "tenon/targets/emit/borrowing_counters.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -26,18 +24,6 @@ Flow flowOf(const Operation& op) {
     case kRet: return Flow::Return;
     default: return op.opcode >= kBCond && op.opcode <= kTbnz ? Flow::Branch : Flow::Next;
   }
-}
-
-bool isExclusiveStore(const Operation& op) { return op.opcode == kStxr || op.opcode == kStlxr; }
-
-/// Whether a store just before `code[index]` could make an exclusive store fail.
-bool isInExclusiveLoop(std::span<const Operation> code, size_t index) {
-  constexpr size_t kLongestLoop = 5;
-  for (size_t i = index; index - i < kLongestLoop; --i) {
-    if (code[i].opcode == kLdxr || code[i].opcode == kLdaxr) return true;
-    if (i == 0 || (i + 1 < index && isExclusiveStore(code[i]))) break;
-  }
-  return false;
 }
 
 bool continuesDescriptorCall(const Operation& op) {
@@ -77,53 +63,27 @@ void pop(Register first, Register second, CodeList& out) {
 }
 
 template <class Write>
-void borrowing(Register first, Register second, CodeList& out, Write write) {
+void keeping(Register first, Register second, CodeList& out, Write write) {
   push(first, second, out);
   write();
   pop(first, second, out);
 }
 
-/// Into kAddress.
-void loadThreadLocal(SymbolId variable, CodeList& out) {
-  out.add({.opcode = kMrsTls, .registers = {kAddress}});
-  for (const Addressing part : {kLocalExecHigh, kLocalExecLow}) {
-    out.add({.opcode = kAddImm,
-             .width = 8,
-             .registers = {kAddress, kAddress},
-             .modifier = part,
-             .reference = variable});
-  }
-  out.add(access(kLdr, {kAddress}, kAddress));
-}
-
-/// `compute` leaves the counter's new value in kValue. It finds the counter at kAddress.
-template <class Compute>
-void update(CounterOffset counter, ProbeCode& probes, Compute compute) {
-  CodeList& out = probes.code;
-  borrowing(kValue, kAddress, out, [&] {
-    loadThreadLocal(probes.block, out);
-    expandAddition(kAddress, kAddress, counter.bytes, out);
-    compute(out);
-    out.add(access(kStr, {kValue}, kAddress));
-  });
-}
-
 /// Comes where kValue and kAddress are borrowed.
 void addCall(SymbolId stub, CodeList& out) {
-  borrowing(kFramePointer, kLink, out, [&] { out.add({.opcode = kBl, .reference = stub}); });
+  keeping(kFramePointer, kLink, out, [&] { out.add({.opcode = kBl, .reference = stub}); });
 }
 
-class Aarch64Counters final : public Counters {
+class Aarch64Counters final : public BorrowingCounters {
  public:
+  Aarch64Counters() : BorrowingCounters(target(), kAddress, kValue) {}
+
   Behaviour describe(std::span<const Operation> code, size_t index) const override {
     const Operation& op = code[index];
     const Row& row = rowOf(op.opcode);
     Behaviour behaviour{.flow = flowOf(op), .lowersStack = lowersStack(code, index)};
-    if (isInExclusiveLoop(code, index) || continuesDescriptorCall(op)) {
-      behaviour.seam = Behaviour::Seam::Closed;
-    }
-    // An exclusive store is counted as if it never failed.
-    if (index > 0 && isExclusiveStore(code[index - 1])) behaviour.flow = Flow::Next;
+    if (continuesDescriptorCall(op)) behaviour.seam = Behaviour::Seam::Closed;
+    describeExclusiveLoop(code, index, {{kLdxr, kLdaxr}, {kStxr, kStlxr}, 1}, behaviour);
     if (behaviour.flow == Flow::Branch && op.has(machine_trait::kFar)) {
       behaviour.isConditional = true;
       behaviour.instructionsIfTaken = 1;
@@ -138,42 +98,20 @@ class Aarch64Counters final : public Counters {
     return behaviour;
   }
 
-  void increment(CounterOffset counter, bool /*keepsFlags*/, ProbeCode& probes) const override {
-    update(counter, probes, [](CodeList& out) {
-      out.add(access(kLdr, {kValue}, kAddress));
-      expandAddition(kValue, kValue, 1, out);
-    });
-  }
-
-  void set(CounterOffset counter, bool value, ProbeCode& probes) const override {
-    update(counter, probes, [&](CodeList& out) { expandConstant(kValue, value ? 1 : 0, out); });
-  }
-
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
     Operation& skip = out.add(inverted(conditional));
     skip.traits = machine_trait::kBranch;
     skip.reference = label;
   }
 
-  void add(CounterOffset counter, CounterOffset addend, ProbeCode& probes) const override {
-    update(counter, probes, [&](CodeList& out) {
-      borrowing(x(0), x(1), out, [&] {
-        expandAddition(x(0), kAddress, addend.bytes - counter.bytes, out);
-        out.add(access(kLdr, {x(0)}, x(0)));
-        out.add(access(kLdr, {kValue}, kAddress));
-        out.add({kAdd, 8, {kValue, kValue, x(0)}});
-      });
-    });
-  }
-
   void callStub(SymbolId stub, ProbeCode& out) const override {
-    borrowing(kValue, kAddress, out.code, [&] { addCall(stub, out.code); });
+    borrowing(out.code, [&] { addCall(stub, out.code); });
   }
 
   void checkStack(SymbolId stub, ProbeCode& probes) const override {
     CodeList& out = probes.code;
     const LabelId done = out.newLabel();
-    borrowing(kValue, kAddress, out, [&] {
+    borrowing(out, [&] {
       // The sign of the difference between their halves compares them, and changes no flag.
       loadThreadLocal(probes.stackLimit, out);
       expandAddition(kValue, kStackPointer, kPairBytes, out);
@@ -196,11 +134,35 @@ class Aarch64Counters final : public Counters {
     expandAddition(x(0), kStackPointer, (kGeneralCount / 2 + 2) * kPairBytes, out);
     for (unsigned n = 0; n < kRegistersPerClass; n += 2) push(v(n), v(n + 1), out);
     out.add({kReadFlags});
-    borrowing(kScratch, x(18), out, [&] { addCall(handler, out); });
+    keeping(kScratch, x(18), out, [&] { addCall(handler, out); });
     out.add({kWriteFlags});
     for (unsigned n = kRegistersPerClass; n > 0; n -= 2) pop(v(n - 2), v(n - 1), out);
     for (unsigned n = kGeneralCount; n > 0; n -= 2) pop(x(n - 2), x(n - 1), out);
     out.add({kRet});
+  }
+
+ private:
+  void borrow(CodeList& out) const override { push(kValue, kAddress, out); }
+  void giveBack(CodeList& out) const override { pop(kValue, kAddress, out); }
+
+  void loadThreadLocal(SymbolId variable, CodeList& out) const override {
+    out.add({.opcode = kMrsTls, .registers = {kAddress}});
+    for (const Addressing part : {kLocalExecHigh, kLocalExecLow}) {
+      out.add({.opcode = kAddImm,
+               .width = 8,
+               .registers = {kAddress, kAddress},
+               .modifier = part,
+               .reference = variable});
+    }
+    out.add(access(kLdr, {kAddress}, kAddress));
+  }
+
+  void addToCounter(CodeList& out) const override {
+    keeping(x(0), x(1), out, [&] {
+      out.add(access(kLdr, {x(0)}, kAddress));
+      out.add({kAdd, 8, {kValue, kValue, x(0)}});
+      out.add(access(kStr, {kValue}, kAddress));
+    });
   }
 };
 

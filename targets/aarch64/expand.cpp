@@ -76,14 +76,8 @@ void expandFloatConstant(Register to, uint8_t bytes, const Literal& value, CodeL
   }
 }
 
-bool needsGot(Reference reference, const CodeList& out) {
-  if (!reference.is(Reference::Kind::Symbol)) return false;
-  const Symbol& symbol = out.function->source->module->symbols[reference.symbol()];
-  return !bindsLocally(symbol, out.isPositionIndependent);
-}
-
 void expandAddress(Register to, Reference reference, int32_t offset, CodeList& out) {
-  if (needsGot(reference, out)) {
+  if (out.needsGot(reference)) {
     loadThroughPage(to, 8, to, reference, kGot, out);
     return expandAddition(to, to, offset, out);
   }
@@ -152,13 +146,13 @@ class ExclusiveLoop {
 
   void load(Register old) {
     out_.bind(retry_);
-    access_.opcode = orders(Ordering::Acquire) ? kLdaxr : kLdxr;
+    access_.opcode = acquires(ordering_) ? kLdaxr : kLdxr;
     access_.registers = {old};
     out_.add(access_);
   }
 
   void storeOrRetry(Register value) {
-    access_.opcode = orders(Ordering::Release) ? kStlxr : kStxr;
+    access_.opcode = releases(ordering_) ? kStlxr : kStxr;
     access_.registers = {kScratch, value};
     out_.add(access_);
     out_.add({.opcode = kCbnz,
@@ -169,10 +163,6 @@ class ExclusiveLoop {
   }
 
  private:
-  bool orders(Ordering half) const {
-    return ordering_ == half || ordering_ >= Ordering::AcquireRelease;
-  }
-
   Ordering ordering_;
   Operation access_;
   LabelId retry_;

@@ -1,8 +1,5 @@
 #include "tenon/targets/aarch64/frame.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "tenon/targets/aarch64/expand.h"
 #include "tenon/targets/aarch64/immediates.h"
 #include "tenon/targets/aarch64/instructions.h"
@@ -10,13 +7,33 @@
 namespace tenon::aarch64 {
 namespace {
 
-constexpr int64_t kPage = Frame::kProbeInterval;
-/// Beyond this many pages, a loop is shorter than a probe for each.
-constexpr int64_t kUnrolledProbes = 3;
+class StackWriter final : public tenon::StackWriter {
+ public:
+  StackWriter(CodeList& out, int64_t depth)
+      : tenon::StackWriter(out, kScratch, depth, kStackPointer) {}
 
-void setCfa(Register base, int64_t offset, CodeList& out) {
-  out.unwind({UnwindRule::Kind::Cfa, base, static_cast<int32_t>(offset)});
-}
+  void addOffset(Register to, Register from, int64_t amount) override {
+    expandAddition(to, from, amount, out_);
+  }
+
+ private:
+  int64_t firstStepOf(int64_t amount) const override {
+    return amount / 4096 == 0 ? amount : amount - amount % 4096;
+  }
+
+  void probe() override { expandProbe(out_); }
+
+  void probeDownToScratch() override {
+    const LabelId step = out_.newLabel();
+    out_.bind(step);
+    addOffset(kStackPointer, kStackPointer, -kPage);
+    probe();
+    out_.add(
+        {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
+    out_.add(
+        {.opcode = kBCond, .modifier = kNe, .traits = machine_trait::kBranch, .reference = step});
+  }
+};
 
 }  // namespace
 
@@ -50,7 +67,8 @@ bool Frame::lowestSaveSteps() const {
   return lowest.second ? isPairOffset(bytes, lowest.width) : isUnscaledOffset(bytes);
 }
 
-void Frame::transfer(const Save& save, bool isRestore, bool steps, CodeList& out) const {
+void Frame::transfer(const Save& save, bool isRestore, bool steps, tenon::StackWriter& stack,
+                     CodeList& out) const {
   const auto area = static_cast<int32_t>(saveArea().bytes);
   Operation access{.opcode = save.second ? (isRestore ? kLdp : kStp) : (isRestore ? kLdr : kStr),
                    .width = save.width,
@@ -65,89 +83,41 @@ void Frame::transfer(const Save& save, bool isRestore, bool steps, CodeList& out
     access.offset = isRestore ? area : -area;
   }
   out.add(access);
-  if (steps) setCfa(kStackPointer, isRestore ? 0 : area, out);
+  if (steps) stack.moved(isRestore ? -area : area);
 
   const auto kind = isRestore ? UnwindRule::Kind::Restored : UnwindRule::Kind::Saved;
   out.unwind({kind, save.first, save.offset - area});
   if (save.second) out.unwind({kind, save.second, save.offset + save.width - area});
 }
 
-void Frame::moveStackPointer(int64_t fromDepth, int64_t depth, bool describes,
-                             CodeList& out) const {
-  const int64_t whole = fromDepth - depth;
-  for (const int64_t step : {whole - whole % 4096, whole % 4096}) {
-    if (step == 0) continue;
-    expandAddition(kStackPointer, kStackPointer, step, out);
-    fromDepth -= step;
-    if (describes) setCfa(kStackPointer, fromDepth, out);
-  }
-}
-
-/// While the stack pointer moves, the scratch register says where it will stop, and where the CFA
-/// is.
-void Frame::probeInLoop(int64_t bytes, CodeList& out) const {
-  const bool describes = !function().usesFramePointer;
-  const LabelId step = out.newLabel();
-  expandAddition(kScratch, kStackPointer, -bytes, out);
-  if (describes) setCfa(kScratch, saveArea().bytes + bytes, out);
-  out.bind(step);
-  expandAddition(kStackPointer, kStackPointer, -kPage, out);
-  expandProbe(out);
-  out.add(
-      {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
-  out.add({.opcode = kBCond, .modifier = kNe, .traits = machine_trait::kBranch, .reference = step});
-  if (describes) setCfa(kStackPointer, saveArea().bytes + bytes, out);
-}
-
-void Frame::allocateBody(CodeList& out) const {
-  const bool describes = !function().usesFramePointer;
-  const auto body = static_cast<int64_t>(bodyBytes());
-  const auto end = static_cast<int64_t>(size());
-  int64_t depth = saveArea().bytes;
-  if (body / kPage > kUnrolledProbes) {
-    probeInLoop(body - body % kPage, out);
-    depth = end - body % kPage;
-  }
-  while (depth < end) {
-    const int64_t next = std::min(depth + kPage, end);
-    moveStackPointer(depth, next, describes, out);
-    if (end > kPage) expandProbe(out);
-    depth = next;
-  }
-}
-
 void Frame::writePrologue(CodeList& out) const {
-  const Cause outer = std::exchange(out.cause, Cause::StackAdjust);
+  StackWriter stack(out, 0);
   const bool steps = lowestSaveSteps();
-  if (!steps) moveStackPointer(0, saveArea().bytes, true, out);
-  for (const Save& save : saves_) transfer(save, false, steps && save.offset == 0, out);
+  if (!steps) stack.grow(saveArea().bytes);
+  for (const Save& save : saves_) transfer(save, false, steps && save.offset == 0, stack, out);
   if (function().usesFramePointer) {
-    out.add({.opcode = kAddImm,
-             .width = 8,
-             .registers = {kFramePointer, kStackPointer},
-             .cause = Cause::FramePointer});
-    setCfa(kFramePointer, saveArea().bytes, out);
+    out.cause = Cause::FramePointer;
+    stack.addOffset(kFramePointer, kStackPointer, 0);
+    stack.anchor(kFramePointer, saveArea().bytes);
   }
-  allocateBody(out);
-  out.cause = outer;
+  stack.growWithProbes(static_cast<int64_t>(bodyBytes()));
 }
 
 void Frame::writeEpilogue(CodeList& out) const {
-  const Cause outer = std::exchange(out.cause, Cause::StackAdjust);
-  if (function().usesFramePointer) {
+  const bool hasPointer = function().usesFramePointer;
+  StackWriter stack(out, hasPointer ? saveArea().bytes : static_cast<int64_t>(size()));
+  if (hasPointer) {
     if (bodyBytes() != 0 || function().movesStackPointer) {
-      expandAddition(kStackPointer, kFramePointer, 0, out);
+      stack.addOffset(kStackPointer, kFramePointer, 0);
     }
-    setCfa(kStackPointer, saveArea().bytes, out);
-  } else {
-    moveStackPointer(static_cast<int64_t>(size()), saveArea().bytes, true, out);
+    stack.anchor(kStackPointer, stack.depth());
   }
+  stack.grow(saveArea().bytes - stack.depth());
   const bool steps = lowestSaveSteps();
   for (auto save = saves_.rbegin(); save != saves_.rend(); ++save) {
-    transfer(*save, true, steps && save->offset == 0, out);
+    transfer(*save, true, steps && save->offset == 0, stack, out);
   }
-  if (!steps) moveStackPointer(saveArea().bytes, 0, true, out);
-  out.cause = outer;
+  stack.grow(-stack.depth());
 }
 
 }  // namespace tenon::aarch64

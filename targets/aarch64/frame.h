@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "tenon/frames/frame.h"
+#include "tenon/frames/stack_writer.h"
 
 namespace tenon::aarch64 {
 
@@ -30,11 +30,8 @@ class Frame final : public tenon::Frame {
   SaveArea arrangeSaveArea() override;
   /// Whether the lowest save can move the stack pointer over the area, both ways.
   bool lowestSaveSteps() const;
-  void transfer(const Save& save, bool isRestore, bool steps, CodeList& out) const;
-  void allocateBody(CodeList& out) const;
-  void probeInLoop(int64_t bytes, CodeList& out) const;
-  /// Leaves the stack pointer `depth` bytes below the CFA, in steps that each have an unwind rule.
-  void moveStackPointer(int64_t fromDepth, int64_t depth, bool describes, CodeList& out) const;
+  void transfer(const Save& save, bool isRestore, bool steps, tenon::StackWriter& stack,
+                CodeList& out) const;
 
   std::vector<Save> saves_;
 };

@@ -216,9 +216,7 @@ enum class FlagUse : uint8_t { None, Reads, Writes, Both };
 
 enum : MachineOpcode {
   kLastGenericOpcode = generic::kFirstTargetOpcode - 1,
-#define TENON_NAME(opcode, ...) opcode,
-  TENON_AARCH64_INSTRUCTIONS(TENON_NAME)
-#undef TENON_NAME
+  TENON_AARCH64_INSTRUCTIONS(TENON_OPCODE_OF_ROW)
 };
 // clang-format on
 

@@ -14,7 +14,7 @@ bool Selector::selectAddImmediate(Value value, int64_t amount) {
     emitImmediate(opcode, width, {def(value), use(left)}, size);
     return true;
   }
-  if (!fitsUnsigned(size, 24) || encodeMove(amount, width) || hoistsConstants(value)) return false;
+  if (!fitsUnsigned(size, 24) || encodeMove(amount, width) || hoistsConstants()) return false;
   const VirtualId partial = temporary();
   emitImmediate(opcode, width, {partial, use(left)}, size & 0xFFF000);
   emitImmediate(opcode, width, {def(value), partial}, size & 0xFFF);
@@ -74,7 +74,7 @@ bool Selector::selectMulByShifts(Value value, uint64_t factor) {
   const auto isShift = [&](uint64_t power) {
     return std::has_single_bit(power) && std::countr_zero(power) < static_cast<int>(width * 8);
   };
-  const bool allowsTwo = !hoistsConstants(value) && !absorbedField(operand);
+  const bool allowsTwo = !hoistsConstants() && !absorbedField(operand);
   if ((isShift(odd - 1) || isShift(1 - odd)) && (zeros == 0 || allowsTwo)) {
     const bool adds = isShift(odd - 1);
     const VirtualId from = use(operand), sum = zeros == 0 ? def(value) : temporary();

@@ -42,29 +42,6 @@ constexpr int32_t flagsFor(Cond cond) {
 
 // Integer comparisons.
 
-/// Whether `compare` asks if x - k is small, where x is narrow and zero-extended. If x is below k,
-/// the difference is then large whether it wraps at x's width or at 32 bits.
-bool Selector::isNarrowRangeCheck(const Instruction& compare) const {
-  const Instruction& left = at(compare.operands[0]);
-  const Instruction& limit = at(compare.operands[1]);
-  if (!left.is(Opcode::Add) || !limit.is(Opcode::Constant) || isSigned(compare.condition())) {
-    return false;
-  }
-  const int64_t start = -constantOf(left.operands[1]).value_or(0);
-  return start > 0 && isAddImmediate(start) && limit.signedValue() >= 0 &&
-         start + limit.bits() <= lowMask(left.type.bits()) &&
-         isExtended(left.operands[0], Extension::Zero, 32);
-}
-
-/// Extending both sides by their signs keeps their unsigned order too.
-Extension Selector::extensionFor(const Instruction& compare) const {
-  const Value left = compare.operands[0];
-  if (at(left).type.bits() >= 32 || isNarrowRangeCheck(compare)) return Extension::None;
-  const bool suitsSign =
-      !isExtended(left, Extension::Zero, 32) && isExtended(left, Extension::Sign, 32);
-  return isSigned(compare.condition()) || suitsSign ? Extension::Sign : Extension::Zero;
-}
-
 VirtualId Selector::useCompared(Value value, Extension extension) {
   if (extension != Extension::Sign || !isFoldableLoad(value) || isDemanded(value)) {
     return useExtended(value, extension);
@@ -72,11 +49,6 @@ VirtualId Selector::useCompared(Value value, Extension extension) {
   const VirtualId extended = temporary();
   emitLoad(kLdrsW, extended, value);
   return extended;
-}
-
-std::optional<int64_t> Selector::comparedConstant(Value value, Extension extension) const {
-  const auto known = constantOf(value);
-  return known && extension == Extension::Zero ? static_cast<int64_t>(at(value).bits()) : known;
 }
 
 /// Sets Z by whether `value` is zero, if tst can do that without computing or extending it.
@@ -122,7 +94,7 @@ Cond Selector::emitCompare(const Instruction& compare) {
   Value left = compare.operands[0], right = compare.operands[1];
   Condition condition = compare.condition();
   const unsigned width = widthOf(left), bits = at(left).type.bits();
-  const Extension extension = extensionFor(compare);
+  const Extension extension = extensionToCompare(compare);
   if (isEquality(condition) && isConstant(right, 0) && emitMaskTest(left)) return condOf(condition);
 
   if (const auto known = comparedConstant(right, extension)) {
@@ -204,7 +176,7 @@ Cond Selector::emitChain(Value junction, Value last, unsigned depth) {
   if (isFloat) {
     emit(kFccmp, width, {use(left), use(right)});
   } else {
-    const Extension extension = extensionFor(compare);
+    const Extension extension = extensionToCompare(compare);
     const auto known = comparedConstant(right, extension);
     if (known && magnitudeOf(*known) <= kLargestChainedImmediate) {
       emitImmediate(*known < 0 ? kCcmnImm : kCcmpImm, width, {useCompared(left, extension)},

@@ -11,16 +11,10 @@ void Selector::selectFloatNegate(Value value) {
 }
 
 void Selector::selectFusedMultiply(Value value) {
-  auto [left, right, addend] = at(value).operands;
-  const auto stripNegation = [&](Value& operand) {
-    if (!at(operand).is(Opcode::FNeg) || isDemanded(operand)) return false;
-    operand = at(operand).operands[0];
-    return true;
-  };
-  const bool subtractsProduct = stripNegation(left) != stripNegation(right);
-  const MachineOpcode opcode = stripNegation(addend) ? (subtractsProduct ? kFnmadd : kFnmsub)
-                                                     : (subtractsProduct ? kFmsub : kFmadd);
-  emit(opcode, widthOf(value), {def(value), use(left), use(right), use(addend)});
+  const FusedMultiply fused = matchFusedMultiply(value);
+  const MachineOpcode opcode = fused.negatesAddend ? (fused.negatesProduct ? kFnmadd : kFnmsub)
+                                                   : (fused.negatesProduct ? kFmsub : kFmadd);
+  emit(opcode, widthOf(value), {def(value), use(fused.left), use(fused.right), use(fused.addend)});
 }
 
 void Selector::selectRound(Value value) {

@@ -34,7 +34,7 @@ Selector::Address Selector::selectIndexed(AddressParts parts, unsigned width) {
 Selector::Address Selector::selectAddress(Value access, int32_t offset, unsigned width) {
   const Value address = at(access).operands[0];
   AddressParts parts = matchAddress(address, offset, 1 | width);
-  if (parts.index && parts.base && at(parts.base).is(Opcode::Address) && hoistsConstants(access) &&
+  if (parts.index && parts.base && at(parts.base).is(Opcode::Address) && hoistsConstants() &&
       fitsSigned(int64_t{at(parts.base).immediate} + parts.offset, 32)) {
     parts.reference = at(parts.base).symbol();
     parts.offset += at(parts.base).immediate;
@@ -51,7 +51,7 @@ Selector::Address Selector::selectAddress(Value access, int32_t offset, unsigned
     // The linker scales the low 12 bits of the address, so they must be a multiple of the width.
     const Symbol& symbol = function_.module->symbols[parts.reference.symbol()];
     const bool isAligned = symbol.alignment >= width && (parts.offset & (width - 1)) == 0;
-    if (isAligned && !hoistsConstants(access)) return {use(parts)};
+    if (isAligned && !hoistsConstants()) return {use(parts)};
     const int32_t kept = isAccessOffset(parts.offset, width) ? parts.offset : 0;
     return {{.base = addressOf(parts.reference, parts.offset - kept), .offset = kept}};
   }

@@ -1,4 +1,4 @@
-// Selects what the platform's ABI dictates: thread-local addresses, dynamic stack and va_start.
+// Selects what the platform's ABI dictates: thread-local addresses and va_start.
 #include "tenon/targets/aarch64/selector.h"
 
 namespace tenon::aarch64 {
@@ -13,7 +13,8 @@ void Selector::selectThreadAddress(Value value) {
   const Instruction& variable = at(at(value).operands[0]);
   const SymbolId symbol = variable.symbol();
   const VirtualId thread = temporary(), partial = temporary();
-  if (!input_.isPositionIndependent && bindsLocally(symbol)) {
+  const ThreadModel model = threadModelOf(symbol);
+  if (model == ThreadModel::LocalExec) {
     const auto addPart = [&](VirtualId to, VirtualId from, Addressing part) {
       MachineInstruction& add = emit(kAddImm, 8, {to, from});
       add.modifier = part;
@@ -26,7 +27,7 @@ void Selector::selectThreadAddress(Value value) {
   }
 
   const VirtualId distance = temporary();
-  if (input_.isPositionIndependent) {
+  if (model == ThreadModel::Dynamic) {
     emit(kThreadOffset, 8).reference = symbol;
     addFixedDef(distance, x(0));
     addFixedDef({}, kLink);
@@ -37,11 +38,6 @@ void Selector::selectThreadAddress(Value value) {
   emit(kAdd, 8, {variable.immediate == 0 ? def(value) : partial, thread, distance});
   if (variable.immediate == 0) return;
   emit(kAdd, 8, {def(value), partial, constant(kI64, variable.immediate)});
-}
-
-void Selector::selectStackAllocate(Value value) {
-  emit(kGrowStack, 8, {use(at(value).operands[0])});
-  emit(generic::kMaterialize, 8, {def(value)}, {.reference = kDynamicSlot});
 }
 
 /// AAPCS64's va_list: the next stack argument; the ends of the general and of the float registers'

@@ -88,20 +88,12 @@ void Selector::select(Value value) {
     case Prefetch: emit(kPrfm, 8, {use(operand)}); return;
 
     case ThreadAddress: return selectThreadAddress(value);
-    case StackAllocate: return selectStackAllocate(value);
+    case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case StackSave: return emitImmediate(kAddImm, 8, {def(value), kStackPointer}, 0);
     case StackRestore: return emitImmediate(kAddImm, 8, {kStackPointer, use(operand)}, 0);
     case FrameAddress: emit(kMov, 8, {def(value), kFramePointer}); return;
     case VaStart: return selectVaStart(operand);
-    case StackGuard: {
-      const SymbolId secret =
-          function_.module->runtimeSymbol("__stack_chk_guard", SymbolKind::Data);
-      emit(kLdr, 8, {def(value)}, {.base = addressOf(secret)}).immediate = kPinned;
-      return;
-    }
-    default:
-      throw function_.error("AArch64 has no instruction for '" +
-                            std::string(infoOf(instruction.opcode).text) + "'");
+    default: throw noInstructionFor(value);
   }
 }
 
@@ -124,15 +116,6 @@ void Selector::emitImmediate(MachineOpcode opcode, unsigned width,
 
 Operand Selector::useOrZero(Value value) {
   return isConstant(value, 0) ? Operand(kZero) : Operand(use(value));
-}
-
-bool Selector::hoistsConstants(Value value) const {
-  constexpr float kLeastShareOfTurns = 0.25F;
-  const ControlFlow& flow = input_.flow;
-  const BlockId block = at(value).block;
-  const LoopId loop = flow.loops.loopOf(block);
-  return loop &&
-         flow.frequencies[block] >= kLeastShareOfTurns * flow.frequencies[flow.loops[loop].header];
 }
 
 void Selector::selectJumpTable(Value index) {

@@ -44,13 +44,6 @@ class Selector final : public tenon::Selector {
 
   static unsigned widthOf(Type type) { return type.bits() > 32 ? 8 : 4; }
   unsigned widthOf(Value value) const { return widthOf(at(value).type); }
-  /// The operand of an `opcode` whose second operand is a constant.
-  std::optional<uint64_t> constantOperand(Value value, Opcode opcode) const {
-    if (!at(value).is(opcode) || !constantOf(at(value).operands[1])) return std::nullopt;
-    return at(at(value).operands[1]).bits();
-  }
-  /// Whether doing the work of `value` as part of its user, at no cost, may save computing it.
-  bool isAbsorbable(Value value) const { return isInThisBlock(value) && !isDemanded(value); }
 
   // selector.cpp
   void select(Value value) override;
@@ -62,8 +55,6 @@ class Selector final : public tenon::Selector {
   void emitImmediate(MachineOpcode opcode, unsigned width, std::initializer_list<Operand> operands,
                      int64_t immediate, uint8_t modifier = 0);
   Operand useOrZero(Value value);
-  /// Whether a constant that `value` needs will be made outside a loop around it.
-  bool hoistsConstants(Value value) const;
 
   // select_arithmetic.cpp
   void selectAdd(Value value);
@@ -116,10 +107,7 @@ class Selector final : public tenon::Selector {
   /// Of an And or Or of i1: the operand that a conditional compare can test last, or none.
   Value chainableOperand(Value junction) const;
   Cond emitChain(Value junction, Value last, unsigned depth);
-  bool isNarrowRangeCheck(const Instruction& compare) const;
-  Extension extensionFor(const Instruction& compare) const;
   VirtualId useCompared(Value value, Extension extension);
-  std::optional<int64_t> comparedConstant(Value value, Extension extension) const;
 
   // select_float.cpp
   void selectFloatNegate(Value value);
@@ -146,7 +134,6 @@ class Selector final : public tenon::Selector {
 
   // select_runtime.cpp
   void selectThreadAddress(Value value);
-  void selectStackAllocate(Value value);
   void selectVaStart(Value list);
   void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) override;
 

@@ -82,11 +82,7 @@ bool isConvertible(Type type) { return type == kF16 || hasArithmetic(type); }
 
 }  // namespace
 
-Aarch64::Aarch64()
-    : platformConvention_(aapcs64()),
-      preserveMost_(preserveMost()),
-      preserveAll_(preserveAll()),
-      preserveNone_(preserveNone()) {
+Aarch64::Aarch64() {
   platform = {.name = "aarch64",
               .aliases = {"aarch64", "arm64"},
               .gnuTriple = "aarch64-linux-gnu",
@@ -105,6 +101,11 @@ Aarch64::Aarch64()
             .commentPrefix = "//",
             .assemblyPreamble = "\t.arch armv8-a\n"};
   registers = describeRegisters();
+  opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  offer(ConventionName::Platform, aapcs64());
+  offer(ConventionName::PreserveMost, preserveMost());
+  offer(ConventionName::PreserveAll, preserveAll());
+  offer(ConventionName::PreserveNone, preserveNone());
   widestCopy = kF128;
   inlineStoreLimit = 16;
   hasScaledIndex = true;
@@ -155,16 +156,6 @@ bool Aarch64::supports(const Instruction& instruction, Type operand) const {
   }
 }
 
-const Convention* Aarch64::convention(ConventionName name) const {
-  switch (name) {
-    case ConventionName::Platform: return &platformConvention_;
-    case ConventionName::PreserveMost: return &preserveMost_;
-    case ConventionName::PreserveAll: return &preserveAll_;
-    case ConventionName::PreserveNone: return &preserveNone_;
-    default: return nullptr;
-  }
-}
-
 MachineFunction Aarch64::select(const SelectionInput& input) const { return Selector(input).run(); }
 
 std::unique_ptr<tenon::Frame> Aarch64::makeFrame(const MachineFunction& function,
@@ -173,13 +164,6 @@ std::unique_ptr<tenon::Frame> Aarch64::makeFrame(const MachineFunction& function
 }
 
 void Aarch64::invertBranch(Operation& branch) const { branch = inverted(branch); }
-
-std::string_view Aarch64::nameOf(MachineOpcode opcode) const {
-#define TENON_NAME(name, ...) #name,
-  static constexpr std::array kNames{TENON_AARCH64_INSTRUCTIONS(TENON_NAME)};
-#undef TENON_NAME
-  return kNames[opcode - generic::kFirstTargetOpcode];
-}
 
 const Target& target() {
   static const Aarch64 kTarget;

@@ -13,11 +13,9 @@ class Aarch64 final : public Target {
   Aarch64();
 
   bool supports(const Instruction& instruction, Type operand) const override;
-  const Convention* convention(ConventionName name) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;
-  std::string_view nameOf(MachineOpcode opcode) const override;
   void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;
@@ -26,12 +24,6 @@ class Aarch64 final : public Target {
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
   const Counters* counters() const override;
-
- private:
-  Convention platformConvention_;
-  Convention preserveMost_;
-  Convention preserveAll_;
-  Convention preserveNone_;
 };
 
 }  // namespace tenon::aarch64

@@ -1,11 +1,9 @@
-// Counting on ARM. A probe borrows registers by way of the stack, which has no red zone, and finds
-// the thread's block through thread-local storage.
-#include "tenon/targets/emit/counters.h"
-
+// Counting on ARM, where a counter takes two words.
 #include <elf.h>
 
 #include "tenon/targets/arm/emitter.h"
 #include "tenon/targets/arm/target.h"
+#include "tenon/targets/emit/borrowing_counters.h"
 
 namespace tenon::arm {
 namespace {
@@ -21,12 +19,6 @@ constexpr int32_t kBorrowedBytes = kBorrowed.size() * kWordBytes;
 bool isTableJump(const Operation& operation) {
   return operation.opcode == kAdd && operation.registers[0] == kPc;
 }
-bool isExclusiveLoad(const Operation& operation) {
-  return operation.opcode >= kLdrex && operation.opcode <= kLdrexh;
-}
-bool isExclusiveStore(const Operation& operation) {
-  return operation.opcode >= kStrex && operation.opcode <= kStrexh;
-}
 
 Flow flowOf(const Operation& operation) {
   const MachineOpcode opcode = operation.opcode;
@@ -41,18 +33,7 @@ Flow flowOf(const Operation& operation) {
   return opcode == kBx || loadsPc || isTableJump(operation) ? Flow::IndirectJump : Flow::Next;
 }
 
-/// Whether a store just before `code[index]` could make an exclusive store fail.
-bool isInExclusiveLoop(std::span<const Operation> code, size_t index) {
-  constexpr size_t kLongestLoop = 6;
-  for (size_t i = index; index - i < kLongestLoop; --i) {
-    if (isExclusiveLoad(code[i])) return true;
-    if (i == 0 || (i + 2 < index && isExclusiveStore(code[i]))) break;
-  }
-  return false;
-}
-
 Seam seamBefore(std::span<const Operation> code, size_t index) {
-  if (isInExclusiveLoop(code, index)) return Seam::Closed;
   if (code[index].opcode == kTableEntry) return Seam::Detour;
   if (index == 0) return Seam::Open;
   const Operation& previous = code[index - 1];
@@ -97,61 +78,10 @@ Operation access(MachineOpcode opcode, Register reg, Register base, int32_t offs
   return {.opcode = opcode, .registers = {reg}, .base = base, .offset = offset};
 }
 
-template <class Write>
-void borrowing(CodeList& out, Write write) {
-  out.add(onList(kPush, kBorrowed));
-  write();
-  out.add(onList(kPop, kBorrowed));
-}
-
-/// Borrows, and keeps the flags in kLow meanwhile.
-template <class Write>
-void keepingFlags(CodeList& out, Write write) {
-  borrowing(out, [&] {
-    out.add({kReadFlags});
-    out.add({.opcode = kMov, .registers = {kLow, kIp}});
-    write();
-    out.add({.opcode = kMov, .registers = {kIp, kLow}});
-    out.add({kWriteFlags});
-  });
-}
-
-/// Into kAddress. Overwrites ip.
-void loadThreadLocal(SymbolId variable, CodeList& out) {
-  const LiteralId offset = out.function->literal(
-      {.bytes = kWordBytes, .symbol = variable, .relocation = R_ARM_TLS_LE32});
-  for (const MachineOpcode half : {kMovw, kMovt}) {
-    out.add({.opcode = half, .registers = {kAddress}, .reference = offset});
-  }
-  out.add({.opcode = kLdr, .registers = {kAddress}, .base = kPc, .index = kAddress});
-  out.add({kReadTp});
-  out.add({.opcode = kLdr, .registers = {kAddress}, .base = kIp, .index = kAddress});
-}
-
-/// Borrows, and runs `write` with the address of `counter` in kAddress.
-template <class Write>
-void atCounter(CounterOffset counter, ProbeCode& probes, Write write) {
-  borrowing(probes.code, [&] {
-    loadThreadLocal(probes.block, probes.code);
-    addOffset(probes.code, kAddress, kAddress, counter.bytes);
-    write(probes.code);
-  });
-}
-
-/// Adds ip, which is 0 or 1, to the counter. There is a carry if the low word's top bit falls.
-void addToCounter(CodeList& out) {
-  out.add(access(kLdr, kLow, kAddress));
-  out.add({.opcode = kAdd, .registers = {kIp, kLow, kIp}});
-  out.add(access(kStr, kIp, kAddress));
-  out.add({.opcode = kBic, .registers = {kLow, kLow, kIp}});
-  out.add(access(kLdr, kIp, kAddress, kWordBytes));
-  out.add(
-      {.opcode = kAdd, .registers = {kIp, kIp, kLow}, .modifier = option(Shift::Lsr), .scale = 31});
-  out.add(access(kStr, kIp, kAddress, kWordBytes));
-}
-
-class ArmCounters final : public Counters {
+class ArmCounters final : public BorrowingCounters {
  public:
+  ArmCounters() : BorrowingCounters(target(), kAddress, kIp) {}
+
   Behaviour describe(std::span<const Operation> code, size_t index) const override {
     const Operation& operation = code[index];
     Behaviour behaviour{.flow = flowOf(operation),
@@ -159,36 +89,13 @@ class ArmCounters final : public Counters {
                         .isConditional = conditionOf(operation) != When::Always,
                         .lowersStack = lowersStack(code, index)};
     describeTransfer(operation, behaviour);
-    // An exclusive store is counted as if it never failed.
-    if (index > 1 && isExclusiveStore(code[index - 2])) behaviour.flow = Flow::Next;
+    describeExclusiveLoop(code, index, {{kLdrex, kLdrexh}, {kStrex, kStrexh}, 2}, behaviour);
     if (operation.opcode == kNop && behaviour.seam == Seam::Closed) behaviour.instructions = 0;
     return behaviour;
   }
 
-  void increment(CounterOffset counter, bool /*keepsFlags*/, ProbeCode& probes) const override {
-    atCounter(counter, probes, [](CodeList& out) {
-      out.add(withImmediate(kMov, {kIp}, 1));
-      addToCounter(out);
-    });
-  }
-
-  void set(CounterOffset counter, bool value, ProbeCode& probes) const override {
-    atCounter(counter, probes, [&](CodeList& out) {
-      out.add(withImmediate(kMov, {kIp}, value ? 1 : 0));
-      out.add(access(kStr, kIp, kAddress));
-    });
-  }
-
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
     out.add(branchTo(label, negated(conditionOf(conditional))));
-  }
-
-  void add(CounterOffset counter, CounterOffset addend, ProbeCode& probes) const override {
-    atCounter(counter, probes, [&](CodeList& out) {
-      addOffset(out, kIp, kAddress, addend.bytes - counter.bytes);
-      out.add(access(kLdr, kIp, kIp));
-      addToCounter(out);
-    });
   }
 
   void callStub(SymbolId stub, ProbeCode& out) const override {
@@ -221,6 +128,46 @@ class ArmCounters final : public Counters {
     out.add({.opcode = kMov, .registers = {kSp, r(4)}});
     out.add(onList(kPop, kSaved));
     out.add({kReturn});
+  }
+
+ private:
+  void borrow(CodeList& out) const override { out.add(onList(kPush, kBorrowed)); }
+  void giveBack(CodeList& out) const override { out.add(onList(kPop, kBorrowed)); }
+
+  void loadThreadLocal(SymbolId variable, CodeList& out) const override {
+    const LiteralId offset = out.function->literal(
+        {.bytes = kWordBytes, .symbol = variable, .relocation = R_ARM_TLS_LE32});
+    for (const MachineOpcode half : {kMovw, kMovt}) {
+      out.add({.opcode = half, .registers = {kAddress}, .reference = offset});
+    }
+    out.add({.opcode = kLdr, .registers = {kAddress}, .base = kPc, .index = kAddress});
+    out.add({kReadTp});
+    out.add({.opcode = kLdr, .registers = {kAddress}, .base = kIp, .index = kAddress});
+  }
+
+  /// There is a carry if the low word's top bit falls.
+  void addToCounter(CodeList& out) const override {
+    out.add(access(kLdr, kLow, kAddress));
+    out.add({.opcode = kAdd, .registers = {kIp, kLow, kIp}});
+    out.add(access(kStr, kIp, kAddress));
+    out.add({.opcode = kBic, .registers = {kLow, kLow, kIp}});
+    out.add(access(kLdr, kIp, kAddress, kWordBytes));
+    out.add({.opcode = kAdd,
+             .registers = {kIp, kIp, kLow},
+             .modifier = option(Shift::Lsr),
+             .scale = 31});
+    out.add(access(kStr, kIp, kAddress, kWordBytes));
+  }
+
+  /// Borrows, and keeps the flags in kLow meanwhile.
+  void keepingFlags(CodeList& out, auto write) const {
+    borrowing(out, [&] {
+      out.add({kReadFlags});
+      out.add({.opcode = kMov, .registers = {kLow, kIp}});
+      write();
+      out.add({.opcode = kMov, .registers = {kIp, kLow}});
+      out.add({kWriteFlags});
+    });
   }
 };
 

@@ -38,21 +38,14 @@ constexpr bool fitsAddend(int64_t offset) {
 }
 
 /// `to = from + offset`, a byte of the offset at a time, so that it needs no other register.
-/// `afterStep` is told how much each instruction added.
-template <class Callback>
-void addOffset(CodeList& out, Register to, Register from, int32_t offset, Callback afterStep) {
+inline void addOffset(CodeList& out, Register to, Register from, int32_t offset) {
   uint32_t rest = offset < 0 ? -static_cast<uint32_t>(offset) : offset;
   if (rest == 0 && to != from) out.add({.opcode = kMov, .registers = {to, from}});
   for (; rest != 0; from = to) {
     const uint32_t chunk = lowestChunk(rest);
     rest -= chunk;
     out.add(withImmediate(offset < 0 ? kSub : kAdd, {to, from}, chunk));
-    afterStep(offset < 0 ? -int64_t{chunk} : int64_t{chunk});
   }
-}
-
-inline void addOffset(CodeList& out, Register to, Register from, int32_t offset) {
-  addOffset(out, to, from, offset, [](int64_t) {});
 }
 
 /// Lowers the stack pointer a page at a time, until it is no higher than ip. Touches each step that

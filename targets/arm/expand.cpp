@@ -90,9 +90,7 @@ class Expander {
 
   void loadAddress(Register to, Reference reference, int32_t offset) {
     MachineFunction& function = *out_.function;
-    if (reference.is(Reference::Kind::Symbol) &&
-        !bindsLocally(function.source->module->symbols[reference.symbol()],
-                      out_.isPositionIndependent)) {
+    if (out_.needsGot(reference)) {
       // No relocation puts a GOT entry's place in movw and movt, so a literal does the entry's job.
       const Literal entry{
           .bytes = kWordBytes, .symbol = reference.symbol(), .relocation = R_ARM_ABS32};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/frames/stack_writer.h"
 #include "tenon/targets/arm/emitter.h"
 
 namespace tenon::arm {
@@ -10,43 +11,19 @@ namespace {
 constexpr int32_t bytesOf(Register saved) { return saved.isFloat() ? 8 : kWordBytes; }
 constexpr int32_t bytesOf(RegisterSet saved) { return saved.size() * bytesOf(saved.lowest()); }
 
-/// Moves the stack pointer, and says after each instruction where the CFA and the registers are.
-class StackWriter {
+class ArmStack final : public StackWriter {
  public:
-  /// `depth` is the distance from the CFA down to the stack pointer.
-  StackWriter(CodeList& out, int64_t depth, Register cfaBase)
-      : out_(out), depth_(depth), cfaBase_(cfaBase) {}
+  ArmStack(CodeList& out, int64_t depth, Register cfaBase)
+      : StackWriter(out, kIp, depth, cfaBase) {}
 
-  /// From now on the CFA is found from `base`, which lies `depth` below it.
-  void anchor(Register base, int64_t depth) {
-    cfaBase_ = base;
-    out_.unwind({UnwindRule::Kind::Cfa, base, static_cast<int32_t>(depth)});
-  }
-
-  void grow(int64_t bytes) {
-    out_.cause = Cause::StackAdjust;
-    addOffset(out_, kSp, kSp, -bytes, [&](int64_t step) { moved(-step); });
-  }
-
-  /// Touches each page on the way. The pushes before have touched the top.
-  void growWithProbes(int64_t bytes) {
-    constexpr int64_t kPage = Frame::kProbeInterval;
-    const int64_t wholePages = bytes - bytes % kPage;
-    if (bytes <= kPage) return grow(bytes);
-    out_.cause = Cause::StackAdjust;
-    const bool followsStackPointer = cfaBase_ == kSp;
-    addOffset(out_, kIp, kSp, -wholePages);
-    if (followsStackPointer) anchor(kIp, depth_ + wholePages);
-    probeDownToIp(out_);
-    depth_ += wholePages;
-    if (followsStackPointer) anchor(kSp, depth_);
-    grow(bytes - wholePages);
+  void addOffset(Register to, Register from, int64_t amount) override {
+    arm::addOffset(out_, to, from, static_cast<int32_t>(amount));
   }
 
   void push(RegisterSet saved, Cause cause) {
     transfer(saved, cause, saved.lowest().isFloat() ? kVpush : kPush, pushOf(saved.lowest()));
     moved(bytesOf(saved));
-    int32_t offset = -depth_;
+    int32_t offset = static_cast<int32_t>(-depth());
     for (const Register reg : saved) {
       out_.unwind({UnwindRule::Kind::Saved, reg, offset});
       offset += bytesOf(reg);
@@ -60,9 +37,14 @@ class StackWriter {
     for (const Register reg : saved) out_.unwind({UnwindRule::Kind::Restored, reg});
   }
 
-  int64_t depth() const { return depth_; }
-
  private:
+  int64_t firstStepOf(int64_t amount) const override {
+    const int64_t size = lowestChunk(static_cast<uint32_t>(std::abs(amount)));
+    return amount < 0 ? -size : size;
+  }
+  void probe() override { out_.add({.opcode = kStr, .registers = {r(0)}, .base = kSp}); }
+  void probeDownToScratch() override { probeDownToIp(out_); }
+
   void transfer(RegisterSet saved, Cause cause, MachineOpcode opcode, const Operation& ofOne) {
     out_.cause = cause;
     if (bytesOf(saved) == kWordBytes) {
@@ -71,15 +53,6 @@ class StackWriter {
       out_.add({.opcode = opcode, .immediate = static_cast<int64_t>(saved.mask)});
     }
   }
-
-  void moved(int64_t bytes) {
-    depth_ += bytes;
-    if (cfaBase_ == kSp) anchor(kSp, depth_);
-  }
-
-  CodeList& out_;
-  int64_t depth_;
-  Register cfaBase_;
 };
 
 }  // namespace
@@ -107,8 +80,7 @@ Frame::SaveArea ArmFrame::arrangeSaveArea() {
 }
 
 void ArmFrame::writePrologue(CodeList& out) const {
-  const Cause outer = out.cause;
-  StackWriter stack(out, 0, kSp);
+  ArmStack stack(out, 0, kSp);
   stack.grow(function().argumentSaveBytes);
   if (!general_.empty()) stack.push(general_, causeOf(general_.lowest(), false));
   if (function().usesFramePointer) {
@@ -117,18 +89,18 @@ void ArmFrame::writePrologue(CodeList& out) const {
     stack.anchor(kFp, -saveArea().framePointerOffset);
   }
   for (size_t n = floatRuns_.size(); n > 0; --n) stack.push(floatRuns_[n - 1], Cause::CalleeSave);
-  stack.growWithProbes(bodyBytes());
-  out.cause = outer;
+  // The pushes have touched the top of the frame, and the loop is as short as one probe.
+  const auto body = static_cast<int64_t>(bodyBytes());
+  if (body > StackWriter::kPage) stack.growInLoop(body - body % StackWriter::kPage);
+  stack.grow(static_cast<int64_t>(size()) - stack.depth());
 }
 
 // ip may hold the target of a tail call, so no scratch register is free.
 void ArmFrame::writeEpilogue(CodeList& out) const {
-  const Cause outer = out.cause;
   const bool hasMoved = function().movesStackPointer;
-  StackWriter stack(out, hasMoved ? saveArea().bytes : size(),
-                    function().usesFramePointer ? kFp : kSp);
+  ArmStack stack(out, hasMoved ? saveArea().bytes : size(),
+                 function().usesFramePointer ? kFp : kSp);
   if (hasMoved) {
-    out.cause = Cause::StackAdjust;
     addOffset(out, kSp, kFp, -(stack.depth() + saveArea().framePointerOffset));
   } else {
     stack.grow(-static_cast<int64_t>(bodyBytes()));
@@ -136,7 +108,6 @@ void ArmFrame::writeEpilogue(CodeList& out) const {
   for (const RegisterSet run : floatRuns_) stack.pop(run, Cause::CalleeRestore);
   if (!general_.empty()) stack.pop(general_, causeOf(general_.lowest(), true));
   stack.grow(-static_cast<int64_t>(function().argumentSaveBytes));
-  out.cause = outer;
 }
 
 }  // namespace tenon::arm

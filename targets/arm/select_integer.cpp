@@ -11,7 +11,7 @@ namespace {
 
 using enum Opcode;
 
-Flexible constantOperand(uint32_t bits) {
+Flexible flexibleConstant(uint32_t bits) {
   return {.immediate = bits, .isWide = !isImmediate(bits)};
 }
 
@@ -24,8 +24,8 @@ int costOf(uint32_t bits) {
 /// `left opcode bits`, or the same by the instruction that takes the negated or inverted constant.
 Computation withConstant(MachineOpcode opcode, Value left, uint32_t bits) {
   const auto cheaperOf = [&](MachineOpcode other, uint32_t otherBits) -> Computation {
-    if (costOf(otherBits) < costOf(bits)) return {other, left, constantOperand(otherBits)};
-    return {opcode, left, constantOperand(bits)};
+    if (costOf(otherBits) < costOf(bits)) return {other, left, flexibleConstant(otherBits)};
+    return {opcode, left, flexibleConstant(bits)};
   };
   switch (opcode) {
     case kAdd: return cheaperOf(kSub, -bits);
@@ -34,7 +34,7 @@ Computation withConstant(MachineOpcode opcode, Value left, uint32_t bits) {
     case kAnd: return cheaperOf(kBic, ~bits);
     case kAdc: return cheaperOf(kSbc, ~bits);
     case kSbc: return cheaperOf(kAdc, ~bits);
-    default: return {opcode, left, constantOperand(bits)};
+    default: return {opcode, left, flexibleConstant(bits)};
   }
 }
 
@@ -68,7 +68,7 @@ std::optional<Flexible> ArmSelector::matchShift(Value value) const {
 }
 
 Flexible ArmSelector::matchFlexible(Value value) const {
-  if (constantOf(value)) return constantOperand(at(value).bits());
+  if (constantOf(value)) return flexibleConstant(at(value).bits());
   if (isInThisBlock(value)) {
     const auto shift = matchShift(value);
     if (shift && (!shift->amount || useCount(value) == 1)) return *shift;

@@ -130,11 +130,11 @@ void ArmSelector::selectAtomic(Value value) {
 }
 
 void ArmSelector::emitBarrierBefore(Ordering ordering) {
-  if (ordering >= Ordering::Release) emit(kDmb, 0);
+  if (releases(ordering)) emit(kDmb, 0);
 }
 
 void ArmSelector::emitBarrierAfter(Ordering ordering) {
-  if (ordering >= Ordering::Acquire && ordering != Ordering::Release) emit(kDmb, 0);
+  if (acquires(ordering)) emit(kDmb, 0);
 }
 
 }  // namespace tenon::arm

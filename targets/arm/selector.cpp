@@ -70,16 +70,15 @@ void ArmSelector::select(Value value) {
     case Fence: emit(kDmb, 0); return;
     case Prefetch: emit(kPld, 0, {}, memoryFor(kPld, operand(value, 0), 0)); return;
     case ThreadAddress: return selectThreadAddress(value);
-    case StackAllocate: return selectStackAllocate(value);
+    case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case StackSave: emit(kMov, kWordBytes, {def(value), kSp}); return;
     case StackRestore: emit(kMov, kWordBytes, {kSp, use(operand(value, 0))}); return;
-    case VaStart: return selectVaStart(value);
-    case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
-    case StackGuard: {
-      const SymbolId guard = function_.module->runtimeSymbol("__stack_chk_guard", SymbolKind::Data);
-      emit(kLdr, kWordBytes, {def(value)}, {.base = addressOf(guard)});
+    case VaStart: {
+      const VirtualId first = firstUnnamedArgument();
+      emit(kStr, kWordBytes, {first}, memoryFor(kStr, operand(value, 0), 0));
       return;
     }
+    case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
     case Trap: emit(kUdf, 0); return;
     case Branch: {
       const When condition = emitCondition(operand(value, 0));
@@ -92,9 +91,7 @@ void ArmSelector::select(Value value) {
       return;
     }
     case IndirectJump: return selectIndirectJump(value);
-    default:
-      throw function_.error("ARM has no instruction for " +
-                            std::string(infoOf(at(value).opcode).text));
+    default: throw noInstructionFor(value);
   }
 }
 
@@ -117,58 +114,28 @@ void ArmSelector::selectIndirectJump(Value value) {
   }
 }
 
-int32_t ArmSelector::unnamedRegisterBytes() const {
-  return (kArgumentRegisterCount - placement_.registersTaken.general) * kWordBytes;
-}
-
-// AAPCS32's va_list is one pointer, so the unnamed registers go just below the stack arguments.
-void ArmSelector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
-  machine_.argumentSaveBytes = unnamedRegisterBytes();
-  int32_t offset = -unnamedRegisterBytes();
-  for (const VirtualId argument : unnamed.general) {
-    emit(kStr, kWordBytes, {argument}, {.reference = kIncomingSlot, .offset = offset}).immediate =
-        kPairable;
-    offset += kWordBytes;
-  }
-}
-
-void ArmSelector::selectVaStart(Value value) {
-  const VirtualId first = addressOf(kIncomingSlot, placement_.stackBytes - unnamedRegisterBytes());
-  emit(kStr, kWordBytes, {first}, memoryFor(kStr, operand(value, 0), 0));
-}
-
-void ArmSelector::selectStackAllocate(Value value) {
-  emit(kGrowStack, kWordBytes, {use(operand(value, 0))});
-  emit(generic::kMaterialize, kWordBytes, {def(value)}, {.reference = kDynamicSlot});
-}
-
 // The relocations for thread-local storage apply only to whole words, which are literals here. Two
 // of the three give a GOT entry's distance from the word itself.
 void ArmSelector::selectThreadAddress(Value value) {
   const Instruction& variable = at(operand(value, 0));
-  const bool isInExecutable = !input_.isPositionIndependent;
-  const bool hasKnownOffset = isInExecutable && bindsLocally(variable.symbol());
-  const uint32_t relocation = hasKnownOffset   ? R_ARM_TLS_LE32
-                              : isInExecutable ? R_ARM_TLS_IE32
-                                               : R_ARM_TLS_GD32;
+  constexpr std::array<uint32_t, 3> kByModel{R_ARM_TLS_LE32, R_ARM_TLS_IE32, R_ARM_TLS_GD32};
+  const ThreadModel model = threadModelOf(variable.symbol());
+  const uint32_t relocation = kByModel[static_cast<size_t>(model)];
   const VirtualId word = addressOf(machine_.literal(
       {.bytes = kWordBytes, .symbol = variable.symbol(), .relocation = relocation}));
   const VirtualId contents = temporary();
   const VirtualId address = variable.immediate == 0 ? def(value) : temporary();
   emit(kLdr, kWordBytes, {contents}, {.base = word});
-  if (hasKnownOffset) {
+  if (model == ThreadModel::LocalExec) {
     emit(kThreadAddress, kWordBytes, {address, contents});
-  } else if (isInExecutable) {
+  } else if (model == ThreadModel::InitialExec) {
     const VirtualId offset = temporary();
     emit(kLdr, kWordBytes, {offset}, {.base = word, .index = contents});
     emit(kThreadAddress, kWordBytes, {address, offset});
   } else {
     const VirtualId entry = temporary();
     emit(kAdd, kWordBytes, {entry, word, contents});
-    emit(kBl, 0).reference = function_.module->runtimeSymbol("__tls_get_addr");
-    markAsCall();
-    addFixedUse(entry, r(0));
-    addFixedDef(address, r(0));
+    callTlsGetAddress(address, entry);
   }
   if (variable.immediate != 0) {
     emit(kAdd, kWordBytes, {def(value), address, constant(kI32, variable.immediate)});

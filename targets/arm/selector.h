@@ -56,12 +56,8 @@ class ArmSelector final : public Selector {
   void select(Value value) override;
   void emitCall(const CallSite& site) override;
   void emitReturn() override;
-  void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) override;
-  void selectVaStart(Value value);
-  void selectStackAllocate(Value value);
   void selectThreadAddress(Value value);
   void selectIndirectJump(Value value);
-  int32_t unnamedRegisterBytes() const;
 
   // select_integer.cpp
   void emitExtension(VirtualId to, VirtualId from, unsigned fromBits, unsigned toBits,

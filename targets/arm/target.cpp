@@ -48,7 +48,7 @@ Convention hardFloat() {
   convention.arguments.floating = {d(0), d(1), d(2), d(3), d(4), d(5), d(6), d(7)};
   convention.results.floating = convention.arguments.floating;
   convention.packsFloatHalves = true;
-  convention.variadicsUseSoftFloat = true;
+  convention.softFloats = SoftFloats::OfVariadicFunctions;
   return convention;
 }
 
@@ -56,19 +56,12 @@ bool isVfpType(Type type) { return type == kF32 || type == kF64; }
 
 }  // namespace
 
-std::string_view ArmTarget::nameOf(MachineOpcode opcode) const {
-#define TENON_NAME(name, ...) #name,
-  static constexpr std::array kNames{TENON_ARM_INSTRUCTIONS(TENON_NAME)};
-#undef TENON_NAME
-  return kNames[opcode - generic::kFirstTargetOpcode];
-}
-
 const Target& target() {
   static const ArmTarget instance;
   return instance;
 }
 
-ArmTarget::ArmTarget() : hardFloat_(hardFloat()), softFloat_(softFloat()) {
+ArmTarget::ArmTarget() {
   platform = {.name = "arm",
               .aliases = {"armhf", "arm32", "armv7", "armv7a", "armv7l", "thumbv7"},
               .gnuTriple = "arm-linux-gnueabihf",
@@ -91,6 +84,9 @@ ArmTarget::ArmTarget() : hardFloat_(hardFloat()), softFloat_(softFloat()) {
             .assemblyPreamble = preamble_,
             .hasEhFrame = false};
   registers = registerFile();
+  opcodeNames = {TENON_ARM_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  offer(ConventionName::Platform, hardFloat());
+  offer(ConventionName::SoftFloat, softFloat());
   widestCopy = kI32;
   hasScaledIndex = true;
   generalRegisters = 13;
@@ -135,11 +131,6 @@ bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
     case FloatToUnsigned: return isVfpType(operand) && type == kI32;
     default: return false;
   }
-}
-
-const Convention* ArmTarget::convention(ConventionName name) const {
-  if (name == ConventionName::Platform) return &hardFloat_;
-  return name == ConventionName::SoftFloat ? &softFloat_ : nullptr;
 }
 
 std::unique_ptr<Frame> ArmTarget::makeFrame(const MachineFunction& function,

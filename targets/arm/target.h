@@ -13,11 +13,9 @@ class ArmTarget final : public Target {
   ArmTarget();
 
   bool supports(const Instruction& instruction, Type operand) const override;
-  const Convention* convention(ConventionName name) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                    const Convention& convention) const override;
-  std::string_view nameOf(MachineOpcode opcode) const override;
   void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;
@@ -35,8 +33,6 @@ class ArmTarget final : public Target {
   static std::string assemblyPreamble();
 
   std::string preamble_ = assemblyPreamble();
-  Convention hardFloat_;
-  Convention softFloat_;
 };
 
 }  // namespace tenon::arm

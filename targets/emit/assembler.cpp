@@ -125,7 +125,7 @@ class Assembler {
   }
 
   uint32_t farSizeOf(Operation operation) {
-    operation.traits |= machine_trait::kFar;
+    while (!operation.has(machine_trait::kFar)) target_.lengthen(operation);
     return sizeOf(operation);
   }
 
@@ -163,10 +163,11 @@ class Assembler {
     bool grew = false;
     for (size_t i = 0; i < gaps_.size(); ++i) {
       Gap& gap = gaps_[i];
-      if (!gap.canGrow() || target_.reaches(*gap.operation, distanceOf(i))) continue;
-      gap.operation->traits |= machine_trait::kFar;
-      gap.size = sizeOf(*gap.operation);
-      grew = true;
+      while (gap.canGrow() && !target_.reaches(*gap.operation, distanceOf(i))) {
+        target_.lengthen(*gap.operation);
+        gap.size = sizeOf(*gap.operation);
+        grew = true;
+      }
     }
     return grew;
   }

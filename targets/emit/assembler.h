@@ -33,7 +33,7 @@ struct FunctionCode {
   IdVector<TableId, std::vector<uint32_t>> tables;
 };
 
-/// Also gives the trait kFar to the branches in `code` that need it.
+/// Also lengthens the branches in `code` that need it.
 FunctionCode assemble(CodeList& code, const Target& target);
 
 /// The function, with its literals and tables, for GNU as. `number` is its index in the module.

@@ -12,8 +12,8 @@ namespace tenon {
 /// The linker patches the code at `offset` with the address of a symbol, literal or jump table.
 struct CodeRelocation {
   uint32_t offset;
-  uint32_t type;  ///< The target's ELF relocation type.
-  Reference target;
+  uint32_t type;     ///< The target's ELF relocation type.
+  Reference target;  ///< If none, the code that lies `addend` bytes from `offset`.
   int32_t addend;
 };
 
@@ -43,10 +43,12 @@ class Encoding {
   void relocate(uint32_t type, Reference target, int32_t addend) {
     relocations_.push_back({size(), type, target, addend});
   }
+  /// Likewise, with the code `distance` bytes from there as its target.
+  void relocateToCode(uint32_t type, int32_t distance) { relocate(type, {}, distance); }
   uint32_t size() const { return static_cast<uint32_t>(cursor_ - start_); }
 
   /// From the start of the operation to its label, if it has one. Such an operation has no
-  /// relocation, and its size depends on nothing but the trait kFar.
+  /// relocation, and its size depends on nothing but its form.
   int64_t labelDistance = 0;
 
  private:

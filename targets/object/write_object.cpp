@@ -240,11 +240,16 @@ class ObjectWriter {
     }
     for (const CodeRelocation& relocation : code.relocations) {
       const Reference target = relocation.target;
+      const Place at = function.place + relocation.offset;
+      if (!target) {  // The linker wants a symbol there, but needs no name for it.
+        const ElfSymbolId mark = file_.addSymbol({}, {.place = at + relocation.addend});
+        file_.relocateCode(at, relocation.type, mark, 0);
+        continue;
+      }
       const Anchor anchor = target.is(Reference::Kind::Symbol)    ? anchorOf(target.symbol())
                             : target.is(Reference::Kind::Literal) ? literals_[target.index()]
                                                                   : tables_[target.index()];
-      file_.relocateCode(function.place + relocation.offset, relocation.type, anchor.symbol,
-                         anchor.offset + relocation.addend);
+      file_.relocateCode(at, relocation.type, anchor.symbol, anchor.offset + relocation.addend);
     }
   }
 

@@ -69,11 +69,13 @@ void Selector::passPieces(std::span<const Piece> pieces, std::span<const Value> 
   for (size_t i = 0; i < pieces.size(); ++i) {
     const Piece& piece = pieces[i];
     if (piece.place == Place::Register && !at(values[i]).is(Opcode::Undefined)) {
-      pendingOperands_.emplace_back(useExtended(values[i], piece.extension), piece.reg,
-                                    Role::FixedUse);
+      pendingOperands_.emplace_back(useExtended(values[i], piece.extension, extendedBits()),
+                                    piece.reg, Role::FixedUse);
     } else if (piece.place == Place::Stack) {
-      emitArgumentAccess(generic::kStoreSlot, useExtended(values[i], piece.extension),
-                         piece.type.bytes(), area, piece.stackOffset);
+      const bool fillsWord = keepsWordsSigned_ && !piece.type.isFloat();
+      emitArgumentAccess(
+          generic::kStoreSlot, useExtended(values[i], piece.extension, extendedBits()),
+          fillsWord ? convention_.wordBytes : piece.type.bytes(), area, piece.stackOffset);
     } else if (piece.place == Place::StackBlock && area == kIncomingSlot) {
       // A tail call. The block waits in the outgoing area, in case it came from the incoming one.
       for (uint32_t done = 0; done < piece.bytes; done += convention_.wordBytes) {
@@ -101,6 +103,13 @@ void Selector::addPendingOperands() {
   for (const Operand& operand : pendingOperands_) addOperand(operand);
 }
 
+bool Selector::needsCleaning(const Piece& piece) const {
+  // No ABI promises all the upper bits of an i1.
+  return piece.type == kI1 ||
+         (keepsWordsSigned_ && piece.type == kI32 && piece.extension != Extension::Sign &&
+          piece.place == Place::Register);
+}
+
 /// Adds a FixedDef to the instruction just emitted for each piece that is wanted. `values` has
 /// none for the others.
 void Selector::receiveInRegisters(std::span<const Piece> pieces, std::span<const Value> values) {
@@ -117,7 +126,7 @@ void Selector::receiveInRegisters(std::span<const Piece> pieces, std::span<const
     if (halved.contains(pieces[i].reg)) {
       receivedRegisters_[i] = wholes[pieces[i].reg.number()];
     } else {
-      receivedRegisters_[i] = pieces[i].type == kI1 ? temporary() : def(values[i]);
+      receivedRegisters_[i] = needsCleaning(pieces[i]) ? temporary() : def(values[i]);
       addFixedDef(receivedRegisters_[i], pieces[i].reg);
     }
   }
@@ -133,7 +142,7 @@ void Selector::finishReceiving(std::span<const Piece> pieces, std::span<const Va
 
     VirtualId arrived = receivedRegisters_[i];
     if (piece.place == Place::Stack) {
-      arrived = piece.type == kI1 ? temporary() : to;
+      arrived = needsCleaning(piece) ? temporary() : to;
       emitArgumentAccess(generic::kLoadSlot, arrived, piece.type.bytes(), kIncomingSlot,
                          piece.stackOffset);
     } else if (piece.place == Place::StackBlock) {
@@ -142,8 +151,9 @@ void Selector::finishReceiving(std::span<const Piece> pieces, std::span<const Va
 
     if (piece.place == Place::UpperHalf) {
       extractUpperHalf(to, arrived);
-    } else if (piece.type == kI1) {
-      emitExtension(to, arrived, 1, 32, Extension::Zero);  // No ABI promises all the upper bits.
+    } else if (needsCleaning(piece)) {
+      emitExtension(to, arrived, piece.type.bits(), extendedBits(),
+                    piece.type == kI1 ? Extension::Zero : Extension::Sign);
     } else if (arrived != to) {
       emit(generic::kTie, 0, {to, arrived});
     }
@@ -159,9 +169,13 @@ void Selector::leaveArgumentsOnStack() {
   for (const Value value : function_.instructionsOf(kEntryBlock)) {
     if (!at(value).is(Opcode::Parameter)) break;
     const Piece& piece = placement_.arguments[at(value).immediate];
-    if (piece.place != Place::Stack) continue;
+    // Whatever is copied from here to a slot must fill that slot as a register would.
+    const bool isSignedWord = keepsWordsSigned_ && piece.type == kI32;
+    if (piece.place != Place::Stack || (isSignedWord && piece.extension != Extension::Sign))
+      continue;
     Virtual& argument = machine_.virtuals[registers_[value] = constant(piece.type, 0)];
-    argument.bytes = std::bit_ceil(std::max(piece.type.bytes(), 4U));
+    argument.bytes =
+        isSignedWord ? convention_.wordBytes : std::bit_ceil(std::max(piece.type.bytes(), 4U));
     argument.isLoaded = true;
     argument.reference = kIncomingSlot;
     argument.bits = piece.stackOffset;
@@ -183,7 +197,7 @@ void Selector::selectEntry() {
   if (hasVaStart_) {
     PerClass<std::vector<VirtualId>> unnamed;
     for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
-      if (kind == RegisterClass::Float && convention_.variadicsUseSoftFloat) continue;
+      if (kind == RegisterClass::Float && convention_.softFloats != SoftFloats::None) continue;
       const auto& all = convention_.arguments[kind];
       for (size_t i = placement_.registersTaken[kind]; i < all.size(); ++i) {
         unnamed[kind].push_back(kind == RegisterClass::Float ? temporary(kF128) : temporary());
@@ -193,6 +207,25 @@ void Selector::selectEntry() {
     saveVariadicRegisters(unnamed);
   }
   finishReceiving(placement_.arguments, receivedValues_);
+}
+
+int32_t Selector::unnamedRegisterBytes() const {
+  const size_t count = convention_.arguments.general.size() - placement_.registersTaken.general;
+  return static_cast<int32_t>(count * convention_.wordBytes);
+}
+
+void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
+  machine_.argumentSaveBytes = unnamedRegisterBytes();
+  Memory place{.reference = kIncomingSlot, .offset = -unnamedRegisterBytes()};
+  for (const VirtualId argument : unnamed.general) {
+    emit(generic::kStoreSlot, convention_.wordBytes, {argument}, place);
+    place.offset += static_cast<int32_t>(convention_.wordBytes);
+  }
+}
+
+VirtualId Selector::firstUnnamedArgument() {
+  return addressOf(kIncomingSlot,
+                   static_cast<int32_t>(placement_.stackBytes) - unnamedRegisterBytes());
 }
 
 void Selector::selectReturnAddress(Value value) {
@@ -208,6 +241,14 @@ void Selector::selectReturnAddress(Value value) {
 
 void Selector::markAsCall() {
   noteCall(*input_.target.convention(ConventionName::Platform), RegisterSet());
+}
+
+void Selector::callTlsGetAddress(VirtualId address, VirtualId entry) {
+  const Convention& platform = *input_.target.convention(ConventionName::Platform);
+  emitCall({.callee = function_.module->runtimeSymbol("__tls_get_addr")});
+  markAsCall();
+  addFixedUse(entry, platform.arguments.general[0]);
+  addFixedDef(address, platform.results.general[0]);
 }
 
 void Selector::noteCall(const Convention& callee, RegisterSet results) {

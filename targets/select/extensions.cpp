@@ -2,6 +2,7 @@
 // makes free.
 #include <algorithm>
 
+#include "tenon/ir/analysis/known_bits.h"
 #include "tenon/targets/select/selector.h"
 
 namespace tenon {
@@ -19,6 +20,14 @@ bool Selector::clearsUpperHalf(const Instruction& instruction) const {
 }
 
 unsigned Selector::significantBits(Value value, unsigned depth) const {
+  if (!keepsWordsSigned_ || at(value).type != kI32) return bitsComputed(value, depth);
+  const unsigned bits = at(value).is(Opcode::Phi) || at(value).is(Opcode::Truncate)
+                            ? bitsComputed(value, depth)
+                            : std::bit_width(possibleBits(function_, value, depth));
+  return bits < 32 ? bits : kUnknown;
+}
+
+unsigned Selector::bitsComputed(Value value, unsigned depth) const {
   const Instruction& instruction = at(value);
   const unsigned width = instruction.type.bits();
   if (width == 1) return 1;
@@ -50,11 +59,24 @@ unsigned Selector::significantBits(Value value, unsigned depth) const {
   return isWhole ? width : kUnknown;
 }
 
+bool Selector::isSignedWord(Value value, unsigned depth) const {
+  const Instruction& instruction = at(value);
+  if (const auto known = constantOf(value)) return fitsSigned(*known, 32);
+  if (instruction.is(Opcode::SignExtend) || constantOperand(value, Opcode::AShr) >= 32U)
+    return true;
+  if (!instruction.is(Opcode::Phi)) return possibleBits(function_, value) <= INT32_MAX;
+  const auto inputs = function_.operands(value);
+  return depth > 1 && inputs.size() <= kWidestPhiSearched &&
+         std::ranges::all_of(inputs, [&](Value input) { return isSignedWord(input, depth - 1); });
+}
+
 bool Selector::isExtended(Value value, Extension extension, unsigned toBits) const {
   const Instruction& instruction = at(value);
   const unsigned width = instruction.type.bits();
   if (width >= toBits) return true;
-  if (toBits <= 32 && width > 1) {
+  if (width == 32 && keepsWordsSigned_) {
+    if (extension == Extension::Sign) return true;
+  } else if (toBits <= extendedBits() && width > 1) {
     if (instruction.is(Opcode::SignExtend) && extension == Extension::Sign) return true;
     if (instruction.is(Opcode::Parameter)) {
       const Piece& piece = placement_.arguments[instruction.immediate];
@@ -72,12 +94,14 @@ Value Selector::skipFreeConversions(Value value) const {
     const Value operand = instruction.operands[0];
     switch (instruction.opcode) {
       case Opcode::Truncate:
+        if (width == 32 && keepsWordsSigned_ && !isSignedWord(operand, kSearchDepth)) break;
         if (width > 1 || significantBits(operand, kSearchDepth) <= 1) continue;
         break;
       case Opcode::ZeroExtend:
         if (isExtended(operand, Extension::Zero, kUnknown)) continue;
         break;
       case Opcode::SignExtend:
+        if (keepsWordsSigned_ && isExtended(operand, Extension::Sign, kUnknown)) continue;
         // Sign-extending to 32 bits promises clearsUpperHalf() as well.
         if (significantBits(operand, kSearchDepth) < at(operand).type.bits()) continue;
         break;
@@ -89,10 +113,41 @@ Value Selector::skipFreeConversions(Value value) const {
 
 VirtualId Selector::useExtended(Value value, Extension extension, unsigned toBits) {
   if (extension == Extension::None || isExtended(value, extension, toBits)) return use(value);
-  if (const auto known = constantOf(value)) return constant(Type::integer(toBits), *known);
+  if (const auto known = comparedConstant(value, extension))
+    return constant(Type::integer(toBits), *known);
   const VirtualId extended = temporary();
   emitExtension(extended, use(value), at(value).type.bits(), toBits, extension);
   return extended;
+}
+
+/// Whether `compare` asks if x - k is small, where x is narrow and zero-extended. If x is below k,
+/// the difference is then large whether it wraps at x's width or at the register's.
+bool Selector::isNarrowRangeCheck(const Instruction& compare) const {
+  // Every target takes so small a k as an immediate, and not as a zero-extended constant.
+  constexpr int64_t kLargestStart = 2048;
+  const Instruction& left = at(compare.operands[0]);
+  const Instruction& limit = at(compare.operands[1]);
+  if (!left.is(Opcode::Add) || !limit.is(Opcode::Constant) || isSigned(compare.condition())) {
+    return false;
+  }
+  const int64_t start = -constantOf(left.operands[1]).value_or(0);
+  return start > 0 && start <= kLargestStart && limit.signedValue() >= 0 &&
+         start + limit.bits() <= lowMask(left.type.bits()) &&
+         isExtended(left.operands[0], Extension::Zero, 32);
+}
+
+/// Extending both sides by their signs keeps their unsigned order too.
+Extension Selector::extensionToCompare(const Instruction& compare) const {
+  const Value left = compare.operands[0];
+  if (at(left).type.bits() >= 32 || isNarrowRangeCheck(compare)) return Extension::None;
+  const bool suitsSign =
+      !isExtended(left, Extension::Zero, 32) && isExtended(left, Extension::Sign, 32);
+  return isSigned(compare.condition()) || suitsSign ? Extension::Sign : Extension::Zero;
+}
+
+std::optional<int64_t> Selector::comparedConstant(Value value, Extension extension) const {
+  const auto known = constantOf(value);
+  return known && extension == Extension::Zero ? static_cast<int64_t>(at(value).bits()) : known;
 }
 
 void Selector::selectExtension(Value value) {

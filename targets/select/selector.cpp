@@ -138,7 +138,8 @@ void Selector::selectShared(Value value) {
     case Opcode::Opaque:
       if (isDemanded(value)) emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
       return;
-    case Opcode::Truncate:  // Any other than to an i1 is free.
+    case Opcode::Truncate:
+      if (instruction.type != kI1) break;
       return emitExtension(def(value), use(instruction.operands[0]), 1, 32, Extension::Zero);
     case Opcode::OutgoingAddress:
       emit(generic::kTie, 0, {def(value), addressOf(kOutgoingSlot, instruction.immediate)});
@@ -171,6 +172,42 @@ bool Selector::bindsLocally(SymbolId symbol) const {
   return tenon::bindsLocally(function_.module->symbols[symbol], input_.isPositionIndependent);
 }
 
+ThreadModel Selector::threadModelOf(SymbolId variable) const {
+  if (input_.isPositionIndependent) return ThreadModel::Dynamic;
+  return bindsLocally(variable) ? ThreadModel::LocalExec : ThreadModel::InitialExec;
+}
+
+bool Selector::hoistsConstants() const {
+  constexpr float kLeastShareOfTurns = 0.25F;
+  const ControlFlow& flow = input_.flow;
+  const BlockId block = at(current_).block;
+  const LoopId loop = flow.loops.loopOf(block);
+  return loop &&
+         flow.frequencies[block] >= kLeastShareOfTurns * flow.frequencies[flow.loops[loop].header];
+}
+
+FusedMultiply Selector::matchFusedMultiply(Value value) const {
+  auto [left, right, addend] = at(value).operands;
+  const auto stripNegation = [&](Value& operand) {
+    if (!at(operand).is(Opcode::FNeg) || isDemanded(operand)) return false;
+    operand = at(operand).operands[0];
+    return true;
+  };
+  const bool negatesProduct = stripNegation(left) != stripNegation(right);
+  const bool negatesAddend = stripNegation(addend);
+  return {left, right, addend, negatesProduct, negatesAddend};
+}
+
+void Selector::selectStackAllocate(Value value, MachineOpcode growStack) {
+  emit(growStack, convention_.wordBytes, {use(at(value).operands[0])});
+  emit(generic::kMaterialize, convention_.wordBytes, {def(value)}, {.reference = kDynamicSlot});
+}
+
+Error Selector::noInstructionFor(Value value) const {
+  return function_.error(std::string(input_.target.platform.name) + " has no instruction for '" +
+                         std::string(infoOf(at(value).opcode).text) + "'");
+}
+
 VirtualId Selector::use(Value value) {
   if (registers_[value]) return registers_[value];
   const Value source = skipFreeConversions(value);
@@ -195,7 +232,9 @@ VirtualId Selector::constant(Type type, uint64_t bits) {
   Virtual& value = machine_.virtuals[id];
   value.isConstant = true;
   value.isDefined = false;
-  value.bits = static_cast<int64_t>(bits & lowMask(type.bits()));
+  value.bits = keepsWordsSigned_ && type == kI32
+                   ? signExtend(bits, 32)
+                   : static_cast<int64_t>(bits & lowMask(type.bits()));
   return id;
 }
 

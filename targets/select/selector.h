@@ -11,7 +11,8 @@
 // What a general register holds above its value's width is unknown, with these exceptions, which
 // every target keeps: an i1 is 0 or 1; a constant, a selected Load and a ZeroExtend are
 // zero-extended to the whole register; a SignExtend fills at least 32 bits; and And or LShr by a
-// constant on i8 or i16 gives a zero-extended result.
+// constant on i8 or i16 gives a zero-extended result. A target that `keepsWordsSigned` holds
+// every i32, constants and loads too, with its sign extended instead.
 #pragma once
 
 #include <initializer_list>
@@ -65,6 +66,19 @@ struct CallSite {
   Value targetLoad;
 };
 
+/// An FMulAdd, with the negations of its operands taken in.
+struct FusedMultiply {
+  Value left;
+  Value right;
+  Value addend;
+  bool negatesProduct;
+  bool negatesAddend;
+};
+
+/// How a thread-local variable is found: at an offset that the linker knows, at one that the GOT
+/// holds, or by asking at run time.
+enum class ThreadModel : uint8_t { LocalExec, InitialExec, Dynamic };
+
 class Selector {
  public:
   Selector(const SelectionInput& input, const ShapeTable& shapes);
@@ -75,8 +89,9 @@ class Selector {
   // What a target supplies.
 
   /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
-  /// Result, Return, Jump, Unreachable, Opaque, Truncate, OutgoingAddress or ReturnAddress. For an
-  /// extension that it has no better code for, it calls selectExtension().
+  /// Result, Return, Jump, Unreachable, Opaque, OutgoingAddress or ReturnAddress; nor a Truncate,
+  /// but for one to i32 where words are kept signed. For an extension that it has no better code
+  /// for, it calls selectExtension().
   virtual void select(Value value) = 0;
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
@@ -86,8 +101,9 @@ class Selector {
   virtual void emitCall(const CallSite& site) = 0;
   virtual void emitReturn() = 0;
   /// Stores the argument registers that the fixed parameters left, for VaStart to find. Called
-  /// after the body is selected, and only if the body has a VaStart.
-  virtual void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) = 0;
+  /// after the body is selected, and only if the body has a VaStart. By default the general ones go
+  /// just below the stack arguments, for a va_list that is only firstUnnamedArgument().
+  virtual void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed);
   /// Whether the code for this i32 instruction clears the upper half of a 64-bit register.
   virtual bool clearsUpperHalf(const Instruction& instruction) const;
   /// Whether a call can take its target straight from memory.
@@ -109,6 +125,11 @@ class Selector {
     return at(value).signedValue();
   }
   bool isConstant(Value value, int64_t expected) const { return constantOf(value) == expected; }
+  /// The second operand of `value`, zero-extended, if that is a constant and `value` an `opcode`.
+  std::optional<uint64_t> constantOperand(Value value, Opcode opcode) const {
+    if (!at(value).is(opcode) || !constantOf(at(value).operands[1])) return std::nullopt;
+    return at(at(value).operands[1]).bits();
+  }
   bool isInThisBlock(Value value) const { return at(value).block == at(current_).block; }
   /// Whether `value` is an `opcode` in this block with no other user, and so worth folding.
   bool isFoldable(Value value, Opcode opcode) const {
@@ -119,10 +140,20 @@ class Selector {
   uint32_t useCount(Value value) const { return input_.uses[value]; }
   /// Whether something has asked for the register of `value` so far.
   bool isDemanded(Value value) const { return static_cast<bool>(registers_[value]); }
+  /// Whether doing the work of `value` as part of its user, at no cost, may save computing it.
+  bool isAbsorbable(Value value) const { return isInThisBlock(value) && !isDemanded(value); }
+  /// Whether a constant that the current instruction needs will be made outside a loop around it.
+  bool hoistsConstants() const;
   /// Whether the register of `value` is known to hold zeros, or copies of the sign, from the
   /// value's own width up to bit `toBits`.
   bool isExtended(Value value, Extension extension, unsigned toBits) const;
+  /// What both operands of `compare` need before all 32 bits of their registers are compared.
+  Extension extensionToCompare(const Instruction& compare) const;
+  /// The value of an integer Constant, once it is so extended.
+  std::optional<int64_t> comparedConstant(Value value, Extension extension) const;
+  FusedMultiply matchFusedMultiply(Value value) const;
   bool bindsLocally(SymbolId symbol) const;
+  ThreadModel threadModelOf(SymbolId variable) const;
   /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
   /// n set for its shift n. A symbol becomes the reference only if it binds locally and there is no
   /// index. The target puts back together whatever it cannot encode.
@@ -161,7 +192,12 @@ class Selector {
   void addFixedDef(VirtualId value, Register reg);
   /// Makes the instruction just emitted a call of the platform's convention, as for __tls_get_addr.
   void markAsCall();
+  void callTlsGetAddress(VirtualId address, VirtualId entry);
   void selectExtension(Value value);
+  /// `growStack` lowers the stack pointer by its one operand.
+  void selectStackAllocate(Value value, MachineOpcode growStack);
+  VirtualId firstUnnamedArgument();
+  Error noInstructionFor(Value value) const;
   /// The table for the JumpTable that is being selected.
   TableId addJumpTable();
   /// Says that a later instruction's code does the whole job of `value`, effect and all.
@@ -189,7 +225,14 @@ class Selector {
   // extensions.cpp
   /// From this bit up, the register of `value` is known to hold zeros.
   unsigned significantBits(Value value, unsigned depth) const;
+  /// The same, were a 32-bit result zero-extended.
+  unsigned bitsComputed(Value value, unsigned depth) const;
+  /// Whether the i64 `value` is its own low half, with the sign extended.
+  bool isSignedWord(Value value, unsigned depth) const;
+  bool isNarrowRangeCheck(const Instruction& compare) const;
   Value skipFreeConversions(Value value) const;
+  /// How much of a register an extended argument or result fills.
+  unsigned extendedBits() const { return keepsWordsSigned_ ? 64 : 32; }
 
   // calls.cpp
   void leaveArgumentsOnStack();
@@ -206,7 +249,12 @@ class Selector {
   void finishReceiving(std::span<const Piece> pieces, std::span<const Value> values);
   void addPendingOperands();
 
+  /// Whether what lies above the piece in its register breaks this file's rules for its type.
+  bool needsCleaning(const Piece& piece) const;
+  int32_t unnamedRegisterBytes() const;
+
   const ShapeTable& shapes_;
+  const bool keepsWordsSigned_ = input_.target.keepsWordsSigned;
   Value current_;
   IdVector<Value, VirtualId> registers_;
   IdVector<Value, Flag> isCovered_;

@@ -7,6 +7,10 @@
 
 #include "tenon/ir/machine/function.h"
 
+// A target lists its instructions once, as X(opcode, ...). These make its enum and its names.
+#define TENON_OPCODE_OF_ROW(opcode, ...) opcode,
+#define TENON_NAME_OF_ROW(opcode, ...) #opcode,
+
 namespace tenon {
 
 struct Shape {

@@ -42,9 +42,7 @@ void materializeFloat(Operation operation, CodeList& out) {
 void materializeAddress(Operation operation, CodeList& out) {
   const Register to = operation.registers[0];
   operation.traits |= kMemory;
-  if (operation.reference.is(Reference::Kind::Symbol) &&
-      !bindsLocally(out.function->source->module->symbols[operation.reference.symbol()],
-                    out.isPositionIndependent)) {
+  if (out.needsGot(operation.reference)) {
     addAs(op::LoadGot, operation, out).offset = 0;
     if (operation.offset == 0) return;
     operation.reference = {};

@@ -192,9 +192,7 @@ struct Row {
 namespace op {
 enum : MachineOpcode {
   kBeforeFirst = generic::kFirstTargetOpcode - 1,
-#define TENON_NAME(name, ...) name,
-  TENON_X86_64_INSTRUCTIONS(TENON_NAME)
-#undef TENON_NAME
+  TENON_X86_64_INSTRUCTIONS(TENON_OPCODE_OF_ROW)
 };
 }  // namespace op
 

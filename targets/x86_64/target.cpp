@@ -101,6 +101,12 @@ class X86Target final : public Target {
               .returnAddressColumn = 16,
               .commentPrefix = "#"};
     registers = registerFile();
+    opcodeNames = {TENON_X86_64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+    offer(ConventionName::Platform, systemV());
+    offer(ConventionName::Win64, win64());
+    offer(ConventionName::PreserveMost, preserveMost());
+    offer(ConventionName::PreserveAll, preserveAll());
+    offer(ConventionName::PreserveNone, preserveNone());
     widestCopy = kF128;
     hasScaledIndex = hasIndexWithOffset = true;
     generalRegisters = 15;
@@ -145,28 +151,12 @@ class X86Target final : public Target {
     }
   }
 
-  const Convention* convention(ConventionName name) const override {
-    switch (name) {
-      case ConventionName::Platform: return &systemV_;
-      case ConventionName::Win64: return &win64_;
-      case ConventionName::PreserveMost: return &preserveMost_;
-      case ConventionName::PreserveAll: return &preserveAll_;
-      case ConventionName::PreserveNone: return &preserveNone_;
-      default: return nullptr;
-    }
-  }
   MachineFunction select(const SelectionInput& input) const override {
     return Selector(input).run();
   }
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override {
     return std::make_unique<Frame>(function, convention);
-  }
-  std::string_view nameOf(MachineOpcode opcode) const override {
-#define TENON_NAME(name, ...) #name,
-    static constexpr std::array kNames{TENON_X86_64_INSTRUCTIONS(TENON_NAME)};
-#undef TENON_NAME
-    return kNames[opcode - generic::kFirstTargetOpcode];
   }
   void invertBranch(Operation& branch) const override {
     branch.modifier = modifierOf(negated(conditionOf(branch)));
@@ -188,13 +178,6 @@ class X86Target final : public Target {
     x86_64::print(operation, out);
   }
   const Counters* counters() const override { return &x86_64::counters(); }
-
- private:
-  Convention systemV_ = systemV();
-  Convention win64_ = win64();
-  Convention preserveMost_ = preserveMost();
-  Convention preserveAll_ = preserveAll();
-  Convention preserveNone_ = preserveNone();
 };
 
 }  // namespace

@@ -93,9 +93,14 @@ class Conventions : public WorkspaceForTarget {
 };
 TENON_FOR_EACH_TARGET(Conventions);
 
+bool hasClangsConventions(const std::string& target) {
+  return target == "x86_64" || target == "aarch64";
+}
+
 TEST_P(Conventions, PrintAsFilesThatReadBackTheSame) {
   Words names{"platform", "caller-save", "callee-save", "split:3"};
-  if (GetParam() != "arm") names = names + Words{"preserve-most", "preserve-all", "preserve-none"};
+  if (hasClangsConventions(GetParam()))
+    names = names + Words{"preserve-most", "preserve-all", "preserve-none"};
   if (GetParam() == "x86_64")
     names = names + Words{"win64", kSources + "/examples/lua_hybrid.toml"};
   for (const std::string& name : names) {
@@ -143,9 +148,9 @@ TEST_P(Conventions, KeepTheBoundaryWithLibc) {
 }
 
 TEST_P(Conventions, ThatClangNamesAgreeWithItsCodeOrAreRefused) {
-  if (GetParam() == "arm") {
+  if (!hasClangsConventions(GetParam())) {
     write("most.ll", "define preserve_mostcc void @f() {\n  ret void\n}\n");
-    EXPECT_THAT(tenon({"compile", "--target", "arm", "most.ll"}).errors,
+    EXPECT_THAT(tenon({"compile", "--target", GetParam(), "most.ll"}).errors,
                 HasSubstr("not supported"));
     return;
   }
@@ -190,12 +195,12 @@ TEST_P(Conventions, SimpleSavesSurroundEveryCall) {
 }
 
 constexpr const char* kRarePath = R"(
-  volatile int v[8];
+  volatile int v[10];
   APART int g(void) { return v[0]; }
   int f(void) {
     if (__builtin_expect(g(), 0)) {
-      int a = v[1], b = v[2], c = v[3], d = v[4], e = v[5], f = v[6], h = v[7];
-      v[7] = a, v[6] = b, v[5] = c, v[4] = d, v[3] = e, v[2] = f, v[1] = h;
+      int a = v[1], b = v[2], c = v[3], d = v[4], e = v[5], f = v[6], h = v[7], i = v[8], j = v[9];
+      v[9] = i, v[8] = j, v[7] = a, v[6] = b, v[5] = c, v[4] = d, v[3] = e, v[2] = f, v[1] = h;
     }
     return 0;
   })";

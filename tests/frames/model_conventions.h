@@ -1,4 +1,4 @@
-// The three platform ABIs as the documents state them, with registers numbered in argument order.
+// The platform ABIs as the documents state them, with registers numbered in argument order.
 #pragma once
 
 #include "tenon/frames/convention.h"
@@ -38,7 +38,15 @@ inline Convention aapcs32Model() {
           .wordBytes = 4,
           .stackAlignment = 8,
           .packsFloatHalves = true,
-          .variadicsUseSoftFloat = true};
+          .softFloats = SoftFloats::OfVariadicFunctions};
+}
+
+inline Convention lp64dModel() {
+  return {.name = "Lp64d",
+          .arguments = firstRegisters(8, 8),
+          .results = firstRegisters(2, 2),
+          .composites = CompositeRule::Lp64d,
+          .softFloats = SoftFloats::Unnamed};
 }
 
 }  // namespace tenon::test

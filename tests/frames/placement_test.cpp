@@ -32,6 +32,9 @@ struct Quad { f128 }
 struct Big { [6 x i64] }
 struct Straddling packed { i32, i64 }
 struct Gapped { f32, f32 align 8 }
+struct FloatAndByte { i8, [1 x f32] }
+struct DoubleAndPointer { f64, ptr }
+union LoneFloat { f32 }
 union FloatOrFloats { f32, [2 x f32] }
 union DoubleOrLong { f64, i64 }
 union ExtendedOrDouble { f80, f64 }
@@ -231,6 +234,37 @@ TEST(Aapcs32, UsesGeneralRegistersForTheFloatsOfVariadicFunctions) {
 TEST(Aapcs32, ReturnsOnlyAStructOfOneWordInARegister) {
   EXPECT_EQ(aapcs32("() -> Rgb"), "-> r0");
   EXPECT_EQ(aapcs32("(i64) -> Ints"), "!r0 r2:r3");
+}
+
+std::string lp64d(std::string_view signature) { return placed(lp64dModel(), signature); }
+
+TEST(Lp64d, GivesOneOrTwoFieldsRegistersOfTheirOwnClasses) {
+  EXPECT_EQ(lp64d("(Mixed, Doubles, FloatAndByte, Gapped) -> Mixed"),
+            "f0:r0 f1:f2 r1:f3 f4:f5 -> f0:r0");
+  EXPECT_EQ(lp64d("(IntAndFloat, LoneFloat, DoubleAndPointer, Quad, Empty)"),
+            "r0:r1 r2 r3:r4 r5:r6");
+}
+
+TEST(Lp64d, PassesAFloatThatFindsNoRegisterAsAnInteger) {
+  EXPECT_EQ(lp64d("(Doubles, Doubles, Doubles, f64, Doubles, f32, f32, f128)"),
+            "f0:f1 f2:f3 f4:f5 f6 r0:r1 f7 r2 r3:r4");
+}
+
+TEST(Lp64d, SplitsTwoWordsBetweenTheLastRegisterAndTheStack) {
+  EXPECT_EQ(lp64d("(i8, i128, Longs, Longs, i128, i128)"), "r0 r1:r2 r3:r4 r5:r6 r7:[0] [16]:[24]");
+  EXPECT_EQ(lp64d("(i8, Longs, Longs, Longs, Ints, Mixed)"),
+            "r0 r1:r2 r3:r4 r5:r6 r7:[0+4] [8+16]");
+}
+
+TEST(Lp64d, PassesWhatIsLargerThanTwoWordsByAddress) {
+  EXPECT_EQ(lp64d("(Big, i256, ptr copy size 8) -> Big"), "!r0 &r1 &r2 &r3");
+}
+
+TEST(Lp64d, PassesUnnamedFloatsAsIntegersAndAlignsUnnamedPairs) {
+  const std::array<Parameter, 4> parameters{{{kF64}, {kF64}, {kF128}, {kF64}}};
+  Placement placement;
+  place({parameters, {}, 1}, lp64dModel(), Module(64), placement);
+  EXPECT_EQ(describe(placement.arguments), "f0 r0 r2:r3 r4");
 }
 
 TEST(Placement, ExtendsABoolEvenIfTheSignatureDoesNotAsk) {

@@ -65,7 +65,8 @@ Function split(Snippet& snippet, std::string_view name, const Convention& conven
 
 /// `text` defines `@callee` and `@caller(%p: ptr)`, which must do the same to the bytes at %p.
 void expectSameMemory(const std::string& text) {
-  for (const Convention& convention : {systemVModel(), aapcs64Model(), aapcs32Model()}) {
+  for (const Convention& convention :
+       {systemVModel(), aapcs64Model(), aapcs32Model(), lp64dModel()}) {
     Snippet snippet(std::string(kStructs) + text, 8 * convention.wordBytes);
     Interpreter interpreter(snippet.module);
     const auto run = [&] {

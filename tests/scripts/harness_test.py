@@ -102,7 +102,8 @@ class Counting(unittest.TestCase):
     def test_counts_each_executed_instruction_once(self) -> None:
         loops = {"x86_64": "mov $100, %eax; 1: dec %eax; jne 1b; ret",
                  "aarch64": "mov w0, 100; 1: subs w0, w0, 1; b.ne 1b; ret",
-                 "arm": "mov r0, #100; 1: subs r0, r0, #1; bne 1b; bx lr"}
+                 "arm": "mov r0, #100; 1: subs r0, r0, #1; bne 1b; bx lr",
+                 "riscv64": "li a0, 100; 1: addi a0, a0, -1; bnez a0, 1b; ret"}
         for name, loop in loops.items():
             with self.subTest(name):
                 counts = self.count_loop(toolchain.TARGETS[name], loop)

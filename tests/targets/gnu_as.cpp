@@ -70,6 +70,11 @@ std::string describeEncoding(const Target& target, const Module& module, const O
 
   std::string words = describeBytes(std::string(bytes.begin(), bytes.begin() + encoding.size()));
   for (const CodeRelocation& relocation : relocations) {
+    if (!relocation.target) {
+      words += describeRelocation(relocation.offset, relocation.type, ".",
+                                  int64_t{relocation.offset} + relocation.addend);
+      continue;
+    }
     std::string name;
     AssemblyText(module, number, name).name(relocation.target);
     words += describeRelocation(relocation.offset, relocation.type, name,
@@ -112,8 +117,12 @@ std::vector<std::string> describeObject(const std::string& object, size_t count)
           read(typename Elf::Relocation{}, section.sh_offset + at, section.sh_entsize);
       const size_t symbolOffset = (entry.r_info >> Elf::kTypeBits) * symbols.sh_entsize;
       const auto symbol = read(typename Elf::Symbol{}, symbols.sh_offset + symbolOffset);
+      const std::string target = stringAt(symbols.sh_link, symbol.st_name);
+      const bool isHere = symbol.st_shndx == section.sh_info;
+      // On RISC-V a branch to a label keeps a relocation, for a linker that shortens code.
+      if (isHere && target.find('_') != std::string::npos) continue;
       words += describeRelocation(entry.r_offset, entry.r_info & lowMask(Elf::kTypeBits),
-                                  stringAt(symbols.sh_link, symbol.st_name), entry.r_addend);
+                                  isHere ? "." : target, isHere ? symbol.st_value : entry.r_addend);
     }
   }
   return descriptions;

@@ -22,7 +22,9 @@ RUN_CPU_SECONDS = 10
 
 
 def batch_source(numbers: range, target: Target, is_win64: bool) -> str:
-    functions = [SignatureWriter(each, target.pointer_bits, is_win64).text() for each in numbers]
+    has_halves = target.name != "riscv64"  # There gcc 12 has no _Float16.
+    functions = [SignatureWriter(each, target.pointer_bits, is_win64, has_halves).text()
+                 for each in numbers]
     table = [f"  {{{number}, OUR(caller{number})}}," for number in numbers]
     return "\n".join(['#include "signatures.h"\n', *functions,
                       "const struct Signature OUR(signatures)[] = {", *table, "  {0, 0}};\n"])

@@ -71,6 +71,7 @@ class Counting : public OnTarget {
     return functionOf(counts, name).totals;
   }
   static bool hasLinkRegister() { return static_cast<bool>(target().registers.linkRegister); }
+  static bool isRiscV() { return target().platform.name == "riscv64"; }
   static const Convention& platform() { return *target().convention(ConventionName::Platform); }
 
   /// Runs the uncounted program one instruction at a time, and counts those in section "counted".
@@ -90,7 +91,7 @@ class Counting : public OnTarget {
 };
 
 constexpr const char* kKeepsArgument = R"(
-function @f(%x: i32) -> i32 {
+function @f(%x: i32 signext) -> i32 {
   call @use(1)
   call @use(%x)
   call @use(%x)
@@ -122,7 +123,9 @@ TEST_P(Counting, ALeafCostsOnlyItsReturn) {
                     .callFreeActivations = 3,
                     .activations = 3,
                     .maxStackBytes = hasLinkRegister() ? 0U : 8U,
-                    .codeBytes = hasLinkRegister() ? 4U : 1U};
+                    .codeBytes = isRiscV()           ? 2U
+                                 : hasLinkRegister() ? 4U
+                                                     : 1U};
   EXPECT_TRUE(totalsOf(counts, "f") == leaf);
   EXPECT_EQ(counts.totals.calls, 3);
   EXPECT_EQ(counts.totals.activations, 4);
@@ -137,8 +140,8 @@ TEST_P(Counting, APreservedRegisterIsSavedOnceForEachActivation) {
   EXPECT_EQ(f.moves, 3 * 5);  // Into that register, to three calls, and to the result.
   EXPECT_EQ(f.returnAddress, hasLinkRegister() ? 3 * 2 : 3 * 5);
   EXPECT_EQ(f.frameTraffic, 6 + f.returnAddress);
-  // One instruction moves both that register and the link register.
-  EXPECT_EQ(f.frameInstructions, hasLinkRegister() ? 3 * 2 : f.frameTraffic);
+  // On AArch64 and ARM, one instruction moves both that register and the link register.
+  EXPECT_EQ(f.frameInstructions, hasLinkRegister() && !isRiscV() ? 3 * 2 : f.frameTraffic);
 }
 
 TEST_P(Counting, CallerSavesBelongToTheirCallSites) {

@@ -49,15 +49,12 @@ class ToyTarget final : public Target {
   }
 
   bool supports(const Instruction&, Type) const override { return false; }
-  const Convention* convention(ConventionName) const override { return nullptr; }
   MachineFunction select(const SelectionInput&) const override { return {}; }
   std::unique_ptr<Frame> makeFrame(const MachineFunction&, const Convention&) const override {
     return nullptr;
   }
-  std::string_view nameOf(MachineOpcode /*opcode*/) const override { return "toy"; }
   void invertBranch(Operation&) const override {}
   void expand(const Operation&, CodeList&) const override {}
-  void improve(CodeList&) const override {}
 
   mutable size_t reachQueries = 0;
 };

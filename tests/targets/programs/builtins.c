@@ -86,6 +86,8 @@ static NOINLINE void emptyAssembly(void) {
   double real = source * 0.5;
 #ifdef __x86_64__
   __asm__("" : "+x"(real), "+a"(tied) : : "rbx");
+#elif defined __riscv
+  __asm__("" : "+f"(real));
 #else
   __asm__("" : "+w"(real));
 #endif

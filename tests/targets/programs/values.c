@@ -32,7 +32,11 @@ typedef union { double real; long long whole; } Either;
   X(OverAligned, ((OverAligned){7}), v.word == 7)                             \
   X(Either, ((Either){2.5}), v.real == 2.5)
 #ifdef __SIZEOF_INT128__
+#ifdef __riscv /* Where gcc 12 has no _Float16. */
+typedef struct { float low; signed char high; } Halves;
+#else
 typedef struct { _Float16 low, high; } Halves;
+#endif
 #define EACH_KIND(X)                                                          \
   EVERYWHERE(X)                                                               \
   X(__int128_t, (__int128)3 << 64 | 4, v >> 64 == 3 && (long)v == 4)          \

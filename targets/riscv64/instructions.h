@@ -1,0 +1,193 @@
+// The RV64GC instructions that Tenon uses, in one table.
+//
+// An instruction's registers fill the fields rd, rs1, rs2 and rs3 in that order; one with no result
+// starts at rs1. Compressed instructions have no rows: the encoder chooses them, as GNU as does.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "tenon/targets/riscv64/registers.h"
+#include "tenon/targets/select/shape.h"
+
+namespace tenon::riscv64 {
+
+/// How an instruction is encoded and printed, and so what its fields mean.
+enum class Format : uint8_t {
+  Registers,  ///< Nothing but registers, if any.
+  Sign,       ///< Its one source is both rs1 and rs2.
+  Rounded,    ///< By a RoundingMode (modifier).
+  Immediate,  ///< `immediate`; or the low part of a thread-local `reference`'s offset.
+  Upper,      ///< The 20 bits in `immediate`; or the high part of such an offset.
+  Load,       ///< From base + offset. With a reference, an auipc into `base` comes first.
+  Store,      ///< Likewise.
+  Atomic,     ///< At `base`, with kAcquire and kRelease (modifier).
+  Relative,   ///< An auipc, then this instruction: together they reach the `reference`.
+  Branch,     ///< On a Cond (modifier), with a Reach (scale).
+  Jump,       ///< With a Reach (scale).
+  Pseudo,     ///< Only expand() knows it.
+};
+
+/// What an instruction's `width` chooses, and the letter that then replaces the ? in its mnemonic.
+enum class Sizing : uint8_t {
+  None,
+  Word,   ///< 4 gives the w form, which reads 32 bits and extends its result's sign.
+  Float,  ///< s or d.
+  Bytes,  ///< b, h, w or d.
+};
+
+// X(opcode, mnemonic, format, sizing, bits, the Shape's arguments)
+// clang-format off
+#define TENON_RISCV64_INSTRUCTIONS(X) \
+  X(kAdd,     "add?",      Registers, Word,  0x00000033, "duu") \
+  X(kSub,     "sub?",      Registers, Word,  0x40000033, "duu") \
+  X(kSll,     "sll?",      Registers, Word,  0x00001033, "duu") \
+  X(kSrl,     "srl?",      Registers, Word,  0x00005033, "duu") \
+  X(kSra,     "sra?",      Registers, Word,  0x40005033, "duu") \
+  X(kAnd,     "and",       Registers, None,  0x00007033, "duu") \
+  X(kOr,      "or",        Registers, None,  0x00006033, "duu") \
+  X(kXor,     "xor",       Registers, None,  0x00004033, "duu") \
+  X(kSlt,     "slt",       Registers, None,  0x00002033, "duu") \
+  X(kSltu,    "sltu",      Registers, None,  0x00003033, "duu") \
+  X(kAddi,    "addi?",     Immediate, Word,  0x00000013, "du") \
+  X(kSlli,    "slli?",     Immediate, Word,  0x00001013, "du") \
+  X(kSrli,    "srli?",     Immediate, Word,  0x00005013, "du") \
+  X(kSrai,    "srai?",     Immediate, Word,  0x40005013, "du") \
+  X(kAndi,    "andi",      Immediate, None,  0x00007013, "du") \
+  X(kOri,     "ori",       Immediate, None,  0x00006013, "du") \
+  X(kXori,    "xori",      Immediate, None,  0x00004013, "du") \
+  X(kSlti,    "slti",      Immediate, None,  0x00002013, "du") \
+  X(kSltiu,   "sltiu",     Immediate, None,  0x00003013, "du") \
+  X(kLi,      "li",        Immediate, None,  0x00000013, "d") \
+  X(kLui,     "lui",       Upper,     None,  0x00000037, "d") \
+  X(kMv,      "mv",        Registers, None,  0x00000013, "du") \
+  X(kSextW,   "sext.w",    Registers, None,  0x0000001B, "du") \
+  /* Multiplication and division. */ \
+  X(kMul,     "mul?",      Registers, Word,  0x02000033, "duu") \
+  X(kMulh,    "mulh",      Registers, None,  0x02001033, "duu") \
+  X(kMulhu,   "mulhu",     Registers, None,  0x02003033, "duu") \
+  X(kDiv,     "div?",      Registers, Word,  0x02004033, "duu") \
+  X(kDivu,    "divu?",     Registers, Word,  0x02005033, "duu") \
+  X(kRem,     "rem?",      Registers, Word,  0x02006033, "duu") \
+  X(kRemu,    "remu?",     Registers, Word,  0x02007033, "duu") \
+  /* Floating point. What can be inexact rounds by the current mode, unless it is Rounded. */ \
+  X(kFadd,    "fadd.?",    Registers, Float, 0x00007053, "duu") \
+  X(kFsub,    "fsub.?",    Registers, Float, 0x08007053, "duu") \
+  X(kFmul,    "fmul.?",    Registers, Float, 0x10007053, "duu") \
+  X(kFdiv,    "fdiv.?",    Registers, Float, 0x18007053, "duu") \
+  X(kFsqrt,   "fsqrt.?",   Registers, Float, 0x58007053, "du") \
+  X(kFmadd,   "fmadd.?",   Registers, Float, 0x00007043, "duuu") \
+  X(kFmsub,   "fmsub.?",   Registers, Float, 0x00007047, "duuu") \
+  X(kFnmsub,  "fnmsub.?",  Registers, Float, 0x0000704B, "duuu") \
+  X(kFnmadd,  "fnmadd.?",  Registers, Float, 0x0000704F, "duuu") \
+  X(kFsgnj,   "fsgnj.?",   Registers, Float, 0x20000053, "duu") \
+  X(kFmv,     "fmv.?",     Sign,      Float, 0x20000053, "du") \
+  X(kFneg,    "fneg.?",    Sign,      Float, 0x20001053, "du") \
+  X(kFabs,    "fabs.?",    Sign,      Float, 0x20002053, "du") \
+  X(kFeq,     "feq.?",     Registers, Float, 0xA0002053, "duu") \
+  X(kFlt,     "flt.?",     Registers, Float, 0xA0001053, "duu") \
+  X(kFle,     "fle.?",     Registers, Float, 0xA0000053, "duu") \
+  X(kToW,     "fcvt.w.?",  Rounded,   Float, 0xC0000053, "du") \
+  X(kToWu,    "fcvt.wu.?", Rounded,   Float, 0xC0100053, "du") \
+  X(kToL,     "fcvt.l.?",  Rounded,   Float, 0xC0200053, "du") \
+  X(kToLu,    "fcvt.lu.?", Rounded,   Float, 0xC0300053, "du") \
+  X(kFromL,   "fcvt.?.l",  Registers, Float, 0xD0207053, "du") \
+  X(kFromLu,  "fcvt.?.lu", Registers, Float, 0xD0307053, "du") \
+  X(kSFromWu, "fcvt.s.wu", Registers, None,  0xD0107053, "du") \
+  X(kDFromWu, "fcvt.d.wu", Registers, None,  0xD2100053, "du") \
+  X(kSFromD,  "fcvt.s.d",  Registers, None,  0x40107053, "du") \
+  X(kDFromS,  "fcvt.d.s",  Registers, None,  0x42000053, "du") \
+  X(kFmvXW,   "fmv.x.w",   Registers, None,  0xE0000053, "du") \
+  X(kFmvXD,   "fmv.x.d",   Registers, None,  0xE2000053, "du") \
+  X(kFmvWX,   "fmv.w.x",   Registers, None,  0xF0000053, "du") \
+  X(kFmvDX,   "fmv.d.x",   Registers, None,  0xF2000053, "du") \
+  /* Memory. */ \
+  X(kLoad,    "l?",        Load,      Bytes, 0x00000003, "d") \
+  X(kLoadU,   "l?u",       Load,      Bytes, 0x00004003, "d") \
+  X(kFload,   "fl?",       Load,      Bytes, 0x00000007, "d") \
+  X(kStore,   "s?",        Store,     Bytes, 0x00000023, "u") \
+  X(kFstore,  "fs?",       Store,     Bytes, 0x00000027, "u") \
+  X(kLr,      "lr.?",      Atomic,    Bytes, 0x1000002F, "d") \
+  X(kSc,      "sc.?",      Atomic,    Bytes, 0x1800002F, "du") \
+  X(kAmoSwap, "amoswap.?", Atomic,    Bytes, 0x0800002F, "du") \
+  X(kAmoAdd,  "amoadd.?",  Atomic,    Bytes, 0x0000002F, "du") \
+  X(kAmoAnd,  "amoand.?",  Atomic,    Bytes, 0x6000002F, "du") \
+  X(kAmoOr,   "amoor.?",   Atomic,    Bytes, 0x4000002F, "du") \
+  X(kAmoXor,  "amoxor.?",  Atomic,    Bytes, 0x2000002F, "du") \
+  X(kFence,        "fence rw, rw", Registers, None, 0x0330000F, "") \
+  X(kFenceAcquire, "fence r, rw",  Registers, None, 0x0230000F, "") \
+  X(kFenceRelease, "fence rw, w",  Registers, None, 0x0310000F, "") \
+  /* Addresses: of a symbol; from the GOT; an offset from tp; __tls_get_addr's argument. */ \
+  X(kLla,     "lla",       Relative,  None,  0x00000013, "d") \
+  X(kLa,      "la",        Relative,  None,  0x00003003, "d") \
+  X(kLaTlsIe, "la.tls.ie", Relative,  None,  0x00003003, "d") \
+  X(kLaTlsGd, "la.tls.gd", Relative,  None,  0x00000013, "d") \
+  /* Control. */ \
+  X(kCall,    "call",      Relative,  None,  0x000000E7, "", machine_trait::kCall) \
+  X(kTail,    "tail",      Relative,  None,  0x00000067, "", machine_trait::kExit) \
+  X(kJalr,    "jalr",      Registers, None,  0x000000E7, "u", machine_trait::kCall) \
+  X(kJr,      "jr",        Registers, None,  0x00000067, "u") \
+  X(kRet,     "ret",       Registers, None,  0x00008067, "", machine_trait::kExit) \
+  X(kBranch,  "b",         Branch,    None,  0x00000063, "uu", machine_trait::kBranch) \
+  X(kJ,       "j",         Jump,      None,  0x0000006F, "") \
+  X(kUnimp,   "unimp",     Registers, None,  0xC0001073, "") \
+  /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
+  X(kChoose,          "choose",  Pseudo, None, 0, "dtuuu") \
+  X(kCompareExchange, "cmpxchg", Pseudo, None, 0, "euuu") \
+  X(kGrowStack,       "alloca",  Pseudo, None, 0, "u")
+
+enum : MachineOpcode {
+  kLastGenericOpcode = generic::kFirstTargetOpcode - 1,
+  TENON_RISCV64_INSTRUCTIONS(TENON_OPCODE_OF_ROW)
+};
+// clang-format on
+
+struct Row {
+  std::string_view mnemonic;
+  Format format;
+  Sizing sizing;
+  uint32_t bits;
+  Shape shape;
+
+  constexpr bool hasResult() const { return isDefinition(shape.roles[0]); }
+};
+
+inline constexpr std::array kRows{
+#define TENON_ROW(opcode, mnemonic, format, sizing, bits, ...) \
+  Row{mnemonic, Format::format, Sizing::sizing, bits, Shape(__VA_ARGS__)},
+    TENON_RISCV64_INSTRUCTIONS(TENON_ROW)
+#undef TENON_ROW
+};
+
+constexpr const Row& rowOf(MachineOpcode opcode) {
+  return kRows[opcode - generic::kFirstTargetOpcode];
+}
+
+// What a modifier may be. These are the values of the hardware's fields.
+
+/// Neighbours are each other's negation.
+enum Cond : uint8_t { kEq, kNe, kLt = 4, kGe, kLtu, kGeu };
+constexpr Cond negated(Cond cond) { return static_cast<Cond>(cond ^ 1); }
+
+enum RoundingMode : uint8_t { kNearestEven, kTowardZero, kDown, kUp, kNearestAway };
+enum AtomicOrder : uint8_t { kRelease = 1, kAcquire = 2 };
+
+/// The forms of a branch or a jump, from the shortest. A jump has no use for the second.
+enum Reach : uint8_t {
+  kCompressed,  ///< If its registers allow; else the next.
+  kByBranch,
+  kByJal,    ///< The opposite branch skips a jal.
+  kByAuipc,  ///< Or an auipc and a jalr, through the scratch register.
+};
+
+constexpr bool isImmediate(int64_t value) { return fitsSigned(value, 12); }
+/// What is left of `value` for a 12-bit immediate, once a lui or an auipc has made the rest.
+constexpr int32_t lowPartOf(int64_t value) { return static_cast<int32_t>(signExtend(value, 12)); }
+
+/// The instruction that moves `bytes` bytes between classes of registers.
+constexpr MachineOpcode bitcastOf(bool isToFloat, unsigned bytes) {
+  return isToFloat ? (bytes == 8 ? kFmvDX : kFmvWX) : (bytes == 8 ? kFmvXD : kFmvXW);
+}
+
+}  // namespace tenon::riscv64

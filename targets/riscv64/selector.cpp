@@ -1,0 +1,162 @@
+// Sends each IR instruction to the code that selects it; also selects calls, indirect jumps and the
+// addresses of thread-local variables.
+#include "tenon/targets/riscv64/selector.h"
+
+#include "tenon/targets/riscv64/target.h"
+
+namespace tenon::riscv64 {
+namespace {
+
+constexpr ShapeTable kShapes = shapesOf(kRows);
+
+}  // namespace
+
+MachineFunction Riscv64::select(const SelectionInput& input) const { return Selector(input).run(); }
+
+Selector::Selector(const SelectionInput& input) : tenon::Selector(input, kShapes) {}
+
+void Selector::select(Value value) {
+  using enum Opcode;
+  const Instruction& instruction = at(value);
+  const Value operand = instruction.operands[0];
+  switch (instruction.opcode) {
+    case Shl:
+      if (selectScaledField(value)) return;
+      [[fallthrough]];
+    case Add:
+    case Sub:
+    case Mul: return emitArithmetic(def(value), value, widthOf(value));
+    case SMulHigh: return selectPlain(value, kMulh);
+    case UMulHigh: return selectPlain(value, kMulhu);
+    case SDiv: return selectPlain(value, kDiv);
+    case UDiv: return selectPlain(value, kDivu);
+    case SRem: return selectPlain(value, kRem);
+    case URem: return selectPlain(value, kRemu);
+    case And: return selectLogical(value, kAnd, kAndi);
+    case Or: return selectLogical(value, kOr, kOri);
+    case Xor: return selectLogical(value, kXor, kXori);
+    case LShr: return selectRightShift(value, Extension::Zero);
+    case AShr: return selectRightShift(value, Extension::Sign);
+    case ZeroExtend:
+    case SignExtend: return selectIntegerExtension(value);
+    case Truncate: return selectTruncate(value);
+
+    case Compare:
+    case FCompare: return selectCompare(value, def(value), false);
+    case Select: return selectSelect(value);
+    case Branch: {
+      const Test test = emitTest(operand);
+      emit(kBranch, 8, {test.left, test.right}).modifier = test.cond;
+      return;
+    }
+    case JumpTable: return selectJumpTable(operand);
+    case IndirectJump: emit(kJr, 8, {use(operand)}); return;
+    case Trap: emit(kUnimp, 0); return;
+
+    case FAdd: return selectPlain(value, kFadd);
+    case FSub: return selectPlain(value, kFsub);
+    case FMul: return selectPlain(value, kFmul);
+    case FDiv: return selectPlain(value, kFdiv);
+    case FNeg: return selectPlain(value, kFneg);
+    case FAbs: return selectPlain(value, kFabs);
+    case FSqrt: return selectPlain(value, kFsqrt);
+    case FMulAdd: return selectFusedMultiply(value);
+    case FRound: return selectRound(value);
+    case FConvert: return selectPlain(value, instruction.type == kF64 ? kDFromS : kSFromD);
+    case SignedToFloat:
+    case UnsignedToFloat: return selectToFloat(value);
+    case FloatToSigned:
+    case FloatToUnsigned: return selectToInteger(value);
+    case Bitcast: return selectBitcast(value);
+
+    case Load: return selectLoad(value);
+    case Store: return selectStore(value);
+    case AtomicUpdate:
+    case CompareExchange: return selectAtomic(value);
+    case Fence: return selectFence(instruction.access().ordering);
+    case Prefetch: return;
+
+    case ThreadAddress: return selectThreadAddress(value);
+    case StackAllocate: return selectStackAllocate(value, kGrowStack);
+    case StackSave: emit(kMv, 8, {def(value), kStackPointer}); return;
+    case StackRestore: emit(kMv, 8, {kStackPointer, use(operand)}); return;
+    case FrameAddress: emit(kMv, 8, {def(value), kFramePointer}); return;
+    case VaStart: emit(kStore, 8, {firstUnnamedArgument()}, {.base = use(operand)}); return;
+    default: throw noInstructionFor(value);
+  }
+}
+
+void Selector::selectPlain(Value value, MachineOpcode opcode) {
+  const auto& operands = at(value).operands;
+  if (rowOf(opcode).shape.count == 2) {
+    emit(opcode, widthOf(value), {def(value), use(operands[0])});
+  } else {
+    emitBinary(opcode, use(operands[0]), use(operands[1]), def(value), widthOf(value));
+  }
+}
+
+VirtualId Selector::emitImmediate(MachineOpcode opcode, Operand from, int64_t immediate,
+                                  VirtualId to, unsigned width) {
+  if (!to) to = temporary();
+  emit(opcode, width, {to, from}).immediate = immediate;
+  return to;
+}
+
+VirtualId Selector::emitBinary(MachineOpcode opcode, Operand left, Operand right, VirtualId to,
+                               unsigned width) {
+  if (!to) to = temporary();
+  emit(opcode, width, {to, left, right});
+  return to;
+}
+
+Operand Selector::useOrZero(Value value) {
+  return isConstant(value, 0) ? Operand(kZero) : Operand(use(value));
+}
+
+Operand Selector::useLow(Value value) {
+  const Instruction& instruction = at(value);
+  const bool skips = instruction.is(Opcode::Truncate) && instruction.type == kI32 &&
+                     !isDemanded(value) && isInThisBlock(value);
+  return useOrZero(skips ? instruction.operands[0] : value);
+}
+
+void Selector::selectJumpTable(Value index) {
+  const VirtualId table = addressOf(addJumpTable()), distance = temporary();
+  const VirtualId entry = emitBinary(kAdd, emitImmediate(kSlli, use(index), 2), table);
+  emit(kLoad, 4, {distance}, {.base = entry});
+  emit(kJr, 8, {emitBinary(kAdd, distance, table)});
+}
+
+void Selector::emitCall(const CallSite& site) {
+  if (site.callee) {
+    emit(site.isTail ? kTail : kCall, 0).reference = site.callee;
+  } else {
+    emit(site.isTail ? kJr : kJalr, 8, {site.target});
+  }
+}
+
+void Selector::emitReturn() { emit(kRet, 0); }
+
+void Selector::selectThreadAddress(Value value) {
+  const Instruction& variable = at(at(value).operands[0]);
+  const SymbolId symbol = variable.symbol();
+  const VirtualId part = temporary();
+  const VirtualId start = variable.immediate == 0 ? def(value) : temporary();
+  switch (threadModelOf(symbol)) {
+    case ThreadModel::LocalExec:
+      emit(kLui, 8, {part}).reference = symbol;
+      emit(kAddi, 8, {start, emitBinary(kAdd, part, kThreadPointer)}).reference = symbol;
+      break;
+    case ThreadModel::InitialExec:
+      emit(kLaTlsIe, 8, {part}).reference = symbol;
+      emitBinary(kAdd, part, kThreadPointer, start);
+      break;
+    case ThreadModel::Dynamic:
+      emit(kLaTlsGd, 8, {part}).reference = symbol;
+      callTlsGetAddress(start, part);
+      break;
+  }
+  if (variable.immediate != 0) emitAddition(def(value), start, variable.immediate);
+}
+
+}  // namespace tenon::riscv64

@@ -1,0 +1,138 @@
+// What RV64GC is, as data: its names, object format, registers, convention and abilities.
+#include "tenon/targets/riscv64/target.h"
+
+#include <elf.h>
+
+#include "tenon/targets/riscv64/instructions.h"
+
+namespace tenon::riscv64 {
+namespace {
+
+RegisterFile describeRegisters() {
+  constexpr std::array<std::string_view, kRegistersPerClass> kGeneralNames{
+      "zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
+      "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
+      "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
+  constexpr std::array<std::string_view, kRegistersPerClass> kFloatNames{
+      "ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1", "fa0",
+      "fa1", "fa2", "fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4", "fs5",
+      "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"};
+  constexpr RegisterSet kKept =
+      RegisterSet::of({kZero, kStackPointer, kGlobalPointer, kThreadPointer, kScratch});
+  RegisterFile file{.allocatable = RegisterSet{UINT64_MAX} - kKept,
+                    .stackPointer = kStackPointer,
+                    .framePointer = kFramePointer,
+                    .linkRegister = kLink,
+                    .linkerScratch = RegisterSet::of({x(5), x(6), x(7), x(28)}),
+                    .wordBytes = 8,
+                    .fewestGeneral = 4,
+                    .hasVeneers = false};
+  for (unsigned number = 0; number < kRegistersPerClass; ++number) {
+    file.names[x(number).index] = kGeneralNames[number];
+    file.names[f(number).index] = kFloatNames[number];
+    file.dwarfNumbers[x(number).index] = number;
+    file.dwarfNumbers[f(number).index] = kRegistersPerClass + number;
+  }
+  return file;
+}
+
+/// The psABI's "Hardware Floating-point Calling Convention", for XLEN and FLEN of 64.
+Convention lp64d() {
+  Convention convention{
+      .name = "lp64d",
+      .results = {{a(0), a(1)}, {fa(0), fa(1)}},
+      .preserved = RegisterSet::range(x(8), x(9)) | RegisterSet::range(x(18), x(27)) |
+                   RegisterSet::range(f(8), f(9)) | RegisterSet::range(f(18), f(27)),
+      .composites = CompositeRule::Lp64d,
+      .softFloats = SoftFloats::Unnamed,
+      .tailCallTarget = kTailCallTarget};
+  for (unsigned number = 0; number < kArgumentRegisterCount; ++number) {
+    convention.arguments.general.push_back(a(number));
+    convention.arguments.floating.push_back(fa(number));
+  }
+  return convention;
+}
+
+bool isWord(Type type) { return type == kI32 || type == kI64; }
+bool isComputed(Type type) { return type == kF32 || type == kF64; }
+
+}  // namespace
+
+Riscv64::Riscv64() {
+  platform = {.name = "riscv64",
+              .aliases = {"rv64", "rv64gc", "riscv64gc"},
+              .gnuTriple = "riscv64-linux-gnu",
+              .clangTriple = "riscv64-linux-gnu",
+              .debianArchitecture = "riscv64",
+              .qemu = "qemu-riscv64"};
+  // Distances within a function are final, so the linker is not asked to relax anything.
+  format = {
+      .machine = EM_RISCV,
+      .flags = EF_RISCV_RVC | EF_RISCV_FLOAT_ABI_DOUBLE,
+      .absolute32 = R_RISCV_32,
+      .absolute64 = R_RISCV_64,
+      .relative32 = R_RISCV_32_PCREL,
+      .relative64 = 0,
+      .functionAlignment = 4,
+      .loopAlignment = 0,
+      .instructionBytes = 2,
+      .returnAddressColumn = hardwareNumberOf(kLink),
+      .commentPrefix = "#",
+      .assemblyPreamble = "\t.attribute arch, \"rv64gc\"\n\t.option pic\n\t.option norelax\n"};
+  registers = describeRegisters();
+  opcodeNames = {TENON_RISCV64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  offer(ConventionName::Platform, lp64d());
+  narrowestAtomic = kI32;
+  generalRegisters = 26;
+  longDouble = kF128;
+  keepsWordsSigned = true;
+  hasHalfHelpers = false;
+}
+
+bool Riscv64::supports(const Instruction& instruction, Type operand) const {
+  using enum Opcode;
+  const Type type = instruction.type;
+  switch (instruction.opcode) {
+    case Load:
+    case Store:  // A misaligned access may trap to the kernel, which is far slower than bytes.
+      return (type.isInteger() || isComputed(type)) &&
+             1U << instruction.access().alignmentLog2 >= type.bytes();
+    case AtomicUpdate: return instruction.immediate != static_cast<int>(AtomicOperation::Sub);
+    case SMulHigh:
+    case UMulHigh: return type == kI64;
+    case SDiv:
+    case UDiv:
+    case SRem:
+    case URem: return isWord(type);
+    case Bitcast: return isComputed(type) || isComputed(operand);
+    case FRound:  // The conversions that do it would raise the exception that nearbyint must not.
+      return isComputed(type) && instruction.detail != static_cast<uint8_t>(Rounding::Current);
+    case Select:
+    case FAdd:
+    case FSub:
+    case FMul:
+    case FDiv:
+    case FMulAdd:
+    case FNeg:
+    case FAbs:
+    case FSqrt: return isComputed(type);
+    case FCompare: return isComputed(operand);
+    case FConvert: return isComputed(type) && isComputed(operand);
+    case SignedToFloat:
+    case UnsignedToFloat: return isComputed(type) && isWord(operand);
+    case FloatToSigned:
+    case FloatToUnsigned: return isWord(type) && isComputed(operand);
+    default: return false;
+  }
+}
+
+void Riscv64::invertBranch(Operation& branch) const {
+  branch.modifier = negated(static_cast<Cond>(branch.modifier));
+}
+
+const Target& target() {
+  static const Riscv64 kTarget;
+  return kTarget;
+}
+
+}  // namespace tenon::riscv64
