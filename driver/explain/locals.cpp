@@ -46,7 +46,7 @@ class LocalSurvey {
   void note(Value value, size_t operand, LocalId local) {
     const Instruction& user = function_[value];
     LocalUses& seen = uses[local];
-    const auto escape = [&](std::string how) {
+    const auto escape = [&](const std::string& how) {
       const std::string location = locationOf(function_, value);
       if (seen.escape.empty()) seen.escape = location.empty() ? how : how + " at " + location;
     };

@@ -102,13 +102,14 @@ class ProfileReader {
     return number;
   }
 
-  static bool isBlank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+  static bool isBlank(char c) { return c == ' ' || c == '\t'; }
+  static bool endsLine(char c) { return c == '\n' || c == '\r'; }
 
   /// The word is empty at the end of a line.
   void nextWord() {
     while (!rest_.empty() && isBlank(rest_.front())) rest_.remove_prefix(1);
     size_t size = 0;
-    while (size < rest_.size() && !isBlank(rest_[size]) && rest_[size] != '\n') ++size;
+    while (size < rest_.size() && !isBlank(rest_[size]) && !endsLine(rest_[size])) ++size;
     word_ = rest_.substr(0, size);
     rest_.remove_prefix(size);
   }
@@ -123,7 +124,7 @@ class ProfileReader {
   }
 
   [[noreturn]] void fail(const std::string& cause) const {
-    throw source_.errorAt(word_.data(), cause);
+    throw source_.errorAt(word_.begin(), cause);
   }
 
   const SourceText& source_;

@@ -8,7 +8,7 @@ from .process import check
 from .toolchain import Target
 
 OPT = "opt-19"
-# Adds no optimisation: it only tells the back end that it sees every caller, and what recurses.
+# Tells the back end that it sees every caller, and what recurses. Only dead functions go.
 INTERNALISE = "internalize,cgscc(function-attrs),rpo-function-attrs"
 
 

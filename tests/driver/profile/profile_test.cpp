@@ -175,7 +175,7 @@ TEST(ProfileText, ReadsTheSameHoweverItWasSaved) {
   const std::string clean = "tenon-profile 1\nfunction @f 00000000000000ab 2\n  3 1 1\nend\n";
   EXPECT_EQ(profileFrom(clean).text(), clean);
   EXPECT_EQ(
-      profileFrom("\xEF\xBB\xBFtenon-profile 1\r\n\r\nfunction\t@f ab 2 \r\n3 1 1\r\nend").text(),
+      profileFrom("\xEF\xBB\xBFtenon-profile 1\r\n\r\nfunction\t@f ab 2 \r\n3 1 1\rend").text(),
       clean);
 }
 
