@@ -43,6 +43,16 @@ class ConstantPlacer {
     return lackingBefore_[first] != lackingBefore_[first + count];
   }
 
+  /// A float that would be loaded on the spot, where a copy from a register would do.
+  bool isTiedLiteral(const Operand& operand) const {
+    if (operand.role != Role::Tied) return false;
+    const Virtual& value = function_.virtuals[operand.value];
+    return !value.isDefined && value.registerClass == RegisterClass::Float && value.bits != 0;
+  }
+  bool hasTiedLiteral(const MachineInstruction& instruction) const {
+    return instruction.operands.count > 1 && isTiedLiteral(function_.operands(instruction)[1]);
+  }
+
   /// Points `operand` at an equal constant in `made`. True if that had to be added first.
   bool share(Operand& operand, Vector<VirtualId>& made) {
     Virtual wanted = function_.virtuals[operand.value];
@@ -85,9 +95,9 @@ class ConstantPlacer {
       const BlockId target = hoistTarget(function_.blocks[block].origin);
       if (!target) continue;
       for (const MachineInstruction& instruction : function_.code(block)) {
-        if (!mayLackDefinitions(instruction)) continue;
+        if (!mayLackDefinitions(instruction) && !hasTiedLiteral(instruction)) continue;
         for (Operand& operand : function_.operands(instruction)) {
-          if (lacksDefinition(operand)) share(operand, hoisted_[target]);
+          if (lacksDefinition(operand) || isTiedLiteral(operand)) share(operand, hoisted_[target]);
         }
       }
     }

@@ -137,6 +137,7 @@ class Selector {
   }
   /// Likewise for a plain Load, with no write to memory between it and the current instruction.
   bool isFoldableLoad(Value value) const;
+  BlockId currentBlock() const { return at(current_).block; }
   uint32_t useCount(Value value) const { return input_.uses[value]; }
   /// Whether something has asked for the register of `value` so far.
   bool isDemanded(Value value) const { return static_cast<bool>(registers_[value]); }

@@ -127,4 +127,24 @@ Cc Selector::emitFloatCompare(Value compare) {
   }
 }
 
+bool Selector::holdsConstantsHere() {
+  constexpr size_t kMostBlocks = 16;
+  constexpr float kLeastShareOfTurns = 0.5F;
+  const ControlFlow& flow = input_.flow;
+  const BlockId block = currentBlock();
+  const LoopId loop = flow.loops.loopOf(block);
+  if (!loop || flow.loops.blocksOf(loop).size() > kMostBlocks ||
+      flow.frequencies[block] < kLeastShareOfTurns * flow.frequencies[flow.loops[loop].header]) {
+    return false;
+  }
+  if (latestLoop_.first == loop) return latestLoop_.second;
+  latestLoop_ = {loop, false};
+  for (const BlockId each : flow.loops.blocksOf(loop)) {
+    for (const Value value : function_.instructionsOf(each)) {
+      if (at(value).is(Opcode::Call)) return false;
+    }
+  }
+  return latestLoop_.second = true;
+}
+
 }  // namespace tenon::x86_64

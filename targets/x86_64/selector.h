@@ -92,12 +92,16 @@ class Selector final : public tenon::Selector {
     if (at(value).type.bytes() != bytes) return false;
     return isFoldableLoad(value) || (at(value).is(Opcode::Constant) && at(value).type.isFloat());
   }
+  /// Whether a float constant is better kept in a register than read at each turn of this loop.
+  bool holdsConstantsHere();
   /// Emits a row whose last operand is r/m, from memory if it can. It reads `bytes` of `last`.
   template <class... Operands>
   MachineInstruction& emitWithRm(MachineOpcode opcode, unsigned width, Value last, unsigned bytes,
                                  Operands... others) {
-    if (!isInMemory(last, bytes)) return emit(opcode, width, {others..., use(last)});
     const bool isLoad = at(last).is(Opcode::Load);
+    if (!isInMemory(last, bytes) || (!isLoad && holdsConstantsHere())) {
+      return emit(opcode, width, {others..., use(last)});
+    }
     return emit(opcode, width, {others...},
                 isLoad ? memoryOf(last) : Memory{.reference = literalOf(last)});
   }
@@ -107,6 +111,8 @@ class Selector final : public tenon::Selector {
     Value earlier;
     Value later;
   } twins_;
+  /// The loop that holdsConstantsHere() last looked at, and whether it makes no call.
+  std::pair<LoopId, bool> latestLoop_;
   SlotId registerSaveArea_;
   SlotId x87Scratch_;
 };
