@@ -88,8 +88,8 @@ class VectorSpiller {
     if (leases_.empty()) return;
     IdVector<BlockId, LeaseSet> held(places_.size());
     for (const BlockId block : held.ids()) {
-      for (uint8_t i = 0; i < leases_.size(); ++i) {
-        if (leases_[i].stretch.contains(places_[block])) held[block].add({i});
+      for (unsigned i = 0; i < leases_.size(); ++i) {
+        if (leases_[i].stretch.contains(places_[block])) held[block].add(Register::general(i));
       }
       if (!held[block].empty()) rewrite(block, held[block]);
     }

@@ -126,11 +126,11 @@ const TypeTable::Shortcuts& TypeTable::shortcutsFor(Type pointerType) {
     Shortcuts shortcuts;
     const auto add = [&](std::string_view name, LlType type) {
       uint64_t text = 0;
-      for (size_t i = name.size(); i-- > 0;) text = text << 8 | name[i];
+      for (size_t i = name.size(); i-- > 0;) text = text << 8 | static_cast<unsigned char>(name[i]);
       const Shortcut shortcut{text, lowMask(8 * name.size()), static_cast<uint32_t>(name.size()),
                               name.size() == 3 ? uint32_t(text | ' ' << 24) : 1, type};
       // The character after a short name chooses the place too.
-      for (const uint64_t next : {' ', ','}) {
+      for (const uint64_t next : {uint8_t{' '}, uint8_t{','}}) {
         shortcuts[shortcutOf(text | next << 8 * name.size())] = shortcut;
       }
     };

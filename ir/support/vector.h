@@ -53,7 +53,7 @@ class Vector {
   }
   ~Vector() {
     clear();
-    if (data_) giveMemoryBack(data_, capacity_ * sizeof(T));
+    if (data_) release();
   }
 
   size_t size() const { return size_; }
@@ -90,7 +90,7 @@ class Vector {
       grow(size_t{size_} + 1);
     }
     T* const added = data_ + size_++;
-    return *new (added) T(std::forward<Arguments>(arguments)...);
+    return *new (static_cast<void*>(added)) T(std::forward<Arguments>(arguments)...);
   }
   /// A push_back() that needs no branch, for a condition that is hard to predict.
   [[gnu::always_inline]] void pushIf(bool condition, T element) {
@@ -130,6 +130,7 @@ class Vector {
     std::uninitialized_value_construct_n(end(), static_cast<uint32_t>(count - size_));
     size_ = count;
   }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the original may lie in this vector.
   void resize(size_t count, T element) {
     if (count <= size_) return truncate(count);
     reserve(count);
@@ -159,6 +160,10 @@ class Vector {
   // NOLINTEND(readability-identifier-naming)
 
  private:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an element may be a pointer.
+  static constexpr size_t kElementBytes = sizeof(T);
+
+  void release() { giveMemoryBack(static_cast<void*>(data_), capacity_ * kElementBytes); }
   void truncate(size_t count) {
     std::destroy(data_ + count, end());
     size_ = count;
@@ -166,15 +171,15 @@ class Vector {
 
   [[gnu::noinline]] void grow(size_t count) {
     if (count > UINT32_MAX / 2) failToGrowVector();
-    size_t bytes = std::max(count, size_t{capacity_} * 2) * sizeof(T);
+    size_t bytes = std::max(count, size_t{capacity_} * 2) * kElementBytes;
     T* const larger = static_cast<T*>(takeMemory(bytes));
     if (data_) {
       std::uninitialized_move(begin(), end(), larger);
       std::destroy(begin(), end());
-      giveMemoryBack(data_, capacity_ * sizeof(T));
+      release();
     }
     data_ = larger;
-    capacity_ = bytes / sizeof(T);
+    capacity_ = bytes / kElementBytes;
   }
 
   T* data_ = nullptr;
