@@ -73,7 +73,7 @@ Value Lowering::scratch(Type type) {
 Type Lowering::carrierOf(Type type, bool isSoftFloat) const {
   if (type.isVoid()) return type;
   if (type.isFloat() && type != kF16 && !hasType(type)) {
-    if (type == target.longDouble) return wholeInteger(type.bits());
+    if (type == kF128 && type == target.longDouble) return wholeInteger(type.bits());
     throw function().error("this target cannot compute in f" + std::to_string(type.bits()));
   }
   if (type.isInteger() || isSoftFloat) return wholeInteger(type.bits());

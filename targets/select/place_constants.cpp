@@ -45,7 +45,7 @@ class ConstantPlacer {
 
   /// A float that would be loaded on the spot, where a copy from a register would do.
   bool isTiedLiteral(const Operand& operand) const {
-    if (operand.role != Role::Tied) return false;
+    if (operand.role != Role::Tied || !operand.value) return false;
     const Virtual& value = function_.virtuals[operand.value];
     return !value.isDefined && value.registerClass == RegisterClass::Float && value.bits != 0;
   }

@@ -157,7 +157,7 @@ void checkFrame(const Convention& convention, RegisterSet written, uint64_t loca
   const auto frame = target().makeFrame(function, convention);
   frame->layOut();
 
-  CodeList prologue, epilogue;
+  CodeList prologue{&function}, epilogue{&function};
   frame->writePrologue(prologue);
   frame->writeEpilogue(epilogue);
   FrameRunner runner;
