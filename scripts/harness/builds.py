@@ -75,6 +75,8 @@ class Build:
         return list(words)
 
     def compile(self, wrapper: Command = ()) -> Finished:
+        # Replacing it would make this compiler wait while the last one's object reaches the disk.
+        self.scratch_object.unlink(missing_ok=True)
         return succeed([*wrapper, *self.filled(shlex.split(self.compiler.template))])
 
     def peak_memory_bytes(self) -> int:
