@@ -6,6 +6,7 @@
 #include "tenon/targets/aarch64/frame.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/selector.h"
+#include "tenon/targets/machine_types.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -76,9 +77,7 @@ Convention preserveNone() {
   return convention;
 }
 
-bool isWord(Type type) { return type == kI32 || type == kI64; }
-bool hasArithmetic(Type type) { return type == kF32 || type == kF64; }
-bool isConvertible(Type type) { return type == kF16 || hasArithmetic(type); }
+bool isConvertible(Type type) { return type == kF16 || isSingleOrDouble(type); }
 
 }  // namespace
 
@@ -146,12 +145,12 @@ bool Aarch64::supports(const Instruction& instruction, Type operand) const {
     case Opcode::FAbs:
     case Opcode::FSqrt:
     case Opcode::FRound:
-    case Opcode::FCompare: return hasArithmetic(operand);
+    case Opcode::FCompare: return isSingleOrDouble(operand);
     case Opcode::FConvert: return isConvertible(type) && isConvertible(operand);
     case Opcode::SignedToFloat:
-    case Opcode::UnsignedToFloat: return hasArithmetic(type) && isWord(operand);
+    case Opcode::UnsignedToFloat: return isSingleOrDouble(type) && isWord(operand);
     case Opcode::FloatToSigned:
-    case Opcode::FloatToUnsigned: return isWord(type) && hasArithmetic(operand);
+    case Opcode::FloatToUnsigned: return isWord(type) && isSingleOrDouble(operand);
     default: return false;
   }
 }

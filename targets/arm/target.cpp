@@ -6,6 +6,7 @@
 
 #include "tenon/targets/arm/frame.h"
 #include "tenon/targets/arm/instructions.h"
+#include "tenon/targets/machine_types.h"
 
 namespace tenon::arm {
 namespace {
@@ -52,8 +53,6 @@ Convention hardFloat() {
   return convention;
 }
 
-bool isVfpType(Type type) { return type == kF32 || type == kF64; }
-
 }  // namespace
 
 const Target& target() {
@@ -98,7 +97,8 @@ bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
   const Type type = instruction.type;
   // VFP traps on an address that is not a multiple of 4; ldr, ldrh and their stores do not.
   const auto canAccess = [&](Type accessed) {
-    return accessed.isInteger() || (isVfpType(accessed) && instruction.access().alignmentLog2 >= 2);
+    return accessed.isInteger() ||
+           (isSingleOrDouble(accessed) && instruction.access().alignmentLog2 >= 2);
   };
   switch (instruction.opcode) {
     case Load:
@@ -119,16 +119,16 @@ bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
     case FMulAdd:
     case FNeg:
     case FAbs:
-    case FSqrt: return isVfpType(type);
-    case FCompare: return isVfpType(operand);
-    case FConvert: return isVfpType(type) && isVfpType(operand);
+    case FSqrt: return isSingleOrDouble(type);
+    case FCompare: return isSingleOrDouble(operand);
+    case FConvert: return isSingleOrDouble(type) && isSingleOrDouble(operand);
     case Bitcast: return type.bits() == 32;
     case FloatHalf: return operand == kF64;
     case JoinHalves: return type == kF64;
     case SignedToFloat:
-    case UnsignedToFloat: return isVfpType(type) && operand == kI32;
+    case UnsignedToFloat: return isSingleOrDouble(type) && operand == kI32;
     case FloatToSigned:
-    case FloatToUnsigned: return isVfpType(operand) && type == kI32;
+    case FloatToUnsigned: return isSingleOrDouble(operand) && type == kI32;
     default: return false;
   }
 }

@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "tenon/targets/machine_types.h"
 #include "tenon/targets/riscv64/instructions.h"
 
 namespace tenon::riscv64 {
@@ -53,9 +54,6 @@ Convention lp64d() {
   return convention;
 }
 
-bool isWord(Type type) { return type == kI32 || type == kI64; }
-bool isComputed(Type type) { return type == kF32 || type == kF64; }
-
 }  // namespace
 
 Riscv64::Riscv64() {
@@ -95,7 +93,7 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
   switch (instruction.opcode) {
     case Load:
     case Store:  // A misaligned access may trap to the kernel, which is far slower than bytes.
-      return (type.isInteger() || isComputed(type)) &&
+      return (type.isInteger() || isSingleOrDouble(type)) &&
              1U << instruction.access().alignmentLog2 >= type.bytes();
     case AtomicUpdate: return instruction.immediate != static_cast<int>(AtomicOperation::Sub);
     case SMulHigh:
@@ -104,9 +102,10 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
     case UDiv:
     case SRem:
     case URem: return isWord(type);
-    case Bitcast: return isComputed(type) || isComputed(operand);
+    case Bitcast: return isSingleOrDouble(type) || isSingleOrDouble(operand);
     case FRound:  // The conversions that do it would raise the exception that nearbyint must not.
-      return isComputed(type) && instruction.detail != static_cast<uint8_t>(Rounding::Current);
+      return isSingleOrDouble(type) &&
+             instruction.detail != static_cast<uint8_t>(Rounding::Current);
     case Select:
     case FAdd:
     case FSub:
@@ -115,13 +114,13 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
     case FMulAdd:
     case FNeg:
     case FAbs:
-    case FSqrt: return isComputed(type);
-    case FCompare: return isComputed(operand);
-    case FConvert: return isComputed(type) && isComputed(operand);
+    case FSqrt: return isSingleOrDouble(type);
+    case FCompare: return isSingleOrDouble(operand);
+    case FConvert: return isSingleOrDouble(type) && isSingleOrDouble(operand);
     case SignedToFloat:
-    case UnsignedToFloat: return isComputed(type) && isWord(operand);
+    case UnsignedToFloat: return isSingleOrDouble(type) && isWord(operand);
     case FloatToSigned:
-    case FloatToUnsigned: return isWord(type) && isComputed(operand);
+    case FloatToUnsigned: return isWord(type) && isSingleOrDouble(operand);
     default: return false;
   }
 }

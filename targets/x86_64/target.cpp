@@ -1,5 +1,6 @@
 #include "tenon/targets/x86_64/target.h"
 
+#include "tenon/targets/machine_types.h"
 #include "tenon/targets/x86_64/frame.h"
 #include "tenon/targets/x86_64/selector.h"
 
@@ -116,8 +117,7 @@ class X86Target final : public Target {
   bool supports(const Instruction& instruction, Type operand) const override {
     using enum Opcode;
     const Type type = instruction.type;
-    const auto isComputed = [](Type t) { return t == kF32 || t == kF64 || t == kF80; };
-    const auto isWord = [](Type t) { return t == kI32 || t == kI64; };
+    const auto isComputed = [](Type t) { return isSingleOrDouble(t) || t == kF80; };
     switch (instruction.opcode) {
       case Load:
       case Store:
