@@ -7,6 +7,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
+# Hot paths join conditions with & and | where a branch would be mispredicted, and libstdc++ 12's
+# own std::stable_sort calls a deprecated function.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-Wno-bitwise-instead-of-logical -Wno-deprecated-declarations)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -89,7 +89,7 @@ std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& optio
 
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
-  Module module(8 * options.target->registers.wordBytes);
+  Module module(options.target->pointerBits(), options.target->dialect);
   module.keepsLocations = options.hasDebugInfo;
   module.usesReferences = options.hasStackMaps;
   PassTime clang{"clang"};

@@ -81,10 +81,8 @@ class ModuleCompiler {
   }
 
   static void verifyAfter(const Pass& pass, const Function& function) {
-    try {
-      verify(function);
-    } catch (const Error& error) {
-      throw std::runtime_error(fmt::format("{} (after pass '{}')", error.what(), pass.name));
+    if (const std::optional<std::string> fault = describeFault(function)) {
+      throw function.internalError(fmt::format("{} (after pass '{}')", *fault, pass.name));
     }
   }
 

@@ -5,18 +5,16 @@
 namespace tenon {
 namespace {
 
-Value roundUp(Builder& builder, Value value, int64_t alignment) {
-  return builder.binary(Opcode::And, builder.binary(Opcode::Add, value, alignment - 1), -alignment);
-}
-
 Value alignLocal(Builder& builder, LocalId id, unsigned stackAlignment) {
   const Function& function = builder.function();
   Value first = function.blocks[kEntryBlock].first;
   while (function[first].is(Opcode::Parameter)) first = function[first].next;
   builder.insertBefore(first);
   const Local local = function.locals[id];
-  const Value room = builder.local(local.bytes + local.alignment - stackAlignment, stackAlignment);
-  return roundUp(builder, room, local.alignment);
+  // A size that would wrap is left for the frame to refuse.
+  const uint64_t bytes = std::max(local.bytes, local.bytes + local.alignment - stackAlignment);
+  const Value room = builder.local(bytes, stackAlignment);
+  return builder.roundUp(room, local.alignment);
 }
 
 void alignAllocation(Builder& builder, Value value, unsigned stackAlignment) {
@@ -26,11 +24,11 @@ void alignAllocation(Builder& builder, Value value, unsigned stackAlignment) {
   builder.insertBefore(value);
   const Value bytes = builder.resize(function.resolve(allocation.operands[0]),
                                      function.pointerType(), Extension::Zero);
-  allocation.operands[0] = roundUp(
-      builder, builder.binary(Opcode::Add, bytes, alignment - stackAlignment), stackAlignment);
+  allocation.operands[0] = builder.roundUp(
+      builder.binary(Opcode::Add, bytes, alignment - stackAlignment), stackAlignment);
   allocation.immediate = static_cast<int32_t>(stackAlignment);
   const Value start = builder.emitUnfolded(allocation);
-  function.replace(value, alignment > stackAlignment ? roundUp(builder, start, alignment) : start);
+  function.replace(value, alignment > stackAlignment ? builder.roundUp(start, alignment) : start);
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ class FrameChecker {
  private:
   void require(bool holds, const char* fault) const {
     if (holds) return;
-    throw function_.source->error(
+    throw function_.source->internalError(
         fmt::format("frame check failed in block {}: {}", block_.index, fault));
   }
 

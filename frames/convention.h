@@ -5,12 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "tenon/frames/passing_rules.h"
 #include "tenon/ir/machine/registers.h"
 
 namespace tenon {
-
-/// Which document says how a struct, a group of scalars or a wide integer travels.
-enum class CompositeRule : uint8_t { SystemV, Aapcs64, Aapcs32, Win64, Lp64d };
 
 /// Which floats travel as integers of their size would.
 enum class SoftFloats : uint8_t {
@@ -41,7 +39,7 @@ struct Convention {
   /// `preserved` is known from the callee's code, which is reached without a PLT.
   bool isExact = false;
 
-  CompositeRule composites = CompositeRule::SystemV;
+  PassingRules rules;
   unsigned wordBytes = 8;
   unsigned stackAlignment = 16;
   /// How far below the stack pointer a function that makes no call may keep data.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/frames/frame_needs.h"
+#include "tenon/ir/limits.h"
 
 namespace tenon {
 
@@ -33,7 +34,14 @@ void Frame::layOut(FrameUse use) {
   const bool staysBelow = !isFull && !function_.movesStackPointer && outgoing == 0 &&
                           slotsEnd - saveArea_.bytes <= redZoneBytes();
   size_ = staysBelow ? saveArea_.bytes : alignUp(slotsEnd + outgoing, convention_.stackAlignment);
+  requireWithinLimit(size_ + function_.slots[kIncomingSlot].bytes);
   offsets_[kDynamicSlot] = static_cast<int64_t>(outgoing);
+}
+
+void Frame::requireWithinLimit(uint64_t bytes) const {
+  if (bytes <= kLargestOffset) return;
+  throw function_.source->error(
+      fmt::format("the frame is larger than the limit of {} bytes", kLargestOffset));
 }
 
 uint64_t Frame::redZoneBytes() const {
@@ -57,10 +65,7 @@ uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
   uint64_t depth = saveArea_.bytes;
   for (const SlotId id : order) {
     const Slot& slot = function_.slots[id];
-    if (slot.bytes > kMaxBytes || depth + slot.bytes > kMaxBytes) {
-      throw function_.source->error(
-          fmt::format("the frame is larger than the limit of {} bytes", kMaxBytes));
-    }
+    requireWithinLimit(std::max(slot.bytes, depth));
     depth = alignUp(depth + slot.bytes, std::min(slot.alignment, convention_.stackAlignment));
     offsets_[id] = -static_cast<int64_t>(depth);
   }

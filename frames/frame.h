@@ -38,7 +38,6 @@ class Frame {
  public:
   /// A prologue touches the stack at least this often, so that it cannot step over a guard page.
   static constexpr uint64_t kProbeInterval = 4096;
-  static constexpr uint64_t kMaxBytes = (1ULL << 31) - (1ULL << 20);
 
   /// `function` has been allocated.
   Frame(const MachineFunction& function, const Convention& convention)
@@ -103,6 +102,7 @@ class Frame {
  private:
   uint64_t placeSlots(const IdVector<SlotId, Flag>& isUsed);
   uint64_t redZoneBytes() const;
+  void requireWithinLimit(uint64_t bytes) const;
 
   const MachineFunction& function_;
   const Convention& convention_;

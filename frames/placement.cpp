@@ -1,23 +1,17 @@
 // Each parameter, or group of parameters, is first cut into pieces of types that have registers.
-// Then the pieces get registers together, or go to the stack together. The documents differ
-// in what counts as one argument, and in what an argument that does not fit leaves for later ones:
-//
-//   System V AMD64, 3.2.3   its registers stay free
-//   AAPCS64, 6.8.2          its class of registers is closed
-//   AAPCS32, 6.5            likewise; but the first such argument may straddle registers and stack
-//   RISC-V psABI, 2.1, 2.2  it straddles too; and a float that finds no register is an integer
-//
-// Microsoft's x64 convention is simpler: argument n takes register n of its class, or stack word n.
+// Then the pieces get registers together, or go to the stack together. The convention's
+// PassingRules say what counts as one argument, and what an argument that does not fit leaves for
+// later ones.
 #include "tenon/frames/placement.h"
 
 #include <algorithm>
-
-#include "tenon/frames/aggregates.h"
 
 namespace tenon {
 namespace {
 
 using Place = Piece::Place;
+using Overflow = PassingRules::Overflow;
+using EvenPairs = PassingRules::EvenPairs;
 
 /// x87 returns at most the two parts of a complex number.
 constexpr unsigned kFloatStackResults = 2;
@@ -30,6 +24,7 @@ class Placer {
   Placer(const Signature& signature, const Convention& convention, const Module& module, Side side,
          Vector<Piece>& pieces)
       : convention_(convention),
+        rules_(convention.rules),
         module_(module),
         registers_(side == Side::Results ? convention.results : convention.arguments),
         pieces_(pieces),
@@ -43,19 +38,24 @@ class Placer {
   }
 
   void placeAll(std::span<const Parameter> parameters) {
-    if (follows(CompositeRule::Win64)) return placeAllByPosition(parameters);
-    if (follows(CompositeRule::Lp64d)) return placeAllByWords(parameters);
+    if (rules_.isPositional) return placeAllByPosition(parameters);
     for (uint32_t index = 0; index < parameters.size(); ++index) {
       const Parameter& parameter = parameters[index];
+      isUnnamed_ = !isResult_ && index >= fixedCount_;
+      isSoftFloat_ |= isUnnamed_ && convention_.softFloats == SoftFloats::Unnamed;
       switch (parameter.passing) {
         case Passing::Value:
           if (!placeInNextRegister(parameter, index)) index += placeGroup(parameters, index) - 1;
           break;
-        case Passing::Copy: placeMemory(index, parameter.bytes, parameter.alignment); break;
+        case Passing::Copy:
+          placeMemory(index, rules_.copies, parameter.bytes, parameter.alignment);
+          break;
         case Passing::Struct: placeStruct(index, parameter); break;
         case Passing::ResultAddress: placeResultAddress(index); break;
       }
     }
+    overflows_ |= isResult_ && rules_.countsResultsTogether &&
+                  pieces_.size() > std::max<size_t>(registers_.general.size(), 2);
   }
 
   void placeResultAddress(uint32_t index) {
@@ -71,7 +71,7 @@ class Placer {
   /// Whether anything found no register.
   bool overflows() const { return overflows_; }
   PerClass<uint8_t> registersTaken() const {
-    if (follows(CompositeRule::Win64)) {  // A variadic callee reads the general ones alone.
+    if (rules_.isPositional) {  // A variadic callee reads the general ones alone.
       return {static_cast<uint8_t>(std::min<size_t>(nextGeneral_, registers_.general.size())),
               static_cast<uint8_t>(registers_.floating.size())};
     }
@@ -81,13 +81,17 @@ class Placer {
   }
 
  private:
-  bool follows(CompositeRule rule) const { return convention_.composites == rule; }
-
   // Cutting.
 
   Piece& add(Type type, uint32_t index, uint32_t offset, uint32_t bytes) {
     pieces_.push_back({Place::Register, {}, Extension::None, type, index, offset, bytes});
     return pieces_.back();
+  }
+
+  Piece& addPart(uint32_t index, const StructRoute::Part& part) {
+    Piece& piece = add(part.carrier, index, part.offset, part.bytes);
+    piece.isNanBoxed = rules_.boxesHalves && part.carrier.isFloat() && part.bytes == kF16.bytes();
+    return piece;
   }
 
   bool fillsIntegerRegister(Type type) const {
@@ -106,13 +110,15 @@ class Placer {
       cutFloat(kF64, index, offset);
       cutFloat(kF64, index, offset + kF64.bytes());
     } else {
-      add(type == kF16 ? kF32 : type, index, offset, type.bytes());
+      addPart(index, {type == kF16 ? kF32 : type, offset, type.bytes()});
     }
   }
 
   void cutScalar(const Parameter& parameter, uint32_t index) {
     const Type type = parameter.type;
-    if (type.isFloat() && !isSoftFloat_) return cutFloat(type, index, 0);
+    const bool fallsBack =
+        rules_.floatsFallBackToIntegers && (type.bits() > word_.bits() || freeFloat() == 0);
+    if (type.isFloat() && !isSoftFloat_ && !fallsBack) return cutFloat(type, index, 0);
     cutInteger(parameter, index);
   }
 
@@ -142,11 +148,10 @@ class Placer {
   unsigned floatUnits() const { return registers_.floating.size() * unitsPerFloat(); }
   unsigned freeFloat() const { return floatUnits() - std::popcount(takenFloatUnits_); }
 
-  /// The ARM standards start an argument that is aligned to two words in an even register; RISC-V
-  /// only an unnamed one.
   void alignGeneral(uint32_t alignment) {
-    if (isResult_ || follows(CompositeRule::SystemV) || alignment <= word_.bytes()) return;
-    if (follows(CompositeRule::Lp64d) && !isUnnamed_) return;
+    const bool wantsEven = rules_.evenPairs == EvenPairs::All ||
+                           (rules_.evenPairs == EvenPairs::Unnamed && isUnnamed_);
+    if (isResult_ || !wantsEven || alignment <= word_.bytes()) return;
     nextGeneral_ = std::min<size_t>(alignUp(nextGeneral_, 2), registers_.general.size());
   }
 
@@ -169,7 +174,7 @@ class Placer {
       }
       return true;
     }
-    if (!follows(CompositeRule::SystemV)) takenFloatUnits_ = lowMask(floatUnits());
+    if (rules_.overflow != Overflow::LeavesRegisters) takenFloatUnits_ = lowMask(floatUnits());
     return false;
   }
 
@@ -184,19 +189,20 @@ class Placer {
   unsigned generalShare(size_t wanted, uint32_t alignment) {
     alignGeneral(alignment);
     if (wanted <= freeGeneral()) return wanted;
-    if (follows(CompositeRule::Lp64d) || (follows(CompositeRule::Aapcs32) && stackBytes_ == 0)) {
+    if (rules_.overflow == Overflow::Straddles ||
+        (rules_.overflow == Overflow::StraddlesOnce && stackBytes_ == 0)) {
       return freeGeneral();
     }
-    if (!follows(CompositeRule::SystemV)) nextGeneral_ = registers_.general.size();
+    if (rules_.overflow != Overflow::LeavesRegisters) nextGeneral_ = registers_.general.size();
     return 0;
   }
 
   // The stack.
 
-  /// Where the next argument starts. Only System V honours more than the stack's own alignment.
+  /// Where the next argument starts.
   uint32_t alignStack(uint32_t alignment) {
     overflows_ = true;
-    if (!follows(CompositeRule::SystemV)) alignment = std::min(alignment, 2 * word_.bytes());
+    if (!rules_.alignsStackFully) alignment = std::min(alignment, 2 * word_.bytes());
     return alignUp(stackBytes_, std::max(alignment, word_.bytes()));
   }
 
@@ -244,31 +250,37 @@ class Placer {
   }
 
   void placeAddress(uint32_t index) {
-    if (follows(CompositeRule::Win64)) return takePosition(add(word_, index, 0, word_.bytes()));
+    if (rules_.isPositional) return takePosition(add(word_, index, 0, word_.bytes()));
     placeValues(std::span(&add(word_, index, 0, word_.bytes()), 1), word_.bytes());
   }
 
-  /// Places a scalar, or with the ARM standards a group of like scalars. Says how many it placed.
+  /// Places a scalar, or a group that stays together. Says how many it placed.
   uint32_t placeGroup(std::span<const Parameter> parameters, uint32_t index) {
     const Parameter& head = parameters[index];
+    if (head.type.bytes() > rules_.widestScalarBytes) {
+      placeAddressOfCopy(index);
+      return 1;
+    }
     const auto group = parameters.subspan(index).first(std::max<size_t>(head.members, 1));
     const auto isLikeHead = [&](const Parameter& member) { return member.type == head.type; };
-    const bool staysTogether = !follows(CompositeRule::SystemV) && head.type != kF80 &&
-                               std::ranges::all_of(group, isLikeHead);
+    const bool staysTogether =
+        rules_.keepsGroupsTogether && head.type != kF80 && std::ranges::all_of(group, isLikeHead);
     const uint32_t count = staysTogether ? group.size() : 1;
     const size_t first = pieces_.size();
     for (uint32_t i = 0; i < count; ++i) cutScalar(group[i], index + i);
     const uint32_t natural = std::min(std::bit_ceil(head.type.bytes()), 2 * word_.bytes());
     const uint32_t alignment = head.alignment != 0 ? head.alignment : natural;
-    // On ARM a vector of 16 bytes comes as an f128, or as two doubles with that alignment.
+    // A vector of 16 bytes comes as an f128, or as two doubles with that alignment.
     placeValues(piecesFrom(first), alignment, head.type == kF128 || alignment == kF128.bytes());
     return count;
   }
 
-  /// Bytes of memory that go to the stack; with AAPCS32, after filling the general registers.
-  void placeMemory(uint32_t index, uint32_t bytes, uint32_t alignment) {
-    if (follows(CompositeRule::Aapcs32)) return placeAsWords(index, bytes, alignment);
-    pushBlock(index, 0, bytes, alignment);
+  void placeMemory(uint32_t index, MemoryRoute route, uint32_t bytes, uint32_t alignment) {
+    switch (route) {
+      case MemoryRoute::Block: return pushBlock(index, 0, bytes, alignment);
+      case MemoryRoute::Words: return placeAsWords(index, bytes, alignment);
+      case MemoryRoute::Address: return placeAddressOfCopy(index);
+    }
   }
 
   void placeAsWords(uint32_t index, uint32_t bytes, uint32_t alignment) {
@@ -280,114 +292,32 @@ class Placer {
     if (inRegisters < bytes) pushBlock(index, inRegisters, bytes, alignment);
   }
 
-  bool placeEightbytes(uint32_t index, const Aggregate& aggregate) {
-    const auto types = classifyEightbytes(aggregate);
-    if (!types || ((*types)[0] == kF80 && !isResult_)) return false;
-    const auto count = [&](auto isOfClass) { return std::ranges::count_if(*types, isOfClass); };
-    if (count(&Type::isInteger) > freeGeneral() || count(&Type::isFloat) > freeFloat())
-      return false;
-    uint32_t offset = 0;
-    for (const Type type : *types) {
-      if (!type.isVoid()) {
-        Piece& piece = add(type, index, offset, std::min(type.bytes(), aggregate.bytes - offset));
-        placeValues(std::span(&piece, 1), word_.bytes());
-      }
-      offset += word_.bytes();
-    }
-    return true;
-  }
-
-  void placeStruct(uint32_t index, const Parameter& parameter) {
-    const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
-    const uint32_t bytes = aggregate.bytes;
-    // The ARM standards ignore an alignment that is given to the whole and not to a member. For
-    // such a struct, the parameter holds the alignment of the members alone.
-    const uint32_t natural = parameter.alignment != 0 ? parameter.alignment : aggregate.alignment;
-    if (follows(CompositeRule::SystemV)) {
-      if (!placeEightbytes(index, aggregate)) pushBlock(index, 0, bytes, aggregate.alignment);
-    } else if (const Type member = homogeneousFloatOf(aggregate); isFloatCandidate(member)) {
-      const size_t first = pieces_.size();
-      for (uint32_t offset = 0; offset < bytes; offset += member.bytes()) {
-        cutFloat(member, index, offset);
-      }
-      placeValues(piecesFrom(first), natural, member == kF128);
-    } else if (bytes <= largestStructInWords()) {
-      placeAsWords(index, bytes, natural);
-    } else {
-      placeAddressOfCopy(index);
-    }
-  }
-
-  /// A result that would travel so is returned in memory.
   void placeAddressOfCopy(uint32_t index) {
     overflows_ |= isResult_;
     placeAddress(index);
     pieces_.back().isAddressOfCopy = true;
   }
 
-  /// Whether a struct made only of `member`s travels in float registers.
-  bool isFloatCandidate(Type member) const {
-    return member.isFloat() && !isSoftFloat_ &&
-           !(member == kF16 && follows(CompositeRule::Aapcs32));
-  }
-
-  uint32_t largestStructInWords() const {
-    if (follows(CompositeRule::Aapcs64)) return 2 * word_.bytes();
-    return isResult_ ? word_.bytes() : UINT32_MAX;
-  }
-
-  // By words: each scalar stands alone, and whatever is larger than two words travels by address.
-
-  /// Places one or two fields in registers of their own classes, if all of them find one.
-  bool placeFields(uint32_t index, std::span<const Aggregate::Field> fields) {
-    const auto isFloat = [](const Aggregate::Field& field) { return field.type.isFloat(); };
-    const auto isWide = [&](const Aggregate::Field& field) {
-      return field.type.bits() > word_.bits();
-    };
-    const size_t floats = std::ranges::count_if(fields, isFloat);
-    if (floats == 0 || floats > freeFloat() || fields.size() - floats > freeGeneral() ||
-        std::ranges::any_of(fields, isWide) ||
-        (isUnnamed_ && convention_.softFloats == SoftFloats::Unnamed)) {
-      return false;
-    }
-    for (const auto& [offset, type] : fields) {
-      const Type carrier =
-          type.bits() > 32 ? (type.isFloat() ? kF64 : word_) : (type.isFloat() ? kF32 : kI32);
-      Piece& piece = add(carrier, index, offset, type.bytes());
-      piece.isNanBoxed = type == kF16;
-      placeValues(std::span(&piece, 1), word_.bytes());
-    }
+  bool placeParts(uint32_t index, std::span<const StructRoute::Part> parts) {
+    const size_t floats = std::ranges::count_if(parts, &Type::isFloat, &StructRoute::Part::carrier);
+    if (floats > freeFloat() || parts.size() - floats > freeGeneral()) return false;
+    for (const auto& part : parts) placeValues(std::span(&addPart(index, part), 1), word_.bytes());
     return true;
   }
 
-  void placeByWords(const Parameter& parameter, uint32_t index) {
-    const uint32_t twoWords = 2 * word_.bytes();
-    if (parameter.passing == Passing::Struct) {
-      const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
-      const bool isPair = aggregate.fields.size() <= 2 && aggregate.isPlainlyNumeric;
-      if (isPair && placeFields(index, aggregate.fields)) return;
-      if (aggregate.bytes > twoWords) return placeAddressOfCopy(index);
-      return placeAsWords(index, aggregate.bytes, aggregate.alignment);
+  void placeStruct(uint32_t index, const Parameter& parameter) {
+    const Aggregate& aggregate = module_.aggregates[parameter.aggregate];
+    const uint32_t ofMembers = parameter.alignment != 0 ? parameter.alignment : aggregate.alignment;
+    const StructRoute route = rules_.routeOf(aggregate, {isResult_, isSoftFloat_, ofMembers});
+    if (route.parts && placeParts(index, *route.parts)) return;
+    if (route.floats.isVoid()) {
+      return placeMemory(index, route.otherwise, aggregate.bytes, route.alignment);
     }
-    if (parameter.passing == Passing::Copy || parameter.type.bytes() > twoWords) {
-      return placeAddressOfCopy(index);
-    }
-    if (parameter.type.isFloat() && placeFields(index, {{{0, parameter.type}}})) return;
     const size_t first = pieces_.size();
-    cutInteger(parameter, index);
-    placeValues(piecesFrom(first), std::bit_ceil(parameter.type.bytes()));
-  }
-
-  void placeAllByWords(std::span<const Parameter> parameters) {
-    for (uint32_t index = 0; index < parameters.size(); ++index) {
-      isUnnamed_ = !isResult_ && index >= fixedCount_;
-      if (!(parameters[index].passing == Passing::Value &&
-            placeInNextRegister(parameters[index], index))) {
-        placeByWords(parameters[index], index);
-      }
+    for (uint32_t offset = 0; offset < aggregate.bytes; offset += route.floats.bytes()) {
+      cutFloat(route.floats, index, offset);
     }
-    // As in LLVM, which returns two values at most.
-    overflows_ |= isResult_ && pieces_.size() > std::max<size_t>(registers_.general.size(), 2);
+    placeValues(piecesFrom(first), route.alignment, route.floats == kF128);
   }
 
   // By position.
@@ -439,13 +369,14 @@ class Placer {
   }
 
   const Convention& convention_;
+  const PassingRules& rules_;
   const Module& module_;
   const PerClass<std::vector<Register>>& registers_;
   Vector<Piece>& pieces_;
   const Type word_;
   const uint32_t fixedCount_;
   const bool isResult_;
-  const bool isSoftFloat_;
+  bool isSoftFloat_;
   bool isUnnamed_ = false;
   unsigned nextGeneral_ = 0;
   /// One bit for each float register, or for each half of one where halves are packed.

@@ -50,6 +50,11 @@ struct Placement {
 void place(const Signature& signature, const Convention& convention, const Module& module,
            Placement& placement);
 
+/// The boundary to which a call must lower the stack pointer, for which its function needs a frame
+/// pointer; 0 if the usual one is enough. `va_arg` relies on the argument area being so aligned.
+uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
+                          const Module& module);
+
 /// Says which convention a function has, and which each of its calls has.
 class ConventionSource {
  public:

@@ -11,6 +11,7 @@
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/builder.h"
 #include "tenon/ir/edit.h"
+#include "tenon/ir/limits.h"
 
 namespace tenon {
 namespace {
@@ -23,16 +24,44 @@ struct Extent {
   uint32_t alignment;
 };
 
+/// Of the memory that `parameter` points to, or else of its value.
+Extent extentOf(const Parameter& parameter, const Module& module) {
+  if (parameter.passing == Passing::Struct) {
+    const Aggregate& aggregate = module.aggregates[parameter.aggregate];
+    return {aggregate.bytes, aggregate.alignment};
+  }
+  if (parameter.passing == Passing::Copy) {
+    return {parameter.bytes, std::max<uint32_t>(parameter.alignment, 1)};
+  }
+  const uint32_t alignment = naturalAlignment(parameter.type, module.pointerType);
+  return {alignUp(parameter.type.bytes(), alignment), alignment};
+}
+
 /// A signature and its placement.
 struct Boundary {
   std::span<const Parameter> parameters;
   std::span<const Parameter> results;
   Placement placement;
 
-  void set(const Signature& signature, const Convention& convention, const Module& module) {
+  void set(const Signature& signature, const Convention& convention, const Function& owner) {
     parameters = signature.parameters;
     results = signature.results;
-    place(signature, convention, module, placement);
+    place(signature, convention, *owner.module, placement);
+    if (!placement.isDirect && passedBytes(*owner.module) > kMostPassedBytes) {
+      throw owner.error("one call may pass and return at most 1 GiB");
+    }
+  }
+
+  /// At worst, with padding.
+  uint64_t passedBytes(const Module& module) const {
+    uint64_t bytes = 0;
+    for (const auto list : {parameters, results}) {
+      for (const Parameter& each : list) {
+        const Extent extent = extentOf(each, module);
+        bytes += uint64_t{extent.bytes} + extent.alignment;
+      }
+    }
+    return bytes;
   }
 };
 
@@ -51,7 +80,7 @@ class Splitter {
       : function_(function), conventions_(conventions), b_(function) {}
 
   void run() {
-    own_.set(function_.signature(), conventions_.ofFunction(function_), *function_.module);
+    own_.set(function_.signature(), conventions_.ofFunction(function_), function_);
     static constexpr OpcodeSet kBoundaries{Opcode::Call, Opcode::Return};
     const Vector<Value> originals = instructionsWith(function_, kBoundaries);
     const bool isDirect = own_.placement.isDirect;
@@ -112,17 +141,8 @@ class Splitter {
 
   // Pieces of memory.
 
-  /// Of the memory that `parameter` points to, or else of its value.
   Extent extentOf(const Parameter& parameter) const {
-    if (parameter.passing == Passing::Struct) {
-      const Aggregate& aggregate = function_.module->aggregates[parameter.aggregate];
-      return {aggregate.bytes, aggregate.alignment};
-    }
-    if (parameter.passing == Passing::Copy) {
-      return {parameter.bytes, std::max<uint32_t>(parameter.alignment, 1)};
-    }
-    const uint32_t alignment = std::min(std::bit_ceil(parameter.type.bytes()), 2 * wordBytes());
-    return {alignUp(parameter.type.bytes(), alignment), alignment};
+    return tenon::extentOf(parameter, *function_.module);
   }
 
   uint32_t wordBytes() const { return function_.pointerType().bytes(); }
@@ -352,18 +372,12 @@ class Splitter {
     return results;
   }
 
-  /// System V aligns the argument area as its strictest member, and `va_arg` relies on that. Gives
-  /// the stack pointer to restore, or none if the usual alignment is enough.
+  /// Gives the stack pointer to restore, or none if the usual alignment is enough.
   Value alignArgumentArea(Value call, const Convention& convention) {
-    if (convention.composites != CompositeRule::SystemV) return {};
-    uint32_t alignment = 0;
-    for (const Parameter& parameter : callee_.parameters) {
-      if (isInMemory(parameter)) alignment = std::max(alignment, extentOf(parameter).alignment);
-    }
+    const uint32_t alignment =
+        extraAlignmentOf(function_.signatureOf(call), convention, *function_.module);
     // A guaranteed tail call reuses an area that is already so aligned.
-    if (alignment <= convention.stackAlignment || (function_[call].detail & call::kMustBeTail)) {
-      return {};
-    }
+    if (alignment == 0 || (function_[call].detail & call::kMustBeTail)) return {};
     function_[call].detail &= ~call::kMayBeTail;
     const Type pointer = function_.pointerType();
     const Value top = b_.emit({Opcode::StackSave, 0, pointer});
@@ -375,7 +389,7 @@ class Splitter {
   void splitCall(Value call) {
     const Placement& placement = callee_.placement;
     const Convention& convention = conventions_.ofCall(function_, call);
-    callee_.set(function_.signatureOf(call), convention, *function_.module);
+    callee_.set(function_.signatureOf(call), convention, function_);
     if (placement.isDirect) return;
     b_.insertBefore(call);
     const Value stackTop = alignArgumentArea(call, convention);
@@ -413,6 +427,17 @@ class Splitter {
 };
 
 }  // namespace
+
+uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
+                          const Module& module) {
+  if (!convention.rules.alignsStackFully) return 0;
+  uint32_t alignment = 0;
+  for (const Parameter& parameter : signature.parameters) {
+    if (isInMemory(parameter))
+      alignment = std::max(alignment, extentOf(parameter, module).alignment);
+  }
+  return alignment > convention.stackAlignment ? alignment : 0;
+}
 
 void splitIntoPieces(Function& function, const ConventionSource& conventions) {
   Splitter(function, conventions).run();

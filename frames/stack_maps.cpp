@@ -46,7 +46,7 @@ class StackMapper {
     const Vector<Operation> operations = std::exchange(code_.operations, {});
     const auto isOne = [&](const Operation& each) { return isSafepoint(function_, each); };
     if (std::ranges::count_if(operations, isOne) != std::ssize(safepoints)) {
-      throw source_.error("internal error: calls were added or dropped after layout");
+      throw source_.internalError("calls were added or dropped after layout");
     }
     UnwindState unwind;
     for (const Operation& operation : operations) {
@@ -66,11 +66,11 @@ class StackMapper {
       throw source_.error("only a local can keep a reference across a call that returns twice");
     }
     if (!(live.registers - RegisterSet::all(RegisterClass::General)).empty()) {
-      throw source_.error("internal error: a reference is in a vector register at a call");
+      throw source_.internalError("a reference is in a vector register at a call");
     }
     const RegisterSet lost = (call.clobbers() & frame_.mustRestore()) - unwind.saved;
     if (!(lost & RegisterSet::all(RegisterClass::General)).empty()) {
-      throw source_.error("internal error: at a call, a caller's register is not in the frame");
+      throw source_.internalError("at a call, a caller's register is not in the frame");
     }
   }
 

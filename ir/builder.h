@@ -58,6 +58,10 @@ class Builder {
   Value binary(Opcode opcode, Value left, int64_t right) {
     return binary(opcode, left, constant(typeOf(left), right));
   }
+  /// `alignment` is a power of two.
+  Value roundUp(Value value, int64_t alignment) {
+    return binary(Opcode::And, binary(Opcode::Add, value, alignment - 1), -alignment);
+  }
   /// A conversion to the operand's own type is the operand.
   Value convert(Opcode opcode, Value operand, Type to) {
     return typeOf(operand) == to ? operand : emit({opcode, 0, to, {operand}});

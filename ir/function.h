@@ -74,6 +74,9 @@ class Function {
   Type pointerType() const { return module->pointerType; }
   /// An error that names this function and points at its definition.
   Error error(const std::string& cause) const;
+  InternalError internalError(const std::string& cause) const {
+    return InternalError(error(InternalError::describe(cause)));
+  }
 
   // Reading.
 

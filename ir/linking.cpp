@@ -21,6 +21,13 @@ Visibility stricter(Visibility left, Visibility right) {
   return left == Visibility::Default || right == Visibility::Hidden ? right : left;
 }
 
+/// These go into ELF string tables.
+bool hasSpellableNames(const Symbol& symbol) {
+  const auto holdsZero = [](const std::string& name) { return name.find('\0') != name.npos; };
+  return !symbol.name.empty() && !holdsZero(symbol.name) && !holdsZero(symbol.section) &&
+         !holdsZero(symbol.comdat);
+}
+
 /// Erases those of the first `count` definitions whose symbol is marked.
 template <class Definitions>
 void dropMarked(Definitions& definitions, size_t count, const IdVector<SymbolId, Flag>& marks) {
@@ -50,6 +57,10 @@ void Linker::checkAgreement(const Symbol& existing, const Symbol& incoming,
 }
 
 Linker::Linked Linker::link(Symbol incoming, Location location) {
+  if (!hasSpellableNames(incoming)) {
+    throw module_.errorAt(location, "a name must not be empty or hold a zero byte");
+  }
+  incoming.origin = location;
   SymbolId id = incoming.isModuleLocal() ? SymbolId() : module_.find(incoming.name);
   if (id && module_.symbols[id].isModuleLocal()) {
     module_.releaseName(id);

@@ -79,6 +79,7 @@ void Module::define(Function function, Location location) {
   const SymbolId symbol = function.symbol;
   symbols[symbol].kind = SymbolKind::Function;
   symbols[symbol].isDefined = true;
+  if (location.file) symbols[symbol].origin = location;
   functions.push_back({symbol, storedBody(std::move(function)), 0, location});
 }
 

@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "tenon/ir/c_dialect.h"
 #include "tenon/ir/mention.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/support/error.h"
@@ -31,6 +32,16 @@ enum class Linkage : uint8_t {
 enum class Visibility : uint8_t { Default, Hidden, Protected };
 enum class SymbolKind : uint8_t { Unknown, Function, Data, Label };
 
+using FileId = Id<struct SourceFile>;
+
+/// A place in one of Module::files. Line 0 is nowhere.
+struct Location {
+  FileId file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool operator==(const Location&) const = default;
+};
+
 struct Symbol {
   std::string name;
   SymbolKind kind = SymbolKind::Unknown;
@@ -44,6 +55,7 @@ struct Symbol {
   bool isKept = false;
   uint32_t alignment = 1;
   Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
+  Location origin;    ///< In Tenon's own input, for errors.
   std::string section;  ///< Empty for the usual one.
   std::string comdat;   ///< The group that the linker keeps one copy of; usually empty.
 
@@ -59,16 +71,6 @@ inline bool bindsLocally(const Symbol& symbol, bool isPositionIndependent) {
   if (symbol.visibility != Visibility::Default) return true;
   return !isPositionIndependent && (symbol.isDefined || symbol.isImageLocal);
 }
-
-using FileId = Id<struct SourceFile>;
-
-/// A place in one of Module::files. Line 0 is nowhere.
-struct Location {
-  FileId file;
-  uint32_t line = 0;
-  uint32_t column = 0;
-  bool operator==(const Location&) const = default;
-};
 
 /// `bytes` bytes at `offset` hold `symbol + addend`, less the address of `minus` if there is one.
 struct DataAddress {
@@ -129,7 +131,8 @@ struct Definition {
 
 class Module {
  public:
-  explicit Module(unsigned pointerBits) : pointerType(Type::integer(pointerBits)) {}
+  explicit Module(unsigned pointerBits, const CDialect& ofTarget = {})
+      : pointerType(Type::integer(pointerBits)), dialect(ofTarget) {}
 
   /// The symbol of this name, which is declared first if there is none.
   SymbolId intern(std::string_view name);
@@ -177,8 +180,12 @@ class Module {
 
   FileId internFile(std::string_view path);
   Error errorAt(Location location, const std::string& cause) const;
+  Error errorAbout(SymbolId symbol, const std::string& cause) const {
+    return errorAt(symbols[symbol].origin, cause);
+  }
 
   Type pointerType;
+  CDialect dialect;
   /// Whether readers keep source locations, for line tables.
   bool keepsLocations = false;
   /// Whether it may have references, and so gets a stack map for every call of every function.
@@ -187,6 +194,8 @@ class Module {
   bool usesNesting = false;
   /// Whether closures on the heap are collected objects, which references point to.
   bool collectsClosures = false;
+  /// Whether text may hold functions in `pieces`, which can be inspected but not compiled.
+  bool allowsPieces = false;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;
   std::vector<Data> data;

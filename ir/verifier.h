@@ -11,10 +11,10 @@
 
 namespace tenon {
 
-/// Throws an Error that names the first fault.
+/// The first fault, and the instruction that has it; nothing if the function is well formed.
+std::optional<std::string> describeFault(const Function& function);
+/// Throws that as an Error.
 void verify(const Function& function);
-/// The same, for a caller that already has the analyses.
-void verify(const Function& function, const FlowGraph& graph, const Dominators& dominators);
 
 struct Fault {
   Value instruction;  ///< None when no one instruction is to blame.

@@ -132,7 +132,7 @@ class Checker {
   }
 
   [[noreturn]] void fail(const std::string& fault) const {
-    throw function_.source->error(
+    throw function_.source->internalError(
         fmt::format("allocation check failed in block {}: {}", block_.index, fault));
   }
 

@@ -63,7 +63,7 @@ class LinearScan {
       if (decisions_ != nullptr) noteContest(assignment_[id], std::span(pending_).subspan(waiting));
       if (hasEvicted) continue;
       if (assignment_[id].stage == Stage::Minimal) {
-        throw function_.source->error("an instruction needs more registers than there are");
+        throw function_.source->internalError("an instruction needs more registers than there are");
       }
       setAside(id);
     }

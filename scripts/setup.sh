@@ -86,6 +86,17 @@ build_tenon() {
   ) 9>"$build_folder/.lock"
 } </dev/null >&2
 
+# build_test_program PRESET TARGET: brings one of the programs under tests/ up to date.
+build_test_program() {
+  install_packages build run test
+  mkdir -p "$checkout/build/$1"
+  (
+    flock 9
+    quietly cmake -S "$checkout" --preset "$1" -DBUILD_TESTING=ON
+    quietly cmake --build "$checkout/build/$1" --target "$2"
+  ) 9>"$checkout/build/$1/.lock"
+} </dev/null >&2
+
 # run_harness MODULE ARGUMENT...: becomes one of the Python tools, which install what else they need.
 run_harness() {
   command -v python3 >/dev/null || install_packages python

@@ -33,8 +33,4 @@ const Target* findTarget(std::string_view name) {
   return nullptr;
 }
 
-const Relocator* relocatorOf(const Target& target) {
-  return &target == &x86_64::target() ? &x86_64::kRelocator : nullptr;
-}
-
 }  // namespace tenon

@@ -25,7 +25,4 @@ struct Relocator {
   bool (*apply)(const Fixup& fixup);
 };
 
-/// Null if the target's code cannot be loaded.
-const Relocator* relocatorOf(const Target& target);
-
 }  // namespace tenon

@@ -23,6 +23,7 @@ class ElfFile;
 class Encoding;
 struct FunctionCode;
 struct PlacedFunction;
+struct Relocator;
 struct SelectionInput;
 
 /// The target's names, and its tools on Debian.
@@ -45,6 +46,8 @@ struct ObjectFormat {
   bool hasExplicitAddends = true;
   /// Relocation types for data; 0 where there is none.
   uint32_t absolute32, absolute64, relative32, relative64;
+  /// As far as the longest form of a branch is sure to reach.
+  uint32_t longestFunction = INT32_MAX;
   unsigned functionAlignment;
   unsigned loopAlignment;     ///< For the tops of hot loops; 0 for none.
   unsigned instructionBytes;  ///< The unit of code addresses in DWARF.
@@ -62,6 +65,8 @@ class Target : public Capabilities {
     const auto& offered = conventions_[static_cast<size_t>(name)];
     return offered ? &*offered : nullptr;
   }
+  unsigned pointerBits() const { return 8 * registers.wordBytes; }
+
   virtual MachineFunction select(const SelectionInput& input) const = 0;
   virtual std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                            const Convention& convention) const = 0;
@@ -79,7 +84,7 @@ class Target : public Capabilities {
   virtual void improve(CodeList& /*code*/) const {}
 
   /// Whether `operation`, in the form that it has, reaches a label `distance` bytes from its start.
-  virtual bool reaches(const Operation& operation, int64_t distance) const = 0;
+  virtual bool reaches(const Operation& /*operation*/, int64_t /*distance*/) const { return true; }
   /// Gives it its next longer form. The last has the trait kFar, and must reach anywhere.
   virtual void lengthen(Operation& operation) const { operation.traits |= machine_trait::kFar; }
   virtual void encode(const Operation& operation, Encoding& out) const = 0;
@@ -99,6 +104,9 @@ class Target : public Capabilities {
 
   /// What `stats` needs to count this target's code; null if it cannot.
   virtual const Counters* counters() const { return nullptr; }
+
+  /// What loading into a process needs; null if this target's code cannot be loaded.
+  virtual const Relocator* relocator() const { return nullptr; }
 
   Platform platform;
   ObjectFormat format;

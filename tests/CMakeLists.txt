@@ -24,14 +24,30 @@ tenon_unite(test_support)
 target_link_libraries(test_support PUBLIC tenon_ir rapidcheck GTest::gtest)
 target_compile_definitions(test_support PUBLIC TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-tenon_tests(ir tenon_ir)
+tenon_tests(ir tenon_ir tenon_targets)
 tenon_tests(regalloc tenon_regalloc tenon_targets)
 tenon_tests(frames tenon_frames tenon_targets)
-tenon_tests(frontends tenon_frontends)
+tenon_tests(frontends tenon_frontends tenon_targets)
 tenon_tests(targets tenon_driver)
 tenon_tests(driver tenon_driver)
 add_dependencies(driver_tests tenon)
 target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
+
+# What scripts/fuzz runs. Other presets compile it, so that it is kept right, but do not link it.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*.cpp fuzz/*.h)
+if(TENON_LIBFUZZER)
+  add_executable(fuzzer ${fuzzer_sources})
+  target_compile_options(fuzzer PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzzer OBJECT ${fuzzer_sources})
+endif()
+tenon_unite(fuzzer)
+target_link_libraries(fuzzer PRIVATE tenon_driver)
+
+# Writes the programs of the `stress` suite of scripts/conformance.
+add_executable(random_programs stress/random_programs.cpp)
+target_link_libraries(random_programs PRIVATE test_support)
 
 # The examples, built in the tree. scripts/conformance builds them outside it.
 foreach(source calculator/calculator allocator/priority save_policy/policies)

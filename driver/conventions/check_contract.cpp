@@ -32,7 +32,7 @@ class ContractChecker {
 
  private:
   void require(bool holds, const char* fault) const {
-    if (!holds) throw source_.error(fmt::format("contract check failed: {}", fault));
+    if (!holds) throw source_.internalError(fmt::format("contract check failed: {}", fault));
   }
 
   bool isCallOfSource(const MachineInstruction& instruction) const {

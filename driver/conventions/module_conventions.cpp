@@ -43,7 +43,7 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   if (looksAcrossCalls(options))
     graph.emplace(module, options.isPositionIndependent, options.convention == kPerFunction);
   if (!isPlain) {
-    survey_ = survey(module);
+    survey_ = survey(module, *target_.convention(ConventionName::Platform));
     routes_.resize(module.symbols.size());
     dispatchers_.resize(survey_.prototypes.size());
     chooseFunctions();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/frames/placement.h"
 #include "tenon/ir/analysis/calls.h"
 
 namespace tenon {
@@ -22,7 +23,7 @@ uint64_t hashOf(const Signature& signature) {
 
 class Surveyor {
  public:
-  explicit Surveyor(Module& module) : module_(module) {}
+  Surveyor(Module& module, const Convention& platform) : module_(module), platform_(platform) {}
 
   Survey run() {
     for (const Definition& definition : module_.functions) {
@@ -43,6 +44,10 @@ class Surveyor {
     bool hasFramePointer = false;
   };
 
+  bool realignsStack(const Signature& signature) const {
+    return extraAlignmentOf(signature, platform_, module_) != 0;
+  }
+
   void visit(const Function& function, SymbolId symbol) {
     result_.symbols.resize(module_.symbols.size());
     const size_t firstCall = calls_.size();
@@ -53,13 +58,15 @@ class Surveyor {
       if (!instruction.block) continue;
       const Opcode opcode = instruction.opcode;
       hasFramePointer |= opcode == Opcode::StackAllocate || opcode == Opcode::StackRestore ||
-                         opcode == Opcode::FrameAddress;
+                         opcode == Opcode::FrameAddress ||
+                         (opcode == Opcode::Call && realignsStack(function.signatureOf(value)));
       staysPlatform |= forbidsBridge(instruction);
       visitOperands(function, value);
     }
     for (Call& call : std::span(calls_).subspan(firstCall)) call.hasFramePointer = hasFramePointer;
     SymbolUsage& usage = result_.symbols[symbol];
     usage.isCold = function.isCold;
+    usage.isCalledWithFramePointer = realignsStack(function.signature());  // By its bridge.
     if (!staysPlatform) usage.prototype = result_.prototypes.intern(function.signature());
   }
 
@@ -98,6 +105,7 @@ class Surveyor {
   }
 
   Module& module_;
+  const Convention& platform_;
   Survey result_;
   std::vector<Call> calls_;
   std::vector<SymbolId> returningTwice_;
@@ -124,7 +132,9 @@ PrototypeId Prototypes::intern(const Signature& signature) {
   return id;
 }
 
-Survey survey(Module& module) { return Surveyor(module).run(); }
+Survey survey(Module& module, const Convention& platform) {
+  return Surveyor(module, platform).run();
+}
 
 bool forbidsBridge(const Instruction& instruction) {
   return instruction.is(Opcode::ReturnAddress) || instruction.is(Opcode::FrameAddress) ||

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "tenon/frames/convention.h"
 #include "tenon/ir/function.h"
 
 namespace tenon {
@@ -59,7 +60,7 @@ struct Survey {
   IdVector<PrototypeId, IndirectUsage> indirectCalls;
 };
 
-Survey survey(Module& module);
+Survey survey(Module& module, const Convention& platform);
 
 /// Whether `instruction` would see a bridge where it expects its function's caller.
 bool forbidsBridge(const Instruction& instruction);

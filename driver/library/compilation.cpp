@@ -47,7 +47,7 @@ const Target& targetNamed(std::string_view name) {
 }
 
 Compilation::Compilation(const Target& target)
-    : target_(target), module_(8 * target.registers.wordBytes) {
+    : target_(target), module_(target.pointerBits(), target.dialect) {
   options.target = &target;
 }
 
@@ -111,7 +111,7 @@ std::string Compilation::emit(Emit form) {
 }
 
 LoadedCode Compilation::load(const LoadOptions& loading) {
-  if (&target_ != &nativeTarget() || relocatorOf(target_) == nullptr) {
+  if (&target_ != &nativeTarget() || target_.relocator() == nullptr) {
     throw Error(
         fmt::format("code for {} cannot be loaded into this process", target_.platform.name));
   }

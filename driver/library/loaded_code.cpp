@@ -271,7 +271,7 @@ class LoadedCode::Loader {
   std::string_view object_;
   const LoadOptions& options_;
   Image& image_;
-  const Relocator& relocator_ = *relocatorOf(nativeTarget());
+  const Relocator& relocator_ = *nativeTarget().relocator();
   const uint64_t pageBytes_ = sysconf(_SC_PAGESIZE);
   std::span<const Elf64_Shdr> sections_;
   std::span<const Elf64_Sym> symbols_;

@@ -50,7 +50,7 @@ std::string compileTrainingRuntime(const Target& target, size_t bytes, std::stri
   const std::string text =
       fmt::format(kTrainingRuntime, fmt::arg("counters", kCountersName), fmt::arg("bytes", bytes),
                   fmt::arg("page", kLargestPageBytes), fmt::arg("path", pathBytes));
-  Module module(8 * target.registers.wordBytes);
+  Module module(target.pointerBits());
   readTenon(SourceText::fromString("training-runtime.tn", text), module);
   return compile(module, {.target = &target, .convention = "platform"}).output;
 }

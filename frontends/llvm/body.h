@@ -62,17 +62,20 @@ class BodyReader : ValueReader {
   void readIndirectBranch();
   void readCallBranch();
   void readReturn();
-  Operand readPhi();
   void resolveEdges();
-  void readPhiInputs();
-  void readInputsOf(const PendingPhi& pending, Predecessors& predecessors);
   void bindLabels();
   bool needsFramePointer() const;
   bool needsStackProtector() const;
 
+  // phis.cpp
+  Operand readPhi();
+  void readPhiInputs();
+  void readInputsOf(const PendingPhi& pending, Predecessors& predecessors);
+
   // memory.cpp
   Operand readAlloca();
   Ordering readOrdering();
+  Ordering readOrderingExcept(Ordering meaningless);
   Access readAccess(uint8_t flags, LlType type, Ordering ordering);
   Operand load(LlType type, Operand place, Access access);
   void store(Operand operand, Operand place, Access access);

@@ -8,7 +8,6 @@
 
 #include "tenon/frontends/llvm/body.h"
 #include "tenon/frontends/llvm/lanes.h"
-#include "tenon/frontends/llvm/variadics.h"
 
 namespace tenon::ll {
 namespace {
@@ -75,7 +74,7 @@ void BodyReader::addParameters(Vector<Parameter>& list, LlType type,
 
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
     if (leaf.isScalar()) return list.push_back({leaf.scalar});
-    const Carrier carrier = carrierOf(leaf, file_.architecture);
+    const Carrier carrier = carrierOf(leaf, dialect());
     list.resize(list.size() + carrier.count, {carrier.type});
   });
   if (list.size() == first || type.isVector()) return;
@@ -91,7 +90,7 @@ void BodyReader::addCarriers(Operand operand) {
     const std::span<const Value> lanes = rest.first(leaf.lanes());
     rest = rest.subspan(leaf.lanes());
     if (leaf.isScalar()) return values_.push_back(lanes[0]);
-    appendTo(values_, pack(builder_, lanes, carrierOf(leaf, file_.architecture)));
+    appendTo(values_, pack(builder_, lanes, carrierOf(leaf, dialect())));
   });
 }
 
@@ -103,7 +102,7 @@ Operand BodyReader::fromCarriers(LlType type, std::span<const Value>& carriers) 
   std::vector<Value> scalars;
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
     if (leaf.isScalar()) return scalars.push_back(take(1)[0]);
-    const Carrier carrier = carrierOf(leaf, file_.architecture);
+    const Carrier carrier = carrierOf(leaf, dialect());
     appendTo(scalars, unpack(builder_, take(carrier.count), carrier, leaf));
   });
   return gather(type, scalars);
@@ -206,7 +205,7 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
   readArguments();
   readCallAttributes();
 
-  IntrinsicCall call{builder_, file_.architecture, *use.intrinsic};
+  IntrinsicCall call{builder_, *use.intrinsic};
   call.isStrict = use.isStrict;
   if (!arguments_.empty()) call.alignment = kMaxAlignment;
   for (const Argument& argument : arguments_) {
@@ -216,9 +215,6 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
     if (call.metadata.empty()) call.metadata = argument.text;
   }
   eraseIf(arguments_, [](const Argument& one) { return one.operand.type.is(Kind::Metadata); });
-  if (needsTriple(*use.intrinsic) && file_.architecture == Architecture::Unknown) {
-    in_.failAt(at, kNeedsTriple);
-  }
   const std::optional<Operand> value = use.isReduction || takesAllLanes(*use.intrinsic)
                                            ? reduce(call, result)
                                            : expandLanes(call, result);

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "tenon/frontends/llvm/lanes.h"
+#include "tenon/ir/limits.h"
 
 namespace tenon::ll {
 namespace {
 
-constexpr uint64_t kMaxInitializedBytes = 1ULL << 32;
 constexpr const char* kNotRelocatable = "this constant expression cannot be computed by a linker";
 
 }  // namespace
@@ -117,7 +117,7 @@ void DataReader::writeWord(uint64_t word, unsigned bytes, uint64_t offset) {
 }
 
 void DataReader::writeBytes(std::string_view bytes, uint64_t offset) {
-  if (offset > kMaxInitializedBytes) in_.fail("initialised data of over 4 GiB is not supported");
+  if (offset > kLargestInitializer) in_.fail("data past the first GiB must be zero");
   data_.bytes.resize(offset);
   data_.bytes.insert(data_.bytes.end(), bytes.begin(), bytes.end());
 }

@@ -31,6 +31,7 @@ struct Expansion {
   Type type() const { return builder.typeOf(call.arguments[0]); }
   Type result() const { return call.results[0]; }
   Type pointer() const { return builder.function().pointerType(); }
+  const CDialect& dialect() const { return builder.function().module->dialect; }
   bool isSigned() const { return variant.detail == kSigned; }
   /// Of an argument that must be a constant.
   uint64_t number(size_t index) const { return builder.function()[call.arguments[index]].bits(); }

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/frontends/llvm/architecture.h"
 #include "tenon/frontends/llvm/attributes.h"
 #include "tenon/frontends/llvm/intrinsics.h"
 #include "tenon/frontends/llvm/metadata.h"
@@ -46,7 +45,6 @@ class File final : public BodySource {
   Global readCallee(Scanner& in) const;
 
   SourceText source;
-  Architecture architecture = Architecture::Unknown;
   DataLayout layout;
   TypeTable types{layout};
   AttributeGroups attributeGroups;

@@ -9,7 +9,7 @@
 
 namespace tenon::ll {
 
-Value callLibm(Builder& builder, Architecture architecture, std::string_view name, Type result,
+Value callLibm(Builder& builder, std::string_view name, Type result,
                std::span<const Value> arguments, uint8_t flags) {
   const Type type = builder.typeOf(arguments[0]);
   // libm has no half precision. Double is wide enough that rounding twice does no harm.
@@ -18,12 +18,11 @@ Value callLibm(Builder& builder, Architecture architecture, std::string_view nam
   for (Value& value : passed) {
     value = builder.convert(Opcode::FConvert, value, widened(builder.typeOf(value)));
   }
-  const bool quadIsLongDouble =
-      architecture == Architecture::AArch64 || architecture == Architecture::RiscV64;
-  const char* suffix = type == kF32                       ? "f"
-                       : type.bits() <= 64                ? ""
-                       : type == kF80 || quadIsLongDouble ? "l"
-                                                          : "f128";
+  const Type longDouble = builder.function().module->dialect.longDouble;
+  const char* suffix = type == kF32                         ? "f"
+                       : type.bits() <= 64                  ? ""
+                       : type == kF80 || type == longDouble ? "l"
+                                                            : "f128";
   const Value value = builder.callRuntime(fmt::format("{}{}", name, suffix),
                                           std::array{widened(result)}, passed, flags);
   return builder.convert(Opcode::FConvert, value, result);
@@ -56,10 +55,10 @@ Results libm(const Expansion& x) {
     if (x.builder.typeOf(value).isInteger()) value = x.builder.resize(value, kI32, Extension::Sign);
   }
   if (x.result().isFloat()) {
-    return callLibm(x.builder, x.call.architecture, name, x.result(), arguments);
+    return callLibm(x.builder, name, x.result(), arguments);
   }
   const Type returned = name.starts_with("ll") ? kI64 : x.pointer();
-  const Value value = callLibm(x.builder, x.call.architecture, name, returned, arguments);
+  const Value value = callLibm(x.builder, name, returned, arguments);
   return x.builder.resize(value, x.result(), Extension::Sign);
 }
 
@@ -82,16 +81,15 @@ Results splitByLibm(const Expansion& x) {
   const Type stored = second.isInteger() ? kI32 : second == kF16 ? kF64 : second;
   const unsigned bytes = std::bit_ceil(stored.bytes());
   const Value slot = builder.local(bytes, bytes);
-  const Value first =
-      callLibm(builder, x.call.architecture, x.name, x.type(), std::array{x[0], slot}, 0);
+  const Value first = callLibm(builder, x.name, x.type(), std::array{x[0], slot}, 0);
   const Value loaded = builder.load(stored, slot, 0, aligned(bytes));
   return {first, second.isInteger() ? builder.resize(loaded, second, Extension::Sign)
                                     : builder.convert(Opcode::FConvert, loaded, second)};
 }
 
 Results sineAndCosine(const Expansion& x) {
-  return {callLibm(x.builder, x.call.architecture, "sin", x.type(), x.call.arguments),
-          callLibm(x.builder, x.call.architecture, "cos", x.type(), x.call.arguments)};
+  return {callLibm(x.builder, "sin", x.type(), x.call.arguments),
+          callLibm(x.builder, "cos", x.type(), x.call.arguments)};
 }
 
 Results copySign(const Expansion& x) {
@@ -195,20 +193,14 @@ Results saturatingToInteger(const Expansion& x) {
 }
 
 Results roundingMode(const Expansion& x) {
-  // FLT_ROUNDS for each of the four values that the hardware's field takes, two bits apiece.
-  struct Encoding {
-    int shift;
-    int table;
-  };
-  const Encoding encoding =
-      x.call.architecture == Architecture::X86_64    ? Encoding{10, 0b00'10'11'01}
-      : x.call.architecture == Architecture::RiscV64 ? Encoding{0, 0b10'11'00'01}
-                                                     : Encoding{22, 0b00'11'10'01};
+  const CDialect::RoundingField& field = x.dialect().rounding;
+  int table = 0;
+  for (size_t i = 0; i < field.meanings.size(); ++i) table |= field.meanings[i] << 2 * i;
   Builder& builder = x.builder;
   const Value mode = builder.callRuntime("fegetround", kI32, {}, call::kReadsOnly);
   const Value index =
-      builder.binary(Opcode::Shl, builder.binary(Opcode::LShr, mode, encoding.shift), 1);
-  const Value entry = builder.binary(Opcode::LShr, builder.constant(kI32, encoding.table), index);
+      builder.binary(Opcode::Shl, builder.binary(Opcode::LShr, mode, field.shift), 1);
+  const Value entry = builder.binary(Opcode::LShr, builder.constant(kI32, table), index);
   return builder.resize(builder.binary(Opcode::And, entry, 3), x.result(), Extension::Zero);
 }
 

@@ -7,7 +7,6 @@
 
 #include "tenon/frontends/llvm/expansions.h"
 #include "tenon/frontends/llvm/operations.h"
-#include "tenon/frontends/llvm/variadics.h"
 
 namespace tenon::ll {
 
@@ -64,7 +63,8 @@ Results fillMemory(const Expansion& x) {
 }
 
 Results copyVaList(const Expansion& x) {
-  const Value bytes = x.builder.constant(x.pointer(), vaListBytes(x.call.architecture));
+  const Value bytes =
+      x.builder.constant(x.pointer(), std::max(x.dialect().vaListBytes, x.pointer().bytes()));
   return x.builder.fill(Opcode::MemCopy, x[0], x[1], bytes, aligned(x.pointer().bytes()));
 }
 
@@ -91,15 +91,14 @@ Results isConstant(const Expansion& x) {
                             argument.is(Opcode::Constant) || argument.is(Opcode::WideConstant));
 }
 
-/// A frame record is the caller's frame address, then the return address; RISC-V's lies below the
-/// frame address. Like GCC's, a walk is only as good as the callers' frame pointers.
+/// Like GCC's, a walk is only as good as the callers' frame pointers.
 Results walkFrames(const Expansion& x) {
   constexpr uint64_t kDeepestWalk = 256;
   const uint64_t level = x.number(0);
   if (level == 0) return x.builder.emit({x.variant.opcode, 0, x.pointer()});
   if (level > kDeepestWalk) return zero(x);
   const auto word = static_cast<int32_t>(x.pointer().bytes());
-  const int32_t record = x.call.architecture == Architecture::RiscV64 ? -2 * word : 0;
+  const int32_t record = x.dialect().frameRecordOffset;
   Value frame = x.builder.emit({Opcode::FrameAddress, 0, x.pointer()});
   for (uint64_t step = 0; step < level; ++step) {
     frame = x.builder.load(x.pointer(), frame, record, aligned(word));
@@ -336,9 +335,6 @@ IntrinsicUse findIntrinsic(std::string_view name) {
 bool isHint(const Intrinsic& intrinsic) { return intrinsic.expand == nothing; }
 bool isExpectation(const Intrinsic& intrinsic) { return intrinsic.expand == expected; }
 bool takesAllLanes(const Intrinsic& intrinsic) { return intrinsic.expand == firstNonZeroLane; }
-bool needsTriple(const Intrinsic& intrinsic) {
-  return intrinsic.expand == copyVaList || intrinsic.expand == roundingMode;
-}
 
 bool isWellTyped(const IntrinsicCall& call) {
   const Function& function = call.builder.function();

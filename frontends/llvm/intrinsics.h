@@ -5,7 +5,6 @@
 #include <span>
 #include <string_view>
 
-#include "tenon/frontends/llvm/architecture.h"
 #include "tenon/ir/builder.h"
 
 namespace tenon::ll {
@@ -30,11 +29,9 @@ bool isHint(const Intrinsic& intrinsic);
 bool isExpectation(const Intrinsic& intrinsic);
 /// Whether one expansion takes every lane of its vector, each as an argument.
 bool takesAllLanes(const Intrinsic& intrinsic);
-bool needsTriple(const Intrinsic& intrinsic);
 
 struct IntrinsicCall {
   Builder& builder;
-  Architecture architecture;
   const Intrinsic& intrinsic;
   std::span<const Value> arguments;
   std::array<Type, 2> results;  ///< Void where there is none.
@@ -48,7 +45,7 @@ bool isWellTyped(const IntrinsicCall& call);
 std::array<Value, 2> expand(const IntrinsicCall& call);
 
 /// Calls the variant of libm's `name` that suits the first argument.
-Value callLibm(Builder& builder, Architecture architecture, std::string_view name, Type result,
+Value callLibm(Builder& builder, std::string_view name, Type result,
                std::span<const Value> arguments,
                uint8_t flags = call::kReadsOnly | call::kMayBeTail);
 

@@ -42,16 +42,16 @@ std::vector<Value> regroup(Builder& builder, std::span<const Value> pieces, Type
   return result;
 }
 
-Carrier carrierOf(LlType vector, Architecture architecture) {
-  using enum Architecture;
+Carrier carrierOf(LlType vector, const CDialect& dialect) {
+  using enum CDialect::Vectors;
   Type lane = vector.scalar;
-  if (lane.bits() > 64 || architecture == RiscV64 ||
-      (architecture == X86_64 && vector.lanes() == 1)) {
+  if (lane.bits() > 64 || dialect.vectors == ByLane ||
+      (dialect.vectors == PackedUnlessAlone && vector.lanes() == 1)) {
     return {lane, lane, vector.lanes()};
   }
   const uint32_t slots = std::bit_ceil(vector.lanes());
   if (lane.isInteger()) {
-    const uint32_t least = architecture == AArch64 && slots > 1 ? std::max(64 / slots, 8U) : 8;
+    const uint32_t least = dialect.vectors == Widened && slots > 1 ? std::max(64 / slots, 8U) : 8;
     lane = Type::integer(std::max(least, std::bit_ceil(lane.bits())));
   }
   const uint32_t bits = lane.bits() * slots;

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "tenon/frontends/llvm/architecture.h"
 #include "tenon/frontends/llvm/types.h"
 #include "tenon/ir/builder.h"
 
@@ -26,7 +25,7 @@ struct Carrier {
   Type type;
   uint32_t count;
 };
-Carrier carrierOf(LlType vector, Architecture architecture);
+Carrier carrierOf(LlType vector, const CDialect& dialect);
 
 std::vector<Value> pack(Builder& builder, std::span<const Value> lanes, const Carrier& carrier);
 std::vector<Value> unpack(Builder& builder, std::span<const Value> carriers, const Carrier& carrier,

@@ -4,7 +4,7 @@
 
 #include "tenon/frontends/llvm/body.h"
 #include "tenon/frontends/llvm/lanes.h"
-#include "tenon/frontends/llvm/variadics.h"
+#include "tenon/ir/variadics.h"
 
 namespace tenon::ll {
 namespace {
@@ -129,6 +129,16 @@ Ordering BodyReader::readOrdering() {
   return in_.expect(kOrderings, "a memory ordering");
 }
 
+/// For an access that only reads, or only writes.
+Ordering BodyReader::readOrderingExcept(Ordering meaningless) {
+  const char* start = in_.position();
+  const Ordering ordering = readOrdering();
+  if (ordering == meaningless || ordering == Ordering::AcquireRelease) {
+    in_.failAt(start, "this access cannot have this memory ordering");
+  }
+  return ordering;
+}
+
 Access BodyReader::readAccess(uint8_t flags, LlType type, Ordering ordering) {
   uint32_t alignment = 0;
   if (in_.acceptVerbatim(", align ")) {
@@ -201,7 +211,8 @@ Operand BodyReader::readLoad() {
   const LlType type = types_.readSized(in_);
   in_.expect(',');
   const Operand address = readAddress();
-  const Ordering ordering = flags & kIsAtomic ? readOrdering() : Ordering::None;
+  const Ordering ordering =
+      flags & kIsAtomic ? readOrderingExcept(Ordering::Release) : Ordering::None;
   return load(type, address, readAccess(flags, type, ordering));
 }
 
@@ -210,7 +221,8 @@ void BodyReader::readStore() {
   const Operand operand = readTyped();
   in_.expect(',');
   const Operand address = readAddress();
-  const Ordering ordering = flags & kIsAtomic ? readOrdering() : Ordering::None;
+  const Ordering ordering =
+      flags & kIsAtomic ? readOrderingExcept(Ordering::Acquire) : Ordering::None;
   store(operand, address, readAccess(flags, operand.type, ordering));
 }
 
@@ -249,14 +261,13 @@ Operand BodyReader::readAtomicUpdate() {
   const Type type = operand.type.scalar;
 
   if (update->intrinsic) {
-    return scalar(
-        operand.type, updateInLoop(address, type, access, [&](Value old) {
-          const std::array arguments{old, operand.value()};
-          const IntrinsicCall call{
-              builder_, file_.architecture, *intrinsicNamed(update->intrinsic), arguments, {type}};
-          if (!isWellTyped(call)) failType(start, operand.type, "another kind of number");
-          return expand(call)[0];
-        }));
+    return scalar(operand.type, updateInLoop(address, type, access, [&](Value old) {
+                    const std::array arguments{old, operand.value()};
+                    const IntrinsicCall call{
+                        builder_, *intrinsicNamed(update->intrinsic), arguments, {type}};
+                    if (!isWellTyped(call)) failType(start, operand.type, "another kind of number");
+                    return expand(call)[0];
+                  }));
   }
   if (type.isFloat() && update->operation != AtomicOperation::Exchange) {
     failType(start, operand.type, "an integer");
@@ -311,8 +322,7 @@ Operand BodyReader::readVaArg() {
   if (!type.isScalar() || type.scalar.bits() > 128) {
     failType(start, type, "a scalar of up to 128 bits after 'va_arg'");
   }
-  if (file_.architecture == Architecture::Unknown) in_.failAt(start, kNeedsTriple);
-  const Value address = takeVariadicArgument(builder_, file_.architecture, list, type.scalar);
+  const Value address = takeVariadicArgument(builder_, list, type.scalar);
   return load(type, scalar(types_.pointer(), address),
               aligned(std::min(types_.alignmentOf(type), function_.pointerType().bytes())));
 }

@@ -138,7 +138,7 @@ Operand ValueReader::readBinary(Operation operation, uint8_t flags, bool isConst
   if (operation.form == Form::FloatRemainder) {
     return mapLanes(type, [&](uint32_t i) {
       const std::array arguments{scalarOf(left, i), scalarOf(right, i)};
-      return callLibm(builder_, file_.architecture, "fmod", type.scalar, arguments);
+      return callLibm(builder_, "fmod", type.scalar, arguments);
     });
   }
   // An addition folds into addresses, where an Or would not.
@@ -196,8 +196,7 @@ Operand ValueReader::readConversion(Operation operation, uint8_t flags) {
   if (operation.form == Form::Bitcast && from.type.lanes() != to.lanes()) {
     return gather(to, regroup(builder_, scalarsOf(from), to.scalar, to.lanes()));
   }
-  // Where either extension of an i32 will do, RISC-V has the signed one for nothing.
-  if ((flags & kIsNonNegative) != 0 && file_.architecture == Architecture::RiscV64 &&
+  if ((flags & kIsNonNegative) != 0 && dialect().prefersSignedWords &&
       operation.opcode == Opcode::ZeroExtend && from.type.scalar == kI32) {
     operation.opcode = Opcode::SignExtend;
   }

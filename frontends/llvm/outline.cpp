@@ -97,7 +97,7 @@ class Outliner {
     if (!isTriple) in_.expect("datalayout");
     in_.expect('=');
     if (isTriple) {
-      file_.architecture = architectureOf(in_.readString());
+      in_.readString();  // The driver has chosen the target by it.
     } else {
       file_.layout.read(in_);
     }

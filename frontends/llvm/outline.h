@@ -23,7 +23,7 @@ struct Outline {
   std::vector<const char*> blockAddresses;  ///< The `(` after each `blockaddress`.
 };
 
-/// Also gives `file` its layout, architecture, attribute groups and metadata.
+/// Also gives `file` its layout, attribute groups and metadata.
 Outline outline(File& file, Module& module);
 
 }  // namespace tenon::ll

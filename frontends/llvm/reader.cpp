@@ -256,7 +256,7 @@ class ModuleReader {
         .linkage = Linkage::Private,
         .isDefined = true,
         .isImageLocal = true};
-    label = linker_.link(symbol, {}).symbol;
+    label = linker_.link(symbol, module_.symbols[owner.symbol].origin).symbol;
   }
 
   void define(const Variable& variable, DataReader& reader) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/ir/limits.h"
 #include "tenon/ir/support/source_text.h"
 
 namespace tenon::ll {
@@ -187,12 +188,12 @@ class Scanner {
     advance(count);
     return pairs * (100 << 16 | 1) >> 16;
   }
-  /// A power of two, up to 2^31.
+  /// A power of two, up to kLargestAlignment.
   uint32_t readAlignment() {
     const char* start = at_;
     const uint64_t value = readUnsigned();
-    if (value > UINT32_MAX || (value & (value - 1)) != 0 || value == 0) {
-      failAt(start, "an alignment must be a power of two below 2^32");
+    if (value > kLargestAlignment || (value & (value - 1)) != 0 || value == 0) {
+      failAt(start, "an alignment must be a power of two, up to 2^30");
     }
     return value;
   }

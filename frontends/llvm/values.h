@@ -162,6 +162,8 @@ class ValueReader {
   uint8_t readListedFlags();
   Operand readPure(Operation operation, bool isConstant);
 
+  const CDialect& dialect() const { return function_.module->dialect; }
+
   // The scalars of a value.
 
   static Operand scalar(LlType type, Value value) { return {type, value.index}; }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+#include <optional>
+#include <string>
 
 #include "tenon/ir/function.h"
 
@@ -30,6 +31,17 @@ class Capabilities {
   /// about a Load or a Store, both types are the one accessed.
   virtual bool supports(const Instruction& instruction, Type operand) const = 0;
 
+  /// A function of libgcc, and which of its results is wanted.
+  struct Helper {
+    std::string name;
+    unsigned result = 0;
+  };
+  /// For a division or a conversion that the target's libgcc does not know by the usual name.
+  virtual std::optional<Helper> ownHelper(const Instruction& /*instruction*/,
+                                          Type /*operand*/) const {
+    return std::nullopt;
+  }
+
   /// The widest type that one Load and Store copy, if they may at the copy's alignment.
   Type widestCopy;
   /// A narrower AtomicUpdate or CompareExchange is done to the word of this type around it.
@@ -46,10 +58,9 @@ class Capabilities {
   bool keepsWordsSigned = false;
   /// About how many general registers hold values.
   unsigned generalRegisters = 14;
-  /// The type of C's `long double`, which decides the names of libm's functions.
-  Type longDouble = kF64;
-  /// libgcc's helpers have their ARM EABI names, and take floats in general registers.
-  bool usesEabiHelpers = false;
+  CDialect dialect;
+  /// libgcc's helpers take floats in general registers.
+  bool hasSoftFloatHelpers = false;
   /// Whether libgcc converts to and from f16.
   bool hasHalfHelpers = true;
 };

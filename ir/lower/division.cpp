@@ -176,15 +176,9 @@ Value divideByConstant(Lowering& b, const Instruction& division) {
 }
 
 Value divideInLibgcc(Lowering& b, const Instruction& division) {
-  const Type type = division.type;
   const std::string sign = isSignedDivision(division) ? "" : "u";
-  const auto arguments = {division.operands[0], division.operands[1]};
-  if (!b.target.usesEabiHelpers) {
-    const char* operation = isRemainder(division) ? "mod" : "div";
-    return b.callHelper("__" + sign + operation + modeName(type) + "3", type, arguments);
-  }
-  const char* operation = type == kI64 ? "ldivmod" : isRemainder(division) ? "idivmod" : "idiv";
-  return b.callHelper("__aeabi_" + sign + operation, type, arguments, isRemainder(division));
+  const char* operation = isRemainder(division) ? "mod" : "div";
+  return b.callHelperFor(division, "__" + sign + operation + modeName(division.type) + "3");
 }
 
 /// Long division in base two. The quotient's bits enter the dividend as its own bits leave.

@@ -28,11 +28,6 @@ Value powerOfTwo(Lowering& b, Type type, unsigned exponent) {
   return b.function().constant(type, encodeFloat(number, type).words());
 }
 
-std::string eabiName(Type type, bool isSigned) {
-  if (type.isFloat()) return type == kF16 ? "h" : type == kF32 ? "f" : "d";
-  return std::string(isSigned ? "" : "u") + (type == kI32 ? "i" : "l");
-}
-
 Value unsignedThroughSigned(Lowering& b, Value x, Type to) {
   const unsigned bits = b.typeOf(x).bits();
   const auto convert = [&](Value value) { return b.convert(SignedToFloat, value, to); };
@@ -146,13 +141,8 @@ Value expandFloatResize(Lowering& b, const Instruction& instruction) {
   }
   if (!b.target.hasHalfHelpers && from == kF16) return halfToSingle(b, x);
   if (!b.target.hasHalfHelpers && to == kF16) return floatToHalf(b, x);
-  if (b.target.usesEabiHelpers) {
-    const std::string name = eabiName(from, true) + "2" + eabiName(to, true);
-    const bool isHalf = from == kF16 || to == kF16;
-    return b.callHelper(isHalf ? "__gnu_" + name + "_ieee" : "__aeabi_" + name, to, {x});
-  }
   const std::string operation = to.bits() > from.bits() ? "__extend" : "__trunc";
-  return b.callHelper(operation + modeName(from) + modeName(to) + "2", to, {x});
+  return b.callHelperFor(instruction, operation + modeName(from) + modeName(to) + "2");
 }
 
 Value expandIntegerToFloat(Lowering& b, const Instruction& instruction) {
@@ -173,11 +163,8 @@ Value expandIntegerToFloat(Lowering& b, const Instruction& instruction) {
   }
   if (!isSigned && b.selects(SignedToFloat, to, from)) return unsignedThroughSigned(b, x, to);
   if (from.bits() > b.doubleWord().bits()) return hugeIntegerToFloat(b, instruction);
-  if (b.target.usesEabiHelpers) {
-    return b.callHelper("__aeabi_" + eabiName(from, isSigned) + "2" + eabiName(to, true), to, {x});
-  }
   const std::string operation = isSigned ? "__float" : "__floatun";
-  return b.callHelper(operation + modeName(from) + modeName(to), to, {x});
+  return b.callHelperFor(instruction, operation + modeName(from) + modeName(to));
 }
 
 Value expandFloatToInteger(Lowering& b, const Instruction& instruction) {
@@ -198,12 +185,8 @@ Value expandFloatToInteger(Lowering& b, const Instruction& instruction) {
     return floatToUnsignedThroughSigned(b, x, to);
   }
   if (to.bits() > b.doubleWord().bits()) return floatToHugeInteger(b, x, to);
-  if (b.target.usesEabiHelpers) {
-    const std::string name = eabiName(from, true) + "2" + eabiName(to, isSigned);
-    return b.callHelper("__aeabi_" + name + "z", to, {x});
-  }
   const std::string operation = isSigned ? "__fix" : "__fixuns";
-  return b.callHelper(operation + modeName(from) + modeName(to), to, {x});
+  return b.callHelperFor(instruction, operation + modeName(from) + modeName(to));
 }
 
 }  // namespace tenon

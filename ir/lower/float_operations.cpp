@@ -79,7 +79,7 @@ const char* modeName(Type type) {
 const char* libmSuffix(const Lowering& b, Type type) {
   if (type == kF32) return "f";
   if (type == kF64) return "";
-  return type == b.target.longDouble ? "l" : "f128";
+  return type == b.target.dialect.longDouble ? "l" : "f128";
 }
 
 const char* libmName(Rounding rounding) {

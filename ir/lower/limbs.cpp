@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/lower/expansions.h"
 #include "tenon/ir/lower/limb_arithmetic.h"
 
@@ -134,9 +135,14 @@ class LimbSplitter {
     function_.remove(value);
   }
 
-  Error unexpected(const Instruction& instruction) const {
+  [[noreturn]] void refuse(const Instruction& instruction) const {
+    // Every other type has been cut into pieces that the target has.
+    static constexpr OpcodeSet kBoundaries{Parameter, Call, Result, Return};
+    if (kBoundaries.contains(instruction.opcode)) {
+      throw function_.error("this target cannot pass or return f80");
+    }
     const std::string name(infoOf(instruction.opcode).text);
-    return function_.error("'" + name + "' has a type that this target lacks");
+    throw function_.internalError("'" + name + "' has a type that this target lacks");
   }
 
   Value narrowResult(const Instruction& instruction) {
@@ -154,7 +160,7 @@ class LimbSplitter {
     if (instruction.is(Truncate) || instruction.is(Bitcast)) {
       return b_.fit(limbsOf(x)[0], instruction.type);
     }
-    if (!instruction.is(ZeroExtend) && !instruction.is(SignExtend)) throw unexpected(instruction);
+    if (!instruction.is(ZeroExtend) && !instruction.is(SignExtend)) refuse(instruction);
     const Extension extension = instruction.is(SignExtend) ? Extension::Sign : Extension::Zero;
     return b_.resize(extended(x, extension)[0], instruction.type, extension);
   }
@@ -176,7 +182,7 @@ class LimbSplitter {
       case SignExtend: return resize(x, type, Extension::Sign);
       case Truncate: case Bitcast: return resize(x, type, Extension::None);
       case Load: return load(instruction);
-      default: throw unexpected(instruction);
+      default: refuse(instruction);
     }
     // clang-format on
   }

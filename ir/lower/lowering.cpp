@@ -73,7 +73,7 @@ Value Lowering::scratch(Type type) {
 Type Lowering::carrierOf(Type type, bool isSoftFloat) const {
   if (type.isVoid()) return type;
   if (type.isFloat() && type != kF16 && !hasType(type)) {
-    if (type == kF128 && type == target.longDouble) return wholeInteger(type.bits());
+    if (type == kF128 && type == target.dialect.longDouble) return wholeInteger(type.bits());
     throw function().error("this target cannot compute in f" + std::to_string(type.bits()));
   }
   if (type.isInteger() || isSoftFloat) return wholeInteger(type.bits());
@@ -126,7 +126,15 @@ Value Lowering::callLibrary(std::string_view name, Type result,
 Value Lowering::callHelper(std::string_view name, Type result,
                            std::initializer_list<Value> arguments, unsigned wanted) {
   return callInPieces(name, result, arguments, call::kReadsOnly | call::kMayBeTail,
-                      target.usesEabiHelpers, wanted);
+                      target.hasSoftFloatHelpers, wanted);
+}
+
+Value Lowering::callHelperFor(const Instruction& job, std::string usualName) {
+  const auto [x, y, unused] = job.operands;
+  const auto [name, wanted] =
+      target.ownHelper(job, typeOf(x)).value_or(Capabilities::Helper{std::move(usualName)});
+  const bool isBinary = infoOf(job.opcode).operandCount == 2;
+  return isBinary ? callHelper(name, job.type, {x, y}, wanted) : callHelper(name, job.type, {x});
 }
 
 BlockId Lowering::splitBefore(Value at) {

@@ -78,9 +78,11 @@ class Lowering : public Builder {
   /// Calls libc, libm or libatomic.
   Value callLibrary(std::string_view name, Type result, std::initializer_list<Value> arguments,
                     uint8_t flags = 0);
-  /// Calls one of libgcc's arithmetic helpers, and gives its result number `wanted`.
+  /// Calls one of libgcc's arithmetic helpers.
   Value callHelper(std::string_view name, Type result, std::initializer_list<Value> arguments,
                    unsigned wanted = 0);
+  /// Calls the helper that does the job of a division or a conversion.
+  Value callHelperFor(const Instruction& job, std::string usualName);
 
   // Control flow.
 

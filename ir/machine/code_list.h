@@ -48,6 +48,22 @@ struct CodeList {
          .offset = rule.offset});
   }
 
+  void dropErased() {
+    eraseIf(operations, [](const Operation& each) { return each.opcode == generic::kErased; });
+  }
+
+  /// The labels in jump tables, and those whose addresses are taken.
+  IdVector<LabelId, Flag> indirectTargets() const {
+    IdVector<LabelId, Flag> isTarget(labelCount);
+    for (const Vector<LabelId>& table : tables) {
+      for (const LabelId label : table) isTarget[label] = true;
+    }
+    for (const Label& named : function->labels) {
+      if (named.block) isTarget[LabelId(named.block.index)] = true;
+    }
+    return isTarget;
+  }
+
   /// Whether the address of `reference` has to be loaded from the global offset table.
   bool needsGot(Reference reference) const {
     return reference.is(Reference::Kind::Symbol) &&

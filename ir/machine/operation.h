@@ -34,6 +34,7 @@ enum : MachineOpcode {
   kLabel,        ///< Binds the label in `reference`, aligned to `immediate` bytes if that is not 0.
   kUnwind,       ///< From here on an UnwindRule holds.
 
+  kErased,  ///< A peephole has removed it, and CodeList::dropErased() will.
   kFirstTargetOpcode,
 };
 }

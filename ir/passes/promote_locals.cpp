@@ -24,8 +24,8 @@ struct LocalAccess {
 };
 
 struct Variable {
-  Type type;
   Slice accesses;
+  Type type;  ///< Last, since clang 19 to 22 miscompile the padding that would follow it.
 };
 using VariableId = Id<Variable>;
 
@@ -83,7 +83,7 @@ IdVector<VariableId, Variable> findVariables(std::span<const LocalAccess> access
         ++variables.back().accesses.count;
       } else {
         isRegular &= !last || last->offset + last->type.bytes() <= accesses[i].offset;
-        variables.add({accesses[i].type, {i, 1}});
+        variables.add({{i, 1}, accesses[i].type});
       }
       last = &accesses[i];
     }

@@ -11,6 +11,8 @@ inline constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 /// The lowest `bits` bits set; all of them from 64 up.
 constexpr uint64_t lowMask(unsigned bits) { return bits >= 64 ? ~0ULL : (1ULL << bits) - 1; }
 
+constexpr bool isLowMask(uint64_t mask) { return mask != 0 && (mask & (mask + 1)) == 0; }
+
 /// Reads the lowest `bits` bits, from 1 to 64, as a signed number.
 constexpr int64_t signExtend(uint64_t value, unsigned bits) {
   return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);

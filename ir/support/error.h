@@ -1,4 +1,4 @@
-// The one exception that Tenon throws.
+// The exceptions that Tenon throws.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,17 @@ class Error : public std::runtime_error {
   explicit Error(const std::string& cause);
   /// Reads "file:line:column: error: cause".
   Error(std::string_view file, uint32_t line, uint32_t column, const std::string& cause);
+};
+
+/// A fault of Tenon's own, or of an extension's, for which no input is to blame.
+class InternalError : public Error {
+ public:
+  /// Reads "error: internal error: cause".
+  explicit InternalError(const std::string& cause) : Error(describe(cause)) {}
+  /// The cause of `located` comes from describe().
+  explicit InternalError(const Error& located) : Error(located) {}
+
+  static std::string describe(const std::string& cause) { return "internal error: " + cause; }
 };
 
 }  // namespace tenon

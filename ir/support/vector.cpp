@@ -13,7 +13,7 @@ constexpr size_t kSmallestBlock = 128;
 /// Larger ones are few, and malloc can join and divide them.
 constexpr size_t kLargestBlock = 8192;
 /// The sanitizers see a fault only in memory that goes back to them.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 constexpr bool kKeepsBlocks = false;
 #else
 constexpr bool kKeepsBlocks = true;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -69,12 +70,12 @@ class Vector {
   auto rbegin() const { return std::reverse_iterator(end()); }
   auto rend() { return std::reverse_iterator(begin()); }
   auto rend() const { return std::reverse_iterator(begin()); }
-  T& operator[](size_t index) { return data_[index]; }
-  const T& operator[](size_t index) const { return data_[index]; }
-  T& front() { return data_[0]; }
-  const T& front() const { return data_[0]; }
-  T& back() { return end()[-1]; }
-  const T& back() const { return end()[-1]; }
+  T& operator[](size_t index) { return *at(index); }
+  const T& operator[](size_t index) const { return *at(index); }
+  T& front() { return *at(0); }
+  const T& front() const { return *at(0); }
+  T& back() { return *at(size_t{size_} - 1); }
+  const T& back() const { return *at(size_t{size_} - 1); }
   bool operator==(const Vector& other) const {
     return std::equal(begin(), end(), other.begin(), other.end());
   }
@@ -163,6 +164,10 @@ class Vector {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): an element may be a pointer.
   static constexpr size_t kElementBytes = sizeof(T);
 
+  [[gnu::always_inline]] T* at(size_t index) const {
+    assert(index < size_);
+    return data_ + index;
+  }
   void release() { giveMemoryBack(static_cast<void*>(data_), capacity_ * kElementBytes); }
   void truncate(size_t count) {
     std::destroy(data_ + count, end());

@@ -53,6 +53,12 @@ std::string Cursor::describe(const Token& token) const {
 }
 
 void Cursor::failExpecting(std::string_view what) const {
+  const std::string_view word = peek().is(TokenKind::Word) ? spelling(peek()) : "";
+  if (word.starts_with('i') && word.size() > 5 &&
+      word.find_first_not_of("0123456789", 1) == word.npos) {
+    fail(peek(), "expected {}, found {}; the widest integer is i{}", what, describe(peek()),
+         Type::kMaxIntegerBits);
+  }
   fail(peek(), "expected {}, found {}", what, describe(peek()));
 }
 

@@ -1,6 +1,7 @@
 // Reads literals, and the integer expressions that give sizes and offsets.
 #include <charconv>
 
+#include "tenon/ir/limits.h"
 #include "tenon/ir/text/numbers.h"
 #include "tenon/ir/text/parser.h"
 #include "tenon/ir/text/syntax.h"
@@ -8,8 +9,6 @@
 
 namespace tenon::text {
 namespace {
-
-constexpr uint32_t kLargestAlignment = 1U << 30;
 
 bool isOperator(const Token& token) { return token.is('+') || token.is('-') || token.is('*'); }
 

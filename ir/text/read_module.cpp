@@ -1,5 +1,6 @@
 // Reads a `.tn` file in two rounds. The first reads types and the head of every declaration, and
 // links each name into the module. The second reads the definitions, which may then use any name.
+#include "tenon/ir/limits.h"
 #include "tenon/ir/linking.h"
 #include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/body_reader.h"
@@ -9,9 +10,6 @@
 namespace tenon {
 namespace text {
 namespace {
-
-/// Bytes are stored up to the last one that is not zero, and this bounds them.
-constexpr uint64_t kLargestInitializer = uint64_t{1} << 30;
 
 class ModuleReader : Parser {
  public:
@@ -98,22 +96,13 @@ class ModuleReader : Parser {
     if (!isWord(peek(), "label")) acceptName(kSymbolKinds, symbol.kind);
   }
 
-  /// A string or a name that goes into an ELF string table.
-  std::string nameOf(const Token& token) const {
-    const std::string_view name = spelling(token);
-    if (name.empty() || name.find('\0') != std::string_view::npos) {
-      fail(token, "a name must not be empty or hold a zero byte");
-    }
-    return std::string(name);
-  }
-
   bool acceptPlacement(Symbol& symbol) {
     if (accept("align")) {
       symbol.alignment = parseAlignment();
     } else if (accept("section")) {
-      symbol.section = nameOf(expect(TokenKind::String, "the section's name in quotes"));
+      symbol.section = spelling(expect(TokenKind::String, "the section's name in quotes"));
     } else if (accept("comdat")) {
-      symbol.comdat = nameOf(expect(TokenKind::String, "the group's name in quotes"));
+      symbol.comdat = spelling(expect(TokenKind::String, "the group's name in quotes"));
     } else {
       return false;
     }
@@ -134,7 +123,7 @@ class ModuleReader : Parser {
         (symbol.kind != SymbolKind::Data || !symbol.isDefined)) {
       fail(name, "only a definition of data can be 'common'");
     }
-    symbol.name = nameOf(name);
+    symbol.name = spelling(name);
     const Linker::Linked linked = linker_.link(std::move(symbol), locationOf(name));
     global.symbol = linked.symbol;
     global.declaration = &name;
@@ -274,6 +263,9 @@ class ModuleReader : Parser {
     function.setSignature(prototype.view());
     Symbol scratch;
     readFunctionAttributes(function, scratch);
+    if (function.isSplitIntoPieces && !module().allowsPieces) {
+      fail(*item.name, "a function in 'pieces' is partly compiled, and cannot be read back");
+    }
     bodies_.read(function, captures_[item.text]);
     if (item.linked.keepsDefinition) module().define(std::move(function), origin);
   }

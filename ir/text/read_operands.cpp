@@ -1,4 +1,5 @@
 // Reads what instructions refer to: values, constants, addresses and blocks.
+#include "tenon/ir/limits.h"
 #include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/body_reader.h"
 #include "tenon/ir/text/text.h"
@@ -30,6 +31,7 @@ Value BodyReader::parseBlockAddress() {
     symbol.kind = SymbolKind::Label;
     symbol.linkage = Linkage::Private;
     symbol.isDefined = true;
+    symbol.origin = function_->origin;
     function_->labels.push_back({label, block});
   }
   return function_->address(label);
@@ -38,8 +40,8 @@ Value BodyReader::parseBlockAddress() {
 int32_t BodyReader::parseDisplacement(bool takesOne, int32_t base) {
   const Token& start = parser_.peek();
   const int64_t offset = parser_.parseOffset(takesOne);
-  if (!fitsSigned(offset, 33) || !fitsSigned(offset + base, 32)) {
-    parser_.fail(start, "the offset does not fit in 32 bits");
+  if (!fitsSigned(offset, 33) || std::abs(offset + base) > kLargestOffset) {
+    parser_.fail(start, "an offset may be at most {}", kLargestOffset);
   }
   return static_cast<int32_t>(offset + base);
 }

@@ -247,7 +247,7 @@ std::vector<LifetimeId> AllocationProblem::makeRoomFor(LifetimeId temporary) {
     victims = std::move(rivals);
   }
   if (victims.empty())
-    throw function_.source->error("an instruction needs more registers than there are");
+    throw function_.source->internalError("an instruction needs more registers than there are");
   std::vector<LifetimeId> temporaries;
   for (const LifetimeId victim : victims) appendTo(temporaries, spill(victim));
   return temporaries;

@@ -184,7 +184,8 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
       return registerFields(op, row);
     case Format::Pseudo: break;
   }
-  throw Error("the pseudo-instruction '" + std::string(row.mnemonic) + "' was not expanded");
+  throw InternalError("the pseudo-instruction '" + std::string(row.mnemonic) +
+                      "' was not expanded");
 }
 
 void encodeWord(const Operation& op, Encoding& out) {
@@ -195,10 +196,6 @@ void encodeWord(const Operation& op, Encoding& out) {
 }  // namespace
 
 bool Aarch64::reaches(const Operation& operation, int64_t distance) const {
-  // The far form's jump starts one instruction later.
-  if (!fitsSigned(distance, 28) || !fitsSigned(distance - 4, 28)) {
-    throw Error("a function is longer than the 128 MiB that an AArch64 branch can cross");
-  }
   const Format kind = rowOf(operation.opcode).format;
   return kind == Format::Jump || fitsSigned(distance, kind == Format::BranchOnBit ? 16 : 21);
 }

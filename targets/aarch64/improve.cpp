@@ -18,8 +18,7 @@ namespace tenon::aarch64 {
 namespace {
 
 constexpr ptrdiff_t kWindow = 8;
-/// Marks an instruction that is to be erased. No other of this opcode is left by now.
-constexpr MachineOpcode kErased = generic::kTie;
+using generic::kErased;
 
 bool isStepped(const Operation& op) {
   return op.hasMemory() && (op.modifier == kPreIndex || op.modifier == kPostIndex);
@@ -171,7 +170,7 @@ class Improver {
         default: break;
       }
     }
-    eraseIf(code_.operations, [](const Operation& op) { return op.opcode == kErased; });
+    code_.dropErased();
   }
 
  private:
@@ -184,17 +183,11 @@ class Improver {
 
   /// Finds the labels that are reached other than by falling into them.
   void findJoins() {
-    isJoin_.assign(code_.labelCount, false);
+    isJoin_ = code_.indirectTargets();
     for (const Operation& op : code_.operations) {
       if (op.opcode != generic::kLabel && op.reference.is(Reference::Kind::Label)) {
         isJoin_[op.reference.label()] = true;
       }
-    }
-    for (const auto& table : code_.tables) {
-      for (const LabelId label : table) isJoin_[label] = true;
-    }
-    for (const Label& label : code_.function->labels) {
-      if (label.block) isJoin_[LabelId(label.block.index)] = true;
     }
   }
 

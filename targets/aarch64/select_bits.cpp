@@ -13,8 +13,6 @@ namespace {
 
 constexpr unsigned kLongestTrace = 4;
 
-constexpr bool isLowMask(uint64_t mask) { return mask != 0 && (mask & (mask + 1)) == 0; }
-
 }  // namespace
 
 // Matching.

@@ -1,8 +1,9 @@
-// What AArch64 is, as data: its names, object format, registers, conventions and abilities.
+// What AArch64 is, as data: its names, object format, registers and abilities.
 #include "tenon/targets/aarch64/target.h"
 
 #include <elf.h>
 
+#include "tenon/targets/aarch64/abi.h"
 #include "tenon/targets/aarch64/frame.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/selector.h"
@@ -33,50 +34,6 @@ RegisterFile describeRegisters() {
   return file;
 }
 
-/// AAPCS64, sections 6.1 and 6.8.
-Convention aapcs64() {
-  Convention convention{
-      .name = "aapcs64",
-      .preserved = RegisterSet::range(x(19), x(29)) | RegisterSet::range(v(8), v(15)),
-      .preservedFloatBytes = 8,
-      .composites = CompositeRule::Aapcs64,
-      .resultAddress = x(8),
-      .tailCallTarget = kTailCallTarget};
-  for (unsigned number = 0; number < 8; ++number) {
-    convention.arguments.general.push_back(x(number));
-    convention.arguments.floating.push_back(v(number));
-  }
-  convention.results = convention.arguments;
-  return convention;
-}
-
-Convention preserveMost() {
-  Convention convention = aapcs64();
-  convention.name = "preserve-most";
-  convention.preserved |= RegisterSet::range(x(9), x(15));
-  return convention;
-}
-
-Convention preserveAll() {
-  Convention convention = preserveMost();
-  convention.name = "preserve-all";
-  convention.preserved |= RegisterSet::range(v(8), v(31));
-  convention.preservedFloatBytes = 16;
-  return convention;
-}
-
-Convention preserveNone() {
-  Convention convention = aapcs64();
-  convention.name = "preserve-none";
-  convention.arguments.general.clear();
-  for (const unsigned number :
-       {20, 21, 22, 23, 24, 25, 26, 27, 28, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 9, 15}) {
-    convention.arguments.general.push_back(x(number));
-  }
-  convention.preserved = RegisterSet::of({kFramePointer});
-  return convention;
-}
-
 bool isConvertible(Type type) { return type == kF16 || isSingleOrDouble(type); }
 
 }  // namespace
@@ -93,6 +50,7 @@ Aarch64::Aarch64() {
             .absolute64 = R_AARCH64_ABS64,
             .relative32 = R_AARCH64_PREL32,
             .relative64 = R_AARCH64_PREL64,
+            .longestFunction = (128 << 20) - 8,
             .functionAlignment = 4,
             .loopAlignment = 0,
             .instructionBytes = 4,
@@ -110,7 +68,7 @@ Aarch64::Aarch64() {
   hasScaledIndex = true;
   chainsComparisons = true;
   generalRegisters = 28;
-  longDouble = kF128;
+  dialect = cDialect();
 }
 
 bool Aarch64::supports(const Instruction& instruction, Type operand) const {
@@ -136,22 +94,9 @@ bool Aarch64::supports(const Instruction& instruction, Type operand) const {
     case Opcode::Bitcast: return isConvertible(type) || isConvertible(operand);
     case Opcode::FloatHalf: return operand == kF128;
     case Opcode::JoinHalves: return type == kF128;
-    case Opcode::FAdd:
-    case Opcode::FSub:
-    case Opcode::FMul:
-    case Opcode::FDiv:
-    case Opcode::FMulAdd:
-    case Opcode::FNeg:
-    case Opcode::FAbs:
-    case Opcode::FSqrt:
-    case Opcode::FRound:
-    case Opcode::FCompare: return isSingleOrDouble(operand);
+    case Opcode::FRound: return isSingleOrDouble(type);
     case Opcode::FConvert: return isConvertible(type) && isConvertible(operand);
-    case Opcode::SignedToFloat:
-    case Opcode::UnsignedToFloat: return isSingleOrDouble(type) && isWord(operand);
-    case Opcode::FloatToSigned:
-    case Opcode::FloatToUnsigned: return isWord(type) && isSingleOrDouble(operand);
-    default: return false;
+    default: return isBasicFloatOperation(instruction, operand, kI64);
   }
 }
 

@@ -47,8 +47,6 @@ uint32_t targetOperand(const Operation& operation, Encoding& out) {
     out.relocate(operation.opcode == kBl ? R_ARM_CALL : R_ARM_JUMP24, operation.reference,
                  -kPcBias);
     distance = 0;
-  } else if (operation.has(machine_trait::kFar)) {
-    throw Error("a function is too large for ARM's branches, which reach 32 MiB");
   }
   return (distance - kPcBias) >> 2 & 0xFFFFFF;
 }
@@ -85,14 +83,10 @@ uint32_t lastOperand(const Operation& operation, const Row& row, Encoding& out) 
     }
     case Format::Pseudo: break;
   }
-  throw Error("the pseudo-instruction " + std::string(row.mnemonic) + " has no encoding");
+  throw InternalError("the pseudo-instruction " + std::string(row.mnemonic) + " has no encoding");
 }
 
 }  // namespace
-
-bool ArmTarget::reaches(const Operation& /*operation*/, int64_t distance) const {
-  return fitsSigned(distance - kPcBias, 26);
-}
 
 void ArmTarget::encode(const Operation& operation, Encoding& out) const {
   const Row& row = rowOf(operation.opcode);

@@ -167,7 +167,7 @@ class Expander {
     if (!holdsTailCallTarget()) return write(0);
     out_.add(pushOf(kIp));
     write(kWordBytes);
-    out_.add(popOf(kIp));
+    out_.add(popOf(kIp)).traits |= kSetsTailCallTarget;
   }
 
   bool holdsTailCallTarget() const {

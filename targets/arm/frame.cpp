@@ -58,8 +58,9 @@ class ArmStack final : public StackWriter {
 }  // namespace
 
 bool ArmFrame::needsOnlyAlignment() const {
-  return function().makesCalls &&
-         std::ranges::all_of(function().slots, [](const Slot& slot) { return slot.bytes == 0; });
+  return function().makesCalls && std::ranges::all_of(function().slots, [](const Slot& slot) {
+           return slot.bytes == 0 || slot.kind == Slot::Kind::Incoming;
+         });
 }
 
 Frame::SaveArea ArmFrame::arrangeSaveArea() {

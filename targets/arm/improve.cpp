@@ -14,8 +14,8 @@
 namespace tenon::arm {
 namespace {
 
-/// Marks what is to be erased. No finished code has this opcode.
-constexpr MachineOpcode kErased = generic::kUnreachable;
+using generic::kErased;
+
 /// How many instructions apart two that merge may be.
 constexpr int kWindow = 6;
 /// A longer run would cost more, when its condition fails, than the branch saves.
@@ -93,9 +93,8 @@ class Improver {
         begin_(operations_.data()),
         end_(begin_ + operations_.size()),
         labels_(code.labelCount) {
-    for (const Label& named : code.function->labels) {
-      if (named.block) ++labels_[LabelId(named.block.index)].uses;
-    }
+    const IdVector<LabelId, Flag> isIndirectTarget = code.indirectTargets();
+    for (const LabelId label : labels_.ids()) labels_[label].uses = isIndirectTarget[label];
     for (Operation& operation : operations_) {
       if (!operation.reference.is(Reference::Kind::Label)) continue;
       LabelState& label = labels_[operation.reference.label()];
@@ -112,7 +111,6 @@ class Improver {
     for (Operation& operation : operations_) {
       if (operation.opcode == kB) improveBranch(operation);
     }
-    eraseIf(operations_, [](const Operation& each) { return each.opcode == kErased; });
   }
 
  private:
@@ -429,6 +427,9 @@ class Improver {
 
 }  // namespace
 
-void ArmTarget::improve(CodeList& code) const { Improver(code).run(); }
+void ArmTarget::improve(CodeList& code) const {
+  Improver(code).run();
+  code.dropErased();
+}
 
 }  // namespace tenon::arm

@@ -49,8 +49,6 @@ std::optional<MachineOpcode> reversed(MachineOpcode opcode) {
   }
 }
 
-bool isLowMask(uint32_t bits) { return bits != 0 && (bits & (bits + 1)) == 0; }
-
 }  // namespace
 
 std::optional<Flexible> ArmSelector::matchShift(Value value) const {

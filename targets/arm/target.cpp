@@ -1,9 +1,9 @@
-// Describes the target: its platform, its registers, the conventions of AAPCS32, and what it
-// selects without the legaliser's help.
+// What ARM is, as data: its names, object format, registers and abilities.
 #include "tenon/targets/arm/target.h"
 
 #include <elf.h>
 
+#include "tenon/targets/arm/abi.h"
 #include "tenon/targets/arm/frame.h"
 #include "tenon/targets/arm/instructions.h"
 #include "tenon/targets/machine_types.h"
@@ -30,29 +30,6 @@ RegisterFile registerFile() {
   return file;
 }
 
-/// The base standard, which passes floats in general registers.
-Convention softFloat() {
-  const std::vector<Register> general{r(0), r(1), r(2), r(3)};
-  return {.name = "aapcs",
-          .arguments = {general},
-          .results = {general},
-          .preserved = RegisterSet::range(r(4), kFp) | RegisterSet::range(d(8), d(15)),
-          .composites = CompositeRule::Aapcs32,
-          .wordBytes = kWordBytes,
-          .stackAlignment = 8,
-          .tailCallTarget = kIp};
-}
-
-Convention hardFloat() {
-  Convention convention = softFloat();
-  convention.name = "aapcs-vfp";
-  convention.arguments.floating = {d(0), d(1), d(2), d(3), d(4), d(5), d(6), d(7)};
-  convention.results.floating = convention.arguments.floating;
-  convention.packsFloatHalves = true;
-  convention.softFloats = SoftFloats::OfVariadicFunctions;
-  return convention;
-}
-
 }  // namespace
 
 const Target& target() {
@@ -75,6 +52,7 @@ ArmTarget::ArmTarget() {
             .absolute64 = 0,
             .relative32 = R_ARM_REL32,
             .relative64 = 0,
+            .longestFunction = (32 << 20) - kPcBias,
             .functionAlignment = kWordBytes,
             .loopAlignment = 0,
             .instructionBytes = 2,
@@ -89,7 +67,8 @@ ArmTarget::ArmTarget() {
   widestCopy = kI32;
   hasScaledIndex = true;
   generalRegisters = 13;
-  usesEabiHelpers = true;
+  dialect = cDialect();
+  hasSoftFloatHelpers = true;
 }
 
 bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
@@ -111,26 +90,17 @@ bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
     case BitReverse: return type == kI32;
     case ByteSwap: return type == kI32 || type == kI16;
     case AtomicUpdate: return true;
-    case Select:
-    case FAdd:
-    case FSub:
-    case FMul:
-    case FDiv:
-    case FMulAdd:
-    case FNeg:
-    case FAbs:
-    case FSqrt: return isSingleOrDouble(type);
-    case FCompare: return isSingleOrDouble(operand);
-    case FConvert: return isSingleOrDouble(type) && isSingleOrDouble(operand);
+    case Select: return isSingleOrDouble(type);
     case Bitcast: return type.bits() == 32;
     case FloatHalf: return operand == kF64;
     case JoinHalves: return type == kF64;
-    case SignedToFloat:
-    case UnsignedToFloat: return isSingleOrDouble(type) && operand == kI32;
-    case FloatToSigned:
-    case FloatToUnsigned: return isSingleOrDouble(operand) && type == kI32;
-    default: return false;
+    default: return isBasicFloatOperation(instruction, operand, kI32);
   }
+}
+
+std::optional<Capabilities::Helper> ArmTarget::ownHelper(const Instruction& instruction,
+                                                         Type operand) const {
+  return eabiHelper(instruction, operand);
 }
 
 std::unique_ptr<Frame> ArmTarget::makeFrame(const MachineFunction& function,

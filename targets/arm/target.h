@@ -13,13 +13,13 @@ class ArmTarget final : public Target {
   ArmTarget();
 
   bool supports(const Instruction& instruction, Type operand) const override;
+  std::optional<Helper> ownHelper(const Instruction& instruction, Type operand) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                    const Convention& convention) const override;
   void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;
-  bool reaches(const Operation& operation, int64_t distance) const override;
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;

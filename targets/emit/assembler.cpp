@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
 #include "tenon/targets/emit/line_tracker.h"
 
 namespace tenon {
@@ -52,6 +53,11 @@ class Assembler {
     result_.literals = code_.function->literals;
     encodeFixedBytes();
     relax();
+    if (offsetOf(here()) > target_.format.longestFunction) {
+      throw source_.error(
+          fmt::format("its code is longer than the {} bytes that a branch can cross",
+                      target_.format.longestFunction));
+    }
     shiftRelocations();
     fillGaps();
     resolvePositions();
@@ -68,7 +74,7 @@ class Assembler {
     return label.index < labels_.size() && labels_[label].fixedBytes != Position::kUnbound;
   }
   uint32_t offsetOf(LabelId label) const {
-    if (!isBound(label)) throw source_.error("internal error: code refers to an unbound label");
+    if (!isBound(label)) throw source_.internalError("code refers to an unbound label");
     return offsetOf(labels_[label]);
   }
   int64_t distanceOf(size_t gap) const {
@@ -202,7 +208,7 @@ class Assembler {
       }
       cursor += gap.size;
       if (bytes.data() + out.size() != cursor) {
-        throw source_.error("internal error: an instruction changed its size after relaxation");
+        throw source_.internalError("an instruction changed its size after relaxation");
       }
     }
     std::copy_n(uncopied, fixed_.data() + fixedSize_ - uncopied, cursor);

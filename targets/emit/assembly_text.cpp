@@ -10,23 +10,6 @@ namespace {
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
-/// Between quotes, GNU as takes every byte of a name as it is, except after a backslash.
-void writeSymbolName(const std::string& name, std::string& text) {
-  if (isPlainName(name)) {
-    text += name;
-    return;
-  }
-  if (name.find_first_of(std::string_view("\n\0", 2)) != std::string::npos) {
-    throw Error("a symbol's name holds a line end or a zero byte, which assembly cannot spell");
-  }
-  text += '"';
-  for (const char c : name) {
-    if (c == '"' || c == '\\') text += '\\';
-    text += c;
-  }
-  text += '"';
-}
-
 }  // namespace
 
 bool isPlainName(std::string_view name) {
@@ -35,19 +18,40 @@ bool isPlainName(std::string_view name) {
                      [](char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '.'; });
 }
 
+bool needsStandIn(const Symbol& symbol) {
+  return symbol.name.starts_with('%') || symbol.name.find_first_of("\"\\") != std::string::npos;
+}
+
+/// Between quotes, GNU as takes every byte of a name as it is, except after a backslash.
+void AssemblyText::ownName(SymbolId symbol) {
+  const std::string name = linkerNameOf(module_.symbols[symbol]);
+  if (isPlainName(name)) return write(name);
+  if (name.find_first_of(std::string_view("\n\0", 2)) != std::string::npos) {
+    throw module_.errorAbout(
+        symbol, "a symbol's name holds a line end or a zero byte, which assembly cannot spell");
+  }
+  text_ += '"';
+  for (const char c : name) {
+    if (c == '"' || c == '\\') text_ += '\\';
+    text_ += c;
+  }
+  text_ += '"';
+}
+
 void AssemblyText::name(Reference reference, int64_t offset) {
   const auto madeUp = [&](std::string_view prefix) {
     format("{}{}_{}", prefix, functionNumber_, reference.index());
   };
   switch (reference.kind()) {
     case Reference::Kind::Symbol:
-      writeSymbolName(linkerNameOf(module_.symbols[reference.symbol()]), text_);
+      needsStandIn(module_.symbols[reference.symbol()]) ? format(".LN{}", reference.index())
+                                                        : ownName(reference.symbol());
       break;
     case Reference::Kind::Literal: madeUp(".LC"); break;
     case Reference::Kind::Table: madeUp(".LT"); break;
     case Reference::Kind::Label: madeUp(".L"); break;
     case Reference::Kind::Slot:
-    case Reference::Kind::None: throw Error("internal error: an operand has no name in assembly");
+    case Reference::Kind::None: throw InternalError("an operand has no name in assembly");
   }
   if (offset != 0) format("{:+}", offset);
 }

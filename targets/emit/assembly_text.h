@@ -13,6 +13,10 @@ namespace tenon {
 /// Whether GNU as reads `name` as one word without quotes.
 bool isPlainName(std::string_view name);
 
+/// Whether GNU as would misread the name in an operand, even in quotes. The file then starts by
+/// giving it a plain one, which AssemblyText::name() writes.
+bool needsStandIn(const Symbol& symbol);
+
 class AssemblyText {
  public:
   /// `functionNumber` keeps this function's labels apart from those of others in the file.
@@ -26,6 +30,8 @@ class AssemblyText {
   }
   /// The name of a symbol (quoted if need be), literal, table or label, then any "+offset".
   void name(Reference reference, int64_t offset = 0);
+  /// For the directives that define or describe a symbol.
+  void ownName(SymbolId symbol);
 
  private:
   const Module& module_;

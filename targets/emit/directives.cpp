@@ -81,11 +81,11 @@ void printAlignment(uint64_t bytes, AssemblyText& out) {
 
 void printAbout(std::string_view directive, SymbolId symbol, AssemblyText& out) {
   out.format("\t{}\t", directive);
-  out.name(symbol);
+  out.ownName(symbol);
 }
 
 void printLabel(Reference label, AssemblyText& out) {
-  out.name(label);
+  label.is(Reference::Kind::Symbol) ? out.ownName(label.symbol()) : out.name(label);
   out.write(":\n");
 }
 

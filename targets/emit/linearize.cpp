@@ -254,6 +254,9 @@ class Linearizer {
       resolved.traits |= machine_trait::kMemory;
       resolved.base = address.base;
       resolved.offset = static_cast<int32_t>(address.offset + operation.offset);
+      if (resolved.offset != address.offset + operation.offset) {
+        throw function_.source->error("an address lies over 2 GiB from the frame of its local");
+      }
       target_.expand(resolved, out_);
     } else {
       target_.expand(operation, out_);

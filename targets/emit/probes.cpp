@@ -76,7 +76,7 @@ void Probes::planRuns() {
   reader_.deriver = CountDeriver(runs_, costs);
   for (const RunId id : reader_.deriver.counted()) {
     if (costs[id] == kImpossible) {
-      throw code_.function->source->error("internal error: a counter has nowhere to go");
+      throw code_.function->source->internalError("a counter has nowhere to go");
     }
     probes_.push_back({places[id], Kind::Count, reader_.counterCount++});
   }

@@ -11,18 +11,6 @@ using Flow = Behaviour::Flow;
 
 bool goesToLabel(Flow flow) { return flow == Flow::Branch || flow == Flow::Jump; }
 
-/// The labels in jump tables, and those whose addresses are taken.
-IdVector<LabelId, Flag> findIndirectTargets(const CodeList& code) {
-  IdVector<LabelId, Flag> isTarget(code.labelCount);
-  for (const Vector<LabelId>& table : code.tables) {
-    for (const LabelId label : table) isTarget[label] = true;
-  }
-  for (const Label& named : code.function->labels) {
-    if (named.block) isTarget[LabelId(named.block.index)] = true;
-  }
-  return isTarget;
-}
-
 }  // namespace
 
 Runs::Runs(const CodeList& code, const Target& target) {
@@ -56,12 +44,12 @@ void Runs::measure(const CodeList& code, const Target& target) {
 
 void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
   const auto& operations = code.operations;
-  const IdVector<LabelId, Flag> isIndirectTarget = findIndirectTargets(code);
+  const IdVector<LabelId, Flag> isIndirectTarget = code.indirectTargets();
   IdVector<LabelId, Flag> isTarget = isIndirectTarget;
   for (uint32_t i = 0; i < operations.size(); ++i) {
     if (!goesToLabel(behaviours_[i].flow)) continue;
     if (!operations[i].reference.is(Reference::Kind::Label)) {
-      throw code.function->source->error("internal error: cannot count a branch to a symbol");
+      throw code.function->source->internalError("cannot count a branch to a symbol");
     }
     isTarget[operations[i].reference.label()] = true;
   }

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "tenon/ir/limits.h"
+
 namespace tenon {
 namespace {
 
@@ -259,7 +261,9 @@ class ElfFile::Writer {
   bool hasExtendedIndices_ = false;
 };
 
-ElfFile::ElfFile(const Target& target) : target_(target) { names_.putByte(0); }
+ElfFile::ElfFile(const Target& target, const Module& module) : target_(target), module_(module) {
+  names_.putByte(0);
+}
 
 SectionId ElfFile::section(const Section& wanted) {
   const std::string key = wanted.group.empty() ? wanted.name : wanted.name + '\0' + wanted.group;
@@ -267,11 +271,16 @@ SectionId ElfFile::section(const Section& wanted) {
   if (isNew) sections_.push_back({wanted});
   ElfSection& found = (*this)[entry->second];
   if (found.type != wanted.type || found.entrySize != wanted.entrySize) {
-    throw Error(
+    throw error(
         fmt::format("section '{}' cannot hold both kinds of contents given to it", wanted.name));
   }
   found.flags |= wanted.flags;
   return entry->second;
+}
+
+void ElfFile::countStored(uint64_t bytes) {
+  storedBytes_ += bytes;
+  if (storedBytes_ > kMostStoredBytes) throw error("an object file may store at most 2 GiB");
 }
 
 Place ElfFile::allocate(SectionId id, uint64_t size, uint64_t alignment) {
@@ -279,13 +288,14 @@ Place ElfFile::allocate(SectionId id, uint64_t size, uint64_t alignment) {
   const uint64_t start = alignUp(section.size(), alignment);
   const uint64_t limit = wordBytes() == 4 ? UINT32_MAX : kLargestSection64;
   if (size > limit || start > limit - size) {
-    throw Error(
+    throw error(
         fmt::format("section '{}' is too large for {}", section.name, target_.platform.name));
   }
   section.alignment = std::max(section.alignment, alignment);
   if (section.type == SHT_NOBITS) {
     section.unstoredBytes = start + size;
   } else {
+    countStored(start + size - section.size());
     section.bytes.padTo(start + size);
   }
   return {id, start};
@@ -295,7 +305,10 @@ Place ElfFile::allocate(SectionId id, uint64_t size, uint64_t alignment,
                         std::span<const uint8_t> contents) {
   const Place start = allocate(id, 0, alignment);
   ElfSection& section = (*this)[id];
-  if (section.type != SHT_NOBITS) section.bytes.append(contents);
+  if (section.type != SHT_NOBITS) {
+    countStored(contents.size());
+    section.bytes.append(contents);
+  }
   allocate(id, start.offset + size - section.size(), 1);
   return start;
 }

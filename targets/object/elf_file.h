@@ -58,7 +58,13 @@ struct ElfSection : Section {
 
 class ElfFile {
  public:
-  explicit ElfFile(const Target& target);
+  ElfFile(const Target& target, const Module& module);
+
+  /// Whose contents are being added, and so where errors point.
+  SymbolId subject;
+  Error error(const std::string& cause) const {
+    return subject ? module_.errorAbout(subject, cause) : Error(cause);
+  }
 
   const Target& target() const { return target_; }
   unsigned wordBytes() const { return target_.registers.wordBytes; }
@@ -73,6 +79,9 @@ class ElfFile {
   /// Likewise, with `contents` as the first of them.
   Place allocate(SectionId id, uint64_t size, uint64_t alignment,
                  std::span<const uint8_t> contents);
+
+  /// Throws before the file would grow past its limit. allocate() calls it.
+  void countStored(uint64_t bytes);
 
   ElfSymbolId addSymbol(std::string_view name, ElfSymbol symbol);
   ElfSymbolId sectionSymbol(SectionId id);
@@ -99,6 +108,8 @@ class ElfFile {
   void putField(SectionId id, unsigned bytes, uint32_t type, Place to);
 
   const Target& target_;
+  const Module& module_;
+  uint64_t storedBytes_ = 0;
   std::deque<ElfSection> sections_;
   std::unordered_map<std::string, SectionId> sectionsByKey_;
   std::unordered_map<std::string, ElfSymbolId> groupSignatures_;

@@ -15,7 +15,7 @@ std::string_view directiveForBytes(unsigned bytes) {
     case 2: return ".short";
     case 4: return ".long";
     case 8: return ".quad";
-    default: throw Error(fmt::format("an address cannot be stored in {} bytes", bytes));
+    default: throw InternalError(fmt::format("an address has {} bytes", bytes));
   }
 }
 
@@ -28,6 +28,7 @@ class ModulePrinter {
     out_.write(target_.format.assemblyPreamble);
     if (!text_.empty() && !text_.ends_with('\n')) out_.write("\n");
     if (module_.keepsLocations) printFiles();
+    printStandIns();
     for (const std::string& function : functions) out_.write(function);
     for (const Data& data : module_.data) printData(data);
     for (const SymbolAlias& alias : module_.aliases) printAlias(alias);
@@ -42,6 +43,20 @@ class ModulePrinter {
   void printFiles() {
     for (const FileId file : module_.files.ids()) {
       out_.format("\t.file {} {}\n", file.index + 1, quotedString(module_.files[file]));
+    }
+  }
+
+  void printStandIns() {
+    for (const SymbolId id : module_.symbols.ids()) {
+      const Symbol& symbol = module_.symbols[id];
+      if (!needsStandIn(symbol)) continue;
+      out_.write("\t.weakref\t");
+      out_.name(id);
+      out_.write(", ");
+      out_.ownName(id);
+      out_.write("\n");
+      // Or else one that is only declared would become weak.
+      if (!symbol.isDefined) printExport(module_, id, out_);
     }
   }
 

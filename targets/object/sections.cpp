@@ -145,8 +145,9 @@ Section DataSections::namedSection(const Data& data) const {
     section.flags |= special.flags;
   }
   if (section.type == SHT_NOBITS && !isZeroed(data)) {
-    throw Error(fmt::format("'{}' is not zero, so it cannot be in section '{}'", symbol.name,
-                            symbol.section));
+    throw module_.errorAbout(
+        data.symbol, fmt::format("'{}' is not zero, so it cannot be in section '{}'", symbol.name,
+                                 symbol.section));
   }
   return section;
 }

@@ -43,7 +43,10 @@ uint8_t visibilityOf(const Symbol& symbol) {
 class ObjectWriter {
  public:
   ObjectWriter(const Module& module, const Target& target)
-      : module_(module), format_(target.format), file_(target), states_(module.symbols.size()) {}
+      : module_(module),
+        format_(target.format),
+        file_(target, module),
+        states_(module.symbols.size()) {}
 
   std::string run(std::span<const FunctionCode> functions) {
     reserveText(functions);
@@ -83,6 +86,7 @@ class ObjectWriter {
   }
 
   void placeFunction(const FunctionCode& code) {
+    file_.subject = code.symbol;
     const SectionId section = file_.section(codeSection(module_.symbols[code.symbol], code.isCold));
     padCode(file_[section].bytes, code.alignment);
     if (const size_t number = functions_.size();
@@ -105,6 +109,7 @@ class ObjectWriter {
 
   void padCode(ByteBuffer& bytes, uint32_t alignment) {
     bytes.padTo(alignUp(bytes.size(), format_.instructionBytes));
+    file_.countStored(alignUp(bytes.size(), alignment) - bytes.size());
     std::array<uint8_t, Encoding::kMaxBytes> padding;
     std::vector<CodeRelocation> none;
     while (const uint64_t missing = alignUp(bytes.size(), alignment) - bytes.size()) {
@@ -115,6 +120,7 @@ class ObjectWriter {
   }
 
   void placeData(const Data& data, const DataSections& sections) {
+    file_.subject = data.symbol;
     const Symbol& symbol = module_.symbols[data.symbol];
     if (isCommon(symbol)) {
       states_[data.symbol].anchor = {
@@ -146,10 +152,11 @@ class ObjectWriter {
   }
 
   void placeAlias(const SymbolAlias& alias) {
+    file_.subject = alias.symbol;
     const SymbolState& target = states_[alias.target];
     if (!target.place.section) {
-      throw Error(fmt::format("alias '{}' names '{}', which has no definition in this module",
-                              nameOf(alias.symbol), nameOf(alias.target)));
+      throw file_.error(fmt::format("alias '{}' names '{}', which has no definition in this module",
+                                    nameOf(alias.symbol), nameOf(alias.target)));
     }
     const uint64_t skipped = std::min<uint64_t>(alias.offset, target.size);
     define(alias.symbol, target.place + alias.offset, target.size - skipped, target.type);
@@ -231,6 +238,7 @@ class ObjectWriter {
 
   void relocateFunction(const PlacedFunction& function) {
     const FunctionCode& code = *function.code;
+    file_.subject = code.symbol;
     if (!code.stackMaps.empty()) placeStackMaps(function);
     literals_.clear();
     tables_.clear();
@@ -260,6 +268,7 @@ class ObjectWriter {
   }
 
   void relocateData(SymbolId owner, const DataAddress& address) {
+    file_.subject = owner;
     const Place field = states_[owner].place + address.offset;
     if (!address.minus) {
       return relocateField(owner, address, format_.absolute32, format_.absolute64, 0);
@@ -269,14 +278,15 @@ class ObjectWriter {
     if (stayTogether(target, base) && !isWeak(module_.symbols[address.symbol])) {
       const int64_t distance = target.offset - base.offset + address.addend;
       if (!fitsSigned(distance, 8 * address.bytes) && !fitsUnsigned(distance, 8 * address.bytes)) {
-        throw Error(fmt::format("a difference of addresses in '{}' does not fit in {} bytes",
-                                nameOf(owner), address.bytes));
+        throw file_.error(fmt::format("a difference of addresses in '{}' does not fit in {} bytes",
+                                      nameOf(owner), address.bytes));
       }
       return file_[field.section].bytes.patch(field.offset, distance, address.bytes);
     }
     if (!stayTogether(field, base)) {
-      throw Error(fmt::format("'{}' holds the distance from '{}' to '{}', which ELF cannot express",
-                              nameOf(owner), nameOf(address.minus), nameOf(address.symbol)));
+      throw file_.error(
+          fmt::format("'{}' holds the distance from '{}' to '{}', which ELF cannot express",
+                      nameOf(owner), nameOf(address.minus), nameOf(address.symbol)));
     }
     relocateField(owner, address, format_.relative32, format_.relative64,
                   field.offset - base.offset);
@@ -286,8 +296,8 @@ class ObjectWriter {
                      int64_t adjustment) {
     const uint32_t type = address.bytes == 8 ? type64 : address.bytes == 4 ? type32 : 0;
     if (type == 0) {
-      throw Error(fmt::format("'{}' holds an address in {} bytes, which {} cannot relocate",
-                              nameOf(owner), address.bytes, file_.target().platform.name));
+      throw file_.error(fmt::format("'{}' holds an address in {} bytes, which {} cannot relocate",
+                                    nameOf(owner), address.bytes, file_.target().platform.name));
     }
     const Anchor anchor = anchorOf(address.symbol);
     file_.relocateField(states_[owner].place + address.offset, address.bytes, type, anchor.symbol,
@@ -295,6 +305,7 @@ class ObjectWriter {
   }
 
   void list(const Initializer& initializer, const Section& section) {
+    file_.subject = initializer.function;
     const unsigned bytes = file_.wordBytes();
     const Anchor anchor = anchorOf(initializer.function);
     file_.relocateField(file_.allocate(file_.section(section), bytes, bytes), bytes,

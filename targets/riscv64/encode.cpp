@@ -80,7 +80,8 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
       return registerFields(op, row) | rs1(through);
     }
     default:
-      throw Error("the pseudo-instruction '" + std::string(row.mnemonic) + "' was not expanded");
+      throw InternalError("the pseudo-instruction '" + std::string(row.mnemonic) +
+                          "' was not expanded");
   }
 }
 

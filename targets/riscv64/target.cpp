@@ -1,9 +1,10 @@
-// What RV64GC is, as data: its names, object format, registers, convention and abilities.
+// What RV64GC is, as data: its names, object format, registers and abilities.
 #include "tenon/targets/riscv64/target.h"
 
 #include <elf.h>
 
 #include "tenon/targets/machine_types.h"
+#include "tenon/targets/riscv64/abi.h"
 #include "tenon/targets/riscv64/instructions.h"
 
 namespace tenon::riscv64 {
@@ -37,23 +38,6 @@ RegisterFile describeRegisters() {
   return file;
 }
 
-/// The psABI's "Hardware Floating-point Calling Convention", for XLEN and FLEN of 64.
-Convention lp64d() {
-  Convention convention{
-      .name = "lp64d",
-      .results = {{a(0), a(1)}, {fa(0), fa(1)}},
-      .preserved = RegisterSet::range(x(8), x(9)) | RegisterSet::range(x(18), x(27)) |
-                   RegisterSet::range(f(8), f(9)) | RegisterSet::range(f(18), f(27)),
-      .composites = CompositeRule::Lp64d,
-      .softFloats = SoftFloats::Unnamed,
-      .tailCallTarget = kTailCallTarget};
-  for (unsigned number = 0; number < kArgumentRegisterCount; ++number) {
-    convention.arguments.general.push_back(a(number));
-    convention.arguments.floating.push_back(fa(number));
-  }
-  return convention;
-}
-
 }  // namespace
 
 Riscv64::Riscv64() {
@@ -82,7 +66,7 @@ Riscv64::Riscv64() {
   offer(ConventionName::Platform, lp64d());
   narrowestAtomic = kI32;
   generalRegisters = 26;
-  longDouble = kF128;
+  dialect = cDialect();
   keepsWordsSigned = true;
   hasHalfHelpers = false;
 }
@@ -106,22 +90,8 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
     case FRound:  // The conversions that do it would raise the exception that nearbyint must not.
       return isSingleOrDouble(type) &&
              instruction.detail != static_cast<uint8_t>(Rounding::Current);
-    case Select:
-    case FAdd:
-    case FSub:
-    case FMul:
-    case FDiv:
-    case FMulAdd:
-    case FNeg:
-    case FAbs:
-    case FSqrt: return isSingleOrDouble(type);
-    case FCompare: return isSingleOrDouble(operand);
-    case FConvert: return isSingleOrDouble(type) && isSingleOrDouble(operand);
-    case SignedToFloat:
-    case UnsignedToFloat: return isSingleOrDouble(type) && isWord(operand);
-    case FloatToSigned:
-    case FloatToUnsigned: return isWord(type) && isSingleOrDouble(operand);
-    default: return false;
+    case Select: return isSingleOrDouble(type);
+    default: return isBasicFloatOperation(instruction, operand, kI64);
   }
 }
 

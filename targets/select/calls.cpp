@@ -45,13 +45,13 @@ RegisterSet clobbersOf(const Convention& callee, const Convention& caller,
 }  // namespace
 
 VirtualId Selector::joinFloatHalves(VirtualId /*low*/, VirtualId /*high*/) {
-  throw function_.error("this target's float registers have no halves");
+  throw function_.internalError("this target's float registers have no halves");
 }
 
 void Selector::extractUpperHalf(VirtualId /*to*/, VirtualId from) { joinFloatHalves({}, from); }
 
 void Selector::pushFloatStack(Value /*value*/) {
-  throw function_.error("this target has no x87 stack");
+  throw function_.internalError("this target has no x87 stack");
 }
 
 void Selector::popFloatStack(VirtualId /*to*/) { pushFloatStack({}); }
@@ -256,6 +256,7 @@ void Selector::noteCall(const Convention& callee, RegisterSet results) {
   const RegisterSet clobbered = clobbersOf(callee, convention_, *machine_.registerFile) | results;
   instruction.traits |= machine_trait::kCall;
   instruction.immediate = static_cast<int64_t>(clobbered.mask);
+  clobberedByCalls_ |= clobbered;
   machine_.makesCalls = true;
   machine_.callsExactly |= callee.isExact;
 }

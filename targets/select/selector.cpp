@@ -37,6 +37,7 @@ MachineFunction Selector::run() {
   }
   place(function_.signature(), convention_, *function_.module, placement_);
 
+  machine_.slots[kIncomingSlot].bytes = placement_.stackBytes;
   if (placement_.stackBytes != 0) leaveArgumentsOnStack();
   createBlocks();
   for (const BlockId block : machine_.blocks.ids()) collectPhiInputs(block);
@@ -48,6 +49,10 @@ MachineFunction Selector::run() {
 
   machine_.usesFramePointer |=
       machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
+  if (machine_.usesFramePointer &&
+      clobberedByCalls_.contains(machine_.registerFile->framePointer)) {
+    throw function_.internalError("a callee does not preserve the frame pointer");
+  }
   placeConstants(machine_, input_.flow, machineBlocks_);
   return std::move(machine_);
 }
@@ -203,9 +208,10 @@ void Selector::selectStackAllocate(Value value, MachineOpcode growStack) {
   emit(generic::kMaterialize, convention_.wordBytes, {def(value)}, {.reference = kDynamicSlot});
 }
 
-Error Selector::noInstructionFor(Value value) const {
-  return function_.error(std::string(input_.target.platform.name) + " has no instruction for '" +
-                         std::string(infoOf(at(value).opcode).text) + "'");
+InternalError Selector::noInstructionFor(Value value) const {
+  return function_.internalError(std::string(input_.target.platform.name) +
+                                 " has no instruction for '" +
+                                 std::string(infoOf(at(value).opcode).text) + "'");
 }
 
 VirtualId Selector::use(Value value) {

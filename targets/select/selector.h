@@ -198,7 +198,7 @@ class Selector {
   /// `growStack` lowers the stack pointer by its one operand.
   void selectStackAllocate(Value value, MachineOpcode growStack);
   VirtualId firstUnnamedArgument();
-  Error noInstructionFor(Value value) const;
+  InternalError noInstructionFor(Value value) const;
   /// The table for the JumpTable that is being selected.
   TableId addJumpTable();
   /// Says that a later instruction's code does the whole job of `value`, effect and all.
@@ -264,6 +264,7 @@ class Selector {
   Vector<Operand> pendingOperands_;
   Vector<Value> receivedValues_;
   Vector<VirtualId> receivedRegisters_;
+  RegisterSet clobberedByCalls_;
   VirtualId returnAddress_;
   bool hasVaStart_ = false;
 };

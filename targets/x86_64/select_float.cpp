@@ -49,9 +49,7 @@ void Selector::selectFloatConversion(Value value) {
       emitWithRm(from == kF64 ? op::Cvttsd2si : op::Cvttss2si, to.bytes(), operand, from.bytes(),
                  def(value));
       return;
-    default:
-      throw function_.error("x86-64 cannot select '" + std::string(infoOf(at(value).opcode).text) +
-                            "'");
+    default: throw noInstructionFor(value);
   }
 }
 

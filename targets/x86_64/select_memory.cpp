@@ -153,7 +153,7 @@ void Selector::selectVaStart(Value value) {
     return use(addressPartsOf(at(value).operands[0], offset));
   };
   const PerClass<uint8_t> taken = placement_.registersTaken;
-  if (convention_.composites == CompositeRule::Win64) {  // The list is only the next address.
+  if (convention_.rules.isPositional) {  // The list is only the next address.
     const bool isInShadow = taken.general < convention_.arguments.general.size();
     const auto next = static_cast<int32_t>(isInShadow ? taken.general * 8 : placement_.stackBytes);
     emit(op::Store, 8, {addressOf(kIncomingSlot, next)}, field({}));

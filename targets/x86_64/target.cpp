@@ -1,6 +1,7 @@
 #include "tenon/targets/x86_64/target.h"
 
 #include "tenon/targets/machine_types.h"
+#include "tenon/targets/x86_64/abi.h"
 #include "tenon/targets/x86_64/frame.h"
 #include "tenon/targets/x86_64/selector.h"
 
@@ -26,60 +27,6 @@ RegisterFile registerFile() {
     file.dwarfNumbers[xmm(number).index] = kDwarfXmm0 + number;
   }
   return file;
-}
-
-/// System V AMD64, 3.2.
-Convention systemV() {
-  return {.name = "System V",
-          .arguments = {{rdi, rsi, rdx, rcx, r8, r9},
-                        {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)}},
-          .results = {{rax, rdx}, {xmm(0), xmm(1)}},
-          .preserved = RegisterSet::of({rbx, rbp, r12, r13, r14, r15}),
-          .preservedFloatBytes = 16,
-          .composites = CompositeRule::SystemV,
-          .redZoneBytes = 128,
-          .returnsResultAddress = true,
-          .floatCount = rax,
-          .tailCallTarget = r11};
-}
-
-/// Microsoft's "x64 calling convention".
-Convention win64() {
-  return {.name = "win64",
-          .arguments = {{rcx, rdx, r8, r9}, {xmm(0), xmm(1), xmm(2), xmm(3)}},
-          .results = {{rax}, {xmm(0)}},
-          .preserved = RegisterSet::of({rbx, rbp, rsi, rdi, r12, r13, r14, r15}) |
-                       RegisterSet::range(xmm(6), xmm(15)),
-          .preservedFloatBytes = 16,
-          .composites = CompositeRule::Win64,
-          .shadowBytes = 32,
-          .returnsResultAddress = true,
-          .tailCallTarget = r11};
-}
-
-// The next three are clang's, from its attribute reference.
-
-Convention preserveMost() {
-  Convention convention = systemV();
-  convention.name = "preserve-most";
-  convention.preserved = RegisterSet::range(rax, r15) - RegisterSet::of({rsp, r11});
-  return convention;
-}
-
-Convention preserveAll() {
-  Convention convention = preserveMost();
-  convention.name = "preserve-all";
-  convention.preserved |= RegisterSet::range(xmm(0), xmm(15));
-  return convention;
-}
-
-Convention preserveNone() {
-  Convention convention = systemV();
-  convention.name = "preserve-none";
-  convention.arguments.general = {r12, r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax};
-  convention.preserved = RegisterSet::of({rbp});
-  convention.tailCallTarget = r10;
-  return convention;
 }
 
 class X86Target final : public Target {
@@ -111,7 +58,7 @@ class X86Target final : public Target {
     widestCopy = kF128;
     hasScaledIndex = hasIndexWithOffset = true;
     generalRegisters = 15;
-    longDouble = kF80;
+    dialect = cDialect();
   }
 
   bool supports(const Instruction& instruction, Type operand) const override {
@@ -178,6 +125,7 @@ class X86Target final : public Target {
     x86_64::print(operation, out);
   }
   const Counters* counters() const override { return &x86_64::counters(); }
+  const Relocator* relocator() const override { return &kRelocator; }
 };
 
 }  // namespace

@@ -76,7 +76,7 @@ class PerFunction : public OnTarget {
     return totals.calleeSaves + totals.callerSaves + totals.spills;
   }
   static std::string assemblyOf(const std::string& text, CompileOptions options) {
-    Module module(8 * target().registers.wordBytes);
+    Module module(target().pointerBits());
     readTenon(SourceText::fromString("test.tn", text), module);
     options.emit = Emit::Assembly;
     return compile(module, options).output;
@@ -315,7 +315,7 @@ TEST_P(PerFunction, ALongChainOfCallsCompilesAlikeOnAnyNumberOfThreads) {
 }
 
 TEST_P(PerFunction, TheScanOfLlvmTextMissesNoUseOfAFunction) {
-  Module module(8 * target().registers.wordBytes);
+  Module module(target().pointerBits());
   readLlvm(SourceText::fromString("test.ll", R"(
     define internal void @"odd name"() { ret void
     }
@@ -343,7 +343,7 @@ class PlantedContractFaults : public PerFunction {
   using Plant = void (*)(MachineFunction&, Convention& contract);
 
   static std::string faultIn(uint32_t victim, Plant plant) {
-    Module module(8 * target().registers.wordBytes);
+    Module module(target().pointerBits());
     readTenon(
         SourceText::fromString(
             "test.tn",

@@ -227,7 +227,7 @@ class PlantedFrameFaults : public Conventions {
  protected:
   std::string faultAfter(void (*plant)(MachineFunction&, MachineInstruction&)) const {
     write("rare.c", std::string("#define APART __attribute__((noinline))\n") + kRarePath);
-    Module module(8 * target().registers.wordBytes);
+    Module module(target().pointerBits());
     readTenon(SourceText::fromString("rare.tn", outputOf(tenon({"compile", "--target", GetParam(),
                                                                 "--emit", "ir", "rare.c"}))),
               module);

@@ -1,7 +1,7 @@
 // The platform ABIs as the documents state them, with registers numbered in argument order.
 #pragma once
 
-#include "tenon/frames/convention.h"
+#include "tenon/targets/target.h"
 
 namespace tenon::test {
 
@@ -15,10 +15,15 @@ inline PerClass<std::vector<Register>> firstRegisters(unsigned general, unsigned
   return {firstRegisters(Register::general, general), firstRegisters(Register::floating, floating)};
 }
 
+inline PassingRules rulesOf(std::string_view target) {
+  return findTarget(target)->convention(ConventionName::Platform)->rules;
+}
+
 inline Convention systemVModel() {
   return {.name = "SystemV",
           .arguments = firstRegisters(6, 8),
           .results = firstRegisters(2, 2),
+          .rules = rulesOf("x86_64"),
           .returnsResultAddress = true};
 }
 
@@ -26,7 +31,7 @@ inline Convention aapcs64Model() {
   return {.name = "Aapcs64",
           .arguments = firstRegisters(8, 8),
           .results = firstRegisters(8, 8),
-          .composites = CompositeRule::Aapcs64,
+          .rules = rulesOf("aarch64"),
           .resultAddress = Register::general(8)};
 }
 
@@ -34,7 +39,7 @@ inline Convention aapcs32Model() {
   return {.name = "Aapcs32",
           .arguments = firstRegisters(4, 8),
           .results = firstRegisters(4, 8),
-          .composites = CompositeRule::Aapcs32,
+          .rules = rulesOf("arm"),
           .wordBytes = 4,
           .stackAlignment = 8,
           .packsFloatHalves = true,
@@ -45,7 +50,7 @@ inline Convention lp64dModel() {
   return {.name = "Lp64d",
           .arguments = firstRegisters(8, 8),
           .results = firstRegisters(2, 2),
-          .composites = CompositeRule::Lp64d,
+          .rules = rulesOf("riscv64"),
           .softFloats = SoftFloats::Unnamed};
 }
 

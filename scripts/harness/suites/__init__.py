@@ -1,7 +1,7 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, clangs, collector, compat, conventions, counts, csmith, install,
-               makefiles, manual, profiles, programs, signatures, torture)
+               makefiles, manual, producers, profiles, programs, signatures, stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -11,10 +11,12 @@ SUITES = {
     "signatures": signatures.cases,
     "compat": compat.cases,
     "clangs": clangs.cases,
+    "producers": producers.cases,
     "counts": counts.cases,
     "conventions": conventions.cases,
     "profiles": profiles.cases,
     "allocators": allocators.cases,
+    "stress": stress.cases,
     "collector": collector.cases,
     "manual": manual.cases,
     "install": install.cases,
@@ -25,8 +27,10 @@ QUICK_SUITES = {
     "csmith": csmith.quick_cases,
     "signatures": signatures.quick_cases,
     "clangs": clangs.quick_cases,
+    "producers": producers.quick_cases,
     "conventions": conventions.quick_cases,
     "allocators": allocators.quick_cases,
+    "stress": stress.quick_cases,
     "collector": collector.quick_cases,
     "manual": manual.cases,
 }

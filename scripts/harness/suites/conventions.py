@@ -26,6 +26,7 @@ QUICK_CONVENTIONS = 4
 CSMITH_PROGRAMS = 20
 BOUNDARY = cache.CHECKOUT / "conformance/boundary.c"
 RUN_CPU_SECONDS = 10
+FUNCTION_NAME = r"(?m)^(?:define |(?:internal )?function )[^@]*@([\w.]+)\("
 
 
 def attempt_with(flags: Sequence[str], subject: Subject, trial: Trial) -> None:
@@ -58,7 +59,7 @@ class UnderRandomConvention(Subject):
 
         subjects = [self, *self.others]
         text = "".join(module.read_text() for each in subjects for module in each.modules)
-        functions = sorted(set(re.findall(r"(?m)^define [^@]*@([\w.]+)\(", text)))
+        functions = sorted(set(re.findall(FUNCTION_NAME, text)))
         bases = ["platform"] * 3 + ["win64"] * (trial.target.name == "x86_64")
         file = trial.scratch / "convention.toml"
         file.write_text(writer.text(bases, functions))

@@ -8,6 +8,7 @@
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/ir/function.h"
 #include "tenon/ir/verifier.h"
+#include "tenon/targets/target.h"
 
 namespace tenon::test {
 
@@ -15,10 +16,16 @@ inline const std::string kX86 = "target triple = \"x86_64-unknown-linux-gnu\"\n"
 inline const std::string kAArch64 = "target triple = \"aarch64-unknown-linux-gnu\"\n";
 inline const std::string kArm = "target triple = \"armv7-unknown-linux-gnueabihf\"\n";
 
+/// By its triple; x86-64 without one.
+inline const Target& targetOf(const std::string& text) {
+  const Target* named = findTarget(llvmTripleOf(SourceText::fromString("a.ll", text)));
+  return named != nullptr ? *named : *findTarget("x86_64");
+}
+
 /// The files, named a.ll, b.ll and so on, as one module whose functions all verify.
 struct LlvmSnippet {
   LlvmSnippet(std::initializer_list<std::string> files, bool keepsLocations = false)
-      : module(files.begin()->starts_with(kArm) ? 32 : 64) {
+      : module(targetOf(*files.begin()).pointerBits(), targetOf(*files.begin()).dialect) {
     module.keepsLocations = keepsLocations;
     std::string name = "a.ll";
     for (const std::string& text : files) {

@@ -132,7 +132,7 @@ class RuntimeCall {
   }
 
   void compute(const Helper& helper, bool givesRemainder) {
-    isSoftFloat_ = target_.usesEabiHelpers && !helper.isInLibm;
+    isSoftFloat_ = target_.hasSoftFloatHelpers && !helper.isInLibm;
     const Type type = helper.instruction.type;
     Values operands;
     while (next_ < arguments_.size()) operands.push_back(take(helper.operand));
@@ -193,9 +193,9 @@ class RuntimeCall {
 }  // namespace
 
 MockTarget::MockTarget(Kind which, unsigned bits) : kind(which), pointerBits(bits) {
-  usesEabiHelpers = bits == 32;
+  hasSoftFloatHelpers = bits == 32;
   widestCopy = kind == Kind::Rich && bits == 64 ? kF128 : Type::integer(bits);
-  longDouble = bits == 64 ? kF80 : kF64;
+  dialect.longDouble = bits == 64 ? kF80 : kF64;
 }
 
 std::string MockTarget::name() const {
@@ -277,7 +277,8 @@ Interpreter::Options MockTarget::runtime() const {
   options.external = [this](Interpreter& interpreter, std::string_view name,
                             const Values& arguments) {
     static const std::array kHelpers{makeHelpers(false), makeHelpers(true)};
-    return RuntimeCall(*this, interpreter.memory(), arguments).run(name, kHelpers[usesEabiHelpers]);
+    return RuntimeCall(*this, interpreter.memory(), arguments)
+        .run(name, kHelpers[hasSoftFloatHelpers]);
   };
   return options;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tenon/ir/interpreter/interpreter.h"
-#include "tenon/ir/lower/capabilities.h"
+#include "tenon/targets/target.h"
 
 namespace tenon::test {
 
@@ -23,6 +23,9 @@ class MockTarget : public Capabilities {
   MockTarget(Kind which, unsigned bits);
 
   bool supports(const Instruction& instruction, Type operand) const override;
+  std::optional<Helper> ownHelper(const Instruction& instruction, Type operand) const override {
+    return pointerBits == 32 ? findTarget("arm")->ownHelper(instruction, operand) : std::nullopt;
+  }
   /// Whether a value of `type` may remain after lowering.
   bool has(Type type) const;
   /// The first instruction that breaks the promises of capabilities.h; empty if none does.

@@ -303,7 +303,7 @@ TEST(Text, AMistakeInABodyIsLocated) {
       {"%y = `load %p", "nothing shows the type that 'load' gives"},
       {"%y: i8 = `load %x", "operand 1 of 'load' must be i64, not i32"},
       {"%y: i8 = `load release %p", "memory ordering"},
-      {"%y: i8 = load %p `+ 0x80000000", "does not fit in 32 bits"},
+      {"%y: i8 = load %p `+ 0x7fffffff", "may be at most 2146435072"},
       {"store %p, `0", "as in 'i32 1'"},
       {"%y = `store %p, %x", "'store' gives no value"},
       {"%y: i8 = `zext %x", "'zext' cannot convert i32 to i8"},

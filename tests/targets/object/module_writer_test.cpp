@@ -221,7 +221,7 @@ TEST_P(ModuleWriter, ZerosAndUnusedDeclarationsTakeNoRoom) {
 }
 
 TEST_P(ModuleWriter, NumbersMoreSectionsThanSixteenBitsHold) {
-  Module module(8 * target().registers.wordBytes);
+  Module module(target().pointerBits());
   for (unsigned i = 0; i < 66'000; ++i) {
     const SymbolId symbol = module.intern("v" + std::to_string(i));
     module.symbols[symbol].isDefined = true;
@@ -234,7 +234,7 @@ TEST_P(ModuleWriter, NumbersMoreSectionsThanSixteenBitsHold) {
 }
 
 TEST_P(ModuleWriter, RefusesWhatElfCannotExpress) {
-  Module module(8 * target().registers.wordBytes);
+  Module module(target().pointerBits());
   const SymbolId holder = module.intern("holder");
   module.data.push_back({holder, 4, {}, {{0, 4, module.intern("a"), 0, module.intern("b")}}});
   EXPECT_THROW(writeObject(module, target(), {}), Error);

@@ -1,0 +1,40 @@
+// What differs between the targets' C, and still shows in code that a C front end has lowered.
+#pragma once
+
+#include <array>
+#include "tenon/ir/support/id.h"
+#include "tenon/ir/type.h"
+
+namespace tenon {
+
+class Builder;
+using Value = Id<struct Instruction>;
+
+struct CDialect {
+  enum class Vectors : uint8_t {
+    Packed,             ///< In vector registers.
+    PackedUnlessAlone,  ///< Likewise, but one of a single lane is a scalar.
+    Widened,            ///< Likewise, with integer lanes widened until they fill 64 bits.
+    ByLane,             ///< Each lane is an argument.
+  };
+  /// Where `fegetround` gives the hardware's two bits, and FLT_ROUNDS for each of their values.
+  struct RoundingField {
+    uint8_t shift = 0;
+    std::array<uint8_t, 4> meanings{1, 2, 3, 0};
+  };
+
+  /// It decides the names of libm's functions.
+  Type longDouble = kF64;
+  Vectors vectors = Vectors::Packed;
+  RoundingField rounding;
+  /// From the frame address to the caller's frame address, which the return address follows.
+  int8_t frameRecordOffset = 0;
+  /// Where either extension of an i32 will do, the signed one costs nothing.
+  bool prefersSignedWords = false;
+  /// 0 if a `va_list` is only the address of the next argument.
+  unsigned vaListBytes = 0;
+  /// For any other: steps it past an argument of `type`, and gives that argument's address.
+  Value (*takeArgument)(Builder& builder, Value list, Type type) = nullptr;
+};
+
+}  // namespace tenon

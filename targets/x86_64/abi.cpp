@@ -1,0 +1,152 @@
+#include "tenon/targets/x86_64/abi.h"
+
+#include <algorithm>
+
+#include "tenon/ir/variadics.h"
+#include "tenon/targets/x86_64/registers.h"
+
+namespace tenon::x86_64 {
+namespace {
+
+constexpr unsigned kEightbyte = 8;
+
+enum class Class : uint8_t { None, Integer, Sse, SseUp, X87, X87Up, Memory };
+
+Class classOf(Type type, bool isFirstEightbyte) {
+  if (type.isInteger()) return Class::Integer;
+  if (type == kF80) return isFirstEightbyte ? Class::X87 : Class::X87Up;
+  return isFirstEightbyte ? Class::Sse : Class::SseUp;
+}
+
+Class merge(Class first, Class second) {
+  if (first == second || first == Class::None) return second;
+  const auto either = [&](Class wanted) { return first == wanted || second == wanted; };
+  if (either(Class::Memory)) return Class::Memory;
+  if (either(Class::Integer)) return Class::Integer;
+  return either(Class::X87) || either(Class::X87Up) ? Class::Memory : Class::Sse;
+}
+
+/// System V AMD64, 3.2.3: the type that carries each eightbyte, or none for class MEMORY. An
+/// eightbyte has no type if it is padding, or the rest of an f80 or an f128.
+std::optional<std::array<Type, 2>> classifyEightbytes(const Aggregate& aggregate) {
+  if (aggregate.bytes > 2 * kEightbyte) return {};
+  std::array<Class, 2> classes{};
+  for (const auto& [offset, type] : aggregate.fields) {
+    if (offset % std::bit_ceil(type.bytes()) != 0) return {};
+    const unsigned first = offset / kEightbyte;
+    for (unsigned i = first; i < classes.size() && i * kEightbyte < offset + type.bytes(); ++i) {
+      classes[i] = merge(classes[i], classOf(type, i == first));
+    }
+  }
+  if (classes == std::array{Class::X87, Class::X87Up}) return {{kF80, kVoid}};
+  if (classes == std::array{Class::Sse, Class::SseUp}) return {{kF128, kVoid}};
+
+  std::array<Type, 2> types;
+  for (unsigned i = 0; i < classes.size(); ++i) {
+    const bool isShort = aggregate.bytes <= i * kEightbyte + kF32.bytes();
+    switch (classes[i]) {
+      case Class::None: break;
+      case Class::Integer: types[i] = isShort ? kI32 : kI64; break;
+      case Class::Sse:
+      case Class::SseUp: types[i] = isShort ? kF32 : kF64; break;
+      default: return {};
+    }
+  }
+  return types;
+}
+
+StructRoute routeByEightbytes(const Aggregate& aggregate, StructUse use) {
+  StructRoute route{.otherwise = MemoryRoute::Block, .alignment = aggregate.alignment};
+  const auto types = classifyEightbytes(aggregate);
+  if (!types || ((*types)[0] == kF80 && !use.isResult)) return route;
+  route.parts.emplace();
+  for (uint32_t offset = 0; const Type type : *types) {
+    if (!type.isVoid())
+      route.parts->push_back({type, offset, std::min(type.bytes(), aggregate.bytes - offset)});
+    offset += kEightbyte;
+  }
+  return route;
+}
+
+/// System V AMD64 ABI, 3.5.7: two offsets count up through one area of saved registers.
+Value takeVariadic(Builder& builder, Value list, Type type) {
+  constexpr int32_t kGeneralOffset = 0, kVectorOffset = 4, kStack = 8, kSaveArea = 16;
+  constexpr int64_t kGeneralEnd = 48, kVectorEnd = 176;
+  if (type == kF80) return takeFromStack(builder, list, kStack, type);
+  const int32_t field = type.isFloat() ? kVectorOffset : kGeneralOffset;
+  const Value offset = builder.load(kI32, list, field, kVaListField);
+  const Value end =
+      builder.binary(Opcode::Add, offset, type.isFloat() || type.bits() > 64 ? 16 : 8);
+  const Value fits =
+      builder.compare(Condition::Ule, end, type.isFloat() ? kVectorEnd : kGeneralEnd);
+  builder.store(list, field, builder.select(fits, end, offset), kVaListField);
+  const Value saved = builder.binary(Opcode::Add, builder.load(kI64, list, kSaveArea, kVaListField),
+                                     builder.resize(offset, kI64, Extension::Zero));
+  return takeFromStack(builder, list, kStack, type, fits, saved);
+}
+
+}  // namespace
+
+/// System V AMD64, 3.2.
+Convention systemV() {
+  return {.name = "System V",
+          .arguments = {{rdi, rsi, rdx, rcx, r8, r9},
+                        {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)}},
+          .results = {{rax, rdx}, {xmm(0), xmm(1)}},
+          .preserved = RegisterSet::of({rbx, rbp, r12, r13, r14, r15}),
+          .preservedFloatBytes = 16,
+          .rules = {.routeOf = routeByEightbytes, .alignsStackFully = true},
+          .redZoneBytes = 128,
+          .returnsResultAddress = true,
+          .floatCount = rax,
+          .tailCallTarget = r11};
+}
+
+/// Microsoft's "x64 calling convention".
+Convention win64() {
+  return {.name = "win64",
+          .arguments = {{rcx, rdx, r8, r9}, {xmm(0), xmm(1), xmm(2), xmm(3)}},
+          .results = {{rax}, {xmm(0)}},
+          .preserved = RegisterSet::of({rbx, rbp, rsi, rdi, r12, r13, r14, r15}) |
+                       RegisterSet::range(xmm(6), xmm(15)),
+          .preservedFloatBytes = 16,
+          .rules = {.isPositional = true},
+          .shadowBytes = 32,
+          .returnsResultAddress = true,
+          .tailCallTarget = r11};
+}
+
+// The next three are clang's, from its attribute reference.
+
+Convention preserveMost() {
+  Convention convention = systemV();
+  convention.name = "preserve-most";
+  convention.preserved = RegisterSet::range(rax, r15) - RegisterSet::of({rsp, r11});
+  return convention;
+}
+
+Convention preserveAll() {
+  Convention convention = preserveMost();
+  convention.name = "preserve-all";
+  convention.preserved |= RegisterSet::range(xmm(0), xmm(15));
+  return convention;
+}
+
+Convention preserveNone() {
+  Convention convention = systemV();
+  convention.name = "preserve-none";
+  convention.arguments.general = {r12, r13, r14, r15, rdi, rsi, rdx, rcx, r8, r9, r11, rax};
+  convention.preserved = RegisterSet::of({rbp});
+  convention.tailCallTarget = r10;
+  return convention;
+}
+
+CDialect cDialect() {
+  return {.longDouble = kF80,
+          .vectors = CDialect::Vectors::PackedUnlessAlone,
+          .rounding = {10, {1, 3, 2, 0}},
+          .vaListBytes = 24,
+          .takeArgument = takeVariadic};
+}
+
+}  // namespace tenon::x86_64
