@@ -138,6 +138,8 @@ class LinearScan {
           std::min(range->end, positions_.rangeOf(positions_.blockAt(first->position)).end);
       auto last = first + 1;
       for (; last != rest_.uses.end() && last->position < limit; ++last) {
+        // One instruction finds a value in one place, however often it reads it.
+        if (last->position == last[-1].position) continue;
         const Range between{last[-1].position, last->position + 1};
         if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unopened(interval))
                 .empty() ||

@@ -58,7 +58,9 @@ bool ArmSelector::selectWithCarry(Value value, Value sum, Value carry) {
   // Adding a negated constant carries exactly when subtracting the constant does not borrow, and
   // the other way round, so either form that matchBinary() picks leaves the right flag.
   const Computation lowWord = matchBinary(adds ? kAdd : kSub, left, right);
-  const bool makesLow = canComputeAt(low, value, compare);
+  // The next word's carry may have looked through `value`, and asked for this one in a register.
+  const bool dropsCompare = !isDemanded(carry) && !isDemanded(compare);
+  const bool makesLow = dropsCompare && canComputeAt(low, value, compare);
   if (makesLow) markCovered(low);
   emitComputation(lowWord, makesLow ? def(low) : temporary()).modifier |= kSetsFlags;
 

@@ -11,6 +11,8 @@ constexpr float kLeastShareOfTurns = 0.2F;
 constexpr float kLeastGain = 1.5F;
 /// How many earlier constants are searched for an equal one.
 constexpr size_t kSearchWindow = 32;
+/// Far more than registers can hold. Each lives throughout its loop, which costs time to allocate.
+constexpr size_t kMostHoistedPerLoop = 128;
 
 class ConstantPlacer {
  public:
@@ -97,6 +99,7 @@ class ConstantPlacer {
       for (const MachineInstruction& instruction : function_.code(block)) {
         if (!mayLackDefinitions(instruction) && !hasTiedLiteral(instruction)) continue;
         for (Operand& operand : function_.operands(instruction)) {
+          if (hoisted_[target].size() == kMostHoistedPerLoop) break;
           if (lacksDefinition(operand) || isTiedLiteral(operand)) share(operand, hoisted_[target]);
         }
       }

@@ -178,7 +178,7 @@ void Selector::selectMultiply(Value value) {
       const bool adds = std::has_single_bit<uint64_t>(*factor - 1);
       const VirtualId shifted = temporary();
       emit(op::ShlImm, width, {shifted, use(left)}).immediate =
-          std::bit_width<uint64_t>(*factor) - adds;
+          std::countr_zero<uint64_t>(adds ? *factor - 1 : *factor + 1);
       emit(adds ? op::Add : op::Sub, width, {def(value), shifted, use(left)});
     } else {
       emitWithRm(op::ImulImm, width, left, width, def(value)).immediate = *factor;

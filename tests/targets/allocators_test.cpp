@@ -105,6 +105,30 @@ TEST_P(Allocators, ShareTheirFramesWithAnySavePolicy) {
   EXPECT_TRUE(changesCode);
 }
 
+/// No register is worth saving for the cold block, so the value is cut into pieces there.
+TEST_P(Allocators, KeepAValueInOnePlaceForAnInstructionThatReadsItTwice) {
+  const std::vector inputs{Input::fromText("twice.tn", R"(
+    function @isNan(%bits: i64, %rare: i1) -> i32 {
+      %x: f64 = bitcast %bits
+      branch %rare, cold weight 1, hot weight 1000
+    cold:
+      %nan = fcmp uno %x, %x
+      %result: i32 = zext %nan
+      return %result
+    hot:
+      return 1
+    }
+    function @main() -> i32 {
+      %status = call @isNan(1, 1)
+      return %status
+    })")};
+  for (const unsigned level : {0, 2}) {
+    BuildOptions options = verifying(level);
+    options.convention = "callee-save";
+    EXPECT_EQ(outputOf(inputs, options), "");
+  }
+}
+
 TEST_P(Allocators, RefuseImpossibleRequests) {
   using testing::HasSubstr;
   EXPECT_THAT(failureOf([](AllocationProblem& problem) {

@@ -69,6 +69,11 @@ const std::vector<Idiom> kIdioms{
     {"NoTailCallFromUnderAVaList", "(%list: ptr, %b: i32, %c: i32, ...)",
      "vastart %list; call maytail @g(); return", "sub str str add str bl ldr add bx"},
     {"WideSum", kPairs, "%x = add %a, %b; return %x", "adds adc bx"},
+    {"CarryThatTheNextCarryReads", kWords,
+     "%low = add %a, 2; %t = cmp ult %low, %a; %carry: i32 = zext %t; %middle = add %b, %carry; "
+     "%u = cmp ult %middle, %b; %next: i32 = zext %u; %both = mul %middle, %low; "
+     "%high = add %both, %next; return %high",
+     "add cmp mov movlo adds adc mul adds adc bx"},
     {"WideDifference", kPairs, "%x = sub %a, %b; return %x", "subs sbc bx"},
     {"WideProduct", "(%a: i32, %b: i32) -> i64",
      "%x: i64 = sext %a; %y: i64 = sext %b; %p = mul %x, %y; return %p", "smull bx"},
