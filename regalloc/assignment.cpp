@@ -15,6 +15,9 @@ constexpr float kConstantDiscount = 0.5F;
 constexpr float kFoldedDiscount = 0.75F;
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
+/// A long range is listed again at each multiple of this, so that tenantAt() never looks far back.
+constexpr Position kTenancyStride = 16 * Occupancy::kWordBits;
+
 size_t tenancyKey(Register reg, Position position) {
   return size_t{position / Occupancy::kWordBits} * kRegisterCount + reg.index;
 }
@@ -182,9 +185,10 @@ RegisterSet Assignment::freeAmong(IntervalId id, RegisterSet candidates) const {
 void Assignment::assign(IntervalId id, Register reg) {
   for (const Range& range : rangesOf(id)) {
     occupancy_.toggle(reg, range);
-    const auto index = static_cast<uint32_t>(tenancies_.size());
-    tenancies_.push_back(
-        {range, id, std::exchange(firstTenancy_[tenancyKey(reg, range.start)], index)});
+    for (Position at = range.start; at < range.end; at = (at | (kTenancyStride - 1)) + 1) {
+      const auto index = static_cast<uint32_t>(tenancies_.size());
+      tenancies_.push_back({range, id, std::exchange(firstTenancy_[tenancyKey(reg, at)], index)});
+    }
   }
   if (recordsChanges_) appendTo(changes_, rangesOf(id));
   intervals_[id].reg = latest_[intervals_[id].web] = reg;

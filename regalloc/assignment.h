@@ -52,7 +52,7 @@ class Assignment {
   struct Tenancy {
     Range range;
     IntervalId interval;
-    uint32_t next;  ///< Among those of one register that start in one word of its bitmap.
+    uint32_t next;  ///< Among those of one register that are listed at one word of its bitmap.
   };
 
   /// Chances fall into this many tiers, the likeliest first.

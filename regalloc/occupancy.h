@@ -24,6 +24,9 @@ class Occupancy {
   /// Those of `candidates` that are taken somewhere in `range`.
   RegisterSet takenAmong(RegisterSet candidates, Range range) const {
     RegisterSet taken;
+    // A long range mostly meets its rivals at one end or the other.
+    if (range.end - range.start > kLongRange)
+      taken = takenAmong(candidates, {range.end - 1, range.end});
     everyWord(range, [&](uint32_t word, uint64_t mask) {
       for (const Register reg : candidates - taken) {
         taken.mask |= uint64_t{(words_[word][reg.index] & mask) != 0} << reg.index;
@@ -61,6 +64,8 @@ class Occupancy {
   }
 
  private:
+  static constexpr Position kLongRange = 16 * kWordBits;
+
   /// Visits the words of a range that is not empty, until `visit` says false.
   template <class Visit>
   static bool everyWord(Range range, Visit visit) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <utility>
 #include "tenon/ir/support/bits.h"
 #include "tenon/ir/support/vector.h"
 
@@ -20,25 +21,32 @@ class NameTable {
 
   std::optional<uint32_t> find(std::string_view name) const {
     if (slots_.empty()) return {};
-    const uint32_t number = slots_[slotOf(name)];
+    const uint32_t number = slots_[slotOf(name, hashOf(name))].number;
     return number == kEmpty ? std::optional<uint32_t>() : number;
   }
 
   uint32_t intern(std::string_view name) {
-    if (names_.size() * 2 >= slots_.size()) grow();
-    uint32_t& number = slots_[slotOf(name)];
-    if (number == kEmpty) {
-      number = size();
+    if (names_.size() * 4 >= slots_.size() * 3) grow();
+    const uint32_t hash = hashOf(name);
+    Slot& slot = slots_[slotOf(name, hash)];
+    if (slot.number == kEmpty) {
+      slot = {size(), hash};
       names_.push_back(name);
     }
-    return number;
+    return slot.number;
   }
 
  private:
   static constexpr uint32_t kEmpty = UINT32_MAX;
   static constexpr size_t kInitialSlots = 64;
 
-  static size_t hashOf(std::string_view name) {
+  /// With the hash at hand, neither a collision nor growth has to fetch a name.
+  struct Slot {
+    uint32_t number = kEmpty;
+    uint32_t hash = 0;
+  };
+
+  static uint32_t hashOf(std::string_view name) {
     uint64_t hash = name.size();
     const auto mix = [&](const char* at) {
       uint64_t word = 0;
@@ -56,20 +64,24 @@ class NameTable {
     return hash * kGoldenRatio >> 32;
   }
 
-  size_t slotOf(std::string_view name) const {
+  size_t slotOf(std::string_view name, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
-    size_t slot = hashOf(name) & mask;
-    while (slots_[slot] != kEmpty && names_[slots_[slot]] != name) slot = (slot + 1) & mask;
-    return slot;
+    for (size_t index = hash & mask;; index = (index + 1) & mask) {
+      const Slot slot = slots_[index];
+      if (slot.number == kEmpty || (slot.hash == hash && names_[slot.number] == name)) return index;
+    }
   }
 
   void grow() {
-    slots_.assign(std::max(kInitialSlots, slots_.size() * 4), kEmpty);
-    for (uint32_t number = 0; number < size(); ++number) slots_[slotOf(names_[number])] = number;
+    const Vector<Slot> old =
+        std::exchange(slots_, Vector<Slot>(std::max(kInitialSlots, slots_.size() * 4)));
+    for (const Slot slot : old) {
+      if (slot.number != kEmpty) slots_[slotOf(names_[slot.number], slot.hash)] = slot;
+    }
   }
 
   std::vector<std::string_view> names_;
-  Vector<uint32_t> slots_;
+  Vector<Slot> slots_;
 };
 
 }  // namespace tenon::ll
