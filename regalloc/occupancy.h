@@ -24,15 +24,16 @@ class Occupancy {
   /// Those of `candidates` that are taken somewhere in `range`.
   RegisterSet takenAmong(RegisterSet candidates, Range range) const {
     RegisterSet taken;
-    // A long range mostly meets its rivals at one end or the other.
-    if (range.end - range.start > kLongRange)
-      taken = takenAmong(candidates, {range.end - 1, range.end});
-    everyWord(range, [&](uint32_t word, uint64_t mask) {
+    const auto probe = [&](uint32_t word, uint64_t mask) {
       for (const Register reg : candidates - taken) {
         taken.mask |= uint64_t{(words_[word][reg.index] & mask) != 0} << reg.index;
       }
       return taken != candidates;
-    });
+    };
+    // A long range mostly meets its rivals at one end or the other.
+    const Position last = range.end - 1;
+    if (last - range.start >= kLongRange) probe(last / kWordBits, 1ULL << last % kWordBits);
+    everyWord(range, probe);
     return taken;
   }
   /// The first taken position of `range`, or its end.
