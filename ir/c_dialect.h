@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+
 #include "tenon/ir/support/id.h"
 #include "tenon/ir/type.h"
 
@@ -28,7 +29,7 @@ struct CDialect {
   Vectors vectors = Vectors::Packed;
   RoundingField rounding;
   /// From the frame address to the caller's frame address, which the return address follows.
-  int8_t frameRecordOffset = 0;
+  int32_t frameRecordOffset = 0;
   /// Where either extension of an i32 will do, the signed one costs nothing.
   bool prefersSignedWords = false;
   /// 0 if a `va_list` is only the address of the next argument.

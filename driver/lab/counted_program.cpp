@@ -134,7 +134,15 @@ CountedRun CountedProgram::run(std::span<const std::string> arguments,
   }
   const std::string file = directory.add(fmt::format("program{}", kCounterFileSuffix), "");
   CountedRun result{runExecutable(target(), executable, arguments, process)};
-  result.counts = parts_->settle(sumOfBlocks(readFile(file), parts_->counterCount));
+  const std::string blocks = readFile(file);
+  // The emulator or the loader has failed, and counts of zero would pass for a measurement.
+  if (blocks.empty() && !result.process.succeeded()) {
+    const std::string_view errors = result.process.errors;
+    throw Error(fmt::format("the program {} before any of its code ran{}{}",
+                            result.process.describeEnd(), errors.empty() ? "" : ": ",
+                            errors.substr(0, errors.find('\n'))));
+  }
+  result.counts = parts_->settle(sumOfBlocks(blocks, parts_->counterCount));
   return result;
 }
 

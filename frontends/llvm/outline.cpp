@@ -55,12 +55,21 @@ class Outliner {
         location_{module.internFile(file.source.name()), 1, 1} {}
 
   Outline run() {
+    refuseBareReturns();
     in_.advance(0);
     for (in_.skipLineBreaks(); !in_.atEnd(); in_.skipLineBreaks()) readEntity();
     return std::move(outline_);
   }
 
  private:
+  /// Were those the file's line ends, its first comment would swallow all the rest.
+  void refuseBareReturns() const {
+    const std::string_view line = text_.substr(0, text_.find('\n'));
+    if (const size_t at = line.find('\r'); at < line.find_last_not_of('\r') + 1) {
+      in_.failAt(&line[at], "a line must end with a line feed, not a carriage return alone");
+    }
+  }
+
   void readEntity() {
     const char* start = in_.position();
     if (in_.peek() == '!') {

@@ -15,7 +15,7 @@ FUZZER = cache.CHECKOUT / "build/fuzz/tests/fuzzer"
 # As in tests/fuzz/trial.h: the last bytes of an input choose the compiler's options.
 KNOB_BYTES = 4
 LIMITS = ("-timeout=60", "-rss_limit_mb=6000", f"-max_len={LONGEST_SEED}")
-REPORT_LINE = r"(?m)^(?:FINDING|under|SUMMARY|artifact|.*ERROR|.*runtime error|.*Assertion| +#\d ).*"
+REPORT_LINE = r"(?m)^(?:FINDING|under|SUMMARY|artifact|.*(?:ERROR|runtime error|Assert)| +#\d ).*"
 
 
 def seed_corpus(reader: str, tenon: Path, corpus: Path) -> None:

@@ -179,6 +179,20 @@ TEST_F(Commands, AMissingToolIsNamedWithItsPackage) {
   EXPECT_THAT(outputOf(tenon({"doctor"})), HasSubstr("Every tool is present"));
 }
 
+TEST_F(Commands, AFailingEmulatorGivesNoCounts) {
+  writeScript("bin/" + std::string(findTarget(foreignName())->platform.qemu),
+              "echo broken >&2; exit 3");
+  const Words broken{std::string("PATH=bin:") + std::getenv("PATH"), TENON_PROGRAM};
+  for (const Words& command : {Words{"stats"}, Words{"compare", "--convention", "caller-save"}}) {
+    const ProcessResult result =
+        run(broken + command + Words{"seven.tn", "--target", foreignName()});
+    EXPECT_NE(result.status, 0);
+    EXPECT_THAT(
+        result.errors + result.output,
+        AllOf(HasSubstr("exited with status 3 before any of its code ran"), HasSubstr("broken")));
+  }
+}
+
 TEST_F(Commands, TheNewestClangIsUsedUnlessOneIsChosen) {
   write("a.c", "");
   for (const std::string name : {"clang", "clang-9", "clang-21", "clang-format-30"}) {

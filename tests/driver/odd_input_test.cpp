@@ -97,6 +97,7 @@ TEST_F(OddInput, InvalidIrIsRefusedByDefault) {
       {"a.ll", inLl("%p = phi i32 [%v, %entry], [%v, %a]\nret i32 %p"), "does not dominate"},
       {"a.ll", inLl("%p = phi i32 [0, %entry], [%v, %a], [1, %a]\nret i32 %p"), "two different"},
       {"a.ll", inLl("%l = load atomic i32, ptr null release, align 4\nret i32 %l"), "ordering"},
+      {"a.ll", "; a comment\r@g = global i8 1\r", "carriage return"},
       {"a.ll", "@\"a\\00b\" = global i8 1", "zero byte"},
       {"a.ll", "@g = global i8 1, section \".bss\"", "is not zero"},
       {"a.ll",

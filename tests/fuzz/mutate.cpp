@@ -27,6 +27,11 @@ Words runsIn(std::string_view text, IsPart isPart) {
   return runs;
 }
 
+constexpr const char* kEdgeNumbers =
+    "0 1 -1 2 3 7 8 16 31 32 63 64 127 -128 255 256 2047 2048 -2049 4095 4096 32760 65535 "
+    "65536 1048576 16777216 2147483647 -2147483648 4294967295 4294967296 "
+    "9223372036854775807 -9223372036854775808 18446744073709551615";
+
 /// Each is a list of words that may stand for one another.
 const std::vector<Words>& families() {
   static const std::vector<Words> all = [] {
@@ -49,13 +54,11 @@ const std::vector<Words>& families() {
           "unordered monotonic acquire release acq_rel seq_cst",
           "plain relaxed acquire release acqrel seqcst",
           "fastcc win64cc preserve_mostcc preserve_allcc preserve_nonecc arm_aapcscc",
-          "noinline cold framepointer stackprotector noredzone once checks softfloat win64 "
-          "preservemost preserveall preservenone",
+          "noinline cold framepointer stackprotector noredzone once checks",
+          "softfloat win64 preservemost preserveall preservenone",
           "popcount clz ctz bswap bitreverse opaque",
           "smulhigh umulhigh rotr mul",
-          "0 1 -1 2 3 7 8 16 31 32 63 64 127 -128 255 256 2047 2048 -2049 4095 4096 32760 65535 "
-          "65536 1048576 16777216 2147483647 -2147483648 4294967295 4294967296 "
-          "9223372036854775807 -9223372036854775808 18446744073709551615"}) {
+          kEdgeNumbers}) {
       lists.push_back(runsIn(list, isInWord));
     }
     return lists;

@@ -25,7 +25,8 @@ GENERATOR = cache.CHECKOUT / "build/release/tests/random_programs"
 @once
 def generator_digest() -> str:
     options.set_up("build_test_program", "release", GENERATOR.name)
-    sources = [*cache.CHECKOUT.glob("tests/support/*program*"), *cache.CHECKOUT.glob("tests/stress/*")]
+    tests = cache.CHECKOUT / "tests"
+    sources = [*tests.glob("support/*program*"), *tests.glob("stress/*")]
     return cache.digest(b"".join(file.read_bytes() for file in sorted(sources)))
 
 

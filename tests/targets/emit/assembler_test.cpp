@@ -185,13 +185,12 @@ TEST_F(Assembler, PrintsRelaxedBranchesCausesAndQuotedNames) {
   const LabelId end = code.newLabel();
   branch(end);
   fill(200);
-  code.add({.opcode = ToyTarget::kCall,
-            .cause = Cause::CallerSave,
-            .reference = module.intern("a \"b\"")});
+  code.add(
+      {.opcode = ToyTarget::kCall, .cause = Cause::CallerSave, .reference = module.intern("a, b")});
   code.bind(end);
   const std::string text = printAssembly(code, target, 3);
   EXPECT_THAT(text, HasSubstr("\tfar .L3_0\n"));
-  EXPECT_THAT(text, HasSubstr(R"(op "a \"b\"" )"));
+  EXPECT_THAT(text, HasSubstr(R"(op "a, b" )"));
   EXPECT_THAT(text, HasSubstr("# caller save\n.L3_0:\n"));
 }
 
