@@ -7,27 +7,11 @@
 #include "tenon/driver/conventions/choice.h"
 #include "tenon/driver/conventions/indirect_targets.h"
 #include "tenon/ir/analysis/calls.h"
+#include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/inline_leaves.h"
 
 namespace tenon {
 namespace {
-
-/// Whether Tenon itself may make up a call by this name, which no body mentions.
-bool mayBeLibraryName(std::string_view name) {
-  static constexpr auto kStems = std::to_array<std::string_view>(
-      {"acos",      "asin",   "atan",  "atan2",     "ceil",  "copysign",   "cos",
-       "cosh",      "exp",    "exp10", "exp2",      "fabs",  "fegetround", "floor",
-       "fma",       "fmax",   "fmin",  "fmod",      "frexp", "ldexp",      "llrint",
-       "llround",   "log",    "log10", "log2",      "lrint", "lround",     "memcpy",
-       "memmove",   "memset", "modf",  "nearbyint", "pow",   "rint",       "round",
-       "roundeven", "sin",    "sinh",  "sqrt",      "tan",   "tanh",       "trunc"});
-  if (name.starts_with("__") || name == "_setjmp" || name == "_longjmp") return true;
-  return std::ranges::any_of(
-      std::to_array<std::string_view>({"", "f", "l", "f128"}), [&](std::string_view suffix) {
-        return name.ends_with(suffix) &&
-               std::ranges::binary_search(kStems, name.substr(0, name.size() - suffix.size()));
-      });
-}
 
 /// The registers that an argument may arrive in.
 RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {

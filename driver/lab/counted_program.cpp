@@ -135,13 +135,7 @@ CountedRun CountedProgram::run(std::span<const std::string> arguments,
   const std::string file = directory.add(fmt::format("program{}", kCounterFileSuffix), "");
   CountedRun result{runExecutable(target(), executable, arguments, process)};
   const std::string blocks = readFile(file);
-  // The emulator or the loader has failed, and counts of zero would pass for a measurement.
-  if (blocks.empty() && !result.process.succeeded()) {
-    const std::string_view errors = result.process.errors;
-    throw Error(fmt::format("the program {} before any of its code ran{}{}",
-                            result.process.describeEnd(), errors.empty() ? "" : ": ",
-                            errors.substr(0, errors.find('\n'))));
-  }
+  if (blocks.empty()) result.process.refuseFailureToStart();
   result.counts = parts_->settle(sumOfBlocks(blocks, parts_->counterCount));
   return result;
 }

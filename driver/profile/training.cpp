@@ -213,7 +213,9 @@ Training train(std::span<const Input> inputs, BuildOptions options,
       program.items.begin() + 1,
       {"training-runtime", compileTrainingRuntime(*program.target, counters.bytes(), file)});
   ProcessResult result = runProgram(program, arguments, process);
-  return {program.target, std::move(result), counters.read(readFile(file)),
+  std::string counts = readFile(file);
+  if (counts.find_first_not_of('\0') == std::string::npos) result.refuseFailureToStart();
+  return {program.target, std::move(result), counters.read(std::move(counts)),
           std::move(program.passTimes)};
 }
 

@@ -253,6 +253,12 @@ std::string ProcessResult::describeEnd() const {
   return fmt::format("was killed by SIG{} ({})", name, strsignal(signal));
 }
 
+void ProcessResult::refuseFailureToStart() const {
+  if (succeeded()) return;
+  throw Error(fmt::format("the program {} before any of its code ran{}{}", describeEnd(),
+                          errors.empty() ? "" : ": ", errors.substr(0, errors.find('\n'))));
+}
+
 ProcessResult runProcess(const std::vector<std::string>& command, const ProcessOptions& options) {
   return Child(command, options).wait();
 }

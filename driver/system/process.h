@@ -36,6 +36,9 @@ struct ProcessResult {
   bool succeeded() const { return status == 0; }
   /// Such as "exited with status 3" or "was killed by SIGSEGV (Segmentation fault)".
   std::string describeEnd() const;
+  /// For a program that has counted nothing. If it also failed, then the emulator or the loader
+  /// did, and this throws an Error, lest zeros pass for a measurement.
+  void refuseFailureToStart() const;
 
   End end = End::Exited;
   int status = 0;  ///< As a shell gives it: 128 plus the number of a fatal signal.

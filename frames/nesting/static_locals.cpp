@@ -6,6 +6,7 @@
 
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
@@ -17,17 +18,11 @@ constexpr uint64_t kMostStaticBytes = uint64_t{1} << 28;
 /// Whether libc, libgcc or the code that Tenon generates may call a function of this name, though
 /// no call in the module shows it. A program may bring its own `malloc` or `memcpy`.
 bool isCalledUnseen(std::string_view name) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"abort", "aligned_alloc", "bcmp", "calloc", "free", "malloc", "memalign", "memcmp", "memcpy",
-       "memmove", "memset", "posix_memalign", "raise", "realloc", "strlen"});
-  constexpr auto kMath = std::to_array<std::string_view>(
-      {"ceil", "floor", "fma", "nearbyint", "rint", "round", "roundeven", "sqrt", "trunc"});
-  const auto isForm = [&](std::string_view base) {
-    const std::string_view suffix = name.starts_with(base) ? name.substr(base.size()) : "?";
-    return suffix.empty() || suffix == "f" || suffix == "l" || suffix == "f128";
-  };
-  return name.starts_with('_') || std::ranges::find(kNames, name) != kNames.end() ||
-         std::ranges::any_of(kMath, isForm);
+  constexpr auto kUsedByLibc = std::to_array<std::string_view>(
+      {"abort", "aligned_alloc", "bcmp", "calloc", "free", "malloc", "memalign", "memcmp",
+       "posix_memalign", "raise", "realloc", "strlen"});
+  return mayBeLibraryName(name) || name.starts_with('_') ||
+         std::ranges::count(kUsedByLibc, name) != 0;
 }
 
 /// Direct calls, in the shape that FlowGraph reads. Function n is block n + 1, and block 0 leads

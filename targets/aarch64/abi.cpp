@@ -17,19 +17,17 @@ StructRoute routeOf(const Aggregate& aggregate, StructUse use) {
 
 /// AAPCS64, "The va_list type": two negative offsets count up to the tops of two areas.
 Value takeVariadic(Builder& builder, Value list, Type type) {
-  constexpr int32_t kStack = 0, kGeneralTop = 8, kVectorTop = 16;
-  constexpr int32_t kGeneralOffset = 24, kVectorOffset = 28;
-  const int32_t field = type.isFloat() ? kVectorOffset : kGeneralOffset;
+  const RegisterClass kind = type.isFloat() ? RegisterClass::Float : RegisterClass::General;
+  const int32_t field = kOffsetField[kind];
   const int64_t step = type.isFloat() || type.bits() > 64 ? 16 : 8;
   const Value offset = builder.roundUp(builder.load(kI32, list, field, kVaListField), step);
   const Value fits = builder.compare(Condition::Slt, offset, 0);
   const Value end = builder.binary(Opcode::Add, offset, step);
   builder.store(list, field, builder.select(fits, end, offset), kVaListField);
-  const Value top =
-      builder.load(kI64, list, type.isFloat() ? kVectorTop : kGeneralTop, kVaListField);
+  const Value top = builder.load(kI64, list, kEndField[kind], kVaListField);
   const Value saved =
       builder.binary(Opcode::Add, top, builder.resize(offset, kI64, Extension::Sign));
-  return takeFromStack(builder, list, kStack, type, fits, saved);
+  return takeFromStack(builder, list, kStackField, type, fits, saved);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Selects what the platform's ABI dictates: thread-local addresses and va_start.
+#include "tenon/targets/aarch64/abi.h"
 #include "tenon/targets/aarch64/selector.h"
 
 namespace tenon::aarch64 {
@@ -40,14 +41,11 @@ void Selector::selectThreadAddress(Value value) {
   emit(kAdd, 8, {def(value), partial, constant(kI64, variable.immediate)});
 }
 
-/// AAPCS64's va_list: the next stack argument; the ends of the general and of the float registers'
-/// save areas; and, as negative 32-bit numbers, how far before each end the next argument is.
 void Selector::selectVaStart(Value list) {
-  constexpr PerClass<int32_t> kEndField{8, 16}, kOffsetField{24, 28};
   const auto setField = [&](int32_t offset, unsigned width, Operand contents) {
     emit(kStr, width, {contents}, {.base = use(list), .offset = offset});
   };
-  setField(0, 8, addressOf(kIncomingSlot, static_cast<int32_t>(placement_.stackBytes)));
+  setField(kStackField, 8, addressOf(kIncomingSlot, static_cast<int32_t>(placement_.stackBytes)));
   for (const RegisterClass kind : kClasses) {
     const size_t count = convention_.arguments[kind].size() - placement_.registersTaken[kind];
     const auto bytes = static_cast<int32_t>(count * kSavedBytes[kind]);

@@ -70,19 +70,17 @@ StructRoute routeByEightbytes(const Aggregate& aggregate, StructUse use) {
 
 /// System V AMD64 ABI, 3.5.7: two offsets count up through one area of saved registers.
 Value takeVariadic(Builder& builder, Value list, Type type) {
-  constexpr int32_t kGeneralOffset = 0, kVectorOffset = 4, kStack = 8, kSaveArea = 16;
-  constexpr int64_t kGeneralEnd = 48, kVectorEnd = 176;
-  if (type == kF80) return takeFromStack(builder, list, kStack, type);
-  const int32_t field = type.isFloat() ? kVectorOffset : kGeneralOffset;
+  if (type == kF80) return takeFromStack(builder, list, kOverflowArea, type);
+  const int32_t field = type.isFloat() ? kFloatOffset : kGeneralOffset;
   const Value offset = builder.load(kI32, list, field, kVaListField);
   const Value end =
       builder.binary(Opcode::Add, offset, type.isFloat() || type.bits() > 64 ? 16 : 8);
   const Value fits =
-      builder.compare(Condition::Ule, end, type.isFloat() ? kVectorEnd : kGeneralEnd);
+      builder.compare(Condition::Ule, end, type.isFloat() ? kSaveAreaBytes : kGeneralSaveBytes);
   builder.store(list, field, builder.select(fits, end, offset), kVaListField);
   const Value saved = builder.binary(Opcode::Add, builder.load(kI64, list, kSaveArea, kVaListField),
                                      builder.resize(offset, kI64, Extension::Zero));
-  return takeFromStack(builder, list, kStack, type, fits, saved);
+  return takeFromStack(builder, list, kOverflowArea, type, fits, saved);
 }
 
 }  // namespace
@@ -96,7 +94,7 @@ Convention systemV() {
           .preserved = RegisterSet::of({rbx, rbp, r12, r13, r14, r15}),
           .preservedFloatBytes = 16,
           .rules = {.routeOf = routeByEightbytes, .alignsStackFully = true},
-          .redZoneBytes = 128,
+          .redZoneBytes = kRedZoneBytes,
           .returnsResultAddress = true,
           .floatCount = rax,
           .tailCallTarget = r11};

@@ -2,6 +2,7 @@
 // so that to count takes one instruction and no register.
 #include "tenon/targets/emit/counters.h"
 
+#include "tenon/targets/x86_64/abi.h"
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
 
@@ -10,8 +11,6 @@ namespace {
 
 using Flow = Behaviour::Flow;
 using machine_trait::kMemory;
-
-constexpr int32_t kRedZoneBytes = 128;
 
 Flow flowOf(const Operation& operation) {
   const bool exits = operation.has(machine_trait::kExit);

@@ -1,20 +1,11 @@
 // Loads, stores, atomics, thread-local addresses and variadic arguments.
+#include "tenon/targets/x86_64/abi.h"
 #include "tenon/targets/x86_64/selector.h"
 
 namespace tenon::x86_64 {
 namespace {
 
 constexpr unsigned kScales = 0b1111;
-
-// The register save area and va_list (System V AMD64, 3.5.7).
-constexpr int32_t kGeneralSaveBytes = 6 * 8;
-constexpr int32_t kSaveAreaBytes = kGeneralSaveBytes + 8 * 16;
-enum VaListField : int32_t {
-  kGeneralOffset = 0,
-  kFloatOffset = 4,
-  kOverflowArea = 8,
-  kSaveArea = 16
-};
 
 }  // namespace
 

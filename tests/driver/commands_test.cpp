@@ -183,7 +183,8 @@ TEST_F(Commands, AFailingEmulatorGivesNoCounts) {
   writeScript("bin/" + std::string(findTarget(foreignName())->platform.qemu),
               "echo broken >&2; exit 3");
   const Words broken{std::string("PATH=bin:") + std::getenv("PATH"), TENON_PROGRAM};
-  for (const Words& command : {Words{"stats"}, Words{"compare", "--convention", "caller-save"}}) {
+  for (const Words& command : {Words{"stats"}, Words{"stats", "--profile-out", "a.profile"},
+                               Words{"compare", "--convention", "caller-save"}}) {
     const ProcessResult result =
         run(broken + command + Words{"seven.tn", "--target", foreignName()});
     EXPECT_NE(result.status, 0);
