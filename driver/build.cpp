@@ -100,7 +100,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
     clang.time += inClang;
     reading.time += Clock::now() - start - inClang;
   }
-  module.freezeSymbols();
+  module.reserveRuntimeSymbols();
   options.linksLibraries |=
       std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
 

@@ -37,12 +37,8 @@ class ModuleCompiler {
   }
 
   CompileResult run() {
-    {
-      std::vector<std::jthread> helpers;
-      const size_t threads = std::min<size_t>(options_.threads, module_.functions.size());
-      for (size_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
-      work();
-    }
+    const size_t threads = std::min<size_t>(options_.threads, module_.functions.size());
+    threads > 1 ? workOnThreads(threads) : work();
     if (failure_) std::rethrow_exception(failure_);
     const auto start = Clock::now();
     std::string output = joinOutputs();
@@ -51,6 +47,16 @@ class ModuleCompiler {
   }
 
  private:
+  void workOnThreads(size_t threads) {
+    module_.freezeSymbols();
+    {
+      std::vector<std::jthread> helpers;
+      for (size_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
+      work();
+    }
+    module_.thawSymbols();
+  }
+
   void work() {
     std::vector<Clock::duration> times(passes_.size());
     for (FunctionId id; (id = schedule_.next(id));) {
@@ -125,7 +131,7 @@ CompileResult compile(Module& module, const CompileOptions& options) {
   const AppliedProfile profile(module, options.profile);
   lowerFrames(module, options);
   const ModuleConventions conventions(module, options);
-  module.freezeSymbols();
+  module.reserveRuntimeSymbols();
   CompileResult result = ModuleCompiler(module, options, conventions).run();
   if (options.warn) profile.reportMismatches(options.warn);
   return result;

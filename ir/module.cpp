@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "tenon/ir/analysis/calls.h"
 
 namespace tenon {
@@ -36,7 +37,9 @@ SymbolId Module::find(std::string_view name) const {
 
 SymbolId Module::intern(std::string_view name) {
   if (const SymbolId existing = find(name)) return existing;
-  const SymbolId symbol = symbols.add({.name = std::string(name)});
+  if (firstBlank_.index == symbols.size()) throw InternalError("too many run-time symbols");
+  const SymbolId symbol = firstBlank_ ? SymbolId(firstBlank_.index++) : symbols.add();
+  symbols[symbol].name = name;
   symbolsByName_.emplace(name, symbol);
   return symbol;
 }
@@ -65,7 +68,14 @@ void Module::releaseName(SymbolId symbol, std::string_view suffix) {
   symbolsByName_.emplace(name, symbol);
 }
 
-void Module::freezeSymbols() { symbols.reserve(symbols.size() + kRuntimeSymbolLimit); }
+void Module::reserveRuntimeSymbols() { symbols.reserve(symbols.size() + kRuntimeSymbolLimit); }
+
+void Module::freezeSymbols() {
+  firstBlank_ = SymbolId(symbols.size());
+  symbols.resize(symbols.size() + kRuntimeSymbolLimit);
+}
+
+void Module::thawSymbols() { symbols.resize(std::exchange(firstBlank_, {}).index); }
 
 SymbolId Module::runtimeSymbol(std::string_view name, SymbolKind kind) {
   const std::lock_guard lock(runtimeMutex_);

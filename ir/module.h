@@ -145,8 +145,12 @@ class Module {
   /// Gives the module-local `symbol` a new name, so that a global can have its old one.
   void releaseName(SymbolId symbol, std::string_view suffix = {});
 
-  /// Call once the inputs are read. From then on only runtimeSymbol() adds symbols.
+  /// Call once the inputs are read, so that runtimeSymbol() moves no other symbol.
+  void reserveRuntimeSymbols();
+  /// Between these, `symbols` keeps its size, so threads may read it. It ends in blanks, which only
+  /// runtimeSymbol() fills.
   void freezeSymbols();
+  void thawSymbols();
   /// A function or variable of libc or libgcc that generated code needs. Thread-safe.
   SymbolId runtimeSymbol(std::string_view name, SymbolKind kind = SymbolKind::Function);
 
@@ -214,6 +218,7 @@ class Module {
   std::unordered_map<std::string, SymbolId, NameHash, std::equal_to<>> symbolsByName_;
   uint32_t nextSuffix_ = 1;
   std::mutex runtimeMutex_;
+  SymbolId firstBlank_;  ///< None unless the symbols are frozen.
 };
 
 }  // namespace tenon

@@ -352,7 +352,7 @@ class PlantedContractFaults : public PerFunction {
         module);
     const CompileOptions options = under("auto");
     const ModuleConventions conventions(module, options);
-    module.freezeSymbols();
+    module.reserveRuntimeSymbols();
     for (uint32_t number = 0;; ++number) {
       FunctionCode code;
       std::string text;

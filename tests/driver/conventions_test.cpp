@@ -233,7 +233,7 @@ class PlantedFrameFaults : public Conventions {
               module);
     const CompileOptions options{.target = &target(), .convention = "callee-save"};
     const ModuleConventions conventions(module, options);
-    module.freezeSymbols();
+    module.reserveRuntimeSymbols();
     FunctionCode code;
     std::string text;
     Unit unit{module, options, target(), conventions, 1, {code, text}};

@@ -7,7 +7,7 @@ Snippet::Snippet(std::string_view text, unsigned pointerBits, bool keepsLocation
   module.keepsLocations = keepsLocations;
   module.allowsPieces = true;
   readTenon(SourceText::fromString("test.tn", text), module);
-  module.freezeSymbols();
+  module.reserveRuntimeSymbols();
 }
 
 Function Snippet::function(std::string_view name) {

@@ -32,7 +32,7 @@ struct LlvmSnippet {
       readLlvm(SourceText::fromString(name, text), module);
       ++name[0];
     }
-    module.freezeSymbols();
+    module.reserveRuntimeSymbols();
     for (const Definition& definition : module.functions) verify(module.bodyOf(definition));
   }
 
