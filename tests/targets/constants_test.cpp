@@ -28,7 +28,8 @@ bool isDefined(std::string_view operation, int64_t constant, unsigned bits) {
   return operation.find("sh") == std::string_view::npos || static_cast<uint64_t>(constant) < bits;
 }
 
-/// A loop that applies `operation` to its phi and each constant, and hashes the results.
+/// A loop that applies `operation` to its phi and each constant, and hashes the results. The phi is
+/// spelled out, since promoting a variable would fold its uses.
 RandomProgram programFor(std::string operation, unsigned bits) {
   const std::string_view widen = bits < 64 || operation.starts_with("cmp") ? "zext" : "";
   std::string body;
@@ -42,13 +43,14 @@ RandomProgram programFor(std::string operation, unsigned bits) {
   std::erase(operation, ' ');
   const std::string name = fmt::format("{}.i{}", operation, bits);
   return {name, fmt::format(R"(function @{}() -> i64 {{
+  entry:
     %hash: i64 = 0
-    %x: i{} = 0
     %turn: i32 = 0
   loop:
+    %x: i{} = phi entry: 0, loop: %next
     {}
-    %x = mul %x, -89
-    %x = add %x, 7
+    %scaled = mul %x, -89
+    %next = add %scaled, 7
     %turn = add %turn, 1
     %more = cmp ult %turn, 14
     branch %more, loop, done
