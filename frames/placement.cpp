@@ -268,7 +268,7 @@ class Placer {
     const uint32_t count = staysTogether ? group.size() : 1;
     const size_t first = pieces_.size();
     for (uint32_t i = 0; i < count; ++i) cutScalar(group[i], index + i);
-    const uint32_t natural = std::min(std::bit_ceil(head.type.bytes()), 2 * word_.bytes());
+    const uint32_t natural = naturalAlignment(head.type, word_);
     const uint32_t alignment = head.alignment != 0 ? head.alignment : natural;
     // A vector of 16 bytes comes as an f128, or as two doubles with that alignment.
     placeValues(piecesFrom(first), alignment, head.type == kF128 || alignment == kF128.bytes());

@@ -38,7 +38,7 @@ std::string describe(const Target& target) {
   };
   row("triple", target.platform.gnuTriple);
   row("other names", join(target.platform.aliases));
-  row("pointers", fmt::format("{} bits", 8 * file.wordBytes));
+  row("pointers", fmt::format("{} bits", target.pointerBits()));
   row("general registers", namesOf(general, target));
   row("float registers", namesOf(usable - general, target));
   row("--registers", fmt::format("{} to {}", file.fewestGeneral, general.size()));

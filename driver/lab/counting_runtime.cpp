@@ -348,7 +348,7 @@ std::string compileCountingRuntime(const Target& target, size_t blockBytes, unsi
   for (const auto& [name, number] : numbers) replaceAll(text, name, std::to_string(number));
   replaceAll(text, "$SUFFIX", std::string(kCounterFileSuffix));
 
-  Module module(8 * registers.wordBytes);
+  Module module(target.pointerBits());
   readTenon(SourceText::fromString("counting-runtime.tn", text), module);
   StubWriter stubs(counters);
   return compile(module, {.target = &target, .convention = "platform", .rewriter = &stubs}).output;

@@ -4,14 +4,10 @@
 // one to the right. In a loop, an And with a mask that is made beforehand is shorter.
 #include <bit>
 
+#include "tenon/ir/support/bits.h"
 #include "tenon/targets/riscv64/selector.h"
 
 namespace tenon::riscv64 {
-namespace {
-
-constexpr bool isLowMask(uint64_t mask) { return mask != 0 && (mask & (mask + 1)) == 0; }
-
-}  // namespace
 
 void Selector::emitShifts(VirtualId to, Operand from, unsigned left, MachineOpcode rightShift,
                           unsigned right) {
