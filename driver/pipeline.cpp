@@ -10,6 +10,7 @@
 #include "tenon/driver/profile/apply_profile.h"
 #include "tenon/driver/schedule.h"
 #include "tenon/frames/nesting/static_locals.h"
+#include "tenon/ir/library_names.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/object/module_writer.h"
@@ -126,6 +127,7 @@ void lowerFrames(Module& module, const CompileOptions& options) {
 }  // namespace
 
 CompileResult compile(Module& module, const CompileOptions& options) {
+  releaseLibraryNames(module);
   if (options.prepare) options.prepare(module);
   // A profile speaks of the bodies as they were read.
   const AppliedProfile profile(module, options.profile);

@@ -57,8 +57,8 @@ class FramePlacer {
 
   void run() {
     // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
-    const bool wraps =
-        placement_.shrinkWraps && function_.blocks.size() > 1 && !function_.callsReturnsTwice;
+    const bool wraps = placement_.shrinkWraps && function_.blocks.size() > 1 &&
+                       !function_.callsReturnsTwice && !function_.savesEverything;
     const FrameNeeds needs(function_, frame_);
     survey(needs);
     if (wraps && placement_.policy != nullptr) return followPolicy(needs);

@@ -314,7 +314,7 @@ bool runsShortOfRegisters(const MachineFunction& function) {
 
 void spillToVectors(MachineFunction& function, RegisterSet vectors) {
   // A longjmp restores no vector register.
-  if (vectors.empty() || function.callsReturnsTwice ||
+  if (vectors.empty() || function.callsReturnsTwice || function.savesEverything ||
       std::ranges::count(function.slots, Slot::Kind::Spill, &Slot::kind) == 0 ||
       !runsShortOfRegisters(function)) {
     return;

@@ -9,6 +9,7 @@
 namespace tenon {
 
 class Builder;
+struct System;
 using Value = Id<struct Instruction>;
 
 struct CDialect {
@@ -24,6 +25,8 @@ struct CDialect {
     std::array<uint8_t, 4> meanings{1, 2, 3, 0};
   };
 
+  /// Null for a module that is for no particular target.
+  const System* system = nullptr;
   /// It decides the names of libm's functions.
   Type longDouble = kF64;
   Vectors vectors = Vectors::Packed;

@@ -118,6 +118,14 @@ void Function::remove(Value value) {
 
 void Function::replace(Value value, Value replacement) {
   if (instructions[value].block) remove(value);
+  if (instructions[resolve(replacement)].is(Opcode::Undefined)) {
+    const Type type = typeOf(value);
+    const bool isWide = type.bits() > 64;
+    instructions[value] = {
+        isWide ? Opcode::WideConstant : Opcode::Constant, 0, type, {Value(0), Value(0)}};
+    if (isWide) setWords(value, Vector<uint64_t>(wordCount(type), 0));
+    return;
+  }
   instructions[value].opcode = Opcode::Alias;
   instructions[value].operands[0] = replacement;
   hasAliases_ = true;

@@ -157,7 +157,8 @@ class Function {
   }
   /// Unlinks `value`; it may be inserted again.
   void remove(Value value);
-  /// Removes `value`, and makes it an Alias of `replacement`.
+  /// Removes `value`, and makes it an Alias of `replacement`. If that is Undefined it becomes zero
+  /// instead: all uses of an instruction see one value, which those of an Undefined need not.
   void replace(Value value, Value replacement);
   Value resolve(Value value) const {
     while (instructions[value].is(Opcode::Alias)) value = instructions[value].operands[0];
@@ -201,6 +202,11 @@ class Function {
   bool needsStackProtector = false;
   bool forbidsRedZone = false;
   bool forbidsInlining = false;
+  bool forbidsJumpTables = false;
+  /// What it calls may differ from the C library's function of that name.
+  bool forbidsBuiltins = false;
+  /// The program can see which floating-point exceptions it raises.
+  bool isStrictFloat = false;
   /// A hint that it may test one condition many times, as the checks of a safe language do.
   bool hasChecks = false;
   /// The front end promises that it is called at most once in the life of the process.

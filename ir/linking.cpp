@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace tenon {
 namespace {
@@ -38,15 +39,20 @@ void dropMarked(Definitions& definitions, size_t count, const IdVector<SymbolId,
 
 }  // namespace
 
-Linker::Linker(Module& module)
+Linker::Linker(Module& module, IsAliased isAliased)
     : module_(module),
+      isAliased_(std::move(isAliased)),
       earlierFunctions_(module.functions.size()),
       earlierData_(module.data.size()),
-      earlierAliases_(module.aliases.size()) {}
+      earlierAliases_(module.aliases.size()) {
+  ++module.linkedFiles;
+}
 
 void Linker::checkAgreement(const Symbol& existing, const Symbol& incoming,
                             Location location) const {
-  if (strengthOf(existing) == Strength::Strong && strengthOf(incoming) == Strength::Strong) {
+  const bool areCopies = !existing.comdat.empty() && existing.comdat == incoming.comdat;
+  if (strengthOf(existing) == Strength::Strong && strengthOf(incoming) == Strength::Strong &&
+      !areCopies) {
     throw module_.errorAt(location, fmt::format("'{}' is defined more than once", incoming.name));
   }
   if (existing.kind != SymbolKind::Unknown && incoming.kind != SymbolKind::Unknown &&
@@ -70,7 +76,7 @@ Linker::Linked Linker::link(Symbol incoming, Location location) {
     id = module_.addUnique(incoming.name);
     incoming.name = std::move(module_.symbols[id].name);
     module_.symbols[id] = std::move(incoming);
-    return {id, module_.symbols[id].isDefined};
+    return {id, module_.symbols[id].isDefined ? id : SymbolId()};
   }
 
   Symbol& existing = module_.symbols[id];
@@ -79,25 +85,66 @@ Linker::Linked Linker::link(Symbol incoming, Location location) {
       strengthOf(existing) == Strength::Common && strengthOf(incoming) == Strength::Common;
   const bool wins = bothCommon || strengthOf(incoming) > strengthOf(existing);
   if (wins) {
-    if (existing.isDefined) replaced_.push_back(id);
+    if (existing.isDefined) replaced_.emplace_back(id, existing);
     std::swap(existing, incoming);
   }
   // Code that was compiled against the loser still relies on what it promised.
   existing.visibility = stricter(existing.visibility, incoming.visibility);
   existing.isImageLocal |= incoming.isImageLocal;
   existing.isKept |= incoming.isKept;
+  existing.isRetained |= incoming.isRetained;
+  existing.threadModel = std::max(existing.threadModel, incoming.threadModel);
   existing.alignment = std::max(existing.alignment, incoming.alignment);
   if (existing.kind == SymbolKind::Unknown) {
     existing.kind = incoming.kind;
     existing.isThreadLocal |= incoming.isThreadLocal;
   }
-  return {id, wins && existing.isDefined};
+  if (wins) return {id, existing.isDefined ? id : SymbolId()};
+  if (!incoming.isDefined || !isAliased_ || !isAliased_(incoming.name)) return {id};
+  return {id, setAside_.emplace_back(id, setAside(std::move(incoming))).second};
+}
+
+SymbolId Linker::setAside(Symbol loser) {
+  const SymbolId id = module_.addUnique(loser.name);
+  loser.name = std::move(module_.symbols[id].name);
+  loser.linkage = Linkage::Internal;
+  module_.symbols[id] = std::move(loser);
+  return id;
+}
+
+/// Moves each replaced definition that an earlier alias names to a symbol of its own.
+void Linker::keepAliasedLosers(IdVector<SymbolId, Flag>& isReplaced) {
+  const std::span aliases(module_.aliases.data(), earlierAliases_);
+  const auto findDoomed = [&] {
+    return std::ranges::find_if(aliases, [&](const SymbolAlias& alias) {
+      return isReplaced[alias.target] && !isReplaced[alias.symbol];
+    });
+  };
+  for (auto alias = findDoomed(); alias != aliases.end(); alias = findDoomed()) {
+    const SymbolId old = alias->target;
+    const SymbolId kept =
+        setAside(std::ranges::find(replaced_, old, &std::pair<SymbolId, Symbol>::first)->second);
+    isReplaced.resize(module_.symbols.size());
+    const auto rename = [&](auto definitions, auto field) {
+      for (auto& each : definitions) each.*field = each.*field == old ? kept : each.*field;
+    };
+    rename(std::span(module_.functions).first(earlierFunctions_), &Definition::symbol);
+    rename(std::span(module_.data).first(earlierData_), &Data::symbol);
+    rename(aliases, &SymbolAlias::symbol);
+    rename(aliases, &SymbolAlias::target);
+  }
 }
 
 void Linker::finish() {
+  for (SymbolAlias& alias : std::span(module_.aliases).subspan(earlierAliases_)) {
+    for (const auto& [winner, own] : setAside_) {
+      if (alias.target == winner) alias.target = own;
+    }
+  }
   if (replaced_.empty()) return;
   IdVector<SymbolId, Flag> isReplaced(module_.symbols.size());
-  for (const SymbolId symbol : replaced_) isReplaced[symbol] = 1;
+  for (const auto& [symbol, loser] : replaced_) isReplaced[symbol] = 1;
+  keepAliasedLosers(isReplaced);
 
   IdVector<SymbolId, uint64_t> largest(module_.symbols.size());
   for (Data& data : module_.data) {

@@ -96,6 +96,7 @@ void Module::define(Function function, Location location) {
 Function Module::bodyOf(const Definition& definition) {
   Function function(*this, definition.symbol);
   definition.source->read(definition.index, function);
+  function.symbol = definition.symbol;
   function.origin = definition.location;
   return function;
 }

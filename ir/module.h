@@ -30,6 +30,9 @@ enum class Linkage : uint8_t {
   Private,   ///< Internal, and left out of the symbol table.
 };
 enum class Visibility : uint8_t { Default, Hidden, Protected };
+/// How a thread-local variable is found: by asking at run time, at an offset that the GOT holds, or
+/// at one that the linker knows. Each promises more than the one before.
+enum class ThreadModel : uint8_t { Dynamic, InitialExec, LocalExec };
 enum class SymbolKind : uint8_t { Unknown, Function, Data, Label };
 
 using FileId = Id<struct SourceFile>;
@@ -49,11 +52,15 @@ struct Symbol {
   Visibility visibility = Visibility::Default;
   bool isDefined = false;
   bool isThreadLocal = false;
+  ThreadModel threadModel = ThreadModel::Dynamic;  ///< The most general that code may use.
   /// The front end promises that the name resolves inside the linked image. LLVM's `dso_local`.
   bool isImageLocal = false;
   /// Code that Tenon cannot see may use it, even if it is module-local. `__attribute__((used))`.
   bool isKept = false;
+  /// The linker must keep it too, even under --gc-sections. `__attribute__((retain))`.
+  bool isRetained = false;
   uint32_t alignment = 1;
+  uint64_t prefix = 0;  ///< Unless it is 0, the 8 bytes before a function's entry.
   Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
   Location origin;    ///< In Tenon's own input, for errors.
   std::string section;  ///< Empty for the usual one.
@@ -102,6 +109,7 @@ struct Initializer {
   static constexpr uint32_t kDefaultPriority = 65535;
   SymbolId function;
   uint32_t priority = kDefaultPriority;
+  SymbolId key;  ///< If there is one, it runs only if the linker keeps this module's copy of that.
 };
 
 /// Makes function bodies on demand. `read` may run on several threads at once.
@@ -200,6 +208,7 @@ class Module {
   bool collectsClosures = false;
   /// Whether text may hold functions in `pieces`, which can be inspected but not compiled.
   bool allowsPieces = false;
+  uint32_t linkedFiles = 0;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;
   std::vector<Data> data;

@@ -86,11 +86,14 @@ enum : uint8_t {
   X(CompareExchange, "cmpxchg", 3, kEffect)  /* address, expected, new; access(); strong; */ \
                                              /* gives the old value */ \
   X(Fence, "fence", 0, kEffect)              /* access().ordering */ \
-  X(MemCopy, "memcpy", 3, kEffect)           /* to, from, pointer-sized count; access() */ \
+  X(MemCopy, "memcpy", 3, kEffect)           /* to, from, pointer-sized count; access(); */ \
+                                             /* immediate: kInline */ \
   X(MemMove, "memmove", 3, kEffect) \
-  X(MemSet, "memset", 3, kEffect)            /* to, i8, pointer-sized count; access() */ \
+  X(MemSet, "memset", 3, kEffect)            /* to, i8, pointer-sized count; likewise */ \
   X(Prefetch, "prefetch", 1, kEffect) \
   X(ThreadAddress, "threadaddress", 1, kPure)/* this thread's copy of an Address operand */ \
+  X(ThreadPointer, "threadpointer", 0, 0) \
+  X(CycleCount, "cyclecount", 0, kEffect)    /* an i64; zero where programs may not read one */ \
   X(StackAllocate, "alloca", 1, kEffect)     /* bytes; immediate: alignment */ \
   X(StackSave, "stacksave", 0, kEffect) \
   X(StackRestore, "stackrestore", 1, kEffect) \
@@ -98,10 +101,13 @@ enum : uint8_t {
   X(VaStart, "vastart", 1, kEffect)          /* fills the platform's va_list at the operand */ \
   X(FrameAddress, "frameaddress", 0, 0)      /* of this function */ \
   X(ReturnAddress, "returnaddress", 0, 0)    /* of this function */ \
+  X(CallFrameAddress, "cfa", 0, 0)           /* the stack pointer before the call to it */ \
+  X(SaveRegisters, "saveregisters", 0, kEffect) /* overwrites them all, so that the frame holds */ \
+                                             /* whatever they held */ \
   X(StackGuard, "stackguard", 0, kEffect)    /* the stack protector's pointer-sized secret */ \
   X(Opaque, "opaque", 1, kEffect)            /* its operand, hidden from every pass; also a */ \
                                              /* barrier that no memory access crosses */ \
-  X(Trap, "trap", 0, kEffect) \
+  X(Trap, "trap", 0, kEffect)                /* detail: kBreakpoint */ \
   X(Closure, "closure", 1, 0)                /* the function at an Address, as a value; */ \
                                              /* detail: kDownward */ \
   X(Call, "call", 0, kEffect | kList)        /* callee, arguments; signatureOf(); detail: */ \
@@ -145,6 +151,10 @@ inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
 inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.
 /// Of a Closure: a promise that it is not called once the function that made it has returned.
 inline constexpr uint8_t kDownward = 1;
+/// Of a Trap: it is for a debugger, which may let the program go on.
+inline constexpr uint8_t kBreakpoint = 1;
+/// The immediate of a MemCopy or a MemSet that must not become a call.
+inline constexpr int32_t kInline = 1;
 
 /// Neighbours are each other's negation.
 enum class Condition : uint8_t { Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule };
@@ -194,7 +204,8 @@ constexpr FloatCondition swapped(FloatCondition condition) {
   return static_cast<FloatCondition>((bits & 9) | (bits & 2) << 1 | (bits & 4) >> 1);
 }
 
-enum class Rounding : uint8_t { Down, Up, TowardZero, NearestAway, NearestEven, Current };
+/// `Exact` is `Current`, but raises the inexact exception: IEEE 754's roundToIntegralExact.
+enum class Rounding : uint8_t { Down, Up, TowardZero, NearestAway, NearestEven, Current, Exact };
 enum class Ordering : uint8_t { None, Relaxed, Acquire, Release, AcquireRelease, Sequential };
 constexpr bool releases(Ordering ordering) { return ordering >= Ordering::Release; }
 constexpr bool acquires(Ordering ordering) {

@@ -73,7 +73,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case TrailingZeros:
     case BitReverse: expectInteger(instruction, type); return expectUniform(instruction);
     case FRound:
-      require(instruction.detail <= static_cast<uint8_t>(Rounding::Current), "unknown rounding");
+      require(instruction.detail <= static_cast<uint8_t>(Rounding::Exact), "unknown rounding");
       [[fallthrough]];
     case FAdd:
     case FSub:
@@ -129,7 +129,9 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case StackRestore:
     case VaStart: expectOperand(instruction, 0, pointer_); [[fallthrough]];
     case Fence:
+    case SaveRegisters:
     case Trap: return expectResult(instruction, kVoid);
+    case CycleCount: return expectResult(instruction, kI64);
     case ThreadAddress:
       return require(function_[instruction.operands[0]].is(Address) && type == pointer_,
                      "'threadaddress' turns a symbol into a pointer");
@@ -140,6 +142,8 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
       [[fallthrough]];
     case StackSave:
     case StackGuard:
+    case ThreadPointer:
+    case CallFrameAddress:
     case OutgoingAddress:
     case FrameAddress:
     case ReturnAddress: return expectResult(instruction, pointer_);

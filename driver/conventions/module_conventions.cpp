@@ -81,9 +81,9 @@ const Convention* ModuleConventions::wantedFor(SymbolId function) const {
 
 bool ModuleConventions::isDispatched(SymbolId function) const {
   const SymbolUsage& usage = survey_.symbols[function];
-  // A cold function lies in another section than its bridge.
+  // A cold function lies in another section than its bridge, and a prefix where the distance would.
   return options_.isWholeProgram && usage.isAddressTaken && !usage.isCold &&
-         wantedFor(function) == &choice_.convention &&
+         module_.symbols[function].prefix == 0 && wantedFor(function) == &choice_.convention &&
          survey_.indirectCalls[usage.prototype].isCalled &&
          hasSmallArguments(survey_.prototypes[usage.prototype]);
 }

@@ -58,7 +58,7 @@ class Surveyor {
       if (!instruction.block) continue;
       const Opcode opcode = instruction.opcode;
       hasFramePointer |= opcode == Opcode::StackAllocate || opcode == Opcode::StackRestore ||
-                         opcode == Opcode::FrameAddress ||
+                         opcode == Opcode::FrameAddress || opcode == Opcode::SaveRegisters ||
                          (opcode == Opcode::Call && realignsStack(function.signatureOf(value)));
       staysPlatform |= forbidsBridge(instruction);
       visitOperands(function, value);
@@ -138,6 +138,7 @@ Survey survey(Module& module, const Convention& platform) {
 
 bool forbidsBridge(const Instruction& instruction) {
   return instruction.is(Opcode::ReturnAddress) || instruction.is(Opcode::FrameAddress) ||
+         instruction.is(Opcode::CallFrameAddress) ||
          (instruction.is(Opcode::Call) && (instruction.detail & call::kMustBeTail) != 0);
 }
 

@@ -1,6 +1,5 @@
+// The attributes of values, and calling conventions.
 #include "tenon/frontends/llvm/attributes.h"
-
-#include "tenon/ir/opcode.h"
 
 namespace tenon::ll {
 namespace {
@@ -75,41 +74,14 @@ constexpr auto kRefusedConventions = keywords<bool>({
     {"arm_apcscc"},
     {"aarch64_vector_pcs"},
     {"aarch64_sve_vector_pcs"},
+    {"riscv_vector_cc"},
+    {"x86_stdcallcc"},
+    {"x86_fastcallcc"},
+    {"x86_thiscallcc"},
+    {"cxx_fast_tlscc"},
+    {"cfguard_checkcc"},
+    {"graalcc"},
 });
-
-constexpr auto kFunctionAttributes = keywords<FunctionAttributes>({
-    {"noreturn", call::kNoReturn},
-    {"cold", call::kCold},
-    {"returns_twice", call::kReturnsTwice},
-    {"readonly", call::kReadsOnly},
-    {"readnone", call::kReadsOnly},
-    {"noinline", attribute::kNoInlining},
-    {"noredzone", attribute::kNoRedZone},
-    {"naked", attribute::kNaked},
-    {"ssp", attribute::kProtectBuffers},
-    {"sspstrong", attribute::kProtectStrongly},
-    {"sspreq", attribute::kProtectAlways},
-});
-
-FunctionAttributes readStringAttribute(Scanner& in) {
-  const std::string_view key = in.readString();
-  const std::string_view value = in.accept('=') ? in.readString() : "";
-  if (key == "frame-pointer" && value == "all") return attribute::kFramePointer;
-  if (key == "frame-pointer" && value.starts_with("non-leaf"))
-    return attribute::kFramePointerUnlessLeaf;
-  if (key == "disable-tail-calls" && value == "true") return attribute::kNoTailCalls;
-  return 0;
-}
-
-FunctionAttributes readWordAttribute(Scanner& in) {
-  if (const FunctionAttributes* known = in.accept(kFunctionAttributes)) return *known;
-  const std::string_view word = in.readName();
-  if (in.accept('=')) in.readUnsigned();
-  const char* start = in.position();
-  in.skipParentheses();
-  const std::string_view arguments(start, in.position());
-  return word == "memory" && arguments.find("write") == arguments.npos ? call::kReadsOnly : 0;
-}
 
 }  // namespace
 
@@ -124,7 +96,7 @@ ValueAttributes readValueAttributes(Scanner& in, TypeTable& types) {
       case Effect::Sign: attributes.extension = Extension::Sign; break;
       case Effect::Result: attributes.passing = Passing::ResultAddress; break;
       case Effect::Refused: in.refuse(start, "attribute");
-      case Effect::Align: attributes.alignment = in.readAlignment(); break;
+      case Effect::Align: attributes.alignment = in.readKnownAlignment(); break;
       case Effect::AlignStack:
         in.expect('(');
         attributes.stackAlignment = in.readAlignment();
@@ -149,34 +121,6 @@ ConventionName readConvention(Scanner& in) {
   if (const ConventionName* name = in.accept(kConventions)) return *name;
   if (kRefusedConventions.match(in.position())) in.refuse(in.position(), "calling convention");
   return ConventionName::Platform;
-}
-
-void AttributeGroups::readDefinition(Scanner& in) {
-  in.expect('#');
-  const uint64_t number = in.readUnsigned();
-  in.expect('=');
-  in.expect('{');
-  FunctionAttributes attributes = 0;
-  do {
-    in.skipLineBreaks();
-  } while (readAttribute(in, attributes));
-  in.expect('}');
-  groups_[number] = attributes;
-}
-
-bool AttributeGroups::readAttribute(Scanner& in, FunctionAttributes& attributes) const {
-  if (in.accept('#')) {
-    // LLVM takes a group that is never defined as empty.
-    const auto group = groups_.find(in.readUnsigned());
-    if (group != groups_.end()) attributes |= group->second;
-  } else if (in.peek() == '"') {
-    attributes |= readStringAttribute(in);
-  } else if (isLowerCase(in.peek())) {
-    attributes |= readWordAttribute(in);
-  } else {
-    return false;
-  }
-  return true;
 }
 
 }  // namespace tenon::ll

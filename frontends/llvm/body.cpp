@@ -56,10 +56,13 @@ void BodyReader::run() {
   requireAwaitedNames();
   requireDominance();
   function_.resolveAliases();
-  function_.isCold = (attributes_ & call::kCold) != 0;
+  function_.isCold = attributes_.has(call::kCold);
   function_.needsFramePointer = needsFramePointer();
-  function_.forbidsRedZone = (attributes_ & attribute::kNoRedZone) != 0;
-  function_.forbidsInlining = (attributes_ & attribute::kNoInlining) != 0;
+  function_.forbidsRedZone = attributes_.has(attribute::kNoRedZone);
+  function_.forbidsInlining = attributes_.has(attribute::kNoInlining);
+  function_.forbidsJumpTables = attributes_.has(attribute::kNoJumpTables);
+  function_.forbidsBuiltins |= attributes_.has(attribute::kNoBuiltins);
+  function_.isStrictFloat |= attributes_.has(attribute::kStrictFloat);
   function_.needsStackProtector = needsStackProtector();
 }
 
@@ -352,9 +355,9 @@ void BodyReader::bindLabels() {
 }
 
 bool BodyReader::needsFramePointer() const {
-  if (attributes_ & attribute::kFramePointer) return true;
+  if (attributes_.has(attribute::kFramePointer)) return true;
   // Clang asks for this everywhere on AArch64. Only a walk up the stack can tell if it is ignored.
-  return (attributes_ & attribute::kFramePointerUnlessLeaf) &&
+  return attributes_.has(attribute::kFramePointerUnlessLeaf) &&
          (file_.globalNames.find("llvm.returnaddress") ||
           file_.globalNames.find("llvm.returnaddress.p0") ||
           file_.globalNames.find("llvm.frameaddress.p0") ||
@@ -362,9 +365,9 @@ bool BodyReader::needsFramePointer() const {
 }
 
 bool BodyReader::needsStackProtector() const {
-  if (attributes_ & attribute::kProtectAlways) return true;
-  if (!(attributes_ & attribute::kProtectStrongly)) {
-    return (attributes_ & attribute::kProtectBuffers) && hasBuffers_;
+  if (attributes_.has(attribute::kProtectAlways)) return true;
+  if (!attributes_.has(attribute::kProtectStrongly)) {
+    return attributes_.has(attribute::kProtectBuffers) && hasBuffers_;
   }
   if (hasArrays_) return true;
   // So does a local whose address is used for anything but a load or a store.

@@ -94,16 +94,24 @@ class BodyReader : ValueReader {
   Operand fromCarriers(LlType type, std::span<const Value>& carriers);
   Operand readCall(uint8_t flags);
   void readArguments();
-  FunctionAttributes readCallAttributes();
+  FunctionAttributes readCallAttributes(FunctionAttributes ofCallee, const char* at);
+  void takeDeclaredAttributes(const char* prototype, ValueAttributes& ofResult);
+  void refuseWideVectors(LlType result, const char* at) const;
   uint32_t checkArguments(LlType callee, const char* at) const;
   Operand readIntrinsicCall(const IntrinsicUse& use, LlType result, const char* at);
   /// These two give nothing if the types are wrong.
   std::optional<Operand> reduce(IntrinsicCall call, LlType result);
   std::optional<Operand> expandLanes(IntrinsicCall call, LlType result);
+  Operand accessRegister(LlType result, const char* at);
+
+  // inline_assembly.cpp
   Operand readInlineAssembly(LlType result);
+  /// None unless the register has a known role.
+  Value readRegister(std::string_view name);
 
   const Body& body_;
   FunctionAttributes attributes_;
+  AttributeReader attributeReader_{&file_.attributes};
   LlType resultType_;
   Vector<LabelledBlock> labels_;
   bool isBlockOpen_ = false;  ///< The last of them.

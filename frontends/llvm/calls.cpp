@@ -1,9 +1,8 @@
-// Signatures, and calls to functions, intrinsics and inline assembly.
+// Signatures, and calls to functions and intrinsics.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "tenon/frontends/llvm/body.h"
@@ -15,37 +14,6 @@ namespace {
 using Kind = LlType::Kind;
 
 constexpr uint32_t kMaxAlignment = 1U << 15;
-
-constexpr auto kAssemblyFlags =
-    keywords<bool>({{"sideeffect"}, {"alignstack"}, {"inteldialect"}, {"unwind"}});
-
-/// For each output that the assembly returns, the number of the argument that is tied to it.
-std::vector<size_t> tiedArguments(std::string_view constraints) {
-  constexpr size_t kNone = SIZE_MAX;
-  std::vector<size_t> tied;
-  std::vector<size_t> resultOfOutput;
-  size_t argument = 0;
-  while (!constraints.empty()) {
-    const std::string_view one = constraints.substr(0, constraints.find(','));
-    constraints.remove_prefix(std::min(constraints.size(), one.size() + 1));
-    if (one.starts_with('~') || one.starts_with('!')) continue;
-    if (one.starts_with('=')) {
-      // An output in memory is an argument, not a result.
-      const bool isIndirect = one.starts_with("=*");
-      resultOfOutput.push_back(isIndirect ? kNone : tied.size());
-      isIndirect ? static_cast<void>(++argument) : tied.push_back(kNone);
-      continue;
-    }
-    size_t output = kNone;
-    const size_t digits = one.starts_with('%') ? 1 : 0;
-    std::from_chars(one.begin() + digits, one.end(), output);
-    if (output < resultOfOutput.size() && resultOfOutput[output] != kNone) {
-      tied[resultOfOutput[output]] = argument;
-    }
-    ++argument;
-  }
-  return tied;
-}
 
 }  // namespace
 
@@ -111,6 +79,8 @@ Operand BodyReader::fromCarriers(LlType type, std::span<const Value>& carriers) 
 void BodyReader::readArguments() {
   arguments_.clear();
   in_.readList('(', ')', [&] {
+    // A thunk passes on its own, as every guaranteed tail call from a variadic function does.
+    if (in_.peek() == '.' && in_.accept("...")) return;
     const LlType type = types_.read(in_);
     if (type.is(Kind::Metadata)) {
       const char* start = in_.position();
@@ -122,14 +92,46 @@ void BodyReader::readArguments() {
   });
 }
 
-FunctionAttributes BodyReader::readCallAttributes() {
-  FunctionAttributes attributes = 0;
+FunctionAttributes BodyReader::readCallAttributes(FunctionAttributes ofCallee, const char* at) {
   // An instruction may follow on the same line, and `to` belongs to a callbr.
   while (!kOperations.match(in_.position()) && std::memcmp(in_.position(), "to ", 3) != 0 &&
-         file_.attributeGroups.readAttribute(in_, attributes)) {
+         attributeReader_.read(in_, ofCallee)) {
   }
   if (in_.peek() == '[') in_.fail("operand bundles are not supported");
-  return attributes;
+  if (ofCallee.refusal && ofCallee.refusal->concernsCalls())
+    in_.failAt(at, ofCallee.refusal->cause);
+  return ofCallee;
+}
+
+/// As in LLVM, what the callee's declaration says of passing holds for a call that says nothing.
+void BodyReader::takeDeclaredAttributes(const char* prototype, ValueAttributes& ofResult) {
+  const auto saysHow = [](const Argument& argument) { return argument.attributes.changePassing(); };
+  if (ofResult.changePassing() || std::ranges::any_of(arguments_, saysHow)) return;
+  Scanner in = in_;
+  in.moveTo(prototype);
+  readConvention(in);
+  ofResult.extension = readValueAttributes(in, types_).extension;
+  types_.read(in);
+  in.readName('@');
+  size_t index = 0;
+  in.readList('(', ')', [&] {
+    if (index < arguments_.size() && !in.accept("...") &&
+        types_.areEqual(types_.read(in), arguments_[index].operand.type)) {
+      arguments_[index].attributes = readValueAttributes(in, types_);
+    }
+    in.skipItem();
+    ++index;
+  });
+}
+
+void BodyReader::refuseWideVectors(LlType result, const char* at) const {
+  const auto check = [&](LlType leaf, uint64_t /*offset*/) {
+    if (isWideVector(leaf)) in_.failAt(at, kWideVectorRefusal);
+  };
+  if (result.isData()) types_.forEachLeaf(result, check);
+  for (const Argument& argument : arguments_) {
+    if (argument.operand.type.isData()) types_.forEachLeaf(argument.operand.type, check);
+  }
 }
 
 /// Gives how many arguments come before the "...", if the callee's type has one.
@@ -148,17 +150,16 @@ uint32_t BodyReader::checkArguments(LlType callee, const char* at) const {
 Operand BodyReader::readCall(uint8_t flags) {
   readFlags();
   const ConventionName convention = readConvention(in_);
-  const ValueAttributes ofResult = readValueAttributes(in_, types_);
+  ValueAttributes ofResult = readValueAttributes(in_, types_);
   const LlType written = types_.read(in_);
   const LlType result = written.is(Kind::Function) ? types_.member(written, 0).type : written;
 
   const char* start = in_.position();
-  FunctionAttributes attributes = 0;
+  Global unknown;
+  const Global& global = *start == '@' ? file_.readCallee(in_, unknown) : unknown;
   Value callee;
   if (*start == '@') {
-    const Global global = file_.readCallee(in_);
     if (!global.symbol) return readIntrinsicCall(global.intrinsic, result, start);
-    attributes = global.attributes;
     callee = function_.address(global.symbol);
   } else if (in_.accept("asm")) {
     return readInlineAssembly(result);
@@ -167,10 +168,17 @@ Operand BodyReader::readCall(uint8_t flags) {
   }
   readArguments();
   const uint32_t fixedArguments = checkArguments(written, start);
-  flags |= attributes | readCallAttributes();
+  const FunctionAttributes attributes = readCallAttributes(global.attributes, start);
+  flags |= attributes.flags;
+  function_.forbidsBuiltins |=
+      attributes.has(attribute::kNoBuiltins) && !attributes.has(attribute::kBuiltin);
+  if (global.passingPrototype) takeDeclaredAttributes(global.passingPrototype, ofResult);
+  if (attributes_.passesWideVectors() && !(global.hasPrivateAbi && global.definition)) {
+    refuseWideVectors(result, start);
+  }
 
   uint32_t fixedCount = fixedArguments;
-  bool mayBeTail = !(attributes_ & attribute::kNoTailCalls);
+  bool mayBeTail = !attributes_.has(attribute::kNoTailCalls);
   parameters_.clear();
   values_.clear();
   for (size_t index = 0; index < arguments_.size(); ++index) {
@@ -203,10 +211,14 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
     return {};
   }
   readArguments();
-  readCallAttributes();
+  readCallAttributes({}, at);
+  if (accessesRegister(*use.intrinsic)) return accessRegister(result, at);
 
   IntrinsicCall call{builder_, *use.intrinsic};
   call.isStrict = use.isStrict;
+  call.showsExceptions = use.isStrict && !arguments_.empty() &&
+                         arguments_.back().text.find("fpexcept.ignore") == std::string_view::npos;
+  function_.isStrictFloat |= use.isStrict;
   if (!arguments_.empty()) call.alignment = kMaxAlignment;
   for (const Argument& argument : arguments_) {
     if (argument.operand.type.isPointer) {
@@ -229,6 +241,27 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
     }
   }
   return *value;
+}
+
+/// For a global register variable.
+Operand BodyReader::accessRegister(LlType result, const char* at) {
+  const bool writes = result.is(Kind::Void);
+  const auto names = file_.metadata.fieldsOf(arguments_.empty() ? "" : arguments_[0].text);
+  const LlType type = writes && arguments_.size() == 2 ? arguments_[1].operand.type : result;
+  if (names.size() != 1 || !type.isScalar() || !type.scalar.isInteger()) {
+    in_.failAt(at, fmt::format("'{}' does not take or return these types", wordAt(at)));
+  }
+  if (const Value value = writes ? Value() : readRegister(names[0])) {
+    return scalar(type, builder_.resize(value, type.scalar, Extension::Zero));
+  }
+  if (!writes || !dialect().system || !dialect().system->stackPointer.contains(names[0])) {
+    in_.failAt(at, fmt::format("{} the register variable '{}' is not supported",
+                               writes ? "writing" : "reading", names[0]));
+  }
+  const Value top =
+      builder_.resize(arguments_[1].operand.value(), function_.pointerType(), Extension::Zero);
+  builder_.emit({Opcode::StackRestore, 0, kVoid, {top}});
+  return {};
 }
 
 std::optional<Operand> BodyReader::reduce(IntrinsicCall call, LlType result) {
@@ -279,46 +312,6 @@ std::optional<Operand> BodyReader::expandLanes(IntrinsicCall call, LlType result
     values_[count + lanes + lane] = made[1];
   }
   return result.is(Kind::Void) ? Operand() : gather(result, std::span(values_).subspan(count));
-}
-
-Operand BodyReader::readInlineAssembly(LlType result) {
-  while (in_.accept(kAssemblyFlags)) {
-  }
-  const char* start = in_.position();
-  if (unescaped(in_.readString()).find_first_not_of(" \t\n") != std::string::npos) {
-    in_.failAt(start, "inline assembly is not supported, unless it is empty");
-  }
-  in_.expect(',');
-  start = in_.position();
-  const std::vector<size_t> tied = tiedArguments(in_.readString());
-  readArguments();
-  readCallAttributes();
-  const bool isStruct = result.is(Kind::Struct) && tied.size() > 1;
-  if (tied.size() != (isStruct ? types_.memberCount(result) : result.isData() ? 1 : 0)) {
-    in_.failAt(start, "these constraints do not match the results");
-  }
-
-  // Every input counts as used, and an output that is tied to none may be anything.
-  std::vector<std::vector<Value>> hidden;
-  for (const Argument& argument : arguments_) {
-    std::vector<Value>& scalars = hidden.emplace_back();
-    for (const Value value : scalarsOf(argument.operand)) {
-      scalars.push_back(builder_.unary(Opcode::Opaque, value));
-    }
-  }
-  if (hidden.empty()) builder_.unary(Opcode::Opaque, function_.constant(kI32, 0));
-  std::vector<Value> outputs;
-  for (size_t index = 0; index < tied.size(); ++index) {
-    const LlType type = isStruct ? types_.member(result, index).type : result;
-    if (type.isAggregate()) in_.failAt(start, "an aggregate cannot be an output of assembly");
-    if (tied[index] < hidden.size() && !hidden[tied[index]].empty()) {
-      appendTo(outputs, regroup(builder_, hidden[tied[index]], type.scalar, type.lanes()));
-    } else {
-      const Value any = builder_.unary(Opcode::Opaque, function_.constant(type.scalar, 0));
-      outputs.insert(outputs.end(), type.lanes(), any);
-    }
-  }
-  return tied.empty() ? Operand() : gather(result, outputs);
 }
 
 }  // namespace tenon::ll

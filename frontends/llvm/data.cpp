@@ -26,7 +26,7 @@ Data DataReader::readData(const char* at, LlType type, Data data) {
 }
 
 void DataReader::expectEndOfValue() {
-  if (in_.peek() != ',' && in_.peek() != '#' && !in_.atLineEnd()) in_.expect(',');
+  if (in_.peek() != ',' && !in_.atLineEnd()) in_.expect(',');
 }
 
 SymbolAlias DataReader::readAlias(const char* at, SymbolId symbol) {
@@ -44,9 +44,9 @@ SymbolAlias DataReader::readAlias(const char* at, SymbolId symbol) {
   return {symbol, target.symbol, target.addend};
 }
 
-void DataReader::readInitializers(const char* at, LlType type,
-                                  std::vector<Initializer>& initializers) {
+std::vector<Initializer> DataReader::readInitializers(const char* at, LlType type) {
   constexpr uint32_t kFields = 3;
+  std::vector<Initializer> initializers;
   in_.moveTo(at);
   const Operand list = readValue(type);
   const uint32_t count = types_.scalarCount(type);
@@ -56,8 +56,10 @@ void DataReader::readInitializers(const char* at, LlType type,
   for (uint32_t index = 0; index < count; index += kFields) {
     const SymbolId function = evaluate(scalarOf(list, index + 1), at).symbol;
     const auto priority = static_cast<uint32_t>(evaluate(scalarOf(list, index), at).addend);
-    if (function) initializers.push_back({function, priority});
+    const SymbolId key = evaluate(scalarOf(list, index + 2), at).symbol;
+    if (function) initializers.push_back({function, priority, key});
   }
+  return initializers;
 }
 
 void DataReader::readInto(LlType type, uint64_t offset) {

@@ -23,7 +23,7 @@ class DataReader : ScratchFunction, ValueReader {
   Data readData(const char* at, LlType type, Data data);
   SymbolAlias readAlias(const char* at, SymbolId symbol);
   /// Reads an array of `{ i32 priority, ptr function, ptr data }`.
-  void readInitializers(const char* at, LlType type, std::vector<Initializer>& initializers);
+  std::vector<Initializer> readInitializers(const char* at, LlType type);
 
  private:
   void readInto(LlType type, uint64_t offset);

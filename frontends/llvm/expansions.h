@@ -17,7 +17,9 @@ struct Variant {
   uint8_t detail = 0;
   const char* function = nullptr;  ///< In libm, if its name is not the intrinsic's.
 };
-inline constexpr uint8_t kSigned = 1;  ///< A Variant's detail.
+// Details of a Variant.
+inline constexpr uint8_t kSigned = 1;
+inline constexpr uint8_t kSignaling = 1;
 
 /// One lane of a call, with shorthands for building its code.
 struct Expansion {
@@ -61,6 +63,9 @@ Results minimumOrMaximum(const Expansion& x);
 Results isOfFloatClass(const Expansion& x);
 Results saturatingToInteger(const Expansion& x);
 Results roundingMode(const Expansion& x);
+Results setRoundingMode(const Expansion& x);
+Results compareFloats(const Expansion& x);
+Results canonicalize(const Expansion& x);
 
 }  // namespace expansion
 }  // namespace tenon::ll

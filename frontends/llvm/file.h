@@ -18,12 +18,15 @@ namespace tenon::ll {
 
 /// Whatever an `@name` stands for.
 struct Global {
-  SymbolId symbol;  ///< None for LLVM's own names, which begin with `llvm.`.
-  FunctionAttributes attributes = 0;
+  SymbolId symbol;      ///< None for LLVM's own names, which begin with `llvm.`.
+  SymbolId definition;  ///< Under which the module takes this file's definition, if it does.
+  FunctionAttributes attributes;
   IntrinsicUse intrinsic;
+  /// Of a function whose prototype says how to pass something: where that starts.
+  const char* passingPrototype = nullptr;
   bool isThreadLocal = false;
-  /// Whether the module takes this file's definition.
-  bool isDefinedHere = false;
+  /// Its vectors travel in a way that only this module knows.
+  bool hasPrivateAbi = false;
 };
 
 struct Body {
@@ -35,19 +38,21 @@ struct Body {
 
 class File final : public BodySource {
  public:
-  File(SourceText text, Type pointerType) : source(std::move(text)), layout(pointerType) {}
+  File(SourceText text, const Module& module)
+      : source(std::move(text)), layout(module.pointerType), attributes(module.dialect.system) {}
   void read(uint32_t index, Function& function) const override;
   bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
 
   /// Reads `@name`, and gives its place in `globals`.
   uint32_t readGlobal(Scanner& in) const;
   /// Reads `@name`, which may also be an intrinsic that the file does not declare.
-  Global readCallee(Scanner& in) const;
+  /// That is then kept in `undeclared`.
+  const Global& readCallee(Scanner& in, Global& undeclared) const;
 
   SourceText source;
   DataLayout layout;
   TypeTable types{layout};
-  AttributeGroups attributeGroups;
+  AttributeReader attributes;
   Metadata metadata;
   NameTable globalNames;
   std::vector<Global> globals;

@@ -6,6 +6,7 @@
 
 #include "tenon/frontends/llvm/expansions.h"
 #include "tenon/frontends/llvm/lanes.h"
+#include "tenon/frontends/llvm/operations.h"
 
 namespace tenon::ll {
 
@@ -44,6 +45,12 @@ unsigned significandBits(Type type) {
 
 Value hasSignBit(const Expansion& x, Value value) {
   return x.builder.compare(Condition::Slt, asInteger(x.builder, value), 0);
+}
+
+Value lookUpTwoBits(Builder& builder, int table, Value index) {
+  const Value shift = builder.binary(Opcode::Shl, index, 1);
+  return builder.binary(Opcode::And,
+                        builder.binary(Opcode::LShr, builder.constant(kI32, table), shift), 3);
 }
 
 }  // namespace
@@ -198,10 +205,47 @@ Results roundingMode(const Expansion& x) {
   for (size_t i = 0; i < field.meanings.size(); ++i) table |= field.meanings[i] << 2 * i;
   Builder& builder = x.builder;
   const Value mode = builder.callRuntime("fegetround", kI32, {}, call::kReadsOnly);
-  const Value index =
-      builder.binary(Opcode::Shl, builder.binary(Opcode::LShr, mode, field.shift), 1);
-  const Value entry = builder.binary(Opcode::LShr, builder.constant(kI32, table), index);
-  return builder.resize(builder.binary(Opcode::And, entry, 3), x.result(), Extension::Zero);
+  const Value bits = builder.binary(Opcode::LShr, mode, field.shift);
+  return builder.resize(lookUpTwoBits(builder, table, bits), x.result(), Extension::Zero);
+}
+
+Results setRoundingMode(const Expansion& x) {
+  const CDialect::RoundingField& field = x.dialect().rounding;
+  int table = 0;
+  for (int i = 0; i < int(field.meanings.size()); ++i) table |= i << 2 * field.meanings[i];
+  Builder& builder = x.builder;
+  const Value bits = lookUpTwoBits(builder, table, builder.resize(x[0], kI32, Extension::Zero));
+  builder.callRuntime("fesetround", kVoid, {builder.binary(Opcode::Shl, bits, field.shift)});
+  return {};
+}
+
+/// Whether FCompare raises "invalid" for a quiet NaN depends on the target and on the condition.
+/// Only its test for NaNs is quiet everywhere, so where exceptions show, the rest never sees one.
+Results compareFloats(const Expansion& x) {
+  using enum FloatCondition;
+  Builder& builder = x.builder;
+  const FloatCondition condition = kFloatConditions.match(x.call.metadata.data() + 2)->meaning;
+  if (!x.call.showsExceptions) return builder.compare(condition, x[0], x[1]);
+  const Value isUnordered = builder.compare(Uno, x[0], x[1]);
+  const auto unlessUnordered = [&](Value value, uint64_t bits) {
+    return builder.select(isUnordered, builder.function().constant(builder.typeOf(value), bits),
+                          value);
+  };
+  if (x.variant.detail == kSignaling) {
+    constexpr uint32_t kInfinity = 0x7F800000;
+    const Value zero = builder.function().constant(kF32, 0);
+    builder.unary(Opcode::Opaque, builder.binary(Opcode::FMul, unlessUnordered(zero, kInfinity),
+                                                 builder.unary(Opcode::Opaque, zero)));
+  }
+  const Value left = unlessUnordered(x[0], 0);
+  return unlessUnordered(builder.compare(condition, left, unlessUnordered(x[1], 0)),
+                         condition >= Uno);
+}
+
+/// A product quiets a signaling NaN, and flushes a subnormal number where the mode says so.
+Results canonicalize(const Expansion& x) {
+  const Value one = x.builder.convert(Opcode::SignedToFloat, x.builder.constant(kI32, 1), x.type());
+  return x.builder.binary(Opcode::FMul, x[0], x.builder.unary(Opcode::Opaque, one));
 }
 
 }  // namespace expansion

@@ -14,7 +14,7 @@ struct Intrinsic {
   std::string_view name;
   /// The results, a colon, then the arguments. All `i` are one integer type and all `f` one float
   /// type; `n` is any integer, `g` any float, `c` an integer constant, `p` a pointer, `b` an i1,
-  /// `B` an i8, and `?` anything. A `*` allows any further arguments.
+  /// `B` an i8, `L` an i64, and `?` anything. A `*` allows any further arguments.
   std::string_view types;
   Results (*expand)(const Expansion&);
   Variant variant;
@@ -51,15 +51,15 @@ Results conversion(const Expansion& x) {
   return x.builder.convert(x.variant.opcode, x[0], x.result());
 }
 
-Results compareFloats(const Expansion& x) {
-  return x.builder.compare(kFloatConditions.match(x.call.metadata.data() + 2)->meaning, x[0], x[1]);
-}
-
 Results fillMemory(const Expansion& x) {
   Access access = aligned(x.call.alignment);
   access.isVolatile = x.number(3) != 0;
   const Value count = x.builder.resize(x[2], x.pointer(), Extension::Zero);
-  return x.builder.fill(x.variant.opcode, x[0], x[1], count, access);
+  return x.builder.emit({x.variant.opcode,
+                         std::bit_cast<uint8_t>(access),
+                         kVoid,
+                         {x[0], x[1], count},
+                         x.variant.detail});
 }
 
 Results copyVaList(const Expansion& x) {
@@ -107,6 +107,11 @@ Results walkFrames(const Expansion& x) {
   return x.builder.load(x.pointer(), frame, record + word, aligned(word));
 }
 
+Results callFrameAddress(const Expansion& x) {
+  return x.builder.binary(Opcode::Add, x.builder.emit({Opcode::CallFrameAddress, 0, x.pointer()}),
+                          x.builder.resize(x[0], x.pointer(), Extension::Sign));
+}
+
 // `__builtin_setjmp` has a buffer of five words, of which the second is the back end's. It points
 // to a jmp_buf in the frame, so that libc can do the work.
 constexpr unsigned kJumpBufferBytes = 512;
@@ -151,7 +156,6 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sideeffect", ":*", nothing},
     {"donothing", ":*", nothing},
     {"va_end", ":*", nothing},
-    {"eh.unwind.init", ":*", nothing},
     {"x86.sse2.pause", ":*", nothing},
     {"aarch64.hint", ":*", nothing},
     {"arm.hint", ":*", nothing},
@@ -168,10 +172,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"is.constant", "b:?", isConstant},
 
     {"memcpy", ":ppnc", fillMemory, {Opcode::MemCopy}},
-    {"memcpy.inline", ":ppnc", fillMemory, {Opcode::MemCopy}},
+    {"memcpy.inline", ":ppnc", fillMemory, {Opcode::MemCopy, kInline}},
     {"memmove", ":ppnc", fillMemory, {Opcode::MemMove}},
     {"memset", ":pBnc", fillMemory, {Opcode::MemSet}},
-    {"memset.inline", ":pBnc", fillMemory, {Opcode::MemSet}},
+    {"memset.inline", ":pBnc", fillMemory, {Opcode::MemSet, kInline}},
     {"prefetch", ":p*", instruction, {Opcode::Prefetch}},
     {"clear_cache", ":pp", clearCache},
     {"ptrmask", "p:pn", maskPointer},
@@ -182,10 +186,18 @@ constexpr Intrinsic kIntrinsics[] = {
     {"stackrestore", ":p", instruction, {Opcode::StackRestore}},
     {"frameaddress", "p:c", walkFrames, {Opcode::FrameAddress}},
     {"returnaddress", "p:c", walkFrames, {Opcode::ReturnAddress}},
+    {"eh.dwarf.cfa", "p:n", callFrameAddress},
+    {"sponentry", "p:", instruction, {Opcode::CallFrameAddress}},
+    {"eh.unwind.init", ":", instruction, {Opcode::SaveRegisters}},
+    {"thread.pointer", "p:", instruction, {Opcode::ThreadPointer}},
+    {"readcyclecounter", "L:", instruction, {Opcode::CycleCount}},
+    {"read_register"},
+    {"read_volatile_register"},
+    {"write_register"},
     {"eh.sjlj.setjmp", "n:p", setJump},
     {"eh.sjlj.longjmp", ":p", longJump},
     {"trap", ":", instruction, {Opcode::Trap}},
-    {"debugtrap", ":", instruction, {Opcode::Trap}},
+    {"debugtrap", ":", instruction, {Opcode::Trap, kBreakpoint}},
     {"ubsantrap", ":c", instruction, {Opcode::Trap}},
 
     {"smin", "i:ii", minOrMax, with(Condition::Slt)},
@@ -224,7 +236,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"trunc", "f:f", instruction, with(Rounding::TowardZero, Opcode::FRound)},
     {"round", "f:f", instruction, with(Rounding::NearestAway, Opcode::FRound)},
     {"roundeven", "f:f", instruction, with(Rounding::NearestEven, Opcode::FRound)},
-    {"rint", "f:f", instruction, with(Rounding::Current, Opcode::FRound)},
+    {"rint", "f:f", instruction, with(Rounding::Exact, Opcode::FRound)},
     {"copysign", "f:ff", copySign},
     {"is.fpclass", "b:fc", isOfFloatClass},
     {"fptosi.sat", "n:f", saturatingToInteger, with(kSigned)},
@@ -235,13 +247,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"maximumnum", "f:ff", minimumOrMaximum, with(FloatCondition::Ogt)},
     {"get.rounding", "n:", roundingMode},
     {"flt.rounds", "n:", roundingMode},
+    {"set.rounding", ":n", setRoundingMode},
     {"powi", "f:fn", integerPower},
     {"frexp", "fn:f", splitByLibm},
     {"modf", "ff:f", splitByLibm},
     {"sincos", "ff:f", sineAndCosine},
     {"minnum", "f:ff", libm, {.function = "fmin"}},
     {"maxnum", "f:ff", libm, {.function = "fmax"}},
-    {"canonicalize", "f:f", firstArgument},
+    {"canonicalize", "f:f", canonicalize},
     {"fma", "f:fff", libm}, {"pow", "f:ff", libm}, {"atan2", "f:ff", libm},
     {"ldexp", "f:fn", libm}, {"nearbyint", "f:f", libm},
     {"sin", "f:f", libm}, {"cos", "f:f", libm}, {"tan", "f:f", libm},
@@ -269,7 +282,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"fminimum", "f:ff", minimumOrMaximum, with(FloatCondition::Olt)},
     {"fmaximum", "f:ff", minimumOrMaximum, with(FloatCondition::Ogt)},
     {"fcmp", "b:ff", compareFloats},
-    {"fcmps", "b:ff", compareFloats},
+    {"fcmps", "b:ff", compareFloats, with(kSignaling)},
     {"fpext", "g:f", conversion, {Opcode::FConvert}},
     {"fptrunc", "g:f", conversion, {Opcode::FConvert}},
     {"sitofp", "f:n", conversion, {Opcode::SignedToFloat}},
@@ -306,6 +319,7 @@ struct TypeMatcher {
       case 'p': return type == function.pointerType();
       case 'b': return type == kI1;
       case 'B': return type == kI8;
+      case 'L': return type == kI64;
       default: return true;
     }
   }
@@ -334,6 +348,7 @@ IntrinsicUse findIntrinsic(std::string_view name) {
 
 bool isHint(const Intrinsic& intrinsic) { return intrinsic.expand == nothing; }
 bool isExpectation(const Intrinsic& intrinsic) { return intrinsic.expand == expected; }
+bool accessesRegister(const Intrinsic& intrinsic) { return intrinsic.expand == nullptr; }
 bool takesAllLanes(const Intrinsic& intrinsic) { return intrinsic.expand == firstNonZeroLane; }
 
 bool isWellTyped(const IntrinsicCall& call) {

@@ -27,6 +27,8 @@ IntrinsicUse findIntrinsic(std::string_view name);
 bool isHint(const Intrinsic& intrinsic);
 /// Whether it promises that its first argument probably equals its second.
 bool isExpectation(const Intrinsic& intrinsic);
+/// Whether it reads or writes the register that its first argument names. It has no expansion.
+bool accessesRegister(const Intrinsic& intrinsic);
 /// Whether one expansion takes every lane of its vector, each as an argument.
 bool takesAllLanes(const Intrinsic& intrinsic);
 
@@ -38,6 +40,7 @@ struct IntrinsicCall {
   uint32_t alignment = 1;       ///< Of every pointer among the arguments.
   std::string_view metadata;    ///< The text of the first metadata argument.
   bool isStrict = false;
+  bool showsExceptions = false;  ///< The program may test for those that it raises.
 };
 
 bool isWellTyped(const IntrinsicCall& call);

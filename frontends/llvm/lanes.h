@@ -27,6 +27,13 @@ struct Carrier {
 };
 Carrier carrierOf(LlType vector, const CDialect& dialect);
 
+inline bool isWideVector(LlType type) {
+  return type.isVector() && type.scalar.bits() * type.lanes() > kF128.bits();
+}
+inline constexpr std::string_view kWideVectorRefusal =
+    "with AVX, a vector of over 16 bytes is not supported as an argument or a result, except in a "
+    "direct call of an internal function";
+
 std::vector<Value> pack(Builder& builder, std::span<const Value> lanes, const Carrier& carrier);
 std::vector<Value> unpack(Builder& builder, std::span<const Value> carriers, const Carrier& carrier,
                           LlType vector);

@@ -9,8 +9,7 @@
 namespace tenon::ll {
 namespace {
 
-/// The smallest array of characters that plain `ssp` protects.
-constexpr uint64_t kProtectedBufferBytes = 8;
+constexpr uint32_t kDefaultProtectedBufferBytes = 8;
 
 constexpr auto kOrderings = keywords<Ordering>({
     {"unordered", Ordering::Relaxed},
@@ -95,12 +94,14 @@ Operand BodyReader::readAlloca() {
       count = builder_.resize(readTypedInteger(), function_.pointerType(), Extension::Zero);
     }
   }
-  if (attributes_ & (attribute::kProtectBuffers | attribute::kProtectStrongly)) {
+  if (attributes_.has(attribute::kProtectBuffers | attribute::kProtectStrongly)) {
+    const uint32_t least = attributes_.protectedBufferBytes;
     hasArrays_ |= count || holdsArray(types_, type, [](LlType) { return true; });
-    hasBuffers_ |= count || holdsArray(types_, type, [&](LlType array) {
-                     return types_.member(array, 0).type.scalar == kI8 &&
-                            types_.sizeOf(array) >= kProtectedBufferBytes;
-                   });
+    hasBuffers_ |=
+        count || holdsArray(types_, type, [&](LlType array) {
+          return types_.member(array, 0).type.scalar == kI8 &&
+                 types_.sizeOf(array) >= (least != 0 ? least : kDefaultProtectedBufferBytes);
+        });
   }
 
   const bool isFixed = !count || function_[count].is(Opcode::Constant);
@@ -142,10 +143,10 @@ Ordering BodyReader::readOrderingExcept(Ordering meaningless) {
 Access BodyReader::readAccess(uint8_t flags, LlType type, Ordering ordering) {
   uint32_t alignment = 0;
   if (in_.acceptVerbatim(", align ")) {
-    alignment = in_.readAlignment();
+    alignment = in_.readKnownAlignment();
   } else if (in_.acceptOperandComma()) {
     in_.expect("align");
-    alignment = in_.readAlignment();
+    alignment = in_.readKnownAlignment();
   }
   if (ordering != Ordering::None) {
     if (!type.isScalar() || !std::has_single_bit(type.scalar.bits()) || type.scalar.bits() < 8) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon::ll {
 namespace {
 
@@ -32,7 +34,14 @@ std::string pathOf(std::string_view file) {
 
 void Metadata::indexDefinition(Scanner& in, Module& module, size_t fileBytes) {
   in.expect('!');
-  const uint64_t number = isDigit(in.peek()) ? in.readUnsigned() : UINT64_MAX;
+  if (!isDigit(in.peek())) {
+    const std::string_view name = in.readName();
+    const char* start = in.position();
+    in.skipItems();
+    named_.emplace_back(name, std::string_view(start, in.position()));
+    return;
+  }
+  const uint64_t number = in.readUnsigned();
   const std::string_view line = in.restOfLine();
   in.moveTo(line.end());
   // The size of the file bounds the table, whatever numbers the file uses.
@@ -47,6 +56,32 @@ void Metadata::indexDefinition(Scanner& in, Module& module, size_t fileBytes) {
 Metadata::Node Metadata::nodeAfter(std::string_view text, std::string_view label) const {
   const uint64_t number = numberAt(after(text, label), -1);
   return number < nodes_.size() ? nodes_[number] : Node();
+}
+
+std::vector<std::string_view> Metadata::elementsOf(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  std::vector<std::string_view> elements;
+  text = after(text, "{");
+  text = text.substr(0, text.rfind('}'));
+  while (text.find_first_not_of(kBlanks) != text.npos) {
+    text.remove_prefix(text.find_first_not_of(kBlanks));
+    if (text.starts_with("!\"")) {
+      text.remove_prefix(2);
+      elements.push_back(takeUntil(text, '"'));
+      takeUntil(text, ',');
+    } else {
+      std::string_view element = takeUntil(text, ',');
+      element = element.substr(0, element.find_last_not_of(kBlanks) + 1);
+      elements.push_back(element.substr(element.find_last_of(kBlanks) + 1));
+    }
+  }
+  return elements;
+}
+
+std::vector<std::string_view> Metadata::fieldsOf(std::string_view reference) const {
+  if (reference.starts_with("!{")) return elementsOf(reference);
+  const Node node = nodeAfter(reference, "!");
+  return elementsOf({node.text, node.length});
 }
 
 bool Metadata::readWeights(std::string_view line, std::span<Edge> edges) const {

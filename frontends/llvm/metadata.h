@@ -1,8 +1,8 @@
-// The little of LLVM's metadata that Tenon uses: branch weights and source locations.
+// The little of LLVM's metadata that Tenon uses: branch weights, source locations and tuples.
 //
-// Indexing notes where each numbered node starts. A node is parsed only when an instruction needs
-// it, by searching its line for the wanted fields. Metadata never changes what a program does, so
-// a node that is missing or odd is ignored.
+// Indexing notes where each numbered node starts. A node is parsed only when something needs it, by
+// searching its line for the wanted fields. What is attached to an instruction never changes what a
+// program does, so such a node is ignored if it is missing or odd.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,13 @@ class Metadata {
   /// Where the `!dbg` in `line` points, if it has one.
   std::optional<Location> locationIn(std::string_view line) const;
 
+  /// The name and the rest of the line of each `!name = ...`.
+  std::span<const std::pair<std::string_view, std::string_view>> named() const { return named_; }
+  /// What stands between the commas of the first `!{...}` in `text`, without types and quotes.
+  static std::vector<std::string_view> elementsOf(std::string_view text);
+  /// Likewise, for a tuple or a `!7` that names one.
+  std::vector<std::string_view> fieldsOf(std::string_view reference) const;
+
  private:
   struct Node {
     const char* text = nullptr;
@@ -36,6 +43,7 @@ class Metadata {
   Node nodeAfter(std::string_view text, std::string_view label) const;
 
   std::vector<Node> nodes_;
+  std::vector<std::pair<std::string_view, std::string_view>> named_;
 };
 
 }  // namespace tenon::ll

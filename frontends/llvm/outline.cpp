@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tenon/frontends/llvm/inline_assembly.h"
+#include "tenon/frontends/llvm/requirements.h"
+
 namespace tenon::ll {
 namespace {
 
@@ -58,6 +61,8 @@ class Outliner {
     refuseBareReturns();
     in_.advance(0);
     for (in_.skipLineBreaks(); !in_.atEnd(); in_.skipLineBreaks()) readEntity();
+    if (const System* system = module_.dialect.system)
+      checkNamedMetadata(in_, file_.metadata, *system);
     return std::move(outline_);
   }
 
@@ -87,14 +92,18 @@ class Outliner {
       outline_.types.push_back(start);
       in_.skipItems();
     } else if (in_.accept("attributes")) {
-      file_.attributeGroups.readDefinition(in_);
+      file_.attributes.readGroup(in_);
     } else if (in_.accept("target")) {
       readTarget();
     } else if (in_.accept("module")) {
       in_.expect("asm");
-      if (!in_.readString().empty()) in_.failAt(start, "'module asm' is not supported");
-    } else if (in_.peek() == '$' || in_.peek() == '^' || in_.accept("source_filename") ||
-               in_.accept("uselistorder") || in_.accept("uselistorder_bb")) {
+      if (!isBlankAssembly(unescaped(in_.readString())))
+        in_.failAt(start, "'module asm' is not supported");
+    } else if (in_.peek() == '$') {
+      outline_.comdats.push_back(start);
+      in_.skipRestOfLine();
+    } else if (in_.peek() == '^' || in_.accept("source_filename") || in_.accept("uselistorder") ||
+               in_.accept("uselistorder_bb")) {
       in_.skipRestOfLine();
     } else {
       in_.failExpecting("a definition or a declaration");
@@ -105,11 +114,9 @@ class Outliner {
     const bool isTriple = in_.accept("triple");
     if (!isTriple) in_.expect("datalayout");
     in_.expect('=');
-    if (isTriple) {
-      in_.readString();  // The driver has chosen the target by it.
-    } else {
-      file_.layout.read(in_);
-    }
+    if (!isTriple) return file_.layout.read(in_);
+    const std::string_view triple = in_.readString();
+    if (const System* system = module_.dialect.system) checkTriple(in_, triple, *system);
   }
 
   /// Moves past a function's header, to the brace that opens its body.

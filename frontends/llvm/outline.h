@@ -19,6 +19,7 @@ struct Outline {
     const char* close = nullptr;
   };
   std::vector<const char*> types;
+  std::vector<const char*> comdats;
   std::vector<Entity> entities;
   std::vector<const char*> blockAddresses;  ///< The `(` after each `blockaddress`.
 };

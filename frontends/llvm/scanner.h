@@ -4,6 +4,7 @@
 // list of attributes or of metadata. The zero bytes after the text stand in for bounds checks.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -188,15 +189,15 @@ class Scanner {
     advance(count);
     return pairs * (100 << 16 | 1) >> 16;
   }
-  /// A power of two, up to kLargestAlignment.
+  /// One that is asked for: a power of two, up to kLargestAlignment.
   uint32_t readAlignment() {
     const char* start = at_;
-    const uint64_t value = readUnsigned();
-    if (value > kLargestAlignment || (value & (value - 1)) != 0 || value == 0) {
-      failAt(start, "an alignment must be a power of two, up to 2^30");
-    }
+    const uint64_t value = readPowerOfTwo();
+    if (value > kLargestAlignment) failAt(start, "an alignment of over 2^30 is not supported");
     return value;
   }
+  /// One that an address is said to have, which for a null pointer is 2^32.
+  uint32_t readKnownAlignment() { return std::min<uint64_t>(readPowerOfTwo(), kLargestAlignment); }
   /// A word, or the name after a sigil, spelled so that equal names compare equal.
   std::string_view readName() {
     if (*at_ == '"') return readQuotedName();
@@ -276,6 +277,12 @@ class Scanner {
   const char* lineEnd() const {
     const void* found = std::memchr(at_, '\n', end_ - at_);
     return found ? static_cast<const char*>(found) : end_;
+  }
+  uint64_t readPowerOfTwo() {
+    const char* start = at_;
+    const uint64_t value = readUnsigned();
+    if (!std::has_single_bit(value)) failAt(start, "an alignment must be a power of two");
+    return value;
   }
   uint64_t readLongNumber();
   std::string_view readQuotedName();

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "tenon/frontends/llvm/lanes.h"
 #include "tenon/frontends/llvm/literals.h"
 #include "tenon/ir/analysis/dominators.h"
 
@@ -257,6 +258,7 @@ Value ValueReader::readGlobalAddress() {
   const char* start = in_.position();
   const Global& global = file_.globals[file_.readGlobal(in_)];
   if (!global.symbol) in_.failAt(start, fmt::format("'{}' has no address", wordAt(start)));
+  if (global.hasPrivateAbi) in_.failAt(start, kWideVectorRefusal);
   const Value address = function_.address(global.symbol);
   return global.isThreadLocal ? builder_.unary(Opcode::ThreadAddress, address) : address;
 }

@@ -96,6 +96,7 @@ ExactFloat roundToWhole(const ExactFloat& x, Rounding mode) {
     case Rounding::TowardZero: break;
     case Rounding::NearestAway: grows = hasHalf; break;
     case Rounding::NearestEven:
+    case Rounding::Exact:
     case Rounding::Current: grows = hasHalf && (hasRest || whole.bit(0)); break;
   }
   return {Kind::Finite, x.isNegative, whole + WideInt(whole.width(), grows), 0};

@@ -128,6 +128,7 @@ class Interpreter::Execution {
       case Opaque:
       case ThreadAddress: return operands_[0];
       case Closure: return makeFunctionValue(function()[instruction.operands[0]].symbol());
+      case CycleCount:
       case StackGuard: return arbitrary(instruction.type);
       case Load:
         return memory_.load(accessed(instruction, 0, instruction.immediate),
@@ -159,6 +160,7 @@ class Interpreter::Execution {
       case MemSet: return fill(instruction);
       case StackRestore: return release(top().allocas, operands_[0].low());
       case Fence:
+      case SaveRegisters:
       case Prefetch: return;
       case Trap: throw Error("the program trapped");
       default: failWithoutMachine();

@@ -1,5 +1,5 @@
-// Atomic operations that the target lacks: on floats, on narrow integers, on double words, and
-// refused updates.
+// Atomic operations that the target lacks: on floats, on narrow integers, on double words, on
+// anything wider or under-aligned, and refused updates.
 //
 // A 32-bit libgcc has __sync helpers for 8 bytes, so such programs need no further library. No
 // libgcc has them for 16 bytes, which go to libatomic. Both get the strongest ordering. The __sync
@@ -43,11 +43,9 @@ Value throughInteger(Lowering& b, const Instruction& atomic, Type type) {
 }
 
 /// Replaces what `address` holds, a `type`, by `change` of it. Gives what was replaced.
-Value changeInLoop(Lowering& b, Value at, Value address, Type type, auto change) {
-  const Access access = b.function()[at].access();
+Value changeInLoop(Lowering& b, Value at, Value address, Type type, Access access, auto change) {
   Access relaxed = access;
   relaxed.ordering = Ordering::Relaxed;
-  relaxed.alignmentLog2 = std::max<int>(access.alignmentLog2, std::countr_zero(type.bytes()));
   const Value guess = b.load(type, address, 0, relaxed);
   const BlockId done = b.splitBefore(at);
   const BlockId head = b.block();
@@ -80,11 +78,14 @@ Value throughEnclosingWord(Lowering& b, const Instruction& atomic, Value at) {
   const Value byte = b.bitAnd(atomic.operands[0], whole.bytes() - 1);
   const Value shift = b.shl(b.fit(byte, whole), 3);
   const auto partOf = [&](Value word) { return b.fit(b.lshr(word, shift), atomic.type); };
-  return partOf(changeInLoop(b, at, b.sub(atomic.operands[0], byte), whole, [&](Value word) {
-    const Value old = partOf(word);
-    const Value flipped = b.bitXor(old, outcomeOf(b, atomic, old));
-    return b.bitXor(word, b.shl(b.fit(flipped, whole), shift));
-  }));
+  Access access = atomic.access();
+  access.alignmentLog2 = aligned(whole.bytes()).alignmentLog2;
+  return partOf(
+      changeInLoop(b, at, b.sub(atomic.operands[0], byte), whole, access, [&](Value word) {
+        const Value old = partOf(word);
+        const Value flipped = b.bitXor(old, outcomeOf(b, atomic, old));
+        return b.bitXor(word, b.shl(b.fit(flipped, whole), shift));
+      }));
 }
 
 Value callSyncHelper(Lowering& b, const Instruction& atomic) {
@@ -122,28 +123,67 @@ Value callLibatomic(Lowering& b, const Instruction& atomic) {
                        {address, atomic.operands[1], order});
 }
 
+/// libatomic's functions for any size and alignment, which take their values in memory. They lock
+/// where the hardware cannot help, so every compiler's code must use them for such an object.
+Value callGenericLibatomic(Lowering& b, const Instruction& atomic, Type type) {
+  const Value bytes = b.constant(b.word, type.bytes());
+  const Value address = addressOf(b, atomic);
+  const Value order = b.constant(kI32, kSequential);
+  const Access access = b.scratchAccess(type);
+  const auto room = [&] { return b.local(type.bytes(), 1U << access.alignmentLog2); };
+  const auto copyOf = [&](Value value) {
+    const Value copy = room();
+    b.store(copy, 0, value, access);
+    return copy;
+  };
+  if (atomic.is(Store)) {
+    return b.callLibrary("__atomic_store", kVoid,
+                         {bytes, address, copyOf(atomic.operands[1]), order});
+  }
+  const Value old = atomic.is(CompareExchange) ? copyOf(atomic.operands[1]) : room();
+  if (atomic.is(Load)) {
+    b.callLibrary("__atomic_load", kVoid, {bytes, address, old, order});
+  } else if (atomic.is(CompareExchange)) {
+    b.callLibrary("__atomic_compare_exchange", kVoid,
+                  {bytes, address, old, copyOf(atomic.operands[2]), order, order});
+  } else {
+    b.callLibrary("__atomic_exchange", kVoid,
+                  {bytes, address, copyOf(atomic.operands[1]), old, order});
+  }
+  return b.load(type, old, 0, access);
+}
+
+Value updateInLoop(Lowering& b, const Instruction& update, Value at) {
+  return changeInLoop(b, at, update.operands[0], update.type, update.access(),
+                      [&](Value old) { return outcomeOf(b, update, old); });
+}
+
 }  // namespace
 
 Value expandAtomic(Lowering& b, const Instruction& instruction, Value at) {
   const Type type = instruction.is(Store) ? b.typeOf(instruction.operands[1]) : instruction.type;
   if (type.isFloat() || type == kI1) return throughInteger(b, instruction, type);
+  if (!std::has_single_bit(type.bits()) || type.bits() < 8) {
+    throw b.function().error("this target has no atomic operations on " +
+                             std::to_string(type.bits()) + " bits");
+  }
+  if (isUnderAligned(instruction.access(), type) || type.bits() > b.doubleWord().bits()) {
+    const bool computes =
+        instruction.is(AtomicUpdate) && operationOf(instruction) != AtomicOperation::Exchange;
+    return computes ? updateInLoop(b, instruction, at) : callGenericLibatomic(b, instruction, type);
+  }
   if (type == b.doubleWord()) {
     if (type != kI64) return callLibatomic(b, instruction);
     if (!instruction.is(Load)) return callSyncHelper(b, instruction);
     return b.asInteger(
         b.load(kF64, instruction.operands[0], instruction.immediate, instruction.access()));
   }
-  if (!b.hasType(type)) {
-    throw b.function().error("this target has no atomic operations on " +
-                             std::to_string(type.bits()) + " bits");
-  }
   if (type.bits() < b.target.narrowestAtomic.bits())
     return throughEnclosingWord(b, instruction, at);
   const Instruction addition{AtomicUpdate, instruction.detail, type, instruction.operands,
                              int32_t(AtomicOperation::Add)};
   if (operationOf(instruction) != AtomicOperation::Sub || !b.selects(addition, b.word)) {
-    return changeInLoop(b, at, instruction.operands[0], type,
-                        [&](Value old) { return outcomeOf(b, instruction, old); });
+    return updateInLoop(b, instruction, at);
   }
   Instruction negated = addition;
   negated.operands[1] = b.negate(instruction.operands[1]);

@@ -15,7 +15,8 @@ namespace tenon {
 /// - constants, Phi, Load, Store, Call, Result, Return, Opaque, and all terminators but Switch;
 /// - on integers: Add, Sub, Mul, And, Or, Xor, the shifts, Compare, Select, ZeroExtend, SignExtend
 ///   and Truncate. Of these an i1 meets only And, Or, Xor, Select and the three conversions;
-/// - AtomicUpdate with Exchange, CompareExchange, Fence, Prefetch, Trap, and the operations on the
+/// - AtomicUpdate with Exchange, CompareExchange, Fence, Prefetch, Trap, CycleCount (if it has an
+/// i64), and the operations on the
 ///   stack, the frame and threads.
 ///
 /// MemCopy, MemMove and MemSet never reach a target. About anything else, it is asked.
@@ -56,6 +57,8 @@ class Capabilities {
   bool chainsComparisons = false;
   /// Whether every i32 is held with its sign extended through a 64-bit register.
   bool keepsWordsSigned = false;
+  /// Whether FRound goes through an integer, which raises exceptions that strict code must not see.
+  bool roundsByConverting = false;
   /// About how many general registers hold values.
   unsigned generalRegisters = 14;
   CDialect dialect;

@@ -56,10 +56,13 @@ Value expandSelect(Lowering& b, Value at);
 
 // memory_operations.cpp
 
+constexpr bool isUnderAligned(Access access, Type type) {
+  return 1U << access.alignmentLog2 < type.bytes();
+}
 /// A Load or Store that is not atomic. A Store gives no value.
 Value expandAccess(Lowering& b, const Instruction& instruction);
 /// MemCopy, MemMove or MemSet.
-void expandFill(Lowering& b, const Instruction& instruction);
+void expandFill(Lowering& b, const Instruction& instruction, Value at);
 /// An i1 that says whether two runs of bytes differ; or none, if they are too long for a few loads.
 Value compareBytes(Lowering& b, Value left, Value right, uint64_t count);
 

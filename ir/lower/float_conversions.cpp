@@ -80,12 +80,14 @@ Value floatToHugeInteger(Lowering& b, Value x, Type to) {
   return b.negateIf(magnitude, b.resize(b.bitField(bits, width - 1, kI1), to, Extension::Sign));
 }
 
+/// The subtraction is exact and there is one conversion, so no exception is raised in vain.
 Value floatToUnsignedThroughSigned(Lowering& b, Value x, Type to) {
-  const Value limit = powerOfTwo(b, b.typeOf(x), to.bits() - 1);
-  const Value small = b.convert(FloatToSigned, x, to);
-  const Value reduced = b.convert(FloatToSigned, b.binary(FSub, x, limit), to);
-  const Value large = b.bitXor(reduced, 1ULL << (to.bits() - 1));
-  return b.select(b.compare(FloatCondition::Oge, x, limit), large, small);
+  const Type from = b.typeOf(x);
+  const Value limit = powerOfTwo(b, from, to.bits() - 1);
+  const Value isLarge = b.compare(FloatCondition::Oge, x, limit);
+  const Value reduced = b.binary(FSub, x, b.select(isLarge, limit, b.function().constant(from, 0)));
+  const Value top = b.shl(b.fit(isLarge, to), to.bits() - 1);
+  return b.bitXor(b.convert(FloatToSigned, reduced, to), top);
 }
 
 constexpr FloatFormat kHalf{11, 10, 15};

@@ -83,7 +83,7 @@ const char* libmSuffix(const Lowering& b, Type type) {
 }
 
 const char* libmName(Rounding rounding) {
-  constexpr std::array kNames{"floor", "ceil", "trunc", "round", "roundeven", "nearbyint"};
+  constexpr std::array kNames{"floor", "ceil", "trunc", "round", "roundeven", "nearbyint", "rint"};
   return kNames[static_cast<size_t>(rounding)];
 }
 

@@ -84,7 +84,8 @@ bool mayBeInlinedLibraryCall(const Function& function, Value call) {
                                function[operands[3]].is(Constant) &&
                                function.typeOf(operands[1]) == function.pointerType() &&
                                function.typeOf(operands[2]) == function.pointerType();
-  return (looksLikeMath || looksLikeMemcmp) && (function[call].detail & call::kMustBeTail) == 0 &&
+  return (looksLikeMath || looksLikeMemcmp) && !function.forbidsBuiltins &&
+         !function.isStrictFloat && (function[call].detail & call::kMustBeTail) == 0 &&
          function.signatureOf(call).results.size() == 1;
 }
 

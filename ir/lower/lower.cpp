@@ -90,12 +90,17 @@ class Legalizer {
             !b_.selects(instruction, b_.word)) return true;
         [[fallthrough]];
       case CompareExchange:
-        return !isRegisterInteger(instruction.type) ||
+        return !isRegisterInteger(instruction.type) || isUnderAligned(instruction.access(), instruction.type) ||
                instruction.type.bits() < b_.target.narrowestAtomic.bits();
       case MemCopy: case MemMove: case MemSet:
         return true;
       case StackGuard:
         return !b_.selects(instruction, kVoid);
+      case CycleCount:
+        return !b_.hasType(kI64);
+      case FRound:
+        return (function_.isStrictFloat && b_.target.roundsByConverting) ||
+               !b_.selects(instruction, instruction.type);
       case Call:
         if (mayBeInlinedLibraryCall(function_, value)) libraryCalls_.push_back(value);
         return false;
@@ -109,7 +114,7 @@ class Legalizer {
       case SMulHigh: case UMulHigh: case RotateRight: case Popcount: case LeadingZeros:
       case TrailingZeros: case ByteSwap: case BitReverse: case FloatHalf: case JoinHalves:
       case FAdd: case FSub: case FMul: case FDiv: case FMulAdd: case FNeg: case FAbs: case FSqrt:
-      case FRound: case FCompare: case FConvert: case SignedToFloat: case UnsignedToFloat:
+      case FCompare: case FConvert: case SignedToFloat: case UnsignedToFloat:
       case FloatToSigned: case FloatToUnsigned:
         return !b_.selects(instruction, typeOfOperand(0));
       default:
@@ -126,15 +131,15 @@ class Legalizer {
     const Access access = instruction.access();
     if (access.ordering != Ordering::None) {
       const bool readsTwoWords = instruction.is(Load) && type == kF64 && b_.word == kI32;
-      return !isRegisterInteger(type) && !readsTwoWords;
+      return (!isRegisterInteger(type) && !readsTwoWords) || isUnderAligned(access, type);
     }
     if (type == kI1) return true;
     if (!b_.hasType(type)) {
       hasMissingTypes_ = true;
       return false;
     }
-    const bool isAligned = (1U << access.alignmentLog2) >= type.bytes();
-    return !isAligned && !b_.target.supports({instruction.opcode, instruction.detail, type}, type);
+    return isUnderAligned(access, type) &&
+           !b_.target.supports({instruction.opcode, instruction.detail, type}, type);
   }
 
   void rewrite(Value value) {
@@ -177,8 +182,10 @@ class Legalizer {
       case AtomicUpdate: case CompareExchange:
         return expandAtomic(b_, instruction, at);
       case MemCopy: case MemMove: case MemSet:
-        expandFill(b_, instruction);
+        expandFill(b_, instruction, at);
         return {};
+      case CycleCount:
+        return b_.constant(kI64, 0);
       case StackGuard:
         return expandStackGuard(b_);
       default:

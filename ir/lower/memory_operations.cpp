@@ -14,6 +14,8 @@ using enum Opcode;
 
 /// The most pairs of loads that stand in for a call to memcmp.
 constexpr unsigned kMaxComparedChunks = 4;
+/// Of the loop that stands in for a call that is forbidden.
+constexpr unsigned kBytesPerTurn = 16;
 
 struct Chunk {
   uint32_t offset;
@@ -86,13 +88,13 @@ void setChunks(Lowering& b, const Instruction& set, std::span<const Chunk> chunk
   }
 }
 
-bool fillInline(Lowering& b, const Instruction& fill) {
+bool fillInline(Lowering& b, const Instruction& fill, unsigned limit) {
   const Instruction source = b.function()[fill.operands[1]];
   const Instruction count = b.function()[fill.operands[2]];
   if (!count.is(Constant)) return false;
   const bool isZero = fill.is(MemSet) && source.is(Constant) && source.bits() == 0;
   const Type widest = fill.is(MemSet) && !isZero ? widestInteger(b) : widestCopy(b);
-  const Chunks chunks = coverFor(b, fill.access(), count.bits(), widest, b.target.inlineStoreLimit);
+  const Chunks chunks = coverFor(b, fill.access(), count.bits(), widest, limit);
   if (!chunks) return false;
   if (fill.is(MemSet)) {
     setChunks(b, fill, *chunks, isZero);
@@ -101,6 +103,31 @@ bool fillInline(Lowering& b, const Instruction& fill) {
     copyChunks(b, fill, *chunks, fill.is(MemMove) ? chunks->size() : 2);
   }
   return true;
+}
+
+/// Does `fill` in whole steps of `step` bytes from offset `start` on. Gives where it stopped.
+Value fillInLoop(Lowering& b, const Instruction& fill, Value at, Value start, unsigned step) {
+  const Value end = b.bitAnd(fill.operands[2], -int64_t{step});
+  const BlockId done = b.splitBefore(at);
+  const BlockId head = b.block();
+  const BlockId loop = b.addBlock();
+  b.branch(b.compare(Condition::Eq, start, end), {done}, {loop});
+  b.appendTo(loop);
+  const Value offset = b.phi(b.word);
+  Access access = fill.access();
+  access.alignmentLog2 = std::min<int>(access.alignmentLog2, std::countr_zero(step));
+  const Value source = fill.is(MemSet) ? fill.operands[1] : b.add(fill.operands[1], offset);
+  fillInline(b,
+             {fill.opcode,
+              std::bit_cast<uint8_t>(access),
+              kVoid,
+              {b.add(fill.operands[0], offset), source, b.constant(b.word, step)}},
+             step);
+  const Value next = b.add(offset, step);
+  b.branch(b.compare(Condition::Eq, next, end), {done}, {loop});
+  b.function().setPhiInputs(offset, std::array{start, next}, std::array{head, loop});
+  b.insertBefore(at);
+  return end;
 }
 
 /// The type in which a refused access of `type` is tried next: the whole of it as an integer, or
@@ -140,8 +167,13 @@ Value expandAccess(Lowering& b, const Instruction& instruction) {
   return {};
 }
 
-void expandFill(Lowering& b, const Instruction& instruction) {
-  if (fillInline(b, instruction)) return;
+void expandFill(Lowering& b, const Instruction& instruction, Value at) {
+  if (fillInline(b, instruction, b.target.inlineStoreLimit)) return;
+  if (instruction.immediate == kInline) {
+    const Value rest = fillInLoop(b, instruction, at, b.constant(b.word, 0), kBytesPerTurn);
+    fillInLoop(b, instruction, at, rest, 1);
+    return;
+  }
   const auto [to, source, count] = instruction.operands;
   b.callLibrary(infoOf(instruction.opcode).text, kVoid, {to, source, count});
 }

@@ -212,6 +212,7 @@ struct MachineFunction {
   bool makesCalls = false;    ///< Tail calls do not count.
   bool callsExactly = false;  ///< Some call clobbers only what its callee really writes.
   bool callsReturnsTwice = false;
+  bool savesEverything = false;    ///< Its callees may look in its frame for what registers held.
   bool movesStackPointer = false;  ///< In its body, by StackAllocate or StackRestore.
   bool usesFramePointer = false;
   bool keepsFullFrame = false;  ///< It builds the frame of a function that calls, on every path.

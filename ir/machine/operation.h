@@ -28,6 +28,7 @@ enum : MachineOpcode {
   // These never reach the target.
   kEntry,        ///< Defines the values that arrive in registers.
   kTie,          ///< Gives its operand a new name.
+  kClobber,      ///< Counts as writing its fixed definitions.
   kUnreachable,  ///< Ends a block that has no edges.
   kEnterFrame,   ///< Becomes the prologue.
   kLeaveFrame,   ///< Becomes the epilogue.

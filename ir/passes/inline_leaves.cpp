@@ -18,8 +18,9 @@ constexpr double kRunsWorthAnInstruction = 100;
 
 bool dependsOnItsFrame(const Instruction& instruction) {
   using enum Opcode;
-  constexpr std::array kOpcodesOfFrames{Call,    StackAllocate, StackSave,     StackRestore,
-                                        VaStart, FrameAddress,  ReturnAddress, IndirectJump};
+  constexpr std::array kOpcodesOfFrames{
+      Call,         StackAllocate, StackSave,        StackRestore,  VaStart,
+      FrameAddress, ReturnAddress, CallFrameAddress, SaveRegisters, IndirectJump};
   return std::ranges::count(kOpcodesOfFrames, instruction.opcode) != 0;
 }
 
@@ -66,7 +67,8 @@ class LeafCopier {
       // With no record of the inlined frame, a debugger is best told of the call's own line.
       builder_.setLocation(function_.locationOf(call_));
       if (original.is(Opcode::Parameter)) {
-        copies_[value] = function_.operands(call_)[1 + original.immediate];
+        copies_[value] = function_.placeholder(original.type);
+        function_.replace(copies_[value], function_.operands(call_)[1 + original.immediate]);
       } else if (original.is(Opcode::Return)) {
         returns_.push_back(value);
         builder_.jump(after_);
@@ -148,7 +150,7 @@ bool isInlinableLeaf(const Function& function) {
   // Constants and what folding has replaced take up the rest.
   constexpr size_t kRecordsForAnInstruction = 6;
   if (function.instructions.size() > kRecordsForAnInstruction * limit || function.forbidsInlining ||
-      function.needsStackProtector || !function.labels.empty()) {
+      function.needsStackProtector || function.isStrictFloat || !function.labels.empty()) {
     return false;
   }
   const Signature signature = function.signature();

@@ -177,7 +177,7 @@ class SwitchLowering {
                                [&](auto balance) { return balance >= before[i]; }) -
           after.begin();
       const size_t testable = lengthOfBitTests(rest);
-      if (dense >= kMinTableRanges && dense > testable) {
+      if (dense >= kMinTableRanges && dense > testable && !function_.forbidsJumpTables) {
         addCluster(Cluster::Kind::Table, rest.first(dense));
       } else if (testable != 0) {
         addCluster(Cluster::Kind::BitTests, rest.first(testable));

@@ -335,6 +335,7 @@ class FunctionPrinter : Writer {
     if (instruction.is(Opcode::AtomicUpdate)) putName(kAtomicOperations, instruction.immediate);
     if (!hasAccess(instruction.opcode)) return;
     const Access access = instruction.access();
+    if (mayBeInline(instruction.opcode) && instruction.immediate == kInline) put(" inline");
     if (access.isVolatile) put(" volatile");
     if (access.isNonLocal) put(" nonlocal");
     if (access.ordering != defaultOrdering(instruction.opcode)) {

@@ -135,6 +135,10 @@ class DeclarationPrinter : Writer {
     if (initializer.priority != Initializer::kDefaultPriority) {
       format(" priority {}", initializer.priority);
     }
+    if (initializer.key) {
+      put(" key ");
+      putSymbol(module_.symbols[initializer.key]);
+    }
     put("\n");
   }
 

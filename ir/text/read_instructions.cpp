@@ -73,6 +73,7 @@ void BodyReader::readModifiers(Instruction& instruction) {
   if (instruction.is(Opcode::AtomicUpdate))
     parser_.expectName(kAtomicOperations, instruction.immediate);
   if (!hasAccess(instruction.opcode)) return;
+  if (mayBeInline(instruction.opcode) && parser_.accept("inline")) instruction.immediate = kInline;
   const bool isVolatile = parser_.accept("volatile");
   const bool isNonLocal = parser_.accept("nonlocal");
   Ordering ordering = defaultOrdering(instruction.opcode);
@@ -106,6 +107,7 @@ void BodyReader::readOperands(Instruction& instruction, const Token& keyword) {
       case 'p': return function_->pointerType();
       case 'b': return kI1;
       case 'c': return kI8;
+      case 'l': return kI64;
       default: return kVoid;
     }
   };

@@ -14,7 +14,10 @@ namespace {
 class ModuleReader : Parser {
  public:
   ModuleReader(const SourceText& source, Module& module)
-      : Parser(source, module), linker_(module), captures_(*this), bodies_(*this, captures_) {}
+      : Parser(source, module),
+        linker_(module, [this](std::string_view name) { return isAliased(name); }),
+        captures_(*this),
+        bodies_(*this, captures_) {}
 
   void read() {
     readVersion();
@@ -44,6 +47,17 @@ class ModuleReader : Parser {
   };
 
   // The first round.
+
+  bool isAliased(std::string_view name) const {
+    bool isInAlias = false;
+    for (const Token* token = start_; !token->is(TokenKind::End); token = &after(*token)) {
+      isInAlias = isWord(*token, "alias") || (isInAlias && !token->is(TokenKind::LineBreak));
+      if (isInAlias && token->is('=') && after(*token).is(TokenKind::Global) &&
+          spelling(after(*token)) == name)
+        return true;
+    }
+    return false;
+  }
 
   void readVersion() {
     if (!accept("tenon")) return;
@@ -88,7 +102,7 @@ class ModuleReader : Parser {
     while ((symbol.linkage == Linkage::External && acceptName(kLinkages, symbol.linkage)) ||
            (symbol.visibility == Visibility::Default &&
             acceptName(kVisibilities, symbol.visibility)) ||
-           acceptFlag(kSymbolFlags, symbol)) {
+           acceptFlag(kSymbolFlags, symbol) || acceptName(kThreadModels, symbol.threadModel)) {
     }
   }
 
@@ -101,6 +115,8 @@ class ModuleReader : Parser {
       symbol.alignment = parseAlignment();
     } else if (accept("section")) {
       symbol.section = spelling(expect(TokenKind::String, "the section's name in quotes"));
+    } else if (accept("prefix")) {
+      symbol.prefix = bitsOf(parseLiteral(), kI64).low();
     } else if (accept("comdat")) {
       symbol.comdat = spelling(expect(TokenKind::String, "the group's name in quotes"));
     } else {
@@ -267,7 +283,8 @@ class ModuleReader : Parser {
       fail(*item.name, "a function in 'pieces' is partly compiled, and cannot be read back");
     }
     bodies_.read(function, captures_[item.text]);
-    if (item.linked.keepsDefinition) module().define(std::move(function), origin);
+    function.symbol = item.linked.definition;
+    if (function.symbol) module().define(std::move(function), origin);
   }
 
   void readData(const Pending& item) {
@@ -281,9 +298,10 @@ class ModuleReader : Parser {
     } while (accept(','));
     endStatement();
 
+    if (item.linked.definition) data.symbol = item.linked.definition;
     Symbol& symbol = module().symbols[data.symbol];
     if (!item.hasAlignment) symbol.alignment = std::max(symbol.alignment, alignment);
-    if (!item.linked.keepsDefinition) return;
+    if (!item.linked.definition) return;
     if (symbol.linkage == Linkage::Common &&
         (data.isConstant || !data.bytes.empty() || !data.addresses.empty())) {
       fail(*item.name, "'common' data must be writable and all zero");
@@ -381,13 +399,13 @@ class ModuleReader : Parser {
     endStatement();
     const Symbol& original = module().symbols[target];
     if (!original.isDefined) fail(name, "an alias needs a definition of {}", describe(name));
-    if (!item.linked.keepsDefinition) return;
-    Symbol& symbol = module().symbols[item.linked.symbol];
+    if (!item.linked.definition) return;
+    Symbol& symbol = module().symbols[item.linked.definition];
     if (symbol.isThreadLocal != original.isThreadLocal) {
       fail(*item.name, "an alias must be 'threadlocal' exactly when its target is");
     }
     if (symbol.kind == SymbolKind::Unknown) symbol.kind = original.kind;
-    module().aliases.push_back({item.linked.symbol, target, offset});
+    module().aliases.push_back({item.linked.definition, target, offset});
     aliases_.emplace_back(item.name, module().aliases.back());
   }
 
@@ -412,11 +430,13 @@ class ModuleReader : Parser {
       fail(name, "{} is not a function", describe(name));
     }
     if (accept("priority")) initializer.priority = parseCount(Initializer::kDefaultPriority);
+    if (accept("key")) initializer.key = parseGlobal().symbol;
     endStatement();
     const bool isConstructor = isWord(*item.keyword, "constructor");
     (isConstructor ? module().constructors : module().destructors).push_back(initializer);
   }
 
+  const Token* start_ = &peek();
   bool hasEarlierNesting_ = module().usesNesting;
   /// Of the outermost function being read: no other file's definition can replace it.
   bool mayHoldFunctions_ = true;

@@ -21,6 +21,7 @@ constexpr auto names(Words... words) {
 
 inline constexpr auto kLinkages = names("", "weak", "common", "internal", "private");
 inline constexpr auto kVisibilities = names("", "hidden", "protected");
+inline constexpr auto kThreadModels = names("", "initialexec", "localexec");
 inline constexpr auto kSymbolKinds = names("", "function", "data", "label");
 inline constexpr auto kExtensions = names("", "zeroext", "signext");
 inline constexpr auto kConventions =
@@ -32,13 +33,15 @@ inline constexpr auto kConditions =
 inline constexpr auto kFloatConditions =
     names("never", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge",
           "ult", "ule", "une", "always");
-inline constexpr auto kRoundings = names("down", "up", "tozero", "away", "even", "current");
+inline constexpr auto kRoundings =
+    names("down", "up", "tozero", "away", "even", "current", "exact");
 inline constexpr auto kOrderings =
     names("plain", "relaxed", "acquire", "release", "acqrel", "seqcst");
 inline constexpr auto kAtomicOperations = names("xchg", "add", "sub", "and", "or", "xor");
 inline constexpr auto kHalves = names("low", "high");
 inline constexpr auto kDivisionPromises = names("", "exact");
 inline constexpr auto kClosurePromises = names("", "downward");
+inline constexpr auto kTraps = names("", "breakpoint");
 inline constexpr auto kCountPromises = names("", "nonzero");
 
 /// A word that sets a boolean field.
@@ -49,7 +52,8 @@ struct FlagWord {
 };
 inline constexpr std::array kSymbolFlags{FlagWord<Symbol>{"threadlocal", &Symbol::isThreadLocal},
                                          FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal},
-                                         FlagWord<Symbol>{"kept", &Symbol::isKept}};
+                                         FlagWord<Symbol>{"kept", &Symbol::isKept},
+                                         FlagWord<Symbol>{"retained", &Symbol::isRetained}};
 inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"cold", &Function::isCold},
     FlagWord<Function>{"framepointer", &Function::needsFramePointer},
@@ -57,6 +61,9 @@ inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"noredzone", &Function::forbidsRedZone},
     FlagWord<Function>{"once", &Function::runsOnce},
     FlagWord<Function>{"noinline", &Function::forbidsInlining},
+    FlagWord<Function>{"nojumptables", &Function::forbidsJumpTables},
+    FlagWord<Function>{"nobuiltins", &Function::forbidsBuiltins},
+    FlagWord<Function>{"strictfloat", &Function::isStrictFloat},
     FlagWord<Function>{"checks", &Function::hasChecks},
     FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
 
@@ -72,6 +79,7 @@ constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
     case Opcode::LeadingZeros:
     case Opcode::TrailingZeros: return kCountPromises;
     case Opcode::Closure: return kClosurePromises;
+    case Opcode::Trap: return kTraps;
     default: return {};
   }
 }
@@ -83,9 +91,12 @@ constexpr bool isAtomic(Opcode opcode) {
 constexpr bool isLoadOrStore(Opcode opcode) {
   return opcode == Opcode::Load || opcode == Opcode::Store;
 }
+constexpr bool mayBeInline(Opcode opcode) {
+  return opcode == Opcode::MemCopy || opcode == Opcode::MemSet;
+}
 constexpr bool hasAccess(Opcode opcode) {
-  return isLoadOrStore(opcode) || isAtomic(opcode) || opcode == Opcode::MemCopy ||
-         opcode == Opcode::MemMove || opcode == Opcode::MemSet;
+  return isLoadOrStore(opcode) || isAtomic(opcode) || mayBeInline(opcode) ||
+         opcode == Opcode::MemMove;
 }
 constexpr Ordering defaultOrdering(Opcode opcode) {
   return isAtomic(opcode) ? Ordering::Sequential : Ordering::None;
@@ -99,7 +110,7 @@ inline uint32_t defaultAlignment(const Function& function, const Instruction& ac
 }
 
 /// The types in an instruction, one letter for the result and then one for each operand:
-///   v  none          p  a pointer       b  an i1       c  an i8
+///   v  none          p  a pointer       b  an i1       c  an i8       l  an i64
 ///   T  one type that all the T's share                 ?  any type, which must be evident
 /// Not for calls, phis and returns, whose operands are lists.
 constexpr std::string_view typePattern(Opcode opcode) {
@@ -133,6 +144,7 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case MemSet: return "vpcp";
     case Fence:
     case Trap:
+    case SaveRegisters:
     case Prefetch:
     case StackRestore:
     case VaStart:
@@ -140,7 +152,10 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case JumpTable:
     case IndirectJump:
     case Unreachable: return "vp";
+    case CycleCount: return "l";
     case ThreadAddress:
+    case ThreadPointer:
+    case CallFrameAddress:
     case StackAllocate:
     case StackSave:
     case StackGuard:

@@ -51,6 +51,7 @@ void Writer::putQualifiers(const Symbol& symbol) {
   for (const auto& flag : kSymbolFlags) {
     if (symbol.*flag.field) qualify(flag.name);
   }
+  qualify(kThreadModels[static_cast<size_t>(symbol.threadModel)]);
 }
 
 void Writer::putPlacement(const Symbol& symbol, bool alwaysAligns) {
@@ -59,6 +60,7 @@ void Writer::putPlacement(const Symbol& symbol, bool alwaysAligns) {
     put(" section ");
     putString(symbol.section);
   }
+  if (symbol.prefix != 0) format(" prefix {:#x}", symbol.prefix);
   if (!symbol.comdat.empty()) {
     put(" comdat ");
     putString(symbol.comdat);

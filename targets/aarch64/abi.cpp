@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/aarch64/registers.h"
 
@@ -29,6 +30,23 @@ Value takeVariadic(Builder& builder, Value list, Type type) {
       builder.binary(Opcode::Add, top, builder.resize(offset, kI64, Extension::Sign));
   return takeFromStack(builder, list, kStackField, type, fits, saved);
 }
+
+constexpr System kSystem{
+    .architectures = "aarch64 arm64",
+    .environments = "gnu musl",
+    .abi = "aapcs",
+    .neededFeatures = "fp-armv8 neon",
+    .harmlessFeatures =
+        "outline-atomics v8* v9* aes altnzcv am amvs b16b16 bf16 brbe bti* ccdp ccidx ccpp chk "
+        "clrbhb cmh cmpbr complxnum cpa crc crypto cssc d128 dit dotprod ecv ete f16* f32mm f64mm "
+        "f8* faminmax fgt flagm fmv fp16fml fp8* fpac fprcvt fptoint fullfp16 fuse-* gcie gcs hbc "
+        "hcx i8mm ite jsconv lor ls64 lscp lse* lsfe lsui lut mec mops* mpam* mte* nmi nv occmo "
+        "pan* pauth* pcdphint perfmon poe2 pops predres prfm-slc-target rand ras* rcpc* rdm rme sb "
+        "sel2 sha2 sha3 slow-* sm4 sme* spe* ssbs ssve-* sve* tev the tlb* tme tracev8.4 trbe "
+        "uaops "
+        "vh wfxt xs zcm zcz*",
+    .stackPointer = "sp",
+    .framePointer = "x29 fp"};
 
 }  // namespace
 
@@ -80,7 +98,8 @@ Convention preserveNone() {
 }
 
 CDialect cDialect() {
-  return {.longDouble = kF128,
+  return {.system = &kSystem,
+          .longDouble = kF128,
           .vectors = CDialect::Vectors::Widened,
           .rounding = {.shift = 22},
           .vaListBytes = 32,

@@ -154,6 +154,7 @@ enum class FlagUse : uint8_t { None, Reads, Writes, Both };
   X(kFrinta,   "frinta", Registers,        0x1E264000, None,   "du") \
   X(kFrintn,   "frintn", Registers,        0x1E244000, None,   "du") \
   X(kFrinti,   "frinti", Registers,        0x1E27C000, None,   "du") \
+  X(kFrintx,   "frintx", Registers,        0x1E274000, None,   "du") \
   X(kFcmp,     "fcmp",   Registers,        0x1E202000, Writes, "uu") \
   X(kFcmpZero, "fcmp",   FloatCompareZero, 0x1E202008, Writes, "u") \
   X(kFccmp,    "fccmp",  CompareIf,        0x1E200400, Both,   "uu") \
@@ -191,6 +192,7 @@ enum class FlagUse : uint8_t { None, Reads, Writes, Both };
   X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, None, "") \
   X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, None, "u") \
   X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, None, "d") \
+  X(kMrsCount, "mrs x{}, cntvct_el0",   Fixed, 0xD53BE040, None, "d") \
   X(kReadFlags,  "mrs x16, nzcv",       Fixed, 0xD53B4210, Reads,  "") \
   X(kWriteFlags, "msr nzcv, x16",       Fixed, 0xD51B4210, Writes, "") \
   /* Control. */ \
@@ -206,6 +208,7 @@ enum class FlagUse : uint8_t { None, Reads, Writes, Both };
   X(kTbz,      "tbz",     BranchOnBit,    0x36000000, None,   "u", kBranch) \
   X(kTbnz,     "tbnz",    BranchOnBit,    0x37000000, None,   "u", kBranch) \
   X(kBrk,      "brk #1",  Fixed,          0xD4200020, None,   "") \
+  X(kBrkDebug, "brk #0xf000", Fixed,      0xD43E0000, None,   "") \
   X(kNop,      "nop",     Fixed,          0xD503201F, None,   "") \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
   X(kTailCall,        "tailcall", Pseudo, 0, None,   "", kExit) \

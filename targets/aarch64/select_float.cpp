@@ -18,7 +18,7 @@ void Selector::selectFusedMultiply(Value value) {
 }
 
 void Selector::selectRound(Value value) {
-  constexpr std::array kByRounding{kFrintm, kFrintp, kFrintz, kFrinta, kFrintn, kFrinti};
+  constexpr std::array kByRounding{kFrintm, kFrintp, kFrintz, kFrinta, kFrintn, kFrinti, kFrintx};
   selectPlain(value, kByRounding[at(value).detail]);
 }
 

@@ -58,7 +58,7 @@ void Selector::select(Value value) {
     case Branch: return selectBranch(operand);
     case JumpTable: return selectJumpTable(operand);
     case IndirectJump: emit(kBr, 8, {use(operand)}); return;
-    case Trap: emit(kBrk, 0); return;
+    case Trap: emit(instruction.detail == kBreakpoint ? kBrkDebug : kBrk, 0); return;
 
     case FAdd: return selectPlain(value, kFadd);
     case FSub: return selectPlain(value, kFsub);
@@ -88,6 +88,8 @@ void Selector::select(Value value) {
     case Prefetch: emit(kPrfm, 8, {use(operand)}); return;
 
     case ThreadAddress: return selectThreadAddress(value);
+    case ThreadPointer: emit(kMrsTls, 8, {def(value)}); return;
+    case CycleCount: emit(kMrsCount, 8, {def(value)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case StackSave: return emitImmediate(kAddImm, 8, {def(value), kStackPointer}, 0);
     case StackRestore: return emitImmediate(kAddImm, 8, {kStackPointer, use(operand)}, 0);

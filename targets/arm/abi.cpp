@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/system.h"
 #include "tenon/targets/arm/registers.h"
 
 namespace tenon::arm {
@@ -20,6 +21,26 @@ std::string letterOf(Type type) {
   if (type.isFloat()) return type == kF16 ? "h" : type == kF32 ? "f" : "d";
   return type == kI32 ? "i" : "l";
 }
+
+// ARM code interworks with Thumb code, so a request for that changes only sizes.
+constexpr System kSystem{
+    .architectures =
+        "arm armv7 armv7a armv7l armv7ve armv7neon armv8 armv8a armv8l armv8.* armv9* "
+        "thumbv7 thumbv7a thumbv7ve thumbv7neon thumbv8 thumbv8a thumbv8.* thumbv9*",
+    .environments = "gnueabihf* musleabihf eabihf",
+    .needsEnvironment = true,
+    .abi = "aapcs-linux",
+    .refusedProcessors =
+        "arm1* arm7* arm8* arm9* cortex-m* mpcore* sc000 sc300 star-mc* strongarm* xscale",
+    .neededFeatures = "dsp fp64 fpregs vfp2 vfp2sp vfp3d16 vfp3d16sp",
+    .harmlessFeatures =
+        "armv7-a armv7ve armv8* armv9* aclass aes bf16 crc crypto d32 db dotprod fp-armv8* fp16* "
+        "fpregs* fullfp16 hwdiv* i8mm mp neon perfmon ras read-tp-hard read-tp-tpidruro sb sha2 "
+        "thumb-mode thumb2 trustzone v4t v5t* v6 v6k v6t2 v7 v7clrex v8* v9* vfp3* vfp4* "
+        "virtualization",
+    .refusedFeatures = "armv8-m* armv8.1-m* v8m* v8.1m*",
+    .stackPointer = "sp r13",
+    .framePointer = "fp r11"};
 
 }  // namespace
 
@@ -50,7 +71,7 @@ Convention hardFloat() {
   return convention;
 }
 
-CDialect cDialect() { return {.rounding = {.shift = 22}}; }
+CDialect cDialect() { return {.system = &kSystem, .rounding = {.shift = 22}}; }
 
 Capabilities::Helper eabiHelper(const Instruction& instruction, Type operand) {
   using enum Opcode;

@@ -133,6 +133,7 @@ struct Fields {
   X(Dmb,     "dmb ish", "",            Plain,    0xF57FF05B, "") \
   X(Nop,     "nop",     "",            Plain,    0x0320F000, "") \
   X(Udf,     "udf #0",  "",            Plain,    0xE7F000F0, "") \
+  X(Bkpt,    "bkpt #0", "",            Plain,    0xE1200070, "") \
   X(ReadTp,  "mrc p15, 0, ip, c13, c0, 3", "", Plain, 0x0E1DCF70, "") \
   X(ReadFlags,  "mrs ip, APSR",       "", Plain, 0x010FC000, "") \
   X(WriteFlags, "msr APSR_nzcvq, ip", "", Plain, 0x0128F00C, "") \

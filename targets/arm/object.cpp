@@ -30,11 +30,7 @@ struct FrameShape {
       }
     }
     general = saved & RegisterSet::all(RegisterClass::General);
-    // Without a saved return address there are no calls, and so nothing to describe.
-    if (!general.contains(kLr)) {
-      general = saved = {};
-      topDepth = stackDepth = 0;
-    }
+    if (general.empty()) topDepth = 0;
     for (RegisterSet rest = saved - general; !rest.empty();)
       floatRuns.push_back(takeLowestRun(rest));
     saveDepth = topDepth + general.size() * kWordBytes + (saved - general).size() * 8;
@@ -54,6 +50,7 @@ enum : uint8_t {
   kLower = 0x40,
   kPopHigh = 0x80,
   kFromRegister = 0x90,
+  kPopRun = 0xA0,
   kPopRunAndLr = 0xA8,
   kFinish = 0xB0,
   kPopLow = 0xB1,
@@ -89,7 +86,7 @@ std::string unwindProgram(const FrameShape& frame) {
   const uint32_t high = frame.general.mask >> 4;
   const uint32_t belowLr = high & ~(1U << (kLr.number() - 4));
   if (belowLr != 0 && std::has_single_bit(belowLr + 1)) {
-    program.putByte(kPopRunAndLr | (std::popcount(belowLr) - 1));
+    program.putByte((high == belowLr ? kPopRun : kPopRunAndLr) | (std::popcount(belowLr) - 1));
   } else if (high != 0) {
     program.putByte(kPopHigh | high >> 8);
     program.putByte(high);

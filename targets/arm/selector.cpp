@@ -70,6 +70,7 @@ void ArmSelector::select(Value value) {
     case Fence: emit(kDmb, 0); return;
     case Prefetch: emit(kPld, 0, {}, memoryFor(kPld, operand(value, 0), 0)); return;
     case ThreadAddress: return selectThreadAddress(value);
+    case ThreadPointer: emit(kThreadAddress, kWordBytes, {def(value), constant(kI32, 0)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case StackSave: emit(kMov, kWordBytes, {def(value), kSp}); return;
     case StackRestore: emit(kMov, kWordBytes, {kSp, use(operand(value, 0))}); return;
@@ -79,7 +80,7 @@ void ArmSelector::select(Value value) {
       return;
     }
     case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
-    case Trap: emit(kUdf, 0); return;
+    case Trap: emit(at(value).detail == kBreakpoint ? kBkpt : kUdf, 0); return;
     case Branch: {
       const When condition = emitCondition(operand(value, 0));
       emit(kB, 0).modifier = option(condition);
@@ -118,7 +119,7 @@ void ArmSelector::selectIndirectJump(Value value) {
 // of the three give a GOT entry's distance from the word itself.
 void ArmSelector::selectThreadAddress(Value value) {
   const Instruction& variable = at(operand(value, 0));
-  constexpr std::array<uint32_t, 3> kByModel{R_ARM_TLS_LE32, R_ARM_TLS_IE32, R_ARM_TLS_GD32};
+  constexpr std::array<uint32_t, 3> kByModel{R_ARM_TLS_GD32, R_ARM_TLS_IE32, R_ARM_TLS_LE32};
   const ThreadModel model = threadModelOf(variable.symbol());
   const uint32_t relocation = kByModel[static_cast<size_t>(model)];
   const VirtualId word = addressOf(machine_.literal(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/system.h"
 #include "tenon/targets/riscv64/registers.h"
 
 namespace tenon::riscv64 {
@@ -32,6 +33,19 @@ StructRoute routeOf(const Aggregate& aggregate, StructUse use) {
           .alignment = aggregate.alignment};
 }
 
+constexpr System kSystem{.architectures = "riscv64 riscv64gc",
+                         .environments = "gnu musl",
+                         .abi = "lp64d",
+                         .codeModels = "1 3",
+                         .neededFeatures = "a c d f m",
+                         .harmlessFeatures =
+                             "64bit relax z* b h i q v experimental* rv* s* unaligned-* x* "
+                             "fast-unaligned-access forced-atomics",
+                         .refusedFeatures = "zdinx zfinx zhinx*",
+                         .stackPointer = "sp x2",
+                         .framePointer = "fp s0 x8",
+                         .threadPointer = "tp x4"};
+
 }  // namespace
 
 /// The psABI's "Hardware Floating-point Calling Convention", for XLEN and FLEN of 64.
@@ -59,7 +73,8 @@ Convention lp64d() {
 }
 
 CDialect cDialect() {
-  return {.longDouble = kF128,
+  return {.system = &kSystem,
+          .longDouble = kF128,
           .vectors = CDialect::Vectors::ByLane,
           .rounding = {.meanings = {1, 0, 3, 2}},
           .frameRecordOffset = -16,

@@ -126,6 +126,7 @@ std::optional<uint16_t> compress(const Operation& op) {
     case kJr: return formatCr(kCompressedMove, op.registers[0]);
     case kRet: return formatCr(kCompressedMove, kLink);
     case kUnimp: return 0;
+    case kEbreak: return 0x9002;
     default: return std::nullopt;
   }
 }

@@ -132,6 +132,8 @@ enum class Sizing : uint8_t {
   X(kBranch,  "b",         Branch,    None,  0x00000063, "uu", machine_trait::kBranch) \
   X(kJ,       "j",         Jump,      None,  0x0000006F, "") \
   X(kUnimp,   "unimp",     Registers, None,  0xC0001073, "") \
+  X(kEbreak,  "ebreak",    Registers, None,  0x00100073, "") \
+  X(kRdcycle, "rdcycle",   Registers, None,  0xC0002073, "d") \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
   X(kChoose,          "choose",  Pseudo, None, 0, "dtuuu") \
   X(kCompareExchange, "cmpxchg", Pseudo, None, 0, "euuu") \

@@ -51,7 +51,7 @@ void Selector::select(Value value) {
     }
     case JumpTable: return selectJumpTable(operand);
     case IndirectJump: emit(kJr, 8, {use(operand)}); return;
-    case Trap: emit(kUnimp, 0); return;
+    case Trap: emit(instruction.detail == kBreakpoint ? kEbreak : kUnimp, 0); return;
 
     case FAdd: return selectPlain(value, kFadd);
     case FSub: return selectPlain(value, kFsub);
@@ -77,6 +77,8 @@ void Selector::select(Value value) {
     case Prefetch: return;
 
     case ThreadAddress: return selectThreadAddress(value);
+    case ThreadPointer: emit(kMv, 8, {def(value), kThreadPointer}); return;
+    case CycleCount: emit(kRdcycle, 8, {def(value)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case StackSave: emit(kMv, 8, {def(value), kStackPointer}); return;
     case StackRestore: emit(kMv, 8, {kStackPointer, use(operand)}); return;

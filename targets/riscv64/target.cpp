@@ -67,7 +67,7 @@ Riscv64::Riscv64() {
   narrowestAtomic = kI32;
   generalRegisters = 26;
   dialect = cDialect();
-  keepsWordsSigned = true;
+  keepsWordsSigned = roundsByConverting = true;
   hasHalfHelpers = false;
 }
 
@@ -88,8 +88,7 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
     case URem: return isWord(type);
     case Bitcast: return isSingleOrDouble(type) || isSingleOrDouble(operand);
     case FRound:  // The conversions that do it would raise the exception that nearbyint must not.
-      return isSingleOrDouble(type) &&
-             instruction.detail != static_cast<uint8_t>(Rounding::Current);
+      return isSingleOrDouble(type) && instruction.detail < static_cast<uint8_t>(Rounding::Current);
     case Select: return isSingleOrDouble(type);
     default: return isBasicFloatOperation(instruction, operand, kI64);
   }

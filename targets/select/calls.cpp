@@ -194,19 +194,42 @@ void Selector::selectEntry() {
   receiveInRegisters(placement_.arguments, receivedValues_);
   if (returnAddress_) addFixedDef(returnAddress_, machine_.registerFile->linkRegister);
 
-  if (hasVaStart_) {
-    PerClass<std::vector<VirtualId>> unnamed;
+  if (floatCount_) addFixedDef(floatCount_, convention_.floatCount);
+  if (hasVaStart_ || unnamedArguments_) {
     for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
-      if (kind == RegisterClass::Float && convention_.softFloats != SoftFloats::None) continue;
-      const auto& all = convention_.arguments[kind];
-      for (size_t i = placement_.registersTaken[kind]; i < all.size(); ++i) {
-        unnamed[kind].push_back(kind == RegisterClass::Float ? temporary(kF128) : temporary());
-        addFixedDef(unnamed[kind].back(), all[i]);
+      size_t next = placement_.registersTaken[kind];
+      for (const VirtualId argument : unnamedArguments()[kind]) {
+        addFixedDef(argument, convention_.arguments[kind][next++]);
       }
     }
-    saveVariadicRegisters(unnamed);
   }
+  if (hasVaStart_) saveVariadicRegisters(unnamedArguments());
   finishReceiving(placement_.arguments, receivedValues_);
+}
+
+const PerClass<std::vector<VirtualId>>& Selector::unnamedArguments() {
+  if (unnamedArguments_) return *unnamedArguments_;
+  auto& unnamed = unnamedArguments_.emplace();
+  for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
+    if (kind == RegisterClass::Float && convention_.softFloats != SoftFloats::None) continue;
+    for (size_t i = placement_.registersTaken[kind]; i < convention_.arguments[kind].size(); ++i) {
+      unnamed[kind].push_back(kind == RegisterClass::Float ? temporary(kF128) : temporary());
+    }
+  }
+  return unnamed;
+}
+
+/// For a thunk. Those on the stack stay where they are.
+void Selector::forwardUnnamedArguments() {
+  for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
+    size_t next = placement_.registersTaken[kind];
+    for (const VirtualId argument : unnamedArguments()[kind]) {
+      pendingOperands_.emplace_back(argument, convention_.arguments[kind][next++], Role::FixedUse);
+    }
+  }
+  if (!convention_.floatCount) return;
+  if (!floatCount_) floatCount_ = temporary();
+  pendingOperands_.emplace_back(floatCount_, convention_.floatCount, Role::FixedUse);
 }
 
 int32_t Selector::unnamedRegisterBytes() const {
@@ -274,7 +297,12 @@ void Selector::selectCall(Value call, bool isTail) {
   machine_.callsReturnsTwice |= (at(call).detail & call::kReturnsTwice) != 0;
 
   passPieces(callPlacement_.arguments, operands.subspan(1), isTail ? kIncomingSlot : kOutgoingSlot);
-  if (signature.isVariadic() && callee.floatCount) {
+  const Signature own = function_.signature();
+  if (isTail && own.isVariadic() && signature.fixedCount == signature.parameters.size() &&
+      callPlacement_.registersTaken == placement_.registersTaken &&
+      callee.arguments == convention_.arguments) {
+    forwardUnnamedArguments();
+  } else if (signature.isVariadic() && callee.floatCount) {
     pendingOperands_.emplace_back(constant(kI32, callPlacement_.registersTaken.floating),
                                   callee.floatCount, Role::FixedUse);
   }

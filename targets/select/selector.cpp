@@ -140,15 +140,24 @@ void Selector::selectShared(Value value) {
     case Opcode::Unreachable: emit(generic::kUnreachable, 0); return;
     case Opcode::ToReference:
     case Opcode::FromReference:
-    case Opcode::Opaque:
-      if (isDemanded(value)) emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
+    case Opcode::Opaque: {
+      // What it hides is computed even if nothing else wants it.
+      const bool isWork =
+          instruction.is(Opcode::Opaque) && !at(instruction.operands[0]).has(trait::kFloating);
+      if (isDemanded(value) || isWork)
+        emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
       return;
+    }
     case Opcode::Truncate:
       if (instruction.type != kI1) break;
       return emitExtension(def(value), use(instruction.operands[0]), 1, 32, Extension::Zero);
     case Opcode::OutgoingAddress:
       emit(generic::kTie, 0, {def(value), addressOf(kOutgoingSlot, instruction.immediate)});
       return;
+    case Opcode::CallFrameAddress:
+      emit(generic::kTie, 0, {def(value), addressOf(kIncomingSlot)});
+      return;
+    case Opcode::SaveRegisters: return selectSaveRegisters();
     case Opcode::ReturnAddress: return selectReturnAddress(value);
     case Opcode::VaStart: hasVaStart_ = true; break;
     case Opcode::FrameAddress: machine_.usesFramePointer = true; break;
@@ -157,6 +166,15 @@ void Selector::selectShared(Value value) {
     default: break;
   }
   select(value);
+}
+
+void Selector::selectSaveRegisters() {
+  const RegisterFile& file = *machine_.registerFile;
+  machine_.savesEverything = machine_.usesFramePointer = true;
+  emit(generic::kClobber, 0);
+  for (const Register reg : file.allocatable - convention_.reserved) {
+    if (reg != file.framePointer) addFixedDef({}, reg);
+  }
 }
 
 /// The whole array is built backwards, and turned around once by putInOrder().
@@ -178,7 +196,8 @@ bool Selector::bindsLocally(SymbolId symbol) const {
 }
 
 ThreadModel Selector::threadModelOf(SymbolId variable) const {
-  if (input_.isPositionIndependent) return ThreadModel::Dynamic;
+  const ThreadModel promised = function_.module->symbols[variable].threadModel;
+  if (input_.isPositionIndependent || promised == ThreadModel::LocalExec) return promised;
   return bindsLocally(variable) ? ThreadModel::LocalExec : ThreadModel::InitialExec;
 }
 

@@ -75,10 +75,6 @@ struct FusedMultiply {
   bool negatesAddend;
 };
 
-/// How a thread-local variable is found: at an offset that the linker knows, at one that the GOT
-/// holds, or by asking at run time.
-enum class ThreadModel : uint8_t { LocalExec, InitialExec, Dynamic };
-
 class Selector {
  public:
   Selector(const SelectionInput& input, const ShapeTable& shapes);
@@ -89,9 +85,9 @@ class Selector {
   // What a target supplies.
 
   /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
-  /// Result, Return, Jump, Unreachable, Opaque, OutgoingAddress or ReturnAddress; nor a Truncate,
-  /// but for one to i32 where words are kept signed. For an extension that it has no better code
-  /// for, it calls selectExtension().
+  /// Result, Return, Jump, Unreachable, Opaque, OutgoingAddress, CallFrameAddress, SaveRegisters or
+  /// ReturnAddress; nor a Truncate, but for one to i32 where words are kept signed. For an
+  /// extension that it has no better code for, it calls selectExtension().
   virtual void select(Value value) = 0;
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
@@ -218,6 +214,7 @@ class Selector {
   void collectPhiInputs(BlockId block);
   void selectBlock(BlockId block);
   void selectShared(Value value);
+  void selectSaveRegisters();
   void finishInstruction(size_t start);
   void putInOrder();
   VirtualId makeConstant(Value value);
@@ -238,6 +235,8 @@ class Selector {
   // calls.cpp
   void leaveArgumentsOnStack();
   void selectEntry();
+  const PerClass<std::vector<VirtualId>>& unnamedArguments();
+  void forwardUnnamedArguments();
   void selectCall(Value call, bool isTail);
   void selectReturn(Value value);
   void selectReturnAddress(Value value);
@@ -266,6 +265,9 @@ class Selector {
   Vector<VirtualId> receivedRegisters_;
   RegisterSet clobberedByCalls_;
   VirtualId returnAddress_;
+  /// What arrives in the argument registers that the fixed parameters leave, once it is asked for.
+  std::optional<PerClass<std::vector<VirtualId>>> unnamedArguments_;
+  VirtualId floatCount_;
   bool hasVaStart_ = false;
 };
 

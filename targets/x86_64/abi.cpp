@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/x86_64/registers.h"
 
@@ -83,6 +84,24 @@ Value takeVariadic(Builder& builder, Value list, Type type) {
   return takeFromStack(builder, list, kOverflowArea, type, fits, saved);
 }
 
+constexpr System kSystem{
+    .architectures = "x86_64 amd64",
+    .environments = "gnu musl",
+    .neededFeatures = "cmov sse sse2 x87",
+    .harmlessFeatures =
+        "cx8 fxsr mmx sse* 3dnow* 64bit adx aes amx-* apxf avx* bmi* ccmp cf cldemote clflushopt "
+        "clwb clzero cmpccxadd crc32 cx16 egpr enqcmd ermsb evex512 f16c false-deps-* fast-* fma* "
+        "fsgsbase fsrm gfni hreset inline-asm-use-gpr32 invpcid kl lwp lzcnt movbe movdir* movrs "
+        "mwaitx ndd nf nopl pclmul pconfig pku popcnt ppx prefer-* prefetch* prfchw ptwrite "
+        "push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx sha* shstk slow-* sm3 "
+        "sm4 "
+        "ssse3 tbm tsxldtrk uintr usermsr vaes vpclmulqdq vzeroupper waitpkg wbnoinvd widekl xop "
+        "xsave* zu",
+    .wideVectorFeature = "avx",
+    .narrowProcessors = "x86-64 x86-64-v2 generic",
+    .stackPointer = "rsp esp sp",
+    .framePointer = "rbp ebp bp"};
+
 }  // namespace
 
 /// System V AMD64, 3.2.
@@ -140,7 +159,8 @@ Convention preserveNone() {
 }
 
 CDialect cDialect() {
-  return {.longDouble = kF80,
+  return {.system = &kSystem,
+          .longDouble = kF80,
           .vectors = CDialect::Vectors::PackedUnlessAlone,
           .rounding = {10, {1, 3, 2, 0}},
           .vaListBytes = 24,

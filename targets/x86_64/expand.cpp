@@ -83,6 +83,24 @@ void expandBranch(Cc condition, Reference label, CodeList& out) {
   }
 }
 
+/// Touches each page on the way down, so as not to step over a guard. It uses up its register.
+void expandGrowStack(Register bytes, CodeList& out) {
+  constexpr int64_t kPage = Frame::kProbeInterval;
+  const Operation probe{
+      .opcode = op::Test, .width = 8, .registers = {rsp}, .traits = kMemory, .base = rsp};
+  const LabelId again = out.newLabel(), last = out.newLabel();
+  out.bind(again);
+  out.add(probe);
+  out.add({.opcode = op::SubImm, .width = 8, .registers = {bytes}, .immediate = kPage});
+  addJump(Cc::B, last, out);
+  out.add({.opcode = op::SubImm, .width = 8, .registers = {rsp}, .immediate = kPage});
+  out.add({.opcode = op::Jmp, .reference = again});
+  out.bind(last);
+  out.add({.opcode = op::AddImm, .width = 8, .registers = {bytes}, .immediate = kPage});
+  out.add({op::Sub, 8, {rsp, bytes}});
+  out.add(probe);
+}
+
 /// The linker recognises exactly these sixteen bytes, to relax them.
 void expandTlsGetAddress(const Operation& operation, CodeList& out) {
   out.add({.opcode = op::LeaTlsGd,
@@ -130,6 +148,7 @@ void expand(const Operation& operation, CodeList& out) {
       out.add({op::Xor, 4, {rdx, rdx}}).cause = Cause::Program;
       addAs(op::Div, operation, out);
       return;
+    case op::GrowStack: return expandGrowStack(first, out);
     case op::TlsGetAddress: return expandTlsGetAddress(operation, out);
     default: out.add(operation);
   }

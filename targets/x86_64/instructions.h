@@ -136,6 +136,8 @@ struct Row {
   X(CallIndirect, "callq", Rm,       0,    0xFF,   2, kSetsFlags | kIndirect, {"m"}, 8) \
   X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {}) \
   X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
+  X(Int3,        "int3",   Plain,    0,    0xCC,   0, 0, {}) \
+  X(Rdtsc,       "rdtsc",  Plain,    0,    0x0F31, 0, 0, {}) \
   /* SSE. */ \
   X(Movaps,      "movaps", RegRm,    0,    0x0F28, 0, 0, {"du"}) \
   X(LoadWhole,   "movups", RegRm,    0,    0x0F10, 0, 0, {"d"}) \
@@ -186,6 +188,7 @@ struct Row {
   X(FloatSelect, "",       Pseudo,   0,    0,      0, 0, {"dtu"}) \
   X(SignedDivide, "",      Pseudo,   0,    0,      0, 0, {"m"}) \
   X(UnsignedDivide, "",    Pseudo,   0,    0,      0, 0, {"m"}) \
+  X(GrowStack,   "",       Pseudo,   0,    0,      0, 0, {"dt"}) \
   X(TlsGetAddress, "",     Pseudo,   0,    0,      0, 0, {})
 // clang-format on
 

@@ -60,16 +60,18 @@ void Selector::select(Value value) {
       return;
     case Prefetch: emit(op::Prefetch, 0, {}, use(addressPartsOf(first, 0))); return;
     case ThreadAddress: return selectThreadAddress(value);
+    case ThreadPointer: emit(op::LoadThread, 8, {def(value)}, {}); return;
+    case CycleCount: return selectCycleCount(value);
     case StackGuard: emit(op::LoadThread, 8, {def(value)}, {.offset = kStackGuardOffset}); return;
     case StackAllocate:
-      emit(op::Sub, 8, {rsp, rsp, use(first)});
+      emit(op::GrowStack, 8, {temporary(), use(first)});
       emit(op::Lea, 8, {def(value)}, {.reference = kDynamicSlot});
       return;
     case StackSave: emit(op::Mov, 8, {def(value), rsp}); return;
     case StackRestore: emit(op::Mov, 8, {rsp, use(first)}); return;
     case FrameAddress: emit(op::Mov, 8, {def(value), rbp}); return;
     case VaStart: return selectVaStart(value);
-    case Trap: emit(op::Ud2, 0); return;
+    case Trap: emit(instruction.detail == kBreakpoint ? op::Int3 : op::Ud2, 0); return;
     case Branch: {
       const Cc condition = emitCondition(first);
       emit(op::Jcc, 0).modifier = modifierOf(condition);
@@ -95,6 +97,15 @@ void Selector::emitCall(const CallSite& site) {
 }
 
 void Selector::emitReturn() { emit(op::Ret, 0); }
+
+void Selector::selectCycleCount(Value value) {
+  const VirtualId low = temporary(), high = temporary(), shifted = temporary();
+  emit(op::Rdtsc, 0);
+  addFixedDef(low, rax);
+  addFixedDef(high, rdx);
+  emit(op::ShlImm, 8, {shifted, high}).immediate = 32;
+  emit(op::Or, 8, {def(value), low, shifted});
+}
 
 void Selector::selectJumpTable(Value value) {
   const VirtualId table = addressOf(addJumpTable());

@@ -116,14 +116,15 @@ void Selector::selectThreadAddress(Value value) {
   const Instruction& address = at(at(value).operands[0]);
   const SymbolId symbol = address.symbol();
   const VirtualId start = address.immediate == 0 ? def(value) : temporary();
-  if (input_.isPositionIndependent) {
+  const ThreadModel model = threadModelOf(symbol);
+  if (model == ThreadModel::Dynamic) {
     emit(op::TlsGetAddress, 8).reference = symbol;
     markAsCall();
     addFixedDef(start, rax);
   } else {
     const VirtualId thread = temporary();
     emit(op::LoadThread, 8, {thread}, {});
-    if (bindsLocally(symbol)) {
+    if (model == ThreadModel::LocalExec) {
       emit(op::LeaTpOff, 8, {start}, {.base = thread, .reference = symbol});
     } else {
       emit(op::AddGotTpOff, 8, {start, thread}, {.reference = symbol});

@@ -24,6 +24,7 @@ class Selector final : public tenon::Selector {
   void emitCall(const CallSite& site) override;
   bool foldsCallTarget() const override { return true; }
   void emitReturn() override;
+  void selectCycleCount(Value value);
   void selectJumpTable(Value value);
   void selectSelect(Value value);
   void selectCondition(Value value);
