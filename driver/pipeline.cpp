@@ -133,6 +133,7 @@ CompileResult compile(Module& module, const CompileOptions& options) {
   const AppliedProfile profile(module, options.profile);
   lowerFrames(module, options);
   const ModuleConventions conventions(module, options);
+  applySectionOptions(options.sections, module);
   module.reserveRuntimeSymbols();
   CompileResult result = ModuleCompiler(module, options, conventions).run();
   if (options.warn) profile.reportMismatches(options.warn);

@@ -13,6 +13,7 @@
 #include "tenon/frames/place_frame.h"
 #include "tenon/ir/module.h"
 #include "tenon/regalloc/allocate.h"
+#include "tenon/targets/object/sections.h"
 #include "tenon/targets/target.h"
 
 namespace tenon {
@@ -65,6 +66,7 @@ struct CompileOptions {
   unsigned threads = 1;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
+  SectionOptions sections;
   bool isWholeProgram = false;
   /// A library other than the C library is linked, which may call any function by its name.
   bool linksLibraries = false;

@@ -79,9 +79,12 @@ void Module::thawSymbols() { symbols.resize(std::exchange(firstBlank_, {}).index
 
 SymbolId Module::runtimeSymbol(std::string_view name, SymbolKind kind) {
   const std::lock_guard lock(runtimeMutex_);
-  if (const SymbolId existing = find(name)) return existing;
-  const SymbolId symbol = intern(name);
-  symbols[symbol].kind = kind;
+  SymbolId symbol = find(name);
+  if (!symbol) {
+    symbol = intern(name);
+    symbols[symbol].kind = kind;
+  }
+  symbols[symbol].isRuntime = true;
   return symbol;
 }
 

@@ -59,6 +59,10 @@ struct Symbol {
   bool isKept = false;
   /// The linker must keep it too, even under --gc-sections. `__attribute__((retain))`.
   bool isRetained = false;
+  /// It shares its section with no other symbol, so that the linker can drop it by itself.
+  bool hasOwnSection = false;
+  /// Tenon's own code uses it, whether or not the input does.
+  bool isRuntime = false;
   uint32_t alignment = 1;
   uint64_t prefix = 0;  ///< Unless it is 0, the 8 bytes before a function's entry.
   Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
@@ -95,6 +99,7 @@ struct Data {
   std::vector<DataAddress> addresses;  ///< By rising offset.
   bool isConstant = false;
   bool isMergeable = false;  ///< Its address means nothing, so equal constants may share it.
+  bool storesZeros = false;  ///< It is in the file even if it is all zeros.
 };
 
 /// `symbol` is another name for `target + offset`.

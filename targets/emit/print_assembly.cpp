@@ -136,7 +136,8 @@ class FunctionPrinter {
   void printLiterals() {
     for (const LiteralId id : code_.function->literals.ids()) {
       const Literal& literal = code_.function->literals[id];
-      printSection(literal.symbol ? linkedLiteralSection() : literalSection(literal.bytes), out_);
+      printSection(literal.symbol ? linkedLiteralSection(symbol()) : literalSection(literal.bytes),
+                   out_);
       printAlignment(literal.bytes, out_);
       printLabel(id, out_);
       if (literal.symbol) {

@@ -35,7 +35,7 @@ class ModulePrinter {
     for (const Initializer& each : module_.constructors) list(each, constructorSection(each));
     for (const Initializer& each : module_.destructors) list(each, destructorSection(each));
     out_.write("\n");
-    printSection(stackNoteSection(), out_);
+    for (const Section& marker : markerSections(module_)) printSection(marker, out_);
     return std::move(text_);
   }
 

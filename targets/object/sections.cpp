@@ -43,10 +43,20 @@ constexpr Special kNotes{".note", SHT_NOTE, kReadOnly};
 constexpr std::array kSpecials{kText,         kData,        kZeros, kThreadData,       kThreadZeros,
                                kConstructors, kDestructors, kNotes, kEarlyConstructors};
 
+/// How the names of libm's functions begin, for those that are an instruction on some processor.
+constexpr auto kLibmInstructions = std::to_array<std::string_view>(
+    {"ceil", "fegetround", "floor", "fma", "fmin", "llrint", "llround", "lrint", "lround",
+     "nearbyint", "rint", "round", "sqrt", "trunc"});
+
 /// The linker keeps or drops whole sections, so a member of a group has one to itself.
 Section sectionFor(const Symbol& owner, const Special& special) {
   Section section{std::string(special.name), special.type, special.flags, 0, owner.comdat};
-  if (!owner.comdat.empty()) section.name += '.' + owner.comdat;
+  const std::string suffix = owner.hasOwnSection ? linkerNameOf(owner) : owner.comdat;
+  if (!suffix.empty()) section.name += '.' + suffix;
+  // The static `ro` of a function `rel` must not pass for a constant.
+  if (&special == &kData && kRelocatedConstants.covers(section.name)) {
+    section.name.insert(kData.name.size(), ".");
+  }
   return section;
 }
 
@@ -60,6 +70,8 @@ bool isZeroed(const Data& data) {
   return data.addresses.empty() &&
          std::all_of(data.bytes.begin(), data.bytes.end(), [](uint8_t byte) { return byte == 0; });
 }
+
+bool needsNoStorage(const Data& data) { return !data.storesZeros && isZeroed(data); }
 
 /// Whether the dynamic loader writes to it. A difference of addresses is known before that.
 bool needsLoader(const Data& data) {
@@ -83,11 +95,34 @@ Section constantSection(const Data& data, const Symbol& symbol) {
     const bool hasLiteralSize = std::has_single_bit(data.size) && data.size >= 4 && data.size <= 32;
     if (hasLiteralSize && symbol.alignment <= data.size) return literalSection(data.size);
   }
-  if (data.size > kLargestStoredZeros && isZeroed(data)) return sectionFor(symbol, kZeros);
+  if (data.size > kLargestStoredZeros && needsNoStorage(data)) return sectionFor(symbol, kZeros);
   return sectionFor(symbol, needsLoader(data) ? kRelocatedConstants : kConstants);
 }
 
+const SupportLibrary* supportLibraryOf(const Symbol& symbol) {
+  if (!symbol.isRuntime || symbol.isDefined) return nullptr;
+  const auto begins = [&](std::string_view start) { return symbol.name.starts_with(start); };
+  if (begins("__atomic_")) return &kLibatomic;
+  return std::ranges::any_of(kLibmInstructions, begins) ? &kLibm : nullptr;
+}
+
 }  // namespace
+
+void applySectionOptions(const SectionOptions& options, Module& module) {
+  for (Data& data : module.data) {
+    module.symbols[data.symbol].hasOwnSection |= options.dataSections;
+    data.storesZeros |= !options.zeroInitializedInBss;
+  }
+  if (!options.functionSections) return;
+  // A dispatcher knows its bridges by their range of addresses, and their bodies by a distance.
+  IdVector<SymbolId, Flag> staysInText(module.symbols.size());
+  for (const Definition& each : module.functions) {
+    if (each.companion) staysInText[each.symbol] = staysInText[each.companion] = true;
+  }
+  for (const Definition& each : module.functions) {
+    if (!staysInText[each.symbol]) module.symbols[each.symbol].hasOwnSection = true;
+  }
+}
 
 Section codeSection(const Symbol& function, bool isCold) {
   if (function.section.empty()) return sectionFor(function, isCold ? kColdText : kText);
@@ -104,7 +139,9 @@ Section literalSection(unsigned bytes) {
   return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
 }
 
-Section linkedLiteralSection() { return sectionFor({}, kRelocatedConstants); }
+Section linkedLiteralSection(const Symbol& function) {
+  return sectionFor(function, kRelocatedConstants);
+}
 
 Section constructorSection(const Initializer& constructor) {
   return initializerSection(kConstructors, constructor.priority);
@@ -114,7 +151,17 @@ Section destructorSection(const Initializer& destructor) {
   return initializerSection(kDestructors, destructor.priority);
 }
 
-Section stackNoteSection() { return {".note.GNU-stack", SHT_PROGBITS}; }
+std::vector<Section> markerSections(const Module& module) {
+  std::vector<Section> markers;
+  for (const SupportLibrary* library : {&kLibm, &kLibatomic}) {
+    const auto needsIt = [&](const Symbol& each) { return supportLibraryOf(each) == library; };
+    if (std::any_of(module.symbols.begin(), module.symbols.end(), needsIt)) {
+      markers.push_back({std::string(library->marker), SHT_PROGBITS, SHF_EXCLUDE});
+    }
+  }
+  markers.push_back({".note.GNU-stack", SHT_PROGBITS});
+  return markers;
+}
 
 DataSections::DataSections(const Module& module) : module_(module) {
   for (const Data& data : module.data) {
@@ -127,9 +174,10 @@ DataSections::DataSections(const Module& module) : module_(module) {
 Section DataSections::of(const Data& data) const {
   const Symbol& symbol = module_.symbols[data.symbol];
   if (!symbol.section.empty()) return namedSection(data);
-  if (symbol.isThreadLocal) return sectionFor(symbol, isZeroed(data) ? kThreadZeros : kThreadData);
+  if (symbol.isThreadLocal)
+    return sectionFor(symbol, needsNoStorage(data) ? kThreadZeros : kThreadData);
   if (data.isConstant) return constantSection(data, symbol);
-  return sectionFor(symbol, isZeroed(data) ? kZeros : kData);
+  return sectionFor(symbol, needsNoStorage(data) ? kZeros : kData);
 }
 
 Section DataSections::namedSection(const Data& data) const {

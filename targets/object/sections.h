@@ -21,16 +21,36 @@ struct Section {
   bool operator==(const Section&) const = default;
 };
 
+/// A C compiler's options of the same names.
+struct SectionOptions {
+  bool functionSections = false;
+  bool dataSections = false;
+  bool zeroInitializedInBss = true;
+};
+/// Call once the module has all its definitions.
+void applySectionOptions(const SectionOptions& options, Module& module);
+
 Section codeSection(const Symbol& function, bool isCold);
 Section jumpTableSection(const Symbol& function);
 Section stackMapSection(const Symbol& function);
 Section literalSection(unsigned bytes);
 /// For a literal that the linker or the loader fills.
-Section linkedLiteralSection();
+Section linkedLiteralSection(const Symbol& function);
 Section constructorSection(const Initializer& constructor);
 Section destructorSection(const Initializer& destructor);
-/// Empty. Its presence tells the linker that the stack need not be executable.
-Section stackNoteSection();
+
+/// An object has the section `marker` if Tenon's own code in it calls the library that `flag`
+/// links. The program may not ask for that library, since another compiler uses an instruction.
+struct SupportLibrary {
+  std::string_view flag;
+  std::string_view marker;
+};
+inline constexpr SupportLibrary kLibm{"-lm", ".tenon.needs.libm"};
+inline constexpr SupportLibrary kLibatomic{"-latomic", ".tenon.needs.libatomic"};
+
+/// Empty ones, which speak by their presence: those markers, and the note that the stack need not
+/// be executable.
+std::vector<Section> markerSections(const Module& module);
 
 /// A section that the source names is writable if any datum in it is, so data is placed with the
 /// whole module in view.

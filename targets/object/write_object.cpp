@@ -65,7 +65,7 @@ class ObjectWriter {
     writeCallFrames(file_, functions_);
     if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
     file_.target().finishObject(file_, functions_);
-    file_.section(stackNoteSection());
+    for (const Section& marker : markerSections(module_)) file_.section(marker);
     return file_.write();
   }
 
@@ -203,10 +203,10 @@ class ObjectWriter {
     return {file_.addSymbol(name, {.place = place, .type = type})};
   }
 
-  Anchor placeLiteral(const Literal& literal) {
+  Anchor placeLiteral(const Literal& literal, const Symbol& function) {
     if (literal.symbol) {
-      const Place field =
-          file_.allocate(file_.section(linkedLiteralSection()), literal.bytes, literal.bytes);
+      const Place field = file_.allocate(file_.section(linkedLiteralSection(function)),
+                                         literal.bytes, literal.bytes);
       const Anchor anchor = anchorOf(literal.symbol);
       file_.relocateField(field, literal.bytes, literal.relocation, anchor.symbol, anchor.offset);
       return anchorOfPrivate(".LC", field);
@@ -242,7 +242,9 @@ class ObjectWriter {
     if (!code.stackMaps.empty()) placeStackMaps(function);
     literals_.clear();
     tables_.clear();
-    for (const Literal& literal : code.literals) literals_.push_back(placeLiteral(literal));
+    for (const Literal& literal : code.literals) {
+      literals_.push_back(placeLiteral(literal, module_.symbols[code.symbol]));
+    }
     for (const auto& targets : code.tables) {
       tables_.push_back(targets.empty() ? Anchor() : placeTable(function, targets));
     }
