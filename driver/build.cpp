@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/driver/toolchain/compiler_flags.h"
+#include "tenon/driver/translation.h"
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/tiger/reader.h"
 #include "tenon/ir/text/text.h"
@@ -16,90 +17,50 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Words = std::vector<std::string>;
 
-void append(Words& words, std::span<const std::string> more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
-
-/// Gives `input` to a tool by name if it can, and else on standard input.
-std::string runToolOn(const Tool& tool, Words arguments, const Input& input, bool isVerbose) {
-  const std::string& name = input.source.name();
-  if (isVerbose) arguments.emplace_back("-v");
-  append(arguments,
-         Words{"-x", std::string(nameOf(input.language)), input.isFile ? asOperand(name) : "-"});
-  InputFeed feed{input.isFile ? "" : std::string(input.source.text())};
-  return runTool(tool, std::move(arguments), fmt::format("compile '{}'", name),
-                 {.input = &feed, .capturesOutput = true});
-}
-
-bool needsClang(const Input& input) {
-  return input.language != Language::Llvm && input.language != Language::Tenon &&
-         input.language != Language::Tiger;
-}
-
 auto readerOf(Language language) {
   if (language == Language::Tiger) return readTiger;
   return language == Language::Tenon ? readTenon : readLlvm;
 }
 
-SourceText translateWithClang(const Input& input, const BuildOptions& options) {
-  Words action{"-S", "-emit-llvm", "-o", "-"};
-  if (input.language == Language::Bitcode) {
-    append(action, Words{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"});
-  } else if (options.hasDebugInfo) {
-    action.emplace_back("-gline-tables-only");
-  }
-  return SourceText::fromString(input.source.name() + "[llvm-ir]",
-                                runClang(input, options, action));
+void obey(const CodeRequests& requests, BuildOptions& options) {
+  options.sections.functionSections |= requests.functionSections;
+  options.sections.dataSections |= requests.dataSections;
+  options.sections.zeroInitializedInBss &= !requests.storesZeros;
+  options.isPositionIndependent |= requests.hasPicLevel && !requests.isPie;
+  options.hasDebugInfo |= requests.hasDebugInfo;
+}
+
+void requireCompilable(const Input& input) {
+  if (input.isCompiledByTenon()) return;
+  throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc, .tn and .tig files",
+                          input.source.name()));
 }
 
 }  // namespace
 
-std::string runClang(const Input& input, const BuildOptions& options, const Words& action) {
-  const Target& target = chooseTarget({&input, 1}, options.target);
-  Words arguments{fmt::format("--target={}", target.platform.clangTriple)};
-  arguments.insert(arguments.end(), target.platform.clangFlags.begin(),
-                   target.platform.clangFlags.end());
-  append(arguments, Words{fmt::format("-O{}", options.optimizationLevel),
-                          options.isPositionIndependent ? "-fPIC" : "-fPIE", "-Qunused-arguments"});
-  append(arguments, options.clangFlags);
-  // Tenon would only take vectors apart again. Any later -O would turn these back on.
-  append(arguments, Words{"-fno-vectorize", "-fno-slp-vectorize"});
-  append(arguments, action);
-  try {
-    return runToolOn(findClang(), std::move(arguments), input, options.isVerbose);
-  } catch (const Error&) {
-    // Without the target's headers clang reads the host's, and complains of something else.
-    if (input.language == Language::C && &target != hostTarget()) findLibc(target).require();
-    throw;
-  }
-}
-
-std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& options,
-                                   Module& module) {
-  if (!input.isCompiledByTenon()) {
-    throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc, .tn and .tig files",
-                            input.source.name()));
-  }
-  const Clock::time_point start = Clock::now();
-  const SourceText source = needsClang(input) ? translateWithClang(input, options) : input.source;
-  const Clock::time_point translated = Clock::now();
-  readerOf(input.language)(source, module);
-  return translated - start;
+Input readInput(const Input& input, BuildOptions& options, Module& module) {
+  requireCompilable(input);
+  Input text = translateForReader(input, options);
+  obey(text.translation->requests, options);
+  module.keepsLocations = options.hasDebugInfo;
+  readerOf(text.language)(text.source, module);
+  return text;
 }
 
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
-  Module module(options.target->pointerBits(), options.target->dialect);
-  module.keepsLocations = options.hasDebugInfo;
-  module.usesReferences = options.hasStackMaps;
-  PassTime clang{"clang"};
-  PassTime reading{"read module"};
+  const Clock::time_point start = Clock::now();
+  std::vector<Input> texts;
   for (const Input& input : inputs) {
-    const Clock::time_point start = Clock::now();
-    const std::chrono::nanoseconds inClang = readInput(input, options, module);
-    clang.time += inClang;
-    reading.time += Clock::now() - start - inClang;
+    requireCompilable(input);
+    texts.push_back(translateForReader(input, options));
   }
+  const Clock::time_point translated = Clock::now();
+  Module module(options.target->pointerBits(), options.target->dialect);
+  module.usesReferences = options.hasStackMaps;
+  for (const Input& text : texts) readInput(text, options, module);
+  const PassTime clang{"clang", translated - start};
+  const PassTime reading{"read module", Clock::now() - translated};
   module.reserveRuntimeSymbols();
   options.linksLibraries |=
       std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
@@ -123,7 +84,7 @@ std::string assembleInput(const Input& input, const BuildOptions& options) {
   const std::string object = directory.pathOf("assembled.o");
   Words arguments{"-c", "-o", object};
   if (options.hasDebugInfo) arguments.emplace_back("-g");
-  append(arguments, options.assemblerFlags);
+  append(arguments, flagsFor(Recipient::Assembler, options.clangFlags));
   runToolOn(findGcc(chooseTarget({}, options.target)), std::move(arguments), input,
             options.isVerbose);
   return readFile(object);
@@ -134,13 +95,13 @@ Input translateInput(const Input& input, const BuildOptions& options) {
     return {SourceText::fromString(input.source.name(), assembleInput(input, options)),
             Language::Linkable, false};
   }
-  if (!input.isCompiledByTenon() || !needsClang(input)) return input;
-  return {translateWithClang(input, options), Language::Llvm, false};
+  return input.isCompiledByTenon() ? translateForReader(input, options) : input;
 }
 
 Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
   options.emit = Emit::Object;
+  append(options.linkFlags, flagsFor(Recipient::Linker, options.clangFlags));
   Program program{options.target};
   std::vector<Input> sources;
   std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(sources),

@@ -20,16 +20,19 @@ struct BuildOptions : CompileOptions {
   bool hasStackMaps = false;
   /// Prints each outside command on standard error, and makes it verbose too.
   bool isVerbose = false;
-  /// These follow Tenon's own flags, and so override them.
+  /// As clang's driver takes them, so some go on to the assembler or the linker. They follow
+  /// Tenon's own flags, and so override them.
   std::vector<std::string> clangFlags;
-  std::vector<std::string> assemblerFlags;
   std::vector<std::string> linkFlags;  ///< They follow the inputs.
+  /// Files such as coverage notes are named after it. If it is empty, they are after the input.
+  std::string objectName;
 };
 
 // In all of these, a null `options.target` means what chooseTarget() says.
 
-/// Adds `input` to `module`. Gives the time that clang took over it.
-std::chrono::nanoseconds readInput(const Input& input, const BuildOptions& options, Module& module);
+/// Adds `input` to `module`, and to `options` what their flags for clang ask of a code generator.
+/// Gives what was read.
+Input readInput(const Input& input, BuildOptions& options, Module& module);
 
 /// The inputs become one module. Its times include those of clang and of reading.
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options);
@@ -43,7 +46,7 @@ Input translateInput(const Input& input, const BuildOptions& options);
 
 /// Runs clang on `input` with the flags for the target, then `action`. Gives its standard output.
 std::string runClang(const Input& input, const BuildOptions& options,
-                     const std::vector<std::string>& action);
+                     const std::vector<std::string>& action, const ProcessOptions& process = {});
 
 /// A program that is compiled, but not linked yet.
 struct Program {

@@ -120,9 +120,12 @@ Error errorAbout(const Input& input, const std::string& cause) {
 }  // namespace
 
 Language languageOf(std::string_view path) {
-  // Some systems save in capitals. Elsewhere they mean another language, as in .C and .S.
-  if (extensionOf(path) == ".TIG") return Language::Tiger;
-  return findSpelling(&Spelling::extension, extensionOf(path)).language;
+  // The capitals in .C, .H and .S mean other languages.
+  const std::string_view extension = extensionOf(path);
+  const bool keepsCase = extension == ".C" || extension == ".H" || extension == ".S";
+  const std::string folded = foldedExtensionOf(path);
+  return findSpelling(&Spelling::extension, keepsCase ? extension : std::string_view(folded))
+      .language;
 }
 
 Language languageNamed(std::string_view name) {
@@ -139,6 +142,10 @@ Input Input::fromFile(const std::string& path, Language language) {
 
 Input Input::fromText(const std::string& name, std::string_view text) {
   return identify(SourceText::fromString(name, text), Language::Unknown, false);
+}
+
+std::string Input::stem() const {
+  return isFile ? withExtension(baseNameOf(source.name()), "") : "stdin";
 }
 
 const Target& chooseTarget(std::span<const Input> inputs, const Target* requested) {

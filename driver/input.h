@@ -1,6 +1,7 @@
 // The files that a command is given, and which target they are for.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +36,8 @@ Language languageNamed(std::string_view name);
 /// The name that clang's and gcc's `-x` takes.
 std::string_view nameOf(Language language);
 
+struct Translation;
+
 struct Input {
   /// Without a language, the extension decides; failing that, the contents. "-" is standard input.
   static Input fromFile(const std::string& path, Language language = Language::Unknown);
@@ -42,11 +45,15 @@ struct Input {
   static Input fromText(const std::string& name, std::string_view text);
 
   bool isCompiledByTenon() const { return language <= Language::Tenon; }
+  /// What its outputs are named after: the name, without directory and extension.
+  std::string stem() const;
 
   SourceText source;
   Language language;
   /// Whether another program can open it by name, and read it afresh.
   bool isFile;
+  /// Set once it is ready for a reader.
+  std::shared_ptr<const Translation> translation;
 };
 
 /// `requested`, else the target that the inputs were made for, else the host. Throws an Error if an

@@ -1,56 +1,36 @@
-// A flag that is in no table here goes to clang, which knows the rest and rejects the unknown.
+// Takes the flags that are Tenon's own. compiler_flags.h says which tools get the rest.
 #include "tenon/driver/cli/cc_arguments.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "tenon/driver/cli/commands.h"
 #include "tenon/driver/system/files.h"
+#include "tenon/driver/toolchain/compiler_flags.h"
 
 namespace tenon {
 namespace {
 
 using Stage = CcArguments::Stage;
 
-template <class... Patterns>
-constexpr auto patterns(Patterns... each) {
-  return std::array{std::string_view(each)...};
-}
-
-// A final '*' matches any ending.
-constexpr auto kWithValue = patterns(
-    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-B", "-T", "-u", "-e", "-z", "-MF", "-MT", "-MQ",
-    "-MJ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot",
-    "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-Xlinker", "-Xassembler", "-Xpreprocessor",
-    "-Xclang", "-mllvm", "--param", "--sysroot", "--serialize-diagnostics");
-constexpr auto kForLinker =
-    patterns("-l*", "-L*", "-Wl,*", "-Xlinker", "-shared*", "-static*", "--static", "-pie",
-             "-no-pie", "-rdynamic", "-nostdlib", "-nostartfiles", "-nodefaultlibs", "-nolibc",
-             "-s", "-r", "-T*", "-u", "-e", "-z", "-B*", "-fuse-ld=*");
-constexpr auto kForLinkerToo =
-    patterns("-pthread", "--sysroot*", "-fsanitize=*", "-fno-sanitize=*", "-ffast-math", "-pg");
-constexpr auto kForAssembler = patterns("-Wa,*", "-Xassembler");
-constexpr auto kForAssemblerToo = patterns("-I*", "-march=*", "-mcpu=*", "-mfpu=*");
 /// Objects always hold machine code, and nothing passes between tools in a file.
 constexpr auto kIgnored = patterns("-pipe", "-flto*", "-fno-lto", "-ffat-lto-objects",
                                    "-fno-fat-lto-objects", "-fuse-linker-plugin");
-constexpr auto kQueries = patterns("--version", "-dumpmachine", "-dumpversion", "-dumpfullversion",
-                                   "-print-*", "--print-*");
+constexpr auto kQueries =
+    patterns("--version", "-dumpmachine", "-dumpversion", "-dumpfullversion", "-dumpspecs",
+             "-print-*", "--print-*", "-help", "--help-hidden", "--autocomplete=*", "-mcpu=help",
+             "-mtune=help", "-mcpu=?", "-mtune=?");
+/// They make clang stop short of compiling.
+constexpr auto kOtherActions = patterns("-ccc-print-*", "-fdriver-only");
 constexpr auto kDebugOn = patterns("-g", "-g1", "-g2", "-g3", "-ggdb", "-ggdb1", "-ggdb2", "-ggdb3",
                                    "-gdwarf", "-gdwarf-*", "-gline-tables-only");
 constexpr auto kLibraryCode = patterns("-fPIC", "-fpic");
 constexpr auto kExecutableCode =
     patterns("-fPIE", "-fpie", "-fno-PIC", "-fno-pic", "-fno-PIE", "-fno-pie");
-constexpr auto kOtherLanguages = patterns(".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", ".m", ".mm");
-
-bool matches(std::string_view word, std::span<const std::string_view> list) {
-  return std::any_of(list.begin(), list.end(), [&](std::string_view pattern) {
-    return pattern.ends_with('*') ? word.starts_with(pattern.substr(0, pattern.size() - 1))
-                                  : word == pattern;
-  });
-}
+/// In any letter case. By now the first can only be ".C".
+constexpr auto kOtherLanguages = patterns(".c", ".cc", ".cpp", ".cxx", ".c++", ".ii", ".m", ".mm");
 
 class Parser {
  public:
@@ -59,17 +39,17 @@ class Parser {
   }
 
   CcArguments run(std::span<const std::string> arguments) {
-    while (!arguments.empty()) {
-      const std::string& word = arguments.front();
-      const size_t count = takesSeparateValue(word) ? 2 : 1;
-      if (count > arguments.size()) throw UsageError(fmt::format("{} needs a value", word));
+    for (const auto words : splitFlags(arguments)) {
+      const std::string& word = words.front();
+      if (words.size() == 1 && takesSeparateValue(word)) {
+        throw UsageError(fmt::format("{} needs a value", word));
+      }
       if (word == "-" || !word.starts_with('-')) {
         addFile(word);
-      } else if (!takeOwnFlag(word, count == 2 ? arguments[1] : word.substr(2))) {
+      } else if (!takeOwnFlag(word, words.size() == 2 ? words[1] : word.substr(2))) {
         notePassedFlag(word);
-        passOn(arguments.first(count));
+        passOn(words);
       }
-      arguments = arguments.subspan(count);
     }
     return std::move(result_);
   }
@@ -77,7 +57,7 @@ class Parser {
  private:
   void addFile(const std::string& path) {
     Language language = language_ != Language::Unknown ? language_ : languageOf(path);
-    if (language == Language::Unknown && matches(extensionOf(path), kOtherLanguages)) {
+    if (language == Language::Unknown && matches(foldedExtensionOf(path), kOtherLanguages)) {
       throw Error(fmt::format("cannot compile '{}': tenon cc is a compiler for C", path));
     }
     if (language == Language::Unknown) language = path == "-" ? Language::C : Language::Linkable;
@@ -106,6 +86,8 @@ class Parser {
       stopAt(Stage::Check);
     } else if (flag == "-emit-llvm") {
       result_.emitsLlvm = true;
+    } else if (flag == "-###") {
+      result_.isDryRun = true;
     } else if (flag == "-v") {
       options.isVerbose = true;
     } else if (flag.starts_with("-o")) {
@@ -128,6 +110,7 @@ class Parser {
   void notePassedFlag(const std::string& flag) {
     BuildOptions& options = result_.options;
     if (flag == "-M" || flag == "-MM") stopAt(Stage::Preprocess);
+    if (matches(flag, kOtherActions)) stopAt(Stage::Check);
     if (matches(flag, kLibraryCode) || flag == "-shared") options.isPositionIndependent = true;
     if (matches(flag, kExecutableCode)) options.isPositionIndependent = false;
     if (flag == "-fno-omit-frame-pointer") options.keepsFramePointer = true;
@@ -139,18 +122,10 @@ class Parser {
   }
 
   void passOn(std::span<const std::string> words) {
-    const std::string& flag = words.front();
-    const bool isForLinker = matches(flag, kForLinker);
-    const bool isForAssembler = matches(flag, kForAssembler);
-    for (const std::string& word : words) {
-      if (isForLinker || matches(flag, kForLinkerToo)) {
-        result_.operands.push_back({.word = word, .isFlag = true});
-      }
-      if (isForAssembler || matches(flag, kForAssemblerToo)) {
-        result_.options.assemblerFlags.push_back(word);
-      }
-      if (!isForLinker && !isForAssembler) result_.options.clangFlags.push_back(word);
-    }
+    append(result_.options.clangFlags, words);
+    if (!isFor(Recipient::Linker, words.front())) return;
+    for (const std::string& word : words)
+      result_.operands.push_back({.word = word, .isFlag = true});
   }
 
   CcArguments result_;
@@ -158,8 +133,6 @@ class Parser {
 };
 
 }  // namespace
-
-bool takesSeparateValue(std::string_view flag) { return matches(flag, kWithValue); }
 
 void setOptimization(std::string_view level, BuildOptions& options) {
   const bool isNumber = level.find_first_not_of("0123456789") == std::string_view::npos;
@@ -171,7 +144,11 @@ void setOptimization(std::string_view level, BuildOptions& options) {
 }
 
 CcArguments parseCcArguments(const BuildOptions& options, std::span<const std::string> arguments) {
-  return Parser(options).run(arguments);
+  // What came through --cflag is sorted like the rest.
+  BuildOptions own = options;
+  std::vector<std::string> words = std::exchange(own.clangFlags, {});
+  append(words, arguments);
+  return Parser(own).run(words);
 }
 
 }  // namespace tenon

@@ -27,6 +27,7 @@ struct CcArguments {
   std::string output;
   /// Questions such as -dumpmachine, which take the place of compiling.
   std::vector<std::string> queries;
+  bool isDryRun = false;  ///< -###: each tool only prints what it would do.
   bool emitsLlvm = false;
   bool writesDependencies = false;  ///< While it compiles: -MD or -MMD.
   bool namesDependencyFile = false;
@@ -35,9 +36,6 @@ struct CcArguments {
 
 /// `options` holds Tenon's own, which are not among `arguments`.
 CcArguments parseCcArguments(const BuildOptions& options, std::span<const std::string> arguments);
-
-/// Whether the word after this flag of a C compiler belongs to it.
-bool takesSeparateValue(std::string_view flag);
 
 /// Applies "0", "3", "s" or whatever else follows -O, for Tenon and for clang.
 void setOptimization(std::string_view level, BuildOptions& options);

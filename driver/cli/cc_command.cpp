@@ -1,17 +1,27 @@
 // `tenon cc`: takes each input as far as its flags say, as a C compiler does.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 
 #include "tenon/driver/cli/cc_arguments.h"
 #include "tenon/driver/cli/commands.h"
 #include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/driver/toolchain/compiler_flags.h"
+#include "tenon/driver/toolchain/runtimes.h"
+#include "tenon/driver/translation.h"
 
 namespace tenon {
 namespace {
 
 using Stage = CcArguments::Stage;
+
+/// Gcc knows where the libraries are. Clang knows the language, its headers and the processors.
+constexpr auto kQueriesForGcc =
+    patterns("-print-file-name*", "-print-prog-name*", "-print-libgcc-file-name",
+             "-print-search-dirs", "-print-multi*", "-print-sysroot*", "-dumpspecs");
 
 bool isAssembly(const Input& input) {
   return input.language == Language::Assembly || input.language == Language::AssemblyWithMacros;
@@ -32,8 +42,8 @@ class Cc {
     if (options().isVerbose) fmt::print(stderr, "{}", banner());
     if (!arguments_.queries.empty()) return answer(arguments_.queries.front());
     if (!hasInputs()) {
-      if (!options().isVerbose) throw UsageError("no input files");
-      return fmt::print(stderr, "{}", describeFrontEnd());
+      if (!options().isVerbose && !arguments_.isDryRun) throw UsageError("no input files");
+      return fmt::print(stderr, "C front end: {}\n", clangVersion());
     }
     const auto isHeader = [](const Input& input) { return input.language == Language::Header; };
     const bool hasHeader = std::any_of(sources_.begin(), sources_.end(), isHeader);
@@ -49,31 +59,32 @@ class Cc {
     return fmt::format("{}\nTarget: {}\n", versionText(), target().platform.gnuTriple);
   }
 
-  /// Clang knows the language and its headers; gcc knows where the libraries are.
-  void answer(const std::string& query) {
-    if (query == "-dumpmachine")
-      return writeFile("-", fmt::format("{}\n", target().platform.gnuTriple));
-    if (query == "--version") return writeFile("-", banner() + describeFrontEnd());
-    const bool isVersion = query.starts_with("-dump");
-    const bool isForClang = isVersion || query.ends_with("=include") ||
-                            query.ends_with("-resource-dir") || query.ends_with("-triple");
-    if (!isForClang) {
-      runTool(findGcc(target()), {query}, "answer " + query);
-      return;
+  void answer(std::string query) {
+    const Platform& platform = target().platform;
+    if (query == "-dumpmachine") return writeFile("-", fmt::format("{}\n", platform.gnuTriple));
+    if (query == "--version") {
+      // Meson takes the first number here for clang's version.
+      const std::string clang = clangVersion();
+      return writeFile("-", fmt::format("tenon cc for {}{}{}\n{}", platform.gnuTriple,
+                                        clang.empty() ? "" : ", with ", clang, banner()));
     }
-    runTool(findClang(),
-            {fmt::format("--target={}", target().platform.clangTriple),
-             isVersion ? "-dumpversion" : query},
-            "answer " + query);
+    if (query == "-dumpfullversion") query = "-dumpversion";
+    if (query.starts_with("--print-")) query.erase(0, 1);
+    if (matches(query, kQueriesForGcc) && !query.ends_with("=include")) {
+      runTool(findGcc(target()), {query}, "answer " + query);
+    } else {
+      runTool(findClang(), {fmt::format("--target={}", platform.clangTriple), query},
+              "answer " + query);
+    }
   }
 
-  /// Build systems look for "clang" here, to learn which warnings and extensions there are.
-  static std::string describeFrontEnd() {
+  /// Build systems look for "clang" in this, to learn which warnings and extensions there are.
+  static std::string clangVersion() {
     const Tool clang = findClang();
     if (clang.path.empty()) return "";
     const std::string text =
         runTool(clang, {"--version"}, "get a version", {.capturesOutput = true});
-    return fmt::format("C front end: {}\n", text.substr(0, text.find('\n')));
+    return text.substr(0, text.find('\n'));
   }
 
   void loadSources() {
@@ -87,6 +98,8 @@ class Cc {
       }
       if (operand.language != Language::Linkable) {
         sources_.push_back(Input::fromFile(operand.word, operand.language));
+      } else if (access(operand.word.c_str(), F_OK) != 0) {
+        throw Error(fmt::format("cannot read '{}': {}", operand.word, std::strerror(errno)));
       } else if (arguments_.stage != Stage::Link) {
         warnUnused(operand.word);
       }
@@ -109,15 +122,21 @@ class Cc {
   /// The -o option, or else the input's own name in the current directory.
   std::string outputOf(const Input& input, std::string_view extension) const {
     if (!arguments_.output.empty()) return arguments_.output;
-    return withExtension(input.isFile ? baseNameOf(input.source.name()) : "stdin", extension);
+    return input.stem().append(extension);
   }
 
   /// Clang writes to a pipe, so it cannot work out the names in and of a dependency file.
   BuildOptions optionsFor(const Input& input) const {
     BuildOptions result = arguments_.options;
     if (arguments_.stage == Stage::Assembly) result.emit = Emit::Assembly;
-    if (!arguments_.writesDependencies) return result;
     const std::string product = outputOf(input, ".o");
+    result.objectName = product;
+    if (arguments_.stage == Stage::Link && arguments_.output != "/dev/null") {
+      // Where clang would put coverage notes, when no object is kept.
+      const std::string& program = arguments_.output;
+      result.objectName = fmt::format("{}-{}.o", program.empty() ? "a" : program, input.stem());
+    }
+    if (!arguments_.writesDependencies) return result;
     std::vector<std::string>& flags = result.clangFlags;
     if (!arguments_.namesDependencyFile)
       flags.insert(flags.end(), {"-MF", withExtension(product, ".d")});
@@ -127,7 +146,27 @@ class Cc {
     return result;
   }
 
+  /// For -###. Tenon's own part is no command, and is left out.
+  void printCommandsFor(const Input& input) const {
+    const BuildOptions options = optionsFor(input);
+    std::vector<std::string> action{"-###"};
+    if (input.language == Language::Assembly) {
+      action.emplace_back("-c");
+      append(action, flagsFor(Recipient::Assembler, options.clangFlags));
+      runToolOn(findGcc(target()), action, input, false);
+    } else if (hasMacros(input) || needsClang(input)) {
+      const bool makesIr = needsClang(input) && arguments_.stage >= Stage::Assembly;
+      append(action, makesIr ? actionForIr(input, options) : std::vector<std::string>{"-E"});
+      append(action, std::vector<std::string>{"-o", "-"});
+      runClang(input, options, action);
+    }
+  }
+
   std::string compile(std::span<const Input> inputs) const {
+    if (arguments_.isDryRun) {
+      for (const Input& input : inputs) printCommandsFor(input);
+      return "";
+    }
     const BuildOptions options = optionsFor(inputs.front());
     if (isAssembly(inputs.front())) return assembleInput(inputs.front(), options);
     CompileResult result = compileInputs(inputs, options);
@@ -148,6 +187,7 @@ class Cc {
     const auto clang = [&](const std::vector<std::string>& action) {
       return runClang(input, optionsFor(input), action);
     };
+    if (arguments_.isDryRun) return printCommandsFor(input);
     if (stage == Stage::Check) {
       if (hasMacros(input) || input.language == Language::PreprocessedC) {
         clang({"-fsyntax-only"});
@@ -173,6 +213,7 @@ class Cc {
     if (arguments_.emitsLlvm) throw UsageError("-emit-llvm needs -S or -c");
     std::vector<LinkItem> items;
     if (options().isVerbose) items.push_back({"-v"});
+    if (arguments_.isDryRun) items.push_back({"-###"});
     // With --whole-program the sources become one object, which stands where the first one stood.
     std::vector<Input> together;
     size_t togetherAt = 0;
@@ -193,6 +234,7 @@ class Cc {
     if (!together.empty()) {
       items.insert(items.begin() + togetherAt, {together.front().source.name(), compile(together)});
     }
+    for (std::string& flag : supportLibrariesFor(items)) items.push_back({std::move(flag)});
     link(target(), items, arguments_.output.empty() ? "a.out" : arguments_.output);
   }
 

@@ -14,7 +14,9 @@
 #include "tenon/driver/cli/experiment_commands.h"
 #include "tenon/driver/cli/help.h"
 #include "tenon/driver/cli/option_groups.h"
+#include "tenon/driver/toolchain/compiler_flags.h"
 #include "tenon/driver/toolchain/response_file.h"
+#include "tenon/driver/toolchain/tools.h"
 
 namespace tenon {
 namespace {
@@ -256,6 +258,8 @@ class CommandLine {
         "It also takes a C compiler's files and flags: -c -S -E -o -O -g -I -D -l and so on.");
     command.set_help_flag("--help", "Print this help message and exit");
     addBackEndOptions(command, request_);
+    addValue(command, "--clang", "PROGRAM", "The clang to run, in place of TENON_CLANG",
+             [](const std::string& program) { chooseClang(program); });
     words_ = expandResponseFiles(words_);
     const Words arguments = takeCompilerArguments(command, words_);
     parse();

@@ -230,7 +230,7 @@ int tuneCommand(const Request& request, ExperimentRequest experiment, const Tune
       throw UsageError(fmt::format("tune takes one value for '{}'", axis.option));
     }
   }
-  if (extensionOf(wish.output) != ".toml") {
+  if (foldedExtensionOf(wish.output) != ".toml") {
     throw UsageError("a convention file's name must end in .toml");
   }
   std::vector<Workload> workloads = workloadsOf(request, experiment);

@@ -75,6 +75,15 @@ std::string quotedForCmake(std::string_view word) {
 /// A missing tool is named all the same, so that installing it later is enough.
 std::string pathOrNameOf(const Tool& tool) { return tool.path.empty() ? tool.name : tool.path; }
 
+/// Plain `clang` is a link, which an upgrade points elsewhere.
+std::string pinnedClang() {
+  const Tool clang = findClang();
+  if (clang.path.empty()) return clang.package;
+  const std::string real = realPathOf(clang.path);
+  const bool isLink = baseNameOf(clang.path) == "clang" && baseNameOf(real).starts_with("clang");
+  return isLink || !clang.path.starts_with('/') ? real : clang.path;
+}
+
 }  // namespace
 
 std::string_view versionText() { return "tenon " TENON_VERSION; }
@@ -128,7 +137,8 @@ int toolchainCommand(const Target& target, const std::string& output) {
     for (std::string& word : words) word = quotedForCmake(word);
     text += fmt::format("set({} {})\n", variable, join(words));
   };
-  set("CMAKE_C_COMPILER", {realPathOf("/proc/self/exe"), "cc", "--target", name});
+  set("CMAKE_C_COMPILER",
+      {realPathOf("/proc/self/exe"), "cc", "--target", name, "--clang", pinnedClang()});
   set("CMAKE_CXX_COMPILER", {pathOrNameOf(findGxx(target))});
   set("CMAKE_ASM_COMPILER", {pathOrNameOf(findGcc(target))});
   set("CMAKE_AR", {pathOrNameOf(findBinaryUtility(target, "ar"))});

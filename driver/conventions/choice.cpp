@@ -4,13 +4,15 @@
 
 #include "tenon/driver/conventions/built_in.h"
 #include "tenon/driver/conventions/convention_file.h"
+#include "tenon/driver/system/files.h"
 #include "tenon/driver/usage_error.h"
 
 namespace tenon {
 namespace {
 
 ConventionChoice named(const Target& target, const std::string& name) {
-  if (name.ends_with(".toml")) return readConventionFile(SourceText::fromFile(name), target);
+  if (foldedExtensionOf(name) == ".toml")
+    return readConventionFile(SourceText::fromFile(name), target);
   return {builtInConvention(target, name == "auto" || name == kPerFunction ? "platform" : name)};
 }
 

@@ -58,9 +58,8 @@ Module& Compilation::module() {
 }
 
 void Compilation::read(const Input& input) {
-  module().keepsLocations = options.hasDebugInfo;
   chooseTarget({&input, 1}, &target_);
-  readInput(input, options, module_);
+  readInput(input, options, module());
 }
 
 SymbolId Compilation::undefinedSymbol(std::string_view name) {

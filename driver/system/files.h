@@ -12,6 +12,8 @@ namespace tenon {
 std::string_view baseNameOf(std::string_view path);
 /// From the last dot of the base name; empty if there is none.
 std::string_view extensionOf(std::string_view path);
+/// In small letters, since some systems save names in capitals.
+std::string foldedExtensionOf(std::string_view path);
 std::string withExtension(std::string_view path, std::string_view extension);
 /// Absolute, and with no symbolic link; empty if there is no such file.
 std::string realPathOf(const std::string& path);

@@ -59,6 +59,13 @@ bool readSome(int descriptor, std::string& bytes) {
   return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
 }
 
+std::vector<char*> pointersTo(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  return pointers;
+}
+
 class Child {
  public:
   Child(const std::vector<std::string>& command, const ProcessOptions& options)
@@ -115,16 +122,18 @@ class Child {
   void start(const std::vector<std::string>& command) {
     const std::string path = name_.find('/') == std::string::npos ? findProgram(name_) : name_;
     if (path.empty()) failToRun(name_, ENOENT);
-    std::vector<char*> arguments;
-    arguments.reserve(command.size() + 1);
-    for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+    std::vector<char*> arguments = pointersTo(command);
     arguments.push_back(nullptr);
+    // Of two settings of one name, programs read the first.
+    std::vector<char*> environment = pointersTo(options_.environment);
+    for (char** setting = environ; *setting != nullptr; ++setting) environment.push_back(*setting);
+    environment.push_back(nullptr);
 
     Pipe failure = Pipe::open();
     id_ = fork();
     if (id_ < 0) failToRun(name_, errno);
     if (id_ == 0) {
-      becomeProgram(path.c_str(), arguments.data());
+      becomeProgram(path.c_str(), arguments.data(), environment.data());
       const int cause = errno;
       _exit(write(failure.writer.number(), &cause, sizeof cause) < 0 ? 2 : 1);
     }
@@ -137,7 +146,7 @@ class Child {
   }
 
   /// In the forked process, where nothing may allocate. Returns only if it fails.
-  void becomeProgram(const char* path, char* const* arguments) const {
+  void becomeProgram(const char* path, char* const* arguments, char* const* environment) const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (leadsGroup()) setpgid(0, 0);
     sigprocmask(SIG_UNBLOCK, &deferred_.signals(), nullptr);
@@ -145,7 +154,7 @@ class Child {
     if (output_.writer) dup2(output_.writer.number(), STDOUT_FILENO);
     if (errors_.writer) dup2(errors_.writer.number(), STDERR_FILENO);
     if (!options_.directory.empty() && chdir(options_.directory.c_str()) != 0) return;
-    execv(path, arguments);
+    execve(path, arguments, environment);
   }
 
   int timeout(Clock::time_point deadline, bool isNotified) const {

@@ -28,6 +28,7 @@ struct ProcessOptions {
   std::string directory;                   ///< Empty for the current one.
   std::chrono::milliseconds timeLimit{0};  ///< 0 for none.
   size_t captureLimit = SIZE_MAX;          ///< In bytes, for each stream.
+  std::vector<std::string> environment;    ///< Settings, each NAME=VALUE, on top of Tenon's own.
 };
 
 struct ProcessResult {

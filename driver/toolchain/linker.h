@@ -1,4 +1,5 @@
-// Links with the target's gcc, which knows the start-up files and the libraries.
+// Links with the target's gcc, which knows the start-up files and the libraries; or with clang, if
+// a flag asks for one of its runtimes.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,21 @@ constexpr unsigned kDeepestNesting = 32;
 bool isSpace(char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; }
 bool isQuote(char c) { return c == '"' || c == '\''; }
 
-/// Either kind of quote holds a word together, and a backslash escapes any character anywhere.
+void expandInto(std::span<const std::string> arguments, unsigned depth,
+                std::vector<std::string>& expanded) {
+  for (const std::string& argument : arguments) {
+    // As in gcc, a word that names no file stands for itself.
+    if (!argument.starts_with('@') || access(argument.c_str() + 1, F_OK) != 0) {
+      expanded.push_back(argument);
+      continue;
+    }
+    if (depth == kDeepestNesting) throw Error("response file '" + argument + "' includes itself");
+    expandInto(splitWords(readFile(argument.substr(1))), depth + 1, expanded);
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> splitWords(std::string_view text) {
   std::vector<std::string> words;
   bool isInWord = false;
@@ -38,21 +52,6 @@ std::vector<std::string> splitWords(std::string_view text) {
   }
   return words;
 }
-
-void expandInto(std::span<const std::string> arguments, unsigned depth,
-                std::vector<std::string>& expanded) {
-  for (const std::string& argument : arguments) {
-    // As in gcc, a word that names no file stands for itself.
-    if (!argument.starts_with('@') || access(argument.c_str() + 1, F_OK) != 0) {
-      expanded.push_back(argument);
-      continue;
-    }
-    if (depth == kDeepestNesting) throw Error("response file '" + argument + "' includes itself");
-    expandInto(splitWords(readFile(argument.substr(1))), depth + 1, expanded);
-  }
-}
-
-}  // namespace
 
 std::vector<std::string> expandResponseFiles(std::span<const std::string> arguments) {
   std::vector<std::string> expanded;

@@ -3,9 +3,13 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tenon {
+
+/// Either kind of quote holds a word together, and a backslash escapes any character anywhere.
+std::vector<std::string> splitWords(std::string_view text);
 
 /// Replaces each "@file" with the words in that file, which may name further files.
 std::vector<std::string> expandResponseFiles(std::span<const std::string> arguments);

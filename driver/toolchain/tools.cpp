@@ -15,7 +15,9 @@
 namespace tenon {
 namespace {
 
+/// The one that the set-up installs, and so the one that a newer clang must not displace.
 constexpr std::string_view kClangPackage = "clang-19";
+constexpr const char* kClangVariable = "TENON_CLANG";
 
 /// The number at the start of `text`, and the rest; 0 if there is none.
 std::pair<unsigned, std::string_view> splitNumber(std::string_view text) {
@@ -85,11 +87,14 @@ std::string crossRootOf(const Target& target) {
   return fmt::format("/usr/{}", target.platform.gnuTriple);
 }
 
+void chooseClang(const std::string& program) { setenv(kClangVariable, program.c_str(), 1); }
+
 Tool findClang() {
   Tool clang{"clang", "read C and LLVM bitcode", std::string(kClangPackage)};
-  const char* chosen = std::getenv("TENON_CLANG");
+  const char* chosen = std::getenv(kClangVariable);
   if (chosen == nullptr || *chosen == '\0') {
-    clang.path = newestClang();
+    clang.path = findProgram(clang.package);
+    if (clang.path.empty()) clang.path = newestClang();
   } else {
     clang.name = fmt::format("{} (TENON_CLANG)", chosen);
     clang.path = findProgram(chosen);

@@ -24,8 +24,10 @@ const Target* hostTarget();
 /// Where Debian keeps the C library of a target that is not the host.
 std::string crossRootOf(const Target& target);
 
-/// TENON_CLANG if that is set, else the newest on PATH.
+/// TENON_CLANG if that is set, else clang-19, else the newest on PATH.
 Tool findClang();
+/// Sets TENON_CLANG. Call before there are threads.
+void chooseClang(const std::string& program);
 /// The driver of the target's linker and assembler.
 Tool findGcc(const Target& target);
 Tool findGxx(const Target& target);

@@ -1,0 +1,34 @@
+// The step before reading: clang turns C or bitcode into LLVM IR text, and says what the user's
+// flags ask of a code generator.
+#pragma once
+
+#include "tenon/driver/build.h"
+#include "tenon/driver/toolchain/code_generator_options.h"
+#include "tenon/driver/toolchain/tools.h"
+
+namespace tenon {
+
+/// How an Input came to be.
+struct Translation {
+  Input original;
+  BuildOptions options;
+  CodeRequests requests;
+};
+
+bool needsClang(const Input& input);
+
+/// The text for one of Tenon's readers, with its Translation. Throws an Error that names any flag
+/// which Tenon can neither obey nor ignore.
+Input translateForReader(const Input& input, const BuildOptions& options);
+
+/// What makes clang write the IR of `input` as text.
+std::vector<std::string> actionForIr(const Input& input, const BuildOptions& options);
+
+/// The same IR again, with the debug information that `flag` asks for, and with no messages.
+std::string translateAgain(const Translation& translation, const std::string& flag);
+
+/// Gives `input` to a tool by name if it can, and else on standard input. Gives the tool's output.
+std::string runToolOn(const Tool& tool, std::vector<std::string> arguments, const Input& input,
+                      bool isVerbose, ProcessOptions process = {});
+
+}  // namespace tenon
