@@ -117,8 +117,7 @@ class ModuleCompiler {
 
 /// What must see the whole module before any function is compiled.
 void lowerFrames(Module& module, const CompileOptions& options) {
-  const Surroundings surroundings{options.isWholeProgram && !options.linksLibraries,
-                                  options.isPositionIndependent};
+  const Surroundings surroundings = options.surroundings();
   const auto& registers = options.target->convention(ConventionName::Platform)->arguments.general;
   lowerNesting(module, {options.nesting, static_cast<unsigned>(registers.size()), surroundings});
   if (options.hasStaticLocals) makeLocalsStatic(module, surroundings);

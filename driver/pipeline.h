@@ -82,6 +82,10 @@ struct CompileOptions {
   Allocator allocator;    ///< Empty for linear scan.
   SavePolicy savePolicy;  ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
+
+  Surroundings surroundings() const {
+    return {isWholeProgram, isPositionIndependent, linksLibraries};
+  }
 };
 
 struct PassTime {

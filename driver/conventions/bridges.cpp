@@ -1,7 +1,5 @@
 #include "tenon/driver/conventions/bridges.h"
 
-#include <algorithm>
-
 #include "tenon/driver/conventions/choice.h"
 #include "tenon/driver/conventions/contracts.h"
 #include "tenon/ir/builder.h"
@@ -52,11 +50,8 @@ void bridgeVisibleFunctions(Module& module, CallGraph& graph) {
     Symbol visible = module.symbols[definition.symbol];
     if (visible.isModuleLocal() || !hasOnlyKnownCallers(visible, graph[id])) continue;
     Function function = module.bodyOf(definition);
-    const Signature signature = function.signature();
-    const Prototype prototype = Prototype::of(signature);
-    const bool staysPlatform =
-        signature.isVariadic() || signature.convention != ConventionName::Platform ||
-        function.entryCount == 0 || std::ranges::any_of(function.instructions, forbidsBridge);
+    const Prototype prototype = Prototype::of(function.signature());
+    const bool staysPlatform = function.entryCount == 0 || obstacleToBridge(function) != nullptr;
     module.functions[id.index].source = storedBody(std::move(function));  // Not to parse it twice.
     if (staysPlatform) continue;
     module.releaseName(definition.symbol, kBodySuffix);

@@ -6,22 +6,21 @@
 
 namespace tenon {
 
-bool isFinal(const Symbol& symbol, bool isPositionIndependent) {
-  return symbol.linkage != Linkage::Weak && symbol.comdat.empty() && symbol.section.empty() &&
-         bindsLocally(symbol, isPositionIndependent);
+bool isFinal(const Symbol& symbol, const Surroundings& surroundings) {
+  return surroundings.isFinal(symbol) && symbol.comdat.empty() && symbol.section.empty();
 }
 
-CallGraph::CallGraph(Module& module, bool isPositionIndependent, bool followsPointers)
+CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers)
     : nodes_(module.functions.size()), finalFunctions_(module.symbols.size()) {
   for (const FunctionId id : nodes_.ids()) {
     const SymbolId symbol = module.functions[id.index].symbol;
-    if (isFinal(module.symbols[symbol], isPositionIndependent)) finalFunctions_[symbol] = id;
+    if (isFinal(module.symbols[symbol], surroundings)) finalFunctions_[symbol] = id;
     nodes_[id].hasBlindCallers = module.symbols[symbol].isKept;
   }
   module.forEachAddressInData([&](SymbolId symbol) {
     if (const FunctionId id = finalFunctions_[symbol]) nodes_[id].hasBlindCallers = true;
   });
-  if (followsPointers) findTables(module, isPositionIndependent);
+  if (followsPointers) findTables(module, surroundings);
   std::vector<Mention> mentions;
   for (const FunctionId id : nodes_.ids()) {
     const Definition& definition = module.functions[id.index];
@@ -34,7 +33,7 @@ CallGraph::CallGraph(Module& module, bool isPositionIndependent, bool followsPoi
   orderCalleesFirst();
 }
 
-void CallGraph::findTables(const Module& module, bool isPositionIndependent) {
+void CallGraph::findTables(const Module& module, const Surroundings& surroundings) {
   constexpr size_t kMostEntries = 256;
   const auto isPlain = [&](const DataAddress& entry) {
     return !entry.minus && entry.addend == 0 && finalFunctionAt(entry.symbol);
@@ -42,7 +41,7 @@ void CallGraph::findTables(const Module& module, bool isPositionIndependent) {
   tables_.resize(module.symbols.size());
   for (const Data& data : module.data) {
     if (data.isConstant && !data.addresses.empty() && data.addresses.size() <= kMostEntries &&
-        isFinal(module.symbols[data.symbol], isPositionIndependent) &&
+        isFinal(module.symbols[data.symbol], surroundings) &&
         std::ranges::all_of(data.addresses, isPlain) &&
         std::ranges::all_of(data.bytes, [](uint8_t byte) { return byte == 0; })) {
       tables_[data.symbol] = data.addresses;

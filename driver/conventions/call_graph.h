@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "tenon/frames/nesting/lower_nesting.h"
 #include "tenon/ir/module.h"
 
 namespace tenon {
@@ -13,8 +14,8 @@ namespace tenon {
 /// An index in Module::functions.
 using FunctionId = Id<Definition>;
 
-/// Whether every call by this name certainly reaches this module's definition, wherever that is.
-bool isFinal(const Symbol& symbol, bool isPositionIndependent);
+/// Whether this name certainly means this module's definition, which lies with the rest of it.
+bool isFinal(const Symbol& symbol, const Surroundings& surroundings);
 
 class CallGraph {
  public:
@@ -29,7 +30,7 @@ class CallGraph {
 
   /// Parses no body whose source can list its mentions.
   /// If it `followsPointers`, a function also waits for those whose addresses it takes or looks up.
-  CallGraph(Module& module, bool isPositionIndependent, bool followsPointers);
+  CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers);
   /// For a function that was added to the module since, with its one callee if it waits for that.
   void append(FunctionId callee = {});
 
@@ -49,7 +50,7 @@ class CallGraph {
   FunctionId finalFunctionAt(SymbolId symbol) const {
     return symbol.index < finalFunctions_.size() ? finalFunctions_[symbol] : FunctionId();
   }
-  void findTables(const Module& module, bool isPositionIndependent);
+  void findTables(const Module& module, const Surroundings& surroundings);
   void addCallees(FunctionId caller, std::span<const Mention> mentions);
   void orderCalleesFirst();
 

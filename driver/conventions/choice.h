@@ -13,6 +13,8 @@ struct ConventionChoice {
   Convention convention;
   /// For the functions of these names.
   std::map<std::string, Convention, std::less<>> overrides;
+  /// Where a file gives each of those, as "file:line:column".
+  std::map<std::string, std::string> origins;
 };
 
 /// The greatest value of each number that can be swept. The least is 0.

@@ -34,6 +34,9 @@ class FileReader {
       for (const auto& [name, node] : tableOf(*functions)) {
         allowOnly(tableOf(node), {"base", "arguments", "results", "preserved", "reserved"});
         choice.overrides.emplace(name.str(), read(tableOf(node), choice.convention));
+        const toml::source_position at = name.source().begin;
+        choice.origins.emplace(name.str(),
+                               fmt::format("{}:{}:{}", source_.name(), at.line, at.column));
       }
     }
     return choice;

@@ -41,11 +41,12 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   const bool isPlain = choice_.overrides.empty() && isPlatform(choice_.convention, target_);
   std::optional<CallGraph> graph;
   if (looksAcrossCalls(options))
-    graph.emplace(module, options.isPositionIndependent, options.convention == kPerFunction);
+    graph.emplace(module, options.surroundings(), options.convention == kPerFunction);
   if (!isPlain) {
     survey_ = survey(module, *target_.convention(ConventionName::Platform));
     routes_.resize(module.symbols.size());
     dispatchers_.resize(survey_.prototypes.size());
+    if (options.warn) warnOfUnusedOverrides();
     chooseFunctions();
   }
   if (!graph) return;
@@ -69,12 +70,40 @@ const Convention* ModuleConventions::preservingFramePointer(const Convention* co
   return keep(std::move(wider));
 }
 
+/// Why `function` can take no chosen convention, as a clause; or null.
+const char* ModuleConventions::obstacleFor(SymbolId function) const {
+  const Symbol& symbol = module_.symbols[function];
+  const SymbolUsage& usage = survey_.symbols[function];
+  if (usage.obstacle != nullptr) return usage.obstacle;
+  if (!usage.prototype) return "it is an alias or a variable";
+  if (symbol.linkage == Linkage::Weak) return "it is weak";
+  if (!symbol.comdat.empty()) return "it is in a comdat";
+  if (!symbol.section.empty()) return "it is in a named section";
+  if (!bindsLocally(symbol, options_.isPositionIndependent)) return "it is replaceable under -fPIC";
+  return nullptr;
+}
+
+void ModuleConventions::warnOfUnusedOverrides() const {
+  for (const auto& [name, convention] : choice_.overrides) {
+    const SymbolId function = module_.find(name);
+    const char* obstacle = nullptr;
+    if (function && module_.symbols[function].isDefined) {
+      const bool asksForWhatItHas =
+          isPlatform(convention, target_) && !survey_.symbols[function].namesConvention;
+      if (!asksForWhatItHas) obstacle = obstacleFor(function);
+    } else if (options_.isWholeProgram) {  // Otherwise the entry may be for another module.
+      obstacle = "the program has no function of that name, or it was inlined away";
+    }
+    if (obstacle == nullptr) continue;
+    options_.warn(fmt::format("{}: warning: the entry for '{}' has no effect: {}",
+                              choice_.origins.at(name), name, obstacle));
+  }
+}
+
 /// Null for a function that keeps the platform's.
 const Convention* ModuleConventions::wantedFor(SymbolId function) const {
-  const Symbol& symbol = module_.symbols[function];
-  if (!survey_.symbols[function].prototype || !isFinal(symbol, options_.isPositionIndependent))
-    return nullptr;
-  const auto found = choice_.overrides.find(symbol.name);
+  if (obstacleFor(function) != nullptr) return nullptr;
+  const auto found = choice_.overrides.find(module_.symbols[function].name);
   const Convention& wanted = found == choice_.overrides.end() ? choice_.convention : found->second;
   return isPlatform(wanted, target_) ? nullptr : &wanted;
 }
@@ -183,7 +212,8 @@ void ModuleConventions::apply(Function& function, const Definition& definition) 
     const SymbolId callee = directCalleeOf(function, call);
     if (!callee) {
       if (dispatchers_[prototype]) dispatch(function, call, prototype);
-    } else if (routes_[callee].body && survey_.symbols[callee].prototype == prototype) {
+    } else if (routes_[callee].body && survey_.symbols[callee].prototype == prototype &&
+               options_.surroundings().isFinal(module_.symbols[callee])) {
       const Value body = function.address(routes_[callee].body);
       function.operands(call)[0] = body;
       function[call].detail |= call::kChosen;

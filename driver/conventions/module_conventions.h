@@ -3,6 +3,7 @@
 // A function takes the chosen convention unless something ties it to the platform's. If outside
 // code can reach it, its name and address then pass to an entry bridge. So every function pointer
 // still leads to the platform's convention, and no analysis need follow pointers through the heap.
+// A direct call goes past the bridge only if no linker can give the name to another function.
 //
 // In a whole program, the entry bridges of each prototype lie side by side, each marked with the
 // distance to its function. An indirect call goes to its prototype's dispatcher, which tests the
@@ -46,6 +47,8 @@ class ModuleConventions final : public ConventionSource {
   const Convention* keep(Convention convention);
   const Convention* preservingFramePointer(const Convention* convention);
 
+  const char* obstacleFor(SymbolId function) const;
+  void warnOfUnusedOverrides() const;
   const Convention* wantedFor(SymbolId function) const;
   bool isDispatched(SymbolId function) const;
   void chooseFunctions();

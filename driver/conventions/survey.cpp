@@ -31,7 +31,10 @@ class Surveyor {
     }
     result_.symbols.resize(module_.symbols.size());
     result_.indirectCalls.resize(result_.prototypes.size());
-    for (const SymbolId symbol : returningTwice_) result_.symbols[symbol].prototype = {};
+    for (const SymbolId symbol : returningTwice_) {
+      result_.symbols[symbol].prototype = {};
+      result_.symbols[symbol].obstacle = "it returns twice";
+    }
     for (const Call& call : calls_) note(call);
     findAddressesInData();
     return std::move(result_);
@@ -52,7 +55,6 @@ class Surveyor {
     result_.symbols.resize(module_.symbols.size());
     const size_t firstCall = calls_.size();
     bool hasFramePointer = function.needsFramePointer;
-    bool staysPlatform = false;
     for (const Value value : function.instructions.ids()) {
       const Instruction& instruction = function[value];
       if (!instruction.block) continue;
@@ -60,14 +62,16 @@ class Surveyor {
       hasFramePointer |= opcode == Opcode::StackAllocate || opcode == Opcode::StackRestore ||
                          opcode == Opcode::FrameAddress || opcode == Opcode::SaveRegisters ||
                          (opcode == Opcode::Call && realignsStack(function.signatureOf(value)));
-      staysPlatform |= forbidsBridge(instruction);
       visitOperands(function, value);
     }
     for (Call& call : std::span(calls_).subspan(firstCall)) call.hasFramePointer = hasFramePointer;
     SymbolUsage& usage = result_.symbols[symbol];
     usage.isCold = function.isCold;
+    usage.namesConvention = function.signature().convention != ConventionName::Platform;
     usage.isCalledWithFramePointer = realignsStack(function.signature());  // By its bridge.
-    if (!staysPlatform) usage.prototype = result_.prototypes.intern(function.signature());
+    usage.obstacle = obstacleToBridge(function);
+    if (usage.obstacle == nullptr)
+      usage.prototype = result_.prototypes.intern(function.signature());
   }
 
   void visitOperands(const Function& function, Value value) {
@@ -136,10 +140,19 @@ Survey survey(Module& module, const Convention& platform) {
   return Surveyor(module, platform).run();
 }
 
-bool forbidsBridge(const Instruction& instruction) {
-  return instruction.is(Opcode::ReturnAddress) || instruction.is(Opcode::FrameAddress) ||
-         instruction.is(Opcode::CallFrameAddress) ||
-         (instruction.is(Opcode::Call) && (instruction.detail & call::kMustBeTail) != 0);
+const char* obstacleToBridge(const Function& function) {
+  if (function.signature().isVariadic()) return "it is variadic";
+  if (!isPlain(function.signature())) return "its source names a convention";
+  // These would see the bridge where they expect the function's caller.
+  for (const Instruction& each : function.instructions) {
+    if (!each.block) continue;
+    if (each.is(Opcode::ReturnAddress)) return "it takes its return address";
+    if (each.is(Opcode::FrameAddress) || each.is(Opcode::CallFrameAddress))
+      return "it takes its frame's address";
+    if (each.is(Opcode::Call) && (each.detail & call::kMustBeTail) != 0)
+      return "it makes a guaranteed tail call";
+  }
+  return nullptr;
 }
 
 bool mustStayPlatformCall(const Instruction& call) {

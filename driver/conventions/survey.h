@@ -41,6 +41,9 @@ class Prototypes {
 struct SymbolUsage {
   /// Of its definition. None if it has none, or one that must keep the platform's convention.
   PrototypeId prototype;
+  /// Why its definition can take no chosen convention, as a clause; or null.
+  const char* obstacle = nullptr;
+  bool namesConvention = false;
   bool isAddressTaken = false;
   /// Some direct call cannot use a chosen convention, or disagrees with the definition.
   bool hasPlatformCall = false;
@@ -62,8 +65,8 @@ struct Survey {
 
 Survey survey(Module& module, const Convention& platform);
 
-/// Whether `instruction` would see a bridge where it expects its function's caller.
-bool forbidsBridge(const Instruction& instruction);
+/// Why the function cannot stand behind a bridge, as a clause; or null.
+const char* obstacleToBridge(const Function& function);
 /// A guaranteed tail call, and one that returns twice, can have no bridge in its way.
 bool mustStayPlatformCall(const Instruction& call);
 

@@ -26,17 +26,23 @@ inline constexpr std::string_view kRootsSection = "tenon_roots";
 
 /// What is known of the code that the module will be linked with.
 struct Surroundings {
-  /// Outside code names nothing in the module but `main` and what is kept.
+  /// The static linker replaces no definition.
   bool isWholeProgram = false;
   /// The dynamic linker may replace a function of default visibility.
   bool isPositionIndependent = false;
+  /// A library other than the C library may call any function by its name.
+  bool linksLibraries = false;
 
-  /// Whether a call by this name certainly reaches the module's own definition.
+  /// Whether this name certainly means the module's own definition. A linker can rebind any visible
+  /// name, strong and hidden ones too: by --wrap, or once objcopy has weakened it.
   bool isFinal(const Symbol& symbol) const {
-    return symbol.linkage != Linkage::Weak && bindsLocally(symbol, isPositionIndependent);
+    return symbol.isModuleLocal() || (isWholeProgram && symbol.linkage != Linkage::Weak &&
+                                      bindsLocally(symbol, isPositionIndependent));
   }
+  /// Whether outside code names nothing in the module but `main` and what is kept.
+  bool isClosed() const { return isWholeProgram && !linksLibraries; }
   bool mayName(const Symbol& symbol) const {
-    return symbol.isKept || (!symbol.isModuleLocal() && (!isWholeProgram || symbol.name == "main"));
+    return symbol.isKept || (!symbol.isModuleLocal() && (!isClosed() || symbol.name == "main"));
   }
 };
 

@@ -106,7 +106,7 @@ IdVector<BlockId, BlockId> findOrigins(const Module& module, const DirectCalls& 
     const bool isCalled = graph.predecessors(node).size() > 1;
     const bool isHidden = !calls.blocks[node].isAddressTaken && !symbol.isKept;
     isRoot[node] = calls.blocks[node].runsOnce ||
-                   (surroundings.isWholeProgram && symbol.name == "main" && isHidden && !isCalled);
+                   (surroundings.isClosed() && symbol.name == "main" && isHidden && !isCalled);
     const bool isOpen = !isHidden || !isCalled || surroundings.mayName(symbol) ||
                         (!symbol.isModuleLocal() && isCalledUnseen(symbol.name));
     if (!isRoot[node] && !isOpen) continue;

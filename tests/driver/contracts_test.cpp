@@ -52,6 +52,7 @@ class PerFunction : public OnTarget {
     BuildOptions options = verifying();
     options.convention = convention;
     options.isInterprocedural = isInterprocedural;
+    options.isWholeProgram = true;
     return options;
   }
   static Counts count(const Input& input, const BuildOptions& options = under("per-function")) {
@@ -109,6 +110,17 @@ TEST_P(PerFunction, AReplaceableCalleeKeepsThePlatformsAssumptions) {
   std::array shared{under("per-function"), under("platform")};
   for (BuildOptions& options : shared) options.isPositionIndependent = true;
   EXPECT_EQ(assemblyOf(callerOf(""), shared[0]), assemblyOf(callerOf(""), shared[1]));
+}
+
+TEST_P(PerFunction, AVisibleCalleeIsTrustedOnlyInAWholeProgram) {
+  for (const char* linkage : {"", "hidden", "protected"}) {
+    const std::string platform = assemblyOf(callerOf(linkage), under("platform"));
+    for (BuildOptions options : {under("auto"), under("per-function"), under("platform", true)}) {
+      EXPECT_NE(assemblyOf(callerOf(linkage), options), platform) << linkage;
+      options.isWholeProgram = false;
+      EXPECT_EQ(assemblyOf(callerOf(linkage), options), platform) << linkage;
+    }
+  }
 }
 
 TEST_P(PerFunction, OnlyThatConventionBridgesAVisibleFunction) {
@@ -330,7 +342,7 @@ TEST_P(PerFunction, TheScanOfLlvmTextMissesNoUseOfAFunction) {
       ret void
     })"),
            module);
-  const CallGraph graph(module, false, false);
+  const CallGraph graph(module, {}, false);
   EXPECT_TRUE(graph[FunctionId(0)].hasBlindCallers);
   EXPECT_FALSE(graph[FunctionId(1)].hasBlindCallers);
   EXPECT_TRUE(graph[FunctionId(2)].hasBlindCallers);

@@ -172,11 +172,45 @@ TEST_P(Conventions, ReachIndirectCallsOnlyInAWholeProgram) {
   EXPECT_THAT(assemblyOf(source, {"--convention", "caller-save"}), Not(HasSubstr("dispatch")));
 }
 
+TEST_P(Conventions, WarnOfEachEntryOfAFileThatHasNoEffect) {
+  write("p.tn", R"(
+    data @variable = i32 0
+    function @variadic(%x: i32, ...) { return }
+    weak function @feeble() { return }
+    function @placed() section "elsewhere" { return }
+    function @jumps() { tailcall @plain() }
+    function @plain() { return })");
+  const auto warningsFor = [&](const std::string& name, const Words& options,
+                               const std::string& base = "callee-save") {
+    write("c.toml", "version = 1\n[functions." + name + "]\nbase = '" + base + "'\n");
+    const ProcessResult result =
+        tenon(Words{"compile", "--target", GetParam(), "--convention", "c.toml", "p.tn"} + options);
+    EXPECT_EQ(result.status, 0) << result.errors;
+    return result.errors;
+  };
+  const std::tuple<std::string, Words, const char*> cases[]{
+      {"variadic", {}, "it is variadic"},
+      {"feeble", {}, "it is weak"},
+      {"placed", {}, "it is in a named section"},
+      {"jumps", {}, "it makes a guaranteed tail call"},
+      {"variable", {}, "it is an alias or a variable"},
+      {"plain", {"-fPIC"}, "it is replaceable under -fPIC"},
+      {"absent", {"--whole-program"}, "the program has no function of that name"},
+  };
+  for (const auto& [name, options, reason] : cases) {
+    EXPECT_THAT(warningsFor(name, options), HasSubstr("c.toml:2:12: warning: the entry for '" +
+                                                      name + "' has no effect: " + reason));
+  }
+  EXPECT_EQ(warningsFor("plain", {}), "");
+  EXPECT_EQ(warningsFor("absent", {}), "");
+  EXPECT_EQ(warningsFor("variadic", {}, "platform"), "");
+}
+
 TEST_P(Conventions, LeaveAPreservedArgumentWhereItIs) {
   const std::string assembly = assemblyOf(R"(
     APART void store(volatile int* p) { *p = 0; }
     void f(volatile int* p) { store(p); store(p); (void)*p; })",
-                                          {"--convention", "callee-save"});
+                                          {"--convention", "callee-save", "--whole-program"});
   EXPECT_THAT(functionIn(assembly, "f.body"), Not(ContainsRegex("caller|spill|move")));
 }
 
@@ -186,8 +220,8 @@ TEST_P(Conventions, SimpleSavesSurroundEveryCall) {
     APART void g(void) { sink = 0; }
     int f(int n) { g(); g(); g(); return n; })";
   const auto savesUnder = [&](const char* placement) {
-    const std::string assembly =
-        assemblyOf(source, {"--convention", "caller-save", "--saves", placement});
+    const std::string assembly = assemblyOf(
+        source, {"--convention", "caller-save", "--whole-program", "--saves", placement});
     return countOf("caller save", functionIn(assembly, "f.body"));
   };
   EXPECT_EQ(savesUnder("simple"), 3);
@@ -208,7 +242,9 @@ constexpr const char* kRarePath = R"(
 TEST_P(Conventions, DataflowSavesARegisterOnlyOnThePathThatWritesIt) {
   const auto savesBeforeCall = [&](const char* placement) {
     const std::string body = functionIn(
-        assemblyOf(kRarePath, {"--convention", "callee-save", "--saves", placement}), "f.body");
+        assemblyOf(kRarePath,
+                   {"--convention", "callee-save", "--whole-program", "--saves", placement}),
+        "f.body");
     return countOf(".cfi_offset", body.substr(0, body.find("g.body")));
   };
   EXPECT_GE(savesBeforeCall("simple"), savesBeforeCall("dataflow") + 4);
@@ -231,7 +267,8 @@ class PlantedFrameFaults : public Conventions {
     readTenon(SourceText::fromString("rare.tn", outputOf(tenon({"compile", "--target", GetParam(),
                                                                 "--emit", "ir", "rare.c"}))),
               module);
-    const CompileOptions options{.target = &target(), .convention = "callee-save"};
+    const CompileOptions options{
+        .target = &target(), .convention = "callee-save", .isWholeProgram = true};
     const ModuleConventions conventions(module, options);
     module.reserveRuntimeSymbols();
     FunctionCode code;

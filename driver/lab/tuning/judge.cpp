@@ -65,6 +65,7 @@ Result Judge::resultOf(Contestant& program, const Candidate& candidate) {
   const TemporaryDirectory directory;
   Trial trial = program.trial;
   trial.options.convention = directory.add("candidate.toml", file);
+  trial.options.warn = nullptr;  // An entry that has no effect gains nothing, and is not chosen.
   Result result{{}, program.baseline.program, program.baseline.target};
   result.inputDigest = program.baseline.inputDigest;
   result.configuration = {.label = labelOf(candidate),

@@ -199,9 +199,9 @@ TEST_F(Explain, CountsALoopThatOnlyExitEnds) {
       return 1
     })");
   outputOf(tenon({"stats", "loop.tn", "--profile-out", "p"}));
-  EXPECT_THAT(
-      outputOf(tenon({"explain", "loop.tn", "--profile", "p", "--convention", "caller-save"})),
-      ContainsRegex("a call of step[ \n]+\\(in[ \n]+m[0-9],[ \n]+9,999[ \n]+times"));
+  EXPECT_THAT(outputOf(tenon({"explain", "loop.tn", "--profile", "p", "--convention", "caller-save",
+                              "--whole-program"})),
+              ContainsRegex("a call of step[ \n]+\\(in[ \n]+m[0-9],[ \n]+9,999[ \n]+times"));
 }
 
 TEST_F(Explain, SuggestsNamesAndLeavesAnOldPageAlone) {

@@ -102,6 +102,7 @@ TEST(Nesting, FollowsAValueIntoTheFunctionsThatGetIt) {
     internal function @calls(%f: ptr) { call closure %f()
       return }
     internal function @gives(%f: ptr) -> ptr { return %f }
+    function @visible(%f: ptr) { return }
     weak function @replaceable(%f: ptr) { return })";
   const auto allocates = [&](const std::string& use) {
     return Lowered(withValue(use + "\nreturn null", callees), Auto).allocates();
@@ -111,6 +112,7 @@ TEST(Nesting, FollowsAValueIntoTheFunctionsThatGetIt) {
   EXPECT_TRUE(allocates("call @gives(%f)"));
   EXPECT_TRUE(allocates("%c = closure @gives\ncall closure %c(%f) -> ptr"));
   EXPECT_TRUE(allocates("call @replaceable(%f)"));
+  EXPECT_TRUE(allocates("call @visible(%f)"));
 }
 
 TEST(Nesting, TrustsThePromiseThatAValueOnlyGoesDownward) {
@@ -200,7 +202,7 @@ TEST(Nesting, AValueSeesAssignmentsThatFollowItsMaking) {
 }
 
 TEST(Nesting, TheDisplayRefusesGuaranteedTailCallsOfValues) {
-  const std::string jumps = "function @jumps(%f: ptr) { tailcall closure %f() }";
+  const std::string jumps = "internal function @jumps(%f: ptr) { tailcall closure %f() }";
   EXPECT_THAT(refusalOf(withValue("call @jumps(%f)\nreturn null", jumps), Display),
               HasSubstr("must restore the display"));
   EXPECT_EQ(refusalOf(withValue("call @jumps(%f)\nreturn null", jumps), StaticLink), "");
