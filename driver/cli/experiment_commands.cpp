@@ -82,6 +82,7 @@ std::vector<Workload> workloadsOf(const Request& request, ExperimentRequest& exp
                                         ? workloadsOfFiles(request, experiment, targets)
                                         : readSuite(experiment.suite, targets, experiment.programs);
   for (Workload& workload : workloads) {
+    if (!workload.exitStatus) workload.exitStatus = static_cast<int>(experiment.expectedStatus);
     for (const std::string& pattern : experiment.ignoredLines) {
       const std::string fault = workload.ignoredLines.add(pattern);
       if (!fault.empty()) throw UsageError(fault);
@@ -214,7 +215,7 @@ int experimentCommand(const Request& request, ExperimentRequest experiment) {
   Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
   checkOutputPaths(experiment.reports.all(), inputPathsOf(plan, experiment));
   Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint, shard};
-  keepShard(plan, shard);
+  report.inOtherShards = keepShard(plan, shard);
 
   Journal journal(experiment.journal,
                   Digest().add(realPathOf(".")).add(plan.fingerprint).add(experiment.shard).text());
@@ -234,7 +235,6 @@ int tuneCommand(const Request& request, ExperimentRequest experiment, const Tune
     throw UsageError("a convention file's name must end in .toml");
   }
   std::vector<Workload> workloads = workloadsOf(request, experiment);
-  experiment.axes.push_back({"convention", {"platform"}});
   Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
   Words outputs = experiment.reports.all();
   outputs.push_back(wish.output);

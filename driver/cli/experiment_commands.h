@@ -28,6 +28,7 @@ struct ExperimentRequest {
   std::vector<std::string> programs;
   std::vector<std::string> arguments;
   std::vector<std::string> ignoredLines;
+  unsigned expectedStatus = 0;  ///< For programs that state none of their own.
 
   bool isTimed = false;
   unsigned timedRuns = 5;

@@ -197,6 +197,8 @@ inline void addExperimentOptions(CLI::App& command, ExperimentRequest& experimen
            });
   addPassedOn(command, "--ignore-lines", "PATTERN", "Do not compare the lines of output that match",
               "", experiment.ignoredLines);
+  addNumber(command, "--expect-status", "What a good run exits with; 0 by default", 0,
+            Workload::kGreatestExitStatus, experiment.expectedStatus);
   command.add_flag("--time", experiment.isTimed, "Also time native runs, without counters");
   addNumber(command, "--time-runs", "How often to time each; 5 by default", 2, kMost,
             experiment.timedRuns);

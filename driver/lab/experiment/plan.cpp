@@ -110,12 +110,11 @@ class SeriesPlanner {
     options_.timesPasses = std::ranges::count(axes, "regalloc", &Axis::option) != 0;
     fixed_ = cross(fixed, target_).front();
 
-    const Settings platform{{"convention", "platform"}};
-    std::vector<Trial> trials{trialOf(platform)};
+    std::vector<Trial> trials{trialOf({})};
     trials.front().configuration.label = "platform";
     trials.front().configuration.isBaseline = true;
     for (const Settings& settings : cross(varied, target_)) {
-      if (settings != platform) trials.push_back(trialOf(settings));
+      if (settings != Settings{platform_}) trials.push_back(trialOf(settings));
     }
     return trials;
   }
@@ -123,6 +122,9 @@ class SeriesPlanner {
  private:
   static bool isObjectOrArchive(const std::string& word) {
     return languageOf(word) == Language::Linkable;
+  }
+  static bool namesConvention(const Setting& setting) {
+    return setting.option == "convention" || setting.option == kCalleeSavedAxis;
   }
   static void prepend(Words& words, const Words& first) {
     words.insert(words.begin(), first.begin(), first.end());
@@ -146,6 +148,8 @@ class SeriesPlanner {
   Trial trialOf(const Settings& varied) const {
     Trial trial{{.label = labelOf(varied), .settings = varied}, options_};
     Settings& settings = trial.configuration.settings;
+    // A trial differs from the baseline only in what its label says.
+    if (std::ranges::none_of(varied, namesConvention)) settings.push_back(platform_);
     settings.insert(settings.end(), fixed_.begin(), fixed_.end());
     for (const Setting& setting : settings) apply(setting, trial);
     trial.configuration.calleeSaved =
@@ -156,6 +160,7 @@ class SeriesPlanner {
   const Target& target_;
   BuildOptions options_;
   const ApplySetting& apply_;
+  const Setting platform_{"convention", "platform"};
   Settings fixed_;
 };
 
@@ -215,7 +220,7 @@ std::string digestOf(const Trial& trial) {
   return digest.text();
 }
 
-void keepShard(Plan& plan, Shard shard) {
+std::vector<SeriesName> keepShard(Plan& plan, Shard shard) {
   // A baseline takes a place of its own only where it is the whole series.
   const auto placesOf = [](const Series& series) {
     return std::max<size_t>(series.trials.size() - 1, 1);
@@ -226,15 +231,20 @@ void keepShard(Plan& plan, Shard shard) {
   const auto takesNextPlace = [&] { return place++ * shard.count / places + 1 == shard.index; };
 
   std::vector<Series> kept;
+  std::vector<SeriesName> dropped;
   for (Series& series : plan.series) {
     std::vector<Trial> trials{series.trials.front()};
     for (size_t i = 1; i < series.trials.size(); ++i) {
       if (takesNextPlace()) trials.push_back(std::move(series.trials[i]));
     }
-    if (series.trials.size() == 1 ? takesNextPlace() : trials.size() > 1)
+    if (series.trials.size() == 1 ? takesNextPlace() : trials.size() > 1) {
       kept.push_back({std::move(series.workload), std::move(trials)});
+    } else {
+      dropped.push_back({series.workload.name, std::string(series.workload.target->platform.name)});
+    }
   }
   plan.series = std::move(kept);
+  return dropped;
 }
 
 }  // namespace tenon

@@ -40,7 +40,7 @@ struct Trial {
 };
 
 /// A workload's trials. The first is the baseline: the platform's convention, with those other
-/// options that have only one value.
+/// options that have only one value. Each of the rest differs from it only in what its label says.
 struct Series {
   Workload workload;
   std::vector<Trial> trials;
@@ -60,6 +60,7 @@ Plan makePlan(std::vector<Workload> workloads, const std::vector<Axis>& axes,
 std::string digestOf(const Trial& trial);
 
 /// Keeps a run of consecutive trials, so that a shard meets few programs, and their baselines.
-void keepShard(Plan& plan, Shard shard);
+/// Gives the series of which it kept nothing.
+std::vector<SeriesName> keepShard(Plan& plan, Shard shard);
 
 }  // namespace tenon

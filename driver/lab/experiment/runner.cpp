@@ -55,6 +55,9 @@ Outcome Runner::observe(const ProcessResult& result) const {
   if (result.end == ProcessResult::End::TimedOut) return {ending + " (see --timeout)"};
   if (result.end == ProcessResult::End::Flooded) return {ending + " (see --output-limit)"};
   if (result.end != ProcessResult::End::Exited) return {ending};
+  if (const int expected = workload_.exitStatus.value_or(0); result.status != expected) {
+    return {fmt::format("{}, not {} (see --expect-status)", ending, expected)};
+  }
   Conduct behaviour{result.status, {{"standard output", digestOfOutput(result.output)}}};
   for (const std::string& name : workload_.outputs) {
     const std::string path = directory_.pathOf(name);
@@ -80,7 +83,7 @@ std::string Runner::digestOfOutput(std::string_view bytes) const {
 
 void addRunInputs(Digest& digest, const Workload& workload) {
   digest.add(workload.arguments).add(workload.standardInput).add(workload.outputs);
-  digest.add(workload.ignoredLines.patterns());
+  digest.add(workload.ignoredLines.patterns()).add(std::to_string(workload.exitStatus.value_or(0)));
   for (const auto& [path, name] : everyFileOf(workload)) digest.add(name).addFile(path);
   for (const std::string& argument : workload.arguments) {
     if (!workload.isIsolated || argument.starts_with('/')) digest.addFile(argument);

@@ -18,8 +18,9 @@ using Words = std::vector<std::string>;
 /// A file that names no version is of the first. Every version stays readable.
 constexpr int64_t kNewestVersion = 1;
 constexpr std::string_view kTargetPlaceholder = "{target}";
-constexpr auto kProgramKeys = std::to_array<std::string_view>(
-    {"name", "sources", "cflags", "libs", "args", "stdin", "files", "outputs", "ignore_lines"});
+constexpr auto kProgramKeys =
+    std::to_array<std::string_view>({"name", "sources", "cflags", "libs", "args", "stdin", "files",
+                                     "outputs", "ignore_lines", "exit_status"});
 constexpr auto kFlagsWithPaths =
     std::to_array<std::string_view>({"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"});
 
@@ -198,7 +199,17 @@ class SuiteReader {
       const std::string fault = workload.ignoredLines.add(text.value);
       if (!fault.empty()) fail(text.place, fault);
     }
+    if (const toml::node* node = program.get("exit_status")) workload.exitStatus = statusOf(*node);
     return workload;
+  }
+
+  int statusOf(const toml::node& node) const {
+    const int64_t status = node.value_exact<int64_t>().value_or(-1);
+    if (status < 0 || status > Workload::kGreatestExitStatus) {
+      fail(node.source(), fmt::format("'exit_status' must be a whole number from 0 to {}",
+                                      Workload::kGreatestExitStatus));
+    }
+    return static_cast<int>(status);
   }
 
   /// A copy keeps its path from the suite. One from outside the suite's directory keeps its name.

@@ -1,6 +1,7 @@
 // The programs that an experiment measures, and the TOML file that lists them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@ namespace tenon {
 
 /// A program, and what it is asked to do. Its paths lead from the current directory.
 struct Workload {
+  static constexpr int kGreatestExitStatus = 255;
+
   std::string name;
   std::vector<Input> inputs;
   const Target* target = nullptr;
@@ -29,6 +32,7 @@ struct Workload {
   /// What a run leaves in its directory to be compared.
   std::vector<std::string> outputs;
   LineFilter ignoredLines;
+  std::optional<int> exitStatus;  ///< Of a good run; 0 if unset.
 };
 
 /// One workload for each program and target. A null target stands for what chooseTarget() says.

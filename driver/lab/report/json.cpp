@@ -164,10 +164,14 @@ Result resultFrom(const Json& json) {
 }
 
 Json jsonOf(const TargetSummary& summary, const std::vector<ResultSeries>& allSeries) {
-  Json json{{"target", summary.target}, {"programs", summary.programs}};
+  Json json{{"target", summary.target},
+            {"programs", summary.programs},
+            {"programs_left_out", summary.leftOut}};
   for (const TargetSummary::Row& row : summary.rows) {
-    json["configurations"].push_back(
-        {{"configuration", row.label}, {"geometric_mean", jsonOf(row.means)}});
+    json["configurations"].push_back({{"configuration", row.label},
+                                      {"geometric_mean", jsonOf(row.means)},
+                                      {"programs_in_mean", summary.programs.size()},
+                                      {"programs_asked_for", summary.askedCount()}});
   }
   json["within_1_percent"] = byMeasure([&](size_t i) { return summary.best[i]; });
   for (const ResultSeries series : allSeries) {

@@ -114,6 +114,11 @@ struct Shard {
   unsigned count = 1;
 };
 
+struct SeriesName {
+  std::string program;
+  std::string target;
+};
+
 /// How a search for the best convention went.
 struct Tuning {
   std::string key;    ///< The total that it made small.
@@ -132,6 +137,8 @@ struct Report {
   /// In the plan's order, so each baseline comes before the results that it is the baseline of.
   std::vector<Result> results;
   std::optional<Tuning> tuning;
+  /// What was asked for, but is left to other shards.
+  std::vector<SeriesName> inOtherShards;
 };
 
 /// Joins all the shards of one experiment. `names` are their files, for errors.

@@ -98,8 +98,12 @@ std::vector<std::string> bestOf(const Measure& measure, ResultSeries series) {
 
 std::vector<TargetSummary> summarize(const Report& report) {
   std::vector<std::vector<ResultSeries>> byTarget;
+  std::vector<SeriesName> leftOut = report.inOtherShards;
   for (const ResultSeries series : seriesOf(report)) {
-    if (!series.front().isValid()) continue;
+    if (!series.front().isValid()) {
+      leftOut.push_back({series.front().program, series.front().target});
+      continue;
+    }
     const auto found = std::find_if(byTarget.begin(), byTarget.end(), [&](const auto& programs) {
       return programs.front().front().target == series.front().target;
     });
@@ -107,7 +111,12 @@ std::vector<TargetSummary> summarize(const Report& report) {
   }
   std::vector<TargetSummary> summaries;
   summaries.reserve(byTarget.size());
-  for (const auto& programs : byTarget) summaries.push_back(summarizeTarget(programs));
+  for (const auto& programs : byTarget) {
+    TargetSummary& summary = summaries.emplace_back(summarizeTarget(programs));
+    for (const auto& [program, target] : leftOut) {
+      if (target == summary.target) summary.leftOut.push_back(program);
+    }
+  }
   return summaries;
 }
 

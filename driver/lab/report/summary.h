@@ -44,7 +44,7 @@ std::vector<std::string> bestOf(const Measure& measure, ResultSeries series);
 struct TargetSummary {
   struct Row {
     std::string label;
-    /// Geometric means over all programs; none unless each has a ratio.
+    /// Geometric means over `programs`; none unless each has a ratio.
     PerMeasure<Ratio> means;
     /// By program.
     std::vector<PerMeasure<Ratio>> ratios;
@@ -52,9 +52,13 @@ struct TargetSummary {
   std::string target;
   /// Those whose baseline is valid.
   std::vector<std::string> programs;
+  /// The others that were asked for: their baseline failed, or another shard has them.
+  std::vector<std::string> leftOut;
   std::vector<Row> rows;
   /// The labels of the rows within 1% of the least mean, best first.
   PerMeasure<std::vector<std::string>> best;
+
+  size_t askedCount() const { return programs.size() + leftOut.size(); }
 };
 std::vector<TargetSummary> summarize(const Report& report);
 

@@ -42,9 +42,10 @@ std::string timeCell(const Timing& timing) {
   return fmt::format("{:.1f} +- {:.1f}", 1e3 * timing.median(), 1e3 * timing.standardDeviation());
 }
 
-std::string describeBest(const Measure& measure, const std::vector<std::string>& labels) {
+std::string describeBest(const Measure& measure, const std::vector<std::string>& labels,
+                         std::string_view scope = {}) {
   if (labels.empty()) return {};
-  std::string text = fmt::format("  Least {}: {}", measure.title, labels.front());
+  std::string text = fmt::format("  Least {}{}: {}", measure.title, scope, labels.front());
   for (size_t i = 1; i < labels.size(); ++i) text += (i == 1 ? "; within 1%: " : ", ") + labels[i];
   return text + '\n';
 }
@@ -130,6 +131,10 @@ class SeriesTable {
 };
 
 std::string formatSummary(const TargetSummary& summary, size_t measureCount) {
+  const std::string scope =
+      summary.leftOut.empty()
+          ? ""
+          : fmt::format(" ({} of {} programs)", summary.programs.size(), summary.askedCount());
   std::vector<Row> rows{{"configuration"}};
   rows[0].insert(rows[0].end(), summary.programs.begin(), summary.programs.end());
   rows[0].insert(rows[0].end(), {"geometric mean", "no bridges", "instructions"});
@@ -137,11 +142,15 @@ std::string formatSummary(const TargetSummary& summary, size_t measureCount) {
   for (const TargetSummary::Row& each : summary.rows) {
     Row& row = rows.emplace_back(Row{each.label});
     for (const PerMeasure<Ratio>& ratios : each.ratios) row.push_back(ratioCell(ratios[kTraffic]));
-    for (size_t i = 0; i < measureCount; ++i) row.push_back(ratioCell(each.means[i]));
+    for (size_t i = 0; i < measureCount; ++i)
+      row.push_back(ratioCell(each.means[i]) + (each.means[i] ? scope : ""));
   }
   std::string text = fmt::format("Frame traffic on {}, as ratios to the platform's\n{}",
                                  summary.target, layOut(rows));
-  for (size_t i = 0; i < measureCount; ++i) text += describeBest(kMeasures[i], summary.best[i]);
+  for (const std::string& program : summary.leftOut)
+    text += fmt::format("  The means leave out {}.\n", program);
+  for (size_t i = 0; i < measureCount; ++i)
+    text += describeBest(kMeasures[i], summary.best[i], scope);
   return text + '\n';
 }
 
@@ -154,7 +163,7 @@ std::string formatTables(const Report& report) {
   for (const ResultSeries series : seriesOf(report))
     text += SeriesTable(series, measureCount).format();
   for (const TargetSummary& summary : summarize(report)) {
-    if (summary.programs.size() > 1) text += formatSummary(summary, measureCount);
+    if (summary.askedCount() > 1) text += formatSummary(summary, measureCount);
   }
   if (report.shard.count > 1) {
     text += fmt::format("This is only shard {}/{}; `tenon merge` joins the shards' JSON files.\n",

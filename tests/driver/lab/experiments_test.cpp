@@ -67,8 +67,9 @@ class Experiments : public Workspace {
 
 TEST_F(Experiments, CrossesListsAndCountsAsStatsDoes) {
   writeProgram("p.c", "printf(\"%d %s\", fib(argc + 9), argv[0]); return 3;");
-  const Json report = reportOf({"compare", "p.c", "--convention", "caller-save,callee-save",
-                                "--saves=simple,dataflow", "--leaf", "off", "--verify"});
+  const Json report =
+      reportOf({"compare", "p.c", "--convention", "caller-save,callee-save",
+                "--saves=simple,dataflow", "--leaf", "off", "--verify", "--expect-status", "3"});
   EXPECT_THAT(
       column(report, "configuration"),
       ElementsAre("platform", "convention=caller-save saves=simple",
@@ -88,7 +89,7 @@ TEST_F(Experiments, CrossesListsAndCountsAsStatsDoes) {
 }
 
 TEST_F(Experiments, SweepsEachTargetToItsOwnMaximumWithOneFrontEnd) {
-  writeProgram("p.c", "return fib(argc + 5) & 1;");
+  writeProgram("p.c", "return fib(argc + 5) < 0;");
   writeScript(
       "clang",
       fmt::format("case \"$*\" in *-emit-llvm*) printf . >>translations; esac\nexec {} \"$@\"",
@@ -108,7 +109,7 @@ TEST_F(Experiments, SweepsEachTargetToItsOwnMaximumWithOneFrontEnd) {
 TEST_F(Experiments, AFailureIsNeverADataPoint) {
   const std::pair<const char*, const char*> cases[]{
       {"putchar('0' + kIsOptimized);", "standard output differs"},
-      {"return kIsOptimized;", "exit status 0 differs from 1"},
+      {"return !kIsOptimized;", "exited with status 1, not 0"},
       {"fputc(kIsOptimized, out);", "file 'out' differs"},
       {"if (!kIsOptimized) unlink(\"out\");", "left no file 'out'"},
       {"if (!kIsOptimized) raise(SIGKILL);", "SIGKILL"},
@@ -133,6 +134,59 @@ TEST_F(Experiments, AFailureIsNeverADataPoint) {
       report["summary"][0]["configurations"][1]["geometric_mean"]["instructions"].is_null());
 }
 
+TEST_F(Experiments, ARowThatRepeatsTheBaselinesSettingHasItsCounts) {
+  write("p.c", R"(
+    volatile int v;
+    __attribute__((noinline)) static void leaf(void) { v = 0; }
+    __attribute__((noinline)) static int holds(void) { int a = v; leaf(); return a; }
+    int main(void) { return holds() + holds(); })");
+  const Json report =
+      reportOf({"compare", "p.c", "--target", "all", "--regalloc", "linear-scan,stack"});
+  const Json& results = report["results"];
+  ASSERT_EQ(results.size(), 3 * allTargets().size());
+  for (size_t i = 0; i < results.size(); i += 3) {
+    EXPECT_EQ(results[i + 1]["configuration"], "regalloc=linear-scan");
+    EXPECT_EQ(results[i + 1]["options"]["convention"], "platform");
+    EXPECT_EQ(results[i + 1]["totals"], results[i]["totals"]);
+  }
+  const Json automatic = reportOf({"compare", "p.c", "--convention", "auto"})["results"][1];
+  EXPECT_LT(automatic["ratios"]["frame_traffic"], 1) << "or this program tells nothing apart";
+}
+
+TEST_F(Experiments, AnUnexpectedExitStatusGetsNoFiguresAndNoWinner) {
+  writeProgram("p.c", "return 1;");
+  const Words compare{"compare", "p.c", "--journal", "journal"};
+  outputOf(lab(compare + Words{"--expect-status", "1"}));
+  const ProcessResult result = lab(compare);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.output, AllOf(HasSubstr("FAILED: the program exited with status 1, not 0"),
+                                   ::testing::Not(HasSubstr("Least"))));
+  EXPECT_THAT(lab({"tune", "p.c"}).errors, HasSubstr("cannot tune p: the program exited"));
+}
+
+TEST_F(Experiments, AMeanOverFewerProgramsSaysSoInEveryForm) {
+  writeProgram("good.c", "return 0;");
+  writeProgram("bad.c", "return 1;");
+  write("s.toml",
+        "[[program]]\nname = 'good'\nsources = ['good.c']\n"
+        "[[program]]\nname = 'bad'\nsources = ['bad.c']\n");
+  const Words compare{"compare", "--suite", "s.toml", "--convention", "split:1"};
+  EXPECT_THAT(lab(compare + Words{"--json", "r.json", "--html", "r.html"}).output,
+              AllOf(HasSubstr("1.000 (1 of 2 programs)"), HasSubstr("The means leave out bad."),
+                    HasSubstr("Least instructions (1 of 2 programs): ")));
+  const Json summary = Json::parse(read("r.json"))["summary"][0];
+  EXPECT_EQ(summary["programs_left_out"], Json{"bad"});
+  EXPECT_EQ(summary["configurations"][1]["programs_in_mean"], 1);
+  EXPECT_EQ(summary["configurations"][1]["programs_asked_for"], 2);
+  const std::string page = pageInChromium("r.html");
+  EXPECT_NE(page.find(">1.000 (1 of 2 programs)</td>"), page.npos);
+  EXPECT_NE(page.find("Least frame traffic (1 of 2 programs): "), page.npos);
+
+  EXPECT_EQ(reportOf({"merge", "r.json"}, 1)["summary"][0], summary);
+  EXPECT_EQ(reportOf(compare + Words{"--shard", "1/2"})["summary"][0]["programs_left_out"],
+            Json{"bad"});
+}
+
 TEST_F(Experiments, TriesNothingElseOnceTheBaselineRunsOutOfTime) {
   writeProgram("p.c", "for (;;) pause();");
   EXPECT_THAT(column(reportOf({"compare", "p.c", "--timeout", "0.1"}, 1), "failure"),
@@ -149,8 +203,9 @@ TEST_F(Experiments, FlagsCountsAndRefusesOutputThatDoNotRepeat) {
 
 TEST_F(Experiments, ReplaysStandardInputAndTimesEachBuild) {
   writeProgram("p.c", "int n = 0; while (getchar() != EOF) ++n; return n % 251;");
-  const Json report =
-      reportOf({"compare", "p.c", "--time", "--time-runs", "3"}, 0, std::string(200'000, 'x'));
+  const Json report = reportOf({"compare", "p.c", "--time", "--time-runs", "3", "--expect-status",
+                                std::to_string(200'000 % 251)},
+                               0, std::string(200'000, 'x'));
   ASSERT_EQ(report["results"].size(), 3U);
   for (const Json& result : report["results"]) {
     EXPECT_EQ(result["exit_status"], 200'000 % 251);
@@ -180,30 +235,32 @@ libs = ["m"]
 args = ["data/file"]
 stdin = "input"
 files = ["data"]
+exit_status = 42
 )");
-  const Json report = reportOf({"compare", "--suite", "s/suite.toml"});
+  const Json report = reportOf({"compare", "--suite", "s/suite.toml", "--expect-status", "1"});
   EXPECT_EQ(report["results"][2]["exit_status"], 42);
   EXPECT_EQ(read("s/data/file"), "f");
 }
 
 TEST_F(Experiments, ResumesAfterAnInterruptionUnlessAnInputChanged) {
-  writeProgram("p.c", "if (noteRun() == 4) { kill(getppid(), SIGTERM); pause(); } return STATUS;");
-  const Words sweep{"sweep", "p.c", "-j1", "--callee-saved=0..2", "--cflag=-includestatus.h"};
+  writeProgram("p.c",
+               "if (noteRun() == 4) { kill(getppid(), SIGTERM); pause(); } putchar(LETTER);");
+  const Words sweep{"sweep", "p.c", "-j1", "--callee-saved=0..2", "--cflag=-includeletter.h"};
   for (const auto& [header, runs] :
-       {std::pair{"#define STATUS 0", 4U + 2}, {"#define STATUS 1", 4U + 5}}) {
+       {std::pair{"#define LETTER 'a'", 4U + 2}, {"#define LETTER 'b'", 4U + 5}}) {
     write("runs", "");
-    write("status.h", "#define STATUS 0");
+    write("letter.h", "#define LETTER 'a'");
     const ProcessResult interrupted = lab(sweep);
     EXPECT_EQ(interrupted.status, 128 + SIGTERM);
     EXPECT_THAT(interrupted.errors, HasSubstr("will resume"));
-    write("status.h", header);
+    write("letter.h", header);
     outputOf(lab(sweep));
     EXPECT_EQ(read("runs").size(), runs);
   }
 }
 
 TEST_F(Experiments, ShardsUnderGnuParallelMergeIntoTheWhole) {
-  writeProgram("p.c", "return fib(argc + 9) & 1;");
+  writeProgram("p.c", "return fib(argc + 9) < 0;");
   const Words sweep{"sweep", "p.c", "--callee-saved", "0..4"};
   outputOf(run(Words{"HOME=" + pathOf(""), "XDG_CACHE_HOME=", "parallel", "--will-cite", "-q",
                      TENON_PROGRAM} +
@@ -215,7 +272,7 @@ TEST_F(Experiments, ShardsUnderGnuParallelMergeIntoTheWhole) {
 
   EXPECT_THAT(lab({"merge", "1.json", "3.json"}).errors, HasSubstr("shard 2/3 is missing"));
   EXPECT_THAT(lab({"merge", "1.json", "1.json"}).errors, HasSubstr("both shard 1/3"));
-  writeProgram("p.c", "return fib(argc + 8) & 1;");
+  writeProgram("p.c", "return fib(argc + 8) < 0;");
   outputOf(lab(sweep + Words{"--shard", "2/3", "--json", "2.json"}));
   EXPECT_THAT(lab({"merge", "1.json", "2.json", "3.json"}).errors, HasSubstr("different inputs"));
   EXPECT_THAT(lab({"merge", "p.c"}).errors, HasSubstr("p.c:2:1: error: this is not valid JSON"));
@@ -230,6 +287,7 @@ TEST_F(Experiments, RefusesWrongUsageBeforeCompiling) {
       {{"--saves", "simple,"}, "empty value"},
       {{"--saves", "simple,sometimes"}, "sometimes"},
       {{"--target", "arm,vax"}, "unknown target 'vax'"},
+      {{"--expect-status", "256"}, "--expect-status"},
       {{"--shard", "0/2"}, "from 1 to N"},
       {{"--ignore-lines", "("}, "not a regular expression"},
       {{"--suite", "s.toml"}, "names its own files"},
@@ -255,6 +313,8 @@ TEST_F(Experiments, LocatesEachFaultOfASuite) {
       {start + "stdin = 'absent'", "4:9: error: there is no file 'absent'"},
       {start + "outputs = ['../o']", "4:12: error: an output must lie"},
       {start + "ignore_lines = ['[']", "4:17: error: '[' is not a regular expression"},
+      {start + "exit_status = 256", "4:15: error: 'exit_status' must be a whole number from 0"},
+      {start + "exit_status = '1'", "4:15: error: 'exit_status' must be a whole number from 0"},
       {start + start, "5:8: error: another program has this name"},
   };
   for (const auto& [suite, message] : cases) {
@@ -296,7 +356,7 @@ TEST(LineFilter, DropsWholeLinesThatMatchAnywhere) {
 }
 
 TEST_F(Experiments, ChromiumDrawsThePageAndShowsSymbolsAsText) {
-  writeProgram("p.c", "return fib(argc + 9) & 1;");
+  writeProgram("p.c", "return fib(argc + 9) < 0;");
   outputOf(
       lab({"sweep", "p.c", "--callee-saved", "0..2", "-DNAME=__asm__(\"</script><b id=bold>\")",
            "--html", "r.html", "--json", "r.json"}));

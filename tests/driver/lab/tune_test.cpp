@@ -22,6 +22,7 @@ internal function @mix(%a: i32, %b: i32, %c: i32, %d: i32, %e: i32, %f: i32, %g:
   %x = mul %x, %g
   return %x
 }
+data @result = i32 0
 function @main() -> i32 {
   %i: i32 = 0
   %sum: i32 = 1
@@ -32,8 +33,8 @@ next:
   %goesOn = cmp slt %i, 500
   branch %goesOn, next, done
 done:
-  %status = and %sum, 63
-  return %status
+  store volatile @result, %sum
+  return 0
 })";
 
 class Tune : public Workspace {
