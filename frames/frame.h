@@ -44,6 +44,8 @@ class Frame {
       : function_(function), convention_(convention) {}
   virtual ~Frame() = default;
 
+  const Convention& convention() const { return convention_; }
+
   /// Chooses the registers to save, and gives each slot its offset.
   void layOut();
   void layOut(FrameUse use);
@@ -90,7 +92,6 @@ class Frame {
   virtual SaveArea arrangeSaveArea() = 0;
 
   const MachineFunction& function() const { return function_; }
-  const Convention& convention() const { return convention_; }
   const RegisterFile& registers() const { return *function_.registerFile; }
   const SaveArea& saveArea() const { return saveArea_; }
   /// How far the prologue moves the stack pointer after the save area. May be 0.

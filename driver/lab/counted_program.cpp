@@ -1,9 +1,7 @@
 // Builds a program with probes in it, runs it, and adds up the blocks of counters that it leaves.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <functional>
 #include <mutex>
@@ -85,13 +83,10 @@ struct CountedProgram::Parts {
     return counts;
   }
 
-  const Target* target = nullptr;
+  Program program{};
   unsigned windows = 0;
-  std::vector<PassTime> passTimes;
   std::vector<CountedFunction> functions;
   uint32_t counterCount = 0;
-  TemporaryDirectory directory;
-  std::string executable = directory.pathOf("counted");
 };
 
 CountedProgram::CountedProgram(std::span<const Input> inputs, BuildOptions options,
@@ -109,15 +104,8 @@ CountedProgram::CountedProgram(std::span<const Input> inputs, BuildOptions optio
   }
   Instrumenter instrumenter(target, windows != 0);
   options.rewriter = &instrumenter;
-  Program program = compileProgram(inputs, options);
-  const size_t blockBytes = blockBytesFor(instrumenter.counterCount);
-  program.items.insert(program.items.begin() + 1,
-                       {"counting-runtime", compileCountingRuntime(target, blockBytes, windows)});
-  link(target, program.items, parts_->executable);
-
-  parts_->target = &target;
+  parts_->program = compileProgram(inputs, options);
   parts_->windows = windows;
-  parts_->passTimes = std::move(program.passTimes);
   parts_->functions = std::move(instrumenter.functions);
   parts_->counterCount = instrumenter.counterCount;
 }
@@ -126,22 +114,21 @@ CountedProgram::~CountedProgram() = default;
 
 CountedRun CountedProgram::run(std::span<const std::string> arguments,
                                const ProcessOptions& process) const {
-  // The program finds its counters beside itself, so each run has it under a name of its own.
+  // The executable holds the path of its counters, and so finds them however it is started again.
   const TemporaryDirectory directory;
-  const std::string executable = realPathOf(directory.path()) + "/program";
-  if (::link(parts_->executable.c_str(), executable.c_str()) != 0) {
-    throw Error(fmt::format("cannot make '{}': {}", executable, std::strerror(errno)));
-  }
-  const std::string file = directory.add(fmt::format("program{}", kCounterFileSuffix), "");
-  CountedRun result{runExecutable(target(), executable, arguments, process)};
+  const std::string file = realPathOf(directory.add("counts", ""));
+  Program program = parts_->program;
+  addCountingRuntime(program.items, target(), blockBytesFor(parts_->counterCount), parts_->windows,
+                     file);
+  CountedRun result{runProgram(program, arguments, process)};
   const std::string blocks = readFile(file);
   if (blocks.empty()) result.process.refuseFailureToStart();
   result.counts = parts_->settle(sumOfBlocks(blocks, parts_->counterCount));
   return result;
 }
 
-const Target& CountedProgram::target() const { return *parts_->target; }
+const Target& CountedProgram::target() const { return *parts_->program.target; }
 
-std::span<const PassTime> CountedProgram::passTimes() const { return parts_->passTimes; }
+std::span<const PassTime> CountedProgram::passTimes() const { return parts_->program.passTimes; }
 
 }  // namespace tenon

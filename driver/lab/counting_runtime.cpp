@@ -15,7 +15,6 @@ declare @__write(i32, ptr, ptr) -> ptr
 declare @__close(i32) -> i32
 declare @lseek64(i32, i64, i32) -> i64
 declare @mmap64(ptr, ptr, i32, i32, i32, i64) -> ptr
-declare @getauxval(ptr) -> ptr
 declare @_exit(i32)
 declare @pthread_atfork(ptr, ptr, ptr) -> i32
 declare @pthread_setcancelstate(i32, ptr) -> i32
@@ -36,8 +35,7 @@ internal threadlocal data @self = ptr 0
 internal data @threads = ptr 0
 internal data @watchesForks = i32 0
 internal data @zeros = zero $BLOCK_BYTES
-internal data @path = zero 4096
-private constant @suffix = "$SUFFIX\0"
+private constant @path = $PATH
 private constant @complaint = "tenon: error: the program cannot reach its counters\n"
 
 internal function @require(%works: i1) {
@@ -49,28 +47,10 @@ fine:
   return
 }
 
-# Gives where the copy's final zero is.
-internal function @copyText(%to: ptr, %from: ptr) -> ptr {
-next:
-  %byte: i8 = load %from
-  %ends = cmp eq %byte, 0
-  branch %ends, done, copy
-copy:
-  store %to, %byte
-  %to = add %to, 1
-  %from = add %from, 1
-  jump next
-done:
-  return %to
-}
-
 # An append is atomic, so each thread of each process gets a block of its own.
 internal function @newBlock() -> ptr {
   %cancels = local i32
   call @pthread_setcancelstate(1, %cancels)           # PTHREAD_CANCEL_DISABLE
-  %executable = call @getauxval(31)                   # AT_EXECFN
-  %stem = call @copyText(@path, %executable)
-  call @copyText(%stem, @suffix)
   %file = call @__open64(@path, 0x80402)              # O_RDWR | O_APPEND | O_CLOEXEC
   %written = call @__write(%file, @zeros, $BLOCK_BYTES)
   %isWhole = cmp eq %written, $BLOCK_BYTES
@@ -187,6 +167,87 @@ record:
   store %block + $DEEPEST, %greater
 done:
   return
+}
+)";
+
+// The ways to make a process that run no pthread_atfork handler. These definitions are weak, so
+// that a program's own win.
+constexpr std::string_view kRawForks = R"(
+declare @__getpid() -> i32
+declare @__real__Fork() -> i32
+declare @__real_syscall(ptr, ...) -> ptr
+declare @__clone(ptr, ptr, i32, ptr, ...) -> i32
+
+internal function @noticeChild(%mayBeChild: i1, %parent: i32) {
+  branch %mayBeChild, ask, done
+ask:
+  %process = call @__getpid()
+  %isChild = cmp ne %process, %parent
+  branch %isChild, child, done
+child:
+  call @startChild()
+done:
+  return
+}
+
+weak function @__wrap__Fork() -> i32 signext {
+  %parent = call @__getpid()
+  %child = call @__real__Fork()
+  %isZero = cmp eq %child, 0
+  call @noticeChild(%isZero, %parent)
+  return %child
+}
+
+weak function @__wrap_syscall(%number: ptr, %a: ptr, %b: ptr, %c: ptr, %d: ptr, %e: ptr, %f: ptr,
+                              %g: ptr) -> ptr {
+  %parent = call @__getpid()
+  %result = call @__real_syscall(%number, %a, %b, %c, %d, %e, %f, %g)
+  %isZero = cmp eq %result, 0
+  call @noticeChild(%isZero, %parent)
+  return %result
+}
+
+struct Start { entry: ptr, argument: ptr, flags: i32 }
+
+internal function @startClone(%start: ptr) -> i32 signext {
+  %flags: i32 = load %start + offsetof(Start, flags)
+  %sharing = and %flags, 0x80100              # CLONE_SETTLS | CLONE_VM
+  switch %sharing, run, 0: process, 0x100: twin
+process:                                      # It has a stack of its own, like a new thread.
+  store @threads, ptr 0
+  %self = threadaddress @self
+  store volatile %self, ptr 0
+  %limit = threadaddress @tenon.counts.stack_limit
+  store volatile %limit, ptr -1
+  jump run
+twin:                                         # Its thread-local variables are its parent's.
+  %block = call @newBlock()
+  call @adopt(%block)
+run:
+  %entry: ptr = load %start + offsetof(Start, entry)
+  %argument: ptr = load %start + offsetof(Start, argument)
+  %status: i32 = call %entry(%argument)
+  return %status
+}
+
+# Programs use this name for functions of their own, which --wrap would capture too.
+weak function @clone(%entry: ptr, %stack: ptr, %flags: i32 signext, %argument: ptr, %parentId: ptr,
+                     %tls: ptr, %childId: ptr) -> i32 signext {
+  %hasEntry = cmp ne %entry, null
+  %hasStack = cmp ne %stack, null
+  %isValid = and %hasEntry, %hasStack
+  branch %isValid, divert, make
+divert:
+  %stack = sub %stack, sizeof(Start)
+  %stack = and %stack, -16
+  store %stack + offsetof(Start, entry), %entry
+  store %stack + offsetof(Start, argument), %argument
+  store %stack + offsetof(Start, flags), %flags
+  %entry = @startClone
+  %argument = %stack
+make:
+  %child = call @__clone(%entry, %stack, %flags, %argument, %parentId, %tls, %childId)
+  return %child
 }
 )";
 
@@ -328,9 +389,10 @@ ProbeSymbols declareCountingRuntime(Module& module, bool modelsWindows) {
           stub(3)};
 }
 
-std::string compileCountingRuntime(const Target& target, size_t blockBytes, unsigned windows) {
+void addCountingRuntime(std::vector<LinkItem>& items, const Target& target, size_t blockBytes,
+                        unsigned windows, std::string_view file) {
   const Counters& counters = *target.counters();
-  std::string text = fmt::format("{}{}{}\n", kThreads, kWindows, counters.adoption());
+  std::string text = fmt::format("{}{}{}{}\n", kThreads, kRawForks, kWindows, counters.adoption());
   for (const std::string_view handler : kHandlers) {
     text += fmt::format("hidden function @{}{}() {{\ncall @{}(null)\nreturn\n}}\n", kPrefix,
                         handler, handler);
@@ -346,12 +408,21 @@ std::string compileCountingRuntime(const Target& target, size_t blockBytes, unsi
       {"$UNDERFLOWS", kUnderflows * sizeof(uint64_t)},
   }};
   for (const auto& [name, number] : numbers) replaceAll(text, name, std::to_string(number));
-  replaceAll(text, "$SUFFIX", std::string(kCounterFileSuffix));
+  replaceAll(text, "$PATH", cStringItems(file));
 
   Module module(target.pointerBits());
   readTenon(SourceText::fromString("counting-runtime.tn", text), module);
   StubWriter stubs(counters);
-  return compile(module, {.target = &target, .convention = "platform", .rewriter = &stubs}).output;
+  const CompileOptions options{.target = &target, .convention = "platform", .rewriter = &stubs};
+  // It comes last, lest its weak definitions keep an archive's own out.
+  items.push_back({"counting-runtime", compile(module, options).output});
+  items.push_back({"-Wl,--wrap=_Fork,--wrap=syscall"});
+}
+
+std::string cStringItems(std::string_view text) {
+  std::string items = "i8 ";
+  for (const unsigned char byte : text) items += fmt::format("{}, ", byte);
+  return items + '0';
 }
 
 }  // namespace tenon

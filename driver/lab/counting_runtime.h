@@ -1,18 +1,19 @@
 // The run-time support of a counted program, which Tenon compiles from its own IR.
 //
 // Each thread, on first reaching counted code, appends a block of zeros to a file and maps it. So
-// the counters need no lock, and are in the file however the program ends.
+// the counters need no lock, and are in the file however the program ends. A child process
+// inherits its parent's blocks, so each of libc's ways to make one is followed by taking a new
+// block.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "tenon/driver/toolchain/linker.h"
 #include "tenon/targets/emit/probes.h"
 
 namespace tenon {
-
-/// The file is the executable's path with this added. It must exist when the program starts.
-inline constexpr std::string_view kCounterFileSuffix = ".counts";
 
 /// The counters with which every block starts.
 enum RuntimeCounter : uint8_t { kDeepestStack, kOverflows, kUnderflows, kRuntimeCounters };
@@ -23,7 +24,12 @@ size_t blockBytesFor(size_t counters);
 /// Adds to `module` what its probes refer to.
 ProbeSymbols declareCountingRuntime(Module& module, bool modelsWindows);
 
-/// An object file that defines those symbols.
-std::string compileCountingRuntime(const Target& target, size_t blockBytes, unsigned windows);
+/// Adds what defines those symbols to a program's `items`. `file` is the absolute path of the
+/// counters, which must exist when the program starts.
+void addCountingRuntime(std::vector<LinkItem>& items, const Target& target, size_t blockBytes,
+                        unsigned windows, std::string_view file);
+
+/// The items of a constant in IR text that holds `text` as a C string.
+std::string cStringItems(std::string_view text);
 
 }  // namespace tenon

@@ -151,17 +151,17 @@ struct CountedRun {
   Counts counts;  ///< Up to the program's end, however that came.
 };
 
-/// An executable with counters in it, which lies in a temporary directory of its own.
+/// A program with counters in it.
 class CountedProgram {
  public:
-  /// Compiles and links, as compileProgram() does. `windows` is how many register windows to
+  /// Compiles, as compileProgram() does. `windows` is how many register windows to
   /// model, or 0. Several threads may each build one at once.
   CountedProgram(std::span<const Input> inputs, BuildOptions options, unsigned windows = 0);
   ~CountedProgram();
   CountedProgram(const CountedProgram&) = delete;
   CountedProgram& operator=(const CountedProgram&) = delete;
 
-  /// Natively or under QEMU. Several threads may call it at once.
+  /// Links it, and runs it natively or under QEMU. Several threads may call it at once.
   CountedRun run(std::span<const std::string> arguments, const ProcessOptions& process) const;
 
   const Target& target() const;

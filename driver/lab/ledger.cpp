@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tenon/frames/frame.h"
+#include "tenon/frames/placement.h"
 
 namespace tenon {
 namespace {
@@ -143,19 +144,79 @@ class Ledger::Writer {
     if (movesReturnAddress) {
       chargeValues(run, tally, out_.isBridge() ? Cause::Bridge : Cause::ReturnAddress, 1);
     }
-    if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
+    if (endsInMemcpy(run) && index == runs_[run].last())
+      chargeCopiedStruct(run, tally, code_.operations[index].source);
+    if (cause == Cause::StackArgument || cause == Cause::Bridge) {
+      chargeArgument(run, tally, code_.operations[index], behaviour);
+    } else if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
       for (const Register saved : behaviour.registers) {
         chargeValues(run, tally, causeOfSaving(*code_.function, saved, behaviour.loads), 1);
       }
     } else if (behaviour.values != 0) {
       chargeValues(run, tally, cause, behaviour.values);
     }
-    if (cause == Cause::StackArgument && !behaviour.loads) {
-      chargeSite(nextCall_[run], tally, &CallSiteCounts::stackArguments, behaviour.values);
-    }
     if (movesReturnAddress || (behaviour.values != 0 && trafficOf(cause) != nullptr)) {
       charge(tally, &Totals::frameInstructions);
     }
+  }
+
+  /// A scalar argument is moved by its call or its function's entry, and is one value. A struct is
+  /// reached by loads and stores, and counts by the word, so that the copy's width does not matter.
+  void chargeArgument(RunId run, TallyId tally, const Operation& operation,
+                      const Behaviour& behaviour) {
+    const Value source = operation.source;
+    const bool isLoad = source && function_[source].is(Opcode::Load);
+    const bool isStore = source && function_[source].is(Opcode::Store);
+    uint32_t values = behaviour.values;
+    if (isLoad || isStore)
+      values *= wordsIn(function_.typeOf(isLoad ? source : function_[source].operands[1]).bytes());
+    chargeValues(run, tally, operation.cause, values);
+    const bool isOutgoing =
+        isStore ? isOutgoingBlock(function_[source].operands[0]) : !behaviour.loads;
+    if (isOutgoing && operation.cause == Cause::StackArgument)
+      chargeSite(nextCall_[run], tally, &CallSiteCounts::stackArguments, values);
+  }
+
+  /// Nor does it matter that a large struct is copied by memcpy, whose own code is not counted.
+  void chargeCopiedStruct(RunId run, TallyId tally, Value call) {
+    if (!call || !function_[call].is(Opcode::Call)) return;
+    const auto operands = function_.operands(call).subspan(1);
+    if (operands.size() != 3 || !function_[operands[2]].is(Opcode::Constant)) return;
+    const uint32_t words = wordsIn(function_[operands[2]].bits());
+    const Cause cause = out_.isBridge() ? Cause::Bridge : Cause::StackArgument;
+    if (isIncomingBlock(operands[0])) chargeValues(run, tally, cause, words);
+    if (isIncomingBlock(operands[1])) chargeValues(run, tally, cause, words);
+    if (!isOutgoingBlock(operands[0])) return;
+    chargeValues(run, tally, cause, words);
+    if (!out_.isBridge())
+      chargeSite(callFilledBy(run), tally, &CallSiteCounts::stackArguments, words);
+  }
+
+  bool endsInMemcpy(RunId run) const {
+    return runs_[run].flow == Flow::Call && out_.blank_.callSites[siteOf_[run]].callee == "memcpy";
+  }
+
+  /// The call whose arguments the memcpy that ends `run` fills. Others may fill more in between.
+  RunId callFilledBy(RunId run) const {
+    while (run && endsInMemcpy(run)) run = nextCall_[RunId(run.index + 1)];
+    return run;
+  }
+
+  bool isOutgoingBlock(Value address) const {
+    return function_[address].is(Opcode::OutgoingAddress);
+  }
+
+  bool isIncomingBlock(Value address) const {
+    if (function_[address].is(Opcode::Add)) address = function_[address].operands[0];
+    if (!function_[address].is(Opcode::Parameter)) return false;
+    Placement placement;
+    place(function_.signature(), frame_.convention(), *function_.module, placement);
+    return placement.arguments[function_[address].immediate].place == Piece::Place::StackBlock;
+  }
+
+  uint32_t wordsIn(uint64_t bytes) const {
+    const uint64_t wordBytes = function_.pointerType().bytes();
+    return static_cast<uint32_t>(alignUp(bytes, wordBytes) / wordBytes);
   }
 
   void chargeValues(RunId run, TallyId tally, Cause cause, uint32_t values) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "tenon/driver/lab/counting_runtime.h"
 #include "tenon/driver/system/files.h"
 #include "tenon/ir/builder.h"
 #include "tenon/ir/edit.h"
@@ -26,7 +27,7 @@ declare @mmap64(ptr, ptr, i32, i32, i32, i64) -> ptr
 declare @_exit(i32)
 
 hidden data @{counters} align {page} = zero {bytes}
-private constant @path = i8 {path}0
+private constant @path = {path}
 private constant @complaint = "tenon: error: the program cannot reach its counters\n"
 
 internal function @start() {{
@@ -45,11 +46,9 @@ constructor @start priority 0
 )";
 
 std::string compileTrainingRuntime(const Target& target, size_t bytes, std::string_view path) {
-  std::string pathBytes;
-  for (const unsigned char byte : path) pathBytes += fmt::format("{}, ", byte);
   const std::string text =
       fmt::format(kTrainingRuntime, fmt::arg("counters", kCountersName), fmt::arg("bytes", bytes),
-                  fmt::arg("page", kLargestPageBytes), fmt::arg("path", pathBytes));
+                  fmt::arg("page", kLargestPageBytes), fmt::arg("path", cStringItems(path)));
   Module module(target.pointerBits());
   readTenon(SourceText::fromString("training-runtime.tn", text), module);
   return compile(module, {.target = &target, .convention = "platform"}).output;
@@ -57,7 +56,11 @@ std::string compileTrainingRuntime(const Target& target, size_t bytes, std::stri
 
 /// An atomic addition takes several times as long, so only a program that needs it pays.
 bool mayRunInParallel(const Module& module) {
-  constexpr std::array kStarters{"pthread_create", "thrd_create", "fork", "clone"};
+  // A program that starts another may be starting itself, and dlsym may give it any of these.
+  constexpr std::array kStarters{
+      "pthread_create", "thrd_create",  "timer_create", "fork",   "_Fork",   "__fork",
+      "vfork",          "forkpty",      "daemon",       "clone",  "__clone", "syscall",
+      "posix_spawn",    "posix_spawnp", "popen",        "system", "dlsym"};
   return std::ranges::any_of(kStarters, [&](const char* name) { return bool(module.find(name)); });
 }
 

@@ -18,11 +18,11 @@ void Selector::emitAccess(MachineOpcode opcode, Operand reg, Value access, unsig
         emitBinary(kAdd, memory.base, constant(kI64, int64_t{parts.offset} - memory.offset));
   }
   MachineInstruction& made = emit(opcode, bytes, {reg}, memory);
-  // Where another target would index a local, this one has added the two.
-  const auto isLocal = [&](Value term) { return at(term).is(Opcode::LocalAddress); };
-  if (!memory.isNonLocal && parts.base && at(parts.base).is(Opcode::Add) &&
-      (isLocal(at(parts.base).operands[0]) || isLocal(at(parts.base).operands[1]))) {
-    made.cause = Cause::Local;
+  // Where another target would index an object in the frame, this one has added the two.
+  if (memory.isNonLocal || !parts.base || !at(parts.base).is(Opcode::Add)) return;
+  for (const Value term : function_.operands(parts.base)) {
+    if (const Reference object = matchFrameAddress(term).reference)
+      made.cause = object == kIncomingSlot ? Cause::StackArgument : Cause::Local;
   }
 }
 

@@ -28,6 +28,18 @@ bool Selector::isFoldableLoad(Value value) const {
   return false;
 }
 
+AddressParts Selector::matchFrameAddress(Value value) const {
+  const Instruction& source = at(value);
+  if (source.is(Opcode::LocalAddress))
+    return {.reference = slotOf(source.local()), .offset = source.immediate};
+  if (source.is(Opcode::OutgoingAddress))
+    return {.reference = kOutgoingSlot, .offset = source.immediate};
+  if (!source.is(Opcode::Parameter)) return {};
+  const Piece& piece = placement_.arguments[source.immediate];
+  if (piece.place != Piece::Place::StackBlock) return {};
+  return {.reference = kIncomingSlot, .offset = static_cast<int32_t>(piece.stackOffset)};
+}
+
 AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scales) const {
   AddressParts parts{.base = address, .offset = offset};
   // Taking apart a sum that is computed anyway would only keep its operands alive.
@@ -54,7 +66,8 @@ AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scal
   if (scales != 0 && isFreeSum(parts.base)) {
     Value left = at(parts.base).operands[0];
     Value right = at(parts.base).operands[1];
-    if (at(right).has(trait::kFloating) && !constantOf(right)) std::swap(left, right);
+    const bool isObject = at(right).has(trait::kFloating) || matchFrameAddress(right).reference;
+    if (isObject && !constantOf(right)) std::swap(left, right);
     if (takeShift(right)) {
       parts.base = left;
     } else if (!constantOf(right) && takeShift(left)) {
@@ -70,14 +83,12 @@ AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scal
   }
 
   const Instruction& base = at(parts.base);
-  Reference reference;
-  if (base.is(Opcode::LocalAddress)) reference = slotOf(base.local());
-  if (base.is(Opcode::OutgoingAddress)) reference = kOutgoingSlot;
+  AddressParts object = matchFrameAddress(parts.base);
   if (base.is(Opcode::Address) && !parts.index && bindsLocally(base.symbol())) {
-    reference = base.symbol();
+    object = {.reference = base.symbol(), .offset = base.immediate};
   }
-  if (reference && addOffset(parts, base.immediate)) {
-    parts.reference = reference;
+  if (object.reference && addOffset(parts, object.offset)) {
+    parts.reference = object.reference;
     parts.base = {};
   }
   return parts;

@@ -155,6 +155,8 @@ class Selector {
   /// n set for its shift n. A symbol becomes the reference only if it binds locally and there is no
   /// index. The target puts back together whatever it cannot encode.
   AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const;
+  /// The slot and offset, if `value` is the address of a local or of a block in an argument area.
+  AddressParts matchFrameAddress(Value value) const;
 
   // Registers.
 

@@ -19,6 +19,7 @@ namespace {
 using ::testing::FieldsAre;
 
 constexpr const char* kPrelude = R"(
+  #define _GNU_SOURCE
   #include <pthread.h>
   #include <setjmp.h>
   #include <signal.h>
@@ -73,6 +74,17 @@ class Counting : public OnTarget {
   static bool hasLinkRegister() { return static_cast<bool>(target().registers.linkRegister); }
   static bool isRiscV() { return target().platform.name == "riscv64"; }
   static const Convention& platform() { return *target().convention(ConventionName::Platform); }
+
+  /// The start of a list of parameters, and of one of arguments, after which no register is left.
+  static std::pair<std::string, std::string> fillingRegisters() {
+    std::string parameters;
+    std::string arguments;
+    for (size_t i = 0; i < platform().arguments.general.size(); ++i) {
+      parameters += fmt::format("%r{}: ptr, ", i);
+      arguments += "0, ";
+    }
+    return {parameters, arguments};
+  }
 
   /// Runs the uncounted program one instruction at a time, and counts those in section "counted".
   static std::pair<ProcessResult, uint64_t> trace(const Input& input, BuildOptions options) {
@@ -187,18 +199,54 @@ TEST_P(Counting, ALackOfRegistersCausesSpillsEvenInAValueThatAlsoCrossesACall) {
 }
 
 TEST_P(Counting, AStackArgumentIsStoredByTheCallerAndLoadedByTheCallee) {
-  std::string parameters;
-  std::string arguments;
-  for (size_t i = 0; i < platform().arguments.general.size(); ++i) {
-    parameters += fmt::format("%r{}: ptr, ", i);
-    arguments += "0, ";
-  }
+  const auto [parameters, arguments] = fillingRegisters();
   const Counts counts = countThrice(
       "function @f(" + parameters + "%a: ptr, %b: ptr) -> ptr {\n%c = add %a, %b\nreturn %c\n}",
       "@f(" + arguments + "1, 2)");
   EXPECT_EQ(totalsOf(counts, "f").stackArguments, 3 * 2);
   EXPECT_EQ(totalsOf(counts, "main").stackArguments, 3 * 2);
   EXPECT_EQ(functionOf(counts, "main").callSites.at(1).stackArguments, 2);
+}
+
+TEST_P(Counting, AStructOnTheStackCountsByTheWordOnBothSides) {
+  const auto [parameters, arguments] = fillingRegisters();
+  const Counts counts =
+      countThrice(fmt::format(R"(
+    function @f({0}%s: ptr copy size {1} align {2}) -> ptr {{
+      %a: ptr = load %s
+      %b: ptr = load %s + {2}
+      %element = add %s, %r0
+      %c: i8 = load volatile %element
+      store volatile %s + {2}, %a
+      call @use(1)
+      %sum = add %a, %b
+      return %sum
+    }})",
+                              parameters, 6 * platform().wordBytes, platform().wordBytes),
+                  "@f(" + arguments + "@cells)");
+  // RISC-V passes the address of a copy.
+  const uint64_t words = isRiscV() ? 1 : 6;
+  EXPECT_EQ(totalsOf(counts, "f").stackArguments, isRiscV() ? 3 : 3 * 4);
+  EXPECT_EQ(functionOf(counts, "f").callSites.at(0).stackArguments, 0);
+  EXPECT_EQ(totalsOf(counts, "main").stackArguments, 3 * words);
+  EXPECT_EQ(functionOf(counts, "main").callSites.at(1).stackArguments, words);
+}
+
+TEST_P(Counting, AStructThatMemcpyCopiesCountsByTheWordToo) {
+  if (isRiscV()) GTEST_SKIP() << "it passes the address of a copy";
+  const auto [parameters, arguments] = fillingRegisters();
+  const Counts counts = countThrice(fmt::format(R"(
+    function @f({0}%s: ptr copy size 400 align 8, %t: ptr copy size 400 align 8) {{
+      memcpy @cells, %t, 400
+      return
+    }})",
+                                                parameters),
+                                    "@f(" + arguments + "@cells, @cells)");
+  const uint64_t words = 400 / platform().wordBytes;
+  EXPECT_EQ(totalsOf(counts, "f").stackArguments, 3 * words);
+  EXPECT_EQ(totalsOf(counts, "main").stackArguments, 3 * (2 * words));
+  const CallSiteCounts site = functionOf(counts, "main").callSites.at(2);
+  EXPECT_THAT(std::tie(site.callee, site.stackArguments), FieldsAre("f", 2 * words));
 }
 
 TEST_P(Counting, LocalsAndTheFramePointerHaveCountsOfTheirOwn) {
@@ -316,6 +364,55 @@ TEST_P(Counting, ThreadsAndChildProcessesLoseNothing) {
   EXPECT_EQ(totalsOf(run.counts, "leaf").activations, 2 * 2 * 5 * 200000);
   EXPECT_EQ(totalsOf(run.counts, "work").activations, 2 * 2 * 4);
   EXPECT_LT(run.counts.totals.maxStackBytes, 1000);
+}
+
+TEST_P(Counting, AChildThatRunsNoForkHandlersGetsCountersOfItsOwn) {
+  // Lost counts would show only by chance, so the child looks for a mapping that its parent lacks.
+  const Input input = Input::fromText("test.c", kPrelude + std::string(R"(
+    #include <sched.h>
+    #include <stdio.h>
+    #include <string.h>
+    #include <sys/syscall.h>
+    static int blocks(void) {
+      FILE* maps = fopen("/proc/self/maps", "r");
+      int count = 0;
+      for (char line[999]; fgets(line, sizeof line, maps);) count += strstr(line, "/counts") != 0;
+      return count;
+    }
+    static int child(void* inherited) { leaves(1000); return blocks() - *(int*)inherited; }
+    static char stack[1 << 18];
+    int main(int argc, char** argv) {
+      int inherited = blocks(), status, id = 0;
+      switch (argv[1][0]) {
+        case 'f': id = _Fork(); break;
+        case 's': id = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0); break;
+        case 'c': id = clone(child, stack + sizeof stack, SIGCHLD, &inherited); break;
+        case 'm': id = clone(child, stack + sizeof stack, SIGCHLD | CLONE_VM, &inherited); break;
+      }
+      if (id == 0) _exit(child(&inherited));
+      leaves(1000);
+      wait(&status);
+      return WIFEXITED(status) ? WEXITSTATUS(status) : 99;
+    })"));
+  const CountedProgram program({&input, 1}, under("platform"));
+  for (const std::string way : {"fork", "syscall", "clone", "memory"}) {
+    if (way == "memory" && &target() != hostTarget()) continue;  // QEMU refuses it.
+    const CountedRun run = program.run({&way, 1}, {});
+    EXPECT_EQ(run.process.status, 1) << way;
+    EXPECT_EQ(totalsOf(run.counts, "leaf").activations, 2000) << way;
+  }
+}
+
+TEST_P(Counting, AProgramMayHaveItsOwnFunctionNamedClone) {
+  const std::array inputs{
+      Input::fromText("main.c", "double clone(double); int main(void) { return clone(3.5); }"),
+      Input{SourceText::fromString(
+                "own.o", compileInputs(std::array{Input::fromText(
+                                           "own.c", "double clone(double x) { return 2 * x; }")},
+                                       verifying())
+                             .output),
+            Language::Linkable, false}};
+  EXPECT_EQ(CountedProgram(inputs, verifying()).run({}, {}).process.status, 7);
 }
 
 TEST_P(Counting, ABacktracePassesThroughCountedCode) {

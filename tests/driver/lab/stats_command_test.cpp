@@ -51,6 +51,21 @@ TEST_F(Stats, RunsTheProgramAndReportsOnStandardErrorAndInJson) {
   for (const auto& [key, value] : again.items()) EXPECT_EQ(value, json.at(key)) << key;
 }
 
+TEST_F(Stats, CountsAProgramThatRunsItselfAgain) {
+  write("again.c", R"(
+    #include <unistd.h>
+    int main(int argc, char** argv) {
+      if (argc > 1) return 0;
+      execle("/proc/self/exe", "other", "again", (char*)0, (char*[]){0});
+      return 1;
+    })");
+  const auto json = nlohmann::json::parse(
+      outputOf(tenon({"stats", "again.c", "--json", "-", "--profile-out", "p"})));
+  EXPECT_EQ(json["totals"]["activations"], 2);
+  EXPECT_THAT(read("p"), ContainsRegex("@main [0-9a-f]+ 2\n"));
+  outputOf(tenon({"compare", "again.c", "--journal", "journal"}));
+}
+
 TEST_F(Stats, FailsBeforeItRunsAnything) {
   outputOf(tenon({"compile", "echo.tn"}));
   const std::vector<std::pair<Words, std::string>> cases{

@@ -164,9 +164,10 @@ TEST_F(Profiles, TestAFavouriteCaseBeforeTheTable) {
 TEST_F(Profiles, AreOneMoreSettingToCompare) {
   const std::string input(1000, 'd');
   trained("p", input);
-  const std::string table = outputOf(run({"XDG_CACHE_HOME=" + pathOf("cache"), TENON_PROGRAM,
-                                          "compare", "c.tn", "--profile", "none,p"},
-                                         input));
+  const std::string table =
+      outputOf(run({"XDG_CACHE_HOME=" + pathOf("cache"), TENON_PROGRAM, "compare", "c.tn",
+                    "--profile", "none,p", "--expect-status", "160"},
+                   input));
   // The columns before the instructions' ratio: traffic and its ratio, twice, then instructions.
   EXPECT_THAT(table, ContainsRegex("profile=p( +[0-9,.]+){5} +0\\.[0-8]"));
 }
@@ -259,6 +260,25 @@ TEST_P(ProfilesOnTarget, LoseNoCountToThreadsOrToFork) {
     })");
   outputOf(tenon({"stats", "t.c", "--target", GetParam(), "--profile-out", "p"}));
   EXPECT_THAT(read("p"), ContainsRegex("@step [0-9a-f]+ 400000\n"));
+}
+
+TEST_P(ProfilesOnTarget, LoseNoCountToAChildThatRunsNoForkHandlers) {
+  write("t.c", R"(
+    #define _GNU_SOURCE
+    #include <sys/syscall.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    __attribute__((noinline)) void step(void) { __asm__ volatile(""); }
+    int main(void) {
+      SPLIT;
+      for (int i = 0; i < 1000000; ++i) step();
+      wait(0);
+    })");
+  for (const std::string split : {"_Fork()", "syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)"}) {
+    outputOf(
+        tenon({"stats", "t.c", "-DSPLIT=" + split, "--target", GetParam(), "--profile-out", "p"}));
+    EXPECT_THAT(read("p"), ContainsRegex("@step [0-9a-f]+ 2000000\n")) << split;
+  }
 }
 
 TENON_FOR_EACH_TARGET(ProfilesOnTarget);
