@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/driver/errors_in_c.h"
 #include "tenon/driver/system/files.h"
 #include "tenon/driver/toolchain/compiler_flags.h"
 #include "tenon/driver/translation.h"
@@ -43,7 +44,7 @@ Input readInput(const Input& input, BuildOptions& options, Module& module) {
   Input text = translateForReader(input, options);
   obey(text.translation->requests, options);
   module.keepsLocations = options.hasDebugInfo;
-  readerOf(text.language)(text.source, module);
+  withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
   return text;
 }
 
@@ -65,7 +66,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
   options.linksLibraries |=
       std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
 
-  CompileResult result = compile(module, options);
+  CompileResult result = withErrorsInC(texts, [&] { return compile(module, options); });
   if (options.timesPasses) {
     std::vector<PassTime>& times = result.passTimes;
     times.insert(times.begin(), reading);

@@ -45,6 +45,7 @@ struct Input {
   static Input fromText(const std::string& name, std::string_view text);
 
   bool isCompiledByTenon() const { return language <= Language::Tenon; }
+  bool isC() const { return language == Language::C || language == Language::PreprocessedC; }
   /// What its outputs are named after: the name, without directory and extension.
   std::string stem() const;
 

@@ -8,6 +8,7 @@
 
 #include "tenon/driver/system/files.h"
 #include "tenon/driver/toolchain/compiler_flags.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
@@ -15,21 +16,16 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// Clang need not be asked about these: they concern only its front end.
-constexpr auto kPlainFlags = patterns("-O*", "-D*", "-U*", "-I*", "-W*", "-w", "-M*", "-std=*",
-                                      "-pthread", "-fPIE", "-fpie", "-fno-discard-value-names");
+constexpr WordList kPlainFlags =
+    "-O* -D* -U* -I* -W* -w -M* -std=* -pthread -fPIE -fpie -fno-discard-value-names";
 /// Each makes clang write a file that it names after its output.
-constexpr auto kSideFileFlags =
-    patterns("--coverage", "-coverage", "-ftest-coverage", "-fprofile-arcs", "-ftime-trace*",
-             "-fsave-optimization-record*", "-foptimization-record-passes=*", "-save-stats=obj",
-             "-save-temps=obj");
-
-bool isC(const Input& input) {
-  return input.language == Language::C || input.language == Language::PreprocessedC;
-}
+constexpr WordList kSideFileFlags =
+    "--coverage -coverage -ftest-coverage -fprofile-arcs -ftime-trace* -fsave-optimization-record* "
+    "-foptimization-record-passes=* -save-stats=obj -save-temps=obj";
 
 bool isPlain(const std::string& flag, const BuildOptions& options) {
   if (flag == "-fPIC" || flag == "-fpic") return options.isPositionIndependent;
-  return matches(flag, kPlainFlags) || !isFor(Recipient::Clang, flag);
+  return kPlainFlags.contains(flag) || !isFor(Recipient::Clang, flag);
 }
 
 bool hasOnlyPlainFlags(const BuildOptions& options) {
@@ -59,11 +55,11 @@ Words clangArguments(const Input& input, const BuildOptions& options,
 JudgedOptions askAbout(std::span<const std::string> flags, const Input& input,
                        const BuildOptions& options) {
   Words arguments = clangArguments(input, options, flags, actionForIr(input, options));
-  append(arguments, Words{"-o", "-", "-x", isC(input) ? "c" : "ir", "-"});
-  return judgeOptions(askClangForJobs(std::move(arguments)), isC(input));
+  append(arguments, Words{"-o", "-", "-x", input.isC() ? "c" : "ir", "-"});
+  return judgeOptions(askClangForJobs(std::move(arguments)), input.isC());
 }
 
-/// Finds the first flag that brings one of the `refused` options, by adding one flag at a time.
+/// Names the user's flag that brings one of the `refused` options.
 /// Options that clang passes with no flag at all describe the platform, and are let be.
 void refuseFlags(Words refused, const Input& input, const BuildOptions& options) {
   if (refused.empty()) return;
@@ -71,21 +67,13 @@ void refuseFlags(Words refused, const Input& input, const BuildOptions& options)
   std::erase_if(refused,
                 [&](const std::string& each) { return std::ranges::count(defaults, each); });
   if (refused.empty()) return;
-  const char* scope = isC(input) ? "" : " for an input that is not C";
-  Words flags;
-  for (const auto flag : splitFlags(options.clangFlags)) {
-    append(flags, flag);
-    if (isPlain(flag.front(), options) && !flag.front().starts_with("-Wp,")) continue;
-    Words brought;
-    try {
-      brought = askAbout(flags, input, options).refused;
-    } catch (const Error&) {
-      continue;  // It is valid only with a later flag.
-    }
-    if (std::ranges::find_first_of(brought, refused) == brought.end()) continue;
-    throw Error(fmt::format("the option '{}' is not supported{}", fmt::join(flag, " "), scope));
-  }
-  throw Error(fmt::format("clang's option '{}' is not supported{}", refused.front(), scope));
+  const std::string flag = firstFlagThat(options, [&](const Words& flags) {
+    const Words brought = askAbout(flags, input, options).refused;
+    return std::ranges::find_first_of(brought, refused) != brought.end();
+  });
+  throw Error(fmt::format("the option '{}' is not supported{}",
+                          flag.empty() ? refused.front() : flag,
+                          input.isC() ? "" : " for an input that is not C"));
 }
 
 /// Where clang writes its IR: standard output, unless it names other files after that one.
@@ -93,7 +81,7 @@ class IrDestination {
  public:
   IrDestination(const Input& input, const BuildOptions& options) {
     const auto writesSideFile = [](const std::string& flag) {
-      return matches(flag, kSideFileFlags);
+      return kSideFileFlags.contains(flag);
     };
     if (std::ranges::none_of(options.clangFlags, writesSideFile)) return;
     std::string object = options.objectName;
@@ -137,7 +125,7 @@ ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words
 
 }  // namespace
 
-bool needsClang(const Input& input) { return isC(input) || input.language == Language::Bitcode; }
+bool needsClang(const Input& input) { return input.isC() || input.language == Language::Bitcode; }
 
 std::string runToolOn(const Tool& tool, Words arguments, const Input& input, bool isVerbose,
                       ProcessOptions process) {
@@ -166,7 +154,7 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
 
 Words actionForIr(const Input& input, const BuildOptions& options) {
   Words action{"-S", "-emit-llvm"};
-  if (!isC(input)) {
+  if (!input.isC()) {
     append(action, Words{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"});
   } else if (options.hasDebugInfo) {
     action.emplace_back("-gline-tables-only");
@@ -185,10 +173,10 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
     jobs = std::move(output.jobs);
   }
   JudgedOptions judged;
-  if (isC(input) || !hasOnlyPlainFlags(options)) {
+  if (input.isC() || !hasOnlyPlainFlags(options)) {
     // There is no log if clang did not run, or if a wrapper hid it.
     judged = jobs.empty() ? askAbout(options.clangFlags, input, options)
-                          : judgeOptions(jobs, isC(input));
+                          : judgeOptions(jobs, input.isC());
     refuseFlags(std::move(judged.refused), input, options);
   }
   if (needsClang(input) && result.source.text().empty()) {
@@ -198,11 +186,27 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
   return result;
 }
 
-std::string translateAgain(const Translation& translation, const std::string& flag) {
-  const auto& [original, options, requests] = translation;
-  Words action = actionForIr(original, options);
-  action.push_back(flag);
-  return std::string(runClangForIr(original, options, action, {.capturesErrors = true}).ir.text());
+SourceText translateQuietly(const Input& input, const BuildOptions& options, const Words& more) {
+  Words action = actionForIr(input, options);
+  append(action, more);
+  return runClangForIr(input, options, action, {.capturesErrors = true}).ir;
+}
+
+std::string firstFlagThat(const BuildOptions& options,
+                          const std::function<bool(const Words&)>& holds) {
+  Words flags;
+  for (const auto flag : splitFlags(options.clangFlags)) {
+    // These would write files, and no failure is their doing.
+    if (WordList("-M* -Wp,-M*").contains(flag.front())) continue;
+    append(flags, flag);
+    if (isPlain(flag.front(), options) && !flag.front().starts_with("-Wp,")) continue;
+    try {
+      if (holds(flags)) return fmt::format("{}", fmt::join(flag, " "));
+    } catch (const Error&) {
+      continue;  // Clang takes it only with a later flag.
+    }
+  }
+  return "";
 }
 
 }  // namespace tenon

@@ -24,8 +24,14 @@ Input translateForReader(const Input& input, const BuildOptions& options);
 /// What makes clang write the IR of `input` as text.
 std::vector<std::string> actionForIr(const Input& input, const BuildOptions& options);
 
-/// The same IR again, with the debug information that `flag` asks for, and with no messages.
-std::string translateAgain(const Translation& translation, const std::string& flag);
+/// The IR of `input` under `more` flags too, with no check of them and no messages.
+SourceText translateQuietly(const Input& input, const BuildOptions& options,
+                            const std::vector<std::string>& more);
+
+/// Adds one of the flags for clang at a time, and gives the one at which `holds` first does; empty
+/// if there is none. For messages only, since `holds` starts clang.
+std::string firstFlagThat(const BuildOptions& options,
+                          const std::function<bool(const std::vector<std::string>&)>& holds);
 
 /// Gives `input` to a tool by name if it can, and else on standard input. Gives the tool's output.
 std::string runToolOn(const Tool& tool, std::vector<std::string> arguments, const Input& input,

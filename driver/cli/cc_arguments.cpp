@@ -9,6 +9,7 @@
 #include "tenon/driver/cli/commands.h"
 #include "tenon/driver/system/files.h"
 #include "tenon/driver/toolchain/compiler_flags.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
@@ -16,21 +17,19 @@ namespace {
 using Stage = CcArguments::Stage;
 
 /// Objects always hold machine code, and nothing passes between tools in a file.
-constexpr auto kIgnored = patterns("-pipe", "-flto*", "-fno-lto", "-ffat-lto-objects",
-                                   "-fno-fat-lto-objects", "-fuse-linker-plugin");
-constexpr auto kQueries =
-    patterns("--version", "-dumpmachine", "-dumpversion", "-dumpfullversion", "-dumpspecs",
-             "-print-*", "--print-*", "-help", "--help-hidden", "--autocomplete=*", "-mcpu=help",
-             "-mtune=help", "-mcpu=?", "-mtune=?");
+constexpr WordList kIgnored =
+    "-pipe -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin";
+constexpr WordList kQueries =
+    "--version -dumpmachine -dumpversion -dumpfullversion -dumpspecs -print-* --print-* -help "
+    "--help-hidden --autocomplete=* -mcpu=help -mtune=help -mcpu=? -mtune=?";
 /// They make clang stop short of compiling.
-constexpr auto kOtherActions = patterns("-ccc-print-*", "-fdriver-only");
-constexpr auto kDebugOn = patterns("-g", "-g1", "-g2", "-g3", "-ggdb", "-ggdb1", "-ggdb2", "-ggdb3",
-                                   "-gdwarf", "-gdwarf-*", "-gline-tables-only");
-constexpr auto kLibraryCode = patterns("-fPIC", "-fpic");
-constexpr auto kExecutableCode =
-    patterns("-fPIE", "-fpie", "-fno-PIC", "-fno-pic", "-fno-PIE", "-fno-pie");
+constexpr WordList kOtherActions = "-ccc-print-* -fdriver-only";
+constexpr WordList kDebugOn =
+    "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -gdwarf -gdwarf-* -gline-tables-only";
+constexpr WordList kLibraryCode = "-fPIC -fpic";
+constexpr WordList kExecutableCode = "-fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie";
 /// In any letter case. By now the first can only be ".C".
-constexpr auto kOtherLanguages = patterns(".c", ".cc", ".cpp", ".cxx", ".c++", ".ii", ".m", ".mm");
+constexpr WordList kOtherLanguages = ".c .cc .cpp .cxx .c++ .ii .m .mm";
 
 class Parser {
  public:
@@ -57,7 +56,7 @@ class Parser {
  private:
   void addFile(const std::string& path) {
     Language language = language_ != Language::Unknown ? language_ : languageOf(path);
-    if (language == Language::Unknown && matches(foldedExtensionOf(path), kOtherLanguages)) {
+    if (language == Language::Unknown && kOtherLanguages.contains(foldedExtensionOf(path))) {
       throw Error(fmt::format("cannot compile '{}': tenon cc is a compiler for C", path));
     }
     if (language == Language::Unknown) language = path == "-" ? Language::C : Language::Linkable;
@@ -96,12 +95,12 @@ class Parser {
       setLanguage(value);
     } else if (flag.starts_with("-O")) {
       setOptimization(value, options);
-    } else if (matches(flag, kDebugOn) || flag == "-g0" || flag == "-ggdb0") {
+    } else if (kDebugOn.contains(flag) || flag == "-g0" || flag == "-ggdb0") {
       options.hasDebugInfo = !flag.ends_with('0');
-    } else if (matches(flag, kQueries)) {
+    } else if (kQueries.contains(flag)) {
       result_.queries.push_back(flag);
     } else {
-      return matches(flag, kIgnored);
+      return kIgnored.contains(flag);
     }
     return true;
   }
@@ -110,15 +109,15 @@ class Parser {
   void notePassedFlag(const std::string& flag) {
     BuildOptions& options = result_.options;
     if (flag == "-M" || flag == "-MM") stopAt(Stage::Preprocess);
-    if (matches(flag, kOtherActions)) stopAt(Stage::Check);
-    if (matches(flag, kLibraryCode) || flag == "-shared") options.isPositionIndependent = true;
-    if (matches(flag, kExecutableCode)) options.isPositionIndependent = false;
+    if (kOtherActions.contains(flag)) stopAt(Stage::Check);
+    if (kLibraryCode.contains(flag) || flag == "-shared") options.isPositionIndependent = true;
+    if (kExecutableCode.contains(flag)) options.isPositionIndependent = false;
     if (flag == "-fno-omit-frame-pointer") options.keepsFramePointer = true;
     if (flag == "-fomit-frame-pointer") options.keepsFramePointer = false;
-    const bool isOldForm = matches(flag, patterns("-Wp,-MD,*", "-Wp,-MMD,*"));
+    const bool isOldForm = WordList("-Wp,-MD,* -Wp,-MMD,*").contains(flag);
     result_.writesDependencies |= flag == "-MD" || flag == "-MMD" || isOldForm;
     result_.namesDependencyFile |= flag.starts_with("-MF") || isOldForm;
-    result_.namesDependencyTarget |= matches(flag, patterns("-MT*", "-MQ*"));
+    result_.namesDependencyTarget |= WordList("-MT* -MQ*").contains(flag);
   }
 
   void passOn(std::span<const std::string> words) {
@@ -136,10 +135,12 @@ class Parser {
 
 void setOptimization(std::string_view level, BuildOptions& options) {
   const bool isNumber = level.find_first_not_of("0123456789") == std::string_view::npos;
-  if (!isNumber && !matches(level, patterns("s", "z", "g", "fast"))) {
+  if (!isNumber && !WordList("s z g fast").contains(level)) {
     throw UsageError(fmt::format("unknown optimisation level -O{}", level));
   }
-  options.optimizationLevel = level == "0" ? 0 : matches(level, patterns("", "1", "g")) ? 1 : 2;
+  options.optimizationLevel = level == "0"                                      ? 0
+                              : (level.empty() || level == "1" || level == "g") ? 1
+                                                                                : 2;
   options.clangFlags.push_back(fmt::format("-O{}", level));
 }
 

@@ -12,6 +12,7 @@
 #include "tenon/driver/toolchain/compiler_flags.h"
 #include "tenon/driver/toolchain/runtimes.h"
 #include "tenon/driver/translation.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
@@ -19,9 +20,9 @@ namespace {
 using Stage = CcArguments::Stage;
 
 /// Gcc knows where the libraries are. Clang knows the language, its headers and the processors.
-constexpr auto kQueriesForGcc =
-    patterns("-print-file-name*", "-print-prog-name*", "-print-libgcc-file-name",
-             "-print-search-dirs", "-print-multi*", "-print-sysroot*", "-dumpspecs");
+constexpr WordList kQueriesForGcc =
+    "-print-file-name* -print-prog-name* -print-libgcc-file-name -print-search-dirs -print-multi* "
+    "-print-sysroot* -dumpspecs";
 
 bool isAssembly(const Input& input) {
   return input.language == Language::Assembly || input.language == Language::AssemblyWithMacros;
@@ -70,7 +71,7 @@ class Cc {
     }
     if (query == "-dumpfullversion") query = "-dumpversion";
     if (query.starts_with("--print-")) query.erase(0, 1);
-    if (matches(query, kQueriesForGcc) && !query.ends_with("=include")) {
+    if (kQueriesForGcc.contains(query) && !query.ends_with("=include")) {
       runTool(findGcc(target()), {query}, "answer " + query);
     } else {
       runTool(findClang(), {fmt::format("--target={}", platform.clangTriple), query},

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "tenon/driver/errors_in_c.h"
 #include "tenon/driver/usage_error.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/relocator.h"
@@ -59,7 +60,7 @@ Module& Compilation::module() {
 
 void Compilation::read(const Input& input) {
   chooseTarget({&input, 1}, &target_);
-  readInput(input, options, module());
+  texts_.push_back(readInput(input, options, module()));
 }
 
 SymbolId Compilation::undefinedSymbol(std::string_view name) {
@@ -106,7 +107,7 @@ std::string Compilation::emit(Emit form) {
   module();
   isUsedUp_ = true;
   options.emit = form;
-  return compile(module_, options).output;
+  return withErrorsInC(texts_, [&] { return compile(module_, options).output; });
 }
 
 LoadedCode Compilation::load(const LoadOptions& loading) {

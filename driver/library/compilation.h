@@ -52,6 +52,7 @@ class Compilation {
 
   const Target& target_;
   Module module_;
+  std::vector<Input> texts_;  ///< What was read.
   bool isUsedUp_ = false;
 };
 

@@ -25,7 +25,7 @@ struct CodeRequests {
 struct JudgedOptions {
   CodeRequests requests;
   std::vector<std::string>
-      refused;  ///< Each with its value, after a space if that is a word apart.
+      refused;  ///< Each with its value, after a colon if that is a word apart.
 };
 
 /// Only if the input `isC` does clang record options in the IR.

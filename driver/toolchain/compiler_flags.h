@@ -1,7 +1,6 @@
 // The flags of a C compiler: which take a value, and which tools each is for.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -9,13 +8,6 @@
 #include <vector>
 
 namespace tenon {
-
-template <class... Patterns>
-constexpr auto patterns(Patterns... each) {
-  return std::array<std::string_view, sizeof...(each)>{each...};
-}
-/// A final '*' matches any ending.
-bool matches(std::string_view word, std::span<const std::string_view> list);
 
 /// Whether the word after this flag belongs to it.
 bool takesSeparateValue(std::string_view flag);

@@ -10,6 +10,7 @@
 #include "tenon/driver/toolchain/response_file.h"
 #include "tenon/driver/toolchain/runtimes.h"
 #include "tenon/driver/toolchain/tools.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
@@ -20,8 +21,7 @@ using Words = std::vector<std::string>;
 constexpr size_t kLongestCommand = 1 << 16;
 
 /// With one of these nothing is linked, so the output need not even be writable.
-constexpr auto kLinkerQueries =
-    patterns("-###", "--version", "--help", "-Wl,--version", "-Wl,--help");
+constexpr WordList kLinkerQueries = "-### --version --help -Wl,--version -Wl,--help";
 
 /// In a response file, if they are long.
 Words shortened(const Words& arguments, const TemporaryDirectory& directory) {
@@ -32,7 +32,7 @@ Words shortened(const Words& arguments, const TemporaryDirectory& directory) {
 /// Gcc has sanitizer runtimes too, also for other targets, and they serve most of clang's checks.
 std::optional<Words> withGccsRuntimes(Words arguments) {
   std::erase_if(arguments, [](const std::string& word) {
-    return matches(word, patterns("-fsanitize-*", "-fno-sanitize*"));
+    return WordList("-fsanitize-* -fno-sanitize*").contains(word);
   });
   const bool suffice = std::ranges::all_of(arguments, [](const std::string& word) {
     return !needsClangToLink(word) || word.starts_with("-fsanitize=");
@@ -64,7 +64,7 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
 
   const TemporaryDirectory directory;
   const bool isQuery = std::ranges::any_of(
-      items, [](const LinkItem& item) { return matches(item.word, kLinkerQueries); });
+      items, [](const LinkItem& item) { return kLinkerQueries.contains(item.word); });
   PendingFile file(isQuery ? directory.pathOf(baseNameOf(output)) : output);
   Words arguments{"-o", asOperand(file.draftPath())};
   for (const LinkItem& item : items) {

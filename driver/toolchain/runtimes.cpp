@@ -9,6 +9,7 @@
 #include "tenon/driver/toolchain/clang_jobs.h"
 #include "tenon/driver/toolchain/compiler_flags.h"
 #include "tenon/ir/support/source_text.h"
+#include "tenon/ir/support/word_list.h"
 #include "tenon/targets/object/sections.h"
 
 namespace tenon {
@@ -16,7 +17,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr auto kWithoutLibraries = patterns("-nostdlib", "-nodefaultlibs", "-nolibc", "-r");
+constexpr WordList kWithoutLibraries = "-nostdlib -nodefaultlibs -nolibc -r";
 
 /// What follows each `prefix`, such as "-L", in the same word or in the next.
 Words valuesOf(std::string_view prefix, const Words& words) {
@@ -62,7 +63,7 @@ bool isInSomeDirectory(const Words& directories, std::string_view stem) {
 Words supportLibrariesFor(std::span<const LinkItem> items) {
   Words words;
   for (const LinkItem& item : items) {
-    if (matches(item.word, kWithoutLibraries)) return {};
+    if (kWithoutLibraries.contains(item.word)) return {};
     if (!item.object) words.push_back(item.word);
   }
   const Words paths = linkedFilesOf(words);

@@ -111,4 +111,23 @@ std::optional<Location> Metadata::locationIn(std::string_view line) const {
                   static_cast<uint32_t>(numberAt(after(text, "column: ")))};
 }
 
+SourcePosition Metadata::positionIn(std::string_view line) const {
+  const auto textAfter = [&](std::string_view text, std::string_view label) {
+    const Node node = nodeAfter(text, label);
+    return std::string_view(node.text, node.length);
+  };
+  std::string_view text = textAfter(line, "!dbg !");
+  if (text.starts_with("= !DIGlobalVariableExpression(")) text = textAfter(text, "var: !");
+  SourcePosition position{.line = static_cast<uint32_t>(numberAt(after(text, "line: "))),
+                          .column = static_cast<uint32_t>(numberAt(after(text, "column: ")))};
+  for (; !text.empty() && position.function.empty(); text = textAfter(text, "scope: !")) {
+    if (const std::string_view file = textAfter(text, "file: !"); position.file.empty()) {
+      position.file = stringAfter(file, "filename: \"");
+      position.path = pathOf(file);
+    }
+    position.function = stringAfter(text, "!DISubprogram(name: \"");
+  }
+  return position;
+}
+
 }  // namespace tenon::ll

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tenon/frontends/llvm/scanner.h"
+#include "tenon/frontends/llvm/source_position.h"
 #include "tenon/ir/function.h"
 
 namespace tenon::ll {
@@ -25,6 +26,8 @@ class Metadata {
   bool readWeights(std::string_view line, std::span<Edge> edges) const;
   /// Where the `!dbg` in `line` points, if it has one.
   std::optional<Location> locationIn(std::string_view line) const;
+  /// The same with names, for a message. Its line is 0 if there is none.
+  SourcePosition positionIn(std::string_view line) const;
 
   /// The name and the rest of the line of each `!name = ...`.
   std::span<const std::pair<std::string_view, std::string_view>> named() const { return named_; }

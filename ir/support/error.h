@@ -12,7 +12,7 @@ class Error : public std::runtime_error {
  public:
   /// Reads "error: cause". For a failure that belongs to no place in a file.
   explicit Error(const std::string& cause);
-  /// Reads "file:line:column: error: cause".
+  /// Reads "file:line:column: error: cause", or "file: error: cause" if the line is 0.
   Error(std::string_view file, uint32_t line, uint32_t column, const std::string& cause);
 };
 
