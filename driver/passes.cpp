@@ -135,7 +135,7 @@ void expand(Unit& u) {
 // clang-format off
 constexpr std::array kPasses = std::to_array<PassRow>({
   {"read body",        Always,     Ssa,     readBody},
-  {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); }},
+  {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); shareLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
   {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
   {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.contracts()->inlineLeavesInto(*u.ir); }},

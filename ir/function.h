@@ -38,7 +38,9 @@ struct Local {
   bool isCaptured = false;
   /// How many words at its end are references. Every stack map of the function lists them.
   uint16_t references = 0;
-  bool isArray = false;  ///< In the source. It changes no code.
+  bool isArray = false;  ///< In the source.
+  /// Promotion left it in the frame: it is live over too much of a huge function for its few uses.
+  bool isLiveTooWidely = false;
 };
 
 /// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.

@@ -91,6 +91,8 @@ enum : uint8_t {
   X(MemMove, "memmove", 3, kEffect) \
   X(MemSet, "memset", 3, kEffect)            /* to, i8, pointer-sized count; likewise */ \
   X(Prefetch, "prefetch", 1, kEffect) \
+  X(LifetimeMarker, "lifetime", 1, kEffect)  /* of the local at the operand; detail: */ \
+                                             /* kEndsLifetime. shareLocals() removes these. */ \
   X(ThreadAddress, "threadaddress", 1, kPure)/* this thread's copy of an Address operand */ \
   X(ThreadPointer, "threadpointer", 0, 0) \
   X(CycleCount, "cyclecount", 0, kEffect)    /* an i64; zero where programs may not read one */ \
@@ -155,6 +157,8 @@ inline constexpr uint8_t kDownward = 1;
 inline constexpr uint8_t kBreakpoint = 1;
 /// The immediate of a MemCopy or a MemSet that must not become a call.
 inline constexpr int32_t kInline = 1;
+/// Of a LifetimeMarker: the local's contents are dead from here on. Otherwise its lifetime starts.
+inline constexpr uint8_t kEndsLifetime = 1;
 
 /// Neighbours are each other's negation.
 enum class Condition : uint8_t { Eq, Ne, Slt, Sge, Sgt, Sle, Ult, Uge, Ugt, Ule };

@@ -126,6 +126,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
       expectOperand(instruction, 2, pointer_);
       [[fallthrough]];
     case Prefetch:
+    case LifetimeMarker:
     case StackRestore:
     case VaStart: expectOperand(instruction, 0, pointer_); [[fallthrough]];
     case Fence:

@@ -84,6 +84,9 @@ LocalReason reasonOf(const Local& local, const LocalUses& uses, bool callsSetjmp
   if (uses.isIndexed && local.isArray) return {"array", "it is indexed as the program runs"};
   if (uses.isIndexed) return {"address taken", "addresses in it are computed as the program runs"};
   if (uses.isVolatile) return {array + "volatile", "it has volatile or atomic accesses"};
+  if (local.isLiveTooWidely) {
+    return {array + "too large", "it is live over too much of a huge function for its few uses"};
+  }
   if (callsSetjmp) return {array + "kept for longjmp", "the function calls one that returns twice"};
   return {array + "too large", uses.isCopiedWhole
                                    ? "it is copied or filled as a block of memory"

@@ -135,7 +135,7 @@ bool moveLocals(Function& body, uint64_t& room) {
   IdVector<LocalId, SymbolId> symbols(body.locals.size());
   bool hasMoved = false;
   for (const Value value : promoted.instructions.ids()) {
-    if (!promoted[value].block) continue;
+    if (!promoted[value].block || promoted[value].is(Opcode::LifetimeMarker)) continue;
     for (const Value operand : promoted.operands(value)) {
       if (!promoted[operand].is(Opcode::LocalAddress)) continue;
       const LocalId id = promoted[operand].local();

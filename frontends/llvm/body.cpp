@@ -373,7 +373,7 @@ bool BodyReader::needsStackProtector() const {
   // So does a local whose address is used for anything but a load or a store.
   for (const Value value : function_.instructions.ids()) {
     const Instruction& user = function_[value];
-    if (!user.block) continue;
+    if (!user.block || user.is(Opcode::LifetimeMarker)) continue;
     const bool isAccess = user.is(Opcode::Load) || user.is(Opcode::Store);
     for (const Value operand : function_.operands(value).subspan(isAccess ? 1 : 0)) {
       if (function_[operand].is(Opcode::LocalAddress)) return true;

@@ -62,6 +62,13 @@ Results fillMemory(const Expansion& x) {
                          x.variant.detail});
 }
 
+/// Before LLVM 22 a size comes first, but the marker is for the whole object in any case.
+Results markLifetime(const Expansion& x) {
+  const Value address = x.call.arguments.back();
+  if (x.builder.typeOf(address) != x.pointer()) return {};
+  return x.builder.emit({Opcode::LifetimeMarker, x.variant.detail, kVoid, {address}});
+}
+
 Results copyVaList(const Expansion& x) {
   const Value bytes =
       x.builder.constant(x.pointer(), std::max(x.dialect().vaListBytes, x.pointer().bytes()));
@@ -141,8 +148,8 @@ constexpr Variant with(Detail detail, Opcode opcode = Opcode::Undefined) {
 
 // clang-format off
 constexpr Intrinsic kIntrinsics[] = {
-    {"lifetime.start", ":*", nothing},
-    {"lifetime.end", ":*", nothing},
+    {"lifetime.start", ":?*", markLifetime},
+    {"lifetime.end", ":?*", markLifetime, with(kEndsLifetime)},
     {"dbg.value", ":*", nothing},
     {"dbg.declare", ":*", nothing},
     {"dbg.assign", ":*", nothing},

@@ -161,6 +161,7 @@ class Interpreter::Execution {
       case StackRestore: return release(top().allocas, operands_[0].low());
       case Fence:
       case SaveRegisters:
+      case LifetimeMarker:
       case Prefetch: return;
       case Trap: throw Error("the program trapped");
       default: failWithoutMachine();

@@ -8,8 +8,12 @@
 namespace tenon {
 
 /// Turns each local that is only loaded and stored whole into SSA values. This is also how
-/// variables that the text form assigns more than once become SSA.
+/// variables that the text form assigns more than once become SSA. In a huge function, some that
+/// are seldom used stay in memory.
 void promoteLocals(Function& function);
+
+/// Merges locals whose lifetimes are disjoint, and removes every LifetimeMarker.
+void shareLocals(Function& function);
 
 /// Turns every Switch into jump tables, bit tests and a tree of branches.
 void lowerSwitches(Function& function);

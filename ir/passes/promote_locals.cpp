@@ -3,6 +3,10 @@
 // Each distinct range of bytes that is accessed in such a local is a variable. A variable gets a
 // phi in the iterated dominance frontier of its stores, wherever it is live (Cytron and others).
 // One walk down the dominator tree then replaces the loads, and folds what uses them.
+//
+// SSA form can be quadratic: k variables that meet at a label with n gotos need k * n phi inputs.
+// So the phis are planned first, within a budget. If that runs out, only the variables whose own
+// accesses pay for their share are promoted.
 #include <algorithm>
 #include <tuple>
 
@@ -15,6 +19,13 @@ namespace tenon {
 namespace {
 
 using enum Opcode;
+
+// The budget is in steps: one for each edge over which a variable is live, and more for a phi
+// input.
+constexpr size_t kStepsOfPhiInput = 4;
+constexpr size_t kFreeSteps = size_t{1} << 19;
+constexpr size_t kStepsForEachEdge = 16;
+constexpr size_t kStepsForEachAccess = 64;
 
 struct LocalAccess {
   LocalId local;
@@ -34,11 +45,16 @@ Vector<LocalAccess> findAccesses(const Function& function) {
   Vector<LocalAccess> accesses;
   IdVector<LocalId, Flag> escapes(function.locals.size());
   size_t escaped = 0;
+  for (const LocalId local : function.locals.ids()) {
+    escapes[local] = function.locals[local].isLiveTooWidely;
+    escaped += escapes[local];
+  }
   for (const Value value : function.instructions.ids()) {
     const Instruction& user = function[value];
     const auto isLocal = [&](Value operand) { return function[operand].is(LocalAddress); };
     const bool mayMatter = anyOperand(user, isLocal) | user.has(trait::kList);
     if (!(mayMatter & static_cast<bool>(user.block))) continue;
+    if (user.is(LifetimeMarker)) continue;
     // After a second return, memory holds later values than the control flow shows.
     if (user.is(Call) && (user.detail & call::kReturnsTwice)) return {};
     bool isAddressOperand = (user.is(Load) || user.is(Store)) && user.access().isPlain();
@@ -121,6 +137,7 @@ class Promotion {
         builder_(function),
         graph_(function),
         dominators_(graph_),
+        accesses_(accesses),
         variables_(std::move(variables)),
         variableOf_(function.instructions.size()),
         frontiers_(function.blocks.size()),
@@ -131,7 +148,6 @@ class Promotion {
     for (const VariableId variable : variables_.ids()) {
       for (const LocalAccess& access : variables_[variable].accesses.in(accesses)) {
         variableOf_[access.instruction] = variable;
-        function.locals[access.local] = {0, 1};
       }
     }
   }
@@ -140,7 +156,9 @@ class Promotion {
     removeUnreachableBlocks(function_, graph_);
     findFrontiers();
     findReadersAndWriters();
-    for (const VariableId variable : variables_.ids()) placePhis(variable);
+    planAllPhis();
+    dropCostlyVariables();
+    for (const auto [variable, block] : plannedPhis_) addPhi(variable, block);
     rename();
     function_.resolveAliases();
   }
@@ -151,6 +169,10 @@ class Promotion {
     VariableId writes;
     VariableId isLiveIn;
     VariableId hasPhi;
+  };
+  struct PlannedPhi {
+    VariableId variable;
+    BlockId block;
   };
   /// What a variable held before `block` changed it.
   struct Shadowed {
@@ -186,40 +208,91 @@ class Promotion {
     }
   }
 
-  void markLiveBlocks(VariableId variable) {
+  Local& localOf(VariableId variable) {
+    return function_.locals[accesses_[variables_[variable].accesses.first].local];
+  }
+
+  /// A derived reference cannot live in memory, so references have no limit.
+  size_t allowanceOf(VariableId id) const {
+    const Variable& variable = variables_[id];
+    return variable.type.isReference() ? SIZE_MAX : kStepsForEachAccess * variable.accesses.count;
+  }
+
+  void planAllPhis() {
+    size_t budget = kFreeSteps;
+    for (const BlockId block : graph_.order()) {
+      budget += kStepsForEachEdge * graph_.predecessors(block).size();
+    }
+    Vector<VariableId> debtors;
+    bool hasRunOut = false;
+    for (const VariableId variable : variables_.ids()) {
+      const size_t allowance = allowanceOf(variable);
+      const size_t limit = std::max(allowance, budget);
+      const size_t steps = planPhis(variable, limit);
+      hasRunOut |= steps > limit;
+      if (steps <= allowance) continue;
+      debtors.push_back(variable);
+      budget -= std::min(budget, steps);
+    }
+    if (!hasRunOut) return;
+    for (const VariableId variable : debtors) localOf(variable).isLiveTooWidely = true;
+  }
+
+  /// A local is promoted whole or not at all.
+  void dropCostlyVariables() {
+    eraseIf(plannedPhis_, [&](PlannedPhi phi) { return localOf(phi.variable).isLiveTooWidely; });
+    for (const LocalAccess& access : accesses_) {
+      Local& local = function_.locals[access.local];
+      if (local.isLiveTooWidely) {
+        variableOf_[access.instruction] = {};
+      } else if (variableOf_[access.instruction]) {
+        local = {0, 1};
+      }
+    }
+  }
+
+  /// Gives the steps that it took, and stops soon after `limit`.
+  size_t markLiveBlocks(VariableId variable, size_t limit) {
     const auto reach = [&](BlockId block) {
       if (marks_[block].isLiveIn != variable) pending_.push_back(block);
       marks_[block].isLiveIn = variable;
     };
     readers_.forEach(variable, reach);
-    while (!pending_.empty()) {
-      const BlockId block = pending_.back();
-      pending_.pop_back();
-      for (const BlockId from : graph_.predecessors(block)) {
+    size_t steps = 0;
+    for (size_t next = 0; next < pending_.size(); ++next) {
+      const auto predecessors = graph_.predecessors(pending_[next]);
+      if ((steps += predecessors.size()) > limit) break;
+      for (const BlockId from : predecessors) {
         if (marks_[from].writes != variable) reach(from);
       }
     }
+    pending_.clear();
+    return steps;
   }
 
-  void placePhis(VariableId variable) {
+  /// Likewise.
+  size_t planPhis(VariableId variable, size_t limit) {
     bool meetsAJoin = false;
     writers_.forEach(variable, [&](BlockId block) {
       marks_[block].writes = variable;
       meetsAJoin |= static_cast<bool>(frontiers_.latest(block));
     });
-    if (!meetsAJoin) return;
-    markLiveBlocks(variable);
+    if (!meetsAJoin) return 0;
+    pending_.clear();
+    size_t steps = markLiveBlocks(variable, limit);
     writers_.forEach(variable, [&](BlockId block) { pending_.push_back(block); });
-    while (!pending_.empty()) {
+    while (!pending_.empty() && steps <= limit) {
       const BlockId block = pending_.back();
       pending_.pop_back();
       frontiers_.forEach(block, [&](BlockId join) {
         if (marks_[join].hasPhi == variable || marks_[join].isLiveIn != variable) return;
         marks_[join].hasPhi = variable;
-        addPhi(variable, join);
+        plannedPhis_.push_back({variable, join});
+        steps += kStepsOfPhiInput * graph_.predecessors(join).size();
         if (marks_[join].writes != variable) pending_.push_back(join);
       });
     }
+    return steps;
   }
 
   void addPhi(VariableId variable, BlockId block) {
@@ -290,6 +363,7 @@ class Promotion {
   Builder builder_;
   FlowGraph graph_;
   Dominators dominators_;
+  std::span<const LocalAccess> accesses_;
   IdVector<VariableId, Variable> variables_;
   IdVector<Value, VariableId> variableOf_;  ///< Of a load, a store or a new phi.
   BlockLists<BlockId> frontiers_;
@@ -297,6 +371,7 @@ class Promotion {
   BlockLists<VariableId> readers_;
   IdVector<BlockId, Marks> marks_;
   IdVector<VariableId, Value> current_;
+  Vector<PlannedPhi> plannedPhis_;
   Vector<Shadowed> shadowed_;
   Vector<BlockId> pending_;
   Vector<Value> inputs_;

@@ -39,6 +39,7 @@ inline constexpr auto kOrderings =
     names("plain", "relaxed", "acquire", "release", "acqrel", "seqcst");
 inline constexpr auto kAtomicOperations = names("xchg", "add", "sub", "and", "or", "xor");
 inline constexpr auto kHalves = names("low", "high");
+inline constexpr auto kLifetimeBounds = names("start", "end");
 inline constexpr auto kDivisionPromises = names("", "exact");
 inline constexpr auto kClosurePromises = names("", "downward");
 inline constexpr auto kTraps = names("", "breakpoint");
@@ -74,6 +75,7 @@ constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
     case Opcode::FCompare: return kFloatConditions;
     case Opcode::FloatHalf: return kHalves;
     case Opcode::FRound: return kRoundings;
+    case Opcode::LifetimeMarker: return kLifetimeBounds;
     case Opcode::SDiv:
     case Opcode::UDiv: return kDivisionPromises;
     case Opcode::LeadingZeros:
@@ -146,6 +148,7 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case Trap:
     case SaveRegisters:
     case Prefetch:
+    case LifetimeMarker:
     case StackRestore:
     case VaStart:
     case Jump:

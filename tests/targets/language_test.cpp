@@ -15,6 +15,11 @@ TEST_P(Language, TailCallsProtectorsAddressesAndEmptyAssemblyWork) {
   expectOkAtEachLevel({program("builtins.c")}, "-fstack-protector-strong");
 }
 
+TEST_P(Language, LocalsOfDisjointScopesShareTheirRoom) {
+  expectOkAtEachLevel("scopes.c");
+  expectOkAtEachLevel({program("scopes.c")}, "-fstack-protector-strong");
+}
+
 TEST_P(Language, OneTenonFileExchangesStructsWithGcc) {
   expectOkAtEachLevel({program("structs.tn"), compiledByGcc("structs.c")}, "-w");
 }

@@ -1,7 +1,8 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import (allocators, clangs, collector, compat, conventions, counts, csmith, install,
-               makefiles, manual, producers, profiles, programs, signatures, stress, torture)
+from . import (allocators, clangs, collector, compat, conventions, counts, csmith, frames,
+               install, makefiles, manual, producers, profiles, programs, signatures, stress,
+               torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -13,6 +14,7 @@ SUITES = {
     "clangs": clangs.cases,
     "producers": producers.cases,
     "counts": counts.cases,
+    "frames": frames.cases,
     "conventions": conventions.cases,
     "profiles": profiles.cases,
     "allocators": allocators.cases,
