@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
@@ -45,21 +46,30 @@ void retargetPhis(Function& function, BlockId block, BlockId from, BlockId to) {
   });
 }
 
-void retargetPhis(Function& function, BlockId block, BlockId from, std::span<const BlockId> to) {
-  if (to.size() == 1) return retargetPhis(function, block, from, to[0]);
+void retargetPhis(Function& function, std::span<PhiRetarget> changes) {
+  std::ranges::sort(changes);
   Vector<Value> values;
   Vector<BlockId> sources;
-  forEachPhi(function, block, [&](Value phi) {
+  const auto rewrite = [&](Value phi, std::span<const PhiRetarget> ofBlock) {
     values.clear();
     sources.clear();
-    const auto oldValues = function.operands(phi);
-    const auto oldSources = function.phiBlocks(phi);
-    for (size_t i = 0; i < oldValues.size(); ++i) {
-      appendTo(sources, oldSources[i] == from ? to : oldSources.subspan(i, 1));
-      values.resize(sources.size(), oldValues[i]);
+    for (size_t i = 0; i < function.operands(phi).size(); ++i) {
+      const BlockId from = function.phiBlocks(phi)[i];
+      size_t next =
+          countLeading(ofBlock, [&](const PhiRetarget& each) { return each.from < from; });
+      if (next == ofBlock.size() || ofBlock[next].from != from) sources.push_back(from);
+      for (; next < ofBlock.size() && ofBlock[next].from == from; ++next)
+        sources.pushIf(static_cast<bool>(ofBlock[next].to), ofBlock[next].to);
+      values.resize(sources.size(), function.operands(phi)[i]);
     }
     function.setPhiInputs(phi, values, sources);
-  });
+  };
+  for (auto first = changes.begin(); first != changes.end();) {
+    const auto last = std::find_if(
+        first, changes.end(), [&](const PhiRetarget& each) { return each.block != first->block; });
+    forEachPhi(function, first->block, [&](Value phi) { rewrite(phi, {first, last}); });
+    first = last;
+  }
 }
 
 BlockId splitBlockBefore(Function& function, Value instruction) {

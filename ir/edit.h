@@ -29,8 +29,17 @@ Value phiInput(const Function& function, Value phi, BlockId from);
 
 /// The phis of `block` now take from `to` what they took from `from`.
 void retargetPhis(Function& function, BlockId block, BlockId from, BlockId to);
-/// Likewise from each of `to`, which may be empty, and may include `from`.
-void retargetPhis(Function& function, BlockId block, BlockId from, std::span<const BlockId> to);
+
+/// The phis of `block` take from `to` what they took from `from`. If `to` is none, that just goes.
+struct PhiRetarget {
+  BlockId block;
+  BlockId from;
+  BlockId to;
+  auto operator<=>(const PhiRetarget&) const = default;
+};
+/// Makes all the changes at once, since one block may have thousands. An input may move to several
+/// blocks, of which its old one may be one.
+void retargetPhis(Function& function, std::span<PhiRetarget> changes);
 
 /// Moves `instruction`, all that follows it and the edges to a new block, which it returns. The old
 /// block is left without a terminator. The cost is that of what moves, so make many splits of one

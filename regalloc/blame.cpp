@@ -52,6 +52,17 @@ Register Blame::lastRegister(VirtualId web, Position after) const {
   return !uses.empty() && uses.front().role == Role::FixedDef ? uses.front().fixed : Register();
 }
 
+/// What is clobbered across the ranges of `web` that cross a call.
+RegisterSet Blame::clobberedAtCalls(VirtualId web) {
+  const auto [known, isNew] = clobberedAtCalls_.try_emplace(web);
+  if (!isNew) return known->second;
+  for (const Range& range : webs_.rangesOf(web)) {
+    if (positions_.callsAcross(range) > 0) known->second |= positions_.clobberedAcross(range);
+  }
+  return known->second;
+}
+
+/// Only of a web that crosses a call.
 bool Blame::leftAtCall(VirtualId web, Position after) {
   const auto ranges = webs_.rangesOf(web);
   const Register reg = lastRegister(web, after);
@@ -61,7 +72,7 @@ bool Blame::leftAtCall(VirtualId web, Position after) {
   };
   pending_.assign(1, after);
   for (size_t next = 0; next < pending_.size(); ++next) {
-    if (next == kMostBlocksSearched) return std::any_of(ranges.begin(), ranges.end(), isClobbered);
+    if (next == kMostBlocksSearched) return !reg || clobberedAtCalls(web).contains(reg);
     const Position last = pending_[next];
     const Range* live = lastStartingBy(ranges, last);
     if (live == nullptr || live->end <= last) continue;

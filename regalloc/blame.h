@@ -5,6 +5,8 @@
 // a call that clobbers that register. A store takes the cause of its web's hottest load.
 #pragma once
 
+#include <map>
+
 #include "tenon/regalloc/homes.h"
 
 namespace tenon {
@@ -26,6 +28,7 @@ class Blame {
     float frequency = -1;
     bool isForCall = false;
   };
+  RegisterSet clobberedAtCalls(VirtualId web);
   bool leftAtCall(VirtualId web, Position after);
   Register lastRegister(VirtualId web, Position after) const;
 
@@ -35,6 +38,7 @@ class Blame {
   const Homes& homes_;
   Position arrival_;  ///< Where the arguments are defined.
   IdVector<VirtualId, HottestLoad> hottest_;
+  std::map<VirtualId, RegisterSet> clobberedAtCalls_;
   Vector<Position> pending_;
 };
 

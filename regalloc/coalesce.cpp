@@ -1,6 +1,7 @@
 // Merges webs across phis with union-find. The copies that cannot be removed become affinities,
 // which still steer the choice of registers.
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "tenon/ir/support/sort.h"
@@ -54,11 +55,8 @@ class Coalescer {
 
   void tryToMerge(VirtualId large, VirtualId small) {
     if (webs_.all[large].ranges.count < webs_.all[small].ranges.count) std::swap(large, small);
-    if (large == small) return;
+    if (large == small || interfere(large, small)) return;
     mergeRuns(small, kWholly);
-    for (VirtualId run = latestRunOf(large); run; run = members_[run].earlierRun) {
-      if (overlap(webs_.rangesOf(run), webs_.rangesOf(small))) return;
-    }
     members_[small].earlierRun = latestRunOf(large);
     members_[large].latestRun = small;
     mergeRuns(large, !kWholly);
@@ -106,14 +104,29 @@ class Coalescer {
     VirtualId earlierRun;
   };
   static constexpr bool kWholly = true;
+  static constexpr uint32_t kShortRun = 64;
 
   VirtualId latestRunOf(VirtualId web) const {
     return members_[web].latestRun ? members_[web].latestRun : web;
   }
 
+  /// Thousands of copies may join the same two long webs, so their conflict is found only once.
+  bool interfere(VirtualId large, VirtualId small) {
+    const bool isLong = webs_.all[small].ranges.count > kShortRun;
+    const std::pair pair(std::min(large, small), std::max(large, small));
+    if (isLong && conflicts_.contains(pair)) return true;
+    for (VirtualId few = latestRunOf(small); few; few = members_[few].earlierRun) {
+      for (VirtualId many = latestRunOf(large); many; many = members_[many].earlierRun) {
+        if (!overlap(webs_.rangesOf(many), webs_.rangesOf(few))) continue;
+        if (isLong) conflicts_.insert(pair);
+        return true;
+      }
+    }
+    return false;
+  }
+
   /// A long run waits for one of like length, so that a web of many values is not quadratic.
   void mergeRuns(VirtualId web, bool wholly) {
-    constexpr uint32_t kShortRun = 64;
     for (VirtualId run = latestRunOf(web); run != web;) {
       const VirtualId earlier = members_[run].earlierRun;
       Slice& ranges = webs_.all[run].ranges;
@@ -151,6 +164,7 @@ class Coalescer {
 
   Webs& webs_;
   IdVector<VirtualId, Member> members_;
+  std::set<std::pair<VirtualId, VirtualId>> conflicts_;
   Vector<Use> scratch_;
 };
 

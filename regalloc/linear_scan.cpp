@@ -4,7 +4,9 @@
 #include <optional>
 #include <queue>
 
+#include "tenon/ir/support/sort.h"
 #include "tenon/regalloc/assignment.h"
+#include "tenon/regalloc/crowding.h"
 #include "tenon/regalloc/region_split.h"
 
 namespace tenon {
@@ -15,6 +17,8 @@ using Order = Tactics::Order;
 
 /// How many registers, one after another, may each take a region of one interval.
 constexpr unsigned kMostRegions = 3;
+/// The largest loop throughout which a crowded web may hold a register.
+constexpr Position kSmallLoop = 512;
 
 class LinearScan {
  public:
@@ -29,6 +33,8 @@ class LinearScan {
 
   Allocation run() {
     IdVector<VirtualId, Flag> isSeen(webs_.all.size());
+    const Vector<VirtualId> crowded = findCrowdedWebs(webs_, positions_);
+    for (const VirtualId web : crowded) isSeen[web] = true;
     for (const VirtualId value : webs_.byStart) {
       const VirtualId web = webs_.webOf[value];
       if (isSeen[web]) continue;
@@ -43,6 +49,7 @@ class LinearScan {
     }
     std::ranges::stable_sort(pending_, {}, [&](IntervalId id) { return assignment_[id].cost; });
     placePending();
+    for (const VirtualId web : crowded) splitAroundLoops(web);
     while (!setAside_.empty()) {
       const IntervalId id = setAside_.top().second;
       setAside_.pop();
@@ -127,6 +134,47 @@ class LinearScan {
           isSmaller || assignment_[id].stage == Stage::Whole ? Stage::Region : Stage::LastRegion;
       assignment_.assign(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses), reg);
     }
+  }
+
+  /// The outermost small loop around `position`, or an empty range.
+  Range smallLoopAround(Position position) const {
+    Range loop{position, position};
+    for (BlockId header = function_.blocks[positions_.blockAt(position)].loopHeader; header;
+         header = function_.blocks[header].outerHeader) {
+      const BlockId last(function_.blocks[header].loopEnd.index - 1);
+      const Range outer{positions_.rangeOf(header).start, positions_.rangeOf(last).end};
+      if (outer.end - outer.start > kSmallLoop) break;
+      loop = outer;
+    }
+    return loop;
+  }
+
+  /// Gives a crowded web a piece in each small loop that uses it, and runs elsewhere.
+  void splitAroundLoops(VirtualId web) {
+    const IntervalId id = assignment_.addWhole(web);
+    note({Decision::Kind::Outweighed, web, assignment_[id].weight});
+    rest_.clear();
+    appendTo(rest_.ranges, assignment_.rangesOf(id));
+    const Vector<Use> uses(assignment_.usesOf(id).begin(), assignment_.usesOf(id).end());
+    const std::span<const Range> ranges = rest_.ranges;
+    for (size_t next = 0; next < uses.size();) {
+      const Range loop = smallLoopAround(uses[next].position);
+      if (loop.start == loop.end) {
+        rest_.uses.push_back(uses[next++]);
+        continue;
+      }
+      piece_.clear();
+      while (next < uses.size() && uses[next].position < loop.end)
+        piece_.uses.push_back(uses[next++]);
+      for (size_t i = countLeading(ranges, [&](Range range) { return range.end <= loop.start; });
+           i < ranges.size() && ranges[i].start < loop.end; ++i) {
+        piece_.ranges.push_back(
+            {std::max(ranges[i].start, loop.start), std::min(ranges[i].end, loop.end)});
+      }
+      pending_.push_back(assignment_.addPiece(web, Stage::Region, piece_.ranges, piece_.uses));
+    }
+    splitIntoRuns(Interval(assignment_[id]));
+    placePending();
   }
 
   /// A run is uses in one range and one block, with no call between them.

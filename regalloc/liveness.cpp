@@ -1,5 +1,8 @@
 // Exact, sparse liveness. From each use of a value, walk up the flow graph to its definition. That
 // needs no fixed point, and irreducible loops are nothing special.
+//
+// Thousands of values that each live over thousands of blocks would make the walks quadratic. So
+// they have a budget, after which a long-lived value gets one range that covers all its true ones.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -14,6 +17,11 @@ constexpr unsigned kPlainReads =
 constexpr unsigned kRegisterRoles =
     (kPlainReads & ~bitOf(Role::Foldable)) | bitOf(Role::Def) | bitOf(Role::EarlyDef);
 
+/// All walks together may visit this many blocks, and then each may visit a few.
+constexpr size_t kFreeVisits = size_t{1} << 20;
+constexpr size_t kVisitsForEachBlock = 64;
+constexpr size_t kShortWalk = 128;
+
 class Liveness {
  public:
   Liveness(const MachineFunction& function, const FlowGraph& graph, const Positions& positions)
@@ -22,7 +30,8 @@ class Liveness {
         positions_(positions),
         values_(function.virtuals.size()),
         marks_(function.blocks.size()),
-        liveBlocks_(function.blocks.size() / 64 + 1) {}
+        liveBlocks_(function.blocks.size() / 64 + 1),
+        visitsLeft_(kFreeVisits + kVisitsForEachBlock * function.blocks.size()) {}
 
   Webs run() {
     webs_.all.resize(function_.virtuals.size());
@@ -165,7 +174,12 @@ class Liveness {
   void findRanges(VirtualId value) {
     const BlockId home = positions_.blockAt(values_[value].definition);
     const auto first = static_cast<uint32_t>(webs_.ranges.size());
-    addRanges(value, home, markLiveBlocks(value, home));
+    if (const BlockId last = markLiveBlocks(value, home)) {
+      addRanges(value, home, last);
+    } else {
+      addCoveringRange(value);
+    }
+    visitsLeft_ -= std::min(visitsLeft_, pending_.size());
     webs_.all[value].ranges = {first, static_cast<uint32_t>(webs_.ranges.size() - first)};
   }
 
@@ -179,7 +193,7 @@ class Liveness {
     return block;
   }
 
-  /// Gives the last block in which `value` is live.
+  /// Gives the last block in which `value` is live, or none if that costs too much to find.
   BlockId markLiveBlocks(VirtualId value, BlockId home) {
     uint32_t last = home.index;
     pending_.clear();
@@ -199,8 +213,14 @@ class Liveness {
     for (uint32_t i = values_[value].firstPhiInput; i != kNoInput; i = nextPhiInput_[i]) {
       markLive(function_.phiInputPool[i].predecessor, kToTheEnd);
     }
+    const size_t limit = pending_.size() + kShortWalk + visitsLeft_;
     for (size_t next = 1; next < pending_.size(); ++next) {
       const BlockId block = pending_[next];
+      // A collector must never meet a reference that is dead.
+      if (pending_.size() + graph_.predecessors(block).size() > limit &&
+          !function_.virtuals[value].isReference) {
+        return {};
+      }
       const uint32_t blocks = marks_[block].end - block.index;
       for (const BlockId source : graph_.predecessors(block)) {
         if (source.index - block.index >= blocks) markLive(source, kToTheEnd);
@@ -229,6 +249,31 @@ class Liveness {
     webs_.ranges.push_back(open);
   }
 
+  /// For each block, the last from which edges that lead backwards can reach it or an earlier one.
+  void findLastReaching() {
+    lastReaching_.resize(function_.blocks.size());
+    BlockId last = kEntryBlock;
+    for (const BlockId block : function_.blocks.ids()) {
+      last = std::max(last, block);
+      for (const BlockId source : graph_.predecessors(block)) last = std::max(last, source);
+      lastReaching_[block] = last;
+    }
+    for (size_t block = lastReaching_.size(); block-- > 0;)
+      lastReaching_[BlockId(block)] = lastReaching_[lastReaching_[BlockId(block)]];
+  }
+
+  /// Blocks follow their dominators, so the value is live nowhere before its definition. Also
+  /// clears liveBlocks_.
+  void addCoveringRange(VirtualId value) {
+    if (lastReaching_.empty()) findLastReaching();
+    BlockId last = kEntryBlock;
+    for (const BlockId block : pending_) {
+      liveBlocks_[block.index / 64] = 0;
+      last = std::max(last, lastReaching_[block]);
+    }
+    webs_.ranges.push_back({values_[value].definition, positions_.rangeOf(last).end});
+  }
+
   const MachineFunction& function_;
   const FlowGraph& graph_;
   const Positions& positions_;
@@ -239,6 +284,8 @@ class Liveness {
   IdVector<BlockId, BlockMarks> marks_;
   Vector<uint64_t> liveBlocks_;
   Vector<BlockId> pending_;
+  size_t visitsLeft_;
+  IdVector<BlockId, BlockId> lastReaching_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace {
 
 constexpr unsigned kCandidates = 2;
 constexpr size_t kNodesBeforeChoosing = 6;
+constexpr uint32_t kSmallJunction = 256;
 constexpr float kForbidden = -std::numeric_limits<float>::infinity();
 /// A value with one definition is stored at most once, so leaving a register costs it little.
 constexpr float kSingleStoreCost = 0.4F;
@@ -55,7 +56,10 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
       std::swap(ends_[to].next, ends_[from].next);  // Joins two rings.
     }
   }
-  for (End end = 0; end < ends_.size(); ++end) ends_[end].junction = find(end);
+  for (End end = 0; end < ends_.size(); ++end) {
+    ends_[end].junction = find(end);
+    ++ends_[ends_[end].junction].ringSize;
+  }
 }
 
 void RegionSplitter::forgetChangedBlocks() {
@@ -101,6 +105,10 @@ void RegionSplitter::addEndSpans(const Cutting& rest) {
     const uint32_t endWhole = last.index + (positions_.rangeOf(last).end == range.end);
     for (uint32_t block = firstWhole; block < endWhole; ++block)
       blocks_[BlockId(block)].liveThrough = search_;
+    if (firstWhole < endWhole) {
+      passedEnds_.push_back({firstWhole * 2, (endWhole - firstWhole) * 2});
+      passedEndCount_ += passedEnds_.back().count;
+    }
 
     while (use < rest.uses.size() && rest.uses[use].position < range.end) {
       const BlockId block = positions_.blockAt(rest.uses[use].position);
@@ -127,16 +135,31 @@ void RegionSplitter::addEndSpans(const Cutting& rest) {
   }
 }
 
+/// The ends at `junction` of the blocks that the interval passes through. Where every block may
+/// leave for one label, a junction spans the function, and the interval is the shorter list.
+std::span<const RegionSplitter::End> RegionSplitter::passagesAt(End junction) {
+  size_t count = 0;
+  const auto consider = [&](End end, bool isAtJunction) {
+    passages_[count] = end;
+    count += isAtJunction & (blocks_[BlockId(end / 2)].liveThrough == search_);
+  };
+  if (ends_[junction].ringSize > passedEndCount_ + kSmallJunction) {
+    for (const Slice ends : passedEnds_) {
+      for (End end = ends.first; end < ends.first + ends.count; ++end)
+        consider(end, ends_[end].junction == junction);
+    }
+  } else {
+    End end = junction;
+    do {
+      consider(end, true);
+    } while ((end = ends_[end].next) != junction);
+  }
+  return std::span(passages_).first(count);
+}
+
 /// Adds the spans that pass through the blocks at a node's junction.
 void RegionSplitter::spreadFrom(uint32_t node) {
-  const End junction = nodes_[node].junction;
-  size_t count = 0;
-  End end = junction;
-  do {
-    passages_[count] = end;
-    count += blocks_[BlockId(end / 2)].liveThrough == search_;
-  } while ((end = ends_[end].next) != junction);
-  const auto passages = std::span(passages_).first(count);
+  const auto passages = passagesAt(nodes_[node].junction);
 
   float surplus = nodes_[node].pull;
   for (const End passage : passages) {
@@ -384,6 +407,8 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   nodes_.clear();
   spans_.clear();
   links_.clear();
+  passedEnds_.clear();
+  passedEndCount_ = 0;
   ++search_;
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
   storeCost_ = isRedefined ? 1 : kSingleStoreCost;

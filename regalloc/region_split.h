@@ -58,6 +58,7 @@ class RegionSplitter {
     End junction;
     End next;  ///< In the ring of its junction's ends.
     uint32_t node = kNone;
+    uint32_t ringSize = 0;  ///< Of a junction.
   };
   struct BlockState {
     uint32_t liveThrough = 0;  ///< The latest search that passes through it, with no span yet.
@@ -75,6 +76,7 @@ class RegionSplitter {
   RegisterSet takenIn(BlockId block);
   uint32_t nodeAt(End end);
   void addEndSpans(const Cutting& rest);
+  std::span<const End> passagesAt(End junction);
   void spreadFrom(uint32_t node);
   void link(uint32_t from, uint32_t to);
   RegisterSet chooseCandidates(IntervalId parent) const;
@@ -102,6 +104,8 @@ class RegionSplitter {
   float storeCost_ = 1;
   RegisterSet unopened_;
   float openingCost_ = 0;
+  Vector<Slice> passedEnds_;  ///< Of the blocks that the interval covers whole.
+  uint32_t passedEndCount_ = 0;
   Vector<Span> spans_;
   Vector<Node> nodes_;
   Vector<Link> links_;

@@ -57,7 +57,7 @@ struct Webs {
   Vector<VirtualId> byStart;
 };
 
-/// One web for each value, from exact liveness.
+/// One web for each value. Liveness is exact, except that in a huge function it may say too much.
 Webs findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
                     const Positions& positions);
 /// Merges the two sides of each phi copy that can be, hottest first.

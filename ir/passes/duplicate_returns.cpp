@@ -8,6 +8,15 @@ namespace tenon {
 
 void duplicateReturns(Function& function) {
   Builder builder(function);
+  Vector<PhiRetarget> lostEdges;
+  IdVector<BlockId, Value> inputs;  // Of the phi that each block jumps to.
+  const auto inputFrom = [&](BlockId block, Value phi) {
+    inputs.resize(function.blocks.size());
+    if (inputs[block]) return inputs[block];
+    for (size_t i = 0; i < function.operands(phi).size(); ++i)
+      inputs[function.phiBlocks(phi)[i]] = function.operands(phi)[i];
+    return inputs[block];
+  };
   for (const BlockId block : function.blocks.ids()) {
     const Value jump = function.blocks[block].last;
     if (!jump || !function[jump].is(Opcode::Jump)) continue;
@@ -24,14 +33,15 @@ void duplicateReturns(Function& function) {
     const bool returnsNothing = returned.empty() && first == exit;
     const bool returnsCall = returned.size() == 1 && returned[0] == first &&
                              function[first].next == exit && function[first].is(Opcode::Phi) &&
-                             phiInput(function, first, block) == call;
+                             inputFrom(block, first) == call;
     if (!returnsNothing && !returnsCall) continue;
 
-    retargetPhis(function, target, block, std::span<const BlockId>());
+    lostEdges.pushIf(returnsCall, {target, block, {}});
     builder.insertBefore(jump);
     builder.returnValues(std::span(&call, returnsCall ? 1 : 0));
     function.remove(jump);
   }
+  retargetPhis(function, lostEdges);
 }
 
 }  // namespace tenon

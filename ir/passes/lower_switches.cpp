@@ -83,7 +83,8 @@ class SwitchLowering {
 
     builder_.setLocation(function_.locationOf(terminator));
     function_.remove(terminator);
-    newEdges_.assign(1, {default_.block, BlockId()});
+    original_ = block;
+    newEdges_.pushIf(hasPhis(function_, default_.block), {default_.block, block, {}});
     const auto highest = static_cast<int64_t>(lowMask(function_.typeOf(value_).bits() - 1));
     const Interval all{-highest - 1, highest};
     builder_.appendTo(block);
@@ -96,8 +97,9 @@ class SwitchLowering {
       builder_.appendTo(search.block);
       search.clusters.size() > kMaxClustersInARun ? bisect(search) : tryInTurn(search);
     }
-    updatePhis(block);
   }
+
+  void updatePhis() { retargetPhis(function_, newEdges_); }
 
  private:
   /// Without weights from the source, all cases that do not lead straight to a dead end are alike.
@@ -372,7 +374,7 @@ class SwitchLowering {
   // Edges and phis.
 
   void noteEdge(BlockId target) {
-    if (hasPhis(function_, target)) newEdges_.emplace_back(target, builder_.block());
+    if (hasPhis(function_, target)) newEdges_.push_back({target, original_, builder_.block()});
   }
   void jump(BlockId target) {
     noteEdge(target);
@@ -387,24 +389,15 @@ class SwitchLowering {
                     {ifFalse.block, saturated(ifFalse.weight >> excess)});
   }
 
-  void updatePhis(BlockId original) {
-    std::sort(newEdges_.begin(), newEdges_.end());
-    Vector<BlockId> sources;
-    for (size_t i = 0; i < newEdges_.size(); ++i) {
-      const auto [target, source] = newEdges_[i];
-      if (source) sources.push_back(source);
-      if (i + 1 < newEdges_.size() && newEdges_[i + 1].first == target) continue;
-      retargetPhis(function_, target, original, sources);
-      sources.clear();
-    }
-  }
-
   Function& function_;
   Builder builder_;
   unsigned wordBits_;
   IdVector<BlockId, uint32_t> edgeOf_;  ///< In the table being made, if that edge agrees.
+  /// Each default is listed in any case, since it may be left with no source.
+  Vector<PhiRetarget> newEdges_;
 
   // Of the Switch being lowered.
+  BlockId original_;
   Value value_;
   Destination default_;
   /// If not, the edges into single cases get no weights, so that guessEdgeWeights() can tell which
@@ -414,8 +407,6 @@ class SwitchLowering {
   Vector<Range> ranges_;
   Vector<Cluster> clusters_;
   Vector<Search> searches_;
-  /// Target and source. The default is always listed, since it may be left with no source.
-  Vector<std::pair<BlockId, BlockId>> newEdges_;
 };
 
 }  // namespace
@@ -427,6 +418,7 @@ void lowerSwitches(Function& function) {
     if (!last || !function[last].is(Opcode::Switch)) continue;
     lowering.lower(block);
   }
+  lowering.updatePhis();
 }
 
 }  // namespace tenon

@@ -169,7 +169,7 @@ Value compoundCondition(const Function& function, BlockId block, BlockId home) {
   return isFloating(0) || isFloating(1) ? Value() : value;
 }
 
-/// Gives the new block, which tests the second operand.
+/// Gives the new block, which tests the second operand. The caller puts the phis right.
 BlockId splitCondition(Function& function, BlockId block, Value compound) {
   const Instruction condition = function[compound];
   const Value branch = function.blocks[block].last;
@@ -190,15 +190,14 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
   edges[1 - early] = {second, edges[0].weight + edges[1].weight};
   std::copy(edges.begin(), edges.end(), function.edges(block).begin());
   function[branch].operands[0] = condition.operands[0];
-
-  retargetPhis(function, undecided.target, block, second);
-  retargetPhis(function, decided.target, block, std::array{block, second});
   return second;
 }
 
 void splitConditions(Function& function) {
   Vector<BlockId> pending;
+  Vector<PhiRetarget> newEdges;
   for (const BlockId home : function.blocks.ids()) {
+    const size_t firstAdded = function.blocks.size();
     BlockId block = home;
     for (int splits = 0; splits < kMaxSplits;) {
       if (const Value compound = compoundCondition(function, block, home)) {
@@ -212,7 +211,16 @@ void splitConditions(Function& function) {
       }
     }
     pending.clear();
+    if (firstAdded == function.blocks.size()) continue;
+    const auto noteEdges = [&](BlockId source) {
+      for (const Edge& edge : function.edges(source))
+        newEdges.pushIf(hasPhis(function, edge.target), {edge.target, home, source});
+    };
+    noteEdges(home);
+    for (size_t added = firstAdded; added < function.blocks.size(); ++added)
+      noteEdges(BlockId(added));
   }
+  retargetPhis(function, newEdges);
 }
 
 }  // namespace

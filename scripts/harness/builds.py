@@ -40,6 +40,11 @@ class Compiler:
         return Compiler.of(f"llc {level}", quote(toolchain.llc(level)), level)
 
 
+def code_size(target: Target, code: Path) -> int:
+    sections = check([target.tool("size"), "-A", code])
+    return sum(int(size) for size in re.findall(r"(?m)^\.text\S* +(\d+)", sections))
+
+
 def succeed(command: Command, cwd: Path | None = None, cpu_seconds: int | None = None) -> Finished:
     done = run(command, cwd, cpu_seconds)
     if done.status != 0:
@@ -119,8 +124,7 @@ class Build:
         return self.folder / "program"
 
     def code_bytes(self) -> int:
-        sections = check([self.target.tool("size"), "-A", self.folder / "program.o"])
-        return sum(int(size) for size in re.findall(r"(?m)^\.text\S* +(\d+)", sections))
+        return code_size(self.target, self.folder / "program.o")
 
     def execute(self, workload: Workload, launchers: list[Command]) -> list[Finished]:
         return [succeed([*launcher, self.executable, *arguments], workload.folder, RUN_CPU_SECONDS)

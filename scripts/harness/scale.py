@@ -1,13 +1,14 @@
 """Compiles each huge shape of input at a tenth of its size and at its size, and runs the result."""
 
 import argparse
+import itertools
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import options
-from .builds import succeed
+from .builds import code_size, succeed
 from .process import HarnessError
 from .shapes import SHAPES, Shape
 from .table import print_table
@@ -15,6 +16,7 @@ from .toolchain import TARGETS, Target
 
 MOST_GROWTH = 15
 CPU_SECONDS = 30
+LEVELS = ("2", "0")
 # Room for the deepest call chain, whose frames are the program's own.
 LARGE_STACK = ("prlimit", f"--stack={256 << 20}")
 
@@ -23,6 +25,7 @@ LARGE_STACK = ("prlimit", f"--stack={256 << 20}")
 class Cost:
     seconds: float
     kilobytes: int
+    code_bytes: int
 
 
 def cost_of(command: Sequence[str | Path], shape: Shape, size: int, target: Target,
@@ -34,7 +37,8 @@ def cost_of(command: Sequence[str | Path], shape: Shape, size: int, target: Targ
         runs = [succeed(timed, cpu_seconds=CPU_SECONDS) for _ in range(rounds)]
         succeed(target.link([code], program))
         succeed([*LARGE_STACK, *target.launch(program)], cpu_seconds=CPU_SECONDS)
-        return Cost(min(run.cpu_seconds for run in runs), int(runs[0].stderr.split()[-1]))
+        return Cost(min(run.cpu_seconds for run in runs), int(runs[0].stderr.split()[-1]),
+                    code_size(target, code))
 
 
 def main() -> int:
@@ -43,6 +47,8 @@ def main() -> int:
                         help=f"comma-separated, of {', '.join(SHAPES)} (default: all)")
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
+    parser.add_argument("-O", "--level", type=options.list_of(LEVELS), default="all",
+                        help="comma-separated levels of optimisation (default: 2,0)")
     parser.add_argument("--rounds", type=options.positive, default=2,
                         help="how often to take each timing; the best counts (default: 2)")
     options.add_tenon_options(parser)
@@ -52,22 +58,25 @@ def main() -> int:
 
     failures = 0
     for target in (TARGETS[name] for name in arguments.target):
-        command = [tenon, "compile", "-j", "1", "--target", target.name, *arguments.flags]
-        rows = [[target.name, "size", "ms", "growth", "MB", "growth"]]
-        for name in arguments.shape:
+        rows = [[target.name, "level", "size", "ms", "growth", "MB", "growth", "code KB", "growth"]]
+        for name, level in itertools.product(arguments.shape, arguments.level):
             shape = SHAPES[name]
+            command = [tenon, "compile", "-j", "1", f"-O{level}", "--target", target.name,
+                       *arguments.flags]
             try:
                 small, large = (cost_of(command, shape, size, target, arguments.rounds)
                                 for size in (shape.size // 10, shape.size))
             except HarnessError as error:
-                print(f"FAILED {name} for {target.name}: {error}")
+                print(f"FAILED {name} for {target.name} at -O{level}: {error}")
                 failures += 1
                 continue
-            growths = large.seconds / small.seconds, large.kilobytes / small.kilobytes
+            growths = (large.seconds / small.seconds, large.kilobytes / small.kilobytes,
+                       large.code_bytes / small.code_bytes)
             failures += max(growths) > MOST_GROWTH
-            rows.append([name, f"{shape.size:,}", f"{large.seconds * 1e3:.0f}",
-                         f"{growths[0]:.1f}x", f"{large.kilobytes / 1e3:.0f}",
-                         f"{growths[1]:.1f}x"])
+            rows.append([name, f"-O{level}", f"{shape.size:,}",
+                         f"{large.seconds * 1e3:.0f}", f"{growths[0]:.1f}x",
+                         f"{large.kilobytes / 1e3:.0f}", f"{growths[1]:.1f}x",
+                         f"{large.code_bytes / 1e3:.0f}", f"{growths[2]:.1f}x"])
         print_table(rows)
     return int(failures > 0)
 

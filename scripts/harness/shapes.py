@@ -1,10 +1,12 @@
 """LLVM modules that are huge in one way each. Each `main` returns 0 if its code is right."""
 
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 Lines = Iterator[str]
 MASK = 2**32 - 1
+SAME = "define i32 @same(i32 %x) noinline {\n  ret i32 %x\n}"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ join{i + 1}:
 
 def live_values(size: int) -> Lines:
     """Every result is live across all the later calls."""
-    yield "define i32 @same(i32 %x) noinline {\n  ret i32 %x\n}\ndefine i32 @f() noinline {"
+    yield f"{SAME}\ndefine i32 @f() noinline {{"
     yield from (f"  %v{i} = call i32 @same(i32 {i})" for i in range(size))
     yield "  %sum0 = call i32 @same(i32 0)"
     yield from (f"  %sum{i + 1} = add i32 %sum{i}, %v{i}" for i in range(size))
@@ -141,6 +143,164 @@ def far_branches(size: int) -> Lines:
     yield from checked_main("@f()", size - 1)
 
 
+def cleanup(size: int) -> Lines:
+    """A variable for every ten calls. Each call may fail to one label, which reads them all."""
+    count, failing = size // 10, size // 2
+    yield f"{SAME}\ndefine i32 @f(i32 %failing) noinline {{\nentry:"
+    yield from (f"  %v{k} = alloca i32\n  store i32 0, ptr %v{k}" for k in range(count))
+    yield "  br label %step0"
+    values = [0] * count
+    for i in range(size):
+        to = i * count // size
+        source = max(0, to - i % 3)
+        yield f"""step{i}:
+  %old{i} = load i32, ptr %v{source}
+  %more{i} = add i32 %old{i}, 1
+  %new{i} = call i32 @same(i32 %more{i})
+  store i32 %new{i}, ptr %v{to}
+  %fails{i} = icmp eq i32 %failing, {i}
+  br i1 %fails{i}, label %release, label %step{i + 1}"""
+        if i <= failing:
+            values[to] = values[source] + 1
+    yield f"step{size}:\n  ret i32 -1\nrelease:\n  %sum0 = call i32 @same(i32 0)"
+    for k in range(count):
+        yield f"""  %held{k} = load i32, ptr %v{k}
+  %released{k} = call i32 @same(i32 %held{k})
+  %sum{k + 1} = add i32 %sum{k}, %released{k}"""
+    yield f"  ret i32 %sum{count}\n}}"
+    yield from checked_main(f"@f(i32 {failing})", sum(values))
+
+
+def loops(size: int) -> Lines:
+    """Small loops in a row inside a large one, each with a product that no loop changes."""
+    trips, turns = 3, 2
+    yield f"""@cells = internal global [{size * trips + 3 * trips} x i32] zeroinitializer
+define i32 @f(ptr %cells, i32 %trips) noinline {{
+entry:
+  br label %top
+top:
+  %turn = phi i32 [0, %entry], [%nextTurn, %before{size}]
+  br label %before0"""
+    for i in range(size):
+        yield f"""before{i}:
+  br label %loop{i}
+loop{i}:
+  %i{i} = phi i32 [0, %before{i}], [%next{i}, %loop{i}]
+  %row{i} = mul i32 %trips, {i + 3}
+  %index{i} = add i32 %row{i}, %i{i}
+  %cell{i} = getelementptr i32, ptr %cells, i32 %index{i}
+  store i32 {i}, ptr %cell{i}
+  %next{i} = add i32 %i{i}, 1
+  %again{i} = icmp ne i32 %next{i}, %trips
+  br i1 %again{i}, label %loop{i}, label %before{i + 1}"""
+    yield f"""before{size}:
+  %nextTurn = add i32 %turn, 1
+  %turns = icmp ult i32 %nextTurn, {turns}
+  br i1 %turns, label %top, label %add
+add:
+  %at = phi i32 [0, %before{size}], [%following, %add]
+  %sum = phi i32 [0, %before{size}], [%more, %add]
+  %address = getelementptr i32, ptr %cells, i32 %at
+  %value = load i32, ptr %address
+  %more = add i32 %sum, %value
+  %following = add i32 %at, 1
+  %remains = icmp ult i32 %following, {(size + 3) * trips}
+  br i1 %remains, label %add, label %end
+end:
+  ret i32 %more
+}}"""
+    yield from checked_main(f"@f(ptr @cells, i32 {trips})", trips * sum(range(size)))
+
+
+def lexer(size: int) -> Lines:
+    """States that switch to one another at random, and keep a dozen variables in memory."""
+    count, letters = 12, 8
+    pick = random.Random(size)
+    states = [(pick.randrange(count), pick.randrange(count),
+               {letter: pick.randrange(size) for letter in pick.sample(range(1, letters), 3)})
+              for _ in range(size)]
+    # Zeroes match no case, so they lead on through every later state to the last.
+    text = [pick.randrange(letters) for _ in range(100)] + [0] * size
+    yield f"@text = constant [{len(text)} x i8] [" + ", ".join(f"i8 {c}" for c in text) + "]"
+    yield f"{SAME}\ndefine i32 @f(ptr %text) noinline {{\nentry:"
+    yield "  %cursor = alloca ptr\n  store ptr %text, ptr %cursor"
+    yield from (f"  %v{k} = alloca i32\n  store i32 {k}, ptr %v{k}" for k in range(count))
+    yield "  br label %state0"
+    for i, (source, to, cases) in enumerate(states):
+        work = f"call i32 @same(i32 %old{i})" if i % 5 == 0 else f"add i32 %old{i}, {i}"
+        labels = " ".join(f"i8 {letter}, label %state{state}" for letter, state in cases.items())
+        yield f"""state{i}:
+  %at{i} = load ptr, ptr %cursor
+  %letter{i} = load i8, ptr %at{i}
+  %next{i} = getelementptr i8, ptr %at{i}, i32 1
+  store ptr %next{i}, ptr %cursor
+  %old{i} = load i32, ptr %v{source}
+  %new{i} = {work}
+  store i32 %new{i}, ptr %v{to}
+  switch i8 %letter{i}, label %state{i + 1} [{labels}]"""
+    yield f"state{size}:\n  %result = load i32, ptr %v0\n  ret i32 %result\n}}"
+    values, state, rest = list(range(count)), 0, iter(text)
+    while state != size:
+        source, to, cases = states[state]
+        values[to] = values[source] + (0 if state % 5 == 0 else state)
+        state = cases.get(next(rest), state + 1)
+    yield from checked_main("@f(ptr @text)", values[0])
+
+
+def shared_default(size: int) -> Lines:
+    """Every state has a switch whose default is one label, which has a phi."""
+    yield "define i32 @f(i32 %x) noinline {\nentry:\n  br label %state0"
+    for i in range(size):
+        yield f"""state{i}:
+  %left{i} = sub i32 %x, {i}
+  %sign{i} = lshr i32 %left{i}, 31
+  switch i32 %sign{i}, label %end [i32 0, label %state{i + 1} i32 7, label %state{size}
+                                   i32 90, label %state{i // 2} i32 900, label %state{i}]"""
+    yield f"state{size}:\n  ret i32 -1\nend:"
+    yield "  %last = phi i32 " + ", ".join(f"[{i}, %state{i}]" for i in range(size))
+    yield "  ret i32 %last\n}"
+    yield from checked_main(f"@f(i32 {size - 2})", size - 1)
+
+
+def long_lives(size: int) -> Lines:
+    """A value for every ten diamonds, each of which is live over nearly all of them."""
+    count = size // 10
+    yield f"{SAME}\ndefine i32 @f() noinline {{\nentry:"
+    yield from (f"  %v{k} = call i32 @same(i32 {k})" for k in range(count))
+    yield "  br label %join0\njoin0:\n  %sum0 = add i32 0, 0"
+    for i in range(size):
+        yield f"""  %odd{i} = trunc i32 %v{i % count} to i1
+  br i1 %odd{i}, label %side{i}, label %join{i + 1}
+side{i}:
+  %more{i} = add i32 %sum{i}, %v{i % count}
+  %got{i} = call i32 @same(i32 %more{i})
+  br label %join{i + 1}
+join{i + 1}:
+  %sum{i + 1} = phi i32 [%sum{i}, %join{i}], [%got{i}, %side{i}]"""
+    yield f"  ret i32 %sum{size}\n}}"
+    yield from checked_main("@f()", sum(i % count for i in range(size) if i % count % 2))
+
+
+def scopes(size: int) -> Lines:
+    """One array after another, each in a scope of its own."""
+    yield "declare void @llvm.lifetime.start.p0(i64, ptr)"
+    yield "declare void @llvm.lifetime.end.p0(i64, ptr)"
+    yield "define i32 @first(ptr %array) noinline {\n  %x = load i32, ptr %array\n  ret i32 %x\n}"
+    yield "define i32 @f() noinline {\nentry:"
+    yield from (f"  %array{i} = alloca [1000 x i32]" for i in range(size))
+    yield "  %sum0 = add i32 0, 0\n  br label %scope0"
+    for i in range(size):
+        yield f"""scope{i}:
+  call void @llvm.lifetime.start.p0(i64 4000, ptr %array{i})
+  store i32 {i}, ptr %array{i}
+  %got{i} = call i32 @first(ptr %array{i})
+  call void @llvm.lifetime.end.p0(i64 4000, ptr %array{i})
+  %sum{i + 1} = add i32 %sum{i}, %got{i}
+  br label %scope{i + 1}"""
+    yield f"scope{size}:\n  ret i32 %sum{size}\n}}"
+    yield from checked_main("@f()", sum(range(size)))
+
+
 SHAPES = {
     "blocks": Shape(200_000, blocks),
     "live-values": Shape(10_000, live_values),
@@ -152,4 +312,10 @@ SHAPES = {
     "initialiser": Shape(100_000_000, initialiser),
     "zeroes": Shape(1_000_000_000, zeroes),
     "far-branches": Shape(300_000, far_branches),
+    "cleanup": Shape(40_000, cleanup),
+    "loops": Shape(40_000, loops),
+    "lexer": Shape(16_000, lexer),
+    "shared-default": Shape(20_000, shared_default),
+    "long-lives": Shape(40_000, long_lives),
+    "scopes": Shape(100_000, scopes),
 }
