@@ -94,6 +94,12 @@ TEST_P(ExplainOnTarget, SaysWhyEachVariableIsInTheFrameAndWhereArgumentsArrive) 
           "argument 0 \\(i32\\) +in [a-z0-9]+\n.*argument 8 \\(i32\\) +on the stack, at CFA\\+"));
 }
 
+TEST_P(ExplainOnTarget, NamesEachVariableThatSharesASlot) {
+  write("f.c",
+        "void take(char*); void f(void) { { char a[99]; take(a); } { char b[80]; take(b); } }");
+  EXPECT_THAT(explained("f.c", "f"), ContainsRegex(" 99 [^\n]*a, b [^\n]* address taken"));
+}
+
 /// The rows tile the frame; no two values share a place; and each stay has a story.
 void expectConsistent(const Explanation& explanation) {
   int64_t above = 0;
