@@ -134,7 +134,8 @@ bool AttributeReader::read(Scanner& in, FunctionAttributes& attributes) {
 
 FunctionAttributes AttributeReader::readNamed(Scanner& in) {
   const auto [name, value] = readNameAndValue(in);
-  if (name == "memory") return {value.find("write") == value.npos ? call::kReadsOnly : 0U};
+  if (name == "memory")
+    return {value.find("write") == value.npos ? unsigned{call::kReadsOnly} : 0U};
   if (name == "target-cpu") return ofProcessor(value);
   if (name == "target-features") {
     if (value != latestFeatures_.first) latestFeatures_ = {value, ofFeatures(value)};
