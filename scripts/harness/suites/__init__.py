@@ -1,8 +1,8 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import (allocators, clangs, collector, compat, conventions, counts, csmith, frames,
-               install, makefiles, manual, producers, profiles, programs, signatures, stress,
-               torture)
+from . import (allocators, clangs, collector, compat, compiler_options, conventions, counts, csmith,
+               frames, install, makefiles, manual, producers, profiles, programs, signatures,
+               stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -13,6 +13,7 @@ SUITES = {
     "compat": compat.cases,
     "clangs": clangs.cases,
     "producers": producers.cases,
+    "options": compiler_options.cases,
     "counts": counts.cases,
     "frames": frames.cases,
     "conventions": conventions.cases,
@@ -30,6 +31,7 @@ QUICK_SUITES = {
     "signatures": signatures.quick_cases,
     "clangs": clangs.quick_cases,
     "producers": producers.quick_cases,
+    "options": compiler_options.quick_cases,
     "conventions": conventions.quick_cases,
     "allocators": allocators.quick_cases,
     "stress": stress.quick_cases,
