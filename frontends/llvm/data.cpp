@@ -29,14 +29,31 @@ void DataReader::expectEndOfValue() {
   if (in_.peek() != ',' && !in_.atLineEnd()) in_.expect(',');
 }
 
+DataAddress DataReader::readMention(LlType type) {
+  const char* start = in_.position();
+  if (!type.isScalar()) in_.failExpecting("a pointer");
+  Value value = readValue(type).value();
+  if (scratch[value].is(Opcode::ThreadAddress)) value = scratch[value].operands[0];
+  return evaluate(value, start);
+}
+
+std::vector<SymbolId> DataReader::readSymbols(const char* at, LlType type) {
+  std::vector<SymbolId> symbols;
+  in_.moveTo(at);
+  if (in_.accept("zeroinitializer")) return symbols;
+  if (!type.is(LlType::Kind::Array)) in_.failExpecting("an array of pointers");
+  readMembers(type, [&](const TypeTable::Member& member) {
+    if (const SymbolId symbol = readMention(member.type).symbol) symbols.push_back(symbol);
+  });
+  return symbols;
+}
+
 SymbolAlias DataReader::readAlias(const char* at, SymbolId symbol) {
   in_.moveTo(at);
   // LLVM writes no type before a constant expression here.
   if (!kOperations.match(at)) types_.read(in_);
-  Value value = readValue(types_.pointer()).value();
+  const DataAddress target = readMention(types_.pointer());
   expectEndOfValue();
-  if (scratch[value].is(Opcode::ThreadAddress)) value = scratch[value].operands[0];
-  const DataAddress target = evaluate(value, at);
   if (!target.symbol || target.minus || target.symbol == symbol ||
       !scratch.module->symbols[target.symbol].isDefined) {
     in_.failAt(at, "an alias must name a definition");

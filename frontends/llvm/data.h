@@ -22,10 +22,14 @@ class DataReader : ScratchFunction, ValueReader {
   /// Completes `data` with the constant at `at`.
   Data readData(const char* at, LlType type, Data data);
   SymbolAlias readAlias(const char* at, SymbolId symbol);
+  /// Reads an array of pointers.
+  std::vector<SymbolId> readSymbols(const char* at, LlType type);
   /// Reads an array of `{ i32 priority, ptr function, ptr data }`.
   std::vector<Initializer> readInitializers(const char* at, LlType type);
 
  private:
+  /// An address that no linker computes, and that may therefore be thread-local.
+  DataAddress readMention(LlType type);
   void readInto(LlType type, uint64_t offset);
   void write(Value value, uint64_t offset, const char* at);
   void writeWord(uint64_t word, unsigned bytes, uint64_t offset);

@@ -119,6 +119,15 @@ Results callFrameAddress(const Expansion& x) {
                           x.builder.resize(x[0], x.pointer(), Extension::Sign));
 }
 
+/// How far above the stack pointer the latest dynamic allocation starts. Outgoing arguments lie
+/// between them.
+Results dynamicAreaOffset(const Expansion& x) {
+  const Value nothing = x.builder.constant(x.pointer(), 0);
+  const Value area = x.builder.emit({Opcode::StackAllocate, 0, x.pointer(), {nothing}, 1});
+  const Value top = x.builder.emit({Opcode::StackSave, 0, x.pointer()});
+  return x.builder.resize(x.builder.binary(Opcode::Sub, area, top), x.result(), Extension::Zero);
+}
+
 // `__builtin_setjmp` has a buffer of five words, of which the second is the back end's. It points
 // to a jmp_buf in the frame, so that libc can do the work.
 constexpr unsigned kJumpBufferBytes = 512;
@@ -189,6 +198,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"load.relative", "p:pn", loadRelative},
     {"va_start", ":p", instruction, {Opcode::VaStart}},
     {"va_copy", ":pp", copyVaList},
+    {"get.dynamic.area.offset", "n:", dynamicAreaOffset},
     {"stacksave", "p:", instruction, {Opcode::StackSave}},
     {"stackrestore", ":p", instruction, {Opcode::StackRestore}},
     {"frameaddress", "p:c", walkFrames, {Opcode::FrameAddress}},

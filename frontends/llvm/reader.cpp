@@ -390,19 +390,18 @@ class ModuleReader {
   }
 
   void define(const Variable& variable, DataReader& reader) {
-    const auto read = [&] { return reader.readData(variable.value, variable.type, variable.data); };
     if (variable.isAlias) {
       module_.aliases.push_back(reader.readAlias(variable.value, variable.data.symbol));
     } else if (variable.data.symbol) {
-      module_.data.push_back(read());
+      module_.data.push_back(reader.readData(variable.value, variable.type, variable.data));
     } else if (variable.name == "llvm.global_ctors") {
       addInitializers(reader.readInitializers(variable.value, variable.type), module_.constructors);
     } else if (variable.name == "llvm.global_dtors") {
       addInitializers(reader.readInitializers(variable.value, variable.type), module_.destructors);
     } else if (variable.name == "llvm.used" || variable.name == "llvm.compiler.used") {
-      for (const DataAddress& used : read().addresses) {
-        module_.symbols[used.symbol].isKept = true;
-        module_.symbols[used.symbol].isRetained |= variable.name == "llvm.used";
+      for (const SymbolId used : reader.readSymbols(variable.value, variable.type)) {
+        module_.symbols[used].isKept = true;
+        module_.symbols[used].isRetained |= variable.name == "llvm.used";
       }
     } else if (variable.name != "llvm.global.annotations") {
       in_.refuse(variable.name.data() - 1, "variable");

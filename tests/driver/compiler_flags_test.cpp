@@ -209,6 +209,25 @@ TEST_F(CompilerFlags, SanitizersReportAPlantedFaultAndNothingElse) {
   EXPECT_THAT(tenon({"run", "a.out", "--", "fault"}).errors, HasSubstr("signed integer overflow"));
 }
 
+TEST_F(CompilerFlags, AddressSanitizerForgetsAnArrayWhoseScopeHasEnded) {
+  write("scopes.c", R"(
+    #include <sanitizer/asan_interface.h>
+    struct big { long words[40]; } big;
+    void clear(struct big onTheStack, char* byte) { *byte = 0; }
+    int main(int count, char** words) {
+      char* end;
+      {
+        char array[count];
+        end = array + count;
+        clear(big, array + 2 * (count - 1));
+      }
+      return __asan_address_is_poisoned(end);
+    })");
+  outputOf(cc({"-fsanitize=address", "scopes.c"}));
+  outputOf(run({"ASAN_OPTIONS=detect_leaks=0", "./a.out"}));
+  EXPECT_THAT(run({"./a.out", "fault"}).errors, HasSubstr("dynamic-stack-buffer-overflow"));
+}
+
 TEST_F(CompilerFlags, OpenMpRunsOnSeveralThreads) {
   write("team.c",
         "int main(void) {\nint n = 0;\n#pragma omp parallel num_threads(3) reduction(+ : "
@@ -295,6 +314,13 @@ TEST_P(CompilerFlagsForTarget, TakesWhatDistributionsAndBuildSystemsPass) {
     const ProcessResult result = cc(flags + Words{"--clang", clang, "-c", "empty.c"});
     EXPECT_EQ(outputOf(result) + result.errors, "") << clang;
   }
+}
+
+TEST_P(CompilerFlagsForTarget, KeepsAnUnusedThreadLocalVariableOnRequest) {
+  write("mine.c", "static _Thread_local int unusedMine = 1;");
+  EXPECT_THAT(
+      outputOf(cc({"-O2", "-fkeep-persistent-storage-variables", "-S", "mine.c", "-o", "-"})),
+      HasSubstr("unusedMine:"));
 }
 
 TEST_P(CompilerFlagsForTarget, TheLinkerDropsEachUnusedFunctionAndDatum) {
