@@ -46,6 +46,8 @@ struct ObjectFormat {
   bool hasExplicitAddends = true;
   /// Relocation types for data; 0 where there is none.
   uint32_t absolute32, absolute64, relative32, relative64;
+  /// Where there is no `relative64`: one adds an address to a field, and the other subtracts one.
+  uint32_t add64 = 0, subtract64 = 0;
   /// As far as the longest form of a branch is sure to reach.
   uint32_t longestFunction = INT32_MAX;
   unsigned functionAlignment;

@@ -290,6 +290,11 @@ class ObjectWriter {
           fmt::format("'{}' holds the distance from '{}' to '{}', which ELF cannot express",
                       nameOf(owner), nameOf(address.minus), nameOf(address.symbol)));
     }
+    if (address.bytes == 8 && format_.subtract64 != 0) {
+      relocateField(owner, address, 0, format_.add64, 0);
+      return relocateField(owner, {address.offset, address.bytes, address.minus}, 0,
+                           format_.subtract64, 0);
+    }
     relocateField(owner, address, format_.relative32, format_.relative64,
                   field.offset - base.offset);
   }

@@ -55,6 +55,8 @@ Riscv64::Riscv64() {
       .absolute64 = R_RISCV_64,
       .relative32 = R_RISCV_32_PCREL,
       .relative64 = 0,
+      .add64 = R_RISCV_ADD64,
+      .subtract64 = R_RISCV_SUB64,
       .functionAlignment = 4,
       .loopAlignment = 0,
       .instructionBytes = 2,

@@ -323,6 +323,15 @@ TEST_P(CompilerFlagsForTarget, KeepsAnUnusedThreadLocalVariableOnRequest) {
       HasSubstr("unusedMine:"));
 }
 
+TEST_P(CompilerFlagsForTarget, ProfileRecordsReachTheirCountersAcrossSections) {
+  write("counted.c", R"(
+    extern struct { long long name, hash; long counters; } __start___llvm_prf_data[];
+    int main(void) { return *((char*)__start___llvm_prf_data + __start___llvm_prf_data->counters); })");
+  outputOf(cc({"-fprofile-instr-generate", "-c", "counted.c"}));
+  outputOf(cc({"counted.o"}));
+  EXPECT_EQ(tenon({"run", "a.out"}).status, 1);
+}
+
 TEST_P(CompilerFlagsForTarget, TheLinkerDropsEachUnusedFunctionAndDatum) {
   write("parts.c", R"(
     #include <unwind.h>
