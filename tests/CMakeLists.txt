@@ -60,5 +60,7 @@ target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_
 
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)
+add_test(NAME Scripts.OptionsSuiteCatchesADroppedOption
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/options_test.py $<TARGET_FILE:tenon>)
 add_test(NAME Scripts.CollectorFindsEveryRootUnderRandomOptions
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/collector_test.py $<TARGET_FILE:tenon>)

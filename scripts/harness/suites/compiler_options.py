@@ -38,9 +38,8 @@ def first_match(table: str, option: str) -> Any:
     return next((value for key, value in KNOWN[table].items() if fnmatchcase(option, key)), None)
 
 
-def entry_for(table: str, option: str, target: Target) -> dict[str, Any] | None:
-    return next((entry for entry in KNOWN[table] if is_among(option, entry["options"])
-                 and target.name in entry.get("targets", [target.name])), None)
+def entry_for(table: str, option: str) -> dict[str, Any] | None:
+    return next((entry for entry in KNOWN[table] if is_among(option, entry["options"])), None)
 
 
 @remembered
@@ -85,6 +84,11 @@ def listing_of(code: Path) -> str:
     return "".join(run([*tool, code]).stdout.decode(errors="replace") for tool in tools)
 
 
+def evened(listing: str) -> str:
+    """Without RISC-V's labels inside functions, and with its small data among the rest."""
+    return re.sub(r"\] \.s(data|bss|rodata)\b", r"] .\1", re.sub(r"\n<\.L.*>:\n", "", listing))
+
+
 def facts_in(listing: str) -> set[str]:
     """What the linker sees, and any two compilers of the same IR agree on."""
     sections = dict(re.findall(r"^ +\[ *(\d+)\] (\S+)", listing, re.MULTILINE))
@@ -113,6 +117,10 @@ class ClangsBuild:
     def read(self, name: str) -> str | None:
         path = self.folder / name
         return path.read_text(errors="replace") if path.exists() else None
+
+    @property
+    def listing(self) -> str:
+        return evened(self.read("listing") or "")
 
     @property
     def code(self) -> bytes:
@@ -160,10 +168,9 @@ class OptionTest:
     def cc(self, trial: Trial, flags: str) -> list[str]:
         return [*shlex.split(trial.tenon.cc(trial.target)), *COMMON_FLAGS, *words_of(flags)]
 
-    def attempt(self, trial: Trial) -> str:
-        """Gives which of the three it is."""
+    def attempt(self, trial: Trial) -> None:
         flags = f"{self.context} {self.option}"
-        specific = entry_for("check", self.option, trial.target)
+        specific = entry_for("check", self.option)
         done = trial.step([*self.cc(trial, flags), "-c", PROBE, "-o", "probe.o"],
                           COMPILE_CPU_SECONDS)
         if done.status not in (0, 1):
@@ -172,10 +179,10 @@ class OptionTest:
             named = re.findall(r"option '([^']*)'", done.stderr)
             if specific or not {*" ".join(named).split()} & {*words_of(flags), *flags.split(",")}:
                 raise Failure(Fault.REFUSED, done.complaint())
-            return "refused"
+            return
         self.check_run(trial, flags)
-        if entry_for("harmless", self.option, trial.target) and not specific:
-            return "harmless"
+        if entry_for("harmless", self.option) and not specific:
+            return
         # Under the same name, since coverage puts that in the code.
         changed = (trial.scratch / "probe.o").rename(trial.scratch / "changed.o")
         trial.require([*self.cc(trial, self.context), "-c", PROBE, "-o", "probe.o"])
@@ -183,10 +190,9 @@ class OptionTest:
         if changed.read_bytes() == plain.read_bytes():
             raise Failure(Fault.WRONG, "it is dropped: the object does not change")
         if specific:
-            self.check_pattern(specific, listing_of(plain), listing_of(changed))
+            self.check_pattern(specific, evened(listing_of(plain)), evened(listing_of(changed)))
         else:
-            self.check_facts(listing_of(changed))
-        return "obeyed"
+            self.check_facts(evened(listing_of(changed)))
 
     def check_run(self, trial: Trial, flags: str) -> None:
         wanted = self.after.read("output")
@@ -204,35 +210,27 @@ class OptionTest:
             pattern = specific.get("shows") or specific["hides"]
             return bool(re.search(pattern, listing)) == ("shows" in specific)
 
-        if holds(plain) or not holds(self.after.read("listing") or ""):
+        if holds(plain) or not holds(self.after.listing):
             raise Failure(Fault.WRONG, f"this check tells nothing about the option: {specific}")
         if not holds(changed):
             raise Failure(Fault.WRONG, f"the object fails the check {specific}")
 
     def check_facts(self, changed: str) -> None:
-        before, after = (facts_in(each.read("listing") or "") for each in (self.before, self.after))
+        before, after = facts_in(self.before.listing), facts_in(self.after.listing)
         gained = {fact for fact in after - before if not is_among(fact, KNOWN["incidental"])}
         if missing := gained - facts_in(changed):
             raise Failure(Fault.WRONG, f"only in clang's object: {', '.join(sorted(missing)[:5])}")
-        modules = {instructions_in(each.read("probe.ll") or "") for each in (self.before, self.after)}
+        modules = {instructions_in(each.read("probe.ll") or "")
+                   for each in (self.before, self.after)}
         if not gained and len(modules) == 1:
             raise Failure(Fault.WRONG, "only code generation changes, so it needs a check")
 
 
-def test_of(option: str, target: Target) -> OptionTest:
+def prepare(option: str, target: Target) -> Procedure:
     context = first_match("context", option) or ""
     before = build_with_clang(target, context)
-    return OptionTest(option, context, before,
-                      build_with_clang(target, f"{context} {option}".strip(), before))
-
-
-def prepare(option: str, target: Target) -> Procedure:
-    test = test_of(option, target)
-
-    def attempt(trial: Trial) -> None:
-        test.attempt(trial)
-
-    return Procedure(attempt, [PROBE])
+    after = build_with_clang(target, f"{context} {option}".strip(), before)
+    return Procedure(OptionTest(option, context, before, after).attempt, [PROBE])
 
 
 def cases_for(options: Sequence[str], target: Target) -> list[Case]:
