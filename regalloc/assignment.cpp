@@ -93,7 +93,8 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
     interval.usable = interval.usable - budget_.partlyPreserved;
   }
   for (const Use& use : interval.uses.in(webs_.uses)) {
-    interval.cost += use.frequency * std::array{1.0F, kFoldedDiscount}[use.role == Role::Foldable];
+    static constexpr std::array kDiscounts{1.0F, kFoldedDiscount};
+    interval.cost += use.frequency * kDiscounts[use.role == Role::Foldable];
     const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
     const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
     interval.usable.mask &= ~(fixed.mask * avoidsFixed);

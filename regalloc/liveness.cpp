@@ -31,6 +31,7 @@ class Liveness {
         values_(function.virtuals.size()),
         marks_(function.blocks.size()),
         liveBlocks_(function.blocks.size() / 64 + 1),
+        visited_(function.blocks.size() + 1),
         visitsLeft_(kFreeVisits + kVisitsForEachBlock * function.blocks.size()) {}
 
   Webs run() {
@@ -61,6 +62,10 @@ class Liveness {
     /// For a loop's header, where the loop ends: as a position, and as a block.
     Position loopEnd = 0;
     uint32_t end = 0;
+  };
+  struct Walk {
+    std::span<const BlockId> visited;
+    BlockId last;  ///< In which the value is live; none if the walk gave up.
   };
 
   void reserveUses() {
@@ -174,12 +179,9 @@ class Liveness {
   void findRanges(VirtualId value) {
     const BlockId home = positions_.blockAt(values_[value].definition);
     const auto first = static_cast<uint32_t>(webs_.ranges.size());
-    if (const BlockId last = markLiveBlocks(value, home)) {
-      addRanges(value, home, last);
-    } else {
-      addCoveringRange(value);
-    }
-    visitsLeft_ -= std::min(visitsLeft_, pending_.size());
+    const Walk walk = markLiveBlocks(value, home);
+    walk.last ? addRanges(value, home, walk.last) : addCoveringRange(value, walk.visited);
+    visitsLeft_ -= std::min(visitsLeft_, walk.visited.size());
     webs_.all[value].ranges = {first, static_cast<uint32_t>(webs_.ranges.size() - first)};
   }
 
@@ -193,10 +195,9 @@ class Liveness {
     return block;
   }
 
-  /// Gives the last block in which `value` is live, or none if that costs too much to find.
-  BlockId markLiveBlocks(VirtualId value, BlockId home) {
+  Walk markLiveBlocks(VirtualId value, BlockId home) {
     uint32_t last = home.index;
-    pending_.clear();
+    size_t count = 0;
     const auto markLive = [&](BlockId block, Position until) {
       block = outermostLoopAfter(home, block);
       BlockMarks& marks = marks_[block];
@@ -204,7 +205,8 @@ class Liveness {
       marks.until = std::max(marks.until * !isNew, until);
       liveBlocks_[block.index / 64] |= 1ULL << block.index % 64;
       last = std::max(last, block.index);
-      pending_.pushIf(isNew, block);
+      visited_[count] = block;
+      count += isNew;
     };
     markLive(home, values_[value].definition + 1);
     for (const Use& use : webs_.usesOf(value)) {
@@ -213,20 +215,20 @@ class Liveness {
     for (uint32_t i = values_[value].firstPhiInput; i != kNoInput; i = nextPhiInput_[i]) {
       markLive(function_.phiInputPool[i].predecessor, kToTheEnd);
     }
-    const size_t limit = pending_.size() + kShortWalk + visitsLeft_;
-    for (size_t next = 1; next < pending_.size(); ++next) {
-      const BlockId block = pending_[next];
+    const size_t limit = count + kShortWalk + visitsLeft_;
+    for (size_t next = 1; next < count; ++next) {
+      const BlockId block = visited_[next];
+      const auto sources = graph_.predecessors(block);
       // A collector must never meet a reference that is dead.
-      if (pending_.size() + graph_.predecessors(block).size() > limit &&
-          !function_.virtuals[value].isReference) {
-        return {};
+      if (count + sources.size() > limit && !function_.virtuals[value].isReference) {
+        return {std::span(visited_).first(count), {}};
       }
       const uint32_t blocks = marks_[block].end - block.index;
-      for (const BlockId source : graph_.predecessors(block)) {
+      for (const BlockId source : sources) {
         if (source.index - block.index >= blocks) markLive(source, kToTheEnd);
       }
     }
-    return BlockId(last);
+    return {std::span(visited_).first(count), BlockId(last)};
   }
 
   /// Turns the marked blocks into ranges, and clears liveBlocks_.
@@ -264,10 +266,10 @@ class Liveness {
 
   /// Blocks follow their dominators, so the value is live nowhere before its definition. Also
   /// clears liveBlocks_.
-  void addCoveringRange(VirtualId value) {
+  void addCoveringRange(VirtualId value, std::span<const BlockId> visited) {
     if (lastReaching_.empty()) findLastReaching();
     BlockId last = kEntryBlock;
-    for (const BlockId block : pending_) {
+    for (const BlockId block : visited) {
       liveBlocks_[block.index / 64] = 0;
       last = std::max(last, lastReaching_[block]);
     }
@@ -283,7 +285,7 @@ class Liveness {
   Vector<uint32_t> nextPhiInput_;
   IdVector<BlockId, BlockMarks> marks_;
   Vector<uint64_t> liveBlocks_;
-  Vector<BlockId> pending_;
+  Vector<BlockId> visited_;
   size_t visitsLeft_;
   IdVector<BlockId, BlockId> lastReaching_;
 };

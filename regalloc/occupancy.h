@@ -1,7 +1,7 @@
 // Which positions of each register are taken: one bitmap for each register.
 //
 // Asking about a short range costs one word, and the bitmaps of all registers lie side by side so
-// that one pass answers for them all.
+// that one pass answers for them all. A summary of each word says which registers need a look.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ class Occupancy {
  public:
   static constexpr Position kWordBits = 64;
 
-  explicit Occupancy(Position end) : words_(end / kWordBits + 1) {}
+  explicit Occupancy(Position end) : words_(end / kWordBits + 1), present_(words_.size()) {}
 
   bool isFree(Register reg, Range range) const {
     return everyWord(
@@ -25,7 +25,9 @@ class Occupancy {
   RegisterSet takenAmong(RegisterSet candidates, Range range) const {
     RegisterSet taken;
     const auto probe = [&](uint32_t word, uint64_t mask) {
-      for (const Register reg : candidates - taken) {
+      const RegisterSet present = candidates & present_[word];
+      if (mask == ~0ULL) taken |= present;
+      for (const Register reg : present - taken) {
         taken.mask |= uint64_t{(words_[word][reg.index] & mask) != 0} << reg.index;
       }
       return taken != candidates;
@@ -59,7 +61,9 @@ class Occupancy {
   /// Takes a free range, or frees a taken one.
   void toggle(Register reg, Range range) {
     everyWord(range, [&](uint32_t word, uint64_t mask) {
-      words_[word][reg.index] ^= mask;
+      const bool isEmpty = (words_[word][reg.index] ^= mask) == 0;
+      present_[word].mask = (present_[word].mask | 1ULL << reg.index) ^ uint64_t { isEmpty }
+                                                                            << reg.index;
       return true;
     });
   }
@@ -79,6 +83,7 @@ class Occupancy {
   }
 
   Vector<std::array<uint64_t, kRegisterCount>> words_;
+  Vector<RegisterSet> present_;  ///< The registers whose word is not zero.
 };
 
 }  // namespace tenon

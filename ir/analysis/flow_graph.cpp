@@ -47,17 +47,20 @@ void FlowGraph::collectPredecessors() {
     BlockId to;
   };
   Vector<Link> links;
-  links.reserve(successors_.size() + 1);
+  links.resizeUnset(successors_.size() + 1);
+  size_t count = 0;
   IdVector<BlockId, BlockId> latestSource(blockCount());
   // Counting two places ahead lets the filling pass turn the counts into starts.
   predecessorStart_.resize(blockCount() + 2);
   for (const BlockId from : order_) {
     forEachOfFew(successors(from), [&](bool, BlockId to) {
       const bool isNew = std::exchange(latestSource[to], from) != from;
-      links.pushIf(isNew, {from, to});
+      links[count] = {from, to};
+      count += isNew;
       predecessorStart_[to.index + 2] += isNew;
     });
   }
+  links.resizeUnset(count);
   std::partial_sum(predecessorStart_.begin(), predecessorStart_.end(), predecessorStart_.begin());
   predecessors_.resizeUnset(links.size());
   for (const auto [from, to] : links) predecessors_[predecessorStart_[to.index + 1]++] = from;

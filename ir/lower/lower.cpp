@@ -92,7 +92,7 @@ class Legalizer {
       case CompareExchange:
         return !isRegisterInteger(instruction.type) || isUnderAligned(instruction.access(), instruction.type) ||
                instruction.type.bits() < b_.target.narrowestAtomic.bits();
-      case MemCopy: case MemMove: case MemSet:
+      case MemCopy: case MemMove: case MemSet: case LifetimeMarker:
         return true;
       case StackGuard:
         return !b_.selects(instruction, kVoid);
@@ -158,6 +158,8 @@ class Legalizer {
     switch (instruction.opcode) {
       case Add: case Sub: case Mul: case Shl: case LShr: case AShr: case Compare:
         return expandBooleanOperation(b_, instruction);
+      case LifetimeMarker:
+        return {};
       case SMulHigh: case UMulHigh:
         return expandMulHigh(b_, instruction);
       case SDiv: case UDiv: case SRem: case URem:

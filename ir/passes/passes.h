@@ -12,7 +12,8 @@ namespace tenon {
 /// are seldom used stay in memory.
 void promoteLocals(Function& function);
 
-/// Merges locals whose lifetimes are disjoint, and removes every LifetimeMarker.
+/// Merges locals whose lifetimes are disjoint, and removes every LifetimeMarker. Those of a
+/// function without locals mean nothing, and are left to legalize().
 void shareLocals(Function& function);
 
 /// Turns every Switch into jump tables, bit tests and a tree of branches.

@@ -261,7 +261,8 @@ class Promotion {
     size_t steps = 0;
     for (size_t next = 0; next < pending_.size(); ++next) {
       const auto predecessors = graph_.predecessors(pending_[next]);
-      if ((steps += predecessors.size()) > limit) break;
+      steps += predecessors.size();
+      if (steps > limit) break;
       for (const BlockId from : predecessors) {
         if (marks_[from].writes != variable) reach(from);
       }

@@ -22,6 +22,8 @@ namespace {
 /// A marker, or another instruction that names a local.
 struct LocalEvent {
   enum class Kind : uint8_t { Start, End, Effect, Mention };
+  Value user;
+  uint32_t operand;
   BlockId block;
   Kind kind;
 };
@@ -41,7 +43,11 @@ class LocalLiveness {
     findCycles();
   }
 
+  /// A second return from a call arrives by an edge that the flow graph lacks.
+  bool isTrustworthy() const { return !returnsTwice_; }
   size_t eventCount() const { return events_.size(); }
+  const LocalEvent& event(uint32_t number) const { return events_[number]; }
+  std::span<const uint32_t> eventsOf(LocalId local) const { return eventsOf_[local]; }
   size_t size() const { return events_.size() + blocks_.size(); }
   std::span<const uint32_t> births() const { return births_; }
   std::span<const EventRun> runs() const { return runs_; }
@@ -86,13 +92,16 @@ class LocalLiveness {
 
   void note(const Function& function, Value value, const IdVector<LocalId, Flag>& isScoped) {
     const Instruction& user = function[value];
-    for (const Value operand : function.operands(value)) {
+    returnsTwice_ |= user.is(Opcode::Call) & ((user.detail & call::kReturnsTwice) != 0);
+    const auto operands = function.operands(value);
+    for (const Value& operand : operands) {
       const Instruction& address = function[operand];
       if (!address.is(Opcode::LocalAddress) || !isScoped[address.local()]) continue;
       LocalEvent::Kind kind = user.hasEffect() ? Effect : Mention;
       if (user.is(Opcode::LifetimeMarker)) kind = user.detail == kEndsLifetime ? End : Start;
       eventsOf_[address.local()].push_back(static_cast<uint32_t>(events_.size()));
-      events_.push_back({user.block, kind});
+      events_.push_back(
+          {value, static_cast<uint32_t>(&operand - operands.data()), user.block, kind});
     }
   }
 
@@ -132,6 +141,7 @@ class LocalLiveness {
   IdVector<BlockId, BlockFacts> blocks_;
   Vector<LocalEvent> events_;
   IdVector<LocalId, Vector<uint32_t>> eventsOf_;
+  bool returnsTwice_ = false;
 
   // Of the latest local.
   Vector<uint32_t> births_;
@@ -243,70 +253,64 @@ IdVector<LocalId, Flag> findScopedLocals(const Function& function, std::span<con
   return isScoped;
 }
 
-/// Gives the host of each local that needs no room of its own.
-IdVector<LocalId, LocalId> colourLocals(const Function& function, std::span<const Value> markers) {
+/// The name is for people to read, so it lists only a few.
+void joinNames(Function& function, LocalId guest, LocalId host) {
+  constexpr size_t kLongName = 40;
+  constexpr std::string_view kMore = ", ...";
+  std::string names(function.nameOf(host));
+  const std::string_view name = function.nameOf(guest);
+  if (name.empty() || names.ends_with(kMore)) return;
+  if (names.size() >= kLongName) return function.setName(host, names.append(kMore));
+  function.setName(host, names.append(names.empty() ? "" : ", ").append(name));
+}
+
+void mergeLocal(Function& function, const LocalLiveness& liveness, LocalId guest, LocalId host) {
+  Local& room = function.locals[host];
+  room.alignment = std::max(room.alignment, function.locals[guest].alignment);
+  function.locals[guest] = {0, 1};
+  joinNames(function, guest, host);
+  for (const uint32_t number : liveness.eventsOf(guest)) {
+    const LocalEvent& event = liveness.event(number);
+    const int32_t offset = function[function.operands(event.user)[event.operand]].immediate;
+    const Value address = function.address(host, offset);
+    function.operands(event.user)[event.operand] = address;
+  }
+}
+
+void colourLocals(Function& function, std::span<const Value> markers) {
   const IdVector<LocalId, Flag> isScoped = findScopedLocals(function, markers);
   Vector<LocalId> order;
   for (const LocalId local : function.locals.ids()) order.pushIf(isScoped[local] != 0, local);
-  if (order.size() < 2) return {};
-  // A second return arrives by an edge that the flow graph lacks.
-  for (const Value call : instructionsWith(function, {Opcode::Call})) {
-    if ((function[call].detail & call::kReturnsTwice) != 0) return {};
-  }
+  if (order.size() < 2) return;
   std::ranges::sort(order, [&](LocalId first, LocalId second) {
     return std::pair(function.locals[second].bytes, first) <
            std::pair(function.locals[first].bytes, second);
   });
 
   LocalLiveness liveness(function, isScoped);
+  if (!liveness.isTrustworthy()) return;
   // Among thousands of locals, one that lives very long keeps its room: that keeps time linear.
   constexpr size_t kLeastSteps = 4096;
   constexpr size_t kWholeWalks = 128;
   const size_t steps = kLeastSteps + kWholeWalks * liveness.size() / order.size();
   Hosts hosts(function, liveness);
-  IdVector<LocalId, LocalId> hostOf(function.locals.size());
   for (const LocalId local : order) {
     if (!liveness.analyse(local, steps)) continue;
-    if (const LocalId host = hosts.place(local); host != local) hostOf[local] = host;
+    const LocalId host = hosts.place(local);
+    if (host != local) mergeLocal(function, liveness, local, host);
   }
-  return hostOf;
-}
-
-void mergeLocal(Function& function, LocalId guest, LocalId host) {
-  Local& room = function.locals[host];
-  room.alignment = std::max(room.alignment, function.locals[guest].alignment);
-  function.locals[guest] = {0, 1};
-  // The name is for people to read, so it lists only a few.
-  constexpr size_t kLongName = 40;
-  constexpr std::string_view kMore = ", ...";
-  const std::string names(function.nameOf(host));
-  const std::string name(function.nameOf(guest));
-  if (name.empty() || names.ends_with(kMore)) return;
-  function.setName(host, names.empty()              ? name
-                         : names.size() < kLongName ? names + ", " + name
-                                                    : names + std::string(kMore));
 }
 
 }  // namespace
 
 void shareLocals(Function& function) {
-  const Vector<Value> markers = instructionsWith(function, {Opcode::LifetimeMarker});
+  if (function.locals.empty()) return;
+  static constexpr OpcodeSet kMarkers{Opcode::LifetimeMarker};
+  const Vector<Value> markers = instructionsWith(function, kMarkers);
   if (markers.empty()) return;
   function.resolveAliases();
-  const IdVector<LocalId, LocalId> hostOf = colourLocals(function, markers);
+  colourLocals(function, markers);
   for (const Value marker : markers) function.remove(marker);
-  bool hasGuests = false;
-  for (const LocalId local : hostOf.ids()) {
-    if (hostOf[local]) mergeLocal(function, local, hostOf[local]);
-    hasGuests |= static_cast<bool>(hostOf[local]);
-  }
-  if (!hasGuests) return;
-  for (const Value value : function.instructions.ids()) {
-    if (!function[value].is(Opcode::LocalAddress)) continue;
-    if (const LocalId host = hostOf[function[value].local()])
-      function.replace(value, function.address(host, function[value].immediate));
-  }
-  function.resolveAliases();
 }
 
 }  // namespace tenon

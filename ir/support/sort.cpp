@@ -1,6 +1,7 @@
 // A few keys are sorted by counting how many lie below each, and more by one digit after another.
 #include "tenon/ir/support/sort.h"
 
+#include <algorithm>
 #include <array>
 
 namespace tenon {
@@ -29,6 +30,7 @@ void sortByDigit(std::span<const uint64_t> entries, unsigned shift, uint64_t* ou
 }  // namespace
 
 void sortByUpperHalf(Vector<uint64_t>& entries) {
+  if (std::ranges::is_sorted(entries)) return;
   Vector<uint64_t> sorted;
   sorted.resizeUnset(entries.size());
   if (entries.size() <= kFewKeys) {

@@ -20,6 +20,16 @@ TEST_P(Language, LocalsOfDisjointScopesShareTheirRoom) {
   expectOkAtEachLevel({program("scopes.c")}, "-fstack-protector-strong");
 }
 
+TEST_P(Language, LifetimeMarkersOfNoLocalMeanNothing) {
+  const Input input = Input::fromText("a.tn", R"(function @main() -> i32 {
+      %p = alloca 16
+      lifetime start %p
+      lifetime end %p
+      return 0
+    })");
+  EXPECT_EQ(outputOf({input}, verifying()), "");
+}
+
 TEST_P(Language, OneTenonFileExchangesStructsWithGcc) {
   expectOkAtEachLevel({program("structs.tn"), compiledByGcc("structs.c")}, "-w");
 }
