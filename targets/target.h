@@ -58,6 +58,8 @@ struct ObjectFormat {
   std::string_view assemblyPreamble;
   /// If not, programs unwind by other tables, and call frames go in .debug_frame for debuggers.
   bool hasEhFrame = true;
+  /// Marks where instructions start. A linker works around a processor's errata only in those.
+  std::string_view codeMappingSymbol;
 };
 
 class Target : public Capabilities {

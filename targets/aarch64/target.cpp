@@ -56,7 +56,8 @@ Aarch64::Aarch64() {
             .instructionBytes = 4,
             .returnAddressColumn = 30,
             .commentPrefix = "//",
-            .assemblyPreamble = "\t.arch armv8-a\n"};
+            .assemblyPreamble = "\t.arch armv8-a\n",
+            .codeMappingSymbol = "$x"};
   registers = describeRegisters();
   opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   offer(ConventionName::Platform, aapcs64());

@@ -1,5 +1,5 @@
 // What ARM's objects hold beyond plain ELF: unwind tables (Exception Handling ABI, sections 6 and
-// 10.3), build attributes (Addenda to the ABI, section 3) and mapping symbols (AAELF32, 5.5.5).
+// 10.3) and build attributes (Addenda to the ABI, section 3).
 //
 // An unwind table describes a function once, as it is at its calls. DWARF's rules, which follow
 // every instruction, are in .debug_frame.
@@ -197,7 +197,6 @@ void ArmTarget::finishObject(ElfFile& file, std::span<const PlacedFunction> func
   for (const PlacedFunction& function : functions) {
     if (function.code->bytes.empty()) continue;
     if (std::exchange(current, function.place.section) != function.place.section) {
-      file.addSymbol("$a", {.place = function.place});
       tables.emplace(file, current);
     }
     tables->add(function);

@@ -59,7 +59,8 @@ ArmTarget::ArmTarget() {
             .returnAddressColumn = kLr.number(),
             .commentPrefix = "@",
             .assemblyPreamble = preamble_,
-            .hasEhFrame = false};
+            .hasEhFrame = false,
+            .codeMappingSymbol = "$a"};
   registers = registerFile();
   opcodeNames = {TENON_ARM_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   offer(ConventionName::Platform, hardFloat());

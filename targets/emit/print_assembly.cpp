@@ -46,8 +46,13 @@ class FunctionPrinter {
  private:
   const Symbol& symbol() const { return module_.symbols[source_.symbol]; }
 
+  /// So that the entry is still aligned after `bytes` bytes of data.
+  void padBefore(size_t bytes, uint32_t alignment) {
+    if (alignment > bytes) out_.format("\t.zero\t{}\n", alignment - bytes);
+  }
+
   void printCompanion(uint32_t alignment) {
-    if (alignment > sizeof(int32_t)) out_.format("\t.zero\t{}\n", alignment - sizeof(int32_t));
+    padBefore(sizeof(int32_t), alignment);
     out_.write("\t.long\t");
     out_.name(companion_);
     out_.write("-.-4\n");
@@ -61,6 +66,10 @@ class FunctionPrinter {
     out_.write(", %function\n");
     printAlignment(alignment, out_);
     if (companion_) printCompanion(alignment);
+    if (symbol().prefix != 0) {
+      padBefore(sizeof symbol().prefix, alignment);
+      out_.format("\t.quad\t{:#x}\n", symbol().prefix);
+    }
     printLabel(source_.symbol, out_);
     out_.write("\t.cfi_startproc\n");
   }

@@ -225,18 +225,26 @@ class ElfFile::Writer {
     end(header);
   }
 
+  /// SHF_GNU_RETAIN means something only in a file that says it is for GNU.
+  uint8_t osAbi() const {
+    const auto isRetained = [](const ElfSection& each) {
+      return (each.flags & SHF_GNU_RETAIN) != 0;
+    };
+    return std::ranges::any_of(file_.sections_, isRetained) ? ELFOSABI_GNU : ELFOSABI_NONE;
+  }
+
   std::string finish() {
     out_.padTo(alignUp(out_.size(), sizeof(Word)));
-    typename Class::Header header{
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, Class::kClass, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_REL,
-        .e_machine = format_.machine,
-        .e_version = EV_CURRENT,
-        .e_shoff = static_cast<Word>(out_.size()),
-        .e_flags = format_.flags,
-        .e_ehsize = sizeof header,
-        .e_shentsize = sizeof(SectionHeader),
-        .e_shstrndx = kNamesIndex};
+    typename Class::Header header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, Class::kClass,
+                                              ELFDATA2LSB, EV_CURRENT, osAbi()},
+                                  .e_type = ET_REL,
+                                  .e_machine = format_.machine,
+                                  .e_version = EV_CURRENT,
+                                  .e_shoff = static_cast<Word>(out_.size()),
+                                  .e_flags = format_.flags,
+                                  .e_ehsize = sizeof header,
+                                  .e_shentsize = sizeof(SectionHeader),
+                                  .e_shstrndx = kNamesIndex};
     if (hasExtendedIndices_) {
       headers_[0].sh_size = headers_.size();
     } else {

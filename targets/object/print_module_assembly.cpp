@@ -32,8 +32,10 @@ class ModulePrinter {
     for (const std::string& function : functions) out_.write(function);
     for (const Data& data : module_.data) printData(data);
     for (const SymbolAlias& alias : module_.aliases) printAlias(alias);
-    for (const Initializer& each : module_.constructors) list(each, constructorSection(each));
-    for (const Initializer& each : module_.destructors) list(each, destructorSection(each));
+    for (const Initializer& each : module_.constructors)
+      list(each, constructorSection(each, module_));
+    for (const Initializer& each : module_.destructors)
+      list(each, destructorSection(each, module_));
     out_.write("\n");
     for (const Section& marker : markerSections(module_)) printSection(marker, out_);
     return std::move(text_);

@@ -48,10 +48,14 @@ constexpr auto kLibmInstructions = std::to_array<std::string_view>(
     {"ceil", "fegetround", "floor", "fma", "fmin", "llrint", "llround", "lrint", "lround",
      "nearbyint", "rint", "round", "sqrt", "trunc"});
 
+uint32_t retentionOf(const Symbol& symbol) { return symbol.isRetained ? SHF_GNU_RETAIN : 0; }
+
 /// The linker keeps or drops whole sections, so a member of a group has one to itself.
 Section sectionFor(const Symbol& owner, const Special& special) {
-  Section section{std::string(special.name), special.type, special.flags, 0, owner.comdat};
-  const std::string suffix = owner.hasOwnSection ? linkerNameOf(owner) : owner.comdat;
+  Section section{std::string(special.name), special.type, special.flags | retentionOf(owner), 0,
+                  owner.comdat};
+  const std::string suffix =
+      owner.hasOwnSection || owner.isRetained ? linkerNameOf(owner) : owner.comdat;
   if (!suffix.empty()) section.name += '.' + suffix;
   // The static `ro` of a function `rel` must not pass for a constant.
   if (&special == &kData && kRelocatedConstants.covers(section.name)) {
@@ -60,10 +64,14 @@ Section sectionFor(const Symbol& owner, const Special& special) {
   return section;
 }
 
-Section initializerSection(const Special& special, uint32_t priority) {
-  const bool isDefault = priority == Initializer::kDefaultPriority;
-  return {isDefault ? std::string(special.name) : fmt::format("{}.{:05}", special.name, priority),
-          special.type, special.flags};
+Section initializerSection(const Special& special, const Initializer& initializer,
+                           const Module& module) {
+  Section section{std::string(special.name), special.type, special.flags};
+  if (initializer.priority != Initializer::kDefaultPriority) {
+    section.name += fmt::format(".{:05}", initializer.priority);
+  }
+  if (initializer.key) section.group = module.symbols[initializer.key].comdat;
+  return section;
 }
 
 bool isZeroed(const Data& data) {
@@ -87,7 +95,7 @@ bool isString(const Data& data) {
 
 Section constantSection(const Data& data, const Symbol& symbol) {
   if (data.isMergeable && data.addresses.empty() && symbol.isModuleLocal() &&
-      symbol.comdat.empty()) {
+      symbol.comdat.empty() && !symbol.isRetained) {
     if (isString(data)) {
       return {".rodata.str1." + std::to_string(symbol.alignment), SHT_PROGBITS,
               kReadOnly | SHF_MERGE | SHF_STRINGS, 1};
@@ -126,7 +134,7 @@ void applySectionOptions(const SectionOptions& options, Module& module) {
 
 Section codeSection(const Symbol& function, bool isCold) {
   if (function.section.empty()) return sectionFor(function, isCold ? kColdText : kText);
-  return {function.section, SHT_PROGBITS, kExecutable, 0, function.comdat};
+  return {function.section, SHT_PROGBITS, kExecutable | retentionOf(function), 0, function.comdat};
 }
 
 Section jumpTableSection(const Symbol& function) { return sectionFor(function, kConstants); }
@@ -143,12 +151,12 @@ Section linkedLiteralSection(const Symbol& function) {
   return sectionFor(function, kRelocatedConstants);
 }
 
-Section constructorSection(const Initializer& constructor) {
-  return initializerSection(kConstructors, constructor.priority);
+Section constructorSection(const Initializer& constructor, const Module& module) {
+  return initializerSection(kConstructors, constructor, module);
 }
 
-Section destructorSection(const Initializer& destructor) {
-  return initializerSection(kDestructors, destructor.priority);
+Section destructorSection(const Initializer& destructor, const Module& module) {
+  return initializerSection(kDestructors, destructor, module);
 }
 
 std::vector<Section> markerSections(const Module& module) {
@@ -182,7 +190,7 @@ Section DataSections::of(const Data& data) const {
 
 Section DataSections::namedSection(const Data& data) const {
   const Symbol& symbol = module_.symbols[data.symbol];
-  Section section{symbol.section, SHT_PROGBITS, kReadOnly, 0, symbol.comdat};
+  Section section{symbol.section, SHT_PROGBITS, kReadOnly | retentionOf(symbol), 0, symbol.comdat};
   if (std::binary_search(writableNames_.begin(), writableNames_.end(), symbol.section)) {
     section.flags |= kWritable;
   }

@@ -36,8 +36,8 @@ Section stackMapSection(const Symbol& function);
 Section literalSection(unsigned bytes);
 /// For a literal that the linker or the loader fills.
 Section linkedLiteralSection(const Symbol& function);
-Section constructorSection(const Initializer& constructor);
-Section destructorSection(const Initializer& destructor);
+Section constructorSection(const Initializer& constructor, const Module& module);
+Section destructorSection(const Initializer& destructor, const Module& module);
 
 /// An object has the section `marker` if Tenon's own code in it calls the library that `flag`
 /// links. The program may not ask for that library, since another compiler uses an instruction.

@@ -59,8 +59,10 @@ class ObjectWriter {
     for (const Data& data : module_.data) {
       for (const DataAddress& address : data.addresses) relocateData(data.symbol, address);
     }
-    for (const Initializer& each : module_.constructors) list(each, constructorSection(each));
-    for (const Initializer& each : module_.destructors) list(each, destructorSection(each));
+    for (const Initializer& each : module_.constructors)
+      list(each, constructorSection(each, module_));
+    for (const Initializer& each : module_.destructors)
+      list(each, destructorSection(each, module_));
 
     writeCallFrames(file_, functions_);
     if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
@@ -89,22 +91,31 @@ class ObjectWriter {
     file_.subject = code.symbol;
     const SectionId section = file_.section(codeSection(module_.symbols[code.symbol], code.isCold));
     padCode(file_[section].bytes, code.alignment);
-    if (const size_t number = functions_.size();
-        number < module_.functions.size() && module_.functions[number].companion) {
-      markCompanion(file_[section].bytes, code.alignment,
-                    states_[module_.functions[number].companion].place);
+    const uint64_t codeEnd = file_[section].size();
+    if (const uint64_t prefix = module_.symbols[code.symbol].prefix) {
+      putBeforeEntry(section, code.alignment, prefix);
+    } else if (const size_t number = functions_.size();
+               number < module_.functions.size() && module_.functions[number].companion) {
+      // A companion is always placed before the function that names it.
+      const Place companion = states_[module_.functions[number].companion].place;
+      const uint64_t entry = codeEnd + alignUp(sizeof(int32_t), code.alignment);
+      putBeforeEntry(section, code.alignment, static_cast<int32_t>(companion.offset - entry));
     }
     const Place place = file_.allocate(section, code.bytes.size(), code.alignment, code.bytes);
+    if (!format_.codeMappingSymbol.empty() && (codeEnd == 0 || codeEnd != place.offset)) {
+      if (codeEnd != place.offset) file_.addSymbol("$d", {.place = {section, codeEnd}});
+      file_.addSymbol(format_.codeMappingSymbol, {.place = place});
+    }
     functions_.push_back({&code, place});
     define(code.symbol, place, code.bytes.size(), STT_FUNC);
     for (const auto& [offset, label] : code.labels) define(label, place + offset, 0, STT_NOTYPE);
   }
 
-  /// Keeps the alignment. A companion is always placed before the function that names it.
-  static void markCompanion(ByteBuffer& bytes, uint32_t alignment, Place companion) {
-    const uint64_t entry = bytes.size() + std::max<uint32_t>(alignment, sizeof(int32_t));
-    bytes.padTo(entry - sizeof(int32_t));
-    bytes.put(static_cast<int32_t>(companion.offset - entry));
+  /// Keeps the alignment.
+  void putBeforeEntry(SectionId section, uint32_t alignment, auto word) {
+    ByteBuffer& bytes = file_[section].bytes;
+    bytes.padTo(bytes.size() + alignUp(sizeof word, alignment) - sizeof word);
+    bytes.put(word);
   }
 
   void padCode(ByteBuffer& bytes, uint32_t alignment) {
