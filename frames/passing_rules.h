@@ -2,9 +2,11 @@
 // own.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
+#include "tenon/ir/machine/registers.h"
 #include "tenon/ir/signature.h"
 
 namespace tenon {
@@ -70,6 +72,13 @@ struct PassingRules {
   bool boxesHalves = false;
   /// Results of both classes together take no more registers than there are general ones for them.
   bool countsResultsTogether = false;
+
+  /// Beyond the ABI, LLVM returns one more integer and two more vectors in these, and further
+  /// floats on x87's stack, before it turns to memory.
+  Register spareResult;
+  std::array<Register, 2> spareVectorResults;
+  /// An array of wide integers need not start in an even register.
+  bool pairsOnlyScalars = false;
 
   bool operator==(const PassingRules&) const = default;
 };

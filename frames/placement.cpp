@@ -19,18 +19,19 @@ constexpr unsigned kFloatStackResults = 2;
 /// Places the arguments, or the results, of one signature.
 class Placer {
  public:
-  enum class Side : uint8_t { Arguments, Results };
+  enum class Side : uint8_t { Arguments, Results, ResultsWithSpares };
 
   Placer(const Signature& signature, const Convention& convention, const Module& module, Side side,
          Vector<Piece>& pieces)
       : convention_(convention),
         rules_(convention.rules),
         module_(module),
-        registers_(side == Side::Results ? convention.results : convention.arguments),
+        registers_(side != Side::Arguments ? convention.results : convention.arguments),
         pieces_(pieces),
         word_(Type::integer(8 * convention.wordBytes)),
         fixedCount_(signature.fixedCount),
-        isResult_(side == Side::Results),
+        isResult_(side != Side::Arguments),
+        usesSpares_(side == Side::ResultsWithSpares),
         isSoftFloat_(
             signature.convention == ConventionName::SoftFloat ||
             (signature.isVariadic() && convention.softFloats == SoftFloats::OfVariadicFunctions)) {
@@ -135,6 +136,8 @@ class Placer {
       add(type, index, 0, type.bytes());
     } else {
       cutIntoWords(index, type.bytes());
+      if (type.bits() > word_.bits() && parameter.extension != Extension::None)
+        pieces_.back().type = word_;
     }
     pieces_.back().extension = parameter.extension;
   }
@@ -215,7 +218,9 @@ class Placer {
       offset += piece.type.isFloat() ? std::bit_ceil(piece.bytes) : word_.bytes();
       if (piece.bytes == kF16.bytes() && piece.type.isFloat()) piece.type = kI16;
     }
-    stackBytes_ = alignUp(offset, word_.bytes());
+    // Even a small vector fills what its register would.
+    const bool fillsSlot = rules_.alignsStackFully && pieces[0].type.isFloat();
+    stackBytes_ = alignUp(offset, std::max(fillsSlot ? alignment : 0, word_.bytes()));
   }
 
   void pushBlock(uint32_t index, uint32_t from, uint32_t to, uint32_t alignment) {
@@ -249,6 +254,24 @@ class Placer {
     }
   }
 
+  /// A lone integer of over two words takes what is left, unless that is less than a pair.
+  void placeWideInteger(std::span<Piece> pieces, uint32_t alignment) {
+    alignGeneral(alignment);
+    const size_t share = freeGeneral() < 2 ? 0 : std::min<size_t>(freeGeneral(), pieces.size());
+    takeGeneral(pieces.first(share));
+    if (share == pieces.size()) return;
+    nextGeneral_ = registers_.general.size();
+    pushValues(pieces.subspan(share), share == 0 ? alignment : word_.bytes());
+  }
+
+  /// The spare floating-point registers are for vectors, though an f16 may take the first.
+  void placeLongResult(Piece& piece, bool isVector) {
+    const bool isHalf = piece.bytes == kF16.bytes();
+    const size_t forbidden = isVector ? 0 : rules_.spareVectorResults.size() - (isHalf ? 1 : 0);
+    if (freeFloat() > forbidden) return placeValues(std::span(&piece, 1), word_.bytes());
+    overflows_ |= isVector || isHalf || piece.type == kF128 || !takeFloatStack(piece);
+  }
+
   void placeAddress(uint32_t index) {
     if (rules_.isPositional) return takePosition(add(word_, index, 0, word_.bytes()));
     placeValues(std::span(&add(word_, index, 0, word_.bytes()), 1), word_.bytes());
@@ -270,8 +293,19 @@ class Placer {
     for (uint32_t i = 0; i < count; ++i) cutScalar(group[i], index + i);
     const uint32_t natural = naturalAlignment(head.type, word_);
     const uint32_t alignment = head.alignment != 0 ? head.alignment : natural;
-    // A vector of 16 bytes comes as an f128, or as two doubles with that alignment.
-    placeValues(piecesFrom(first), alignment, head.type == kF128 || alignment == kF128.bytes());
+    const std::span<Piece> pieces = piecesFrom(first);
+    const bool isArray = count > 1 || head.alignment != 0;
+    if (head.type.isFloat() && usesSpares_) {
+      placeLongResult(pieces[0], head.alignment == kF128.bytes());
+    } else if (!pieces[0].type.isFloat() && pieces.size() > 2 && !isArray) {
+      placeWideInteger(pieces, alignment);
+    } else if (isArray && rules_.pairsOnlyScalars && head.type.isInteger() &&
+               pieces.size() <= freeGeneral() && pieces.size() > count) {
+      takeGeneral(pieces);
+    } else {
+      // A vector of 16 bytes comes as an f128, or as two doubles with that alignment.
+      placeValues(pieces, alignment, head.type == kF128 || alignment == kF128.bytes());
+    }
     return count;
   }
 
@@ -376,6 +410,7 @@ class Placer {
   const Type word_;
   const uint32_t fixedCount_;
   const bool isResult_;
+  const bool usesSpares_;
   bool isSoftFloat_;
   bool isUnnamed_ = false;
   unsigned nextGeneral_ = 0;
@@ -404,14 +439,31 @@ bool passesResultAddress(const Signature& signature) {
   });
 }
 
+/// False if the results do not fit even so.
+bool placeWithSpares(const Signature& signature, const Convention& convention, const Module& module,
+                     Vector<Piece>& pieces) {
+  const auto [third, fourth] = convention.rules.spareVectorResults;
+  const Register general = convention.rules.spareResult;
+  if (!general || !(convention.reserved & RegisterSet::of({general, third, fourth})).empty())
+    return false;
+  Convention longer = convention;
+  longer.results.general.push_back(general);
+  longer.results.floating.insert(longer.results.floating.end(), {third, fourth});
+  Placer results(signature, longer, module, Placer::Side::ResultsWithSpares, pieces);
+  results.placeAll(signature.results);
+  return !results.overflows();
+}
+
 }  // namespace
 
 void place(const Signature& signature, const Convention& convention, const Module& module,
            Placement& placement) {
   Placer results(signature, convention, module, Placer::Side::Results, placement.results);
   results.placeAll(signature.results);
-  placement.hasResultsInMemory = results.overflows();
-  if (results.overflows() || (signature.results.empty() && passesResultAddress(signature))) {
+  placement.hasResultsInMemory =
+      results.overflows() && !placeWithSpares(signature, convention, module, placement.results);
+  if (placement.hasResultsInMemory ||
+      (signature.results.empty() && passesResultAddress(signature))) {
     Placer address(signature, convention, module, Placer::Side::Results, placement.results);
     if (convention.returnsResultAddress) address.placeResultAddress(Piece::kHidden);
   }

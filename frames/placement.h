@@ -14,7 +14,7 @@ struct Piece {
     UpperHalf,   ///< An f32 in the upper half of the 8-byte `reg`.
     Stack,       ///< A value at `stackOffset` in the argument area.
     StackBlock,  ///< `bytes` bytes of memory, copied to `stackOffset`.
-    FloatStack,  ///< An f80 result on x87's stack; the first such piece is on top.
+    FloatStack,  ///< A result on x87's stack; the first such piece is on top.
   };
   /// For a piece that the signature does not list, such as the address for a Struct result.
   static constexpr uint32_t kHidden = UINT32_MAX;

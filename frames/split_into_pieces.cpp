@@ -154,16 +154,24 @@ class Splitter {
             aligned(alignment));
   }
 
-  /// Lays out `results` like a struct, calling `visit` with the index and the offset of each.
+  /// Lays out `results`, calling `visit` with the index, the offset and the extent of each.
   Extent layOut(std::span<const Parameter> results, auto visit) {
     Extent whole{0, 1};
     for (size_t i = 0; i < results.size(); ++i) {
-      const Extent extent = extentOf(results[i]);
+      const bool isSpaced = results[i].passing == Passing::Value && results[i].bytes != 0;
+      const Extent extent = isSpaced ? Extent{results[i].bytes, 1} : extentOf(results[i]);
       const uint32_t offset = alignUp(whole.bytes, extent.alignment);
-      visit(i, offset);
-      whole = {offset + extent.bytes, std::max(whole.alignment, extent.alignment)};
+      visit(i, offset, extent);
+      // The other side may know the memory to hold vectors.
+      whole = {offset + extent.bytes,
+               std::max({whole.alignment, extent.alignment, isSpaced ? 2 * wordBytes() : 1})};
     }
     return whole;
+  }
+
+  /// A small vector takes less room in memory than the float that carries it.
+  static Type storedTypeOf(const Parameter& result, Extent extent) {
+    return extent.bytes < result.type.bytes() ? Type::integer(8 * extent.bytes) : result.type;
   }
 
   // Either direction. The lowest set bit of `alignment | offset` is the alignment at that offset.
@@ -177,6 +185,9 @@ class Splitter {
       if (isInMemory(parameter)) {
         copy(address, value, extent.bytes, alignment);
       } else {
+        const Type words = Type::integer(alignUp(parameter.type.bits(), 8 * wordBytes()));
+        if (parameter.extension != Extension::None)
+          value = recast(value, words, parameter.extension);
         b_.store(address, 0, value, aligned(alignment));
       }
       return address;
@@ -282,12 +293,12 @@ class Splitter {
     const Values results = operandsOf(exit);
     b_.insertBefore(exit);
     if (own_.placement.hasResultsInMemory) {
-      layOut(own_.results, [&](size_t i, uint32_t offset) {
-        const Extent extent = extentOf(own_.results[i]);
+      layOut(own_.results, [&](size_t i, uint32_t offset, Extent extent) {
         if (isInMemory(own_.results[i])) {
           copy(at(resultAddress_, offset), results[i], extent.bytes, extent.alignment);
         } else {
-          b_.store(resultAddress_, static_cast<int32_t>(offset), results[i],
+          b_.store(resultAddress_, static_cast<int32_t>(offset),
+                   recast(results[i], storedTypeOf(own_.results[i], extent)),
                    aligned(extent.alignment));
         }
       });
@@ -363,11 +374,13 @@ class Splitter {
 
   Values loadResults(Value address) {
     Values results;
-    layOut(callee_.results, [&](size_t i, uint32_t offset) {
+    layOut(callee_.results, [&](size_t i, uint32_t offset, Extent extent) {
       const Parameter& result = callee_.results[i];
-      results.push_back(isInMemory(result) ? at(address, offset)
-                                           : b_.load(result.type, address, int32_t(offset),
-                                                     aligned(extentOf(result).alignment)));
+      results.push_back(isInMemory(result)
+                            ? at(address, offset)
+                            : recast(b_.load(storedTypeOf(result, extent), address, int32_t(offset),
+                                             aligned(extent.alignment)),
+                                     result.type));
     });
     return results;
   }
@@ -399,7 +412,7 @@ class Splitter {
 
     const bool hasLocalResults = placement.hasResultsInMemory && !exit;
     const Value address = hasLocalResults
-                              ? localFor(layOut(callee_.results, [](size_t, uint32_t) {}))
+                              ? localFor(layOut(callee_.results, [](size_t, uint32_t, Extent) {}))
                               : resultAddress_;
     const Values pieces =
         callWithPieces(call, flagsFor(call, hasLocalResults),

@@ -13,11 +13,20 @@ struct System;
 using Value = Id<struct Instruction>;
 
 struct CDialect {
+  // How LLVM passes the values that no ABI document covers.
   enum class Vectors : uint8_t {
-    Packed,             ///< In vector registers.
-    PackedUnlessAlone,  ///< Likewise, but one of a single lane is a scalar.
-    Widened,            ///< Likewise, with integer lanes widened until they fill 64 bits.
-    ByLane,             ///< Each lane is an argument.
+    /// In vector registers of 16 bytes. One of a single lane is a scalar.
+    Sse,
+    Packed,   ///< In vector registers of 8 or 16 bytes.
+    Widened,  ///< Likewise, with integer lanes widened until they fill 64 bits.
+    ByLane,   ///< Each lane is an argument, but several integers travel as one, a word for each.
+  };
+  /// Which aggregates get registers together or not at all.
+  enum class Groups : uint8_t {
+    None,
+    Arrays,  ///< Of one type, unless that is an integer of up to 32 bits.
+    /// Arrays of integers, and anything with up to four floats or vectors of one type.
+    IntegerArraysAndFewFloats,
   };
   /// Where `fegetround` gives the hardware's two bits, and FLT_ROUNDS for each of their values.
   struct RoundingField {
@@ -30,6 +39,8 @@ struct CDialect {
   /// It decides the names of libm's functions.
   Type longDouble = kF64;
   Vectors vectors = Vectors::Packed;
+  Groups groups = Groups::None;
+  bool passesQuadsAsIntegers = false;
   RoundingField rounding;
   /// From the frame address to the caller's frame address, which the return address follows.
   int32_t frameRecordOffset = 0;

@@ -43,11 +43,13 @@ struct Parameter {
   Type type;
   Extension extension = Extension::None;
   Passing passing = Passing::Value;
-  /// An array or struct value is one Parameter for each scalar. The first holds their number and
-  /// the others 0, since some conventions keep such a group together. A lone scalar holds 1.
+  /// An array or struct value is one Parameter for each scalar. If conventions may keep them
+  /// together as a group, the first holds their number and the others 0. A lone scalar holds 1.
   uint16_t members = 1;
-  /// Of a Copy or a group; 0 for the type's own.
+  /// Of a Copy or a group; 0 for the type's own. A float that is aligned to 16 carries a vector.
   uint16_t alignment = 0;
+  /// Of a Copy. Of a result: the distance to the next, should they travel in memory; 0 in all of
+  /// them lays them out as a struct.
   uint32_t bytes = 0;
   AggregateId aggregate;
 

@@ -203,7 +203,9 @@ class FileReader {
       at(*base, [&] { convention = builtInConvention(target_, name); });
     }
     readCarriers(table, "arguments", convention, convention.arguments);
+    const auto results = convention.results;
     readCarriers(table, "results", convention, convention.results);
+    if (convention.results != results) convention.rules.spareResult = {};
     readPreserved(table, convention);
     const toml::node* reserved = table.get("reserved");
     if (reserved != nullptr) {

@@ -70,7 +70,7 @@ void BodyReader::readPrototype() {
   const ConventionName convention = readConvention(in_);
   const ValueAttributes ofResult = readValueAttributes(in_, types_);
   resultType_ = types_.read(in_);
-  if (!resultType_.is(LlType::Kind::Void)) addParameters(results_, resultType_, ofResult);
+  resultPosition_ = addResults(resultType_, ofResult);
   in_.readName('@');
 
   struct Formal {
@@ -86,7 +86,7 @@ void BodyReader::readPrototype() {
       return;
     }
     const LlType type = types_.readSized(in_);
-    addParameters(parameters_, type, readValueAttributes(in_, types_));
+    addParameters(parameters_, type, readValueAttributes(in_, types_), Position::Argument);
     formals.push_back({type, in_.position()});
     if (in_.accept('%')) in_.readName();
   });
@@ -99,7 +99,8 @@ void BodyReader::readPrototype() {
   std::span<const Value> carriers = values_;
   for (const auto [type, name] : formals) {
     in_.moveTo(name);
-    define(in_.accept('%') ? readLocalName() : nextUnnamed(), fromCarriers(type, carriers), name);
+    define(in_.accept('%') ? readLocalName() : nextUnnamed(),
+           fromCarriers(type, Position::Argument, carriers), name);
   }
 }
 
@@ -324,7 +325,7 @@ void BodyReader::readCallBranch() {
 void BodyReader::readReturn() {
   expectType(resultType_);
   values_.clear();
-  if (!resultType_.is(LlType::Kind::Void)) addCarriers(readValue(resultType_));
+  if (!resultType_.is(LlType::Kind::Void)) addCarriers(readValue(resultType_), resultPosition_);
   builder_.returnValues(values_);
 }
 

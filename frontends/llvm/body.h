@@ -8,6 +8,7 @@
 #include <optional>
 #include <string_view>
 
+#include "tenon/frontends/llvm/lanes.h"
 #include "tenon/frontends/llvm/values.h"
 
 namespace tenon::ll {
@@ -88,10 +89,17 @@ class BodyReader : ValueReader {
   void readFence();
   Operand readVaArg();
 
+  // signatures.cpp
+  bool travelsAsItself(LlType type) const;
+  void addParameters(Vector<Parameter>& list, LlType type, const ValueAttributes& attributes,
+                     Position position);
+  /// Fills results_.
+  Position addResults(LlType type, const ValueAttributes& attributes);
+  void spaceResults(LlType type, Position position);
+  void addCarriers(Operand operand, Position position);
+  Operand fromCarriers(LlType type, Position position, std::span<const Value>& carriers);
+
   // calls.cpp
-  void addParameters(Vector<Parameter>& list, LlType type, const ValueAttributes& attributes);
-  void addCarriers(Operand operand);
-  Operand fromCarriers(LlType type, std::span<const Value>& carriers);
   Operand readCall(uint8_t flags);
   void readArguments();
   FunctionAttributes readCallAttributes(FunctionAttributes ofCallee, const char* at);
@@ -113,6 +121,7 @@ class BodyReader : ValueReader {
   FunctionAttributes attributes_;
   AttributeReader attributeReader_{&file_.attributes};
   LlType resultType_;
+  Position resultPosition_ = Position::Result;
   Vector<LabelledBlock> labels_;
   bool isBlockOpen_ = false;  ///< The last of them.
   Vector<LabelUse> labelUses_;

@@ -1,4 +1,4 @@
-// Signatures, and calls to functions and intrinsics.
+// Calls to functions and intrinsics.
 
 #include <fmt/core.h>
 
@@ -9,72 +9,8 @@
 #include "tenon/frontends/llvm/lanes.h"
 
 namespace tenon::ll {
-namespace {
 
 using Kind = LlType::Kind;
-
-constexpr uint32_t kMaxAlignment = 1U << 15;
-
-}  // namespace
-
-void BodyReader::addParameters(Vector<Parameter>& list, LlType type,
-                               const ValueAttributes& attributes) {
-  if (attributes.passing != Passing::Value && !type.isIdenticalTo(types_.pointer())) {
-    in_.fail("only a pointer can be 'byval' or 'sret'");
-  }
-  const bool isCopy = attributes.passing == Passing::Copy;
-  const uint32_t alignment =
-      isCopy && attributes.stackAlignment == 0 ? attributes.alignment : attributes.stackAlignment;
-  if (alignment > kMaxAlignment || attributes.copiedBytes > INT32_MAX) {
-    in_.fail("an argument of over 2 GiB, or aligned to over 32 KiB, is not supported");
-  }
-  if (type.isScalar()) {
-    list.push_back({.type = type.scalar,
-                    .extension = type.holdsIntegers() ? attributes.extension : Extension::None,
-                    .passing = attributes.passing,
-                    .alignment = static_cast<uint16_t>(alignment),
-                    .bytes = static_cast<uint32_t>(attributes.copiedBytes)});
-    return;
-  }
-
-  requireSplittable(type);
-  const size_t first = list.size();
-
-  types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
-    if (leaf.isScalar()) return list.push_back({leaf.scalar});
-    const Carrier carrier = carrierOf(leaf, dialect());
-    list.resize(list.size() + carrier.count, {carrier.type});
-  });
-  if (list.size() == first || type.isVector()) return;
-  for (size_t index = first; index < list.size(); ++index) list[index].members = 0;
-  list[first].members = list.size() - first;
-  list[first].alignment = alignment;
-}
-
-void BodyReader::addCarriers(Operand operand) {
-  if (operand.type.isScalar()) return values_.push_back(operand.value());
-  std::span<const Value> rest = scalarsOf(operand);
-  types_.forEachLeaf(operand.type, [&](LlType leaf, uint64_t /*offset*/) {
-    const std::span<const Value> lanes = rest.first(leaf.lanes());
-    rest = rest.subspan(leaf.lanes());
-    if (leaf.isScalar()) return values_.push_back(lanes[0]);
-    appendTo(values_, pack(builder_, lanes, carrierOf(leaf, dialect())));
-  });
-}
-
-Operand BodyReader::fromCarriers(LlType type, std::span<const Value>& carriers) {
-  const auto take = [&](size_t count) {
-    return std::exchange(carriers, carriers.subspan(count)).first(count);
-  };
-  if (type.isScalar()) return scalar(type, take(1)[0]);
-  std::vector<Value> scalars;
-  types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
-    if (leaf.isScalar()) return scalars.push_back(take(1)[0]);
-    const Carrier carrier = carrierOf(leaf, dialect());
-    appendTo(scalars, unpack(builder_, take(carrier.count), carrier, leaf));
-  });
-  return gather(type, scalars);
-}
 
 void BodyReader::readArguments() {
   arguments_.clear();
@@ -183,25 +119,24 @@ Operand BodyReader::readCall(uint8_t flags) {
   values_.clear();
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const Argument& argument = arguments_[index];
-    addParameters(parameters_, argument.operand.type, argument.attributes);
-    addCarriers(argument.operand);
+    addParameters(parameters_, argument.operand.type, argument.attributes, Position::Argument);
+    addCarriers(argument.operand, Position::Argument);
     if (index + 1 == fixedArguments) fixedCount = parameters_.size();
     // LLVM's `tail` allows a copy to be made from the caller's frame.
     mayBeTail &= argument.attributes.passing != Passing::Copy;
   }
   if (!mayBeTail && !(flags & call::kMustBeTail)) flags &= ~call::kMayBeTail;
-  results_.clear();
-  if (!result.is(Kind::Void)) addParameters(results_, result, ofResult);
+  const Position position = addResults(result, ofResult);
 
   const Value call =
       builder_.call(callee, {parameters_, results_, fixedCount, convention}, values_, flags);
-  if (result.is(Kind::Void) || result.isScalar()) return scalar(result, call);
+  if (result.is(Kind::Void) || travelsAsItself(result)) return scalar(result, call);
   values_.assign(1, call);
   for (uint32_t index = 1; index < results_.size(); ++index) {
     values_.push_back(builder_.result(call, index, results_[index].type));
   }
   std::span<const Value> carriers = values_;
-  return fromCarriers(result, carriers);
+  return fromCarriers(result, position, carriers);
 }
 
 Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, const char* at) {
@@ -219,7 +154,7 @@ Operand BodyReader::readIntrinsicCall(const IntrinsicUse& use, LlType result, co
   call.showsExceptions = use.isStrict && !arguments_.empty() &&
                          arguments_.back().text.find("fpexcept.ignore") == std::string_view::npos;
   function_.isStrictFloat |= use.isStrict;
-  if (!arguments_.empty()) call.alignment = kMaxAlignment;
+  if (!arguments_.empty()) call.alignment = kLargestAlignment;
   for (const Argument& argument : arguments_) {
     if (argument.operand.type.isPointer) {
       call.alignment = std::min(call.alignment, std::max(argument.attributes.alignment, 1U));

@@ -18,14 +18,18 @@ inline Value asInteger(Builder& builder, Value value) {
 /// `count` values of type `to`. Missing bits are zero, and spare ones are dropped.
 std::vector<Value> regroup(Builder& builder, std::span<const Value> pieces, Type to, size_t count);
 
-/// How a vector is passed and returned: as `count` values of `type`, which is a float so that
-/// conventions put it in a vector register.
+/// Where a value stands in a signature.
+enum class Position : uint8_t { Argument, Result, ResultInMemory };
+
+/// How a scalar or a vector is passed and returned, as llc does it: as `count` values of `type`.
+/// For a whole vector that is a float, so that conventions put it in a vector register.
 struct Carrier {
-  Type lane;  ///< The vector's own, or a wider integer.
+  Type lane;  ///< The value's own, or a wider integer.
   Type type;
   uint32_t count;
+  uint16_t alignment = 0;  ///< On the stack; 0 for that of `type`.
 };
-Carrier carrierOf(LlType vector, const CDialect& dialect);
+Carrier carrierOf(LlType leaf, Position position, const CDialect& dialect);
 
 inline bool isWideVector(LlType type) {
   return type.isVector() && type.scalar.bits() * type.lanes() > kF128.bits();

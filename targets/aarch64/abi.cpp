@@ -59,7 +59,8 @@ Convention aapcs64() {
       .rules = {.routeOf = routeOf,
                 .overflow = PassingRules::Overflow::ClosesClass,
                 .evenPairs = PassingRules::EvenPairs::All,
-                .keepsGroupsTogether = true},
+                .keepsGroupsTogether = true,
+                .pairsOnlyScalars = true},
       .resultAddress = x(8),
       .tailCallTarget = kTailCallTarget};
   for (unsigned number = 0; number < 8; ++number) {
@@ -101,6 +102,7 @@ CDialect cDialect() {
   return {.system = &kSystem,
           .longDouble = kF128,
           .vectors = CDialect::Vectors::Widened,
+          .groups = CDialect::Groups::Arrays,
           .rounding = {.shift = 22},
           .vaListBytes = 32,
           .takeArgument = takeVariadic};

@@ -71,7 +71,12 @@ Convention hardFloat() {
   return convention;
 }
 
-CDialect cDialect() { return {.system = &kSystem, .rounding = {.shift = 22}}; }
+CDialect cDialect() {
+  return {.system = &kSystem,
+          .groups = CDialect::Groups::IntegerArraysAndFewFloats,
+          .passesQuadsAsIntegers = true,
+          .rounding = {.shift = 22}};
+}
 
 Capabilities::Helper eabiHelper(const Instruction& instruction, Type operand) {
   using enum Opcode;

@@ -112,7 +112,10 @@ Convention systemV() {
           .results = {{rax, rdx}, {xmm(0), xmm(1)}},
           .preserved = RegisterSet::of({rbx, rbp, r12, r13, r14, r15}),
           .preservedFloatBytes = 16,
-          .rules = {.routeOf = routeByEightbytes, .alignsStackFully = true},
+          .rules = {.routeOf = routeByEightbytes,
+                    .alignsStackFully = true,
+                    .spareResult = rcx,
+                    .spareVectorResults = {xmm(2), xmm(3)}},
           .redZoneBytes = kRedZoneBytes,
           .returnsResultAddress = true,
           .floatCount = rax,
@@ -161,7 +164,7 @@ Convention preserveNone() {
 CDialect cDialect() {
   return {.system = &kSystem,
           .longDouble = kF80,
-          .vectors = CDialect::Vectors::PackedUnlessAlone,
+          .vectors = CDialect::Vectors::Sse,
           .rounding = {10, {1, 3, 2, 0}},
           .vaListBytes = 24,
           .takeArgument = takeVariadic};

@@ -54,21 +54,28 @@ void Selector::computeX87(Value value, unsigned depth) {
     for (const Value each : function_.operands(value)) pushX87(each, depth);
     emit(*row, 0);
   } else if (from.isFloat()) {
-    emit(op::StoreFloat, from.bytes(), {use(operand)}, x87Scratch());
-    emit(from == kF64 ? op::Fld64 : op::Fld32, 0, {}, x87Scratch());
+    pushFloatStack(operand);
   } else {
     emit(op::Store, 8, {useExtended(operand, Extension::Sign, 64)}, x87Scratch());
     emit(op::Fild64, 0, {}, x87Scratch());
   }
 }
 
+void Selector::pushFloatStack(Value value) {
+  const Type type = at(value).type;
+  if (type == kF80) return pushX87(value, 0);
+  emit(op::StoreFloat, type.bytes(), {use(value)}, x87Scratch());
+  emit(type == kF64 ? op::Fld64 : op::Fld32, 0, {}, x87Scratch());
+}
+
 void Selector::popFloatStack(VirtualId to) {
-  if (to) {
-    emit(op::Fstp80, 0, {}, x87Scratch());
-    emit(op::LoadWhole, 16, {to}, x87Scratch());
-  } else {
+  if (!to) {
     emit(op::Fpop, 0);
+    return;
   }
+  const unsigned bytes = machine_.virtuals[to].bytes;
+  emit(bytes == 16 ? op::Fstp80 : bytes == 8 ? op::Fstp64 : op::Fstp32, 0, {}, x87Scratch());
+  emit(bytes == 16 ? op::LoadWhole : op::LoadFloat, bytes, {to}, x87Scratch());
 }
 
 void Selector::selectX87(Value value) {
@@ -78,11 +85,7 @@ void Selector::selectX87(Value value) {
     return popFloatStack(def(value));
   }
   pushX87(at(value).operands[0], 0);
-  if (to.isFloat()) {
-    emit(to == kF64 ? op::Fstp64 : op::Fstp32, 0, {}, x87Scratch());
-    emit(op::LoadFloat, to.bytes(), {def(value)}, x87Scratch());
-    return;
-  }
+  if (to.isFloat()) return popFloatStack(def(value));
   const VirtualId old = temporary();
   const VirtualId truncating = temporary();
   emit(op::Fnstcw, 0, {}, x87Scratch(kOldControlWord));

@@ -72,7 +72,7 @@ class Selector final : public tenon::Selector {
   Cc emitFloatCompare(Value compare);
 
   // select_x87.cpp
-  void pushFloatStack(Value value) override { pushX87(value, 0); }
+  void pushFloatStack(Value value) override;
   void popFloatStack(VirtualId to) override;
   void selectX87(Value value);
   void pushX87(Value value, unsigned depth);

@@ -1,8 +1,8 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, clangs, collector, compat, compiler_options, conventions, counts, csmith,
-               frames, install, makefiles, manual, producers, profiles, programs, signatures,
-               stress, torture)
+               frames, install, makefiles, manual, producers, profiles, programs, raw_signatures,
+               signatures, stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -10,6 +10,7 @@ SUITES = {
     "torture": torture.cases,
     "csmith": csmith.cases,
     "signatures": signatures.cases,
+    "raw-signatures": raw_signatures.cases,
     "compat": compat.cases,
     "clangs": clangs.cases,
     "producers": producers.cases,
@@ -29,6 +30,7 @@ SUITES = {
 QUICK_SUITES = {
     "csmith": csmith.quick_cases,
     "signatures": signatures.quick_cases,
+    "raw-signatures": raw_signatures.quick_cases,
     "clangs": clangs.quick_cases,
     "producers": producers.quick_cases,
     "options": compiler_options.quick_cases,
