@@ -57,7 +57,7 @@ TEST_F(OddInput, BeyondALimitIsRefusedCheaply) {
       {"a.ll", "@g = global i8 " + repeated("add (i8 1, i8 ", kDeep) + "1" + repeated(")", kDeep),
        "nested too deeply"},
       {"a.ll", "@g = global i16321 0", "type 'i16321' is not supported"},
-      {"a.ll", "@g = global i8 1, align 2147483648", "up to 2^30"},
+      {"a.ll", "@g = global i8 1, align 2147483648", "alignment of over 2^30"},
       {"a.ll", "@g = global {[4000000000 x i8], i8} {[4000000000 x i8] zeroinitializer, i8 1}",
        "past the first GiB"},
       {"a.ll", "@g = global {i8, [9000000000 x i8]} {i8 1, [9000000000 x i8] zeroinitializer}",

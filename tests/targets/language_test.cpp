@@ -30,6 +30,31 @@ TEST_P(Language, LifetimeMarkersOfNoLocalMeanNothing) {
   EXPECT_EQ(outputOf({input}, verifying()), "");
 }
 
+TEST_P(Language, RegistersFramesBreakpointsAndOddAtomicsAreHonoured) {
+  expectOkAtEachLevel("machine.c");
+}
+
+TEST_P(Language, StrictFloatingPointRaisesExactlyItsExceptions) {
+  // Clang ignores the pragma on ARM unless it is told that the back end can obey it.
+  for (const unsigned level : kLevels) {
+    BuildOptions options = verifying(level);
+    options.clangFlags = {"-Xclang", "-fexperimental-strict-floating-point"};
+    EXPECT_EQ(outputOf({program("strict_float.c")}, options), "ok\n") << "-O" << level;
+  }
+}
+
+TEST_P(Language, AProgramsOwnLibraryIsCalledAndMayCopyInline) {
+  expectOkAtEachLevel({program("own_library.c"), compiledByGcc("own_library.c", "-DLIBRARY")},
+                      "-fno-builtin");
+}
+
+TEST_P(Language, ThunksPassOnUnnamedArgumentsAndFrozenValuesStayPut) {
+  for (const unsigned level : kLevels) {
+    EXPECT_EQ(outputOf({program("raw.ll")}, verifying(level)),
+              "1 2.5 3 4 5 6 7 8 9 10.5 frozen 1\n");
+  }
+}
+
 TEST_P(Language, OneTenonFileExchangesStructsWithGcc) {
   expectOkAtEachLevel({program("structs.tn"), compiledByGcc("structs.c")}, "-w");
 }

@@ -51,4 +51,14 @@ struct LlvmSnippet {
   Module module;
 };
 
+/// Empty if the files are accepted.
+inline std::string errorOf(std::initializer_list<std::string> files) {
+  try {
+    LlvmSnippet snippet(files);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
 }  // namespace tenon::test

@@ -10,15 +10,6 @@
 namespace tenon::test {
 namespace {
 
-std::string errorOf(std::initializer_list<std::string> files) {
-  try {
-    LlvmSnippet snippet(files);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
-}
-
 std::vector<Value> all(const Function& function, Opcode opcode) {
   std::vector<Value> found;
   for (const Value value : function.instructions.ids()) {
@@ -162,7 +153,10 @@ TEST(LlvmSignatures, CarryVectorsAndGroupsAsThePlatformDoes) {
   };
   using List = std::vector<Parameter>;
   EXPECT_EQ(parametersOf(kX86, "<2 x float>, <1 x i32>, <8 x i32>"),
-            (List{{kF64}, {kI32}, {kF128}, {kF128}}));
+            (List{{.type = kF64, .alignment = 16},
+                  {kI32},
+                  {.type = kF128, .alignment = 16},
+                  {.type = kF128, .alignment = 16}}));
   EXPECT_EQ(
       parametersOf(kAArch64, "[2 x float] alignstack(8), <1 x i32>, {}"),
       (List{{.type = kF32, .members = 2, .alignment = 8}, {.type = kF32, .members = 0}, {kF64}}));

@@ -26,6 +26,7 @@ void expectSuccess(const std::string& name, bool isPositionIndependent = false) 
 }
 
 TEST(ArmPrograms, UnwindTablesDescribeEveryShapeOfFrame) { expectSuccess("unwinding.c"); }
+TEST(ArmPrograms, UnwindTablesDescribeALeafsFrame) { expectSuccess("leaf_unwinding.c"); }
 TEST(ArmPrograms, ScratchRegisterKeepsATailCallsTarget) { expectSuccess("scratch_register.c"); }
 TEST(ArmPrograms, MergedComparisonsAgreeWithPlainOnes) { expectSuccess("conditions.c"); }
 TEST(ArmPrograms, LinkedWordsFindSymbolsFromAnExecutable) { expectSuccess("linked_words.c"); }
