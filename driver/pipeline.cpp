@@ -126,6 +126,12 @@ void lowerFrames(Module& module, const CompileOptions& options) {
 }  // namespace
 
 CompileResult compile(Module& module, const CompileOptions& options) {
+  for (const Definition& each : module.functions) {
+    if (each.isPartlyCompiled) {
+      throw module.errorAt(each.location,
+                           "a function in 'pieces' is partly compiled, and cannot be read back");
+    }
+  }
   releaseLibraryNames(module);
   if (options.prepare) options.prepare(module);
   // A profile speaks of the bodies as they were read.

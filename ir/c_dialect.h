@@ -36,7 +36,6 @@ struct CDialect {
 
   /// Null for a module that is for no particular target.
   const System* system = nullptr;
-  /// It decides the names of libm's functions.
   Type longDouble = kF64;
   Vectors vectors = Vectors::Packed;
   Groups groups = Groups::None;
@@ -44,12 +43,19 @@ struct CDialect {
   RoundingField rounding;
   /// From the frame address to the caller's frame address, which the return address follows.
   int32_t frameRecordOffset = 0;
-  /// Where either extension of an i32 will do, the signed one costs nothing.
-  bool prefersSignedWords = false;
+  /// Whether every i32 is held with its sign extended through a 64-bit register, so that this
+  /// extension costs nothing.
+  bool keepsWordsSigned = false;
   /// 0 if a `va_list` is only the address of the next argument.
   unsigned vaListBytes = 0;
   /// For any other: steps it past an argument of `type`, and gives that argument's address.
   Value (*takeArgument)(Builder& builder, Value list, Type type) = nullptr;
+
+  /// What ends the name of libm's function for `type`. An f16 is computed as a double.
+  const char* libmSuffix(Type type) const {
+    if (type.bits() <= 64) return type == kF32 ? "f" : "";
+    return type == longDouble ? "l" : "f128";
+  }
 };
 
 }  // namespace tenon

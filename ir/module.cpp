@@ -1,8 +1,7 @@
 #include "tenon/ir/module.h"
 
-#include <algorithm>
-
 #include <utility>
+
 #include "tenon/ir/analysis/calls.h"
 
 namespace tenon {
@@ -93,7 +92,8 @@ void Module::define(Function function, Location location) {
   symbols[symbol].kind = SymbolKind::Function;
   symbols[symbol].isDefined = true;
   if (location.file) symbols[symbol].origin = location;
-  functions.push_back({symbol, storedBody(std::move(function)), 0, location});
+  const bool isPartlyCompiled = function.isSplitIntoPieces;
+  functions.push_back({symbol, storedBody(std::move(function)), 0, location, {}, isPartlyCompiled});
 }
 
 Function Module::bodyOf(const Definition& definition) {
@@ -105,8 +105,8 @@ Function Module::bodyOf(const Definition& definition) {
 }
 
 FileId Module::internFile(std::string_view path) {
-  const auto found = std::find(files.begin(), files.end(), path);
-  return found == files.end() ? files.add(std::string(path)) : FileId(found - files.begin());
+  if (const auto found = filesByPath_.find(path); found != filesByPath_.end()) return found->second;
+  return filesByPath_[std::string(path)] = files.add(std::string(path));
 }
 
 Error Module::errorAt(Location location, const std::string& cause) const {

@@ -140,6 +140,8 @@ struct Definition {
   /// If there is one, the 4 bytes before the function hold the distance from it to this function,
   /// which lies in the same section.
   SymbolId companion;
+  /// It was read from a listing of a function in `pieces`, which can be inspected but not compiled.
+  bool isPartlyCompiled = false;
 };
 
 class Module {
@@ -211,8 +213,6 @@ class Module {
   bool usesNesting = false;
   /// Whether closures on the heap are collected objects, which references point to.
   bool collectsClosures = false;
-  /// Whether text may hold functions in `pieces`, which can be inspected but not compiled.
-  bool allowsPieces = false;
   uint32_t linkedFiles = 0;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;
@@ -230,6 +230,7 @@ class Module {
   std::string unusedName(std::string_view name);
 
   std::unordered_map<std::string, SymbolId, NameHash, std::equal_to<>> symbolsByName_;
+  std::unordered_map<std::string, FileId, NameHash, std::equal_to<>> filesByPath_;
   uint32_t nextSuffix_ = 1;
   std::mutex runtimeMutex_;
   SymbolId firstBlank_;  ///< None unless the symbols are frozen.

@@ -19,11 +19,7 @@ Value callLibm(Builder& builder, std::string_view name, Type result,
   for (Value& value : passed) {
     value = builder.convert(Opcode::FConvert, value, widened(builder.typeOf(value)));
   }
-  const Type longDouble = builder.function().module->dialect.longDouble;
-  const char* suffix = type == kF32                         ? "f"
-                       : type.bits() <= 64                  ? ""
-                       : type == kF80 || type == longDouble ? "l"
-                                                            : "f128";
+  const char* suffix = builder.function().module->dialect.libmSuffix(type);
   const Value value = builder.callRuntime(fmt::format("{}{}", name, suffix),
                                           std::array{widened(result)}, passed, flags);
   return builder.convert(Opcode::FConvert, value, result);

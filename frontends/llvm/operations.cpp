@@ -196,7 +196,7 @@ Operand ValueReader::readConversion(Operation operation, uint8_t flags) {
   if (operation.form == Form::Bitcast && from.type.lanes() != to.lanes()) {
     return gather(to, regroup(builder_, scalarsOf(from), to.scalar, to.lanes()));
   }
-  if ((flags & kIsNonNegative) != 0 && dialect().prefersSignedWords &&
+  if ((flags & kIsNonNegative) != 0 && dialect().keepsWordsSigned &&
       operation.opcode == Opcode::ZeroExtend && from.type.scalar == kI32) {
     operation.opcode = Opcode::SignExtend;
   }

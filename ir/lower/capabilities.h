@@ -55,8 +55,6 @@ class Capabilities {
   bool hasIndexWithOffset = false;
   /// Whether a comparison can depend on the one before it, so that `a and b` sets the flags.
   bool chainsComparisons = false;
-  /// Whether every i32 is held with its sign extended through a 64-bit register.
-  bool keepsWordsSigned = false;
   /// Whether FRound goes through an integer, which raises exceptions that strict code must not see.
   bool roundsByConverting = false;
   /// About how many general registers hold values.

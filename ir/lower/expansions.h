@@ -38,8 +38,6 @@ Value expandFloatOperation(Lowering& b, const Instruction& instruction);
 Value expandReinterpretation(Lowering& b, const Instruction& instruction);
 /// The two letters by which libgcc's helpers name a type: "si", "df".
 const char* modeName(Type type);
-/// What libm adds to the name of a function of this type: "f", "", "l".
-const char* libmSuffix(const Lowering& b, Type type);
 const char* libmName(Rounding rounding);
 
 // float_conversions.cpp

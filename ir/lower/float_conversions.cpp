@@ -58,9 +58,9 @@ Value hugeIntegerToFloat(Lowering& b, const Instruction& conversion) {
   const Value kept = b.binary(isSigned ? AShr : LShr, x, shift);
   const Value isInexact = b.compare(Condition::Ne, b.shl(kept, shift), x);
   const Value leading = b.withBitField(b.fit(kept, b.doubleWord()), 0, isInexact);
-  return b.callLibrary(std::string("ldexp") + libmSuffix(b, conversion.type), conversion.type,
-                       {b.convert(conversion.opcode, leading, conversion.type), dropped},
-                       call::kReadsOnly);
+  return b.callLibrary(
+      std::string("ldexp") + b.target.dialect.libmSuffix(conversion.type), conversion.type,
+      {b.convert(conversion.opcode, leading, conversion.type), dropped}, call::kReadsOnly);
 }
 
 /// Shifts the significand by the exponent.

@@ -76,12 +76,6 @@ const char* modeName(Type type) {
   }
 }
 
-const char* libmSuffix(const Lowering& b, Type type) {
-  if (type == kF32) return "f";
-  if (type == kF64) return "";
-  return type == b.target.dialect.longDouble ? "l" : "f128";
-}
-
 const char* libmName(Rounding rounding) {
   constexpr std::array kNames{"floor", "ceil", "trunc", "round", "roundeven", "nearbyint", "rint"};
   return kNames[static_cast<size_t>(rounding)];
@@ -97,7 +91,7 @@ Value expandFloatOperation(Lowering& b, const Instruction& instruction) {
   if (instruction.is(FSqrt) || instruction.is(FRound)) {
     const std::string name =
         instruction.is(FSqrt) ? "sqrt" : libmName(static_cast<Rounding>(instruction.detail));
-    return b.callLibrary(name + libmSuffix(b, type), type, {x},
+    return b.callLibrary(name + b.target.dialect.libmSuffix(type), type, {x},
                          call::kReadsOnly | call::kMayBeTail);
   }
   const std::string operation(infoOf(instruction.opcode).text.substr(1));  // "fadd" is "__addtf3".

@@ -57,7 +57,7 @@ void inlineMath(Lowering& b, Value call, std::string_view name) {
   Function& function = b.function();
   const Type type = function.typeOf(call);
   const Value x = function.resolve(function.operands(call)[1]);
-  const std::string_view suffix = libmSuffix(b, type);
+  const std::string_view suffix = b.target.dialect.libmSuffix(type);
   if (!name.ends_with(suffix)) return;
   name.remove_suffix(suffix.size());
 

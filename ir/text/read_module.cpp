@@ -279,9 +279,6 @@ class ModuleReader : Parser {
     function.setSignature(prototype.view());
     Symbol scratch;
     readFunctionAttributes(function, scratch);
-    if (function.isSplitIntoPieces && !module().allowsPieces) {
-      fail(*item.name, "a function in 'pieces' is partly compiled, and cannot be read back");
-    }
     bodies_.read(function, captures_[item.text]);
     function.symbol = item.linked.definition;
     if (function.symbol) module().define(std::move(function), origin);

@@ -78,7 +78,7 @@ CDialect cDialect() {
           .vectors = CDialect::Vectors::ByLane,
           .rounding = {.meanings = {1, 0, 3, 2}},
           .frameRecordOffset = -16,
-          .prefersSignedWords = true};
+          .keepsWordsSigned = true};
 }
 
 }  // namespace tenon::riscv64

@@ -69,7 +69,7 @@ Riscv64::Riscv64() {
   narrowestAtomic = kI32;
   generalRegisters = 26;
   dialect = cDialect();
-  keepsWordsSigned = roundsByConverting = true;
+  roundsByConverting = true;
   hasHalfHelpers = false;
 }
 

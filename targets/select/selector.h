@@ -256,7 +256,7 @@ class Selector {
   int32_t unnamedRegisterBytes() const;
 
   const ShapeTable& shapes_;
-  const bool keepsWordsSigned_ = input_.target.keepsWordsSigned;
+  const bool keepsWordsSigned_ = input_.target.dialect.keepsWordsSigned;
   Value current_;
   IdVector<Value, VirtualId> registers_;
   IdVector<Value, Flag> isCovered_;

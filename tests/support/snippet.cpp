@@ -5,7 +5,6 @@ namespace tenon::test {
 Snippet::Snippet(std::string_view text, unsigned pointerBits, bool keepsLocations)
     : module(pointerBits) {
   module.keepsLocations = keepsLocations;
-  module.allowsPieces = true;
   readTenon(SourceText::fromString("test.tn", text), module);
   module.reserveRuntimeSymbols();
 }
