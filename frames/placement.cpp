@@ -444,8 +444,11 @@ bool placeWithSpares(const Signature& signature, const Convention& convention, c
                      Vector<Piece>& pieces) {
   const auto [third, fourth] = convention.rules.spareVectorResults;
   const Register general = convention.rules.spareResult;
-  if (!general || !(convention.reserved & RegisterSet::of({general, third, fourth})).empty())
-    return false;
+  const auto isTaken = [&](Register spare) {
+    return convention.reserved.contains(spare) ||
+           std::ranges::count(convention.results[spare.registerClass()], spare) != 0;
+  };
+  if (!general || std::ranges::any_of(std::array{general, third, fourth}, isTaken)) return false;
   Convention longer = convention;
   longer.results.general.push_back(general);
   longer.results.floating.insert(longer.results.floating.end(), {third, fourth});

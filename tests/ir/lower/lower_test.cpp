@@ -256,6 +256,11 @@ TEST(Lowering, CallsLibatomicForSixteenBytes) {
             "__atomic_fetch_add_16 __atomic_load_16 __atomic_store_16 result result");
 }
 
+TEST(Lowering, CallsGenericLibatomicForMoreThanTwoWords) {
+  EXPECT_EQ(operationsOf(kRich32, "(%p: ptr)", "%x: i128 = load seqcst %p\nreturn"),
+            "__atomic_load");
+}
+
 TEST(Lowering, ComparesAFewBytesInlineIfOnlyEqualityMatters) {
   const auto compare = [](std::string_view callee, unsigned count, std::string_view condition) {
     return operationsOf(kRich64, "(%p: ptr, %q: ptr) -> i1",
@@ -341,7 +346,7 @@ TEST(Lowering, KeepsTheChecksumsOfRandomPrograms) {
 }
 
 TEST(Lowering, RefusesWhatNoLibraryProvides) {
-  EXPECT_THROW(operationsOf(kRich32, "(%p: ptr)", "%x: i128 = load seqcst %p\nreturn"), Error);
+  EXPECT_THROW(operationsOf(kRich32, "(%p: ptr)", "%x: i24 = load seqcst %p\nreturn"), Error);
   EXPECT_THROW(operationsOf(kRich64, "(%p: ptr)",
                             "%x: f80 = load %p\n%y = fadd %x, %x\nstore %p, %y\nreturn"),
                Error);

@@ -83,7 +83,7 @@ Helpers makeHelpers(bool isEabi) {
   for (const auto& [suffix, type] : kLibmSuffixes) {
     helpers[fmt::format("sqrt{}", suffix)] = {{FSqrt, 0, type}, type, true};
     uint8_t rounding = 0;
-    for (const char* name : {"floor", "ceil", "trunc", "round", "roundeven", "nearbyint"}) {
+    for (const char* name : {"floor", "ceil", "trunc", "round", "roundeven", "nearbyint", "rint"}) {
       helpers[fmt::format("{}{}", name, suffix)] = {{FRound, rounding++, type}, type, true};
     }
   }
