@@ -44,10 +44,13 @@ void linkThroughClang(const Target& target, const Words& arguments,
                       const TemporaryDirectory& directory) {
   Words forClang{fmt::format("--target={}", target.platform.gnuTriple), "-Qunused-arguments"};
   append(forClang, shortened(arguments, directory));
-  const std::optional<Tool> missing = findMissingRuntime(target, forClang);
+  std::optional<Tool> missing = findMissingRuntime(target, forClang);
   if (!missing) {
     runTool(findClang(), forClang, "link");
     return;
+  }
+  for (const std::string& word : arguments) {
+    if (needsClangToLink(word)) missing->purpose += fmt::format(" with '{}'", word);
   }
   const std::optional<Words> forGcc = withGccsRuntimes(arguments);
   Words command{findGcc(target).path};

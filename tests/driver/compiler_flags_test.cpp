@@ -242,7 +242,7 @@ TEST_F(CompilerFlags, AMissingRuntimeNamesItsPackage) {
                                       std::pair{"-fopenmp", "libomp-19-dev:riscv64"}}) {
     const ProcessResult result = cc({"--target", "riscv64", flag, "seven.c"});
     EXPECT_EQ(result.status, 1);
-    EXPECT_THAT(result.errors, HasSubstr(package));
+    EXPECT_THAT(result.errors, ContainsRegex(std::string(flag) + ".*" + package));
   }
 }
 
