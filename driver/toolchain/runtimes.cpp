@@ -38,7 +38,8 @@ Words linkedFilesOf(const Words& words) {
   const Words directories = valuesOf("-L", paths);
   for (const std::string& name : valuesOf("-l", paths)) {
     const std::string file = name.starts_with(':') ? name.substr(1) : "lib" + name + ".a";
-    for (const std::string& directory : directories) paths.push_back(directory + '/' + file);
+    for (const std::string& directory : directories)
+      paths.push_back(fmt::format("{}/{}", directory, file));
   }
   std::erase_if(paths, [](const std::string& path) { return !isRegularFile(path); });
   return paths;

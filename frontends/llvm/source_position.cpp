@@ -90,7 +90,7 @@ SourcePosition positionOf(const SourceText& ir, std::string_view holder, size_t 
   Scanner in(ir, ir.text().begin());
   for (const std::string_view line : lines) {
     if (!line.starts_with('!')) continue;
-    in.moveTo(line.data());
+    in.moveTo(line.begin());
     metadata.indexDefinition(in, unused, ir.text().size());
   }
   const auto start = std::ranges::find_if(lines, [&](std::string_view line) {
