@@ -46,9 +46,26 @@ const Convention& platformOf(const Unit& u) {
   return *u.target.convention(ConventionName::Platform);
 }
 
-/// Bridges are measured apart, so the knobs leave them at their cheapest.
-bool savesSimply(const Unit& u) {
-  return u.options.saves == SavePlacement::Simple && !u.ir->isBridge;
+/// Needs to know what the function calls, and so follows selection.
+FunctionPolicy policyFor(const Unit& u) {
+  // Bridges are measured by themselves, so the knobs leave them at their cheapest.
+  const bool obeysKnobs = !u.ir->isBridge;
+  const bool savesSimply = obeysKnobs && u.options.saves == SavePlacement::Simple;
+  // A longjmp comes back for slots that seemed dead, restores no vector register, and leaves only
+  // the prologue's saves where the exits look for them.
+  const bool isReentered = u.machine.callsReturnsTwice;
+  const bool pinsSaves = isReentered || u.machine.savesEverything;
+  // A collector needs a map for each call, and like an unwinder walks the frames of dead ends too.
+  const bool isCollected = u.module.usesReferences;
+  const bool keepsPlatformSaves = (platformOf(u).preserved - u.convention().preserved).empty();
+  return {.sharesSlots = !isReentered,
+          .splitsAtCalls = !savesSimply || isReentered,
+          .spillsToVectors = !savesSimply && !pinsSaves && !isCollected,
+          .shrinkWraps = optimizes(u) && !savesSimply && !pinsSaves,
+          .mergesTails = optimizes(u) && !isCollected,
+          .neglectsDeadEnds = !isCollected && keepsPlatformSaves,
+          .keepsFullFrame = obeysKnobs && u.options.framesLeaves && !u.machine.makesCalls,
+          .storesReturnAddress = obeysKnobs && u.options.storesReturnAddress};
 }
 
 void readBody(Unit& u) {
@@ -64,46 +81,40 @@ void dropChecks(Unit& u) {
 }
 
 void select(Unit& u) {
-  u.machine = u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
-                               u.options.isPositionIndependent, u.options.keepsFramePointer,
-                               optimizes(u), u.references});
+  const Contracts* contracts = u.conventions.contracts();
+  u.machine = u.target.select(
+      {u.target, *u.ir, *u.flow, u.uses, u.conventions, u.options.isPositionIndependent,
+       u.options.keepsFramePointer, optimizes(u), u.references,
+       contracts != nullptr ? contracts->negotiationOf(*u.ir) : Negotiation()});
+  u.machine.policy = policyFor(u);
   if (u.module.usesReferences) clobberAtCollectingCalls(u.machine);
-  if (u.ir->isBridge) return;
-  u.machine.keepsFullFrame = u.options.framesLeaves && !u.machine.makesCalls;
-  u.machine.storesReturnAddress = u.options.storesReturnAddress;
 }
 
 void allocate(Unit& u) {
-  // A collector walks the frames of a dead end too, and so does an unwinder.
-  weighProspects(u.machine, !u.module.usesReferences &&
-                                (platformOf(u).preserved - u.convention().preserved).empty());
+  weighProspects(u.machine);
   if (u.conventions.hasChosen() || u.machine.callsExactly)
     protectWideFloats(u.machine, platformOf(u));
   u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
   u.budget.decisions = u.decisions;
-  // A slot that every call shares would not last until a longjmp.
-  if (!savesSimply(u) || u.machine.callsReturnsTwice)
+  if (u.machine.policy.splitsAtCalls)
     return allocateRegisters(u.machine, u.budget, u.options.allocator);
-  const std::vector<RegisterSet> clobbers = hideClobbers(u.machine);
-  adaptToHiddenClobbers(u.budget, clobbers);
+  const auto calls = hideClobbers(u.machine);
+  adaptToHiddenClobbers(u.budget, calls);
   allocateRegisters(u.machine, u.budget, u.options.allocator);
-  saveAroundCalls(u.machine, clobbers);
+  saveAroundCalls(u.machine, calls);
 }
 
 void useVectors(Unit& u) {
-  if (u.module.usesReferences || savesSimply(u)) return;
-  spillToVectors(u.machine, u.target.registers.vectorSlots - u.convention().preserved -
-                                u.convention().reserved);
+  const Convention& convention = u.convention();
+  spillToVectors(u.machine,
+                 u.target.registers.vectorSlots - convention.preserved - convention.reserved);
 }
 
 void buildFrame(Unit& u) {
   u.frame = u.target.makeFrame(u.machine, u.convention());
   placeFrame(u.machine, *u.frame,
-             {.shrinkWraps = optimizes(u) && !savesSimply(u),
-              .framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : platformOf(u).preserved,
+             {.framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : platformOf(u).preserved,
               .floatBytes = u.convention().preservedFloatBytes,
-              .negotiable = u.convention().negotiable,
-              .scratch = u.convention().disposable,
               .sparesCallers = u.ir->isCold && !u.ir->entryCount,
               .policy = u.options.savePolicy && !u.ir->isBridge ? &u.options.savePolicy : nullptr});
 }
@@ -126,10 +137,7 @@ void tagBridge(Unit& u) {
 }
 
 void expand(Unit& u) {
-  // Each call needs a stack map of its own.
-  const bool sharesTails = optimizes(u) && !u.module.usesReferences;
-  u.code = linearize(u.machine, u.order, *u.frame, u.target,
-                     {u.options.isPositionIndependent, sharesTails});
+  u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
 }
 
 // clang-format off

@@ -42,34 +42,37 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
   if (function.usesFramePointer) usable.remove(file.framePointer);
   if (limit != 0) usable = limitGeneral(usable, convention, platform, limit);
 
-  const RegisterSet promised = convention.preserved - convention.disposable -
-                               function.resultRegisters - function.leftToCallers;
-  const bool savesLink =
-      function.usesFramePointer || function.keepsFullFrame || function.storesReturnAddress;
+  const auto [negotiable, disposable, carriers] = function.negotiation;
+  const RegisterSet promised =
+      convention.preserved - disposable - function.resultRegisters - function.leftToCallers;
+  const bool savesLink = function.usesFramePointer || function.policy.keepsFullFrame ||
+                         function.policy.storesReturnAddress;
   RegisterBudget budget{
       .costly = promised | link,
       .alreadySaved = savesLink ? link : RegisterSet(),
       .partlyPreserved = platform.preserved & RegisterSet::all(RegisterClass::Float),
       .preservedFloatBytes = platform.preservedFloatBytes};
   budget.keepsArguments = !(promised & argumentRegistersOf(convention)).empty();
-  budget.carriers = convention.carriers;
+  budget.carriers = carriers;
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
-  for (const RegisterSet part : {usable - budget.costly, usable & promised & convention.negotiable,
-                                 (usable & promised) - convention.negotiable, usable & link}) {
+  for (const RegisterSet part : {usable - budget.costly, usable & promised & negotiable,
+                                 (usable & promised) - negotiable, usable & link}) {
     for (const Register reg : part) budget.order[reg.registerClass()].push_back(reg);
   }
   return budget;
 }
 
-void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const RegisterSet> clobbers) {
+void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> calls) {
   // A stray call of another convention does not spoil a register for all the rest.
   std::array<size_t, kRegisterCount> counts{};
-  for (const RegisterSet set : clobbers) {
-    for (const Register reg : set) ++counts[reg.index];
+  size_t returning = 0;
+  for (const CallFacts& call : calls) {
+    returning += !call.isTail;
+    for (const Register reg : call.clobbers) ++counts[reg.index];
   }
   for (uint8_t index = 0; index < kRegisterCount; ++index) {
-    if (2 * counts[index] < clobbers.size()) budget.bestAcrossCalls.add({index});
+    if (2 * counts[index] < returning) budget.bestAcrossCalls.add({index});
   }
 }
 
@@ -81,9 +84,8 @@ void protectWideFloats(MachineFunction& function, const Convention& platform) {
   if (std::ranges::none_of(function.virtuals, isWide)) return;
   const RegisterSet floats =
       function.registerFile->allocatable & RegisterSet::all(RegisterClass::Float);
-  for (MachineInstruction& instruction : function.instructions) {
-    if (!instruction.has(machine_trait::kCall)) continue;
-    instruction.immediate |= static_cast<int64_t>((floats - platform.preserved).mask);
+  for (CallFacts& call : function.calls) {
+    if (!call.isTail) call.clobbers |= floats - platform.preserved;
   }
 }
 

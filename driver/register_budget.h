@@ -11,7 +11,7 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
                          const Convention& platform, unsigned limit);
 
 /// For when hideClobbers() has taken these `clobbers` off the function's calls.
-void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const RegisterSet> clobbers);
+void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> calls);
 
 /// A convention may preserve only part of each float register. In a function with wider values,
 /// this makes calls clobber the registers that the budget lets those values use.

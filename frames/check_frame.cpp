@@ -110,7 +110,7 @@ class FrameChecker {
     if (instruction.opcode == generic::kEnterFrame || instruction.opcode == generic::kLeaveFrame) {
       return changeFrame(instruction.opcode == generic::kEnterFrame);
     }
-    if (const Reference reference = instruction.reference; reference.is(Reference::Kind::Slot)) {
+    if (const Reference reference = instruction.reference; reference.isSlot()) {
       require(isInside_ || reference.slot() == kIncomingSlot, "a slot is used without a frame");
       const auto save = std::ranges::find(function_.savesApart, reference.slot(), &SaveApart::slot);
       if (save != function_.savesApart.end()) return transferApart(instruction, *save);
@@ -118,7 +118,7 @@ class FrameChecker {
     }
     require(isInside_ || !instruction.has(machine_trait::kCall), "a call is made without a frame");
     require(!isInside_ || !instruction.has(machine_trait::kExit), "an exit keeps the frame");
-    require((registersRead(function_, instruction) & history_.lost).empty(),
+    require((function_.registersRead(instruction) & history_.lost).empty(),
             "a value is read after its register was restored");
 
     const RegisterSet written = function_.registersWritten(instruction);

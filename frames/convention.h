@@ -28,17 +28,6 @@ struct Convention {
   /// What is kept out of allocation, beyond what the target itself keeps.
   RegisterSet reserved;
 
-  // For a function whose convention is settled only as it is compiled.
-
-  /// Preserved registers that it may leave to its callers after all.
-  RegisterSet negotiable;
-  /// Preserved registers that no unwinder restores, so that a dead end need not save them.
-  RegisterSet disposable;
-  /// The registers that its general arguments may move to.
-  RegisterSet carriers;
-  /// `preserved` is known from the callee's code, which is reached without a PLT.
-  bool isExact = false;
-
   PassingRules rules;
   unsigned wordBytes = 8;
   unsigned stackAlignment = 16;

@@ -12,7 +12,8 @@ namespace tenon {
 void Frame::layOut() { layOut(FrameNeeds(function_, *this).use()); }
 
 void Frame::layOut(FrameUse use) {
-  saved_ = (use.written | (use.writtenAtDeadEnds - convention_.disposable)) & mustRestore();
+  saved_ =
+      (use.written | (use.writtenAtDeadEnds - function_.negotiation.disposable)) & mustRestore();
   clobbered_ = (use.written - mustRestore()) | function_.resultRegisters | function_.leftToCallers |
                RegisterSet::of({registers().linkRegister});
   use.isUsed.resize(function_.slots.size());
@@ -20,8 +21,8 @@ void Frame::layOut(FrameUse use) {
     saved_.remove(save.reg);
     use.isUsed[save.slot] = true;
   }
-  const bool isFull = function_.makesCalls || function_.keepsFullFrame;
-  if (isFull || function_.storesReturnAddress)
+  const bool isFull = function_.makesCalls || function_.policy.keepsFullFrame;
+  if (isFull || function_.policy.storesReturnAddress)
     saved_ |= RegisterSet::of({registers().linkRegister});
   if (function_.usesFramePointer) {
     saved_ |= RegisterSet::of({registers().framePointer, registers().linkRegister});

@@ -66,7 +66,7 @@ class Frame {
   }
   /// Those of them that must be saved if `block` writes them.
   RegisterSet mustRestoreAfter(BlockId block) const {
-    return function_.blocks[block].neverReturns ? mustRestore() - convention_.disposable
+    return function_.blocks[block].neverReturns ? mustRestore() - function_.negotiation.disposable
                                                 : mustRestore();
   }
   /// All that a caller may find changed when the function returns.

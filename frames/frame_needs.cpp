@@ -23,7 +23,7 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
       written |= function.registersWritten(instruction);
       if (instruction.has(machine_trait::kCall)) uses |= kCalls;
       const Reference reference = instruction.reference;
-      if (!reference.is(Reference::Kind::Slot) || reference.slot() == kIncomingSlot) continue;
+      if (!reference.isSlot() || reference.slot() == kIncomingSlot) continue;
       use_.isUsed[reference.slot()] = true;
       if (function.slots[reference.slot()].kind != Slot::Kind::Spill) {
         uses |= kNamesLocal;
@@ -35,7 +35,7 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
       }
     }
     const MachineInstruction& last = function.code(block).back();
-    if (last.has(machine_trait::kExit)) readByExits_ |= registersRead(function, last);
+    if (last.has(machine_trait::kExit)) readByExits_ |= function.registersRead(last);
     written_[block] = written & promised;
     if (function.blocks[block].neverReturns) {
       use_.writtenAtDeadEnds |= written;
@@ -52,7 +52,7 @@ RegisterSet FrameNeeds::readBeforeWritten(BlockId block, RegisterSet among) cons
   RegisterSet read;
   for (const MachineInstruction& instruction : function_.code(block)) {
     if (among.empty()) break;
-    read |= registersRead(function_, instruction) & among;
+    read |= function_.registersRead(instruction) & among;
     among = among - read;
     if (!(among & written_[block]).empty()) among = among - function_.registersWritten(instruction);
   }
@@ -75,12 +75,11 @@ SetsByBlock FrameNeeds::busyRegisters(const FlowGraph& graph, RegisterSet among)
 
 /// Any access through a pointer may.
 bool FrameNeeds::mayReachLocal(BlockId block) const {
-  return std::ranges::any_of(function_.code(block), [&](const MachineInstruction& each) {
-    if (each.hasMemory() || each.has(machine_trait::kCall)) return true;
-    if (!each.source || each.opcode < generic::kFirstTargetOpcode) return false;
-    const Instruction& source = (*function_.source)[each.source];
-    return source.is(Opcode::Load) || (source.hasEffect() && source.next);
-  });
+  const auto mayReach = [](const Operation& each) {
+    return each.has(machine_trait::kMemory | machine_trait::kCall);
+  };
+  return function_.blocks[block].reachesMemory ||
+         std::ranges::any_of(function_.code(block), mayReach);
 }
 
 void FrameNeeds::addBusyFrame(const FlowGraph& graph, SetsByBlock& busy) const {

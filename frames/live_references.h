@@ -21,8 +21,7 @@ struct LiveReferences {
 
 /// Whether `operation` is a call that the IR makes. No other can lead to a collection.
 inline bool isSafepoint(const MachineFunction& function, const Operation& operation) {
-  return operation.has(machine_trait::kCall) &&
-         (*function.source)[operation.source].is(Opcode::Call);
+  return operation.has(machine_trait::kCall) && function.calls[operation.call].instruction;
 }
 
 /// What outlasts each safepoint of the blocks in `order`. The references in locals are not listed.

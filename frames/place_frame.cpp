@@ -35,8 +35,9 @@ Prices pricesFor(const Function& function, const FramePlacement& placement) {
 }
 
 bool isFramedThroughout(const MachineFunction& function) {
-  return function.usesFramePointer || function.argumentSaveBytes != 0 || function.keepsFullFrame ||
-         (function.storesReturnAddress && function.registerFile->linkRegister);
+  return function.usesFramePointer || function.argumentSaveBytes != 0 ||
+         function.policy.keepsFullFrame ||
+         (function.policy.storesReturnAddress && function.registerFile->linkRegister);
 }
 
 void insertMarker(MachineFunction& function, BlockId block, uint32_t position,
@@ -56,9 +57,7 @@ class FramePlacer {
         link_(RegisterSet::of({function.registerFile->linkRegister})) {}
 
   void run() {
-    // After a longjmp, only what the prologue saved is certain to be where the exits look for it.
-    const bool wraps = placement_.shrinkWraps && function_.blocks.size() > 1 &&
-                       !function_.callsReturnsTwice && !function_.savesEverything;
+    const bool wraps = function_.policy.shrinkWraps && function_.blocks.size() > 1;
     const FrameNeeds needs(function_, frame_);
     survey(needs);
     if (wraps && placement_.policy != nullptr) return followPolicy(needs);
@@ -79,13 +78,13 @@ class FramePlacer {
   }
 
   void leaveToCallers(RegisterSet registers) {
-    function_.leftToCallers |= registers & placement_.negotiable;
+    function_.leftToCallers |= registers & function_.negotiation.negotiable;
     written_ = written_ & frame_.mustRestore();
   }
 
   void negotiate(auto costOfSaving) {
-    for (const Register reg : written_& placement_.negotiable) {
-      const bool isLasting = !placement_.scratch.contains(reg);
+    for (const Register reg : written_& function_.negotiation.negotiable) {
+      const bool isLasting = !function_.negotiation.disposable.contains(reg);
       if (costOfSaving(reg) >= (isLasting ? prices_.lasting : prices_.scratch)) {
         leaveToCallers(RegisterSet::of({reg}));
       }
@@ -108,8 +107,8 @@ class FramePlacer {
       if (chance >= prices_.scratch) dearIfScratch |= written;
     }
     // An epilogue would undo the arguments of a tail call.
-    leaveToCallers(written_ &
-                   (dearIfLasting | (dearIfScratch & placement_.scratch) | needs.readByExits()));
+    leaveToCallers(written_ & (dearIfLasting | (dearIfScratch & function_.negotiation.disposable) |
+                               needs.readByExits()));
   }
 
   bool entryNeedsFrame() const {
@@ -206,7 +205,7 @@ class FramePlacer {
     for (const Register reg : apart) {
       const unsigned bytes =
           reg.isFloat() ? placement_.floatBytes : function_.registerFile->wordBytes;
-      function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Spill, bytes, bytes})});
+      function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Save, bytes, bytes})});
     }
     frame_.layOut(needs.use());
     const RegisterSet everywhere = RegisterSet::of({frame_.isEmpty() ? theFrame_ : Register()});

@@ -19,16 +19,10 @@ class SaveProblem;
 using SavePolicy = std::function<void(SaveProblem&)>;
 
 struct FramePlacement {
-  /// If not, the prologue opens the function, and saves every register that needs it.
-  bool shrinkWraps = true;
   /// The registers that an unwinder, which starts from a call, looks for among the prologue's.
   RegisterSet framedAtCalls;
   /// How much of a preserved float register a save must keep.
   unsigned floatBytes = 8;
-  /// What the function may leave to its callers.
-  RegisterSet negotiable;
-  /// Those of them that callers expect to lose in other calls anyway.
-  RegisterSet scratch;
   /// The function runs far less often than its callers, so it leaves them nothing that it can save.
   bool sparesCallers = false;
   /// Decides in place of all the prices, and leaves to callers whatever is negotiable.

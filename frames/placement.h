@@ -55,12 +55,20 @@ void place(const Signature& signature, const Convention& convention, const Modul
 uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
                           const Module& module);
 
+/// What a caller may rely on.
+struct Callee {
+  const Convention& convention;
+  /// Its preserved set is known from the callee's code, which is reached without a PLT.
+  bool isExact = false;
+  bool isNegotiated = false;  ///< The callee chose the registers of its arguments.
+};
+
 /// Says which convention a function has, and which each of its calls has.
 class ConventionSource {
  public:
   virtual ~ConventionSource() = default;
   virtual const Convention& ofFunction(const Function& function) const = 0;
-  virtual const Convention& ofCall(const Function& caller, Value call) const = 0;
+  virtual Callee ofCall(const Function& caller, Value call) const = 0;
 };
 
 /// Rewrites Parameter, Call, Result and Return so that they deal in pieces, and sets

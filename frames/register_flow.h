@@ -8,18 +8,6 @@ namespace tenon {
 
 using SetsByBlock = IdVector<BlockId, RegisterSet>;
 
-inline RegisterSet registersRead(const MachineFunction& function,
-                                 const MachineInstruction& instruction) {
-  RegisterSet read;
-  for (const Operand& operand : function.operands(instruction)) {
-    if (!isDefinition(operand.role) && operand.reg) read.add(operand.reg);
-  }
-  if (instruction.operands.count != 0) return read;
-  if (instruction.opcode == generic::kMove) read.add(instruction.registers[1]);
-  if (instruction.opcode == generic::kStoreSlot) read.add(instruction.registers[0]);
-  return read;
-}
-
 enum class Direction : uint8_t { Forward, Backward };
 
 /// Lets each register of each block's set spread along edges, into every block for which
@@ -45,17 +33,6 @@ void spread(const FlowGraph& graph, SetsByBlock& sets, auto barrierOf) {
   }
 }
 
-inline MachineInstruction slotAccess(MachineOpcode opcode, Register reg, SlotId slot,
-                                     unsigned bytes, Cause cause, Value source = {}) {
-  return {{.opcode = opcode,
-           .width = static_cast<uint8_t>(bytes),
-           .registers = {reg},
-           .traits = machine_trait::kMemory,
-           .cause = cause,
-           .reference = slot,
-           .source = source}};
-}
-
 /// Copies the block to the end of the array, with `added` before instruction number `position`.
 inline void insertAt(MachineFunction& function, BlockId block, uint32_t position,
                      std::span<const MachineInstruction> added) {
@@ -67,7 +44,7 @@ inline void insertAt(MachineFunction& function, BlockId block, uint32_t position
   for (uint32_t i = 0; i < old.count; ++i) {
     const MachineInstruction instruction = all[old.first + i];
     for (size_t n = 0; i == position && n < added.size(); ++n) {
-      all.emplace_back(added[n]).source = instruction.source;
+      joinGroup(all.emplace_back(added[n]), instruction);
     }
     all.push_back(instruction);
   }

@@ -7,14 +7,10 @@
 namespace tenon {
 namespace {
 
-void setClobbers(MachineInstruction& call, RegisterSet clobbers) {
-  call.immediate = static_cast<int64_t>(clobbers.mask);
-}
-
 class CallerSaver {
  public:
-  CallerSaver(MachineFunction& function, std::span<const RegisterSet> clobbers)
-      : function_(function), clobbers_(clobbers), graph_(function) {
+  CallerSaver(MachineFunction& function, const IdVector<CallId, CallFacts>& calls)
+      : function_(function), calls_(calls), graph_(function) {
     for (const Virtual& value : function.virtuals) {
       bytes_[value.registerClass] = std::max<unsigned>(bytes_[value.registerClass], value.bytes);
     }
@@ -23,18 +19,18 @@ class CallerSaver {
   void run() {
     const SetsByBlock liveIn = findLiveRegisters();
     const SetsByBlock arguments = findArguments();
-    // Backwards, so that the calls are met in the reverse of the order of `clobbers_`.
     for (size_t index = function_.blocks.size(); index-- > 0;) {
       RegisterSet live;
       for (const BlockId next : graph_.successors(BlockId(index))) live |= liveIn[next];
       rewrite(BlockId(index), live, arguments[BlockId(index)]);
     }
+    function_.calls = calls_;
   }
 
  private:
   RegisterSet liveBefore(const MachineInstruction& instruction, RegisterSet liveAfter) const {
     return (liveAfter - function_.registersWritten(instruction)) |
-           registersRead(function_, instruction);
+           function_.registersRead(instruction);
   }
 
   SetsByBlock findLiveRegisters() const {
@@ -42,7 +38,7 @@ class CallerSaver {
     SetsByBlock written(function_.blocks.size());
     for (const BlockId block : graph_.order()) {
       for (const MachineInstruction& instruction : function_.code(block)) {
-        liveIn[block] |= registersRead(function_, instruction) - written[block];
+        liveIn[block] |= function_.registersRead(instruction) - written[block];
         written[block] |= function_.registersWritten(instruction);
       }
     }
@@ -79,12 +75,13 @@ class CallerSaver {
     return onEntry;
   }
 
-  void transfer(MachineOpcode opcode, RegisterSet registers, Cause cause, Value source) {
+  void transfer(MachineOpcode opcode, RegisterSet registers, Cause cause,
+                const MachineInstruction& call) {
     for (const Register reg : registers) {
       const unsigned bytes = bytes_[reg.registerClass()];
       SlotId& slot = slots_[reg.index];
       if (!slot) slot = function_.slots.add({Slot::Kind::Spill, bytes, bytes});
-      reversed_.push_back(slotAccess(opcode, reg, slot, bytes, cause, source));
+      joinGroup(reversed_.emplace_back(slotAccess(opcode, reg, slot, bytes, cause)), call);
     }
   }
 
@@ -94,25 +91,22 @@ class CallerSaver {
     arguments_.assign(1, arguments);
     for (const auto& each : code) arguments_.push_back(argumentsAfter(each, arguments_.back()));
     for (size_t i = code.size(); i-- > 0;) {
-      MachineInstruction instruction = code[i];
+      const MachineInstruction& instruction = code[i];
       const RegisterSet across = live - function_.registersWritten(instruction);
       live = liveBefore(instruction, live);
-      if (instruction.has(machine_trait::kCall)) {
-        setClobbers(instruction, clobbers_.back());
-        clobbers_ = clobbers_.first(clobbers_.size() - 1);
-      }
-      const RegisterSet saved = across & instruction.clobbers();
-      transfer(generic::kLoadSlot, saved, Cause::CallerRestore, instruction.source);
+      const RegisterSet saved =
+          instruction.call ? across & calls_[instruction.call].clobbers : RegisterSet();
+      transfer(generic::kLoadSlot, saved, Cause::CallerRestore, instruction);
       reversed_.push_back(instruction);
-      transfer(generic::kStoreSlot, saved - arguments_[i], Cause::CallerSave, instruction.source);
-      transfer(generic::kStoreSlot, saved & arguments_[i], Cause::ArgumentSave, instruction.source);
+      transfer(generic::kStoreSlot, saved - arguments_[i], Cause::CallerSave, instruction);
+      transfer(generic::kStoreSlot, saved & arguments_[i], Cause::ArgumentSave, instruction);
     }
     std::reverse(reversed_.begin(), reversed_.end());
     function_.blocks[block].code = appendTo(function_.instructions, reversed_);
   }
 
   MachineFunction& function_;
-  std::span<const RegisterSet> clobbers_;
+  const IdVector<CallId, CallFacts>& calls_;
   const FlowGraph graph_;
   /// Of the function's widest value in each class.
   PerClass<unsigned> bytes_{function_.registerFile->wordBytes, function_.registerFile->wordBytes};
@@ -123,20 +117,16 @@ class CallerSaver {
 
 }  // namespace
 
-std::vector<RegisterSet> hideClobbers(MachineFunction& function) {
+IdVector<CallId, CallFacts> hideClobbers(MachineFunction& function) {
   // The call instruction itself writes the link register.
   const RegisterSet link = RegisterSet::of({function.registerFile->linkRegister});
-  std::vector<RegisterSet> clobbers;
-  for (MachineInstruction& instruction : function.instructions) {
-    if (!instruction.has(machine_trait::kCall)) continue;
-    clobbers.push_back(instruction.clobbers());
-    setClobbers(instruction, instruction.clobbers() & link);
-  }
-  return clobbers;
+  IdVector<CallId, CallFacts> calls = function.calls;
+  for (CallFacts& call : function.calls) call.clobbers = call.clobbers & link;
+  return calls;
 }
 
-void saveAroundCalls(MachineFunction& function, std::span<const RegisterSet> clobbers) {
-  if (!clobbers.empty()) CallerSaver(function, clobbers).run();
+void saveAroundCalls(MachineFunction& function, const IdVector<CallId, CallFacts>& calls) {
+  if (function.makesCalls) CallerSaver(function, calls).run();
 }
 
 }  // namespace tenon

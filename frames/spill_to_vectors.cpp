@@ -81,7 +81,7 @@ class VectorSpiller {
 
   void run() {
     findAccesses();
-    if (wishes_.empty()) return;
+    if (candidates_.empty()) return;
     findIdle();
     findBorders();
     chooseLeases();
@@ -114,7 +114,7 @@ class VectorSpiller {
   }
 
   bool isSpill(Reference reference) const {
-    if (!reference.is(Reference::Kind::Slot)) return false;
+    if (!reference.isSlot()) return false;
     const Slot& slot = function_.slots[reference.slot()];
     return slot.kind == Slot::Kind::Spill && slot.bytes == function_.registerFile->wordBytes;
   }
@@ -125,7 +125,7 @@ class VectorSpiller {
       for (const MachineInstruction& instruction : function_.code(block)) {
         if (isSpill(instruction.reference)) noteAccess(instruction, block);
         if (instruction.has(machine_trait::kCall))
-          clobbers_.emplace_back(block, instruction.clobbers());
+          clobbers_.emplace_back(block, function_.clobbersOf(instruction));
       }
     }
   }
@@ -146,7 +146,7 @@ class VectorSpiller {
     const uint32_t place = places_[block];
     const float frequency = function_.blocks[block].frequency;
     const auto operands = function_.operands(access);
-    if (!operands.empty() || access.opcode > generic::kStoreSlot) {
+    if (!access.isAddedCopy()) {
       folds_.add(slot.index, place, frequency);
       const auto isFolded = [](const Operand& each) {
         return each.role == Role::Foldable && !each.reg;
@@ -157,17 +157,17 @@ class VectorSpiller {
     } else {
       loads_.add(slot.index, place, frequency);
       if (frequency < kLeastFrequency) return;
-      wishes_.emplace_back(slot, whole_);
+      candidates_.emplace_back(slot, whole_);
       BlockId header = function_.blocks[BlockId(place)].loopHeader;
       for (unsigned depth = 0; header && depth < kMostLoopsTried; ++depth) {
-        wishes_.emplace_back(slot, loopAt(header));
+        candidates_.emplace_back(slot, loopAt(header));
         header = function_.blocks[header].outerHeader;
       }
     }
   }
 
   bool clobbersIdle(const MachineInstruction& instruction) const {
-    return !(instruction.clobbers() & idle_).empty();
+    return !(function_.clobbersOf(instruction) & idle_).empty();
   }
 
   void findBorders() {
@@ -205,10 +205,10 @@ class VectorSpiller {
   }
 
   void chooseLeases() {
-    std::ranges::sort(wishes_);
-    wishes_.erase(std::unique(wishes_.begin(), wishes_.end()), wishes_.end());
+    std::ranges::sort(candidates_);
+    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
     Vector<Lease> offers;
-    for (const auto& [slot, stretch] : wishes_) {
+    for (const auto& [slot, stretch] : candidates_) {
       if (const Lease offer = appraise(slot, stretch); offer.gain > 0) offers.push_back(offer);
     }
     std::ranges::stable_sort(offers, std::greater(), &Lease::gain);
@@ -242,8 +242,7 @@ class VectorSpiller {
       access = {{.opcode = generic::kMove,
                  .width = access.width,
                  .registers = {isLoad ? own : lease.reg, isLoad ? lease.reg : own},
-                 .cause = Cause::VectorSpill,
-                 .source = access.source}};
+                 .cause = Cause::VectorSpill}};
       return;
     }
   }
@@ -251,12 +250,12 @@ class VectorSpiller {
   void rewrite(BlockId block, LeaseSet held) {
     code_.clear();
     for (MachineInstruction& instruction : function_.code(block)) {
-      if (instruction.opcode <= generic::kStoreSlot && isSpill(instruction.reference)) {
+      if (instruction.isAddedCopy() && isSpill(instruction.reference)) {
         turnIntoMove(instruction, held);
       }
       LeaseSet lost;
       for (const Register bit : clobbersIdle(instruction) ? held : LeaseSet()) {
-        if (instruction.clobbers().contains(leases_[bit.index].reg)) lost.add(bit);
+        if (function_.clobbersOf(instruction).contains(leases_[bit.index].reg)) lost.add(bit);
       }
       addAccesses(generic::kStoreSlot, lost, Cause::CallerSave);
       code_.push_back(instruction);
@@ -294,7 +293,7 @@ class VectorSpiller {
   Timeline folds_;
   Timeline calls_;
   Timeline indirectJumps_;
-  Vector<std::pair<SlotId, Stretch>> wishes_;
+  Vector<std::pair<SlotId, Stretch>> candidates_;
   Vector<std::pair<BlockId, RegisterSet>> clobbers_;
   Vector<Lease> leases_;
   Vector<MachineInstruction> code_;
@@ -305,16 +304,18 @@ bool runsShortOfRegisters(const MachineFunction& function) {
   // Without a profile, only a loop or the straight path is trusted to be hot.
   const float least = function.source->entryCount ? kLeastFrequency : 1;
   return std::ranges::any_of(function.blocks, [&](const MachineBlock& block) {
-    return block.frequency >= least && std::ranges::count(block.code.in(function.instructions),
-                                                          Cause::Reload, &Operation::cause) != 0;
+    const auto isForPressure = [](const Operation& each) {
+      return each.has(machine_trait::kPressure);
+    };
+    return block.frequency >= least &&
+           std::ranges::any_of(block.code.in(function.instructions), isForPressure);
   });
 }
 
 }  // namespace
 
 void spillToVectors(MachineFunction& function, RegisterSet vectors) {
-  // A longjmp restores no vector register.
-  if (vectors.empty() || function.callsReturnsTwice || function.savesEverything ||
+  if (vectors.empty() || !function.policy.spillsToVectors ||
       std::ranges::count(function.slots, Slot::Kind::Spill, &Slot::kind) == 0 ||
       !runsShortOfRegisters(function)) {
     return;

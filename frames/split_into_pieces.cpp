@@ -401,7 +401,7 @@ class Splitter {
 
   void splitCall(Value call) {
     const Placement& placement = callee_.placement;
-    const Convention& convention = conventions_.ofCall(function_, call);
+    const Convention& convention = conventions_.ofCall(function_, call).convention;
     callee_.set(function_.signatureOf(call), convention, function_);
     if (placement.isDirect) return;
     b_.insertBefore(call);

@@ -21,7 +21,7 @@ struct ReferenceRun {
 };
 
 bool hasCallFlag(const MachineFunction& function, const Operation& call, uint8_t flags) {
-  return ((*function.source)[call.source].detail & flags) != 0;
+  return ((*function.source)[function.calls[call.call].instruction].detail & flags) != 0;
 }
 
 class StackMapper {
@@ -68,7 +68,7 @@ class StackMapper {
     if (!(live.registers - RegisterSet::all(RegisterClass::General)).empty()) {
       throw source_.internalError("a reference is in a vector register at a call");
     }
-    const RegisterSet lost = (call.clobbers() & frame_.mustRestore()) - unwind.saved;
+    const RegisterSet lost = (function_.clobbersOf(call) & frame_.mustRestore()) - unwind.saved;
     if (!(lost & RegisterSet::all(RegisterClass::General)).empty()) {
       throw source_.internalError("at a call, a caller's register is not in the frame");
     }
@@ -123,7 +123,7 @@ void clobberAtCollectingCalls(MachineFunction& function) {
   const RegisterFile& file = *function.registerFile;
   RegisterSet general = file.allocatable & RegisterSet::all(RegisterClass::General);
   if (function.usesFramePointer) general.remove(file.framePointer);
-  for (MachineInstruction& call : function.instructions) {
+  for (const Operation& call : function.instructions) {
     // A longjmp would bring back registers as they were before any collection since.
     constexpr uint8_t kFlags = call::kCollects | call::kReturnsTwice;
     if (!isSafepoint(function, call) || !hasCallFlag(function, call, kFlags)) continue;
@@ -131,7 +131,7 @@ void clobberAtCollectingCalls(MachineFunction& function) {
       throw function.source->error(
           "a function that moves its stack pointer cannot call 'collects'");
     }
-    call.immediate |= static_cast<int64_t>(general.mask);
+    function.calls[call.call].clobbers |= general;
   }
 }
 

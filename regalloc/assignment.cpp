@@ -140,7 +140,7 @@ RegisterSet Assignment::keptByClaims(const Interval& interval) const {
     for (const Claim& claim : positions_.claimsAcross(range)) {
       if (kept.empty()) return kept;
       const MachineInstruction& instruction = function_.instructions[claim.instruction];
-      RegisterSet lost = instruction.clobbers();
+      RegisterSet lost = function_.clobbersOf(instruction);
       for (const Operand& operand : function_.operands(instruction)) {
         const bool passesIt =
             operand.role == Role::FixedUse && webs_.webOf[operand.value] == interval.web;

@@ -39,10 +39,10 @@ Blame::Blame(const MachineFunction& function, const FlowGraph& graph, const Posi
   arrival_ = writePosition(entry);
 }
 
-Cause Blame::ofLoad(VirtualId web, Position after, float frequency) {
+bool Blame::isLoadForCall(VirtualId web, Position after, float frequency) {
   const bool isForCall = homes_.crossesCall(web) && leftAtCall(web, after);
   if (frequency > hottest_[web].frequency) hottest_[web] = {frequency, isForCall};
-  return isForCall ? Cause::CallerRestore : Cause::Reload;
+  return isForCall;
 }
 
 /// None if the web has had none so far.
@@ -100,12 +100,13 @@ bool Blame::holdsArgument(VirtualId web, Position position) const {
          (!webs_.all[web].hasSeveralValues || positions_.blockAt(position) == kEntryBlock);
 }
 
-void Blame::settleStores(std::span<MachineInstruction> instructions) const {
-  if (hottest_.empty()) return;
+void Blame::settleStores(std::span<MachineInstruction> instructions,
+                         std::span<const VirtualId> webs) const {
+  if (webs.empty()) return;
+  size_t next = 0;
   for (MachineInstruction& store : instructions) {
-    if (store.opcode != generic::kStoreSlot || store.immediate == 0) continue;
-    const VirtualId web(std::exchange(store.immediate, 0) - 1);
-    if (!hottest_[web].isForCall) continue;
+    if (!store.is(generic::kStoreSlot) || !store.isAddedCopy()) continue;
+    if (const VirtualId web = webs[next++]; !web || !hottest_[web].isForCall) continue;
     store.cause = store.cause == Cause::ArgumentSpill ? Cause::ArgumentSave : Cause::CallerSave;
   }
 }

@@ -16,12 +16,13 @@ class Blame {
   Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
         const Webs& webs, const Homes& homes);
 
-  /// For a load that comes just after position `after`, and runs this often.
-  Cause ofLoad(VirtualId web, Position after, float frequency);
+  /// Of a load that comes just after position `after`, and runs this often.
+  bool isLoadForCall(VirtualId web, Position after, float frequency);
   /// Whether `web` holds one of the function's arguments at `position`.
   bool holdsArgument(VirtualId web, Position position) const;
-  /// Once all the loads are known, settles the cause of each store that MoveSequencer has marked.
-  void settleStores(std::span<MachineInstruction> instructions) const;
+  /// Once all the loads are known. `webs` has an entry for each store that allocation has added.
+  void settleStores(std::span<MachineInstruction> instructions,
+                    std::span<const VirtualId> webs) const;
 
  private:
   struct HottestLoad {

@@ -174,7 +174,7 @@ class Checker {
   bool makesConstant(const MachineInstruction& instruction) const {
     const bool isLoad = instruction.opcode == generic::kLoadSlot;
     if (!isLoad && instruction.opcode != generic::kMaterialize) return false;
-    if (instruction.operands.count == 0) return !isLoad || instruction.reference == kIncomingSlot;
+    if (instruction.operandCount == 0) return !isLoad || instruction.reference == kIncomingSlot;
     return function_.virtuals[function_.operands(instruction)[0].value].isConstant;
   }
 
@@ -184,7 +184,7 @@ class Checker {
       state_.clear(cellOf(first));
       const auto found = constants_.find(keyOf(instruction, first.registerClass()));
       if (found != constants_.end()) state_.add(cellOf(first), found->second);
-    } else if (instruction.operands.count != 0 || instruction.opcode > generic::kStoreSlot) {
+    } else if (!instruction.isAddedCopy()) {
       checkOperands(instruction);
       writeResults(instruction);
     } else if (instruction.opcode == generic::kMove) {
@@ -218,8 +218,7 @@ class Checker {
         fail(fmt::format("v{} is in a register of the wrong class", number));
       }
       if (isDefinition(operand.role)) continue;
-      const bool isFolded =
-          operand.role == Role::Foldable && instruction.reference.is(Reference::Kind::Slot);
+      const bool isFolded = operand.role == Role::Foldable && instruction.reference.isSlot();
       if (!operand.reg && !isFolded) fail(fmt::format("v{} has no register", number));
       if (operand.role == Role::Tied && operand.reg != operands[0].reg) {
         fail(fmt::format("v{} is not in the register that it is tied to", number));
@@ -237,7 +236,7 @@ class Checker {
   }
 
   void writeResults(const MachineInstruction& instruction) {
-    for (const Register reg : instruction.clobbers()) state_.clear(cellOf(reg));
+    for (const Register reg : function_.clobbersOf(instruction)) state_.clear(cellOf(reg));
     if (instruction.has(machine_trait::kCall)) {
       for (const Register reg : budget_.partlyPreserved) {
         state_.copy(cellOf(reg), cellOf(reg), budget_.preservedFloatBytes);

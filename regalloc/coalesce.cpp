@@ -179,8 +179,7 @@ void coalescePhis(const MachineFunction& function, Webs& webs) {
   const Vector<Copy> copies = copiesByFrequency(function);
   if (copies.empty()) return;
   Coalescer coalescer(webs);
-  // After a longjmp, a value must still be in its slot even though it had died in between.
-  if (!function.callsReturnsTwice) {
+  if (function.policy.sharesSlots) {
     for (const Copy& copy : copies) {
       coalescer.tryToMerge(coalescer.find(copy.to), coalescer.find(copy.from));
     }

@@ -38,9 +38,8 @@ void Homes::assignSlots(MachineFunction& function, const Webs& webs) {
     const auto ranges = webs.rangesOf(web);
     auto& sameSize = leases[std::countr_zero(value.bytes)];
     SlotId& slot = homes_[web].slot;
-    // A longjmp may come back for a value that seemed dead.
     if (!sameSize.empty() && sameSize.top().first <= ranges.front().start &&
-        !function.callsReturnsTwice) {
+        function.policy.sharesSlots) {
       slot = sameSize.top().second;
       sameSize.pop();
     } else {

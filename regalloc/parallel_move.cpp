@@ -7,16 +7,6 @@ namespace {
 
 constexpr uint8_t kWidestRegister = 16;
 
-MachineInstruction slotAccess(MachineOpcode opcode, uint8_t bytes, Register reg, SlotId slot,
-                              Cause cause) {
-  return {{.opcode = opcode,
-           .width = bytes,
-           .registers = {reg},
-           .traits = machine_trait::kMemory,
-           .cause = cause,
-           .reference = slot}};
-}
-
 }  // namespace
 
 MoveSequencer::StorageState& MoveSequencer::stateOf(Storage place) {
@@ -86,15 +76,14 @@ void MoveSequencer::emitOne(const Move& move) {
                       .registers = {move.to.reg, move.from.reg},
                       .cause = Cause::Move}});
   } else if (move.to.reg && move.from.slot) {
-    out_->push_back(
-        slotAccess(generic::kLoadSlot, value.bytes, move.to.reg, move.from.slot, move.ofLoad));
+    emitLoad(move.to.reg, move.from.slot, value.bytes, move.isForCall);
   } else if (move.to.reg) {
     out_->push_back(function_.materialize(move.value, move.to.reg));
     if (value.isDefined && !value.isLoaded) out_->back().cause = Cause::Rematerialize;
   } else if (move.from.reg) {
     out_->push_back(
-        slotAccess(generic::kStoreSlot, value.bytes, move.from.reg, move.to.slot, move.ofStore));
-    if (move.to.slot != cycleSlot_) out_->back().immediate = move.keeper.index + 1;
+        slotAccess(generic::kStoreSlot, move.from.reg, move.to.slot, value.bytes, move.ofStore));
+    storedWebs_.push_back(move.to.slot != cycleSlot_ ? move.keeper : VirtualId());
   } else {
     // Into a slot by way of a register, which is emptied for the purpose if none is free.
     const Register spare = borrow(value.registerClass);
@@ -102,19 +91,24 @@ void MoveSequencer::emitOne(const Move& move) {
     const RegisterSet victims = (file.allocatable & RegisterSet::all(value.registerClass)) -
                                 RegisterSet::of({file.framePointer});
     const Register via = spare ? spare : victims.lowest();
-    const auto keepVictim = [&](MachineOpcode opcode, Cause cause) {
-      const uint8_t bytes = via.isFloat() ? widestFloat() : file.wordBytes;
-      out_->push_back(slotAccess(opcode, bytes, via, emergencySlot(victimSlot_), cause));
-    };
-    if (!spare) keepVictim(generic::kStoreSlot, Cause::Spill);
+    const uint8_t bytes = via.isFloat() ? widestFloat() : file.wordBytes;
+    if (!spare) {
+      out_->push_back(
+          slotAccess(generic::kStoreSlot, via, emergencySlot(victimSlot_), bytes, Cause::Spill));
+      storedWebs_.push_back({});
+    }
     Move load = move;
     Move store = move;
     load.to = store.from = {via};
     emitOne(load);
     emitOne(store);
     out_->back().traits |= machine_trait::kLastUse;
-    if (!spare) keepVictim(generic::kLoadSlot, Cause::Reload);
+    if (!spare) emitLoad(via, victimSlot_, bytes, false);
   }
+}
+
+void MoveSequencer::emitLoad(Register to, SlotId slot, unsigned bytes, bool isForCall) {
+  markReload(out_->emplace_back(slotAccess(generic::kLoadSlot, to, slot, bytes, {})), isForCall);
 }
 
 Register MoveSequencer::borrow(RegisterClass kind) const {

@@ -17,13 +17,18 @@ struct Storage {
   bool operator==(const Storage&) const = default;
 };
 
+/// Says of a load from a spill slot, or of an instruction that one is folded into, why it is there.
+inline void markReload(Operation& load, bool isForCall) {
+  load.cause = isForCall ? Cause::CallerRestore : Cause::Reload;
+  if (!isForCall) load.traits |= machine_trait::kPressure;
+}
+
 struct Move {
   Storage from;
   Storage to;
   VirtualId value;
-  /// The web whose slot `to` is. A store holds its number plus 1 as an immediate, for Blame.
-  VirtualId keeper = value;
-  Cause ofLoad = Cause::Reload;
+  VirtualId keeper = value;  ///< The web whose slot `to` is.
+  bool isForCall = false;    ///< A call drove it out of its register, and no lack of registers.
   Cause ofStore = Cause::Spill;
 };
 
@@ -35,6 +40,8 @@ class MoveSequencer {
   /// Destinations differ. Registers that are free at both `before` and `after` may be borrowed.
   void emit(std::span<const Move> moves, Position before, Position after,
             Vector<MachineInstruction>& out);
+  /// For each store so far, in order, the web whose slot it fills; none for a scratch slot.
+  std::span<const VirtualId> storedWebs() const { return storedWebs_; }
 
  private:
   static constexpr uint32_t kNoMove = UINT32_MAX;
@@ -47,6 +54,7 @@ class MoveSequencer {
   void emitReady(uint32_t move);
   void breakCycle(uint32_t move);
   void emitOne(const Move& move);
+  void emitLoad(Register to, SlotId slot, unsigned bytes, bool isForCall);
   Register borrow(RegisterClass kind) const;
   uint8_t widestFloat();
   SlotId emergencySlot(SlotId& slot);
@@ -59,6 +67,7 @@ class MoveSequencer {
   RegisterSet involved_;
   Vector<Move> moves_;
   Vector<StorageState> places_;
+  Vector<VirtualId> storedWebs_;
   SlotId cycleSlot_;
   SlotId victimSlot_;
   uint8_t widestFloat_ = 0;

@@ -17,7 +17,7 @@ Positions::Positions(const MachineFunction& function) : points_(function.instruc
       for (auto last = operands.rbegin(); last != operands.rend() && isFixed(last->role); ++last) {
         fixed |= RegisterSet::of({last->reg});
       }
-      const RegisterSet clobbered = fixed | instruction.clobbers();
+      const RegisterSet clobbered = fixed | function.clobbersOf(instruction);
       if (!clobbered.empty()) claims_.push_back({index, 0, fixed, clobbered, calls});
       if (instruction.has(machine_trait::kCall)) calls += function.blocks[block].frequency;
       ++index;

@@ -36,20 +36,20 @@ class Rewriter {
     for (const BlockId block : function_.blocks.ids()) rewriteBlock(block);
     function_.instructions = std::move(out_);
     splitEdges();
-    blame_.settleStores(function_.instructions);
+    blame_.settleStores(function_.instructions, sequencer_.storedWebs());
   }
 
  private:
-  Cause causeOfLoad(VirtualId web, Position before, Position after) {
+  bool isLoadForCall(VirtualId web, Position before, Position after) {
     const float frequency = std::min(function_.blocks[positions_.blockAt(before)].frequency,
                                      function_.blocks[positions_.blockAt(after)].frequency);
-    return blame_.ofLoad(web, before, frequency);
+    return blame_.isLoadForCall(web, before, frequency);
   }
 
   void flush(Position before, Position after) {
     if (moves_.empty()) return;
     for (Move& move : moves_) {
-      if (move.from.slot) move.ofLoad = causeOfLoad(move.value, before, after);
+      if (move.from.slot) move.isForCall = isLoadForCall(move.value, before, after);
       if (move.to.slot && blame_.holdsArgument(move.value, before))
         move.ofStore = Cause::ArgumentSpill;
     }
@@ -176,7 +176,7 @@ class Rewriter {
       } else if (operand.role != Role::FixedDef) {
         operand.reg = place.reg;
         if (place.isConstant()) return;  // Its definition: every use makes it again.
-        if (place.slot) fold(instruction, place.slot, causeOfLoad(web, read, read));
+        if (place.slot) fold(instruction, place.slot, isLoadForCall(web, read, read));
       }
       definesMore |= (operand.role == Role::FixedDef) |
                      (isDefinition(operand.role) & (transfers_.storesAtDefinitions[web] != 0));
@@ -186,10 +186,10 @@ class Rewriter {
     if (definesMore) moveResults(operands, read + 1);
   }
 
-  static void fold(MachineInstruction& instruction, SlotId slot, Cause cause) {
+  static void fold(MachineInstruction& instruction, SlotId slot, bool isForCall) {
     instruction.traits |= machine_trait::kMemory;
     instruction.reference = slot;
-    instruction.cause = cause;
+    markReload(instruction, isForCall);
   }
 
   void moveResults(std::span<const Operand> operands, Position write) {

@@ -16,12 +16,10 @@ constexpr auto kOtherTactics = std::to_array<Tactics>({
 /// An instruction that touches no memory.
 constexpr double kPlainInstruction = 0.7;
 
-double overheadOf(const MachineInstruction& instruction) {
-  if (instruction.operands.count == 0 && instruction.opcode <= generic::kStoreSlot) {
-    return instruction.opcode >= generic::kLoadSlot ? 1 : kPlainInstruction;
-  }
-  const bool isFolded =
-      instruction.cause == Cause::Reload || instruction.cause == Cause::CallerRestore;
+double overheadOf(const MachineFunction& function, const MachineInstruction& instruction) {
+  if (instruction.isAddedCopy())
+    return instruction.is(generic::kLoadSlot, generic::kStoreSlot) ? 1 : kPlainInstruction;
+  const bool isFolded = function.accesses(instruction, Slot::Kind::Spill);
   return isFolded ? 1 - kPlainInstruction : 0;
 }
 
@@ -44,7 +42,7 @@ double overheadOf(const MachineFunction& function, const RegisterBudget& budget)
     double inBlock = block.edgeSource ? kPlainInstruction : 0;
     RegisterSet written;
     for (const MachineInstruction& instruction : function.code(id)) {
-      inBlock += overheadOf(instruction);
+      inBlock += overheadOf(function, instruction);
       written |= function.registersWritten(instruction);
     }
     total += inBlock * block.frequency;

@@ -72,8 +72,7 @@ inline Webs buildWebs(const MachineFunction& function, const FlowGraph& graph,
 
 /// Whether the operand after the tied one may take its place, at the allocator's choice.
 inline bool mayCommute(const MachineFunction& function, const MachineInstruction& instruction) {
-  if (!instruction.has(machine_trait::kCommutative) | (instruction.operands.count < 3))
-    return false;
+  if (!instruction.has(machine_trait::kCommutative) | (instruction.operandCount < 3)) return false;
   const auto operands = function.operands(instruction);
   return operands[1].role == Role::Tied && operands[2].role == Role::Foldable &&
          !function.virtuals[operands[1].value].isConstant;

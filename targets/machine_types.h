@@ -1,7 +1,7 @@
 // The groups of types and operations that instruction sets tend to support together.
 #pragma once
 
-#include "tenon/ir/instruction.h"
+#include "tenon/ir/analysis/scan.h"
 
 namespace tenon {
 
@@ -22,7 +22,8 @@ constexpr bool isBasicFloatOperation(const Instruction& instruction, Type operan
     case FloatToUnsigned: return converts(type) && isSingleOrDouble(operand);
     case FCompare: return isSingleOrDouble(operand);
     default:
-      return instruction.opcode >= FAdd && instruction.opcode <= FSqrt && isSingleOrDouble(type);
+      constexpr OpcodeSet kArithmetic{FAdd, FSub, FMul, FDiv, FMulAdd, FNeg, FAbs, FSqrt};
+      return kArithmetic.contains(instruction.opcode) && isSingleOrDouble(type);
   }
 }
 

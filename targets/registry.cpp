@@ -1,4 +1,6 @@
 // The list of targets.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -9,14 +11,40 @@
 
 namespace tenon {
 
+namespace {
+
+template <class Kind>
+std::unique_ptr<Target> make() {
+  return std::make_unique<Kind>();
+}
+
+constexpr std::array kMakers{make<x86_64::X86Target>, make<aarch64::Aarch64>, make<arm::ArmTarget>,
+                             make<riscv64::Riscv64>};
+
+}  // namespace
+
 std::span<const Target* const> allTargets() {
-  static const std::array kTargets{
-      &x86_64::target(),
-      &aarch64::target(),
-      &arm::target(),
-      &riscv64::target(),
-  };
+  static const auto kTargets = [] {
+    std::array<const Target*, kMakers.size()> targets{};
+    // They last as long as the process, whose other static objects may point to them.
+    std::ranges::transform(kMakers, targets.begin(), [](auto maker) { return maker().release(); });
+    return targets;
+  }();
   return kTargets;
+}
+
+std::unique_ptr<Target> makeTarget(std::string_view name,
+                                   std::span<const std::string_view> features) {
+  const size_t number = std::ranges::find(allTargets(), findTarget(name)) - allTargets().begin();
+  if (number == kMakers.size()) throw Error(fmt::format("there is no target '{}'", name));
+  std::unique_ptr<Target> target = kMakers[number]();
+  const auto& known = target->platform.features;
+  for (const std::string_view feature : features) {
+    const auto found = std::ranges::find(known, feature);
+    if (found == known.end()) throw Error(fmt::format("{} has no feature '{}'", name, feature));
+    target->features_ |= Features{1} << (found - known.begin());
+  }
+  return target;
 }
 
 const Target* findTarget(std::string_view name) {

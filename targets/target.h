@@ -14,6 +14,7 @@
 #include "tenon/frames/frame.h"
 #include "tenon/ir/lower/capabilities.h"
 #include "tenon/ir/machine/code_list.h"
+#include "tenon/targets/shape.h"
 
 namespace tenon {
 
@@ -36,6 +37,8 @@ struct Platform {
   std::vector<std::string_view> clangFlags;
   std::string_view debianArchitecture;
   std::string_view qemu;
+  /// The optional features that some row needs, as LLVM names them.
+  std::vector<std::string_view> features;
 };
 
 /// What ELF objects and GNU assembly look like on the target.
@@ -79,6 +82,10 @@ class Target : public Capabilities {
   std::string_view nameOf(MachineOpcode opcode) const {
     return opcodeNames[opcode - generic::kFirstTargetOpcode];
   }
+  /// By opcode.
+  std::span<const Shape> shapes() const { return opcodeShapes; }
+  /// Whether the processor has that row.
+  bool has(MachineOpcode opcode) const { return (opcodeShapes[opcode].needs & ~features_) == 0; }
   /// Makes a kBranch go to its label in the opposite case.
   virtual void invertBranch(Operation& branch) const = 0;
   /// Adds `operation` to `out` as table rows: expands generic and pseudo-instructions, and memory
@@ -107,7 +114,7 @@ class Target : public Capabilities {
   virtual std::string_view operatorOf(uint32_t /*relocation*/) const { return {}; }
 
   /// What `stats` needs to count this target's code; null if it cannot.
-  virtual const Counters* counters() const { return nullptr; }
+  const Counters* counters() const { return counting.get(); }
 
   /// What loading into a process needs; null if this target's code cannot be loaded.
   virtual const Relocator* relocator() const { return nullptr; }
@@ -122,13 +129,24 @@ class Target : public Capabilities {
   }
 
   std::vector<std::string_view> opcodeNames;
+  std::span<const Shape> opcodeShapes;
+  std::shared_ptr<const Counters> counting;
 
  private:
+  friend std::unique_ptr<Target> makeTarget(std::string_view name,
+                                            std::span<const std::string_view> features);
+
+  Features features_ = 0;
   std::array<std::optional<Convention>, static_cast<size_t>(ConventionName::Closure) + 1>
       conventions_;
 };
 
-/// In the order in which `tenon targets` lists them.
+/// A target of its own, for a processor that has these of its Platform::features. Throws an Error
+/// for a name or a feature that it does not know.
+std::unique_ptr<Target> makeTarget(std::string_view name,
+                                   std::span<const std::string_view> features);
+
+/// Each with no optional feature, in the order in which `tenon targets` lists them.
 std::span<const Target* const> allTargets();
 /// By name, alias or triple; null if there is none.
 const Target* findTarget(std::string_view name);

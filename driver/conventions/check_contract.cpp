@@ -22,7 +22,8 @@ class ContractChecker {
     for (const BlockId block : function_.blocks.ids()) {
       for (const MachineInstruction& instruction : function_.code(block)) {
         if (instruction.opcode == generic::kEntry) checkEntry(instruction);
-        if (isCallOfSource(instruction)) checkCall(instruction);
+        if (instruction.call && function_.calls[instruction.call].instruction)
+          checkCall(instruction);
         const RegisterSet lost = function_.registersWritten(instruction) - frame_.mustRestore();
         require(function_.blocks[block].neverReturns || (lost & promised_).empty(),
                 "a register is written that callers are told is preserved");
@@ -33,11 +34,6 @@ class ContractChecker {
  private:
   void require(bool holds, const char* fault) const {
     if (!holds) throw source_.internalError(fmt::format("contract check failed: {}", fault));
-  }
-
-  bool isCallOfSource(const MachineInstruction& instruction) const {
-    return instruction.has(machine_trait::kCall | machine_trait::kExit) && instruction.source &&
-           source_[instruction.source].is(Opcode::Call);
   }
 
   std::vector<Register> argumentRegisters(const Signature& signature,
@@ -54,7 +50,8 @@ class ContractChecker {
     const auto published = argumentRegisters(source_.signature(), contract_);
     auto arrival = function_.arrivals.begin();
     for (const Operand& operand : function_.operands(entry)) {
-      if (function_.arrivals.empty() || !contract_.carriers.contains(operand.reg)) continue;
+      if (function_.arrivals.empty() || !function_.negotiation.carriers.contains(operand.reg))
+        continue;
       require(arrival != function_.arrivals.end(), "an argument arrives from nowhere");
       const size_t piece = std::ranges::find(offered, arrival++->offered) - offered.begin();
       require(piece < published.size() && published[piece] == operand.reg &&
@@ -64,19 +61,20 @@ class ContractChecker {
   }
 
   void checkCall(const MachineInstruction& call) const {
-    const Convention& callee = conventions_.ofCall(source_, call.source);
+    const CallFacts& facts = function_.calls[call.call];
+    const auto [callee, isExact, isNegotiated] = conventions_.ofCall(source_, facts.instruction);
     const RegisterFile& file = *function_.registerFile;
     const RegisterSet lost = file.allocatable - (callee.preserved - file.veneerScratch());
-    const auto wanted = argumentRegisters(source_.signatureOf(call.source), callee);
+    const auto wanted = argumentRegisters(source_.signatureOf(facts.instruction), callee);
     for (const Operand& operand : function_.operands(call)) {
-      if (operand.role != Role::FixedUse || callee.carriers.empty()) continue;
+      if (operand.role != Role::FixedUse || !isNegotiated) continue;
       require(std::ranges::count(wanted, operand.reg) != 0,
               "an argument is passed where the callee does not look for it");
     }
     if (call.has(machine_trait::kExit)) {
       require((lost & promised_).empty(), "a tail call loses a register that is promised");
     } else {
-      require((lost - call.clobbers()).empty(), "a call is trusted with more than it preserves");
+      require((lost - facts.clobbers).empty(), "a call is trusted with more than it preserves");
     }
   }
 

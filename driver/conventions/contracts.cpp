@@ -22,8 +22,8 @@ RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {
 
 /// Puts each argument where it arrives. Those that the function ignores get what is left, by
 /// preference a register that callers lose anyway.
-void moveArguments(Convention& contract, std::span<const Arrival> arrivals) {
-  RegisterSet rest = contract.carriers;
+void moveArguments(Convention& contract, RegisterSet carriers, std::span<const Arrival> arrivals) {
+  RegisterSet rest = carriers;
   for (const Arrival& arrival : arrivals) rest.remove(arrival.taken);
   for (Register& reg : contract.arguments.general) {
     const auto arrival = std::ranges::find(arrivals, reg, &Arrival::offered);
@@ -101,19 +101,14 @@ Convention Contracts::draftFor(const Function& function, const Convention& platf
   // What is left carries the result, and lets callers shuffle.
   constexpr unsigned kSpareRegisters = 3;
   const RegisterFile& file = target_.registers;
-  const RegisterSet carriers = carriersOf(file, platform);
   Convention draft = platform;
   draft.name = "per-function";
   draft.preserved |= (file.allocatable & RegisterSet::all(RegisterClass::General)) -
                      file.veneerScratch() - RegisterSet::of({file.linkRegister});
-  draft.negotiable = draft.preserved - RegisterSet::of({file.framePointer});
-  draft.disposable = draft.preserved - platform.preserved;
-  draft.carriers = carriers;
   draft.floatCount = {};
-  draft.isExact = true;
 
   std::vector<Register>& arguments = draft.arguments.general;
-  RegisterSet rest = carriers;
+  RegisterSet rest = carriersOf(file, platform);
   for (const Register reg : arguments) rest.remove(reg);
   // An argument may take two registers, and skip a third.
   const size_t wanted = 2 * function.signature().parameters.size() + 1;
@@ -129,9 +124,7 @@ void Contracts::publish(const MachineFunction& function, const Frame& frame,
   if (!graph_[id].hasCallers) return;
   auto contract = std::make_unique<Convention>(convention);
   contract->preserved = target_.registers.allocatable - frame.clobberedRegisters();
-  contract->negotiable = {};
-  contract->isExact = true;
-  if (!convention.carriers.empty()) moveArguments(*contract, function.arrivals);
+  if (terms_[id].draft) moveArguments(*contract, function.negotiation.carriers, function.arrivals);
   terms_[id].contract = std::move(contract);
 }
 
@@ -139,42 +132,51 @@ const Convention* Contracts::ofFunction(const Function& function) const {
   return terms_[idOf(function.symbol)].draft.get();
 }
 
+Negotiation Contracts::negotiationOf(const Function& function) const {
+  const Convention* draft = ofFunction(function);
+  if (draft == nullptr) return {};
+  const Convention& platform = *target_.convention(ConventionName::Platform);
+  return {.negotiable = draft->preserved - RegisterSet::of({target_.registers.framePointer}),
+          .disposable = draft->preserved - platform.preserved,
+          .carriers = carriersOf(target_.registers, platform)};
+}
+
 const Convention* Contracts::published(const Function& function) const {
   return terms_[idOf(function.symbol)].contract.get();
 }
 
-const Convention* Contracts::ofIndirectCall(const Function& caller, Value call) const {
+std::optional<Callee> Contracts::ofIndirectCall(const Function& caller, Value call) const {
   const FunctionId id = idOf(caller.symbol);
   if (graph_.calleesOf(id).empty() ||
       caller.signatureOf(call).convention != ConventionName::Platform)
-    return nullptr;
+    return std::nullopt;
   const std::vector<SymbolId> targets = targetsOf(caller, call, graph_);
-  if (targets.empty()) return nullptr;
+  if (targets.empty()) return std::nullopt;
   Convention shared = *target_.convention(ConventionName::Platform);
   shared.preserved = target_.registers.allocatable;
-  shared.isExact = true;
   for (const SymbolId target : targets) {
     const Terms* terms = termsFor(id, target);
     // Under a chosen convention the address may be a bridge's, which publishes nothing.
     if (terms == nullptr || !terms->contract || terms->contract->arguments != shared.arguments)
-      return nullptr;
+      return std::nullopt;
     shared.preserved = shared.preserved & terms->contract->preserved;
   }
-  return &terms_[id].shared.emplace_front(std::move(shared));
+  return Callee{terms_[id].shared.emplace_front(std::move(shared)), true};
 }
 
-const Convention* Contracts::ofCall(const Function& caller, Value call) const {
+std::optional<Callee> Contracts::ofCall(const Function& caller, Value call) const {
   const SymbolId callee = directCalleeOf(caller, call);
   if (!callee) return ofIndirectCall(caller, call);
   const Terms* terms = termsFor(idOf(caller.symbol), callee);
   if (terms == nullptr) {
-    if (!idOf(callee) || !mayBeFree_[idOf(callee)]) return nullptr;
+    if (!idOf(callee) || !mayBeFree_[idOf(callee)]) return std::nullopt;
     throw caller.error(
         fmt::format("generated code needs the library's '{}', but the module has a "
                     "local function of that name",
                     caller.module->symbols[callee].name));
   }
-  return terms->contract.get();
+  if (!terms->contract) return std::nullopt;
+  return Callee{*terms->contract, true, terms->draft != nullptr};
 }
 
 }  // namespace tenon

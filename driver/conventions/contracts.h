@@ -11,9 +11,11 @@
 
 #include <forward_list>
 #include <memory>
+#include <optional>
 
 #include "tenon/driver/conventions/call_graph.h"
 #include "tenon/driver/pipeline.h"
+#include "tenon/frames/placement.h"
 
 namespace tenon {
 
@@ -31,10 +33,11 @@ class Contracts {
   void open(const Function& function, const Convention& declared);
   void publish(const MachineFunction& function, const Frame& frame, const Convention& convention);
 
-  /// These give null where the declared convention holds.
+  /// These give nothing where the declared convention holds.
   const Convention* ofFunction(const Function& function) const;
   const Convention* published(const Function& function) const;
-  const Convention* ofCall(const Function& caller, Value call) const;
+  std::optional<Callee> ofCall(const Function& caller, Value call) const;
+  Negotiation negotiationOf(const Function& function) const;
 
  private:
   struct Terms {
@@ -54,7 +57,7 @@ class Contracts {
   }
   /// Null unless `caller` has waited for `callee`.
   const Terms* termsFor(FunctionId caller, SymbolId callee) const;
-  const Convention* ofIndirectCall(const Function& caller, Value call) const;
+  std::optional<Callee> ofIndirectCall(const Function& caller, Value call) const;
   Convention draftFor(const Function& function, const Convention& platform) const;
 
   const Target& target_;

@@ -94,7 +94,7 @@ class FileReader {
       fail(version->source(), fmt::format("this Tenon reads only version {}", kVersion));
     }
     if (const toml::node* name = root.get("target");
-        name != nullptr && findTarget(stringOf(*name)) != &target_) {
+        name != nullptr && findTarget(stringOf(*name)) != findTarget(target_.platform.name)) {
       fail(name->source(), fmt::format("this convention is for '{}', but the target is {}",
                                        stringOf(*name), target_.platform.name));
     }

@@ -260,17 +260,17 @@ const Convention& ModuleConventions::ofFunction(const Function& function) const 
   return chosen != nullptr ? *chosen : named(function.signature(), function);
 }
 
-const Convention& ModuleConventions::ofCall(const Function& caller, Value call) const {
-  if (const Convention* exact = contracts_ ? contracts_->ofCall(caller, call) : nullptr)
+Callee ModuleConventions::ofCall(const Function& caller, Value call) const {
+  if (const auto exact = contracts_ ? contracts_->ofCall(caller, call) : std::nullopt)
     return *exact;
   if (hasChosen()) {
     const Route& own = routeOf(caller.symbol);
     const bool isDispatcher = own.own != own.forCallers;
-    if (isDispatcher) return *own.own;
+    if (isDispatcher) return {*own.own};
     const Convention* chosen = routeOf(directCalleeOf(caller, call)).forCallers;
-    if (chosen != nullptr) return *chosen;
+    if (chosen != nullptr) return {*chosen};
   }
-  return named(caller.signatureOf(call), caller);
+  return {named(caller.signatureOf(call), caller)};
 }
 
 }  // namespace tenon

@@ -32,7 +32,7 @@ class ModuleConventions final : public ConventionSource {
   void apply(Function& function, const Definition& definition) const;
 
   const Convention& ofFunction(const Function& function) const override;
-  const Convention& ofCall(const Function& caller, Value call) const override;
+  Callee ofCall(const Function& caller, Value call) const override;
 
  private:
   /// What a symbol stands for. The conventions are null if they are as the source says.

@@ -2,7 +2,7 @@
 // Explanation of it. They run in this order, and each may read what the earlier ones wrote.
 #pragma once
 
-#include "tenon/driver/explain/value_flow.h"
+#include "tenon/driver/explain/explanation.h"
 #include "tenon/driver/passes.h"
 #include "tenon/regalloc/decisions.h"
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tenon/ir/machine/function.h"
+#include "tenon/ir/machine/value_flow.h"
 
 namespace tenon {
 
@@ -37,9 +38,6 @@ struct ListingLine {
   std::string remark;
 };
 using Listing = std::vector<ListingLine>;
-
-/// A register, by its index; from kRegisterCount on, a slot.
-using Whereabouts = Id<struct WhereaboutsTag>;
 
 /// A stretch of the machine code's listing for which a value is needed in one place. It is measured
 /// in half lines, so that it can start and end in the middle of an instruction.
@@ -84,10 +82,6 @@ struct Explanation {
   std::vector<Stay> stays;         ///< By place, then by start.
   std::vector<ValueStory> values;  ///< The costliest first.
 };
-
-inline bool isSlot(Whereabouts place) { return place.index >= kRegisterCount; }
-inline Whereabouts whereaboutsOf(Register reg) { return Whereabouts(reg.index); }
-inline Whereabouts whereaboutsOf(SlotId slot) { return Whereabouts(kRegisterCount + slot.index); }
 
 /// For a terminal: the frame, then each value that does not keep one register.
 std::string formatDiagram(const Explanation& explanation);

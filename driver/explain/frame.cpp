@@ -39,7 +39,7 @@ class FrameSurvey {
     addSavedRegisters();
     addReturnAddress();
     for (const SlotId slot : function_.slots.ids()) {
-      const bool isSave = std::ranges::count(function_.savesApart, slot, &SaveApart::slot) != 0;
+      const bool isSave = function_.slots[slot].kind == Slot::Kind::Save;
       if (slot > kDynamicSlot && frame_.offsetOf(slot) != 0 && !isSave) addSlot(slot);
     }
     addBottom();

@@ -77,7 +77,7 @@ class ValueTracker {
     for (size_t i = code.size(); i-- > 0;) {
       const uint32_t line = lines.firstInstruction + i;
       if (code[i].has(machine_trait::kCall)) noteAbsences({&code[i], 0, block}, needs);
-      const ValueFlow::Step step = ValueFlow::stepBack(function_, code[i], needs);
+      const ValueFlow::Step step = evidence_.flow->stepBack(function_, code[i], needs);
       if (!code[i].has(machine_trait::kCall)) noteAbsences({&code[i], 0, block}, needs);
       close(step.met, 2 * line + 1);
       for (const ValueFlow::Need& need : step.raised) ends_[need.place] = 2 * line + 1;
@@ -138,7 +138,7 @@ class ValueTracker {
   /// By the nearest instructions that allocation did not add.
   std::string_view purposeOfMove(std::span<const MachineInstruction> code, size_t index) const {
     const auto isOwn = [](const MachineInstruction& each) {
-      return each.operands.count != 0 || each.opcode == generic::kJump;
+      return each.operandCount != 0 || each.opcode == generic::kJump;
     };
     const auto has = [&](const MachineInstruction& each, Role role, Register reg) {
       return std::ranges::any_of(function_.operands(each), [&](const Operand& operand) {
@@ -207,7 +207,7 @@ class ValueTracker {
     if (value.reference.is(Reference::Kind::Symbol)) {
       return "the address of " + unit_.module.symbols[value.reference.symbol()].name;
     }
-    if (value.reference.is(Reference::Kind::Slot)) {
+    if (value.reference.isSlot()) {
       return fmt::format("the address of slot{}", value.reference.index());
     }
     return value.reference ? "a constant" : fmt::format("the constant {:#x}", uint64_t(value.bits));
@@ -259,7 +259,7 @@ class ValueTracker {
         seen.callsCrossed == 1
             ? fmt::format("It outlives a call of {}", callee)
             : fmt::format("It outlives {} calls, most often one of {}", seen.callsCrossed, callee);
-    const RegisterSet surviving = classOf(web) - at.instruction->clobbers();
+    const RegisterSet surviving = classOf(web) - function_.clobbersOf(*at.instruction);
     const RegisterSet idle = surviving - at.held;
     return fmt::format(
         "{} (in m{}, {}), {}.", calls, at.block.index, howOften(out_, at.frequency),

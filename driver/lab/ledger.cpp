@@ -104,10 +104,11 @@ class Ledger::Writer {
   void addCallSite(RunId id) {
     const uint32_t index = runs_[id].last();
     const Operation& call = code_.operations[index];
-    CallSiteCounts site{.offset = runs_.offsetOf(index),
-                        .location = locationOf(call),
-                        .isTail = runs_[id].flow == Flow::TailCall,
-                        .isUnderConvention = call.has(machine_trait::kChosen)};
+    CallSiteCounts site{
+        .offset = runs_.offsetOf(index),
+        .location = locationOf(call),
+        .isTail = runs_[id].flow == Flow::TailCall,
+        .isUnderConvention = call.call && code_.function->calls[call.call].isUnderConvention};
     if (call.reference.is(Reference::Kind::Symbol) && !call.hasMemory()) {
       site.callee = function_.module->symbols[call.reference.symbol()].name;
     }

@@ -4,14 +4,6 @@
 
 namespace tenon {
 
-RegisterSet MachineFunction::registersTouched(const MachineInstruction& instruction) const {
-  if (instruction.opcode == generic::kEntry) return {};
-  RegisterSet touched = instruction.clobbers();
-  touched |= RegisterSet::of({instruction.registers[0], instruction.registers[1]});
-  for (const Operand& operand : operands(instruction)) touched |= RegisterSet::of({operand.reg});
-  return touched;
-}
-
 BlockId MachineFunction::splitEdge(BlockId from, uint32_t edge,
                                    std::span<const MachineInstruction> body) {
   const MachineEdge old = edges(from)[edge];

@@ -10,6 +10,7 @@
 
 #include "tenon/ir/function.h"
 #include "tenon/ir/machine/operation.h"
+#include "tenon/ir/machine/policy.h"
 
 namespace tenon {
 
@@ -59,7 +60,43 @@ struct Operand {
 
 /// Allocation fills the Operation's registers from `operands`. The moves that it adds have none.
 struct MachineInstruction : Operation {
-  Slice operands;
+  uint32_t firstOperand = 0;
+  uint16_t operandCount = 0;
+  /// Neighbours of one group are the code of one IR instruction, and the condition flags may be
+  /// live between them. The allocator's moves are in none, which is 0.
+  uint16_t group = 0;
+
+  /// Whether it is a move, a reload, a spill or a rematerialisation that came after selection.
+  bool isAddedCopy() const {
+    using namespace generic;
+    return operandCount == 0 && is(kMove, kMaterialize, kLoadSlot, kStoreSlot);
+  }
+};
+
+/// An access to a slot, such as the allocator adds.
+inline MachineInstruction slotAccess(MachineOpcode opcode, Register reg, SlotId slot,
+                                     unsigned bytes, Cause cause) {
+  return {{.opcode = opcode,
+           .width = static_cast<uint8_t>(bytes),
+           .registers = {reg},
+           .traits = machine_trait::kMemory,
+           .cause = cause,
+           .reference = slot}};
+}
+
+/// Makes `added` part of the code of the same IR instruction as `host`.
+inline MachineInstruction& joinGroup(MachineInstruction& added, const MachineInstruction& host) {
+  added.source = host.source;
+  added.group = host.group;
+  return added;
+}
+
+struct CallFacts {
+  RegisterSet clobbers;  ///< None for a tail call.
+  /// The IR's Call. None for one that selection made, which cannot lead to a collection.
+  Value instruction;
+  bool isTail = false;
+  bool isUnderConvention = false;  ///< Under the chosen one, and not the platform's.
 };
 
 /// A place in the frame.
@@ -68,6 +105,7 @@ struct Slot {
     Local,
     Guard,  ///< The stack protector's, which lies above every Local.
     Spill,
+    Save,      ///< Of a callee-saved register that is saved separately.
     Incoming,  ///< The caller's argument area. Offset 0 is the stack pointer before the call.
     Outgoing,  ///< This function's argument area. Offset 0 is the stack pointer.
     Dynamic,   ///< Just above the outgoing area: where the latest StackAllocate begins.
@@ -124,6 +162,7 @@ struct MachineBlock {
   /// For a header: the header of the next loop out, and the first block after its loop.
   BlockId outerHeader;
   BlockId loopEnd;
+  bool reachesMemory = false;       ///< The program loads or has an effect in it.
   bool neverReturns = false;        ///< No exit can follow it.
   bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
   bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.
@@ -152,29 +191,49 @@ struct MachineFunction {
   std::span<const MachineEdge> edges(BlockId block) const {
     return blocks[block].edges.in(edgePool);
   }
-  std::span<Operand> operands(const MachineInstruction& of) { return of.operands.in(operandPool); }
+  std::span<Operand> operands(const MachineInstruction& of) {
+    return {operandPool.data() + of.firstOperand, of.operandCount};
+  }
   std::span<const Operand> operands(const MachineInstruction& of) const {
-    return of.operands.in(operandPool);
+    return {operandPool.data() + of.firstOperand, of.operandCount};
   }
   std::span<const PhiInput> phiInputs(BlockId block) const {
     return blocks[block].phiInputs.in(phiInputPool);
   }
 
+  RegisterSet clobbersOf(const Operation& operation) const {
+    return operation.has(machine_trait::kCall) ? calls[operation.call].clobbers : RegisterSet();
+  }
+  bool accesses(const Operation& operation, Slot::Kind kind) const {
+    return operation.reference.isSlot() && slots[operation.reference.slot()].kind == kind;
+  }
+
   /// After allocation. A call writes all that it clobbers; the entry writes nothing.
   RegisterSet registersWritten(const MachineInstruction& instruction) const {
-    if (instruction.operands.count == 0) {
-      const bool isCopy = instruction.opcode <= generic::kLoadSlot;
-      return isCopy ? RegisterSet::of({instruction.registers[0]}) : instruction.clobbers();
+    using namespace generic;
+    if (instruction.operandCount == 0) {
+      return instruction.is(kMove, kMaterialize, kLoadSlot)
+                 ? RegisterSet::of({instruction.registers[0]})
+                 : clobbersOf(instruction);
     }
-    if (instruction.opcode == generic::kEntry) return {};
-    RegisterSet written = instruction.clobbers();
+    if (instruction.is(kEntry)) return {};
+    RegisterSet written = clobbersOf(instruction);
     for (const Operand& operand : operands(instruction)) {
       if (isDefinition(operand.role) && operand.reg) written.add(operand.reg);
     }
     return written;
   }
-  /// Likewise, all that `instruction` reads or writes.
-  RegisterSet registersTouched(const MachineInstruction& instruction) const;
+  /// After allocation.
+  RegisterSet registersRead(const MachineInstruction& instruction) const {
+    RegisterSet read;
+    for (const Operand& operand : operands(instruction)) {
+      if (!isDefinition(operand.role) && operand.reg) read.add(operand.reg);
+    }
+    if (instruction.operandCount != 0) return read;
+    if (instruction.is(generic::kMove)) read.add(instruction.registers[1]);
+    if (instruction.is(generic::kStoreSlot)) read.add(instruction.registers[0]);
+    return read;
+  }
 
   /// Puts a block that runs `body`, then jumps, on edge number `edge` of `from`.
   BlockId splitEdge(BlockId from, uint32_t edge, std::span<const MachineInstruction> body);
@@ -185,6 +244,8 @@ struct MachineFunction {
 
   const Function* source = nullptr;
   const RegisterFile* registerFile = nullptr;
+  FunctionPolicy policy;
+  Negotiation negotiation;
 
   /// Selection numbers blocks so that each follows its dominators and every loop's are together,
   /// and leaves `instructions` in that order.
@@ -196,6 +257,7 @@ struct MachineFunction {
   IdVector<VirtualId, Virtual> virtuals;
   IdVector<SlotId, Slot> slots{
       {Slot::Kind::Incoming}, {Slot::Kind::Outgoing}, {Slot::Kind::Dynamic}};
+  IdVector<CallId, CallFacts> calls;
   IdVector<LiteralId, Literal> literals;
   IdVector<TableId, JumpTable> tables;
   Vector<Label> labels;
@@ -215,8 +277,6 @@ struct MachineFunction {
   bool savesEverything = false;    ///< Its callees may look in its frame for what registers held.
   bool movesStackPointer = false;  ///< In its body, by StackAllocate or StackRestore.
   bool usesFramePointer = false;
-  bool keepsFullFrame = false;  ///< It builds the frame of a function that calls, on every path.
-  bool storesReturnAddress = false;  ///< On every path, even if the link register could hold it.
 };
 
 }  // namespace tenon

@@ -11,7 +11,7 @@
 
 namespace tenon {
 
-using MachineOpcode = uint8_t;
+using MachineOpcode = uint16_t;
 
 namespace generic {
 enum : MachineOpcode {
@@ -40,21 +40,33 @@ enum : MachineOpcode {
 };
 }
 
+/// The generic opcodes come first, and then the rows of the target's table. No other order counts.
+constexpr bool isGeneric(MachineOpcode opcode) { return opcode < generic::kFirstTargetOpcode; }
+
+/// Facts about one instruction. What holds for all of an opcode is in its row (targets/shape.h).
+using Traits = uint32_t;
 namespace machine_trait {
-enum : uint8_t {
-  kCommutative = 1,  ///< Its tied operand and the next may be swapped.
-  kCall = 2,         ///< `immediate` is the mask of the registers that it clobbers.
-  kExit = 4,         ///< Leaves the function: a return or a tail call.
-  kBranch = 8,       ///< Takes edge 0 if its condition holds, else edge 1.
-  kMemory = 16,      ///< Has a memory operand.
-  kFar = 32,         ///< Its label is beyond the reach of its short form.
-  kUnique = 64,      ///< Must not be duplicated.
-  kLastUse = 128,    ///< A kStoreSlot after which nothing reads its register.
-  kChosen = 128,     ///< A call or tail call under the chosen convention, not the platform's.
+enum : Traits {
+  kCommutative = 1 << 0,  ///< Its tied operand and the next may be swapped.
+  kCall = 1 << 1,         ///< It calls, and comes back.
+  kExit = 1 << 2,         ///< Leaves the function: a return or a tail call.
+  kBranch = 1 << 3,       ///< Takes edge 0 if its condition holds, else edge 1.
+  kFar = 1 << 4,          ///< It has its longest form, which reaches any label.
+  kUnique = 1 << 5,       ///< Must not be duplicated.
+
+  kMemory = 1 << 6,     ///< Has a memory operand, of which the rest tell.
+  kPinned = 1 << 7,     ///< The access must stay as and where it is.
+  kPairable = 1 << 8,   ///< It is of an aligned word, and may be merged with its neighbour.
+  kSpill = 1 << 9,      ///< After layout: it is to a spill slot, which no pointer reaches.
+  kPressure = 1 << 10,  ///< A reload for want of registers, and not because of a call.
+  kLastUse = 1 << 11,   ///< A store after which nothing reads its register.
+
+  kFirstTargetTrait = 1 << 24,  ///< This and the higher ones are each target's own.
 };
 }
 
-/// Why an instruction exists, if it is there to manage the frame or the registers.
+/// Why an instruction exists, if it is there to manage the frame or the registers. It is only ever
+/// reported, in comments and counts.
 enum class Cause : uint8_t {
   Program,
   Local,  ///< The program's own access to a variable in its frame.
@@ -102,6 +114,7 @@ constexpr std::string_view nameOf(Cause cause) {
 
 using SlotId = Id<struct Slot>;
 using LiteralId = Id<struct Literal>;
+using CallId = Id<struct CallFacts>;
 using TableId = Id<struct JumpTable>;
 /// Label n is the start of block n. Labels inside expansions come after those.
 using LabelId = Id<struct LabelTag>;
@@ -120,6 +133,8 @@ class Reference {
 
   constexpr Kind kind() const { return static_cast<Kind>(bits_ & 7); }
   constexpr bool is(Kind other) const { return kind() == other; }
+  constexpr bool isSlot() const { return is(Kind::Slot); }
+  constexpr bool isLabel() const { return is(Kind::Label); }
   constexpr uint32_t index() const { return bits_ >> 3; }
   constexpr SymbolId symbol() const { return SymbolId(index()); }
   constexpr SlotId slot() const { return SlotId(index()); }
@@ -138,27 +153,32 @@ struct Operation {
   uint8_t width = 0;  ///< The operand size in bytes.
   /// Destinations first. Tied and fixed operands are implied, and so left out.
   std::array<Register, 4> registers;
-  uint8_t modifier = 0;  ///< The target's own: a condition, a kind of shift or of relocation.
-  uint8_t traits = 0;
+  uint8_t modifier = 0;  ///< As its row's format says: a condition, a kind of shift or relocation.
+  Traits traits = 0;
 
   // The memory operand: base + (index << scale) + reference + offset. A slot has become a base and
   // an offset by the time that the target sees it.
   Register base;
   Register index;
-  uint8_t scale = 0;
+  uint8_t scale = 0;  ///< A number of bits to shift by: the index, or on ARM any last register.
   Cause cause = Cause::Program;
   Reference reference;
   int32_t offset = 0;
 
-  Value source;  ///< The IR instruction that it comes from, for line tables.
-  int64_t immediate = 0;
+  Value source;  ///< The IR instruction that it comes from. Like the cause, it is only reported.
+  CallId call;   ///< Of a call or a tail call: its entry in MachineFunction::calls.
+  int64_t immediate = 0;  ///< Its constant operand.
 
-  bool has(uint8_t trait) const { return (traits & trait) != 0; }
+  bool has(Traits trait) const { return (traits & trait) != 0; }
   bool hasMemory() const { return has(machine_trait::kMemory); }
-  RegisterSet clobbers() const {
-    return {has(machine_trait::kCall) ? static_cast<uint64_t>(immediate) : 0};
+  template <class... Opcodes>
+  bool is(Opcodes... any) const {
+    return ((opcode == any) || ...);
   }
 };
-static_assert(sizeof(Operation) == 32);
+static_assert(sizeof(Operation) == 40);
+
+/// One instruction can report only one cause, so two are merged only if they have the same.
+inline bool reportAlike(const Operation& a, const Operation& b) { return a.cause == b.cause; }
 
 }  // namespace tenon

@@ -35,9 +35,9 @@ void findDeadEnds(MachineFunction& function) {
 
 }  // namespace
 
-void weighProspects(MachineFunction& function, bool findsDeadEnds) {
+void weighProspects(MachineFunction& function) {
   findChances(function);
-  if (findsDeadEnds) findDeadEnds(function);
+  if (function.policy.neglectsDeadEnds) findDeadEnds(function);
 }
 
 }  // namespace tenon

@@ -5,8 +5,8 @@
 
 namespace tenon {
 
-/// Sets MachineBlock::chance, and if `findsDeadEnds` MachineBlock::neverReturns. Blocks are in the
-/// order that selection gave them.
-void weighProspects(MachineFunction& function, bool findsDeadEnds);
+/// Sets MachineBlock::chance, and where the policy allows MachineBlock::neverReturns. Blocks are in
+/// the order that selection gave them.
+void weighProspects(MachineFunction& function);
 
 }  // namespace tenon

@@ -14,18 +14,6 @@ constexpr int32_t kPairBytes = 16;
 constexpr Register kAddress = x(17);
 constexpr Register kValue = kScratch;
 
-Flow flowOf(const Operation& op) {
-  const bool exits = op.has(machine_trait::kExit);
-  switch (op.opcode) {
-    case kB: return exits ? Flow::TailCall : Flow::Jump;
-    case kBr: return exits ? Flow::TailCall : Flow::IndirectJump;
-    case kBl:
-    case kBlr: return Flow::Call;
-    case kRet: return Flow::Return;
-    default: return op.opcode >= kBCond && op.opcode <= kTbnz ? Flow::Branch : Flow::Next;
-  }
-}
-
 bool continuesDescriptorCall(const Operation& op) {
   const bool isPart = op.opcode == kLdr || op.opcode == kAddImm;
   return op.opcode == kBlrTls || (isPart && op.reference && op.modifier == kDescriptor);
@@ -76,26 +64,21 @@ void addCall(SymbolId stub, CodeList& out) {
 
 class Aarch64Counters final : public BorrowingCounters {
  public:
-  Aarch64Counters() : BorrowingCounters(target(), kAddress, kValue) {}
+  explicit Aarch64Counters(const Target& target) : BorrowingCounters(target, kAddress, kValue) {}
 
-  Behaviour describe(std::span<const Operation> code, size_t index) const override {
+  void refine(std::span<const Operation> code, size_t index, Behaviour& behaviour) const override {
     const Operation& op = code[index];
-    const Row& row = rowOf(op.opcode);
-    Behaviour behaviour{.flow = flowOf(op), .lowersStack = lowersStack(code, index)};
+    behaviour.lowersStack = lowersStack(code, index);
     if (continuesDescriptorCall(op)) behaviour.seam = Behaviour::Seam::Closed;
-    describeExclusiveLoop(code, index, {{kLdxr, kLdaxr}, {kStxr, kStlxr}, 1}, behaviour);
+    describeExclusiveLoop(code, index, 1, behaviour);
     if (behaviour.flow == Flow::Branch && op.has(machine_trait::kFar)) {
       behaviour.isConditional = true;
       behaviour.instructionsIfTaken = 1;
     }
-    if (row.format == Format::Access || row.format == Format::AccessPair) {
-      behaviour.values = row.registerCount;
-      behaviour.loads = row.resultCount != 0;
-    }
-    if (behaviour.values == 2) {
+    if (op.is(kLdp, kStp)) {
+      behaviour.values = 2;
       behaviour.registers = RegisterSet::of({op.registers[0], op.registers[1]});
     }
-    return behaviour;
   }
 
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
@@ -168,9 +151,8 @@ class Aarch64Counters final : public BorrowingCounters {
 
 }  // namespace
 
-const Counters* Aarch64::counters() const {
-  static const Aarch64Counters kCounters;
-  return &kCounters;
+std::shared_ptr<const Counters> Aarch64::makeCounters() const {
+  return std::make_shared<Aarch64Counters>(*this);
 }
 
 }  // namespace tenon::aarch64

@@ -23,9 +23,9 @@ constexpr uint32_t sizeBits(Register reg, unsigned width) {
 
 uint32_t registerFields(const Operation& op, const Row& row) {
   constexpr std::array<uint8_t, 5> kPositions{0, 5, 16, 10};  // Rd, Rn, Rm, Ra
-  const unsigned first = row.resultCount == 0 ? 1 : 0;
+  const unsigned first = row.shape.resultCount == 0 ? 1 : 0;
   uint32_t fields = 0;
-  for (unsigned n = 0; n < row.registerCount; ++n) {
+  for (unsigned n = 0; n < row.shape.registerCount; ++n) {
     fields |= op.registers[n].number() << kPositions[first + n];
   }
   return fields;
@@ -119,13 +119,13 @@ uint32_t accessPair(const Operation& op) {
 }
 
 uint32_t ordered(const Operation& op, const Row& row) {
-  const uint32_t status = row.registerCount == 2 ? op.registers[0].number() << 16 : 0;
+  const uint32_t status = row.shape.registerCount == 2 ? op.registers[0].number() << 16 : 0;
   return field(std::countr_zero(op.width), 2, 30) | status | op.base.number() << 5 |
-         op.registers[row.registerCount - 1].number();
+         op.registers[row.shape.registerCount - 1].number();
 }
 
 uint32_t jump(const Operation& op, Encoding& out) {
-  if (op.reference.is(Reference::Kind::Label)) return field(out.labelDistance / 4, 26, 0);
+  if (op.reference.isLabel()) return field(out.labelDistance / 4, 26, 0);
   out.relocate(op.opcode == kBl ? R_AARCH64_CALL26 : R_AARCH64_JUMP26, op.reference, 0);
   return 0;
 }
@@ -161,9 +161,9 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
     case Format::SignExtend: return sizedRegisters(op, row) | bitField(op, 0, 0);
     case Format::Choose: return sizedRegisters(op, row) | modifier << 12;
     case Format::Set: return size | negated(static_cast<Cond>(modifier)) << 12 | first;
-    case Format::CompareIf: return sizedRegisters(op, row) | modifier << 12 | op.offset;
+    case Format::CompareIf: return sizedRegisters(op, row) | conditionOf(op) << 12 | flagsOf(op);
     case Format::CompareIfImmediate:
-      return sizedRegisters(op, row) | immediate << 16 | modifier << 12 | op.offset;
+      return sizedRegisters(op, row) | immediate << 16 | conditionOf(op) << 12 | flagsOf(op);
     case Format::Convert: return registerFields(op, row) | conversion(op);
     case Format::FloatImmediate:
       return size | encodeFloat(immediate, op.width).value() << 13 | first;

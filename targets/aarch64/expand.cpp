@@ -230,7 +230,8 @@ void expandTailCall(const Operation& op, CodeList& out) {
   out.add({.opcode = op.reference ? kB : kBr,
            .registers = {x(op.modifier)},
            .traits = op.traits,
-           .reference = op.reference});
+           .reference = op.reference,
+           .call = op.call});
 }
 
 }  // namespace
@@ -276,9 +277,8 @@ void expandProbe(CodeList& out) {
   out.add({.opcode = kLdr,
            .width = 8,
            .registers = {kZero},
-           .traits = kMemory,
-           .base = kStackPointer,
-           .immediate = kPinned});
+           .traits = kMemory | machine_trait::kPinned,
+           .base = kStackPointer});
 }
 
 void Aarch64::expand(const Operation& operation, CodeList& out) const {

@@ -73,11 +73,10 @@ void Frame::transfer(const Save& save, bool isRestore, bool steps, tenon::StackW
   Operation access{.opcode = save.second ? (isRestore ? kLdp : kStp) : (isRestore ? kLdr : kStr),
                    .width = save.width,
                    .registers = {save.first, save.second},
-                   .traits = machine_trait::kMemory,
+                   .traits = machine_trait::kMemory | machine_trait::kPinned,
                    .base = kStackPointer,
                    .cause = causeOf(save.first, isRestore),
-                   .offset = save.offset,
-                   .immediate = kPinned};
+                   .offset = save.offset};
   if (steps) {
     access.modifier = isRestore ? kPostIndex : kPreIndex;
     access.offset = isRestore ? area : -area;

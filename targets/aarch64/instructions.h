@@ -9,7 +9,8 @@
 #include <string_view>
 
 #include "tenon/targets/aarch64/registers.h"
-#include "tenon/targets/select/shape.h"
+#include "tenon/targets/arm_conditions.h"
+#include "tenon/targets/shape.h"
 
 namespace tenon::aarch64 {
 
@@ -32,7 +33,7 @@ enum class Format : uint8_t {
   SignExtend,    ///< From a w register.
   Choose,        ///< By a Cond (modifier).
   Set,           ///< Likewise.
-  CompareIf,     ///< If a Cond (modifier) holds; else the flags become `offset`.
+  CompareIf,     ///< If a Cond holds; else it sets the flags as given (both in the modifier).
   CompareIfImmediate,
   Convert,         ///< The source is `modifier` bytes wide.
   FloatImmediate,  ///< `immediate` holds the float's bits.
@@ -49,173 +50,171 @@ enum class Format : uint8_t {
   Pseudo,          ///< Only expand() knows it.
 };
 
-enum class FlagUse : uint8_t { None, Reads, Writes, Both };
-
-// X(opcode, mnemonic, format, bits, use of the flags, the Shape's arguments)
+// X(opcode, mnemonic, format, bits, the Shape's arguments)
 // clang-format off
 #define TENON_AARCH64_INSTRUCTIONS(X) \
-  X(kAdd,      "add",    Shifted,          0x0B000000, None,   "duu") \
-  X(kAdds,     "adds",   Shifted,          0x2B000000, Writes, "duu") \
-  X(kSub,      "sub",    Shifted,          0x4B000000, None,   "duu") \
-  X(kSubs,     "subs",   Shifted,          0x6B000000, Writes, "duu") \
-  X(kCmn,      "cmn",    Shifted,          0x2B00001F, Writes, "uu") \
-  X(kCmp,      "cmp",    Shifted,          0x6B00001F, Writes, "uu") \
-  X(kAnd,      "and",    Shifted,          0x0A000000, None,   "duu") \
-  X(kAnds,     "ands",   Shifted,          0x6A000000, Writes, "duu") \
-  X(kBic,      "bic",    Shifted,          0x0A200000, None,   "duu") \
-  X(kOrr,      "orr",    Shifted,          0x2A000000, None,   "duu") \
-  X(kOrn,      "orn",    Shifted,          0x2A200000, None,   "duu") \
-  X(kEor,      "eor",    Shifted,          0x4A000000, None,   "duu") \
-  X(kEon,      "eon",    Shifted,          0x4A200000, None,   "duu") \
-  X(kTst,      "tst",    Shifted,          0x6A00001F, Writes, "uu") \
-  X(kMov,      "mov",    ShiftedUnary,     0x2A0003E0, None,   "du") \
-  X(kMvn,      "mvn",    ShiftedUnary,     0x2A2003E0, None,   "du") \
-  X(kNeg,      "neg",    ShiftedUnary,     0x4B0003E0, None,   "du") \
-  X(kAddExt,   "add",    Extended,         0x0B200000, None,   "duu") \
-  X(kSubExt,   "sub",    Extended,         0x4B200000, None,   "duu") \
-  X(kCmpExt,   "cmp",    Extended,         0x6B20001F, Writes, "uu") \
-  X(kAddImm,   "add",    AddImmediate,     0x11000000, None,   "du") \
-  X(kAddsImm,  "adds",   AddImmediate,     0x31000000, Writes, "du") \
-  X(kSubImm,   "sub",    AddImmediate,     0x51000000, None,   "du") \
-  X(kSubsImm,  "subs",   AddImmediate,     0x71000000, Writes, "du") \
-  X(kCmnImm,   "cmn",    AddImmediate,     0x3100001F, Writes, "u") \
-  X(kCmpImm,   "cmp",    AddImmediate,     0x7100001F, Writes, "u") \
-  X(kAndImm,   "and",    LogicalImmediate, 0x12000000, None,   "du") \
-  X(kAndsImm,  "ands",   LogicalImmediate, 0x72000000, Writes, "du") \
-  X(kOrrImm,   "orr",    LogicalImmediate, 0x32000000, None,   "du") \
-  X(kEorImm,   "eor",    LogicalImmediate, 0x52000000, None,   "du") \
-  X(kTstImm,   "tst",    LogicalImmediate, 0x7200001F, Writes, "u") \
-  X(kMovImm,   "mov",    MoveImmediate,    0x00000000, None,   "d") \
-  X(kMovk,     "movk",   MoveKeep,         0x72800000, None,   "dt") \
+  X(kAdd,      "add",    Shifted,          0x0B000000, "duu") \
+  X(kAdds,     "adds",   Shifted,          0x2B000000, "duu", kWritesFlags) \
+  X(kSub,      "sub",    Shifted,          0x4B000000, "duu") \
+  X(kSubs,     "subs",   Shifted,          0x6B000000, "duu", kWritesFlags) \
+  X(kCmn,      "cmn",    Shifted,          0x2B00001F, "uu", kCompares) \
+  X(kCmp,      "cmp",    Shifted,          0x6B00001F, "uu", kCompares) \
+  X(kAnd,      "and",    Shifted,          0x0A000000, "duu") \
+  X(kAnds,     "ands",   Shifted,          0x6A000000, "duu", kWritesFlags) \
+  X(kBic,      "bic",    Shifted,          0x0A200000, "duu") \
+  X(kOrr,      "orr",    Shifted,          0x2A000000, "duu") \
+  X(kOrn,      "orn",    Shifted,          0x2A200000, "duu") \
+  X(kEor,      "eor",    Shifted,          0x4A000000, "duu") \
+  X(kEon,      "eon",    Shifted,          0x4A200000, "duu") \
+  X(kTst,      "tst",    Shifted,          0x6A00001F, "uu", kCompares) \
+  X(kMov,      "mov",    ShiftedUnary,     0x2A0003E0, "du") \
+  X(kMvn,      "mvn",    ShiftedUnary,     0x2A2003E0, "du") \
+  X(kNeg,      "neg",    ShiftedUnary,     0x4B0003E0, "du") \
+  X(kAddExt,   "add",    Extended,         0x0B200000, "duu") \
+  X(kSubExt,   "sub",    Extended,         0x4B200000, "duu") \
+  X(kCmpExt,   "cmp",    Extended,         0x6B20001F, "uu", kCompares) \
+  X(kAddImm,   "add",    AddImmediate,     0x11000000, "du") \
+  X(kAddsImm,  "adds",   AddImmediate,     0x31000000, "du", kWritesFlags) \
+  X(kSubImm,   "sub",    AddImmediate,     0x51000000, "du") \
+  X(kSubsImm,  "subs",   AddImmediate,     0x71000000, "du", kWritesFlags) \
+  X(kCmnImm,   "cmn",    AddImmediate,     0x3100001F, "u", kCompares) \
+  X(kCmpImm,   "cmp",    AddImmediate,     0x7100001F, "u", kCompares) \
+  X(kAndImm,   "and",    LogicalImmediate, 0x12000000, "du") \
+  X(kAndsImm,  "ands",   LogicalImmediate, 0x72000000, "du", kWritesFlags) \
+  X(kOrrImm,   "orr",    LogicalImmediate, 0x32000000, "du") \
+  X(kEorImm,   "eor",    LogicalImmediate, 0x52000000, "du") \
+  X(kTstImm,   "tst",    LogicalImmediate, 0x7200001F, "u", kCompares) \
+  X(kMovImm,   "mov",    MoveImmediate,    0x00000000, "d") \
+  X(kMovk,     "movk",   MoveKeep,         0x72800000, "dt") \
   /* Shifts and bit fields. */ \
-  X(kLsl,      "lsl",    Registers,        0x1AC02000, None,   "duu") \
-  X(kLsr,      "lsr",    Registers,        0x1AC02400, None,   "duu") \
-  X(kAsr,      "asr",    Registers,        0x1AC02800, None,   "duu") \
-  X(kRor,      "ror",    Registers,        0x1AC02C00, None,   "duu") \
-  X(kLslImm,   "lsl",    ShiftLeft,        0x53000000, None,   "du") \
-  X(kLsrImm,   "lsr",    ShiftRight,       0x53000000, None,   "du") \
-  X(kAsrImm,   "asr",    ShiftRight,       0x13000000, None,   "du") \
-  X(kExtr,     "extr",   Extract,          0x13800000, None,   "duu") \
-  X(kUbfx,     "ubfx",   FieldExtract,     0x53000000, None,   "du") \
-  X(kSbfx,     "sbfx",   FieldExtract,     0x13000000, None,   "du") \
-  X(kBfxil,    "bfxil",  FieldExtract,     0x33000000, None,   "dtu") \
-  X(kUbfiz,    "ubfiz",  FieldInsert,      0x53000000, None,   "du") \
-  X(kSbfiz,    "sbfiz",  FieldInsert,      0x13000000, None,   "du") \
-  X(kBfi,      "bfi",    FieldInsert,      0x33000000, None,   "dtu") \
-  X(kSxtb,     "sxtb",   SignExtend,       0x13001C00, None,   "du") \
-  X(kSxth,     "sxth",   SignExtend,       0x13003C00, None,   "du") \
-  X(kSxtw,     "sxtw x{}, w{}", Fixed,     0x93407C00, None,   "du") \
-  X(kClz,      "clz",    Registers,        0x5AC01000, None,   "du") \
-  X(kRbit,     "rbit",   Registers,        0x5AC00000, None,   "du") \
-  X(kRev16,    "rev16",  Registers,        0x5AC00400, None,   "du") \
-  X(kRevW,     "rev w{}, w{}", Fixed,      0x5AC00800, None,   "du") \
-  X(kRevX,     "rev x{}, x{}", Fixed,      0xDAC00C00, None,   "du") \
+  X(kLsl,      "lsl",    Registers,        0x1AC02000, "duu") \
+  X(kLsr,      "lsr",    Registers,        0x1AC02400, "duu") \
+  X(kAsr,      "asr",    Registers,        0x1AC02800, "duu") \
+  X(kRor,      "ror",    Registers,        0x1AC02C00, "duu") \
+  X(kLslImm,   "lsl",    ShiftLeft,        0x53000000, "du") \
+  X(kLsrImm,   "lsr",    ShiftRight,       0x53000000, "du") \
+  X(kAsrImm,   "asr",    ShiftRight,       0x13000000, "du") \
+  X(kExtr,     "extr",   Extract,          0x13800000, "duu") \
+  X(kUbfx,     "ubfx",   FieldExtract,     0x53000000, "du") \
+  X(kSbfx,     "sbfx",   FieldExtract,     0x13000000, "du") \
+  X(kBfxil,    "bfxil",  FieldExtract,     0x33000000, "dtu") \
+  X(kUbfiz,    "ubfiz",  FieldInsert,      0x53000000, "du") \
+  X(kSbfiz,    "sbfiz",  FieldInsert,      0x13000000, "du") \
+  X(kBfi,      "bfi",    FieldInsert,      0x33000000, "dtu") \
+  X(kSxtb,     "sxtb",   SignExtend,       0x13001C00, "du") \
+  X(kSxth,     "sxth",   SignExtend,       0x13003C00, "du") \
+  X(kSxtw,     "sxtw x{}, w{}", Fixed,     0x93407C00, "du") \
+  X(kClz,      "clz",    Registers,        0x5AC01000, "du") \
+  X(kRbit,     "rbit",   Registers,        0x5AC00000, "du") \
+  X(kRev16,    "rev16",  Registers,        0x5AC00400, "du") \
+  X(kRevW,     "rev w{}, w{}", Fixed,      0x5AC00800, "du") \
+  X(kRevX,     "rev x{}, x{}", Fixed,      0xDAC00C00, "du") \
   /* Multiplication and division. */ \
-  X(kMul,      "mul",    Registers,        0x1B007C00, None,   "duu") \
-  X(kMadd,     "madd",   Registers,        0x1B000000, None,   "duuu") \
-  X(kMsub,     "msub",   Registers,        0x1B008000, None,   "duuu") \
-  X(kSmulh,    "smulh",  Registers,        0x1B407C00, None,   "duu") \
-  X(kUmulh,    "umulh",  Registers,        0x1BC07C00, None,   "duu") \
-  X(kSdiv,     "sdiv",   Registers,        0x1AC00C00, None,   "duu") \
-  X(kUdiv,     "udiv",   Registers,        0x1AC00800, None,   "duu") \
-  X(kSmull,    "smull x{}, w{}, w{}",       Fixed, 0x9B207C00, None, "duu") \
-  X(kUmull,    "umull x{}, w{}, w{}",       Fixed, 0x9BA07C00, None, "duu") \
-  X(kSmaddl,   "smaddl x{}, w{}, w{}, x{}", Fixed, 0x9B200000, None, "duuu") \
-  X(kUmaddl,   "umaddl x{}, w{}, w{}, x{}", Fixed, 0x9BA00000, None, "duuu") \
-  X(kSmsubl,   "smsubl x{}, w{}, w{}, x{}", Fixed, 0x9B208000, None, "duuu") \
-  X(kUmsubl,   "umsubl x{}, w{}, w{}, x{}", Fixed, 0x9BA08000, None, "duuu") \
+  X(kMul,      "mul",    Registers,        0x1B007C00, "duu") \
+  X(kMadd,     "madd",   Registers,        0x1B000000, "duuu") \
+  X(kMsub,     "msub",   Registers,        0x1B008000, "duuu") \
+  X(kSmulh,    "smulh",  Registers,        0x1B407C00, "duu") \
+  X(kUmulh,    "umulh",  Registers,        0x1BC07C00, "duu") \
+  X(kSdiv,     "sdiv",   Registers,        0x1AC00C00, "duu") \
+  X(kUdiv,     "udiv",   Registers,        0x1AC00800, "duu") \
+  X(kSmull,    "smull x{}, w{}, w{}",       Fixed, 0x9B207C00, "duu") \
+  X(kUmull,    "umull x{}, w{}, w{}",       Fixed, 0x9BA07C00, "duu") \
+  X(kSmaddl,   "smaddl x{}, w{}, w{}, x{}", Fixed, 0x9B200000, "duuu") \
+  X(kUmaddl,   "umaddl x{}, w{}, w{}, x{}", Fixed, 0x9BA00000, "duuu") \
+  X(kSmsubl,   "smsubl x{}, w{}, w{}, x{}", Fixed, 0x9B208000, "duuu") \
+  X(kUmsubl,   "umsubl x{}, w{}, w{}, x{}", Fixed, 0x9BA08000, "duuu") \
   /* Conditions. */ \
-  X(kCsel,     "csel",   Choose,             0x1A800000, Reads, "duu") \
-  X(kCsinc,    "csinc",  Choose,             0x1A800400, Reads, "duu") \
-  X(kCsinv,    "csinv",  Choose,             0x5A800000, Reads, "duu") \
-  X(kCsneg,    "csneg",  Choose,             0x5A800400, Reads, "duu") \
-  X(kCset,     "cset",   Set,                0x1A9F07E0, Reads, "d") \
-  X(kCsetm,    "csetm",  Set,                0x5A9F03E0, Reads, "d") \
-  X(kCcmp,     "ccmp",   CompareIf,          0x7A400000, Both,  "uu") \
-  X(kCcmpImm,  "ccmp",   CompareIfImmediate, 0x7A400800, Both,  "u") \
-  X(kCcmnImm,  "ccmn",   CompareIfImmediate, 0x3A400800, Both,  "u") \
+  X(kCsel,     "csel",   Choose,             0x1A800000, "duu", kReadsFlags) \
+  X(kCsinc,    "csinc",  Choose,             0x1A800400, "duu", kReadsFlags) \
+  X(kCsinv,    "csinv",  Choose,             0x5A800000, "duu", kReadsFlags) \
+  X(kCsneg,    "csneg",  Choose,             0x5A800400, "duu", kReadsFlags) \
+  X(kCset,     "cset",   Set,                0x1A9F07E0, "d", kReadsFlags) \
+  X(kCsetm,    "csetm",  Set,                0x5A9F03E0, "d", kReadsFlags) \
+  X(kCcmp,     "ccmp",   CompareIf,          0x7A400000, "uu", kReadsFlags | kWritesFlags) \
+  X(kCcmpImm,  "ccmp",   CompareIfImmediate, 0x7A400800, "u", kReadsFlags | kWritesFlags) \
+  X(kCcmnImm,  "ccmn",   CompareIfImmediate, 0x3A400800, "u", kReadsFlags | kWritesFlags) \
   /* Floating point. */ \
-  X(kFadd,     "fadd",   Registers,        0x1E202800, None,   "duu") \
-  X(kFsub,     "fsub",   Registers,        0x1E203800, None,   "duu") \
-  X(kFmul,     "fmul",   Registers,        0x1E200800, None,   "duu") \
-  X(kFnmul,    "fnmul",  Registers,        0x1E208800, None,   "duu") \
-  X(kFdiv,     "fdiv",   Registers,        0x1E201800, None,   "duu") \
-  X(kFmadd,    "fmadd",  Registers,        0x1F000000, None,   "duuu") \
-  X(kFmsub,    "fmsub",  Registers,        0x1F008000, None,   "duuu") \
-  X(kFnmadd,   "fnmadd", Registers,        0x1F200000, None,   "duuu") \
-  X(kFnmsub,   "fnmsub", Registers,        0x1F208000, None,   "duuu") \
-  X(kFmov,     "fmov",   Registers,        0x1E204000, None,   "du") \
-  X(kFabs,     "fabs",   Registers,        0x1E20C000, None,   "du") \
-  X(kFneg,     "fneg",   Registers,        0x1E214000, None,   "du") \
-  X(kFsqrt,    "fsqrt",  Registers,        0x1E21C000, None,   "du") \
-  X(kFrintm,   "frintm", Registers,        0x1E254000, None,   "du") \
-  X(kFrintp,   "frintp", Registers,        0x1E24C000, None,   "du") \
-  X(kFrintz,   "frintz", Registers,        0x1E25C000, None,   "du") \
-  X(kFrinta,   "frinta", Registers,        0x1E264000, None,   "du") \
-  X(kFrintn,   "frintn", Registers,        0x1E244000, None,   "du") \
-  X(kFrinti,   "frinti", Registers,        0x1E27C000, None,   "du") \
-  X(kFrintx,   "frintx", Registers,        0x1E274000, None,   "du") \
-  X(kFcmp,     "fcmp",   Registers,        0x1E202000, Writes, "uu") \
-  X(kFcmpZero, "fcmp",   FloatCompareZero, 0x1E202008, Writes, "u") \
-  X(kFccmp,    "fccmp",  CompareIf,        0x1E200400, Both,   "uu") \
-  X(kFcsel,    "fcsel",  Choose,           0x1E200C00, Reads,  "duu") \
-  X(kFmovImm,  "fmov",   FloatImmediate,   0x1E201000, None,   "d") \
-  X(kFcvt,     "fcvt",   Convert,          0x1E224000, None,   "du") \
-  X(kScvtf,    "scvtf",  Convert,          0x1E220000, None,   "du") \
-  X(kUcvtf,    "ucvtf",  Convert,          0x1E230000, None,   "du") \
-  X(kFcvtzs,   "fcvtzs", Convert,          0x1E380000, None,   "du") \
-  X(kFcvtzu,   "fcvtzu", Convert,          0x1E390000, None,   "du") \
-  X(kFmovIn,   "fmov",   Convert,          0x1E270000, None,   "du") \
-  X(kFmovOut,  "fmov",   Convert,          0x1E260000, None,   "du") \
+  X(kFadd,     "fadd",   Registers,        0x1E202800, "duu") \
+  X(kFsub,     "fsub",   Registers,        0x1E203800, "duu") \
+  X(kFmul,     "fmul",   Registers,        0x1E200800, "duu") \
+  X(kFnmul,    "fnmul",  Registers,        0x1E208800, "duu") \
+  X(kFdiv,     "fdiv",   Registers,        0x1E201800, "duu") \
+  X(kFmadd,    "fmadd",  Registers,        0x1F000000, "duuu") \
+  X(kFmsub,    "fmsub",  Registers,        0x1F008000, "duuu") \
+  X(kFnmadd,   "fnmadd", Registers,        0x1F200000, "duuu") \
+  X(kFnmsub,   "fnmsub", Registers,        0x1F208000, "duuu") \
+  X(kFmov,     "fmov",   Registers,        0x1E204000, "du") \
+  X(kFabs,     "fabs",   Registers,        0x1E20C000, "du") \
+  X(kFneg,     "fneg",   Registers,        0x1E214000, "du") \
+  X(kFsqrt,    "fsqrt",  Registers,        0x1E21C000, "du") \
+  X(kFrintm,   "frintm", Registers,        0x1E254000, "du") \
+  X(kFrintp,   "frintp", Registers,        0x1E24C000, "du") \
+  X(kFrintz,   "frintz", Registers,        0x1E25C000, "du") \
+  X(kFrinta,   "frinta", Registers,        0x1E264000, "du") \
+  X(kFrintn,   "frintn", Registers,        0x1E244000, "du") \
+  X(kFrinti,   "frinti", Registers,        0x1E27C000, "du") \
+  X(kFrintx,   "frintx", Registers,        0x1E274000, "du") \
+  X(kFcmp,     "fcmp",   Registers,        0x1E202000, "uu", kCompares) \
+  X(kFcmpZero, "fcmp",   FloatCompareZero, 0x1E202008, "u", kCompares) \
+  X(kFccmp,    "fccmp",  CompareIf,        0x1E200400, "uu", kReadsFlags | kWritesFlags) \
+  X(kFcsel,    "fcsel",  Choose,           0x1E200C00, "duu", kReadsFlags) \
+  X(kFmovImm,  "fmov",   FloatImmediate,   0x1E201000, "d") \
+  X(kFcvt,     "fcvt",   Convert,          0x1E224000, "du") \
+  X(kScvtf,    "scvtf",  Convert,          0x1E220000, "du") \
+  X(kUcvtf,    "ucvtf",  Convert,          0x1E230000, "du") \
+  X(kFcvtzs,   "fcvtzs", Convert,          0x1E380000, "du") \
+  X(kFcvtzu,   "fcvtzu", Convert,          0x1E390000, "du") \
+  X(kFmovIn,   "fmov",   Convert,          0x1E270000, "du") \
+  X(kFmovOut,  "fmov",   Convert,          0x1E260000, "du") \
   /* Whole vector registers. The mov names its source twice. */ \
-  X(kFmovHighIn,  "fmov v{}.d[1], x{}",   Fixed, 0x9EAF0000, None, "dtu") \
-  X(kFmovHighOut, "fmov x{}, v{}.d[1]",   Fixed, 0x9EAE0000, None, "du") \
-  X(kMovVector,   "mov v{}.16b, v{}.16b", Fixed, 0x4EA01C00, None, "duu") \
-  X(kZeroVector,  "movi v{}.2d, #0",      Fixed, 0x6F00E400, None, "d") \
-  X(kCnt,         "cnt v{}.8b, v{}.8b",   Fixed, 0x0E205800, None, "du") \
-  X(kAddv,        "addv b{}, v{}.8b",     Fixed, 0x0E31B800, None, "du") \
+  X(kFmovHighIn,  "fmov v{}.d[1], x{}",   Fixed, 0x9EAF0000, "dtu") \
+  X(kFmovHighOut, "fmov x{}, v{}.d[1]",   Fixed, 0x9EAE0000, "du") \
+  X(kMovVector,   "mov v{}.16b, v{}.16b", Fixed, 0x4EA01C00, "duu") \
+  X(kZeroVector,  "movi v{}.2d, #0",      Fixed, 0x6F00E400, "d") \
+  X(kCnt,         "cnt v{}.8b, v{}.8b",   Fixed, 0x0E205800, "du") \
+  X(kAddv,        "addv b{}, v{}.8b",     Fixed, 0x0E31B800, "du") \
   /* Memory. The printer adds the b, h or w that says how much is accessed. */ \
-  X(kAdrp,     "adrp",   Page,             0x90000000, None,   "d") \
-  X(kLdr,      "ldr",    Access,           0x38400000, None,   "d") \
-  X(kLdrsW,    "ldrs",   Access,           0x38C00000, None,   "d") \
-  X(kLdrsX,    "ldrs",   Access,           0x38800000, None,   "d") \
-  X(kStr,      "str",    Access,           0x38000000, None,   "u") \
-  X(kLdp,      "ldp",    AccessPair,       0x28400000, None,   "dd") \
-  X(kStp,      "stp",    AccessPair,       0x28000000, None,   "uu") \
-  X(kLdar,     "ldar",   Ordered,          0x08DFFC00, None,   "d") \
-  X(kStlr,     "stlr",   Ordered,          0x089FFC00, None,   "u") \
-  X(kLdxr,     "ldxr",   Ordered,          0x085F7C00, None,   "d") \
-  X(kLdaxr,    "ldaxr",  Ordered,          0x085FFC00, None,   "d") \
-  X(kStxr,     "stxr",   Ordered,          0x08007C00, None,   "eu") \
-  X(kStlxr,    "stlxr",  Ordered,          0x0800FC00, None,   "eu") \
-  X(kDmb,      "dmb ish",               Fixed, 0xD5033BBF, None, "") \
-  X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, None, "") \
-  X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, None, "u") \
-  X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, None, "d") \
-  X(kMrsCount, "mrs x{}, cntvct_el0",   Fixed, 0xD53BE040, None, "d") \
-  X(kReadFlags,  "mrs x16, nzcv",       Fixed, 0xD53B4210, Reads,  "") \
-  X(kWriteFlags, "msr nzcv, x16",       Fixed, 0xD51B4210, Writes, "") \
+  X(kAdrp,     "adrp",   Page,             0x90000000, "d") \
+  X(kLdr,      "ldr",    Access,           0x38400000, "d", kLoads) \
+  X(kLdrsW,    "ldrs",   Access,           0x38C00000, "d", kLoads) \
+  X(kLdrsX,    "ldrs",   Access,           0x38800000, "d", kLoads) \
+  X(kStr,      "str",    Access,           0x38000000, "u", kStores) \
+  X(kLdp,      "ldp",    AccessPair,       0x28400000, "dd", kLoads) \
+  X(kStp,      "stp",    AccessPair,       0x28000000, "uu", kStores) \
+  X(kLdar,     "ldar",   Ordered,          0x08DFFC00, "d", kBarrier) \
+  X(kStlr,     "stlr",   Ordered,          0x089FFC00, "u", kBarrier) \
+  X(kLdxr,     "ldxr",   Ordered,          0x085F7C00, "d", kLoadsExclusive | kBarrier) \
+  X(kLdaxr,    "ldaxr",  Ordered,          0x085FFC00, "d", kLoadsExclusive | kBarrier) \
+  X(kStxr,     "stxr",   Ordered,          0x08007C00, "eu", kStoresExclusive | kBarrier) \
+  X(kStlxr,    "stlxr",  Ordered,          0x0800FC00, "eu", kStoresExclusive | kBarrier) \
+  X(kDmb,      "dmb ish",               Fixed, 0xD5033BBF, "", kBarrier) \
+  X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, "", kBarrier) \
+  X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, "u") \
+  X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, "d") \
+  X(kMrsCount, "mrs x{}, cntvct_el0",   Fixed, 0xD53BE040, "d") \
+  X(kReadFlags,  "mrs x16, nzcv",       Fixed, 0xD53B4210, "", kReadsFlags) \
+  X(kWriteFlags, "msr nzcv, x16",       Fixed, 0xD51B4210, "", kWritesFlags) \
   /* Control. */ \
-  X(kB,        "b",       Jump,           0x14000000, None,   "") \
-  X(kBl,       "bl",      Jump,           0x94000000, Writes, "", kCall) \
-  X(kBr,       "br x{}",  Fixed,          0xD61F0000, None,   "u") \
-  X(kBlr,      "blr x{}", Fixed,          0xD63F0000, Writes, "u", kCall) \
-  X(kBlrTls,   "blr",     DescriptorCall, 0xD63F0000, Writes, "u") \
-  X(kRet,      "ret",     Fixed,          0xD65F03C0, None,   "", kExit) \
-  X(kBCond,    "b",       BranchIf,       0x54000000, Reads,  "", kBranch) \
-  X(kCbz,      "cbz",     BranchOnZero,   0x34000000, None,   "u", kBranch) \
-  X(kCbnz,     "cbnz",    BranchOnZero,   0x35000000, None,   "u", kBranch) \
-  X(kTbz,      "tbz",     BranchOnBit,    0x36000000, None,   "u", kBranch) \
-  X(kTbnz,     "tbnz",    BranchOnBit,    0x37000000, None,   "u", kBranch) \
-  X(kBrk,      "brk #1",  Fixed,          0xD4200020, None,   "") \
-  X(kBrkDebug, "brk #0xf000", Fixed,      0xD43E0000, None,   "") \
-  X(kNop,      "nop",     Fixed,          0xD503201F, None,   "") \
+  X(kB,        "b",       Jump,           0x14000000, "", kJumps) \
+  X(kBl,       "bl",      Jump,           0x94000000, "", kCalls | kWritesFlags) \
+  X(kBr,       "br x{}",  Fixed,          0xD61F0000, "u", kJumpsIndirectly) \
+  X(kBlr,      "blr x{}", Fixed,          0xD63F0000, "u", kCalls | kWritesFlags) \
+  X(kBlrTls,   "blr",     DescriptorCall, 0xD63F0000, "u", kBarrier | kWritesFlags) \
+  X(kRet,      "ret",     Fixed,          0xD65F03C0, "", kReturns) \
+  X(kBCond,    "b",       BranchIf,       0x54000000, "", kBranches | kReadsFlags) \
+  X(kCbz,      "cbz",     BranchOnZero,   0x34000000, "u", kBranches) \
+  X(kCbnz,     "cbnz",    BranchOnZero,   0x35000000, "u", kBranches) \
+  X(kTbz,      "tbz",     BranchOnBit,    0x36000000, "u", kBranches) \
+  X(kTbnz,     "tbnz",    BranchOnBit,    0x37000000, "u", kBranches) \
+  X(kBrk,      "brk #1",  Fixed,          0xD4200020, "", kBarrier) \
+  X(kBrkDebug, "brk #0xf000", Fixed,      0xD43E0000, "", kBarrier) \
+  X(kNop,      "nop",     Fixed,          0xD503201F, "", kBarrier) \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
-  X(kTailCall,        "tailcall", Pseudo, 0, None,   "", kExit) \
-  X(kAtomicUpdate,    "atomic",   Pseudo, 0, None,   "eeuu") \
-  X(kCompareExchange, "cmpxchg",  Pseudo, 0, Writes, "euuu") \
-  X(kGrowStack,       "alloca",   Pseudo, 0, Writes, "u") \
-  X(kThreadOffset,    "tlsdesc",  Pseudo, 0, Writes, "")
+  X(kTailCall,        "tailcall", Pseudo, 0, "") \
+  X(kAtomicUpdate,    "atomic",   Pseudo, 0, "eeuu") \
+  X(kCompareExchange, "cmpxchg",  Pseudo, 0, "euuu", kWritesFlags) \
+  X(kGrowStack,       "alloca",   Pseudo, 0, "u", kWritesFlags) \
+  X(kThreadOffset,    "tlsdesc",  Pseudo, 0, "", kWritesFlags)
 
 enum : MachineOpcode {
   kLastGenericOpcode = generic::kFirstTargetOpcode - 1,
@@ -227,26 +226,17 @@ struct Row {
   std::string_view mnemonic;
   Format format;
   uint32_t bits;
-  FlagUse flags;
   Shape shape;
-
-  /// How many of Operation::registers it has, how many of those it writes, and whether it also
-  /// reads the first.
-  bool isTied = shape.count > 1 && shape.roles[1] == Role::Tied;
-  uint8_t registerCount = shape.count - (isTied ? 1 : 0);
-  uint8_t resultCount = (isDefinition(shape.roles[0]) ? 1 : 0) + isDefinition(shape.roles[1]);
-
-  constexpr bool readsFlags() const { return flags == FlagUse::Reads || flags == FlagUse::Both; }
-  constexpr bool writesFlags() const { return flags >= FlagUse::Writes; }
 };
 
 inline constexpr auto kRows = [] {
-  using namespace machine_trait;
-#define TENON_ROW(opcode, mnemonic, format, bits, flags, ...) \
-  Row{mnemonic, Format::format, bits, FlagUse::flags, Shape(__VA_ARGS__)},
+  using namespace effect;
+#define TENON_ROW(opcode, mnemonic, format, bits, ...) \
+  Row{mnemonic, Format::format, bits, Shape(__VA_ARGS__)},
   return std::array{TENON_AARCH64_INSTRUCTIONS(TENON_ROW)};
 #undef TENON_ROW
 }();
+inline constexpr auto kShapes = shapesOf(kRows);
 
 constexpr const Row& rowOf(MachineOpcode opcode) {
   return kRows[opcode - generic::kFirstTargetOpcode];
@@ -254,9 +244,13 @@ constexpr const Row& rowOf(MachineOpcode opcode) {
 
 // What a modifier may be. Where the hardware has a field for one, these are its values.
 
-/// Neighbours are each other's negation.
-enum Cond : uint8_t { kEq, kNe, kHs, kLo, kMi, kPl, kVs, kVc, kHi, kLs, kGe, kLt, kGt, kLe };
-constexpr Cond negated(Cond cond) { return static_cast<Cond>(cond ^ 1); }
+using namespace nzcv;
+using nzcv::negated;
+
+/// A conditional compare has the flags that it would set above its Cond.
+constexpr uint8_t condElseFlags(Cond cond, unsigned flags) { return cond | flags << 4; }
+constexpr Cond conditionOf(const Operation& op) { return static_cast<Cond>(op.modifier & 15); }
+constexpr unsigned flagsOf(const Operation& op) { return op.modifier >> 4; }
 
 enum Shift : uint8_t { kShiftLeft, kShiftRight, kShiftArithmetic, kRotate };
 enum Extend : uint8_t { kUxtB, kUxtH, kUxtW, kUxtX, kSxtB, kSxtH, kSxtW };
@@ -273,9 +267,6 @@ enum Addressing : uint8_t {
   kLocalExecHigh,
   kLocalExecLow,
 };
-
-/// The `immediate` of a load or store that must stay as and where it is.
-inline constexpr int64_t kPinned = 1;
 
 /// The branch that is taken exactly when `branch` is not.
 inline Operation inverted(Operation branch) {

@@ -10,8 +10,6 @@ namespace tenon::aarch64 {
 namespace {
 
 using Names = std::array<std::string_view, 14>;
-constexpr Names kConds{"eq", "ne", "hs", "lo", "mi", "pl", "vs",
-                       "vc", "hi", "ls", "ge", "lt", "gt", "le"};
 constexpr Names kShifts{"lsl", "lsr", "asr", "ror"};
 constexpr Names kExtends{"uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw"};
 
@@ -68,10 +66,12 @@ class Printer {
       case Format::FieldInsert: return registersAnd("#{}, #{}", op_.modifier, op_.immediate);
       case Format::SignExtend: return conversion(4);
       case Format::Choose:
-      case Format::Set: return registersAnd("{}", kConds[op_.modifier]);
-      case Format::CompareIf: return registersAnd("#{}, {}", op_.offset, kConds[op_.modifier]);
+      case Format::Set: return registersAnd("{}", kCondNames[op_.modifier]);
+      case Format::CompareIf:
+        return registersAnd("#{}, {}", flagsOf(op_), kCondNames[conditionOf(op_)]);
       case Format::CompareIfImmediate:
-        return registersAnd("#{}, #{}, {}", op_.immediate, op_.offset, kConds[op_.modifier]);
+        return registersAnd("#{}, #{}, {}", op_.immediate, flagsOf(op_),
+                            kCondNames[conditionOf(op_)]);
       case Format::Convert: return conversion(op_.modifier);
       case Format::FloatImmediate: return registersAnd("#{:#}", floatImmediate());
       case Format::FloatCompareZero: return registersAnd("#0.0");
@@ -82,7 +82,7 @@ class Printer {
       case Format::AccessPair:
       case Format::Ordered: return access();
       case Format::Jump: return out_.format("{} ", row_.mnemonic);
-      case Format::BranchIf: return out_.format("b.{} ", kConds[op_.modifier]);
+      case Format::BranchIf: return out_.format("b.{} ", kCondNames[op_.modifier]);
       case Format::BranchOnZero: return registersAnd("");
       case Format::BranchOnBit: return registersAnd("#{}, ", op_.modifier);
       case Format::DescriptorCall:
@@ -108,7 +108,7 @@ class Printer {
   /// The mnemonic, and all registers but the last `except`.
   void registers(Register31 meaning = kMeansZero, unsigned except = 0) {
     out_.write(row_.mnemonic);
-    for (unsigned n = 0; n + except < row_.registerCount; ++n) {
+    for (unsigned n = 0; n + except < row_.shape.registerCount; ++n) {
       reg(op_.registers[n], op_.width, meaning);
     }
   }
@@ -124,7 +124,7 @@ class Printer {
 
   void extended() {
     registers(kMeansStack, 1);
-    reg(op_.registers[row_.registerCount - 1], op_.modifier == kUxtX ? 8 : 4);
+    reg(op_.registers[row_.shape.registerCount - 1], op_.modifier == kUxtX ? 8 : 4);
     if (op_.immediate != 0) return shift(kExtends[op_.modifier]);
     out_.format(", {}", kExtends[op_.modifier]);
   }
@@ -156,8 +156,8 @@ class Printer {
     if (!op_.registers[0].isFloat() && (op_.width < 4 || op_.opcode == kLdrsX)) {
       out_.format("{}", "bhw"[std::countr_zero(op_.width)]);
     }
-    const bool hasStatus = row_.format == Format::Ordered && row_.registerCount == 2;
-    for (unsigned n = 0; n < row_.registerCount; ++n) {
+    const bool hasStatus = row_.format == Format::Ordered && row_.shape.registerCount == 2;
+    for (unsigned n = 0; n < row_.shape.registerCount; ++n) {
       reg(op_.registers[n], hasStatus && n == 0 ? 4 : valueWidth);
     }
     separator_ = ", [";
@@ -197,7 +197,7 @@ void Aarch64::print(const Operation& operation, AssemblyText& out) const {
   const bool isFar = operation.has(machine_trait::kFar);
   Printer(isFar ? inverted(operation) : operation, out).print();
   if (isFar) out.write(".+8; b ");
-  if (row.format == Format::Jump || (row.shape.traits & machine_trait::kBranch) != 0) {
+  if (row.format == Format::Jump || row.shape.has(effect::kBranches)) {
     out.name(operation.reference);
   }
 }

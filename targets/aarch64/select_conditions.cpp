@@ -14,23 +14,6 @@ namespace {
 constexpr unsigned kLongestChain = 6;
 constexpr int64_t kLargestChainedImmediate = 31;
 
-constexpr Cond condOf(Condition condition) {
-  constexpr std::array kConds{kEq, kNe, kLt, kGe, kGt, kLe, kLo, kHs, kHi, kLs};
-  return kConds[static_cast<size_t>(condition)];
-}
-
-/// Those from Oeq to Une that one Cond tests after an fcmp.
-constexpr bool hasCond(FloatCondition condition) {
-  using enum FloatCondition;
-  return condition != False && condition != True && condition != One && condition != Ueq;
-}
-
-constexpr Cond condOf(FloatCondition condition) {
-  constexpr std::array kConds{kNe, kEq, kGt, kGe, kMi, kLs, kNe, kVc,
-                              kVs, kEq, kHi, kPl, kLt, kLe, kNe, kEq};
-  return kConds[static_cast<size_t>(condition)];
-}
-
 /// Flags, as a conditional compare sets them, under which `cond` holds.
 constexpr int32_t flagsFor(Cond cond) {
   constexpr int32_t kN = 8, kZ = 4, kC = 2, kV = 1;
@@ -138,9 +121,7 @@ Cond Selector::emitFloatCompare(const Instruction& compare) {
     emit(kFcmp, width, {use(left), use(right)});
     if (hasCond(condition)) return condOf(condition);
     // Comparing again makes "unordered" look like "equal".
-    MachineInstruction& again = emit(kFccmp, width, {use(left), use(right)});
-    again.modifier = kVc;
-    again.offset = flagsFor(kEq);
+    emit(kFccmp, width, {use(left), use(right)}).modifier = condElseFlags(kVc, flagsFor(kEq));
   }
   return condOf(condition);
 }
@@ -188,8 +169,8 @@ Cond Selector::emitChain(Value junction, Value last, unsigned depth) {
   // Where the first test settles the answer, the flags are set to give that answer.
   const Cond cond = isFloat ? condOf(compare.floatCondition()) : condOf(compare.condition());
   const bool isAnd = at(junction).is(Opcode::And);
-  machine_.instructions.back().modifier = isAnd ? before : negated(before);
-  machine_.instructions.back().offset = flagsFor(isAnd ? negated(cond) : cond);
+  machine_.instructions.back().modifier =
+      condElseFlags(isAnd ? before : negated(before), flagsFor(isAnd ? negated(cond) : cond));
   return cond;
 }
 

@@ -67,7 +67,7 @@ void Selector::emitAccess(MachineOpcode opcode, Operand reg, unsigned width, Val
   address.memory.isNonLocal = at(access).access().isNonLocal;
   MachineInstruction& instruction = emit(opcode, width, {reg}, address.memory);
   instruction.modifier = address.addressing;
-  instruction.immediate = pinsAccesses_ || !at(access).access().isPlain() ? kPinned : 0;
+  if (pinsAccesses_ || !at(access).access().isPlain()) instruction.traits |= machine_trait::kPinned;
 }
 
 void Selector::emitLoad(MachineOpcode opcode, VirtualId to, Value load) {

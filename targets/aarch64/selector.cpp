@@ -4,14 +4,9 @@
 #include <algorithm>
 
 namespace tenon::aarch64 {
-namespace {
-
-constexpr ShapeTable kShapes = shapesOf(kRows);
-
-}  // namespace
 
 Selector::Selector(const SelectionInput& input)
-    : tenon::Selector(input, kShapes),
+    : tenon::Selector(input),
       pinsAccesses_(std::any_of(function_.instructions.begin(), function_.instructions.end(),
                                 [](const Instruction& any) { return any.is(Opcode::Opaque); })) {}
 
@@ -101,7 +96,7 @@ void Selector::select(Value value) {
 
 void Selector::selectPlain(Value value, MachineOpcode opcode) {
   const auto& operands = at(value).operands;
-  if (rowOf(opcode).registerCount == 2) {
+  if (rowOf(opcode).shape.registerCount == 2) {
     emit(opcode, widthOf(value), {def(value), use(operands[0])});
   } else {
     emit(opcode, widthOf(value), {def(value), use(operands[0]), use(operands[1])});

@@ -60,6 +60,8 @@ Aarch64::Aarch64() {
             .codeMappingSymbol = "$x"};
   registers = describeRegisters();
   opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  opcodeShapes = kShapes;
+  counting = makeCounters();
   offer(ConventionName::Platform, aapcs64());
   offer(ConventionName::PreserveMost, preserveMost());
   offer(ConventionName::PreserveAll, preserveAll());
@@ -109,10 +111,5 @@ std::unique_ptr<tenon::Frame> Aarch64::makeFrame(const MachineFunction& function
 }
 
 void Aarch64::invertBranch(Operation& branch) const { branch = inverted(branch); }
-
-const Target& target() {
-  static const Aarch64 kTarget;
-  return kTarget;
-}
 
 }  // namespace tenon::aarch64

@@ -5,8 +5,6 @@
 
 namespace tenon::aarch64 {
 
-const Target& target();
-
 /// Each job is in the file of its name.
 class Aarch64 final : public Target {
  public:
@@ -23,7 +21,9 @@ class Aarch64 final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
-  const Counters* counters() const override;
+
+ private:
+  std::shared_ptr<const Counters> makeCounters() const;
 };
 
 }  // namespace tenon::aarch64

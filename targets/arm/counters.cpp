@@ -20,19 +20,6 @@ bool isTableJump(const Operation& operation) {
   return operation.opcode == kAdd && operation.registers[0] == kPc;
 }
 
-Flow flowOf(const Operation& operation) {
-  const MachineOpcode opcode = operation.opcode;
-  if (operation.has(machine_trait::kExit)) {
-    return opcode == kTail || opcode == kBx ? Flow::TailCall : Flow::Return;
-  }
-  if (opcode == kB || opcode == kTableEntry) {
-    return conditionOf(operation) == When::Always ? Flow::Jump : Flow::Branch;
-  }
-  if (opcode == kBl || opcode == kBlx) return Flow::Call;
-  const bool loadsPc = opcode == kLdr && operation.registers[0] == kPc;
-  return opcode == kBx || loadsPc || isTableJump(operation) ? Flow::IndirectJump : Flow::Next;
-}
-
 Seam seamBefore(std::span<const Operation> code, size_t index) {
   if (code[index].opcode == kTableEntry) return Seam::Detour;
   if (index == 0) return Seam::Open;
@@ -44,18 +31,15 @@ Seam seamBefore(std::span<const Operation> code, size_t index) {
 }
 
 void describeTransfer(const Operation& operation, Behaviour& behaviour) {
-  const MachineOpcode opcode = operation.opcode;
-  const Format format = rowOf(opcode).format;
+  const Format format = rowOf(operation.opcode).format;
   if (format == Format::List || format == Format::Range) {
     RegisterSet list = listOf(operation);
     if (list.contains(kPc)) list.mask ^= RegisterSet::of({kLr, kPc}).mask;
     behaviour.registers = list;
     behaviour.values = list.size();
-  } else if (format == Format::Offset12 || format == Format::Offset8 || format == Format::Words8) {
-    behaviour.values = opcode == kLdrd || opcode == kStrd ? 2 : 1;
+  } else if (operation.is(kLdrd, kStrd)) {
+    behaviour.values = 2;
   }
-  behaviour.loads = (opcode >= kLdr && opcode <= kLdrd) || opcode == kVldr || opcode == kLdm ||
-                    opcode == kPop || opcode == kVpop;
 }
 
 bool lowersStack(std::span<const Operation> code, size_t index) {
@@ -80,18 +64,21 @@ Operation access(MachineOpcode opcode, Register reg, Register base, int32_t offs
 
 class ArmCounters final : public BorrowingCounters {
  public:
-  ArmCounters() : BorrowingCounters(target(), kAddress, kIp) {}
+  explicit ArmCounters(const Target& target) : BorrowingCounters(target, kAddress, kIp) {}
 
-  Behaviour describe(std::span<const Operation> code, size_t index) const override {
+  void refine(std::span<const Operation> code, size_t index, Behaviour& behaviour) const override {
     const Operation& operation = code[index];
-    Behaviour behaviour{.flow = flowOf(operation),
-                        .seam = seamBefore(code, index),
-                        .isConditional = conditionOf(operation) != When::Always,
-                        .lowersStack = lowersStack(code, index)};
+    behaviour.seam = seamBefore(code, index);
+    behaviour.isConditional = conditionOf(operation) != kAlways;
+    behaviour.lowersStack = lowersStack(code, index);
+    // Any instruction may have a condition, or write the pc.
+    if (operation.is(kB, kTableEntry))
+      behaviour.flow = behaviour.isConditional ? Flow::Branch : Flow::Jump;
+    const bool writesPc = operation.is(kLdr, kAdd) && operation.registers[0] == kPc;
+    if (writesPc && !behaviour.exits()) behaviour.flow = Flow::IndirectJump;
     describeTransfer(operation, behaviour);
-    describeExclusiveLoop(code, index, {{kLdrex, kLdrexh}, {kStrex, kStrexh}, 2}, behaviour);
+    describeExclusiveLoop(code, index, 2, behaviour);
     if (operation.opcode == kNop && behaviour.seam == Seam::Closed) behaviour.instructions = 0;
-    return behaviour;
   }
 
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
@@ -109,7 +96,7 @@ class ArmCounters final : public BorrowingCounters {
       loadThreadLocal(probes.stackLimit, out);
       addOffset(out, kIp, kSp, kBorrowedBytes);
       out.add({.opcode = kCmp, .registers = {kIp, kAddress}});
-      out.add(branchTo(done, When::Hs));
+      out.add(branchTo(done, kHs));
       out.add({.opcode = kBl, .reference = stub});
       out.bind(done);
     });
@@ -173,9 +160,8 @@ class ArmCounters final : public BorrowingCounters {
 
 }  // namespace
 
-const Counters* ArmTarget::counters() const {
-  static const ArmCounters kCounters;
-  return &kCounters;
+std::shared_ptr<const Counters> ArmTarget::makeCounters() const {
+  return std::make_shared<ArmCounters>(*this);
 }
 
 }  // namespace tenon::arm

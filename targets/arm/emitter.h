@@ -12,7 +12,7 @@ inline Operation withImmediate(MachineOpcode opcode, std::array<Register, 4> reg
   return {.opcode = opcode, .width = kWordBytes, .registers = registers, .immediate = immediate};
 }
 
-inline Operation branchTo(LabelId label, When condition = When::Always) {
+inline Operation branchTo(LabelId label, Cond condition = kAlways) {
   return {.opcode = kB, .modifier = option(condition), .reference = label};
 }
 
@@ -55,8 +55,8 @@ inline void probeDownToIp(CodeList& out) {
   out.bind(step);
   out.add(withImmediate(kSub, {kSp, kSp}, Frame::kProbeInterval));
   out.add({.opcode = kCmp, .registers = {kSp, kIp}});
-  out.add({.opcode = kStr, .registers = {r(0)}, .modifier = option(When::Hs), .base = kSp});
-  out.add(branchTo(step, When::Hi));
+  out.add({.opcode = kStr, .registers = {r(0)}, .modifier = option(kHs), .base = kSp});
+  out.add(branchTo(step, kHi));
 }
 
 }  // namespace tenon::arm

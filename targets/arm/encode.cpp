@@ -42,7 +42,7 @@ uint32_t addressing(const Operation& operation) {
 
 uint32_t targetOperand(const Operation& operation, Encoding& out) {
   int64_t distance = out.labelDistance;
-  if (!operation.reference.is(Reference::Kind::Label)) {
+  if (!operation.reference.isLabel()) {
     // The linker reaches Thumb code by making a call a blx, and by giving a jump a veneer.
     out.relocate(operation.opcode == kBl ? R_ARM_CALL : R_ARM_JUMP24, operation.reference,
                  -kPcBias);

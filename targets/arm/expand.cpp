@@ -13,8 +13,7 @@
 namespace tenon::arm {
 namespace {
 
-/// Marks a finished instruction, for which this trait has no other meaning.
-constexpr uint8_t kSetsTailCallTarget = machine_trait::kUnique;
+constexpr Traits kSetsTailCallTarget = machine_trait::kFirstTargetTrait;
 
 class Expander {
  public:
@@ -28,11 +27,6 @@ class Expander {
       case generic::kLoadSlot: return accessSlot(to.isFloat() ? kVldr : kLdr, operation);
       case generic::kStoreSlot: return accessSlot(to.isFloat() ? kVstr : kStr, operation);
       case generic::kJump: return addAs(kB, operation);
-      case kConditional: {
-        Operation conditional = operation;
-        conditional.offset = 0;
-        return addAs(operation.offset, conditional);
-      }
       case kJumpTable: return jumpThroughTable(operation);
       case kJumpThrough: {
         Operation load = operation;
@@ -135,7 +129,7 @@ class Expander {
       opcode = opcode == kLdr ? (isByte ? kLdrb : kLdrh) : (isByte ? kStrb : kStrh);
     }
     operation.opcode = opcode;
-    operation.immediate = operation.offset % kWordBytes == 0 ? kPairable : 0;
+    if (operation.offset % kWordBytes == 0) operation.traits |= machine_trait::kPairable;
     access(operation);
   }
 
@@ -212,12 +206,12 @@ class Expander {
     const MachineOpcode opcode = width == 1 ? kStrexb : width == 2 ? kStrexh : kStrex;
     out_.add({.opcode = opcode, .registers = {kIp, from}, .base = address});
     out_.add(withImmediate(kCmp, {kIp}, 0));
-    out_.add(branchTo(retry, When::Ne));
+    out_.add(branchTo(retry, kNe));
   }
 
   void updateAtomically(const Operation& update) {
     const auto [old, combined, address, value] = update.registers;
-    const auto opcode = static_cast<MachineOpcode>(update.offset);
+    const MachineOpcode opcode = std::array{kMov, kAdd, kSub, kAnd, kOrr, kEor}[update.immediate];
     const LabelId retry = loadExclusive(update.width, old, address);
     if (opcode != kMov) out_.add({.opcode = opcode, .registers = {combined, old, value}});
     storeExclusive(update.width, opcode == kMov ? value : combined, address, retry);
@@ -228,7 +222,7 @@ class Expander {
     const LabelId done = out_.newLabel();
     const LabelId retry = loadExclusive(exchange.width, old, address);
     out_.add({.opcode = kCmp, .registers = {old, expected}});
-    out_.add(branchTo(done, When::Ne));
+    out_.add(branchTo(done, kNe));
     storeExclusive(exchange.width, value, address, retry);
     out_.bind(done);
   }
@@ -240,7 +234,7 @@ class Expander {
 
 void ArmTarget::expand(const Operation& operation, CodeList& out) const {
   Expander(out).expand(operation);
-  if (operation.opcode < generic::kFirstTargetOpcode && operation.registers[0] == kIp) {
+  if (isGeneric(operation.opcode) && operation.registers[0] == kIp) {
     out.operations.back().traits |= kSetsTailCallTarget;
   }
 }

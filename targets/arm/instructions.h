@@ -10,7 +10,8 @@
 #include <string_view>
 
 #include "tenon/targets/arm/registers.h"
-#include "tenon/targets/select/shape.h"
+#include "tenon/targets/arm_conditions.h"
+#include "tenon/targets/shape.h"
 
 namespace tenon::arm {
 
@@ -62,9 +63,9 @@ struct Fields {
   }
 };
 
-// X(name, mnemonic, fields, format, bits, shape). The condition goes before the mnemonic's first
-// dot or space, and `%` stands for the bits in `width`. Rows whose bits have a condition take no
-// other. A shape lists the most operands that the row can have.
+// X(name, mnemonic, fields, format, bits, the Shape's arguments). The condition goes before the
+// mnemonic's first dot or space, and `%` stands for the bits in `width`. Rows whose bits have a
+// condition take no other. A shape lists the most operands that the row can have.
 // clang-format off
 #define TENON_ARM_INSTRUCTIONS(X) \
   X(And,     "and",     "rd rn",       Flexible, 0x00000000, "duuu") \
@@ -72,12 +73,12 @@ struct Fields {
   X(Sub,     "sub",     "rd rn",       Flexible, 0x00400000, "duuu") \
   X(Rsb,     "rsb",     "rd rn",       Flexible, 0x00600000, "duuu") \
   X(Add,     "add",     "rd rn",       Flexible, 0x00800000, "duuu") \
-  X(Adc,     "adc",     "rd rn",       Flexible, 0x00A00000, "duuu") \
-  X(Sbc,     "sbc",     "rd rn",       Flexible, 0x00C00000, "duuu") \
-  X(Rsc,     "rsc",     "rd rn",       Flexible, 0x00E00000, "duuu") \
-  X(Tst,     "tst",     "rn",          Flexible, 0x01100000, "uuu") \
-  X(Cmp,     "cmp",     "rn",          Flexible, 0x01500000, "uuu") \
-  X(Cmn,     "cmn",     "rn",          Flexible, 0x01700000, "uuu") \
+  X(Adc,     "adc",     "rd rn",       Flexible, 0x00A00000, "duuu", kReadsFlags) \
+  X(Sbc,     "sbc",     "rd rn",       Flexible, 0x00C00000, "duuu", kReadsFlags) \
+  X(Rsc,     "rsc",     "rd rn",       Flexible, 0x00E00000, "duuu", kReadsFlags) \
+  X(Tst,     "tst",     "rn",          Flexible, 0x01100000, "uuu", kCompares) \
+  X(Cmp,     "cmp",     "rn",          Flexible, 0x01500000, "uuu", kCompares) \
+  X(Cmn,     "cmn",     "rn",          Flexible, 0x01700000, "uuu", kCompares) \
   X(Orr,     "orr",     "rd rn",       Flexible, 0x01800000, "duuu") \
   X(Mov,     "mov",     "rd",          Flexible, 0x01A00000, "duu") \
   X(Bic,     "bic",     "rd rn",       Flexible, 0x01C00000, "duuu") \
@@ -108,42 +109,42 @@ struct Fields {
   X(Bfc,     "bfc",     "rd",          Insert,   0x07C0001F, "dt") \
   X(Ssat,    "ssat",    "rd",          Saturate, 0x06A00010, "du") \
   X(Usat,    "usat",    "rd",          Saturate, 0x06E00010, "du") \
-  X(Ldr,     "ldr",     "rd",          Offset12, 0x04100000, "d") \
-  X(Ldrb,    "ldrb",    "rd",          Offset12, 0x04500000, "d") \
-  X(Ldrh,    "ldrh",    "rd",          Offset8,  0x001000B0, "d") \
-  X(Ldrsb,   "ldrsb",   "rd",          Offset8,  0x001000D0, "d") \
-  X(Ldrsh,   "ldrsh",   "rd",          Offset8,  0x001000F0, "d") \
-  X(Ldrd,    "ldrd",    "rd",          Offset8,  0x000000D0, "d") /* even; and the next */ \
-  X(Str,     "str",     "rd",          Offset12, 0x04000000, "u") \
-  X(Strb,    "strb",    "rd",          Offset12, 0x04400000, "u") \
-  X(Strh,    "strh",    "rd",          Offset8,  0x000000B0, "u") \
-  X(Strd,    "strd",    "rd",          Offset8,  0x000000F0, "u") /* even; and the next */ \
+  X(Ldr,     "ldr",     "rd",          Offset12, 0x04100000, "d", kLoads) \
+  X(Ldrb,    "ldrb",    "rd",          Offset12, 0x04500000, "d", kLoads) \
+  X(Ldrh,    "ldrh",    "rd",          Offset8,  0x001000B0, "d", kLoads) \
+  X(Ldrsb,   "ldrsb",   "rd",          Offset8,  0x001000D0, "d", kLoads) \
+  X(Ldrsh,   "ldrsh",   "rd",          Offset8,  0x001000F0, "d", kLoads) \
+  X(Ldrd,    "ldrd",    "rd",          Offset8,  0x000000D0, "d", kLoads) /* even; and the next */ \
+  X(Str,     "str",     "rd",          Offset12, 0x04000000, "u", kStores) \
+  X(Strb,    "strb",    "rd",          Offset12, 0x04400000, "u", kStores) \
+  X(Strh,    "strh",    "rd",          Offset8,  0x000000B0, "u", kStores) \
+  X(Strd,    "strd",    "rd",          Offset8,  0x000000F0, "u", kStores) /* even; and the next */ \
   X(Pld,     "pld",     "",            Offset12, 0xF450F000, "") \
-  X(Ldrex,   "ldrex",   "rd",          BaseOnly, 0x01900F9F, "d") \
-  X(Ldrexb,  "ldrexb",  "rd",          BaseOnly, 0x01D00F9F, "d") \
-  X(Ldrexh,  "ldrexh",  "rd",          BaseOnly, 0x01F00F9F, "d") \
+  X(Ldrex,   "ldrex",   "rd",          BaseOnly, 0x01900F9F, "d", kLoadsExclusive) \
+  X(Ldrexb,  "ldrexb",  "rd",          BaseOnly, 0x01D00F9F, "d", kLoadsExclusive) \
+  X(Ldrexh,  "ldrexh",  "rd",          BaseOnly, 0x01F00F9F, "d", kLoadsExclusive) \
   X(Ldrexd,  "ldrexd",  "rd",          BaseOnly, 0x01B00F9F, "d") /* even; and the next */ \
-  X(Strex,   "strex",   "rd rm",       BaseOnly, 0x01800F90, "eu") \
-  X(Strexb,  "strexb",  "rd rm",       BaseOnly, 0x01C00F90, "eu") \
-  X(Strexh,  "strexh",  "rd rm",       BaseOnly, 0x01E00F90, "eu") \
-  X(Ldm,     "ldm",     "rn",          List,     0x08900000, "u") \
-  X(Stm,     "stm",     "rn",          List,     0x08800000, "u") \
-  X(Push,    "push",    "",            List,     0x092D0000, "") /* two or more */ \
-  X(Pop,     "pop",     "",            List,     0x08BD0000, "") /* two or more */ \
+  X(Strex,   "strex",   "rd rm",       BaseOnly, 0x01800F90, "eu", kStoresExclusive) \
+  X(Strexb,  "strexb",  "rd rm",       BaseOnly, 0x01C00F90, "eu", kStoresExclusive) \
+  X(Strexh,  "strexh",  "rd rm",       BaseOnly, 0x01E00F90, "eu", kStoresExclusive) \
+  X(Ldm,     "ldm",     "rn",          List,     0x08900000, "u", kLoads) \
+  X(Stm,     "stm",     "rn",          List,     0x08800000, "u", kStores) \
+  X(Push,    "push",    "",            List,     0x092D0000, "", kStores) /* two or more */ \
+  X(Pop,     "pop",     "",            List,     0x08BD0000, "", kLoads) /* two or more */ \
   X(Dmb,     "dmb ish", "",            Plain,    0xF57FF05B, "") \
   X(Nop,     "nop",     "",            Plain,    0x0320F000, "") \
   X(Udf,     "udf #0",  "",            Plain,    0xE7F000F0, "") \
   X(Bkpt,    "bkpt #0", "",            Plain,    0xE1200070, "") \
   X(ReadTp,  "mrc p15, 0, ip, c13, c0, 3", "", Plain, 0x0E1DCF70, "") \
-  X(ReadFlags,  "mrs ip, APSR",       "", Plain, 0x010FC000, "") \
-  X(WriteFlags, "msr APSR_nzcvq, ip", "", Plain, 0x0128F00C, "") \
-  X(B,       "b",       "",            Target,   0x0A000000, Shape("", machine_trait::kBranch)) \
-  X(TableEntry, "b",    "",            Target,   0x0A000000, "") /* of a jump table */ \
-  X(Tail,    "b",       "",            Target,   0x0A000000, Shape("", machine_trait::kExit)) \
-  X(Bl,      "bl",      "",            Target,   0x0B000000, "") \
-  X(Blx,     "blx",     "rm",          Plain,    0x012FFF30, "u") \
-  X(Bx,      "bx",      "rm",          Plain,    0x012FFF10, "u") \
-  X(Return,  "bx lr",   "",            Plain,    0x012FFF1E, Shape("", machine_trait::kExit)) \
+  X(ReadFlags,  "mrs ip, APSR",       "", Plain, 0x010FC000, "", kReadsFlags) \
+  X(WriteFlags, "msr APSR_nzcvq, ip", "", Plain, 0x0128F00C, "", kWritesFlags) \
+  X(B,       "b",       "",            Target,   0x0A000000, "", kBranches) \
+  X(TableEntry, "b",    "",            Target,   0x0A000000, "", kJumps) /* of a jump table */ \
+  X(Tail,    "b",       "",            Target,   0x0A000000, "", kJumps) \
+  X(Bl,      "bl",      "",            Target,   0x0B000000, "", kCalls) \
+  X(Blx,     "blx",     "rm",          Plain,    0x012FFF30, "u", kCalls) \
+  X(Bx,      "bx",      "rm",          Plain,    0x012FFF10, "u", kJumpsIndirectly) \
+  X(Return,  "bx lr",   "",            Plain,    0x012FFF1E, "", kReturns) \
   X(Vadd,    "vadd.f%",      "fd fn fm", Plain,  0x0E300A00, "duu") \
   X(Vsub,    "vsub.f%",      "fd fn fm", Plain,  0x0E300A40, "duu") \
   X(Vmul,    "vmul.f%",      "fd fn fm", Plain,  0x0E200A00, "duu") \
@@ -159,7 +160,7 @@ struct Fields {
   X(Vsqrt,   "vsqrt.f%",     "fd fm",    Plain,  0x0EB10AC0, "du") \
   X(Vcmp,    "vcmp.f%",      "fd fm",    Plain,  0x0EB40A40, "uu") \
   X(Vcmpz,   "vcmp.f%",      "fd",       Float,  0x0EB50A40, "u") /* with zero */ \
-  X(Vmrs,    "vmrs APSR_nzcv, fpscr", "", Plain, 0x0EF1FA10, "") \
+  X(Vmrs,    "vmrs APSR_nzcv, fpscr", "", Plain, 0x0EF1FA10, "", kWritesFlags) \
   X(Widen,   "vcvt.f64.f32", "dd sm",    Plain,  0x0EB70AC0, "du") \
   X(Narrow,  "vcvt.f32.f64", "sd dm",    Plain,  0x0EB70BC0, "du") \
   X(FromS32, "vcvt.f%.s32",  "fd sm",    Plain,  0x0EB80AC0, "du") \
@@ -173,14 +174,12 @@ struct Fields {
   X(FromUpper,  "vmov",      "rd un",    Plain,  0x0E100A90, "du") \
   X(ToDouble,   "vmov",      "dm rd rn", Plain,  0x0C400B10, "duu") \
   X(FromDouble, "vmov",      "rd rn dm", Plain,  0x0C500B10, "ddu") \
-  X(Vldr,    "vldr",         "fd",       Words8, 0x0D100A00, "d") \
-  X(Vstr,    "vstr",         "fd",       Words8, 0x0D000A00, "u") \
-  X(Vpush,   "vpush",        "",         Range,  0x0D2D0B00, "") \
-  X(Vpop,    "vpop",         "",         Range,  0x0CBD0B00, "") \
-  /* The row whose opcode is in `offset`; where its condition fails, the tied operand. */ \
-  X(Conditional,     "conditional",      "", Pseudo, 0, "dtuuu") \
+  X(Vldr,    "vldr",         "fd",       Words8, 0x0D100A00, "d", kLoads) \
+  X(Vstr,    "vstr",         "fd",       Words8, 0x0D000A00, "u", kStores) \
+  X(Vpush,   "vpush",        "",         Range,  0x0D2D0B00, "", kStores) \
+  X(Vpop,    "vpop",         "",         Range,  0x0CBD0B00, "", kLoads) \
   /* Takes the entry of the table in `reference` that its operand numbers. */ \
-  X(JumpTable,       "jump_table",       "", Pseudo, 0, Shape("u", machine_trait::kUnique)) \
+  X(JumpTable,       "jump_table",       "", Pseudo, 0, "u") \
   /* Jumps to the address that its memory operand holds. */ \
   X(JumpThrough,     "jump_through",     "", Pseudo, 0, "") \
   /* Lowers the stack pointer by its operand, and touches each page on the way. */ \
@@ -189,7 +188,7 @@ struct Fields {
   X(ThreadAddress,   "thread_address",   "", Pseudo, 0, "du") \
   /* Loads r0 and r1 at once from the address in its operand. */ \
   X(AtomicLoadPair,  "atomic_load_pair", "", Pseudo, 0, "u") \
-  /* Old value, scratch, address, operand. `offset` is the opcode that combines them. */ \
+  /* Old value, scratch, address, operand. `immediate` is the AtomicOperation. */ \
   X(AtomicUpdate,    "atomic_update",    "", Pseudo, 0, "eeuu") \
   /* Old value, address, expected value (zero-extended), new value. */ \
   X(CompareExchange, "compare_exchange", "", Pseudo, 0, "euuu")
@@ -197,7 +196,7 @@ struct Fields {
 
 enum : MachineOpcode {
   kBeforeFirstOpcode = generic::kFirstTargetOpcode - 1,
-#define TENON_NAME(name, mnemonic, fields, format, bits, shape) k##name,
+#define TENON_NAME(name, ...) k##name,
   TENON_ARM_INSTRUCTIONS(TENON_NAME)
 #undef TENON_NAME
 };
@@ -210,15 +209,19 @@ struct Row {
   Shape shape;
 };
 
-inline constexpr std::array kInstructions{
-#define TENON_ROW(name, mnemonic, fields, format, bits, shape) \
-  Row{mnemonic, Fields(fields), Format::format, bits, Shape(shape)},
-    TENON_ARM_INSTRUCTIONS(TENON_ROW)
+inline constexpr auto kRows = [] {
+  using namespace effect;
+#define TENON_ROW(name, mnemonic, fields, format, bits, ...) \
+  Row{mnemonic, Fields(fields), Format::format, bits, Shape(__VA_ARGS__)},
+  return std::array{TENON_ARM_INSTRUCTIONS(TENON_ROW)};
 #undef TENON_ROW
-};
+}();
+inline constexpr auto kShapes = shapesOf(kRows);
+/// Of any row with a condition: where that fails, its result is the tied operand.
+inline constexpr Shape kConditionalShape("dtuuu");
 
 constexpr const Row& rowOf(MachineOpcode opcode) {
-  return kInstructions[opcode - generic::kFirstTargetOpcode];
+  return kRows[opcode - generic::kFirstTargetOpcode];
 }
 
 /// The largest offset, up or down, in the memory operand of `opcode`.
@@ -235,35 +238,29 @@ constexpr bool fitsOffset(MachineOpcode opcode, int64_t offset) {
   return offset >= -reachOf(opcode) && offset <= reachOf(opcode);
 }
 
-/// In a load's or store's `immediate`: it is of an aligned word, and may be merged with another.
-inline constexpr int64_t kPairable = 1;
-
 // The options in Operation::modifier. All zeros is an unconditional instruction without any.
 
-/// In encoding order, in which neighbours are each other's negation.
-enum class When : uint8_t { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le, Always };
+using namespace nzcv;
+using nzcv::negated;
+
 enum class Shift : uint8_t { Lsl, Lsr, Asr, Ror };
 /// Whether a load or store also adds the offset to its base, and when. Such an instruction's index
 /// is only ever shifted left, so this shares the bits of Shift.
 enum class Update : uint8_t { None, Before, After };
 
-constexpr When negated(When condition) {
-  return static_cast<When>(static_cast<uint8_t>(condition) ^ 1);
-}
-
 inline constexpr uint8_t kConditionBits = 0x0F;
 inline constexpr uint8_t kSetsFlags = 0x10;
 
-constexpr uint8_t option(When condition) {
-  return static_cast<uint8_t>(condition) ^ static_cast<uint8_t>(When::Always);
+constexpr uint8_t option(Cond condition) {
+  return static_cast<uint8_t>(condition) ^ static_cast<uint8_t>(kAlways);
 }
 constexpr uint8_t option(Shift shift) { return static_cast<uint8_t>(shift) << 5; }
 constexpr uint8_t option(Update update) { return static_cast<uint8_t>(update) << 5; }
 
-constexpr When conditionOf(const Operation& operation) {
-  return static_cast<When>((operation.modifier & kConditionBits) ^ option(When::Eq));
+constexpr Cond conditionOf(const Operation& operation) {
+  return static_cast<Cond>((operation.modifier & kConditionBits) ^ option(kEq));
 }
-constexpr void setCondition(Operation& operation, When condition) {
+constexpr void setCondition(Operation& operation, Cond condition) {
   operation.modifier = (operation.modifier & ~kConditionBits) | option(condition);
 }
 constexpr Shift shiftOf(const Operation& operation) {

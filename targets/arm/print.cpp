@@ -9,8 +9,6 @@
 namespace tenon::arm {
 namespace {
 
-constexpr std::array<std::string_view, 15> kConditionNames{
-    "eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""};
 constexpr std::array<std::string_view, 4> kShiftNames{"lsl", "lsr", "asr", "ror"};
 
 class Printer {
@@ -51,7 +49,7 @@ class Printer {
     const size_t size = std::min(text.find('%'), text.size());
     out_.write(text.substr(0, stem));
     if ((operation_.modifier & kSetsFlags) != 0) out_.write("s");
-    out_.write(kConditionNames[static_cast<size_t>(conditionOf(operation_))]);
+    out_.write(kCondNames[conditionOf(operation_)]);
     out_.write(text.substr(stem, size - stem));
     if (size < text.size()) out_.format("{}{}", operation_.width * 8, text.substr(size + 1));
   }

@@ -28,14 +28,14 @@ bool ArmSelector::isCondition(Value value) const {
   return isFoldable(value, Compare) || isFoldable(value, FCompare);
 }
 
-When ArmSelector::emitCondition(Value value) {
+Cond ArmSelector::emitCondition(Value value) {
   bool isNegated = false;
   while (isFoldable(value, Xor) && isConstant(operand(value, 1), -1)) {
     value = operand(value, 0);
     isNegated = !isNegated;
   }
   const auto [left, right, unused] = at(value).operands;
-  std::optional<When> when;
+  std::optional<Cond> when;
   if (isInThisBlock(value)) {
     if (at(value).is(Compare)) when = emitCompare(at(value).condition(), left, right);
     if (at(value).is(FCompare)) when = emitFloatCompare(value);
@@ -44,33 +44,33 @@ When ArmSelector::emitCondition(Value value) {
   }
   if (!when) {
     emitComputation({kTst, isFoldable(value, Truncate) ? left : value, {.immediate = 1}}, {});
-    when = When::Ne;
+    when = kNe;
   }
   return isNegated ? negated(*when) : *when;
 }
 
 /// Joins two comparisons with one condition: the second runs only if the first does not decide.
-std::optional<When> ArmSelector::emitChainedCompare(Value value) {
+std::optional<Cond> ArmSelector::emitChainedCompare(Value value) {
   const auto [first, second, unused] = at(value).operands;
   if (!isFoldable(first, Compare) || !isFoldable(second, Compare) ||
       at(first).condition() != at(second).condition() || typeOf(operand(first, 0)) != kI32 ||
       typeOf(operand(second, 0)) != kI32) {
     return std::nullopt;
   }
-  const When when = whenTrue(at(first).condition());
+  const Cond when = condOf(at(first).condition());
   emitComputation(matchBinary(kCmp, operand(first, 0), operand(first, 1)), {});
   emitComputation(matchBinary(kCmp, operand(second, 0), operand(second, 1)), {},
                   at(value).is(And) ? when : negated(when));
   return when;
 }
 
-When ArmSelector::emitCompare(Condition condition, Value left, Value right) {
+Cond ArmSelector::emitCompare(Condition condition, Value left, Value right) {
   const bool isWord = typeOf(left) == kI32;
   if (isEquality(condition) && isConstant(right, 0)) {
     // A constant mask also hides what lies above a narrow value.
     if (isFoldable(left, And) && (isWord || constantOf(operand(left, 1)))) {
       emitComputation(matchBinary(kTst, operand(left, 0), operand(left, 1)), {});
-      return whenTrue(condition);
+      return condOf(condition);
     }
     if (const auto when = isWord ? emitWideEquality(left, condition) : std::nullopt) return *when;
   }
@@ -81,20 +81,20 @@ When ArmSelector::emitCompare(Condition condition, Value left, Value right) {
     condition = swapped(condition);
   }
   emitComputation({kCmp, left, matchFlexible(right)}, {});
-  return whenTrue(condition);
+  return condOf(condition);
 }
 
-When ArmSelector::emitNarrowCompare(Condition condition, Value left, Value right) {
+Cond ArmSelector::emitNarrowCompare(Condition condition, Value left, Value right) {
   const auto number = constantOf(right);
   if (isEquality(condition) && number == 0 && typeOf(left) == kI8 &&
       !isExtended(left, Extension::Zero, 32)) {
     emitComputation({kTst, left, {.immediate = UINT8_MAX}}, {});
-    return whenTrue(condition);
+    return condOf(condition);
   }
   if ((condition == Condition::Slt && number == 0) ||
       (condition == Condition::Sgt && number == -1)) {
     emitComputation({kTst, left, {.immediate = 1U << (typeOf(left).bits() - 1)}}, {});
-    return condition == Condition::Slt ? When::Ne : When::Eq;
+    return condition == Condition::Slt ? kNe : kEq;
   }
   // Extending the sign keeps the unsigned order too.
   const bool prefersSign = number && !isImmediate(at(right).bits()) && isComparable(*number) &&
@@ -107,10 +107,10 @@ When ArmSelector::emitNarrowCompare(Condition condition, Value left, Value right
                                    extension == Extension::Sign ? *number : at(right).bits());
   }
   emit(kCmp, kWordBytes, {word, useWord(right, extension)});
-  return whenTrue(condition);
+  return condOf(condition);
 }
 
-When ArmSelector::emitCompareWithConstant(Condition condition, VirtualId left, uint32_t right) {
+Cond ArmSelector::emitCompareWithConstant(Condition condition, VirtualId left, uint32_t right) {
   preferImmediate(condition, right);
   if (isImmediate(right)) {
     emit(kCmp, kWordBytes, {left}).immediate = right;
@@ -119,10 +119,10 @@ When ArmSelector::emitCompareWithConstant(Condition condition, VirtualId left, u
   } else {
     emit(kCmp, kWordBytes, {left, constant(kI32, right)});
   }
-  return whenTrue(condition);
+  return condOf(condition);
 }
 
-When ArmSelector::emitFloatCompare(Value value) {
+Cond ArmSelector::emitFloatCompare(Value value) {
   const auto [left, right, unused] = at(value).operands;
   const unsigned width = typeOf(left).bytes();
   if (at(right).is(Constant) && at(right).bits() == 0) {
@@ -136,16 +136,14 @@ When ArmSelector::emitFloatCompare(Value value) {
   // negated. For those, a comparison of ip with itself makes further outcomes look equal.
   const FloatCondition condition = at(value).floatCondition();
   if (condition == FloatCondition::Ueq || condition == FloatCondition::One) {
-    emit(kCmp, kWordBytes, {kIp, kIp}).modifier = option(When::Vs);
+    emit(kCmp, kWordBytes, {kIp, kIp}).modifier = option(kVs);
   } else if (condition == FloatCondition::True || condition == FloatCondition::False) {
     emit(kCmp, kWordBytes, {kIp, kIp});
   }
-  using enum When;
-  constexpr std::array kOutcomes{Ne, Eq, Gt, Ge, Mi, Ls, Ne, Vc, Vs, Eq, Hi, Pl, Lt, Le, Ne, Eq};
-  return kOutcomes[static_cast<size_t>(condition)];
+  return condOf(condition);
 }
 
-void ArmSelector::emitBoolean(VirtualId to, When condition) {
+void ArmSelector::emitBoolean(VirtualId to, Cond condition) {
   emitComputation({kMov, {}, {.immediate = 1}}, to, condition, constant(kI32, 0));
 }
 
@@ -164,7 +162,7 @@ void ArmSelector::selectCompare(Value value) {
     }
     if (at(value).condition() == Condition::Ne && !isFoldable(left, And)) {
       emitComputation({kCmp, left}, {});
-      emitComputation({kMov, {}, {.immediate = 1}}, def(value), When::Ne, use(left));
+      emitComputation({kMov, {}, {.immediate = 1}}, def(value), kNe, use(left));
       return;
     }
   }
@@ -216,7 +214,7 @@ void ArmSelector::selectSelect(Value value) {
   if (typeOf(value) == kI1) {
     if (const auto when = emitWideCompare(value)) return emitBoolean(def(value), *when);
   }
-  When when = emitCondition(flag);
+  Cond when = emitCondition(flag);
 
   // The kept side's register is overwritten, which costs nothing if this is its last use.
   const auto gainFromChoosing = [&](Value side) {
@@ -239,10 +237,8 @@ void ArmSelector::selectSelect(Value value) {
     emitComputation(matchChoice(chosen), def(value), when, use(kept));
     return;
   }
-  MachineInstruction& move =
-      emit(kConditional, typeOf(value).bytes(), {def(value), use(kept), use(chosen)});
-  move.offset = kVmov;
-  move.modifier = option(when);
+  const std::array<Operand, 3> operands{def(value), use(kept), use(chosen)};
+  emit(kVmov, kConditionalShape, typeOf(value).bytes(), operands).modifier = option(when);
 }
 
 /// Selects `value`, which combines `other` with `flag`, if that is a comparison's 0 or 1: one of
@@ -257,7 +253,7 @@ bool ArmSelector::selectOnCondition(Value value, Value other, Value flag) {
       return true;
     }
   }
-  const When when = emitCondition(flag);
+  const Cond when = emitCondition(flag);
   if (at(value).is(And)) {
     emitComputation({kMov}, def(value), negated(when), use(other));
     return true;

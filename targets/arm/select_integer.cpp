@@ -53,11 +53,11 @@ std::optional<MachineOpcode> reversed(MachineOpcode opcode) {
 
 std::optional<Flexible> ArmSelector::matchShift(Value value) const {
   const Instruction& shift = at(value);
+  constexpr std::array kByShift{Shl, LShr, AShr, RotateRight};
+  const auto* found = std::ranges::find(kByShift, shift.opcode);
   // Only a left shift keeps a narrow value's unknown upper bits out of its result.
-  if (shift.opcode < Shl || shift.opcode > RotateRight || (shift.type != kI32 && !shift.is(Shl))) {
-    return std::nullopt;
-  }
-  const auto kind = static_cast<Shift>(static_cast<int>(shift.opcode) - static_cast<int>(Shl));
+  if (found == kByShift.end() || (shift.type != kI32 && !shift.is(Shl))) return std::nullopt;
+  const auto kind = static_cast<Shift>(found - kByShift.begin());
   const auto amount = constantOf(shift.operands[1]);
   if (!amount) return Flexible{shift.operands[0], shift.operands[1], kind};
   // A zero in the field of any other kind means something else.
@@ -123,7 +123,7 @@ Computation ArmSelector::matchArithmetic(Value value) const {
 }
 
 MachineInstruction& ArmSelector::emitComputation(const Computation& computation, VirtualId to,
-                                                 When condition, VirtualId otherwise) {
+                                                 Cond condition, VirtualId otherwise) {
   const Flexible& right = computation.right;
   std::array<Operand, 5> operands;
   size_t count = 0;
@@ -135,9 +135,8 @@ MachineInstruction& ArmSelector::emitComputation(const Computation& computation,
   if (right.amount) operands[count++] = use(right.amount);
 
   MachineInstruction& instruction =
-      emit(otherwise ? MachineOpcode{kConditional} : computation.opcode, kWordBytes,
-           std::span(operands.data(), count));
-  if (otherwise) instruction.offset = computation.opcode;
+      emit(computation.opcode, otherwise ? kConditionalShape : kShapes[computation.opcode],
+           kWordBytes, std::span(operands.data(), count));
   instruction.modifier = option(condition) | option(right.shift);
   instruction.scale = right.scale;
   instruction.immediate = right.immediate;
@@ -276,7 +275,7 @@ void ArmSelector::selectIntegerExtension(Value value) {
     return emitLoad(def(value), from, Extension::Sign);
   }
   if (isSigned && isCondition(from)) {
-    const When condition = emitCondition(from);
+    const Cond condition = emitCondition(from);
     emitComputation({kMvn}, def(value), condition, constant(kI32, 0));
     return;
   }

@@ -21,10 +21,6 @@ MachineOpcode storeOpcode(Type type) {
   return type.bytes() == 1 ? kStrb : type.bytes() == 2 ? kStrh : kStr;
 }
 
-int64_t pairabilityOf(Access access) {
-  return access.isPlain() && access.alignmentLog2 >= 2 ? kPairable : 0;
-}
-
 /// The shifts that an index may have, one bit for each.
 unsigned scalesOf(MachineOpcode opcode) {
   const Format format = rowOf(opcode).format;
@@ -40,7 +36,7 @@ Memory ArmSelector::memoryFor(MachineOpcode opcode, Value address, int32_t offse
   if (parts.index && !parts.base && !parts.reference)
     return {.base = use(address), .offset = offset};
   Memory memory = use(parts);
-  if (parts.reference.is(Reference::Kind::Slot) && !parts.index) return memory;
+  if (parts.reference.isSlot() && !parts.index) return memory;
   if (!parts.base) {
     // Neighbouring accesses share a symbol's own address.
     const bool keepsOffset = parts.reference && !parts.index && fitsOffset(opcode, parts.offset);
@@ -56,7 +52,9 @@ void ArmSelector::emitAccess(MachineOpcode opcode, Type type, VirtualId reg, Val
                              int32_t offset) {
   Memory memory = memoryFor(opcode, operand(access, 0), offset);
   memory.isNonLocal = at(access).access().isNonLocal;
-  emit(opcode, type.bytes(), {reg}, memory).immediate = pairabilityOf(at(access).access());
+  const bool isPairable = at(access).access().isPlain() && at(access).access().alignmentLog2 >= 2;
+  emit(opcode, type.bytes(), {reg}, memory).traits |=
+      isPairable ? machine_trait::kPairable : Traits();
 }
 
 void ArmSelector::emitLoad(VirtualId to, Value load, Extension extension) {
@@ -122,9 +120,8 @@ void ArmSelector::selectAtomic(Value value) {
     emit(kCompareExchange, width,
          {def(value), use(address), useExtended(first, Extension::Zero), use(second)});
   } else {
-    constexpr std::array kCombinations{kMov, kAdd, kSub, kAnd, kOrr, kEor};
-    emit(kAtomicUpdate, width, {def(value), temporary(), use(address), use(first)}).offset =
-        kCombinations[at(value).immediate];
+    emit(kAtomicUpdate, width, {def(value), temporary(), use(address), use(first)}).immediate =
+        at(value).immediate;
   }
   emitBarrierAfter(at(value).access().ordering);
 }

@@ -87,7 +87,7 @@ void ArmSelector::selectMultiplyHigh(Value value) {
 }
 
 /// Matches `x1 == y1 ? x0 < y0 : x1 < y1`, for any order, and subtracts one pair from the other.
-std::optional<When> ArmSelector::emitWideCompare(Value select) {
+std::optional<Cond> ArmSelector::emitWideCompare(Value select) {
   using enum Condition;
   auto [same, low, high] = at(select).operands;
   for (const Value part : {same, low, high}) {
@@ -113,21 +113,21 @@ std::optional<When> ArmSelector::emitWideCompare(Value select) {
   };
   subtract(kSub, low, lowOrder);
   subtract(kSbc, high, withoutSign(highOrder));
-  const When isLess = isSigned(highOrder) ? When::Lt : When::Lo;
+  const Cond isLess = isSigned(highOrder) ? kLt : kLo;
   return isStrict ? isLess : negated(isLess);
 }
 
 /// Matches `(x0 ^ y0) | (x1 ^ y1)`, which is compared with zero.
-std::optional<When> ArmSelector::emitWideEquality(Value differences, Condition condition) {
+std::optional<Cond> ArmSelector::emitWideEquality(Value differences, Condition condition) {
   if (!isFoldable(differences, Or)) return std::nullopt;
   const auto [low, high, unused] = at(differences).operands;
   if (!isFoldable(low, Xor) && !isFoldable(high, Xor)) return std::nullopt;
-  for (const auto& [when, word] : {std::pair(When::Always, low), std::pair(When::Eq, high)}) {
+  for (const auto& [when, word] : {std::pair(kAlways, low), std::pair(kEq, high)}) {
     emitComputation(isFoldable(word, Xor) ? matchBinary(kCmp, operand(word, 0), operand(word, 1))
                                           : Computation{kCmp, word},
                     {}, when);
   }
-  return whenTrue(condition);
+  return condOf(condition);
 }
 
 }  // namespace tenon::arm

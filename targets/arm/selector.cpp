@@ -7,17 +7,12 @@
 #include "tenon/targets/arm/target.h"
 
 namespace tenon::arm {
-namespace {
-
-constexpr ShapeTable kShapes = shapesOf(kInstructions);
-
-}  // namespace
 
 MachineFunction ArmTarget::select(const SelectionInput& input) const {
   return ArmSelector(input).run();
 }
 
-ArmSelector::ArmSelector(const SelectionInput& input) : Selector(input, kShapes) {}
+ArmSelector::ArmSelector(const SelectionInput& input) : Selector(input) {}
 
 void ArmSelector::select(Value value) {
   using enum Opcode;
@@ -82,13 +77,15 @@ void ArmSelector::select(Value value) {
     case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
     case Trap: emit(at(value).detail == kBreakpoint ? kBkpt : kUdf, 0); return;
     case Branch: {
-      const When condition = emitCondition(operand(value, 0));
+      const Cond condition = emitCondition(operand(value, 0));
       emit(kB, 0).modifier = option(condition);
       return;
     }
     case JumpTable: {
       const TableId table = addJumpTable();
-      emit(kJumpTable, kWordBytes, {use(operand(value, 0))}).reference = table;
+      MachineInstruction& jump = emit(kJumpTable, kWordBytes, {use(operand(value, 0))});
+      jump.reference = table;
+      jump.traits |= machine_trait::kUnique;  // It takes the table's entries with it.
       return;
     }
     case IndirectJump: return selectIndirectJump(value);

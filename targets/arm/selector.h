@@ -42,11 +42,6 @@ struct Bound {
 };
 
 /// After a comparison of integers.
-constexpr When whenTrue(Condition condition) {
-  using enum When;
-  return std::array{Eq, Ne, Lt, Ge, Gt, Le, Lo, Hs, Hi, Ls}[static_cast<size_t>(condition)];
-}
-
 class ArmSelector final : public Selector {
  public:
   explicit ArmSelector(const SelectionInput& input);
@@ -69,7 +64,7 @@ class ArmSelector final : public Selector {
   Computation matchArithmetic(Value value) const;
   /// `otherwise` is the result where `condition` fails.
   MachineInstruction& emitComputation(const Computation& computation, VirtualId to,
-                                      When condition = When::Always, VirtualId otherwise = {});
+                                      Cond condition = kAlways, VirtualId otherwise = {});
   void emitField(MachineOpcode opcode, VirtualId to, VirtualId from, unsigned lowest,
                  unsigned bits);
   void selectAddOrSubtract(Value value);
@@ -84,24 +79,24 @@ class ArmSelector final : public Selector {
   // select_wide.cpp
   bool selectWithCarry(Value value, Value sum, Value carry);
   void selectMultiplyHigh(Value value);
-  std::optional<When> emitWideCompare(Value select);
-  std::optional<When> emitWideEquality(Value differences, Condition condition);
+  std::optional<Cond> emitWideCompare(Value select);
+  std::optional<Cond> emitWideEquality(Value differences, Condition condition);
   Value findEarlier(Value from, Opcode opcode, Value left, Value right) const;
   bool canComputeAt(Value earlier, Value later, Value reader = {}) const;
 
   // select_conditions.cpp
   /// Sets the flags, and says for which of them the i1 `value` is true.
-  When emitCondition(Value value);
-  When emitCompare(Condition condition, Value left, Value right);
-  When emitNarrowCompare(Condition condition, Value left, Value right);
-  When emitCompareWithConstant(Condition condition, VirtualId left, uint32_t right);
-  std::optional<When> emitChainedCompare(Value value);
-  When emitFloatCompare(Value value);
+  Cond emitCondition(Value value);
+  Cond emitCompare(Condition condition, Value left, Value right);
+  Cond emitNarrowCompare(Condition condition, Value left, Value right);
+  Cond emitCompareWithConstant(Condition condition, VirtualId left, uint32_t right);
+  std::optional<Cond> emitChainedCompare(Value value);
+  Cond emitFloatCompare(Value value);
   bool isCondition(Value value) const;
   Computation matchChoice(Value value) const;
   std::optional<Bound> matchBound(Value value) const;
   bool selectSaturation(Value value);
-  void emitBoolean(VirtualId to, When condition);
+  void emitBoolean(VirtualId to, Cond condition);
   void selectCompare(Value value);
   void selectSelect(Value value);
   bool selectOnCondition(Value value, Value other, Value flag);

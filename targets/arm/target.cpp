@@ -32,11 +32,6 @@ RegisterFile registerFile() {
 
 }  // namespace
 
-const Target& target() {
-  static const ArmTarget instance;
-  return instance;
-}
-
 ArmTarget::ArmTarget() {
   platform = {.name = "arm",
               .aliases = {"armhf", "arm32", "armv7", "armv7a", "armv7l", "thumbv7"},
@@ -63,6 +58,8 @@ ArmTarget::ArmTarget() {
             .codeMappingSymbol = "$a"};
   registers = registerFile();
   opcodeNames = {TENON_ARM_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  opcodeShapes = kShapes;
+  counting = makeCounters();
   offer(ConventionName::Platform, hardFloat());
   offer(ConventionName::SoftFloat, softFloat());
   widestCopy = kI32;

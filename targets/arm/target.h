@@ -5,8 +5,6 @@
 
 namespace tenon::arm {
 
-const Target& target();
-
 /// Each job has a file of its own.
 class ArmTarget final : public Target {
  public:
@@ -27,9 +25,9 @@ class ArmTarget final : public Target {
   void printFunctionStart(const FunctionCode& code, AssemblyText& out) const override;
   void printFunctionEnd(AssemblyText& out) const override;
   std::string_view operatorOf(uint32_t relocation) const override;
-  const Counters* counters() const override;
 
  private:
+  std::shared_ptr<const Counters> makeCounters() const;
   static std::string assemblyPreamble();
 
   std::string preamble_ = assemblyPreamble();

@@ -113,7 +113,7 @@ class Assembler {
   }
 
   void add(Operation& operation) {
-    if (operation.reference.is(Reference::Kind::Label)) {
+    if (operation.reference.isLabel()) {
       gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
       return;
     }

@@ -49,15 +49,14 @@ void BorrowingCounters::add(CounterOffset counter, CounterOffset addend, ProbeCo
 }
 
 void BorrowingCounters::describeExclusiveLoop(std::span<const Operation> code, size_t index,
-                                              const ExclusiveLoop& loop, Behaviour& behaviour) {
+                                              size_t distanceToRetry, Behaviour& behaviour) const {
   constexpr size_t kLongestToStore = 4;
-  for (size_t back = 0; back <= std::min(index, kLongestToStore + loop.distanceToRetry - 1);
-       ++back) {
-    const Operation& earlier = code[index - back];
-    if (loop.stores.contains(earlier)) {
-      if (back > loop.distanceToRetry) return;
-      if (back == loop.distanceToRetry) behaviour.flow = Behaviour::Flow::Next;
-    } else if (loop.loads.contains(earlier)) {
+  for (size_t back = 0; back <= std::min(index, kLongestToStore + distanceToRetry - 1); ++back) {
+    const Shape& earlier = target_.shapes()[code[index - back].opcode];
+    if (earlier.has(effect::kStoresExclusive)) {
+      if (back > distanceToRetry) return;
+      if (back == distanceToRetry) behaviour.flow = Behaviour::Flow::Next;
+    } else if (earlier.has(effect::kLoadsExclusive)) {
       behaviour.seam = Behaviour::Seam::Closed;
       return;
     }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "tenon/targets/emit/counters.h"
-#include "tenon/targets/target.h"
 
 namespace tenon {
 
@@ -17,7 +16,7 @@ class BorrowingCounters : public Counters {
  protected:
   /// Both registers are among those borrowed. `value` may be the target's scratch register.
   BorrowingCounters(const Target& target, Register address, Register value)
-      : target_(target), address_(address), value_(value) {}
+      : Counters(target), address_(address), value_(value) {}
 
   virtual void borrow(CodeList& out) const = 0;
   virtual void giveBack(CodeList& out) const = 0;
@@ -32,29 +31,16 @@ class BorrowingCounters : public Counters {
     giveBack(out);
   }
 
-  /// Opcodes from `first` to `last`.
-  struct Opcodes {
-    MachineOpcode first;
-    MachineOpcode last;
-    bool contains(const Operation& op) const { return op.opcode >= first && op.opcode <= last; }
-  };
-  /// How an atomic operation's loop is made.
-  struct ExclusiveLoop {
-    Opcodes loads;
-    Opcodes stores;
-    size_t distanceToRetry;  ///< From the store to the branch that tries again.
-  };
-  /// Keeps probes, whose stores would make it fail, out of such a loop, and counts it as if it
-  /// never did fail.
-  static void describeExclusiveLoop(std::span<const Operation> code, size_t index,
-                                    const ExclusiveLoop& loop, Behaviour& behaviour);
+  /// Keeps probes, whose stores would make it fail, out of an atomic operation's loop, and counts
+  /// it as if it never did fail. The branch that tries again is `distanceToRetry` after the store.
+  void describeExclusiveLoop(std::span<const Operation> code, size_t index, size_t distanceToRetry,
+                             Behaviour& behaviour) const;
 
  private:
   void update(CounterOffset counter, ProbeCode& probes, auto write) const;
   void expand(MachineOpcode opcode, Register reg, Register base, int32_t number,
               CodeList& out) const;
 
-  const Target& target_;
   Register address_;
   Register value_;
 };

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "tenon/ir/machine/code_list.h"
+#include "tenon/targets/target.h"
 
 namespace tenon {
 
@@ -36,7 +36,7 @@ struct Behaviour {
   bool readsFlags = false;
   bool writesFlags = false;
 
-  bool exits() const { return flow >= Flow::Return; }
+  bool exits() const { return flow == Flow::Return || flow == Flow::TailCall; }
 };
 
 /// A counter, as its distance in bytes from the start of the block.
@@ -54,10 +54,21 @@ struct ProbeCode {
 
 class Counters {
  public:
+  explicit Counters(const Target& target) : target_(target) {}
   virtual ~Counters() = default;
 
   /// `code[index]` is an instruction.
-  virtual Behaviour describe(std::span<const Operation> code, size_t index) const = 0;
+  Behaviour describe(std::span<const Operation> code, size_t index) const {
+    const Shape& shape = target_.shapes()[code[index].opcode];
+    Behaviour behaviour{.flow = flowOf(code[index], shape),
+                        .values = shape.has(effect::kLoads | effect::kStores),
+                        .loads = shape.has(effect::kLoads)};
+    refine(code, index, behaviour);
+    return behaviour;
+  }
+  /// Adds what the row does not say.
+  virtual void refine(std::span<const Operation> code, size_t index,
+                      Behaviour& behaviour) const = 0;
 
   virtual void increment(CounterOffset counter, bool keepsFlags, ProbeCode& out) const = 0;
   virtual void set(CounterOffset counter, bool value, ProbeCode& out) const = 0;
@@ -80,6 +91,18 @@ class Counters {
   /// IR text that defines `@adopt(%block: ptr)`, which a thread calls on getting a block.
   virtual std::string_view adoption() const {
     return "internal function @adopt(%block: ptr) { return }";
+  }
+
+ protected:
+  const Target& target_;
+
+ private:
+  static Behaviour::Flow flowOf(const Operation& operation, const Shape& shape) {
+    using enum Behaviour::Flow;
+    const bool jumps = shape.has(effect::kJumps | effect::kJumpsIndirectly);
+    if (operation.has(machine_trait::kExit)) return jumps ? TailCall : Return;
+    if (jumps) return shape.has(effect::kJumps) ? Jump : IndirectJump;
+    return shape.has(effect::kBranches) ? Branch : shape.has(effect::kCalls) ? Call : Next;
   }
 };
 

@@ -19,8 +19,8 @@ constexpr std::array<std::string_view, 9> kRoleMarks{
 void dumpInstruction(const MachineFunction& function, const MachineInstruction& instruction,
                      const Target& target, AssemblyText& out) {
   const auto& names = target.registers.names;
-  out.write(instruction.opcode < kGenericNames.size() ? kGenericNames[instruction.opcode]
-                                                      : target.nameOf(instruction.opcode));
+  out.write(isGeneric(instruction.opcode) ? kGenericNames[instruction.opcode]
+                                          : target.nameOf(instruction.opcode));
   if (instruction.width != 0) out.format(".{}", instruction.width);
   std::string_view separator = " ";
   const auto next = [&] { out.write(std::exchange(separator, ", ")); };
@@ -31,18 +31,18 @@ void dumpInstruction(const MachineFunction& function, const MachineInstruction& 
     if (operand.reg) out.write(names[operand.reg.index]);
   }
   for (const Register reg : instruction.registers) {
-    if (!reg || instruction.operands.count != 0) continue;
+    if (!reg || instruction.operandCount != 0) continue;
     next();
     out.write(names[reg.index]);
   }
   if (instruction.reference || instruction.offset != 0) next();
-  if (instruction.reference.is(Reference::Kind::Slot)) {
+  if (instruction.reference.isSlot()) {
     out.format("slot{}", instruction.reference.index());
   } else if (instruction.reference) {
     out.name(instruction.reference);
   }
   if (instruction.offset != 0) out.format("{:+}", instruction.offset);
-  if (instruction.immediate != 0 && !instruction.has(machine_trait::kCall)) {
+  if (instruction.immediate != 0) {
     next();
     out.format("#{}", instruction.immediate);
   }

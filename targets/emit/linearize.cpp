@@ -46,8 +46,8 @@ class Linearizer {
     out.operations.clear();
   }
 
-  void run(Vector<BlockId> order, bool sharesTails) {
-    if (sharesTails) planSharing(order);
+  void run(Vector<BlockId> order) {
+    if (function_.policy.mergesTails) planSharing(order);
     const IdVector<BlockId, Flag> isLoopTop = findLoopTops(order);
     for (size_t i = 0; i < order.size(); ++i) {
       const MachineBlock& block = function_.blocks[order[i]];
@@ -229,11 +229,9 @@ class Linearizer {
   /// A run of saves or restores apart is described after its last, which leaves the target free to
   /// pair them. Until then, register and slot hold the same value.
   void followSavesApart(const Operation& operation) {
-    if (operation.cause == Cause::CalleeSave) {
-      inBody_.saved.add(operation.registers[0]);
-      areRulesBehind_ = true;
-    } else if (operation.cause == Cause::CalleeRestore) {
-      inBody_.saved.remove(operation.registers[0]);
+    if (function_.accesses(operation, Slot::Kind::Save)) {
+      const Register reg = operation.registers[0];
+      operation.is(generic::kStoreSlot) ? inBody_.saved.add(reg) : inBody_.saved.remove(reg);
       areRulesBehind_ = true;
     } else if (areRulesBehind_) {
       describeFrame();
@@ -244,14 +242,16 @@ class Linearizer {
     followSavesApart(operation);
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
-    if (operation.opcode >= generic::kEntry && operation.opcode < generic::kFirstTargetOpcode) {
-      if (operation.opcode == generic::kEnterFrame) writeFrameChange(true);
-      if (operation.opcode == generic::kLeaveFrame) writeFrameChange(false);
-    } else if (operation.reference.is(Reference::Kind::Slot)) {
+    using namespace generic;
+    if (operation.is(kEntry, kTie, kClobber, kUnreachable, kEnterFrame, kLeaveFrame)) {
+      if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
+    } else if (operation.reference.isSlot()) {
       const FrameAddress address = frame_.addressOf(operation.reference.slot(), isInsideFrame_);
       Operation resolved = operation;
       resolved.reference = {};
       resolved.traits |= machine_trait::kMemory;
+      if (function_.accesses(operation, Slot::Kind::Spill))
+        resolved.traits |= machine_trait::kSpill;
       resolved.base = address.base;
       resolved.offset = static_cast<int32_t>(address.offset + operation.offset);
       if (resolved.offset != address.offset + operation.offset) {
@@ -300,12 +300,12 @@ class Linearizer {
 }  // namespace
 
 CodeList linearize(MachineFunction& function, std::span<const BlockId> order, const Frame& frame,
-                   const Target& target, LinearizeOptions options) {
+                   const Target& target, bool isPositionIndependent) {
   CodeList out{.function = &function,
                .labelCount = static_cast<uint32_t>(function.blocks.size()),
-               .isPositionIndependent = options.isPositionIndependent};
+               .isPositionIndependent = isPositionIndependent};
   out.operations.reserve(function.instructions.size() * 5 / 4 + order.size() * 2 + 64);
-  Linearizer(function, frame, target, out).run({order.begin(), order.end()}, options.sharesTails);
+  Linearizer(function, frame, target, out).run({order.begin(), order.end()});
   return out;
 }
 

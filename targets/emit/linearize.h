@@ -11,13 +11,7 @@
 
 namespace tenon {
 
-struct LinearizeOptions {
-  bool isPositionIndependent = false;
-  /// Blocks that end alike may share that code, calls included.
-  bool sharesTails = false;
-};
-
 CodeList linearize(MachineFunction& function, std::span<const BlockId> order, const Frame& frame,
-                   const Target& target, LinearizeOptions options);
+                   const Target& target, bool isPositionIndependent);
 
 }  // namespace tenon

@@ -85,7 +85,8 @@ class FunctionPrinter {
       if (lines_.advance(operation)) printLocation();
       out_.write("\t");
       target_.print(operation, out_);
-      if (operation.cause > Cause::Move) {
+      if (operation.cause != Cause::Program && operation.cause != Cause::Local &&
+          operation.cause != Cause::Move) {
         printComment(nameOf(operation.cause));
       }
       out_.write("\n");

@@ -26,7 +26,7 @@ void Runs::measure(const CodeList& code, const Target& target) {
   offsets_.push_back(0);
   for (const Operation& operation : code.operations) {
     uint32_t offset = offsets_.back();
-    if (operation.opcode >= generic::kFirstTargetOpcode) {
+    if (!isGeneric(operation.opcode)) {
       Encoding encoding(bytes.data(), bytes.data(), relocations);
       target.encode(operation, encoding);
       offset += encoding.size();
@@ -48,7 +48,7 @@ void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
   IdVector<LabelId, Flag> isTarget = isIndirectTarget;
   for (uint32_t i = 0; i < operations.size(); ++i) {
     if (!goesToLabel(behaviours_[i].flow)) continue;
-    if (!operations[i].reference.is(Reference::Kind::Label)) {
+    if (!operations[i].reference.isLabel()) {
       throw code.function->source->internalError("cannot count a branch to a symbol");
     }
     isTarget[operations[i].reference.label()] = true;

@@ -16,24 +16,29 @@ constexpr float kRareShare = 0.08F;
 
 using Code = std::span<const MachineInstruction>;
 
-bool areAlike(const Operation& first, const Operation& second) {
-  return std::memcmp(&first, &second, offsetof(Operation, source)) == 0 &&
-         first.immediate == second.immediate && first.opcode != generic::kEnterFrame &&
-         !first.has(machine_trait::kUnique);
+/// What is merged reports one cause, so that is compared too.
+bool areAlike(const MachineFunction& function, const Operation& first, const Operation& second) {
+  if (std::memcmp(&first, &second, offsetof(Operation, source)) != 0) return false;
+  const auto termsOf = [&](CallId call) {
+    return std::pair(function.calls[call].clobbers, function.calls[call].isUnderConvention);
+  };
+  return first.immediate == second.immediate && !first.is(generic::kEnterFrame) &&
+         !first.has(machine_trait::kUnique) &&
+         (!first.call || termsOf(first.call) == termsOf(second.call));
 }
 
-/// Whether the last `length` instructions are the whole code of some IR instructions. Within the
-/// code of one, the flags may be live.
+/// Whether the last `length` instructions are whole groups, so that no flag is live before them.
 bool startsAfresh(Code code, uint32_t length) {
-  const auto hasSource = [](const Operation& each) { return static_cast<bool>(each.source); };
-  const auto after = std::find_if(code.end() - length, code.end(), hasSource);
-  const auto before = std::find_if(code.rbegin() + length, code.rend(), hasSource);
-  return after == code.end() || before == code.rend() || after->source != before->source;
+  const auto isGrouped = [](const MachineInstruction& each) { return each.group != 0; };
+  const auto after = std::find_if(code.end() - length, code.end(), isGrouped);
+  const auto before = std::find_if(code.rbegin() + length, code.rend(), isGrouped);
+  return after == code.end() || before == code.rend() || after->group != before->group;
 }
 
-uint32_t commonTail(Code first, Code second) {
+uint32_t commonTail(const MachineFunction& function, Code first, Code second) {
   const auto ends =
-      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(), areAlike);
+      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(),
+                    [&](const auto& a, const auto& b) { return areAlike(function, a, b); });
   auto length = static_cast<uint32_t>(ends.first - first.rbegin());
   while (length != 0 && !(startsAfresh(first, length) && startsAfresh(second, length))) --length;
   return length;
@@ -72,7 +77,7 @@ Vector<SharedTail> shareTails(const MachineFunction& function, std::span<const B
         function.blocks[block].frequency < kRareShare * function.blocks[target].frequency;
     SharedTail best{block, static_cast<uint32_t>(body.size())};
     const auto tryKeeper = [&](BlockId keeper, bool isFree) {
-      const uint32_t length = commonTail(body, bodyOf(keeper));
+      const uint32_t length = commonTail(function, body, bodyOf(keeper));
       const bool pays =
           isFree || length == body.size() || (isRare && length >= kLeastTailWorthAJump);
       if (!pays || body.size() - length >= best.ownCount) return;

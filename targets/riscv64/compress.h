@@ -24,7 +24,7 @@ constexpr bool isCompressibleBranch(const Operation& branch) {
 /// A far branch is the opposite branch, which skips the rest, and then a jump.
 constexpr int bytesOfSkip(const Operation& branch) { return isCompressibleBranch(branch) ? 2 : 4; }
 constexpr int bytesOfFarBranch(const Operation& branch) {
-  return bytesOfSkip(branch) + (branch.scale == kByJal ? 4 : 8);
+  return bytesOfSkip(branch) + (reachOf(branch) == kByJal ? 4 : 8);
 }
 
 uint16_t compressBranch(Cond cond, Register tested, int64_t distance);

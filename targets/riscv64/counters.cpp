@@ -6,8 +6,6 @@
 namespace tenon::riscv64 {
 namespace {
 
-using Flow = Behaviour::Flow;
-
 constexpr Register kAddress = x(5);
 constexpr Register kValue = kScratch;
 constexpr Register kSum = x(7);
@@ -29,19 +27,6 @@ void pop(RegisterSet registers, CodeList& out) {
   expandAddition(kStackPointer, kStackPointer, bytesToKeep(registers), out);
 }
 
-Flow flowOf(const Operation& op) {
-  switch (op.opcode) {
-    case kBranch: return Flow::Branch;
-    case kJ: return Flow::Jump;
-    case kJr: return op.has(machine_trait::kExit) ? Flow::TailCall : Flow::IndirectJump;
-    case kTail: return Flow::TailCall;
-    case kCall:
-    case kJalr: return Flow::Call;
-    case kRet: return Flow::Return;
-    default: return Flow::Next;
-  }
-}
-
 bool lowersStack(const Operation& op) {
   if (op.registers[0] != kStackPointer || op.registers[1] != kStackPointer) return false;
   return op.opcode != kAddi || op.immediate < 0;
@@ -49,27 +34,21 @@ bool lowersStack(const Operation& op) {
 
 class Riscv64Counters final : public BorrowingCounters {
  public:
-  Riscv64Counters() : BorrowingCounters(target(), kAddress, kValue) {}
+  explicit Riscv64Counters(const Target& target) : BorrowingCounters(target, kAddress, kValue) {}
 
-  Behaviour describe(std::span<const Operation> code, size_t index) const override {
+  void refine(std::span<const Operation> code, size_t index, Behaviour& behaviour) const override {
     const Operation& op = code[index];
     const Format format = rowOf(op.opcode).format;
-    Behaviour behaviour{.flow = flowOf(op), .lowersStack = lowersStack(op)};
-    const bool isAccess = format == Format::Load || format == Format::Store;
-    if (isAccess) {
-      behaviour.values = 1;
-      behaviour.loads = format == Format::Load;
-    }
-    if (format == Format::Relative || (isAccess && op.reference) ||
-        (op.opcode == kJ && op.scale == kByAuipc)) {
+    behaviour.lowersStack = lowersStack(op);
+    if (format == Format::Relative || (behaviour.values != 0 && op.reference) ||
+        (op.opcode == kJ && reachOf(op) == kByAuipc)) {
       behaviour.instructions = 2;
     }
-    if (op.opcode == kBranch && op.scale >= kByJal) {
+    if (op.opcode == kBranch && reachOf(op) >= kByJal) {
       behaviour.isConditional = true;
-      behaviour.instructionsIfTaken = op.scale == kByJal ? 1 : 2;
+      behaviour.instructionsIfTaken = reachOf(op) == kByJal ? 1 : 2;
     }
-    describeExclusiveLoop(code, index, {{kLr, kLr}, {kSc, kSc}, 1}, behaviour);
-    return behaviour;
+    describeExclusiveLoop(code, index, 1, behaviour);
   }
 
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
@@ -95,7 +74,7 @@ class Riscv64Counters final : public BorrowingCounters {
 
   void writeStub(SymbolId handler, CodeList& out) const override {
     const RegisterSet kept =
-        target().registers.allocatable - target().convention(ConventionName::Platform)->preserved;
+        target_.registers.allocatable - target_.convention(ConventionName::Platform)->preserved;
     push(kept, out);
     expandAddition(a(0), kStackPointer, bytesToKeep(kept) + bytesToKeep(kBorrowed), out);
     out.add({.opcode = kCall, .reference = handler});
@@ -123,9 +102,8 @@ class Riscv64Counters final : public BorrowingCounters {
 
 }  // namespace
 
-const Counters* Riscv64::counters() const {
-  static const Riscv64Counters kCounters;
-  return &kCounters;
+std::shared_ptr<const Counters> Riscv64::makeCounters() const {
+  return std::make_shared<Riscv64Counters>(*this);
 }
 
 }  // namespace tenon::riscv64

@@ -28,7 +28,7 @@ uint32_t sizeBits(const Row& row, unsigned width) {
 
 uint32_t registerFields(const Operation& op, const Row& row) {
   constexpr std::array<uint8_t, 5> kPositions{7, 15, 20, 27};
-  const unsigned first = row.hasResult() ? 0 : 1;
+  const unsigned first = row.shape.resultCount != 0 ? 0 : 1;
   uint32_t fields = 0;
   for (unsigned n = 0; n < row.shape.count; ++n) {
     fields |= hardwareNumberOf(op.registers[n]) << kPositions[first + n];
@@ -105,7 +105,7 @@ void putJump(Reach reach, int64_t distance, Encoding& out) {
 }
 
 void encodeBranch(const Operation& op, Encoding& out) {
-  const auto reach = static_cast<Reach>(op.scale);
+  const auto reach = reachOf(op);
   const auto cond = static_cast<Cond>(op.modifier);
   const bool compresses = isCompressibleBranch(op) && reach != kByBranch;
   if (reach <= kByBranch) return putBranch(op, cond, out.labelDistance, compresses, out);
@@ -117,21 +117,22 @@ void encodeBranch(const Operation& op, Encoding& out) {
 
 bool Riscv64::reaches(const Operation& operation, int64_t distance) const {
   const bool isJump = operation.opcode == kJ;
-  if (operation.scale == kByJal) {
+  if (reachOf(operation) == kByJal) {
     return fitsSigned(distance - (isJump ? 0 : bytesOfSkip(operation)), 21);
   }
-  const bool isCompressed = operation.scale == kCompressed && isCompressibleBranch(operation);
+  const bool isCompressed = reachOf(operation) == kCompressed && isCompressibleBranch(operation);
   return fitsSigned(distance, isJump ? 12 : isCompressed ? 9 : 13);
 }
 
 void Riscv64::lengthen(Operation& operation) const {
-  operation.scale += operation.opcode == kJ && operation.scale == kCompressed ? 2 : 1;
-  if (operation.scale == kByAuipc) operation.traits |= machine_trait::kFar;
+  const Traits steps = operation.is(kJ) && reachOf(operation) == kCompressed ? 2 : 1;
+  operation.traits += steps * machine_trait::kFirstTargetTrait;
+  if (reachOf(operation) == kByAuipc) operation.traits |= machine_trait::kFar;
 }
 
 void Riscv64::encode(const Operation& operation, Encoding& out) const {
   if (operation.opcode == kBranch) return encodeBranch(operation, out);
-  if (operation.opcode == kJ) return putJump(Reach(operation.scale), out.labelDistance, out);
+  if (operation.opcode == kJ) return putJump(reachOf(operation), out.labelDistance, out);
   if (const auto compressed = operation.reference ? std::nullopt : compress(operation)) {
     return out.put(*compressed);
   }

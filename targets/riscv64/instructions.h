@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "tenon/targets/riscv64/registers.h"
-#include "tenon/targets/select/shape.h"
+#include "tenon/targets/shape.h"
 
 namespace tenon::riscv64 {
 
@@ -24,8 +24,8 @@ enum class Format : uint8_t {
   Store,      ///< Likewise.
   Atomic,     ///< At `base`, with kAcquire and kRelease (modifier).
   Relative,   ///< An auipc, then this instruction: together they reach the `reference`.
-  Branch,     ///< On a Cond (modifier), with a Reach (scale).
-  Jump,       ///< With a Reach (scale).
+  Branch,     ///< On a Cond (modifier), with a Reach.
+  Jump,       ///< With a Reach.
   Pseudo,     ///< Only expand() knows it.
 };
 
@@ -103,36 +103,36 @@ enum class Sizing : uint8_t {
   X(kFmvWX,   "fmv.w.x",   Registers, None,  0xF0000053, "du") \
   X(kFmvDX,   "fmv.d.x",   Registers, None,  0xF2000053, "du") \
   /* Memory. */ \
-  X(kLoad,    "l?",        Load,      Bytes, 0x00000003, "d") \
-  X(kLoadU,   "l?u",       Load,      Bytes, 0x00004003, "d") \
-  X(kFload,   "fl?",       Load,      Bytes, 0x00000007, "d") \
-  X(kStore,   "s?",        Store,     Bytes, 0x00000023, "u") \
-  X(kFstore,  "fs?",       Store,     Bytes, 0x00000027, "u") \
-  X(kLr,      "lr.?",      Atomic,    Bytes, 0x1000002F, "d") \
-  X(kSc,      "sc.?",      Atomic,    Bytes, 0x1800002F, "du") \
-  X(kAmoSwap, "amoswap.?", Atomic,    Bytes, 0x0800002F, "du") \
-  X(kAmoAdd,  "amoadd.?",  Atomic,    Bytes, 0x0000002F, "du") \
-  X(kAmoAnd,  "amoand.?",  Atomic,    Bytes, 0x6000002F, "du") \
-  X(kAmoOr,   "amoor.?",   Atomic,    Bytes, 0x4000002F, "du") \
-  X(kAmoXor,  "amoxor.?",  Atomic,    Bytes, 0x2000002F, "du") \
-  X(kFence,        "fence rw, rw", Registers, None, 0x0330000F, "") \
-  X(kFenceAcquire, "fence r, rw",  Registers, None, 0x0230000F, "") \
-  X(kFenceRelease, "fence rw, w",  Registers, None, 0x0310000F, "") \
+  X(kLoad,    "l?",        Load,      Bytes, 0x00000003, "d", kLoads) \
+  X(kLoadU,   "l?u",       Load,      Bytes, 0x00004003, "d", kLoads) \
+  X(kFload,   "fl?",       Load,      Bytes, 0x00000007, "d", kLoads) \
+  X(kStore,   "s?",        Store,     Bytes, 0x00000023, "u", kStores) \
+  X(kFstore,  "fs?",       Store,     Bytes, 0x00000027, "u", kStores) \
+  X(kLr,      "lr.?",      Atomic,    Bytes, 0x1000002F, "d", kLoadsExclusive) \
+  X(kSc,      "sc.?",      Atomic,    Bytes, 0x1800002F, "du", kStoresExclusive) \
+  X(kAmoSwap, "amoswap.?", Atomic,    Bytes, 0x0800002F, "du", kBarrier) \
+  X(kAmoAdd,  "amoadd.?",  Atomic,    Bytes, 0x0000002F, "du", kBarrier) \
+  X(kAmoAnd,  "amoand.?",  Atomic,    Bytes, 0x6000002F, "du", kBarrier) \
+  X(kAmoOr,   "amoor.?",   Atomic,    Bytes, 0x4000002F, "du", kBarrier) \
+  X(kAmoXor,  "amoxor.?",  Atomic,    Bytes, 0x2000002F, "du", kBarrier) \
+  X(kFence,        "fence rw, rw", Registers, None, 0x0330000F, "", kBarrier) \
+  X(kFenceAcquire, "fence r, rw",  Registers, None, 0x0230000F, "", kBarrier) \
+  X(kFenceRelease, "fence rw, w",  Registers, None, 0x0310000F, "", kBarrier) \
   /* Addresses: of a symbol; from the GOT; an offset from tp; __tls_get_addr's argument. */ \
   X(kLla,     "lla",       Relative,  None,  0x00000013, "d") \
   X(kLa,      "la",        Relative,  None,  0x00003003, "d") \
   X(kLaTlsIe, "la.tls.ie", Relative,  None,  0x00003003, "d") \
   X(kLaTlsGd, "la.tls.gd", Relative,  None,  0x00000013, "d") \
   /* Control. */ \
-  X(kCall,    "call",      Relative,  None,  0x000000E7, "", machine_trait::kCall) \
-  X(kTail,    "tail",      Relative,  None,  0x00000067, "", machine_trait::kExit) \
-  X(kJalr,    "jalr",      Registers, None,  0x000000E7, "u", machine_trait::kCall) \
-  X(kJr,      "jr",        Registers, None,  0x00000067, "u") \
-  X(kRet,     "ret",       Registers, None,  0x00008067, "", machine_trait::kExit) \
-  X(kBranch,  "b",         Branch,    None,  0x00000063, "uu", machine_trait::kBranch) \
-  X(kJ,       "j",         Jump,      None,  0x0000006F, "") \
-  X(kUnimp,   "unimp",     Registers, None,  0xC0001073, "") \
-  X(kEbreak,  "ebreak",    Registers, None,  0x00100073, "") \
+  X(kCall,    "call",      Relative,  None,  0x000000E7, "", kCalls) \
+  X(kTail,    "tail",      Relative,  None,  0x00000067, "", kJumps) \
+  X(kJalr,    "jalr",      Registers, None,  0x000000E7, "u", kCalls) \
+  X(kJr,      "jr",        Registers, None,  0x00000067, "u", kJumpsIndirectly) \
+  X(kRet,     "ret",       Registers, None,  0x00008067, "", kReturns) \
+  X(kBranch,  "b",         Branch,    None,  0x00000063, "uu", kBranches) \
+  X(kJ,       "j",         Jump,      None,  0x0000006F, "", kJumps) \
+  X(kUnimp,   "unimp",     Registers, None,  0xC0001073, "", kBarrier) \
+  X(kEbreak,  "ebreak",    Registers, None,  0x00100073, "", kBarrier) \
   X(kRdcycle, "rdcycle",   Registers, None,  0xC0002073, "d") \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
   X(kChoose,          "choose",  Pseudo, None, 0, "dtuuu") \
@@ -151,16 +151,16 @@ struct Row {
   Sizing sizing;
   uint32_t bits;
   Shape shape;
-
-  constexpr bool hasResult() const { return isDefinition(shape.roles[0]); }
 };
 
-inline constexpr std::array kRows{
+inline constexpr auto kRows = [] {
+  using namespace effect;
 #define TENON_ROW(opcode, mnemonic, format, sizing, bits, ...) \
   Row{mnemonic, Format::format, Sizing::sizing, bits, Shape(__VA_ARGS__)},
-    TENON_RISCV64_INSTRUCTIONS(TENON_ROW)
+  return std::array{TENON_RISCV64_INSTRUCTIONS(TENON_ROW)};
 #undef TENON_ROW
-};
+}();
+inline constexpr auto kShapes = shapesOf(kRows);
 
 constexpr const Row& rowOf(MachineOpcode opcode) {
   return kRows[opcode - generic::kFirstTargetOpcode];
@@ -182,6 +182,11 @@ enum Reach : uint8_t {
   kByJal,    ///< The opposite branch skips a jal.
   kByAuipc,  ///< Or an auipc and a jalr, through the scratch register.
 };
+
+/// Two of the target's own traits count the times that an instruction has been lengthened.
+constexpr Reach reachOf(const Operation& operation) {
+  return static_cast<Reach>(operation.traits / machine_trait::kFirstTargetTrait);
+}
 
 constexpr bool isImmediate(int64_t value) { return fitsSigned(value, 12); }
 /// What is left of `value` for a 12-bit immediate, once a lui or an auipc has made the rest.

@@ -13,7 +13,7 @@ constexpr Names kCondNames{"eq", "ne", "", "", "lt", "ge", "ltu", "geu"};
 constexpr Names kRoundingNames{"rne", "rtz", "rdn", "rup", "rmm"};
 constexpr Names kOrderSuffixes{"", ".rl", ".aq", ".aqrl"};
 
-std::string_view spellingOf(Register reg) { return target().registers.names[reg.index]; }
+std::string_view spellingOf(Register reg) { return kRegisterNames[reg.index]; }
 
 std::string_view sizeLetterOf(Sizing sizing, unsigned width) {
   if (sizing == Sizing::Word) return width == 4 ? "w" : "";
@@ -35,7 +35,7 @@ void printMnemonicAndRegisters(const Operation& op, const Row& row, AssemblyText
 
 /// GNU as chooses among the forms that a jal can finish, just as the encoder does.
 void printBranch(const Operation& op, AssemblyText& out) {
-  const bool isLongest = op.scale == kByAuipc;
+  const bool isLongest = reachOf(op) == kByAuipc;
   if (op.opcode == kBranch) {
     const auto cond = static_cast<Cond>(op.modifier);
     const bool isWithZero = op.registers[1] == kZero && cond <= kGe;

@@ -17,6 +17,13 @@ constexpr Register f(unsigned number) { return Register::floating(x(number).numb
 constexpr unsigned hardwareNumberOf(Register reg) { return (reg.index + kFirstCompressible) % 32; }
 constexpr bool isCompressible(Register reg) { return reg.number() < kCompressibleCount; }
 
+inline constexpr std::array<std::string_view, kRegisterCount> kRegisterNames{
+    "s0",  "s1",  "a0",   "a1",   "a2",  "a3",  "a4",  "a5",  "a6",  "a7",  "s2",  "s3",   "s4",
+    "s5",  "s6",  "s7",   "s8",   "s9",  "s10", "s11", "t3",  "t4",  "t5",  "t6",  "zero", "ra",
+    "sp",  "gp",  "tp",   "t0",   "t1",  "t2",  "fs0", "fs1", "fa0", "fa1", "fa2", "fa3",  "fa4",
+    "fa5", "fa6", "fa7",  "fs2",  "fs3", "fs4", "fs5", "fs6", "fs7", "fs8", "fs9", "fs10", "fs11",
+    "ft8", "ft9", "ft10", "ft11", "ft0", "ft1", "ft2", "ft3", "ft4", "ft5", "ft6", "ft7"};
+
 /// The argument registers.
 constexpr Register a(unsigned number) { return x(10 + number); }
 constexpr Register fa(unsigned number) { return f(10 + number); }

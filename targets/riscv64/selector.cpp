@@ -5,15 +5,10 @@
 #include "tenon/targets/riscv64/target.h"
 
 namespace tenon::riscv64 {
-namespace {
-
-constexpr ShapeTable kShapes = shapesOf(kRows);
-
-}  // namespace
 
 MachineFunction Riscv64::select(const SelectionInput& input) const { return Selector(input).run(); }
 
-Selector::Selector(const SelectionInput& input) : tenon::Selector(input, kShapes) {}
+Selector::Selector(const SelectionInput& input) : tenon::Selector(input) {}
 
 void Selector::select(Value value) {
   using enum Opcode;

@@ -11,17 +11,10 @@ namespace tenon::riscv64 {
 namespace {
 
 RegisterFile describeRegisters() {
-  constexpr std::array<std::string_view, kRegistersPerClass> kGeneralNames{
-      "zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
-      "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
-      "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
-  constexpr std::array<std::string_view, kRegistersPerClass> kFloatNames{
-      "ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1", "fa0",
-      "fa1", "fa2", "fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4", "fs5",
-      "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"};
   constexpr RegisterSet kKept =
       RegisterSet::of({kZero, kStackPointer, kGlobalPointer, kThreadPointer, kScratch});
-  RegisterFile file{.allocatable = RegisterSet{UINT64_MAX} - kKept,
+  RegisterFile file{.names = kRegisterNames,
+                    .allocatable = RegisterSet{UINT64_MAX} - kKept,
                     .stackPointer = kStackPointer,
                     .framePointer = kFramePointer,
                     .linkRegister = kLink,
@@ -30,8 +23,6 @@ RegisterFile describeRegisters() {
                     .fewestGeneral = 4,
                     .hasVeneers = false};
   for (unsigned number = 0; number < kRegistersPerClass; ++number) {
-    file.names[x(number).index] = kGeneralNames[number];
-    file.names[f(number).index] = kFloatNames[number];
     file.dwarfNumbers[x(number).index] = number;
     file.dwarfNumbers[f(number).index] = kRegistersPerClass + number;
   }
@@ -65,6 +56,8 @@ Riscv64::Riscv64() {
       .assemblyPreamble = "\t.attribute arch, \"rv64gc\"\n\t.option pic\n\t.option norelax\n"};
   registers = describeRegisters();
   opcodeNames = {TENON_RISCV64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  opcodeShapes = kShapes;
+  counting = makeCounters();
   offer(ConventionName::Platform, lp64d());
   narrowestAtomic = kI32;
   generalRegisters = 26;
@@ -98,11 +91,6 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
 
 void Riscv64::invertBranch(Operation& branch) const {
   branch.modifier = negated(static_cast<Cond>(branch.modifier));
-}
-
-const Target& target() {
-  static const Riscv64 kTarget;
-  return kTarget;
 }
 
 }  // namespace tenon::riscv64

@@ -36,10 +36,9 @@ RegisterSet keptFor(const Convention& caller, const Convention& callee) {
              : callee.preserved & RegisterSet::all(RegisterClass::General);
 }
 
-RegisterSet clobbersOf(const Convention& callee, const Convention& caller,
-                       const RegisterFile& file) {
-  return file.allocatable -
-         (keptFor(caller, callee) - (callee.isExact ? file.veneerScratch() : file.linkerScratch));
+RegisterSet clobbersOf(const Callee& callee, const Convention& caller, const RegisterFile& file) {
+  return file.allocatable - (keptFor(caller, callee.convention) -
+                             (callee.isExact ? file.veneerScratch() : file.linkerScratch));
 }
 
 }  // namespace
@@ -263,7 +262,7 @@ void Selector::selectReturnAddress(Value value) {
 }
 
 void Selector::markAsCall() {
-  noteCall(*input_.target.convention(ConventionName::Platform), RegisterSet());
+  noteCall({*input_.target.convention(ConventionName::Platform)}, false);
 }
 
 void Selector::callTlsGetAddress(VirtualId address, VirtualId entry) {
@@ -274,18 +273,21 @@ void Selector::callTlsGetAddress(VirtualId address, VirtualId entry) {
   addFixedDef(address, platform.results.general[0]);
 }
 
-void Selector::noteCall(const Convention& callee, RegisterSet results) {
+CallFacts& Selector::noteCall(const Callee& callee, bool isTail) {
   MachineInstruction& instruction = machine_.instructions.back();
-  const RegisterSet clobbered = clobbersOf(callee, convention_, *machine_.registerFile) | results;
-  instruction.traits |= machine_trait::kCall;
-  instruction.immediate = static_cast<int64_t>(clobbered.mask);
-  clobberedByCalls_ |= clobbered;
-  machine_.makesCalls = true;
-  machine_.callsExactly |= callee.isExact;
+  const RegisterSet clobbered = clobbersOf(callee, convention_, *machine_.registerFile);
+  instruction.traits |= isTail ? machine_trait::kExit : machine_trait::kCall;
+  instruction.call =
+      machine_.calls.add({.clobbers = isTail ? RegisterSet() : clobbered, .isTail = isTail});
+  if (isTail) machine_.leftToCallers |= clobbered;
+  machine_.makesCalls |= !isTail;
+  machine_.callsExactly |= callee.isExact && !isTail;
+  return machine_.calls.back();
 }
 
 void Selector::selectCall(Value call, bool isTail) {
-  const Convention& callee = input_.conventions.ofCall(function_, call);
+  const Callee terms = input_.conventions.ofCall(function_, call);
+  const Convention& callee = terms.convention;
   const Signature signature = function_.signatureOf(call);
   const auto operands = function_.operands(call);
   if (!isTail && (at(call).detail & call::kMustBeTail) != 0) {
@@ -320,17 +322,12 @@ void Selector::selectCall(Value call, bool isTail) {
   }
   emitCall(site);
   addPendingOperands();
-  if ((at(call).detail & call::kChosen) != 0 || !callee.carriers.empty()) {
-    machine_.instructions.back().traits |= machine_trait::kChosen;
-  }
-  if (isTail) {
-    machine_.instructions.back().traits |= machine_trait::kExit;
-    machine_.instructions.back().traits &= ~machine_trait::kCall;
-    machine_.leftToCallers |= clobbersOf(callee, convention_, *machine_.registerFile);
-    return;
-  }
+  CallFacts& facts = noteCall(terms, isTail);
+  facts.instruction = call;
+  facts.isUnderConvention = (at(call).detail & call::kChosen) != 0 || terms.isNegotiated;
+  if (isTail) return;
 
-  noteCall(callee, registersOf(callPlacement_.results));
+  facts.clobbers |= registersOf(callPlacement_.results);
   receivedValues_.assign(callPlacement_.results.size(), Value());
   if (isDemanded(call)) receivedValues_[0] = call;
   for (Value value = at(call).next; at(value).is(Opcode::Result); value = at(value).next) {
@@ -348,12 +345,12 @@ Value Selector::tailCallBefore(Value exit) {
   const bool isForced = (at(call).detail & call::kMustBeTail) != 0;
   if (!isForced && ((at(call).detail & call::kMayBeTail) == 0 || !input_.makesTailCalls)) return {};
 
-  const Convention& callee = input_.conventions.ofCall(function_, call);
+  const Convention& callee = input_.conventions.ofCall(function_, call).convention;
   place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
   const RegisterSet overwritten =
       registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
   const RegisterSet promised =
-      convention_.preserved - convention_.negotiable - registersOf(placement_.results);
+      convention_.preserved - input_.negotiation.negotiable - registersOf(placement_.results);
   const bool keepsOurPromise = (promised - (keptFor(convention_, callee) - overwritten)).empty();
   if (isForced) {
     if (keepsOurPromise && callPlacement_.stackBytes <= placement_.stackBytes) return call;

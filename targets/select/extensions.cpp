@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/known_bits.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/targets/select/selector.h"
 
 namespace tenon {
@@ -16,7 +17,12 @@ constexpr size_t kWidestPhiSearched = 4;
 
 bool Selector::clearsUpperHalf(const Instruction& instruction) const {
   using enum Opcode;
-  return (instruction.opcode >= Add && instruction.opcode <= SignExtend) || instruction.is(Load);
+  static constexpr OpcodeSet kClearing{
+      Add,     Sub,         Mul,        SMulHigh,     UMulHigh,      SDiv,     UDiv,
+      SRem,    URem,        And,        Or,           Xor,           Shl,      LShr,
+      AShr,    RotateRight, Popcount,   LeadingZeros, TrailingZeros, ByteSwap, BitReverse,
+      Compare, Select,      ZeroExtend, SignExtend,   Load};
+  return kClearing.contains(instruction.opcode);
 }
 
 unsigned Selector::significantBits(Value value, unsigned depth) const {

@@ -41,8 +41,8 @@ class ConstantPlacer {
                                 (operand.role != Role::FixedUse) & (operand.role != Role::Tied);
   }
   bool mayLackDefinitions(const MachineInstruction& instruction) const {
-    const auto [first, count] = instruction.operands;
-    return lackingBefore_[first] != lackingBefore_[first + count];
+    const uint32_t first = instruction.firstOperand;
+    return lackingBefore_[first] != lackingBefore_[first + instruction.operandCount];
   }
 
   /// A float that would be loaded on the spot, where a copy from a register would do.
@@ -52,7 +52,7 @@ class ConstantPlacer {
     return !value.isDefined && value.registerClass == RegisterClass::Float && value.bits != 0;
   }
   bool hasTiedLiteral(const MachineInstruction& instruction) const {
-    return instruction.operands.count > 1 && isTiedLiteral(function_.operands(instruction)[1]);
+    return instruction.operandCount > 1 && isTiedLiteral(function_.operands(instruction)[1]);
   }
 
   /// Points `operand` at an equal constant in `made`. True if that had to be added first.
@@ -106,12 +106,12 @@ class ConstantPlacer {
     }
   }
 
-  MachineInstruction definitionOf(VirtualId constant, Value source) {
+  MachineInstruction definitionOf(VirtualId constant, const MachineInstruction& next) {
     MachineInstruction instruction = function_.materialize(constant, {});
-    instruction.source = source;
-    instruction.operands =
-        appendTo(function_.operandPool, std::array{Operand(constant, {}, Role::Def)});
-    return instruction;
+    instruction.firstOperand = function_.operandPool.size();
+    instruction.operandCount = 1;
+    function_.operandPool.emplace_back(constant, Register(), Role::Def);
+    return joinGroup(instruction, next);
   }
 
   void rewriteBlock(BlockId block, Vector<MachineInstruction>& code) {
@@ -122,10 +122,10 @@ class ConstantPlacer {
     for (const MachineInstruction& instruction : old) {
       if (mayLackDefinitions(instruction)) {
         if (std::exchange(followsCall, false)) local_.clear();
-        for (uint32_t i = 0; i < instruction.operands.count; ++i) {
+        for (uint32_t i = 0; i < instruction.operandCount; ++i) {
           Operand& operand = function_.operands(instruction)[i];
           if (lacksDefinition(operand) && share(operand, local_)) {
-            code.push_back(definitionOf(operand.value, instruction.source));
+            code.push_back(definitionOf(operand.value, instruction));
           }
         }
       }
@@ -135,7 +135,7 @@ class ConstantPlacer {
     if (!hoisted_.empty() && !hoisted_[block].empty()) {
       code.pop_back();
       for (const VirtualId constant : hoisted_[block]) {
-        code.push_back(definitionOf(constant, old.back().source));
+        code.push_back(definitionOf(constant, old.back()));
       }
       code.push_back(old.back());
     }

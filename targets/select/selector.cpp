@@ -16,11 +16,10 @@ RegisterClass classOf(Type type) {
 
 }  // namespace
 
-Selector::Selector(const SelectionInput& input, const ShapeTable& shapes)
+Selector::Selector(const SelectionInput& input)
     : input_(input),
       function_(input.function),
       convention_(input.conventions.ofFunction(input.function)),
-      shapes_(shapes),
       registers_(function_.instructions.size()),
       isCovered_(function_.instructions.size()),
       machineBlocks_(function_.blocks.size()) {}
@@ -28,6 +27,7 @@ Selector::Selector(const SelectionInput& input, const ShapeTable& shapes)
 MachineFunction Selector::run() {
   machine_.source = &function_;
   machine_.registerFile = &input_.target.registers;
+  machine_.negotiation = input_.negotiation;
   machine_.instructions.reserve(function_.instructions.size() + function_.blocks.size());
   machine_.operandPool.reserve(function_.instructions.size() * kOperandsPerInstruction);
   machine_.virtuals.reserve(function_.instructions.size());
@@ -49,8 +49,10 @@ MachineFunction Selector::run() {
 
   machine_.usesFramePointer |=
       machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
-  if (machine_.usesFramePointer &&
-      clobberedByCalls_.contains(machine_.registerFile->framePointer)) {
+  const auto losesFramePointer = [&](const CallFacts& call) {
+    return call.clobbers.contains(machine_.registerFile->framePointer);
+  };
+  if (machine_.usesFramePointer && std::ranges::any_of(machine_.calls, losesFramePointer)) {
     throw function_.internalError("a callee does not preserve the frame pointer");
   }
   placeConstants(machine_, input_.flow, machineBlocks_);
@@ -113,12 +115,16 @@ void Selector::collectPhiInputs(BlockId block) {
 void Selector::selectBlock(BlockId block) {
   const Block& source = function_.blocks[machine_.blocks[block].origin];
   const size_t blockStart = machine_.instructions.size();
+  bool reachesMemory = false;
   for (current_ = source.last; current_; current_ = at(current_).previous) {
     if (!(isDemanded(current_) | at(current_).hasEffect()) | isCovered(current_)) continue;
     const size_t start = machine_.instructions.size();
     selectShared(current_);
     finishInstruction(start);
+    reachesMemory |=
+        at(current_).is(Opcode::Load) | (at(current_).hasEffect() & (current_ != source.last));
   }
+  machine_.blocks[block].reachesMemory = reachesMemory;
   if (block == kEntryBlock) {
     const size_t start = machine_.instructions.size();
     current_ = source.first;
@@ -301,11 +307,9 @@ Memory Selector::use(const AddressParts& parts) {
           parts.scale, parts.reference, parts.offset};
 }
 
-MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
+MachineInstruction& Selector::emit(MachineOpcode opcode, const Shape& shape, unsigned width,
                                    std::span<const Operand> operands) {
-  const Shape& shape = shapes_[opcode];
-  const Slice slice{static_cast<uint32_t>(machine_.operandPool.size()),
-                    static_cast<uint32_t>(operands.size())};
+  const auto firstOperand = static_cast<uint32_t>(machine_.operandPool.size());
   const Role* role = shape.roles.data();
   for (const Operand& operand : operands) {
     machine_.operandPool.emplace_back(operand.value, operand.reg, *role++);
@@ -315,7 +319,9 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   added.width = static_cast<uint8_t>(width);
   added.traits = shape.traits;
   added.source = current_;
-  added.operands = slice;
+  added.firstOperand = firstOperand;
+  added.operandCount = static_cast<uint16_t>(operands.size());
+  added.group = static_cast<uint16_t>(2 * current_.index + 1);  // Only neighbours need differ.
   return added;
 }
 
@@ -328,7 +334,7 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   instruction.offset = memory.offset;
   const Reference object =
       memory.base.value ? machine_.virtuals[memory.base.value].reference : memory.reference;
-  if (object.is(Reference::Kind::Slot) && opcode != generic::kMaterialize &&
+  if (object.isSlot() && opcode != generic::kMaterialize &&
       !(memory.base.value && machine_.virtuals[memory.base.value].isLoaded)) {
     const bool isArgument = object.slot() <= kOutgoingSlot && memory.offset >= 0;
     instruction.cause = isArgument ? Cause::StackArgument : Cause::Local;
@@ -343,7 +349,7 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
 
 void Selector::addOperand(Operand operand) {
   machine_.operandPool.push_back(operand);
-  ++machine_.instructions.back().operands.count;
+  ++machine_.instructions.back().operandCount;
 }
 
 void Selector::addFixedUse(VirtualId value, Register reg) {

@@ -21,7 +21,6 @@
 #include "tenon/frames/placement.h"
 #include "tenon/ir/analysis/control_flow.h"
 #include "tenon/ir/passes/passes.h"
-#include "tenon/targets/select/shape.h"
 #include "tenon/targets/target.h"
 
 namespace tenon {
@@ -36,6 +35,7 @@ struct SelectionInput {
   bool keepsFramePointer = false;
   bool makesTailCalls = true;  ///< Guaranteed ones are made regardless.
   std::span<const Value> references;
+  Negotiation negotiation;
 };
 
 /// An address in terms of IR values: base + (index << scale) + reference + offset.
@@ -77,7 +77,7 @@ struct FusedMultiply {
 
 class Selector {
  public:
-  Selector(const SelectionInput& input, const ShapeTable& shapes);
+  explicit Selector(const SelectionInput& input);
   virtual ~Selector() = default;
   MachineFunction run();
 
@@ -182,7 +182,13 @@ class Selector {
                            std::initializer_list<Operand> operands = {}) {
     return emit(opcode, width, std::span(operands.begin(), operands.size()));
   }
-  MachineInstruction& emit(MachineOpcode opcode, unsigned width, std::span<const Operand> operands);
+  MachineInstruction& emit(MachineOpcode opcode, unsigned width,
+                           std::span<const Operand> operands) {
+    return emit(opcode, shapes_[opcode], width, operands);
+  }
+  /// Or from another `shape`.
+  MachineInstruction& emit(MachineOpcode opcode, const Shape& shape, unsigned width,
+                           std::span<const Operand> operands);
   /// The same with a memory operand, which takes the place of a Foldable one.
   MachineInstruction& emit(MachineOpcode opcode, unsigned width,
                            std::initializer_list<Operand> operands, const Memory& memory);
@@ -243,7 +249,7 @@ class Selector {
   void selectReturn(Value value);
   void selectReturnAddress(Value value);
   Value tailCallBefore(Value exit);
-  void noteCall(const Convention& callee, RegisterSet results);
+  CallFacts& noteCall(const Callee& callee, bool isTail);
   void emitArgumentAccess(MachineOpcode opcode, VirtualId value, unsigned bytes, SlotId area,
                           uint32_t offset);
   void passPieces(std::span<const Piece> pieces, std::span<const Value> values, SlotId area);
@@ -255,7 +261,7 @@ class Selector {
   bool needsCleaning(const Piece& piece) const;
   int32_t unnamedRegisterBytes() const;
 
-  const ShapeTable& shapes_;
+  const Shape* shapes_ = input_.target.shapes().data();
   const bool keepsWordsSigned_ = input_.target.dialect.keepsWordsSigned;
   Value current_;
   IdVector<Value, VirtualId> registers_;
@@ -265,7 +271,6 @@ class Selector {
   Vector<Operand> pendingOperands_;
   Vector<Value> receivedValues_;
   Vector<VirtualId> receivedRegisters_;
-  RegisterSet clobberedByCalls_;
   VirtualId returnAddress_;
   /// What arrives in the argument registers that the fixed parameters leave, once it is asked for.
   std::optional<PerClass<std::vector<VirtualId>>> unnamedArguments_;

@@ -9,21 +9,7 @@
 namespace tenon::x86_64 {
 namespace {
 
-using Flow = Behaviour::Flow;
 using machine_trait::kMemory;
-
-Flow flowOf(const Operation& operation) {
-  const bool exits = operation.has(machine_trait::kExit);
-  switch (operation.opcode) {
-    case op::Jcc: return Flow::Branch;
-    case op::Jmp: return exits ? Flow::TailCall : Flow::Jump;
-    case op::JmpIndirect: return exits ? Flow::TailCall : Flow::IndirectJump;
-    case op::Call:
-    case op::CallIndirect: return Flow::Call;
-    case op::Ret: return Flow::Return;
-    default: return Flow::Next;  // The linker turns CallTlsGd into a `lea`.
-  }
-}
 
 Operation at(MachineOpcode opcode, Register reg, Register base, int32_t offset) {
   return {.opcode = opcode,
@@ -53,20 +39,20 @@ void addCall(SymbolId stub, CodeList& out) {
 
 class X86Counters final : public Counters {
  public:
-  Behaviour describe(std::span<const Operation> code, size_t index) const override {
+  using Counters::Counters;
+
+  void refine(std::span<const Operation> code, size_t index, Behaviour& behaviour) const override {
     const Operation& operation = code[index];
-    const MachineOpcode opcode = operation.opcode;
-    const bool accesses =
-        (operation.hasMemory() && opcode != op::Lea) || opcode == op::Push || opcode == op::Pop;
-    const bool subtracts = opcode == op::Sub || opcode == op::SubImm;
-    return {.flow = flowOf(operation),
-            .seam = opcode == op::CallTlsGd ? Behaviour::Seam::Closed : Behaviour::Seam::Open,
-            .values = accesses,
-            .loads = opcode != op::Store && opcode != op::StoreFloat && opcode != op::StoreWhole &&
-                     opcode != op::StoreImm && opcode != op::Push,
-            .lowersStack = opcode == op::Push || (subtracts && operation.registers[0] == rsp),
-            .readsFlags = (rowOf(opcode).flags & kReadsFlags) != 0,
-            .writesFlags = (rowOf(opcode).flags & kSetsFlags) != 0};
+    const Shape& shape = kShapes[operation.opcode];
+    // The linker turns it, and the `lea` before it, into other instructions.
+    if (operation.is(op::CallTlsGd)) behaviour.seam = Behaviour::Seam::Closed;
+    behaviour.values =
+        (operation.hasMemory() && !operation.is(op::Lea)) || operation.is(op::Push, op::Pop);
+    behaviour.loads = !shape.has(effect::kStores);
+    behaviour.lowersStack = operation.is(op::Push) ||
+                            (operation.is(op::Sub, op::SubImm) && operation.registers[0] == rsp);
+    behaviour.readsFlags = shape.has(effect::kReadsFlags);
+    behaviour.writesFlags = shape.has(effect::kWritesFlags);
   }
 
   void increment(CounterOffset counter, bool keepsFlags, ProbeCode& probes) const override {
@@ -148,9 +134,8 @@ internal function @adopt(%block: ptr) {
 
 }  // namespace
 
-const Counters& counters() {
-  static const X86Counters kCounters;
-  return kCounters;
+std::shared_ptr<const Counters> X86Target::makeCounters() const {
+  return std::make_shared<X86Counters>(*this);
 }
 
 }  // namespace tenon::x86_64

@@ -87,7 +87,8 @@ class Encoder {
         if (has(kShortImm) && operation_.width > 1 && fitsSigned(operation_.immediate, 8)) {
           opcode_ += 2;
           immediateBytes_ = 1;
-        } else if (registers_.rm == rax && kRow.format == Format::RmImm && has(kSetsFlags)) {
+        } else if (registers_.rm == rax && kRow.format == Format::RmImm &&
+                   kRow.shape.has(effect::kWritesFlags)) {
           // So does the accumulator with an immediate.
           opcode_ = (has(kShortImm) ? kRow.digit * 8 + 5 : 0xA9) - (operation_.width == 1);
           return encodeWithoutModRm();
@@ -155,7 +156,7 @@ class Encoder {
   }
 
   void encodeTarget() {
-    const bool isLabel = operation_.reference.is(Reference::Kind::Label);
+    const bool isLabel = operation_.reference.isLabel();
     if (isLabel && !operation_.has(machine_trait::kFar)) {
       out_.put<uint8_t>(has(kConditional) ? 0x70 + operation_.modifier : 0xEB);
       return out_.put<int8_t>(out_.labelDistance - 2);
@@ -176,14 +177,14 @@ class Encoder {
 
 }  // namespace
 
-void encode(const Operation& operation, Encoding& out) {
+void X86Target::encode(const Operation& operation, Encoding& out) const {
   static constexpr auto kEncoders = []<size_t... kNumbers>(std::index_sequence<kNumbers...>) {
     return std::array{&Encoder<kNumbers>::encode...};
   }(std::make_index_sequence<kRows.size()>());
   kEncoders[operation.opcode - generic::kFirstTargetOpcode](operation, out);
 }
 
-void encodePadding(unsigned bytes, Encoding& out) {
+void X86Target::encodePadding(unsigned bytes, Encoding& out) const {
   using namespace std::string_view_literals;
   constexpr std::array<std::string_view, kLongestNopBytes> kNops{
       "\x90"sv,

@@ -114,7 +114,7 @@ void expandTlsGetAddress(const Operation& operation, CodeList& out) {
 
 }  // namespace
 
-void expand(const Operation& operation, CodeList& out) {
+void X86Target::expand(const Operation& operation, CodeList& out) const {
   const Register first = operation.registers[0];
   switch (operation.opcode) {
     case generic::kMove: addAs(moveOf(first, operation.registers[1]), operation, out); return;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "tenon/targets/emit/peephole.h"
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
 
@@ -10,15 +11,16 @@ namespace {
 
 enum class FlagsRead : uint8_t { None, ZeroAndSign, Any };
 
-constexpr auto kFlagsByOpcode = [] {
-  std::array<uint16_t, generic::kFirstTargetOpcode + kRows.size()> flags{};
-  std::ranges::transform(kRows, flags.begin() + generic::kFirstTargetOpcode, &Row::flags);
-  return flags;
-}();
-
-bool hasFlag(const Operation& operation, uint16_t flag) {
-  return (kFlagsByOpcode[operation.opcode] & flag) != 0;
+/// Many instructions imply registers that their rows do not show, so only the plainest are trusted.
+Footprint footprintOf(const Operation& operation) {
+  using namespace op;
+  Footprint footprint(operation, kShapes[operation.opcode]);
+  if (!operation.is(Store, Mov, MovImm, Lea, Cmov, Set, Movzx8))
+    footprint.effects |= effect::kBarrier;
+  return footprint;
 }
+
+using Window = PeepholeWindow<footprintOf>;
 
 bool isRegisterMove(const Operation& operation) {
   return operation.opcode == op::Mov && operation.width == 8 && !operation.hasMemory();
@@ -54,47 +56,20 @@ bool mergeIntoLea(const Operation& move, Operation& operation) {
   return true;
 }
 
-/// Whether the flags are already as `test r, r` would leave them. Looks back past moves.
-bool isTestedAlready(std::span<const Operation> before, const Operation& test) {
-  constexpr size_t kWindow = 4;
+/// Whether the flags are already as `test r, r` would leave them.
+bool isTestedAlready(const Window& window, Operation& test) {
   const Register tested = test.registers[0];
   if (test.hasMemory() || tested != test.registers[1]) return false;
-  for (size_t back = 1; back <= std::min(before.size(), kWindow); ++back) {
-    const Operation& earlier = before[before.size() - back];
-    const bool isStore =
-        earlier.opcode == op::Store || (earlier.opcode == op::StoreImm && earlier.hasMemory());
-    if (isStore) continue;
-    const bool isCopy =
-        earlier.opcode == op::Mov || earlier.opcode == op::Lea || earlier.opcode == op::MovImm;
-    if (isCopy && earlier.registers[0] != tested) continue;
-    const bool writesMemory = hasFlag(earlier, kTestsResult) && earlier.hasMemory() &&
-                              rowOf(earlier.opcode).format != Format::RegRm;
-    return hasFlag(earlier, kTestsResult) && !writesMemory && earlier.registers[0] == tested &&
-           earlier.width == test.width;
-  }
-  return false;
-}
-
-/// Whether an identical comparison came before, and only conditional moves that keep its operands.
-bool isComparedAlready(std::span<const Operation> before, const Operation& compare) {
-  constexpr size_t kWindow = 6;
-  if (compare.hasMemory()) return false;
-  for (size_t back = 1; back <= std::min(before.size(), kWindow); ++back) {
-    const Operation& earlier = before[before.size() - back];
-    if (earlier.opcode == compare.opcode) {
-      return earlier.registers == compare.registers && earlier.width == compare.width &&
-             earlier.immediate == compare.immediate && !earlier.hasMemory();
-    }
-    if (earlier.opcode == op::Store) continue;
-    const bool keepsFlags = earlier.opcode == op::Cmov || earlier.opcode == op::Mov ||
-                            earlier.opcode == op::MovImm || earlier.opcode == op::Set ||
-                            earlier.opcode == op::Movzx8 || earlier.opcode == op::Lea;
-    if (!keepsFlags || earlier.registers[0] == compare.registers[0] ||
-        earlier.registers[0] == compare.registers[1]) {
-      return false;
-    }
-  }
-  return false;
+  const Operation* earlier =
+      window.findBefore(test, 0, [&](const Operation& each, const Footprint& own) {
+        const bool isStore = each.is(op::Store, op::StoreImm) && each.hasMemory();
+        return !isStore && (!each.is(op::Mov, op::Lea, op::MovImm) || own.written.contains(tested));
+      });
+  if (earlier == nullptr) return false;
+  const Row& row = rowOf(earlier->opcode);
+  const bool writesMemory = earlier->hasMemory() && row.format != Format::RegRm;
+  return (row.flags & kTestsResult) != 0 && !writesMemory && earlier->registers[0] == tested &&
+         earlier->width == test.width;
 }
 
 /// `mov d, a; sub d, b` has set the flags as `cmp a, b` would.
@@ -130,8 +105,7 @@ bool dropsTestOfNegated(std::span<const Operation> before, Operation& choice) {
 /// A load of what the instruction before it stored is a move; but not after a last use, whose
 /// register mergeIntoStore() may leave unset.
 void forwardStore(const Operation& store, Operation& load) {
-  const bool isReload = load.cause == Cause::Reload || load.cause == Cause::CallerRestore;
-  if (!isReload || load.opcode != op::Mov || store.opcode != op::Store || store.width != 8 ||
+  if (!load.has(machine_trait::kSpill) || store.opcode != op::Store || store.width != 8 ||
       store.base != load.base || store.offset != load.offset || store.index || store.reference ||
       store.has(machine_trait::kLastUse)) {
     return;
@@ -155,28 +129,30 @@ bool mergeIntoStore(const Operation& make, Operation& store) {
   return true;
 }
 
-/// This runs for every operation, so it takes no branch.
 FlagsRead readBefore(const Operation& operation, FlagsRead after) {
+  const Shape& shape = kShapes[operation.opcode];
+  const FlagsRead kept = shape.has(effect::kWritesFlags) ? FlagsRead::None : after;
+  if (!shape.has(effect::kReadsFlags)) return kept;
   const Cc even = static_cast<Cc>(operation.modifier & ~1);  // A condition, or its negation.
-  const bool isZeroOrSign = hasFlag(operation, kConditional) & ((even == Cc::E) | (even == Cc::S));
-  const int own = hasFlag(operation, kReadsFlags) * (int(FlagsRead::Any) - isZeroOrSign);
-  return static_cast<FlagsRead>(std::max(own, int(after) * !hasFlag(operation, kSetsFlags)));
+  const bool isZeroOrSign =
+      (rowOf(operation.opcode).flags & kConditional) != 0 && (even == Cc::E || even == Cc::S);
+  return std::max(kept, isZeroOrSign ? FlagsRead::ZeroAndSign : FlagsRead::Any);
 }
 
 enum class Outcome : uint8_t { Keep, Drop, ReplacesPrevious };
 
-Outcome improveOne(std::span<const Operation> before, Operation& operation, FlagsRead read) {
+Outcome improveOne(const Window& window, std::span<const Operation> before, Operation& operation,
+                   FlagsRead read) {
   using enum Outcome;
   const Operation& previous = before.back();
   switch (operation.opcode) {
     case op::Test:
-      if (read == FlagsRead::ZeroAndSign && isTestedAlready(before, operation)) return Drop;
+      if (read == FlagsRead::ZeroAndSign && isTestedAlready(window, operation)) return Drop;
       [[fallthrough]];
     case op::Cmp:
     case op::CmpImm:
     case op::TestImm:
-      return isComparedAlready(before, operation) || isSubtractedAlready(before, operation) ? Drop
-                                                                                            : Keep;
+      return window.isRepeat(operation) || isSubtractedAlready(before, operation) ? Drop : Keep;
     case op::Mov:
       forwardStore(previous, operation);
       return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop
@@ -206,14 +182,15 @@ Outcome improveOne(std::span<const Operation> before, Operation& operation, Flag
 
 }  // namespace
 
-void improve(CodeList& code) {
+void X86Target::improve(CodeList& code) const {
+  const Window window(code);
   auto& all = code.operations;
   size_t kept = all.size();
   FlagsRead read = FlagsRead::None;
   // The first operation is the entry's label.
   for (size_t i = all.size(); i-- > 1;) {
     Operation& operation = all[i];
-    const Outcome outcome = improveOne({all.data(), i}, operation, read);
+    const Outcome outcome = improveOne(window, {all.data(), i}, operation, read);
     if (outcome == Outcome::Drop) continue;
     i -= outcome == Outcome::ReplacesPrevious;
     read = readBefore(operation, read);

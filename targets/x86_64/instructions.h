@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-#include "tenon/targets/select/shape.h"
+#include "tenon/targets/shape.h"
 #include "tenon/targets/x86_64/registers.h"
 
 namespace tenon::x86_64 {
@@ -32,14 +32,14 @@ enum RowFlags : uint16_t {
   kConditional = 1 << 3,  ///< `modifier` is a Cc, which is added to the opcode.
   kReversible = 1 << 4,   ///< Between registers, GNU as prefers the opcode two before this one.
   kShortImm = 1 << 5,     ///< The opcode two after this one takes an 8-bit immediate.
-  kSetsFlags = 1 << 6,
-  kReadsFlags = 1 << 7,
-  kTestsResult = 1 << 8,  ///< Sets the zero and sign flags as `test` of its result would.
-  kIndirect = 1 << 9,     ///< Its operand is a destination.
-  kNoSuffix = 1 << 10,
-  kAlu = kSized | kByteForm | kSetsFlags | kTestsResult,
+  kTestsResult = 1 << 6,  ///< Sets the zero and sign flags as `test` of its result would.
+  kNoSuffix = 1 << 7,
+  kAlu = kSized | kByteForm | kTestsResult,
   kInteger = kSized | kByteForm,
 };
+
+/// As Platform::features lists them.
+enum : Features { kPopcnt = 1 << 0 };
 
 struct Row {
   std::string_view mnemonic;
@@ -55,56 +55,57 @@ struct Row {
 
 // X(name, mnemonic, format, prefixes, opcode, digit, flags, shape, ...)
 // clang-format off
-#define TENON_X86_64_ALU(X, name, mnemonic, digit, traits) \
-  X(name,            mnemonic, RegRm, 0, (digit) * 8 + 3, 0, kAlu | kReversible, {"dtm", traits}) \
-  X(name##Imm,       mnemonic, RmImm, 0, 0x81,        digit, kAlu | kShortImm,   {"dt"}) \
-  X(name##Memory,    mnemonic, RmReg, 0, (digit) * 8 + 1, 0, kAlu,               {"u"})
+#define TENON_X86_64_ALU(X, name, mnemonic, digit, commutes) \
+  X(name,            mnemonic, RegRm, 0, (digit) * 8 + 3, 0, kAlu | kReversible, {"dtm", kWritesFlags | (commutes)}) \
+  X(name##Imm,       mnemonic, RmImm, 0, 0x81,        digit, kAlu | kShortImm, {"dt", kWritesFlags}) \
+  X(name##Memory,    mnemonic, RmReg, 0, (digit) * 8 + 1, 0, kAlu, {"u", kWritesFlags})
 #define TENON_X86_64_SHIFT(X, name, mnemonic, digit) \
-  X(name,            mnemonic, RmCl,   0, 0xD3, digit, kInteger | kSetsFlags, {"dt"}) \
-  X(name##Imm,       mnemonic, RmImm8, 0, 0xC1, digit, kInteger | kSetsFlags, {"dt"})
+  X(name,            mnemonic, RmCl,   0, 0xD3, digit, kInteger, {"dt", kWritesFlags}) \
+  X(name##Imm,       mnemonic, RmImm8, 0, 0xC1, digit, kInteger, {"dt", kWritesFlags})
 
 #define TENON_X86_64_INSTRUCTIONS(X) \
-  TENON_X86_64_ALU(X, Add, "add", 0, kCommutative) \
-  TENON_X86_64_ALU(X, Or,  "or",  1, kCommutative) \
-  TENON_X86_64_ALU(X, And, "and", 4, kCommutative) \
+  TENON_X86_64_ALU(X, Add, "add", 0, kCommutes) \
+  TENON_X86_64_ALU(X, Or,  "or",  1, kCommutes) \
+  TENON_X86_64_ALU(X, And, "and", 4, kCommutes) \
   TENON_X86_64_ALU(X, Sub, "sub", 5, 0) \
-  TENON_X86_64_ALU(X, Xor, "xor", 6, kCommutative) \
+  TENON_X86_64_ALU(X, Xor, "xor", 6, kCommutes) \
   TENON_X86_64_SHIFT(X, Rol, "rol", 0) \
   TENON_X86_64_SHIFT(X, Ror, "ror", 1) \
   TENON_X86_64_SHIFT(X, Shl, "shl", 4) \
   TENON_X86_64_SHIFT(X, Shr, "shr", 5) \
   TENON_X86_64_SHIFT(X, Sar, "sar", 7) \
-  X(AdcImm,      "adc",    RmImm,    0,    0x81,   2, kAlu | kShortImm | kReadsFlags, {"dt"}) \
-  X(SbbImm,      "sbb",    RmImm,    0,    0x81,   3, kAlu | kShortImm | kReadsFlags, {"dt"}) \
-  X(Inc,         "inc",    Rm,       0,    0xFF,   0, kAlu, {"dt"}) \
-  X(Dec,         "dec",    Rm,       0,    0xFF,   1, kAlu, {"dt"}) \
-  X(Neg,         "neg",    Rm,       0,    0xF7,   3, kAlu, {"dt"}) \
+  X(AdcImm,      "adc",    RmImm,    0,    0x81,   2, kAlu | kShortImm, {"dt", kReadsFlags | kWritesFlags}) \
+  X(SbbImm,      "sbb",    RmImm,    0,    0x81,   3, kAlu | kShortImm, {"dt", kReadsFlags | kWritesFlags}) \
+  X(Inc,         "inc",    Rm,       0,    0xFF,   0, kAlu, {"dt", kWritesFlags}) \
+  X(Dec,         "dec",    Rm,       0,    0xFF,   1, kAlu, {"dt", kWritesFlags}) \
+  X(Neg,         "neg",    Rm,       0,    0xF7,   3, kAlu, {"dt", kWritesFlags}) \
   X(Not,         "not",    Rm,       0,    0xF7,   2, kInteger, {"dt"}) \
-  X(Imul,        "imul",   RegRm,    0,    0x0FAF, 0, kSized | kSetsFlags, {"dtm", kCommutative}) \
-  X(ImulImm,     "imul",   RegRmImm, 0,    0x69,   0, kSized | kSetsFlags | kShortImm, {"dm"}) \
-  X(MulWide,     "mul",    Rm,       0,    0xF7,   4, kInteger | kSetsFlags, {"m"}) \
-  X(ImulWide,    "imul",   Rm,       0,    0xF7,   5, kInteger | kSetsFlags, {"m"}) \
-  X(Div,         "div",    Rm,       0,    0xF7,   6, kInteger | kSetsFlags, {"m"}) \
-  X(Idiv,        "idiv",   Rm,       0,    0xF7,   7, kInteger | kSetsFlags, {"m"}) \
+  X(Imul,        "imul",   RegRm,    0,    0x0FAF, 0, kSized, {"dtm", kWritesFlags | kCommutes}) \
+  X(ImulImm,     "imul",   RegRmImm, 0,    0x69,   0, kSized | kShortImm, {"dm", kWritesFlags}) \
+  X(MulWide,     "mul",    Rm,       0,    0xF7,   4, kInteger, {"m", kWritesFlags}) \
+  X(ImulWide,    "imul",   Rm,       0,    0xF7,   5, kInteger, {"m", kWritesFlags}) \
+  X(Div,         "div",    Rm,       0,    0xF7,   6, kInteger, {"m", kWritesFlags}) \
+  X(Idiv,        "idiv",   Rm,       0,    0xF7,   7, kInteger, {"m", kWritesFlags}) \
   X(Cdq,         "cltd",   Plain,    0,    0x99,   0, 0, {}) \
   X(Cqo,         "cqto",   Plain,    0x48, 0x99,   0, 0, {}) \
-  X(Bsf,         "bsf",    RegRm,    0,    0x0FBC, 0, kSized | kSetsFlags, {"dm"}) \
-  X(Bsr,         "bsr",    RegRm,    0,    0x0FBD, 0, kSized | kSetsFlags, {"dm"}) \
-  X(Tzcnt,       "rep bsf", RegRm,   0xF3, 0x0FBC, 0, kSized | kSetsFlags, {"dm"}) \
+  X(Bsf,         "bsf",    RegRm,    0,    0x0FBC, 0, kSized, {"dm", kWritesFlags}) \
+  X(Bsr,         "bsr",    RegRm,    0,    0x0FBD, 0, kSized, {"dm", kWritesFlags}) \
+  X(Tzcnt,       "rep bsf", RegRm,   0xF3, 0x0FBC, 0, kSized, {"dm", kWritesFlags}) \
+  X(Popcnt,      "popcnt", RegRm,    0xF3, 0x0FB8, 0, kSized, {"dm", kWritesFlags, kPopcnt}) \
   X(Bswap,       "bswap",  Reg,      0,    0x0FC8, 0, kSized, {"dt"}) \
   /* Comparisons. */ \
-  X(Cmp,         "cmp",    RegRm,    0,    0x3B,   0, kInteger | kSetsFlags | kReversible, {"um"}) \
-  X(CmpImm,      "cmp",    RmImm,    0,    0x81,   7, kInteger | kSetsFlags | kShortImm, {"m"}) \
-  X(Test,        "test",   RmReg,    0,    0x85,   0, kInteger | kSetsFlags, {"uu"}) \
-  X(TestImm,     "test",   RmImm,    0,    0xF7,   0, kInteger | kSetsFlags, {"m"}) \
-  X(Bt,          "bt",     RmReg,    0,    0x0FA3, 0, kSized | kSetsFlags, {"uu"}) \
-  X(BtImm,       "bt",     RmImm8,   0,    0x0FBA, 4, kSized | kSetsFlags, {"u"}) \
-  X(Set,         "set",    Rm,       0,    0x0F90, 0, kConditional | kReadsFlags, {"d"}, 1) \
-  X(Cmov,        "cmov",   RegRm,    0,    0x0F40, 0, kSized | kConditional | kReadsFlags, {"dtm"}) \
+  X(Cmp,         "cmp",    RegRm,    0,    0x3B,   0, kInteger | kReversible, {"um", kCompares}) \
+  X(CmpImm,      "cmp",    RmImm,    0,    0x81,   7, kInteger | kShortImm, {"m", kCompares}) \
+  X(Test,        "test",   RmReg,    0,    0x85,   0, kInteger, {"uu", kCompares}) \
+  X(TestImm,     "test",   RmImm,    0,    0xF7,   0, kInteger, {"m", kCompares}) \
+  X(Bt,          "bt",     RmReg,    0,    0x0FA3, 0, kSized, {"uu", kWritesFlags}) \
+  X(BtImm,       "bt",     RmImm8,   0,    0x0FBA, 4, kSized, {"u", kWritesFlags}) \
+  X(Set,         "set",    Rm,       0,    0x0F90, 0, kConditional, {"d", kReadsFlags}, 1) \
+  X(Cmov,        "cmov",   RegRm,    0,    0x0F40, 0, kSized | kConditional, {"dtm", kReadsFlags}) \
   /* Moves. */ \
   X(Mov,         "mov",    RegRm,    0,    0x8B,   0, kInteger | kReversible, {"dm"}) \
-  X(Store,       "mov",    RmReg,    0,    0x89,   0, kInteger, {"u"}) \
-  X(StoreImm,    "mov",    RmImm,    0,    0xC7,   0, kInteger, {}) \
+  X(Store,       "mov",    RmReg,    0,    0x89,   0, kInteger, {"u", kStores}) \
+  X(StoreImm,    "mov",    RmImm,    0,    0xC7,   0, kInteger, {"", kStores}) \
   X(MovImm,      "mov",    RegImm,   0,    0xB8,   0, kSized, {"d"}) \
   X(Movzx8,      "movzb",  RegRm,    0,    0x0FB6, 0, kSized, {"dm"}, 1) \
   X(Movzx16,     "movzw",  RegRm,    0,    0x0FB7, 0, kSized, {"dm"}, 2) \
@@ -113,41 +114,41 @@ struct Row {
   X(Movsx32,     "movsl",  RegRm,    0,    0x63,   0, kSized, {"dm"}, 4) \
   X(Lea,         "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}) \
   X(LoadGot,     "mov",    RegRm,    0,    0x8B,   0, kSized, {"d"}, 0, R_X86_64_REX_GOTPCRELX) \
-  X(Push,        "pushq",  Reg,      0,    0x50,   0, 0, {}, 8) \
-  X(Pop,         "popq",   Reg,      0,    0x58,   0, 0, {}, 8) \
+  X(Push,        "pushq",  Reg,      0,    0x50,   0, 0, {"", kStores}, 8) \
+  X(Pop,         "popq",   Reg,      0,    0x58,   0, 0, {"", kLoads}, 8) \
   /* Threads. */ \
   X(Xchg,        "xchg",   RmReg,    0,    0x87,   0, kInteger, {"dt"}) \
-  X(LockXadd,    "lock xadd", RmReg, 0xF0, 0x0FC1, 0, kInteger | kSetsFlags, {"dt"}) \
-  X(LockCmpxchg, "lock cmpxchg", RmReg, 0xF0, 0x0FB1, 0, kInteger | kSetsFlags, {"u"}) \
+  X(LockXadd,    "lock xadd", RmReg, 0xF0, 0x0FC1, 0, kInteger, {"dt", kWritesFlags}) \
+  X(LockCmpxchg, "lock cmpxchg", RmReg, 0xF0, 0x0FB1, 0, kInteger, {"u", kWritesFlags}) \
   X(Mfence,      "mfence", Plain,    0,    0x0FAEF0, 0, 0, {}) \
   X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
   X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
-  X(CmpThread,   "cmp",    RegRm,    0x64, 0x3B,   0, kSized | kSetsFlags, {"u"}, 0, R_X86_64_TPOFF32) \
+  X(CmpThread,   "cmp",    RegRm,    0x64, 0x3B,   0, kSized, {"u", kWritesFlags}, 0, R_X86_64_TPOFF32) \
   X(GsPrefix,    "gs",     Plain,    0,    0x65,   0, 0, {}) \
   X(LeaTpOff,    "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
-  X(AddGotTpOff, "add",    RegRm,    0,    0x03,   0, kSized | kSetsFlags, {"dt"}, 0, R_X86_64_GOTTPOFF) \
+  X(AddGotTpOff, "add",    RegRm,    0,    0x03,   0, kSized, {"dt", kWritesFlags}, 0, R_X86_64_GOTTPOFF) \
   X(LeaTlsGd,    "data16 lea", RegRm, 0x66, 0x8D,  0, kSized, {}, 0, R_X86_64_TLSGD) \
-  X(CallTlsGd,   ".value 0x6666; rex64 call", Target, 0x666648, 0xE8, 0, kSetsFlags, {}) \
+  X(CallTlsGd,   ".value 0x6666; rex64 call", Target, 0x666648, 0xE8, 0, 0, {"", kBarrier | kWritesFlags}) \
   /* Control. */ \
-  X(Jcc,         "j",      Target,   0,    0x0F80, 0, kConditional | kReadsFlags, {"", kBranch}) \
-  X(Jmp,         "jmp",    Target,   0,    0xE9,   0, 0, {}) \
-  X(JmpIndirect, "jmpq",   Rm,       0,    0xFF,   4, kIndirect, {"m"}, 8) \
-  X(Call,        "call",   Target,   0,    0xE8,   0, kSetsFlags, {}) \
-  X(CallIndirect, "callq", Rm,       0,    0xFF,   2, kSetsFlags | kIndirect, {"m"}, 8) \
-  X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {}) \
+  X(Jcc,         "j",      Target,   0,    0x0F80, 0, kConditional, {"", kBranches | kReadsFlags}) \
+  X(Jmp,         "jmp",    Target,   0,    0xE9,   0, 0, {"", kJumps}) \
+  X(JmpIndirect, "jmpq",   Rm,       0,    0xFF,   4, 0, {"m", kJumpsIndirectly}, 8) \
+  X(Call,        "call",   Target,   0,    0xE8,   0, 0, {"", kCalls | kWritesFlags}) \
+  X(CallIndirect, "callq", Rm,       0,    0xFF,   2, 0, {"m", kCalls | kWritesFlags}, 8) \
+  X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {"", kReturns}) \
   X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
   X(Int3,        "int3",   Plain,    0,    0xCC,   0, 0, {}) \
   X(Rdtsc,       "rdtsc",  Plain,    0,    0x0F31, 0, 0, {}) \
   /* SSE. */ \
   X(Movaps,      "movaps", RegRm,    0,    0x0F28, 0, 0, {"du"}) \
   X(LoadWhole,   "movups", RegRm,    0,    0x0F10, 0, 0, {"d"}) \
-  X(StoreWhole,  "movups", RmReg,    0,    0x0F11, 0, 0, {"u"}) \
+  X(StoreWhole,  "movups", RmReg,    0,    0x0F11, 0, 0, {"u", kStores}) \
   X(LoadFloat,   "mov",    RegRm,    0,    0x0F10, 0, kScalar, {"d"}) \
-  X(StoreFloat,  "mov",    RmReg,    0,    0x0F11, 0, kScalar, {"u"}) \
+  X(StoreFloat,  "mov",    RmReg,    0,    0x0F11, 0, kScalar, {"u", kStores}) \
   X(MovToXmm,    "movd",   RegRm,    0x66, 0x0F6E, 0, kSized | kNoSuffix, {"du"}) \
   X(MovFromXmm,  "movd",   RmReg,    0x66, 0x0F7E, 0, kSized | kNoSuffix, {"du"}) \
-  X(FAdd,        "add",    RegRm,    0,    0x0F58, 0, kScalar, {"dtm", kCommutative}) \
-  X(FMul,        "mul",    RegRm,    0,    0x0F59, 0, kScalar, {"dtm", kCommutative}) \
+  X(FAdd,        "add",    RegRm,    0,    0x0F58, 0, kScalar, {"dtm", kCommutes}) \
+  X(FMul,        "mul",    RegRm,    0,    0x0F59, 0, kScalar, {"dtm", kCommutes}) \
   X(FSub,        "sub",    RegRm,    0,    0x0F5C, 0, kScalar, {"dtm"}) \
   X(FDiv,        "div",    RegRm,    0,    0x0F5E, 0, kScalar, {"dtm"}) \
   X(FMin,        "min",    RegRm,    0,    0x0F5D, 0, kScalar, {"dtm"}) \
@@ -155,8 +156,8 @@ struct Row {
   X(FSqrt,       "sqrt",   RegRm,    0,    0x0F51, 0, kScalar, {"dm"}) \
   X(Andps,       "andps",  RegRm,    0,    0x0F54, 0, 0, {"dtu"}) \
   X(Xorps,       "xorps",  RegRm,    0,    0x0F57, 0, 0, {"dtu"}) \
-  X(Ucomiss,     "ucomiss", RegRm,   0,    0x0F2E, 0, kSetsFlags, {"um"}) \
-  X(Ucomisd,     "ucomisd", RegRm,   0x66, 0x0F2E, 0, kSetsFlags, {"um"}) \
+  X(Ucomiss,     "ucomiss", RegRm,   0,    0x0F2E, 0, 0, {"um", kWritesFlags}) \
+  X(Ucomisd,     "ucomisd", RegRm,   0x66, 0x0F2E, 0, 0, {"um", kWritesFlags}) \
   X(Cvtss2sd,    "cvtss2sd", RegRm,  0xF3, 0x0F5A, 0, 0, {"dm"}) \
   X(Cvtsd2ss,    "cvtsd2ss", RegRm,  0xF2, 0x0F5A, 0, 0, {"dm"}) \
   X(Cvtsi2ss,    "cvtsi2ss", RegRm,  0xF3, 0x0F2A, 0, kSized, {"dtm"}) \
@@ -178,7 +179,7 @@ struct Row {
   X(Fmulp,       "fmulp %st, %st(1)",   Plain, 0, 0xDEC9, 0, 0, {}) \
   X(Fsubp,       "fsubrp %st, %st(1)",  Plain, 0, 0xDEE9, 0, 0, {}) \
   X(Fdivp,       "fdivrp %st, %st(1)",  Plain, 0, 0xDEF9, 0, 0, {}) \
-  X(Fucomip,     "fucomip %st(1), %st", Plain, 0, 0xDFE9, 0, kSetsFlags, {}) \
+  X(Fucomip,     "fucomip %st(1), %st", Plain, 0, 0xDFE9, 0, 0, {"", kWritesFlags}) \
   X(Fpop,        "fstp %st(0)", Plain, 0,  0xDDD8, 0, 0, {}) \
   X(Fchs,        "fchs",   Plain,    0,    0xD9E0, 0, 0, {}) \
   X(Fabs,        "fabs",   Plain,    0,    0xD9E1, 0, 0, {}) \
@@ -201,11 +202,12 @@ enum : MachineOpcode {
 
 inline constexpr auto kRows = [] {
   using enum Format;
-  using namespace machine_trait;
+  using namespace effect;
 #define TENON_ROW(name, ...) Row{__VA_ARGS__},
   return std::array{TENON_X86_64_INSTRUCTIONS(TENON_ROW)};
 #undef TENON_ROW
 }();
+inline constexpr auto kShapes = shapesOf(kRows);
 
 constexpr const Row& rowOf(MachineOpcode opcode) {
   return kRows[opcode - generic::kFirstTargetOpcode];

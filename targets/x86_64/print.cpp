@@ -31,7 +31,7 @@ void printMnemonic(const Operation& operation, const Row& row, AssemblyText& out
 
 void printRegister(Register reg, unsigned bytes, AssemblyText& out) {
   out.write("%");
-  out.write(nameOf(reg, bytes));
+  out.write(x86_64::nameOf(reg, bytes));
 }
 
 void printMemory(const Operation& operation, const Row& row, AssemblyText& out) {
@@ -48,13 +48,14 @@ void printMemory(const Operation& operation, const Row& row, AssemblyText& out) 
   if (!operation.base && !operation.index) return;
   out.write("(");
   if (operation.base) printRegister(operation.base, 8, out);
-  if (operation.index) out.format(",%{},{}", nameOf(operation.index, 8), 1 << operation.scale);
+  if (operation.index)
+    out.format(",%{},{}", x86_64::nameOf(operation.index, 8), 1 << operation.scale);
   out.write(")");
 }
 
 }  // namespace
 
-void print(const Operation& operation, AssemblyText& out) {
+void X86Target::print(const Operation& operation, AssemblyText& out) const {
   const Row& row = rowOf(operation.opcode);
   printMnemonic(operation, row, out);
   if (row.format == Format::Plain) return;
@@ -68,15 +69,15 @@ void print(const Operation& operation, AssemblyText& out) {
     out.format("${}, ", operation.immediate);
   }
   if (format == Format::RmCl) out.write("%cl, ");
-  if (format == Format::RmReg) out.format("%{}, ", nameOf(registers.reg, operation.width));
-  if ((row.flags & kIndirect) != 0) out.write("*");
+  if (format == Format::RmReg) out.format("%{}, ", x86_64::nameOf(registers.reg, operation.width));
+  if (operation.is(op::JmpIndirect, op::CallIndirect)) out.write("*");
   if (operation.hasMemory()) {
     printMemory(operation, row, out);
   } else {
     printRegister(registers.rm, row.rmBytes != 0 ? row.rmBytes : operation.width, out);
   }
   if (format == Format::RegRm || format == Format::RegRmImm) {
-    out.format(", %{}", nameOf(registers.reg, operation.width));
+    out.format(", %{}", x86_64::nameOf(registers.reg, operation.width));
   }
 }
 

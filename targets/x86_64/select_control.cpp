@@ -4,7 +4,6 @@
 namespace tenon::x86_64 {
 namespace {
 
-constexpr ShapeTable kShapes = shapesOf(kRows);
 /// The offset of the stack protector's value in glibc's thread control block.
 constexpr int32_t kStackGuardOffset = 0x28;
 
@@ -15,7 +14,7 @@ Cc codeOf(Condition condition) {
 
 }  // namespace
 
-Selector::Selector(const SelectionInput& input) : tenon::Selector(input, kShapes) {}
+Selector::Selector(const SelectionInput& input) : tenon::Selector(input) {}
 
 void Selector::select(Value value) {
   using enum Opcode;
@@ -40,6 +39,9 @@ void Selector::select(Value value) {
     case RotateRight: return selectRotate(value);
     case LeadingZeros:
     case TrailingZeros: return selectBitCount(value);
+    case Popcount:
+      emitWithRm(op::Popcnt, instruction.type.bytes(), first, instruction.type.bytes(), def(value));
+      return;
     case ByteSwap:
       emit(instruction.type == kI16 ? op::RolImm : op::Bswap, instruction.type.bytes(),
            {def(value), use(first)})

@@ -29,110 +29,90 @@ RegisterFile registerFile() {
   return file;
 }
 
-class X86Target final : public Target {
- public:
-  X86Target() {
-    platform = {.name = "x86_64",
-                .aliases = {"x86-64", "amd64", "x64"},
-                .gnuTriple = "x86_64-linux-gnu",
-                .clangTriple = "x86_64-linux-gnu",
-                .debianArchitecture = "amd64",
-                .qemu = "qemu-x86_64"};
-    format = {.machine = EM_X86_64,
-              .absolute32 = R_X86_64_32,
-              .absolute64 = R_X86_64_64,
-              .relative32 = R_X86_64_PC32,
-              .relative64 = R_X86_64_PC64,
-              .functionAlignment = 16,
-              .loopAlignment = 16,
-              .instructionBytes = 1,
-              .returnAddressColumn = 16,
-              .commentPrefix = "#"};
-    registers = registerFile();
-    opcodeNames = {TENON_X86_64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
-    offer(ConventionName::Platform, systemV());
-    offer(ConventionName::Win64, win64());
-    offer(ConventionName::PreserveMost, preserveMost());
-    offer(ConventionName::PreserveAll, preserveAll());
-    offer(ConventionName::PreserveNone, preserveNone());
-    widestCopy = kF128;
-    hasScaledIndex = hasIndexWithOffset = true;
-    generalRegisters = 15;
-    dialect = cDialect();
-  }
-
-  bool supports(const Instruction& instruction, Type operand) const override {
-    using enum Opcode;
-    const Type type = instruction.type;
-    const auto isComputed = [](Type t) { return isSingleOrDouble(t) || t == kF80; };
-    switch (instruction.opcode) {
-      case Load:
-      case Store:
-      case Select:
-      case RotateRight:
-      case StackGuard:
-      case ByteSwap: return true;
-      case SMulHigh:
-      case UMulHigh:
-      case SDiv:
-      case UDiv:
-      case SRem:
-      case URem:
-      case LeadingZeros:
-      case TrailingZeros: return isWord(type);
-      case Bitcast: return type.bits() <= 64;
-      case FAdd:
-      case FSub:
-      case FMul:
-      case FDiv:
-      case FNeg:
-      case FAbs:
-      case FSqrt:
-      case FCompare: return isComputed(operand);
-      case FConvert: return isComputed(operand) && isComputed(type);
-      case SignedToFloat: return isWord(operand) && isComputed(type);
-      case FloatToSigned: return isComputed(operand) && isWord(type);
-      case AtomicUpdate:
-        return static_cast<AtomicOperation>(instruction.immediate) <= AtomicOperation::Sub;
-      default: return false;
-    }
-  }
-
-  MachineFunction select(const SelectionInput& input) const override {
-    return Selector(input).run();
-  }
-  std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
-                                          const Convention& convention) const override {
-    return std::make_unique<Frame>(function, convention);
-  }
-  void invertBranch(Operation& branch) const override {
-    branch.modifier = modifierOf(negated(conditionOf(branch)));
-  }
-  void expand(const Operation& operation, CodeList& out) const override {
-    x86_64::expand(operation, out);
-  }
-  void improve(CodeList& code) const override { x86_64::improve(code); }
-  bool reaches(const Operation& /*operation*/, int64_t distance) const override {
-    return fitsSigned(distance - 2, 8);
-  }
-  void encode(const Operation& operation, Encoding& out) const override {
-    x86_64::encode(operation, out);
-  }
-  void encodePadding(unsigned bytes, Encoding& out) const override {
-    x86_64::encodePadding(bytes, out);
-  }
-  void print(const Operation& operation, AssemblyText& out) const override {
-    x86_64::print(operation, out);
-  }
-  const Counters* counters() const override { return &x86_64::counters(); }
-  const Relocator* relocator() const override { return &kRelocator; }
-};
-
 }  // namespace
 
-const Target& target() {
-  static const X86Target kTarget;
-  return kTarget;
+X86Target::X86Target() {
+  platform = {.name = "x86_64",
+              .aliases = {"x86-64", "amd64", "x64"},
+              .gnuTriple = "x86_64-linux-gnu",
+              .clangTriple = "x86_64-linux-gnu",
+              .debianArchitecture = "amd64",
+              .qemu = "qemu-x86_64",
+              .features = {"popcnt"}};
+  format = {.machine = EM_X86_64,
+            .absolute32 = R_X86_64_32,
+            .absolute64 = R_X86_64_64,
+            .relative32 = R_X86_64_PC32,
+            .relative64 = R_X86_64_PC64,
+            .functionAlignment = 16,
+            .loopAlignment = 16,
+            .instructionBytes = 1,
+            .returnAddressColumn = 16,
+            .commentPrefix = "#"};
+  registers = registerFile();
+  opcodeNames = {TENON_X86_64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  opcodeShapes = kShapes;
+  counting = makeCounters();
+  offer(ConventionName::Platform, systemV());
+  offer(ConventionName::Win64, win64());
+  offer(ConventionName::PreserveMost, preserveMost());
+  offer(ConventionName::PreserveAll, preserveAll());
+  offer(ConventionName::PreserveNone, preserveNone());
+  widestCopy = kF128;
+  hasScaledIndex = hasIndexWithOffset = true;
+  generalRegisters = 15;
+  dialect = cDialect();
+}
+
+bool X86Target::supports(const Instruction& instruction, Type operand) const {
+  using enum Opcode;
+  const Type type = instruction.type;
+  const auto isComputed = [](Type t) { return isSingleOrDouble(t) || t == kF80; };
+  switch (instruction.opcode) {
+    case Load:
+    case Store:
+    case Select:
+    case RotateRight:
+    case StackGuard:
+    case ByteSwap: return true;
+    case SMulHigh:
+    case UMulHigh:
+    case SDiv:
+    case UDiv:
+    case SRem:
+    case URem:
+    case LeadingZeros:
+    case TrailingZeros: return isWord(type);
+    case Popcount: return isWord(type) && has(op::Popcnt);
+    case Bitcast: return type.bits() <= 64;
+    case FAdd:
+    case FSub:
+    case FMul:
+    case FDiv:
+    case FNeg:
+    case FAbs:
+    case FSqrt:
+    case FCompare: return isComputed(operand);
+    case FConvert: return isComputed(operand) && isComputed(type);
+    case SignedToFloat: return isWord(operand) && isComputed(type);
+    case FloatToSigned: return isComputed(operand) && isWord(type);
+    case AtomicUpdate:
+      return static_cast<AtomicOperation>(instruction.immediate) <= AtomicOperation::Sub;
+    default: return false;
+  }
+}
+
+MachineFunction X86Target::select(const SelectionInput& input) const {
+  return Selector(input).run();
+}
+
+std::unique_ptr<tenon::Frame> X86Target::makeFrame(const MachineFunction& function,
+                                                   const Convention& convention) const {
+  return std::make_unique<Frame>(function, convention);
+}
+
+void X86Target::invertBranch(Operation& branch) const {
+  branch.modifier = modifierOf(negated(conditionOf(branch)));
 }
 
 }  // namespace tenon::x86_64

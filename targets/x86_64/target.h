@@ -6,18 +6,33 @@
 
 namespace tenon::x86_64 {
 
-const Target& target();
 extern const Relocator kRelocator;
 
 /// Padding is made of as few instructions as it can be, none longer than this.
 inline constexpr unsigned kLongestNopBytes = 11;
 
-// The parts of the Target, each in the file of its name.
-void expand(const Operation& operation, CodeList& out);
-void improve(CodeList& code);
-void encode(const Operation& operation, Encoding& out);
-void encodePadding(unsigned bytes, Encoding& out);
-const Counters& counters();
-void print(const Operation& operation, AssemblyText& out);
+/// Each job is in the file of its name.
+class X86Target final : public Target {
+ public:
+  X86Target();
+
+  bool supports(const Instruction& instruction, Type operand) const override;
+  MachineFunction select(const SelectionInput& input) const override;
+  std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
+                                          const Convention& convention) const override;
+  void invertBranch(Operation& branch) const override;
+  void expand(const Operation& operation, CodeList& out) const override;
+  void improve(CodeList& code) const override;
+  bool reaches(const Operation& /*operation*/, int64_t distance) const override {
+    return fitsSigned(distance - 2, 8);
+  }
+  void encode(const Operation& operation, Encoding& out) const override;
+  void encodePadding(unsigned bytes, Encoding& out) const override;
+  void print(const Operation& operation, AssemblyText& out) const override;
+  const Relocator* relocator() const override { return &kRelocator; }
+
+ private:
+  std::shared_ptr<const Counters> makeCounters() const;
+};
 
 }  // namespace tenon::x86_64

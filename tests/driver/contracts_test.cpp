@@ -409,9 +409,7 @@ TEST_P(PlantedContractFaults, AreCaught) {
               HasSubstr("a dead end returns"));
   EXPECT_THAT(faultIn(1,
                       [](MachineFunction& function, Convention&) {
-                        for (MachineInstruction& each : function.instructions) {
-                          if (each.has(machine_trait::kCall)) each.immediate = 0;
-                        }
+                        for (CallFacts& call : function.calls) call.clobbers = {};
                       }),
               HasSubstr("trusted with more"));
   EXPECT_THAT(faultIn(1,

@@ -27,7 +27,7 @@ class OneConvention final : public ConventionSource {
  public:
   explicit OneConvention(const Convention& convention) : convention_(convention) {}
   const Convention& ofFunction(const Function&) const override { return convention_; }
-  const Convention& ofCall(const Function&, Value) const override { return convention_; }
+  Callee ofCall(const Function&, Value) const override { return {convention_}; }
 
  private:
   const Convention& convention_;

@@ -103,8 +103,8 @@ class Checker : public testing::Test, private ConventionSource {
   const Convention& ofFunction(const Function& /*function*/) const override {
     return *target_.convention(ConventionName::Platform);
   }
-  const Convention& ofCall(const Function& caller, Value /*call*/) const override {
-    return ofFunction(caller);
+  Callee ofCall(const Function& caller, Value /*call*/) const override {
+    return {ofFunction(caller)};
   }
 
   const Target& target_ = *findTarget("x86_64");
@@ -162,8 +162,7 @@ TEST_F(Checker, CatchesAnOperandInAnotherRegister) {
 
 TEST_F(Checker, CatchesTwoLiveValuesInOneSlot) {
   for (MachineInstruction& instruction : function.instructions) {
-    if (instruction.reference.is(Reference::Kind::Slot))
-      instruction.reference = SlotId(function.slots.size() - 1);
+    if (instruction.reference.isSlot()) instruction.reference = SlotId(function.slots.size() - 1);
   }
   EXPECT_THAT(verdict(), HasSubstr("may not hold"));
 }

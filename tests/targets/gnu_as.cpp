@@ -45,7 +45,7 @@ struct SampleModule : Module {
 };
 
 int64_t labelDistanceOf(const Operation& sample) {
-  if (!sample.reference.is(Reference::Kind::Label)) return 0;
+  if (!sample.reference.isLabel()) return 0;
   return int64_t{sample.reference.index()} - kLabelBias;
 }
 
@@ -135,7 +135,7 @@ std::string sourceOf(const Target& target, const Module& module,
     const Operation& sample = samples[number];
     AssemblyText text(module, number, source);
     text.format(".section {}{},\"ax\"\n", kSectionPrefix, number);
-    if (sample.reference.is(Reference::Kind::Label)) {
+    if (sample.reference.isLabel()) {
       text.write(".set ");
       text.name(sample.reference);
       text.format(", . + ({})\n", labelDistanceOf(sample));

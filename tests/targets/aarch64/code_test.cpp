@@ -8,6 +8,7 @@
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/tests/support/snippet.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -124,7 +125,8 @@ class FrameRunner {
     if (op.modifier != kDirect) values_[kStackPointer.index] += op.offset;
     ASSERT_GE(address, lowestTouched - int64_t{Frame::kProbeInterval});
     lowestTouched = std::min(lowestTouched, address);
-    for (unsigned n = 0; n < rowOf(op.opcode).registerCount && op.registers[0] != kZero; ++n) {
+    for (unsigned n = 0; n < rowOf(op.opcode).shape.registerCount && op.registers[0] != kZero;
+         ++n) {
       const int64_t slot = address + n * op.width;
       if (op.opcode == kStr || op.opcode == kStp) {
         stored_[slot] = op.registers[n];

@@ -10,6 +10,7 @@
 #include "tenon/targets/aarch64/immediates.h"
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/tests/targets/gnu_as.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -127,7 +128,7 @@ Samples samplesOf(MachineOpcode opcode) {
       vary(samples, &Operation::modifier, {kUxtB, kUxtH, kUxtW, kSxtB, kSxtH, kSxtW});
       vary(samples, &Operation::immediate, {0, 4});
       addWide(kUxtX, 0);
-      samples.back().registers[row.resultCount] = kStackPointer;
+      samples.back().registers[row.shape.resultCount] = kStackPointer;
       break;
     case Format::AddImmediate:
       vary(samples, &Operation::immediate, {0, 4095, 4096, 0xFFF000});
@@ -165,7 +166,9 @@ Samples samplesOf(MachineOpcode opcode) {
       addWide(40, 24);
       break;
     case Format::CompareIfImmediate: vary(samples, &Operation::immediate, {0, 31}); [[fallthrough]];
-    case Format::CompareIf: vary(samples, &Operation::offset, {0, 15}); [[fallthrough]];
+    case Format::CompareIf:
+      vary(samples, &Operation::modifier, {condElseFlags(kEq, 15), condElseFlags(kLe, 0)});
+      break;
     case Format::Choose:
     case Format::Set: varyCond(samples); break;
     case Format::Convert: return conversionSamples(opcode);
@@ -328,7 +331,7 @@ Operation compute(MachineOpcode opcode, std::array<Register, 4> registers, int64
 TEST(Aarch64Improve, PairsOnlyAccessesThatMayMeet) {
   const Operation low = access(kLdr, x(0), x(9), 0), high = access(kLdr, x(1), x(9), 8);
   Operation pinned = high, reload = high;
-  pinned.immediate = kPinned;
+  pinned.traits |= machine_trait::kPinned;
   reload.cause = Cause::Reload;
   EXPECT_EQ(improved({high, low}), "ldp x0, x1, [x9]");
   EXPECT_EQ(improved({low, access(kStr, x(0), x(9), 16), high}),

@@ -9,6 +9,7 @@
 #include "tenon/targets/arm/immediates.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/tests/targets/gnu_as.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::arm {
 namespace {
@@ -119,8 +120,8 @@ Samples samplesOf(MachineOpcode opcode, uint8_t width) {
 
 TEST(ArmInstructions, EveryRowMatchesGnuAs) {
   Samples all;
-  for (size_t index = 0; index < kInstructions.size(); ++index) {
-    const Row& row = kInstructions[index];
+  for (size_t index = 0; index < kRows.size(); ++index) {
+    const Row& row = kRows[index];
     const auto opcode = static_cast<MachineOpcode>(generic::kFirstTargetOpcode + index);
     if (row.format == Format::Pseudo) continue;
     for (const uint8_t width : {4, 8}) {
@@ -128,7 +129,7 @@ TEST(ArmInstructions, EveryRowMatchesGnuAs) {
       ASSERT_FALSE(samples.empty()) << row.mnemonic << " has no sample";
       all.insert(all.end(), samples.begin(), samples.end());
       if (row.bits >> 28 == 0 && opcode != kBl) {
-        setCondition(all.emplace_back(samples.back()), static_cast<When>(index % 14));
+        setCondition(all.emplace_back(samples.back()), static_cast<Cond>(index % 14));
       }
       if (!row.fields.isSized) break;
     }

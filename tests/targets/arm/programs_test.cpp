@@ -4,6 +4,7 @@
 #include "tenon/driver/build.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::arm {
 namespace {

@@ -8,6 +8,7 @@
 #include "tenon/driver/pipeline.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/tests/support/snippet.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::arm {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "tenon/targets/riscv64/target.h"
 #include "tenon/tests/targets/gnu_as.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::riscv64 {
 namespace {

@@ -5,6 +5,7 @@
 #include "tenon/driver/build.h"
 #include "tenon/targets/riscv64/target.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::riscv64 {
 namespace {

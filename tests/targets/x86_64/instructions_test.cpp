@@ -6,6 +6,7 @@
 
 #include "tenon/targets/x86_64/target.h"
 #include "tenon/tests/targets/gnu_as.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::x86_64 {
 namespace {
@@ -121,7 +122,7 @@ TEST(X86Instructions, EveryRowEncodesAsGnuAsDoes) {
 std::string improved(const Samples& operations) {
   CodeList code{.operations = operations};
   code.operations.insert(code.operations.begin(), Operation{generic::kLabel});
-  improve(code);
+  target().improve(code);
   code.operations.erase(code.operations.begin());
   std::string text;
   for (const Operation& operation : code.operations)

@@ -3,6 +3,7 @@
 
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
+#include "tenon/tests/targets/own_target.h"
 
 namespace tenon::x86_64 {
 namespace {
@@ -17,7 +18,7 @@ TEST(X86Peepholes, AReloadFindsAConstantThatWentStraightToItsSlot) {
   code.operations.back().traits |= machine_trait::kLastUse;
   code.cause = Cause::Reload;
   code.add(access).opcode = op::Mov;
-  improve(code);
+  target().improve(code);
 
   ASSERT_EQ(code.operations.size(), 3U);
   EXPECT_EQ(code.operations[1].opcode, op::StoreImm);

@@ -1,4 +1,4 @@
-#include "tenon/driver/explain/value_flow.h"
+#include "tenon/ir/machine/value_flow.h"
 
 #include <algorithm>
 #include <map>
@@ -14,15 +14,17 @@ using Needs = ValueFlow::Needs;
 
 /// Gives whether it is new. Values that are needed in one place are equal, so one name will do.
 bool addNeed(Needs& needs, Need need) {
-  const auto at = std::ranges::lower_bound(needs, need.place, {}, &Need::place);
-  if (!need.place || (at != needs.end() && at->place == need.place)) return false;
+  const auto keyOf = [](const Need& each) { return std::pair(each.place, each.offset); };
+  const auto at = std::ranges::lower_bound(needs, keyOf(need), {}, keyOf);
+  if (!need.place || (at != needs.end() && keyOf(*at) == keyOf(need))) return false;
   needs.insert(at, need);
   return true;
 }
 
 }  // namespace
 
-ValueFlow::ValueFlow(const MachineFunction& function) : atEnds_(function.blocks.size()) {
+ValueFlow::ValueFlow(const MachineFunction& function, Subject subject)
+    : subject_(subject), atEnds_(function.blocks.size()) {
   const FlowGraph graph(function);
   // By the block, the phi and the predecessor.
   std::map<std::tuple<BlockId, VirtualId, BlockId>, VirtualId> inputs;
@@ -57,7 +59,8 @@ ValueFlow::ValueFlow(const MachineFunction& function) : atEnds_(function.blocks.
 }
 
 ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
-                                    const MachineInstruction& instruction, Needs& needs) {
+                                    const MachineInstruction& instruction, Needs& needs) const {
+  const bool isForCollector = subject_ == Subject::References;
   Step step;
   const auto meet = [&](Whereabouts place) {
     const auto at = std::ranges::find(needs, place, &Need::place);
@@ -69,9 +72,8 @@ ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
   const auto raise = [&](Need need) {
     if (need.value && addNeed(needs, need)) step.raised.push_back(need);
   };
-  const Whereabouts slot = instruction.reference.is(Reference::Kind::Slot)
-                               ? whereaboutsOf(instruction.reference.slot())
-                               : Whereabouts();
+  const Whereabouts slot =
+      instruction.reference.isSlot() ? whereaboutsOf(instruction.reference.slot()) : Whereabouts();
   const auto operands = function.operands(instruction);
   const auto placeOf = [&](const Operand& operand) {
     return operand.reg ? whereaboutsOf(operand.reg) : slot;
@@ -79,19 +81,29 @@ ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
   for (const Operand& operand : operands) {
     if (isDefinition(operand.role)) meet(placeOf(operand));
   }
+  for (const Register reg : function.clobbersOf(instruction)) meet(whereaboutsOf(reg));
   for (const Operand& operand : operands) {
-    if (!isDefinition(operand.role)) raise({placeOf(operand), operand.value});
-    if (operand.value && !operand.reg) step.carried = operand.value;
+    if (!operand.value) continue;
+    if (!operand.reg) step.carried = operand.value;
+    if (isDefinition(operand.role)) continue;
+    if (!isForCollector || function.virtuals[operand.value].isReference)
+      raise({placeOf(operand), operand.value});
   }
-  if (!operands.empty() || instruction.opcode > generic::kStoreSlot) return step;
 
   const Whereabouts first = whereaboutsOf(instruction.registers[0]);
-  const Need met = meet(instruction.opcode == generic::kStoreSlot ? slot : first);
-  step.carried = met.value;
-  if (instruction.opcode == generic::kMove) {
-    raise({whereaboutsOf(instruction.registers[1]), met.supplier});
-  } else if (instruction.opcode != generic::kMaterialize) {
-    raise({instruction.opcode == generic::kLoadSlot ? slot : first, met.supplier});
+  if (instruction.isAddedCopy()) {
+    step.carried = meet(instruction.is(generic::kStoreSlot) ? slot : first).value;
+  } else if (!isForCollector || !instruction.is(generic::kLoadSlot) ||
+             instruction.reference != kIncomingSlot) {
+    return step;
+  }
+  if (step.met.empty() || instruction.is(generic::kMaterialize)) return step;
+  const VirtualId value = step.met.back().supplier;
+  if (instruction.is(generic::kLoadSlot)) {
+    raise({slot, value, value, isForCollector ? instruction.offset : 0});
+  } else {
+    raise(
+        {instruction.is(generic::kMove) ? whereaboutsOf(instruction.registers[1]) : first, value});
   }
   return step;
 }
