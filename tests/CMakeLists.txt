@@ -33,6 +33,15 @@ tenon_tests(driver tenon_driver)
 add_dependencies(driver_tests tenon)
 target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
 
+# Each file in a folder named `code` holds an input and the code expected of it, and is one test.
+file(GLOB_RECURSE code_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tn *.ll)
+list(FILTER code_tests INCLUDE REGEX "(^|/)code/")
+foreach(path IN LISTS code_tests)
+  add_test(NAME ${path}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_code.sh $<TARGET_FILE:tenon> ${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
+
 # What scripts/fuzz runs. Other presets compile it, so that it is kept right, but do not link it.
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*.cpp fuzz/*.h)
 if(TENON_LIBFUZZER)
