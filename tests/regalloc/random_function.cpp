@@ -243,22 +243,21 @@ class FunctionGenerator {
   // Instructions.
 
   MachineInstruction& append(MachineInstruction instruction, const std::vector<Operand>& operands) {
-    instruction.operands = appendTo(function_.operandPool, operands);
+    instruction.firstOperand = appendTo(function_.operandPool, operands).first;
+    instruction.operandCount = static_cast<uint16_t>(operands.size());
     for (const Operand& operand : operands) {
       if (operand.value && isDefinition(operand.role)) available_.push_back(operand.value);
     }
     return function_.instructions.emplace_back(instruction);
   }
 
-  MachineInstruction& emit(const std::vector<Operand>& operands, unsigned traits = 0,
+  MachineInstruction& emit(const std::vector<Operand>& operands, Traits traits = 0,
                            MachineOpcode opcode = kTargetOpcode) {
-    MachineInstruction instruction{{.opcode = opcode}};
-    instruction.traits = static_cast<decltype(instruction.traits)>(traits);
-    return append(instruction, operands);
+    return append({{.opcode = opcode, .traits = traits}}, operands);
   }
 
   void emitCall(const std::vector<Operand>& operands, RegisterSet clobbers) {
-    emit(operands, machine_trait::kCall).immediate = static_cast<int64_t>(clobbers.mask);
+    emit(operands, machine_trait::kCall).call = function_.calls.add({clobbers});
     function_.makesCalls = true;
   }
 
