@@ -104,7 +104,7 @@ class Improver : PeepholeWindow<footprintOf> {
       } else if (op.is(kAddImm, kSubImm)) {
         giveStepToEarlierAccess(op);
       } else if (shape.has(effect::kCompares)) {
-        if (isRepeat(op) || joinEarlierArithmetic(op) || joinLaterArithmetic(op)) erase(op);
+        if (isRepeat(op) || joinEarlierArithmetic(op)) erase(op);
       } else if (op.is(kAdrp) && isRepeat(op)) {
         erase(op);
       }
@@ -168,15 +168,20 @@ class Improver : PeepholeWindow<footprintOf> {
     erase(moved);
   }
 
+  /// Nothing moves across a label, or an unwind rule that may speak of its register.
+  Operation* findInBlock(Operation& from, Effects walls, auto stops) const {
+    Operation* found = findBefore(from, walls, stops);
+    const auto isMark = [](const Operation& op) {
+      return op.is(generic::kLabel, generic::kUnwind);
+    };
+    return found != nullptr && std::none_of(found, &from, isMark) ? found : nullptr;
+  }
+
   // Steps.
 
   Operation* lastToTouch(Register reg, Operation& from) const {
-    Operation* found = findBefore(from, kWalls, [&](const Operation&, const Footprint& own) {
-      return own.touches(reg) && !own.has(kWalls);
-    });
-    // An unwind rule in between may speak of the register.
-    const auto isRule = [](const Operation& op) { return op.is(generic::kUnwind); };
-    return found != nullptr && std::none_of(found, &from, isRule) ? found : nullptr;
+    return findInBlock(from, kWalls,
+                       [&](const Operation&, const Footprint& own) { return own.touches(reg); });
   }
 
   /// The accesses between the one that takes the step and the step itself get new offsets.
@@ -217,27 +222,17 @@ class Improver : PeepholeWindow<footprintOf> {
     return flagSettingForm(arithmetic) != arithmetic.opcode && areSame(compare, twin);
   }
 
-  /// Where a search from `compare` for arithmetic to join ends.
-  static auto endOfSearch(const Operation& compare) {
-    return [&, read = footprintOf(compare).read](const Operation& op, const Footprint& own) {
-      return !(own.written & read).empty() || computesSame(compare, op);
-    };
-  }
-
   bool joinEarlierArithmetic(Operation& compare) {
-    Operation* op = findBefore(compare, kWalls | kFlags, endOfSearch(compare));
+    const RegisterSet compared = footprintOf(compare).read;
+    Operation* op =
+        findInBlock(compare, kWalls | kFlags, [&](const Operation& each, const Footprint& own) {
+          return !(own.written & compared).empty() || computesSame(compare, each);
+        });
     if (op == nullptr || flagSettingForm(*op) == op->opcode) return false;
-    const bool feedsIt = footprintOf(compare).read.contains(op->registers[0]);
+    const bool feedsIt = compared.contains(op->registers[0]);
     const bool isWithZero = compare.is(kCmpImm) && compare.immediate == 0;
     if (feedsIt && !(isWithZero && op->width == compare.width && retargetReader(compare, *op)))
       return false;
-    op->opcode = flagSettingForm(*op);
-    return true;
-  }
-
-  bool joinLaterArithmetic(Operation& compare) {
-    Operation* op = findAfter(compare, kWalls | kFlags, endOfSearch(compare));
-    if (op == nullptr || !computesSame(compare, *op)) return false;
     op->opcode = flagSettingForm(*op);
     return true;
   }

@@ -375,7 +375,6 @@ TEST(Aarch64Improve, DropsComparesOnlyWhereTheFlagsAgree) {
   const auto set = [](Cond cond) { return compute(kCset, {x(5)}, 0, cond); };
   EXPECT_EQ(improved({subtract, zero, set(kLt)}), "subs x0, x1, x2; cset x5, mi");
   EXPECT_EQ(improved({subtract, zero, set(kGt)}), "sub x0, x1, x2; cmp x0, #0; cset x5, gt");
-  EXPECT_EQ(improved({compare, subtract, set(kHi)}), "subs x0, x1, x2; cset x5, hi");
   EXPECT_EQ(improved({compare, set(kHi), compare, set(kEq)}),
             "cmp x1, x2; cset x5, hi; cset x5, eq");
   EXPECT_EQ(improved({zero, set(kEq), compute(kMovImm, {x(0)}), zero, set(kEq)}),
