@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tenon/driver/conventions/check_contract.h"
+#include "tenon/driver/ipra/check_clobbers.h"
 #include "tenon/driver/register_budget.h"
 #include "tenon/frames/align_stack_objects.h"
 #include "tenon/frames/check_frame.h"
@@ -73,7 +73,7 @@ void readBody(Unit& u) {
   u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
 }
 
-void openContract(Unit& u) { u.conventions.contracts()->open(*u.ir, u.convention()); }
+void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()); }
 void dropChecks(Unit& u) {
   if (!u.ir->hasChecks || !dropRepeatedChecks(*u.ir, *u.flow)) return;
   tidyControlFlow(*u.ir);
@@ -81,11 +81,11 @@ void dropChecks(Unit& u) {
 }
 
 void select(Unit& u) {
-  const Contracts* contracts = u.conventions.contracts();
-  u.machine = u.target.select(
-      {u.target, *u.ir, *u.flow, u.uses, u.conventions, u.options.isPositionIndependent,
-       u.options.keepsFramePointer, optimizes(u), u.references,
-       contracts != nullptr ? contracts->negotiationOf(*u.ir) : Negotiation()});
+  const Ipra* ipra = u.conventions.ipra();
+  u.machine =
+      u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
+                       u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u),
+                       u.references, ipra != nullptr ? ipra->negotiationOf(*u.ir) : Negotiation()});
   u.machine.policy = policyFor(u);
   if (u.module.usesReferences) clobberAtCollectingCalls(u.machine);
 }
@@ -119,15 +119,15 @@ void buildFrame(Unit& u) {
               .policy = u.options.savePolicy && !u.ir->isBridge ? &u.options.savePolicy : nullptr});
 }
 
-void publishContract(Unit& u) {
-  u.conventions.contracts()->publish(u.machine, *u.frame, u.convention());
+void publishClobbers(Unit& u) {
+  u.conventions.ipra()->publish(u.machine, *u.frame, u.convention());
 }
 
 void checkPromises(Unit& u) {
   checkFrame(u.machine, *u.frame);
-  const Contracts* contracts = u.conventions.contracts();
-  const Convention* published = contracts != nullptr ? contracts->published(*u.ir) : nullptr;
-  checkContract(u.machine, *u.frame, published != nullptr ? *published : u.convention(),
+  const Ipra* ipra = u.conventions.ipra();
+  const Convention* published = ipra != nullptr ? ipra->published(*u.ir) : nullptr;
+  checkClobbers(u.machine, *u.frame, published != nullptr ? *published : u.convention(),
                 u.conventions);
 }
 
@@ -140,14 +140,37 @@ void expand(Unit& u) {
   u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
 }
 
+/// The first of each pair must run before the second. Beyond these, each pass needs the form that
+/// those above it leave: SSA up to "select", virtual registers up to "allocate", blocks up to
+/// "expand".
+constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"promote locals", "inline leaves"},   // A leaf is one that needs no frame.
+    {"inline leaves", "open contract"},    // Inlining can make a leaf of the caller.
+    {"open contract", "split arguments"},  // The pieces depend on the convention.
+    {"split arguments", "legalize"},       // Splitting makes copies and shifts that need lowering.
+    {"lower switches", "tidy blocks"},     // These three add blocks,
+    {"legalize", "tidy blocks"},
+    {"copy returns", "tidy blocks"},
+    {"tidy blocks", "analyse flow"},  // and what follows the analysis may not, or must redo it.
+    {"number values", "remove dead code"},  // That counts the uses, which later passes keep right.
+    {"remove dead code", "combine"},
+    {"sink values", "lower references"},  // Nothing may move an address across a call afterwards.
+    {"spill to vectors", "build frame"},  // It changes which registers and slots are used.
+    {"check allocation", "build frame"},  // The checker knows nothing of saves.
+    {"build frame", "publish contract"},  // The frame settles what is clobbered.
+    {"build frame", "lay out blocks"},    // Saves on edges add blocks.
+    {"peephole", "add counters"},         // Counting changes no decision.
+    {"add counters", "map stack"},        // A map's label must follow its call at once.
+});
+
 // clang-format off
 constexpr std::array kPasses = std::to_array<PassRow>({
   {"read body",        Always,     Ssa,     readBody},
   {"promote locals",   Always,     Ssa,     [](Unit& u) { promoteLocals(*u.ir); shareLocals(*u.ir); }},
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
   {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
-  {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.contracts()->inlineLeavesInto(*u.ir); }},
-  {"open contract",    Across,     Ssa,     openContract},
+  {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.ipra()->inlineLeavesInto(*u.ir); }},
+  {"open contract",    Across,     Ssa,     draftConvention},
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
   {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
   {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},
@@ -166,7 +189,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"spill to vectors", Across,     Machine, useVectors},
   {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
   {"build frame",      Always,     Machine, buildFrame},
-  {"publish contract", Across,     Machine, publishContract},
+  {"publish contract", Across,     Machine, publishClobbers},
   {"check frame",      Verifying,  Machine, checkPromises},
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
@@ -185,6 +208,11 @@ constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRo
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},
 });
 // clang-format on
+
+static_assert(std::ranges::all_of(kOrder, [](const auto& pair) {
+  const auto* later = std::ranges::find(kPasses, pair.second, &PassRow::name);
+  return later != kPasses.end() && std::ranges::find(kPasses, pair.first, &PassRow::name) < later;
+}));
 
 void checkPlaces(std::span<const ExtraPass> extras) {
   for (const ExtraPass& extra : extras) {

@@ -32,7 +32,7 @@ class ModuleCompiler {
         codes_(module.functions.size()),
         texts_(module.functions.size()),
         schedule_(module.functions.size(),
-                  conventions.contracts() != nullptr ? &conventions.contracts()->graph() : nullptr,
+                  conventions.ipra() != nullptr ? &conventions.ipra()->graph() : nullptr,
                   options.threads) {
     for (const Pass& pass : passes_) times_.push_back({pass.name});
   }

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <queue>
 
-#include "tenon/driver/conventions/call_graph.h"
+#include "tenon/driver/ipra/call_graph.h"
 
 namespace tenon {
 

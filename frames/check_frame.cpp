@@ -25,7 +25,7 @@ class FrameChecker {
 
   void run() {
     const MachineBlock& entry = function_.blocks[kEntryBlock];
-    require(!entry.isInsideFrame && entry.savedApart.empty(), "the entry assumes a frame");
+    require(!entry.isInsideFrame && entry.savedSeparately.empty(), "the entry assumes a frame");
     const FlowGraph graph(function_);
     for (bool isStale = true; isStale;) {
       isStale = false;
@@ -48,7 +48,7 @@ class FrameChecker {
   void checkBlock(BlockId block) {
     block_ = block;
     isInside_ = function_.blocks[block].isInsideFrame;
-    savedApart_ = function_.blocks[block].savedApart;
+    savedSeparately_ = function_.blocks[block].savedSeparately;
     history_ = onEntry_[block];
     require(!function_.blocks[block].neverReturns ||
                 !function_.code(block).back().has(machine_trait::kExit),
@@ -59,7 +59,8 @@ class FrameChecker {
   /// Says whether `next` has learnt something.
   bool flowInto(BlockId next) {
     require(function_.blocks[next].isInsideFrame == isInside_, "an edge loses track of the frame");
-    require(function_.blocks[next].savedApart == savedApart_, "an edge loses track of a save");
+    require(function_.blocks[next].savedSeparately == savedSeparately_,
+            "an edge loses track of a save");
     require(!function_.blocks[block_].neverReturns || function_.blocks[next].neverReturns,
             "a dead end has a way out");
     const History old = onEntry_[next];
@@ -75,7 +76,7 @@ class FrameChecker {
 
   void changeFrame(bool isEntering) {
     require(isInside_ != isEntering, "the frame is built or left twice");
-    require(savedApart_.empty(), "the frame is left while a register is saved apart");
+    require(savedSeparately_.empty(), "the frame is left while a register is saved separately");
     isInside_ = isEntering;
     if (isEntering) return;
     restore(frame_.savedRegisters());
@@ -86,7 +87,7 @@ class FrameChecker {
   }
 
   void accessSlot(const MachineInstruction& access) {
-    const bool wasStale = std::erase(history_.stale, access.reference.slot()) != 0;
+    const bool wasStale = std::erase(history_.stale, access.symbolic.slot()) != 0;
     // A vector register may be filled from a slot that holds nothing yet.
     const bool mayBeUnset = access.registers[0] &&
                             function_.registerFile->vectorSlots.contains(access.registers[0]) &&
@@ -95,14 +96,14 @@ class FrameChecker {
             "a slot is read after its frame was left");
   }
 
-  void transferApart(const MachineInstruction& instruction, const SaveApart& save) {
+  void transferSeparately(const MachineInstruction& instruction, const SeparateSave& save) {
     const bool isSave = instruction.opcode == generic::kStoreSlot;
     require((isSave || instruction.opcode == generic::kLoadSlot) &&
                 instruction.registers[0] == save.reg &&
                 instruction.width == function_.slots[save.slot].bytes,
             "the slot of a saved register is used for something else");
-    require(savedApart_.contains(save.reg) != isSave, "a register is saved or restored twice");
-    isSave ? savedApart_.add(save.reg) : savedApart_.remove(save.reg);
+    require(savedSeparately_.contains(save.reg) != isSave, "a register is saved or restored twice");
+    isSave ? savedSeparately_.add(save.reg) : savedSeparately_.remove(save.reg);
     if (!isSave) restore(RegisterSet::of({save.reg}));
   }
 
@@ -110,10 +111,11 @@ class FrameChecker {
     if (instruction.opcode == generic::kEnterFrame || instruction.opcode == generic::kLeaveFrame) {
       return changeFrame(instruction.opcode == generic::kEnterFrame);
     }
-    if (const Reference reference = instruction.reference; reference.isSlot()) {
-      require(isInside_ || reference.slot() == kIncomingSlot, "a slot is used without a frame");
-      const auto save = std::ranges::find(function_.savesApart, reference.slot(), &SaveApart::slot);
-      if (save != function_.savesApart.end()) return transferApart(instruction, *save);
+    if (const Symbolic symbolic = instruction.symbolic; symbolic.isSlot()) {
+      require(isInside_ || symbolic.slot() == kIncomingSlot, "a slot is used without a frame");
+      const auto save =
+          std::ranges::find(function_.separateSaves, symbolic.slot(), &SeparateSave::slot);
+      if (save != function_.separateSaves.end()) return transferSeparately(instruction, *save);
       accessSlot(instruction);
     }
     require(isInside_ || !instruction.has(machine_trait::kCall), "a call is made without a frame");
@@ -125,7 +127,8 @@ class FrameChecker {
     require(!function_.usesFramePointer || !written.contains(function_.registerFile->framePointer),
             "the frame pointer is overwritten");
     const RegisterSet promised = written & frame_.mustRestoreAfter(block_);
-    const RegisterSet saved = isInside_ ? frame_.savedRegisters() | savedApart_ : RegisterSet();
+    const RegisterSet saved =
+        isInside_ ? frame_.savedRegisters() | savedSeparately_ : RegisterSet();
     require((promised - saved).empty(), "a preserved register is written but not saved");
     history_.changed |= promised;
     history_.lost = history_.lost - written;
@@ -136,7 +139,7 @@ class FrameChecker {
   IdVector<BlockId, History> onEntry_;
   BlockId block_ = kEntryBlock;
   bool isInside_ = false;
-  RegisterSet savedApart_;
+  RegisterSet savedSeparately_;
   History history_;
 };
 

@@ -17,7 +17,7 @@ void Frame::layOut(FrameUse use) {
   clobbered_ = (use.written - mustRestore()) | function_.resultRegisters | function_.leftToCallers |
                RegisterSet::of({registers().linkRegister});
   use.isUsed.resize(function_.slots.size());
-  for (const SaveApart& save : function_.savesApart) {
+  for (const SeparateSave& save : function_.separateSaves) {
     saved_.remove(save.reg);
     use.isUsed[save.slot] = true;
   }

@@ -57,7 +57,7 @@ class Frame {
 
   /// The preserved registers that the function writes; also the link register if it is overwritten,
   /// and with a frame pointer both of those two.
-  /// Not those that are saved apart.
+  /// Not those that are saved separately.
   RegisterSet savedRegisters() const { return saved_; }
   /// What every exit must leave as the entry found it.
   RegisterSet mustRestore() const {

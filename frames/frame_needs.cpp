@@ -22,15 +22,15 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
     for (const MachineInstruction& instruction : function.code(block)) {
       written |= function.registersWritten(instruction);
       if (instruction.has(machine_trait::kCall)) uses |= kCalls;
-      const Reference reference = instruction.reference;
-      if (!reference.isSlot() || reference.slot() == kIncomingSlot) continue;
-      use_.isUsed[reference.slot()] = true;
-      if (function.slots[reference.slot()].kind != Slot::Kind::Spill) {
+      const Symbolic symbolic = instruction.symbolic;
+      if (!symbolic.isSlot() || symbolic.slot() == kIncomingSlot) continue;
+      use_.isUsed[symbolic.slot()] = true;
+      if (function.slots[symbolic.slot()].kind != Slot::Kind::Spill) {
         uses |= kNamesLocal;
       } else if (instruction.opcode == generic::kStoreSlot) {
         uses |= kStoresSpill;
-        storedIn[reference.slot()] = block;
-      } else if (storedIn[reference.slot()] != block) {
+        storedIn[symbolic.slot()] = block;
+      } else if (storedIn[symbolic.slot()] != block) {
         uses |= kLoadsSpill | kStoresSpill;
       }
     }

@@ -1,34 +1,23 @@
 #include "tenon/frames/place_frame.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "tenon/frames/frame_needs.h"
 #include "tenon/frames/save_policy.h"
 #include "tenon/frames/save_regions.h"
+#include "tenon/ir/cost_model.h"
 
 namespace tenon {
 namespace {
 
-/// What things cost, in saves for each run of the function.
-struct Prices {
-  /// One more save or restore in the text.
-  float site;
-  /// The prologue saves in fewer bytes, and often in fewer instructions. So a save apart may run at
-  /// most this often for each run of the prologue.
-  float shareOfPrologue;
-  /// To callers, the loss of a register that outlasts their other calls, and of one that does not.
-  float lasting;
-  float scratch;
-};
+using namespace cost::saves;
 
 Prices pricesFor(const Function& function, const FramePlacement& placement) {
-  constexpr Prices kGuessed{0.03F, 0.75F, 0.8F, 0.25F};
-  constexpr Prices kMeasured{0.002F, 0.9F, 0.85F, 0.05F};
   constexpr float kAlways = 1.5F;
   if (placement.sparesCallers) return {kGuessed.site, kGuessed.shareOfPrologue, kAlways, kAlways};
   if (!function.entryCount || *function.entryCount == 0) return kGuessed;
   Prices prices = kMeasured;
-  constexpr float kRunsWorthASite = 4;
   prices.site = std::clamp(kRunsWorthASite / static_cast<float>(*function.entryCount), prices.site,
                            kGuessed.site);
   return prices;
@@ -91,7 +80,8 @@ class FramePlacer {
     }
   }
 
-  /// Settles what can be settled from the likeliest block that writes each register.
+  /// Finds written_ and usual_, and negotiates what can be from the likeliest block that writes
+  /// each register.
   void survey(const FrameNeeds& needs) {
     RegisterSet dearIfLasting;
     RegisterSet dearIfScratch;
@@ -177,16 +167,16 @@ class FramePlacer {
       return usual_.contains(reg) ? 1 : std::min(regions.runs[reg.index], 1.0F);
     });
     const float prologueRuns = addFrame(graph, needs, regions);
-    const auto costApart = [&](Register reg) {
+    const auto costSeparately = [&](Register reg) {
       return usual_.contains(reg) || link_.contains(reg) ? 2 : regions.costOf(reg, prices_.site);
     };
-    negotiate([&](Register reg) { return std::min(costApart(reg), prologueRuns); });
+    negotiate([&](Register reg) { return std::min(costSeparately(reg), prologueRuns); });
 
-    RegisterSet apart;
+    RegisterSet separate;
     for (const Register reg : written_) {
-      if (costApart(reg) < prices_.shareOfPrologue * prologueRuns) apart.add(reg);
+      if (costSeparately(reg) < prices_.shareOfPrologue * prologueRuns) separate.add(reg);
     }
-    carryOut(graph, needs, regions.saved, apart);
+    carryOut(graph, needs, regions.saved, separate);
   }
 
   void followPolicy(const FrameNeeds& needs) {
@@ -195,21 +185,28 @@ class FramePlacer {
     SaveProblem problem(function_, graph, needs, written_, placement_.framedAtCalls);
     if (isFramedThroughout(function_)) problem.keepFrameIn(kEntryBlock);
     (*placement_.policy)(problem);
-    auto [saved, apart] = problem.solution();
-    carryOut(graph, needs, saved, apart);
+    auto [saved, separate] = problem.solution();
+    carryOut(graph, needs, saved, separate);
   }
 
   void carryOut(const FlowGraph& graph, const FrameNeeds& needs, SetsByBlock& regions,
-                RegisterSet apart) {
-    const RegisterSet kept = apart | RegisterSet::of({theFrame_});
-    for (const Register reg : apart) {
+                RegisterSet separate) {
+    const RegisterSet kept = separate | RegisterSet::of({theFrame_});
+    for (const Register reg : separate) {
       const unsigned bytes =
           reg.isFloat() ? placement_.floatBytes : function_.registerFile->wordBytes;
-      function_.savesApart.push_back({reg, function_.slots.add({Slot::Kind::Save, bytes, bytes})});
+      function_.separateSaves.push_back(
+          {reg, function_.slots.add({Slot::Kind::Save, bytes, bytes})});
     }
     frame_.layOut(needs.use());
     const RegisterSet everywhere = RegisterSet::of({frame_.isEmpty() ? theFrame_ : Register()});
     for (RegisterSet& saved : regions) saved = (saved & kept) | everywhere;
+    assert(std::ranges::all_of(graph.order(), [&](BlockId block) {
+      const RegisterSet written = needs.written(block) & written_;
+      const bool needsFrame = needs.hasCallOrSlot(block) || !(written | regions[block]).empty();
+      return ((written & separate) - regions[block]).empty() &&
+             needsFrame <= regions[block].contains(theFrame_);
+    }));
     insertSaves(function_, graph, regions);
   }
 

@@ -45,7 +45,7 @@ SaveProblem::Solution SaveProblem::solution() const {
   for (const BlockId block : busy_.ids()) regions.saved[block] |= frame.saved[block];
   // For one that is busy from the start, the prologue is the same place.
   return {std::move(regions.saved),
-          (apart_ & registers()) - regions.impossible - busy_[kEntryBlock]};
+          (separate_ & registers()) - regions.impossible - busy_[kEntryBlock]};
 }
 
 }  // namespace tenon

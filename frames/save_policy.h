@@ -2,8 +2,8 @@
 // from outside the tree.
 //
 // It starts at the least that is right: the frame only around the blocks that need it, with every
-// register saved by the prologue. A policy can only widen a region, or save a register apart, so
-// whatever it decides is right too.
+// register saved by the prologue. A policy can only widen a region, or save a register separately,
+// so whatever it decides is right too.
 #pragma once
 
 #include "tenon/frames/frame_needs.h"
@@ -27,7 +27,7 @@ class SaveProblem {
 
   // For each run of the function, as things stand. Each takes a walk over the blocks.
 
-  /// How often `reg` would be saved if it were saved apart. Infinite if it cannot be.
+  /// How often `reg` would be saved if it were saved separately. Infinite if it cannot be.
   float savesApart(Register reg) const;
   float prologues() const;
 
@@ -37,11 +37,11 @@ class SaveProblem {
   void keepSavedBetween(Register reg);
   void keepFrameIn(BlockId block) { keepSavedIn(theFrame_, block); }
   /// Saves `reg` on each way into its busy blocks, and not in the prologue; if that can be done.
-  void saveApart(Register reg) { apart_.add(reg); }
+  void saveApart(Register reg) { separate_.add(reg); }
 
   struct Solution {
     SetsByBlock saved;  ///< As in SaveRegions.
-    RegisterSet apart;
+    RegisterSet separate;
   };
   Solution solution() const;
 
@@ -58,7 +58,7 @@ class SaveProblem {
   RegisterSet framedAtCalls_;
   Register theFrame_;
   SetsByBlock busy_;
-  RegisterSet apart_;
+  RegisterSet separate_;
 };
 
 }  // namespace tenon

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "tenon/ir/cost_model.h"
+
 namespace tenon {
 namespace {
-
-/// A block on an edge ends in a jump, which weighs this much against a save and its restore.
-constexpr float kJumpCost = 0.5F;
 
 /// What both pricing and rewriting ask about the borders of regions.
 class Borders {
@@ -87,7 +86,7 @@ class Pricer : Borders {
       if (endsInJump(source)) {
         charge(changes, 0, 1);
       } else {
-        charge(changes, frequency * kJumpCost, 0);
+        charge(changes, frequency * cost::saves::kJumpCost, 0);
         onSplitEdges |= changes;
       }
     }
@@ -124,18 +123,18 @@ class SaveInserter : Borders {
  private:
   void setStart(BlockId block, RegisterSet saved) {
     function_.blocks[block].isInsideFrame = saved.contains(frame_);
-    function_.blocks[block].savedApart = saved - RegisterSet::of({frame_});
+    function_.blocks[block].savedSeparately = saved - RegisterSet::of({frame_});
   }
   bool startsWith(BlockId id, RegisterSet saved) const {
     const MachineBlock& block = function_.blocks[id];
-    return (block.savedApart | RegisterSet::of({block.isInsideFrame ? frame_ : Register()})) ==
+    return (block.savedSeparately | RegisterSet::of({block.isInsideFrame ? frame_ : Register()})) ==
            saved;
   }
 
   /// The code that changes which registers are saved.
   std::span<const MachineInstruction> change(RegisterSet from, RegisterSet to) {
     const auto transfer = [&](RegisterSet registers, MachineOpcode opcode, Cause cause) {
-      for (const auto [reg, slot] : function_.savesApart) {
+      for (const auto [reg, slot] : function_.separateSaves) {
         if (!registers.contains(reg)) continue;
         code_.push_back(slotAccess(opcode, reg, slot, function_.slots[slot].bytes, cause));
       }

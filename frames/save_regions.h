@@ -34,7 +34,7 @@ struct SaveRegions {
 };
 
 /// Adds the prologues, epilogues, stores and loads that `saved` calls for, with blocks for those on
-/// edges. Sets MachineBlock::isInsideFrame and MachineBlock::savedApart.
+/// edges. Sets MachineBlock::isInsideFrame and MachineBlock::savedSeparately.
 void insertSaves(MachineFunction& function, const FlowGraph& graph, const SetsByBlock& saved);
 
 }  // namespace tenon

@@ -4,17 +4,12 @@
 #include <tuple>
 
 #include "tenon/frames/register_flow.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
 
-/// An access at a border is an instruction more, so it must take away this many others.
-constexpr double kBorderCost = 4;
-/// What one more such access in the text costs, for each run of the function.
-constexpr double kBorderSiteCost = 0.25;
-/// A load that runs less often asks for no lease.
-constexpr float kLeastFrequency = 0.25F;
 constexpr double kNever = 1e30;
 constexpr unsigned kMostLoopsTried = 3;
 
@@ -113,9 +108,9 @@ class VectorSpiller {
     return header ? header.index : 0;
   }
 
-  bool isSpill(Reference reference) const {
-    if (!reference.isSlot()) return false;
-    const Slot& slot = function_.slots[reference.slot()];
+  bool isSpill(Symbolic symbolic) const {
+    if (!symbolic.isSlot()) return false;
+    const Slot& slot = function_.slots[symbolic.slot()];
     return slot.kind == Slot::Kind::Spill && slot.bytes == function_.registerFile->wordBytes;
   }
 
@@ -123,7 +118,7 @@ class VectorSpiller {
     for (const BlockId block : function_.blocks.ids()) {
       places_[block] = placeOf(block);
       for (const MachineInstruction& instruction : function_.code(block)) {
-        if (isSpill(instruction.reference)) noteAccess(instruction, block);
+        if (isSpill(instruction.symbolic)) noteAccess(instruction, block);
         if (instruction.has(machine_trait::kCall))
           clobbers_.emplace_back(block, function_.clobbersOf(instruction));
       }
@@ -142,7 +137,7 @@ class VectorSpiller {
   }
 
   void noteAccess(const MachineInstruction& access, BlockId block) {
-    const SlotId slot = access.reference.slot();
+    const SlotId slot = access.symbolic.slot();
     const uint32_t place = places_[block];
     const float frequency = function_.blocks[block].frequency;
     const auto operands = function_.operands(access);
@@ -156,7 +151,7 @@ class VectorSpiller {
       stores_.add(slot.index, place, frequency);
     } else {
       loads_.add(slot.index, place, frequency);
-      if (frequency < kLeastFrequency) return;
+      if (frequency < cost::vector_spills::kLeastFrequency) return;
       candidates_.emplace_back(slot, whole_);
       BlockId header = function_.blocks[BlockId(place)].loopHeader;
       for (unsigned depth = 0; header && depth < kMostLoopsTried; ++depth) {
@@ -198,8 +193,9 @@ class VectorSpiller {
       return lease;
     }
     const double loads = loads_.sum(slot.index, stretch).frequency;
-    const double borders = kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
-                           kBorderSiteCost * static_cast<double>(calls.count);
+    const double borders =
+        cost::vector_spills::kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
+        cost::vector_spills::kBorderSiteCost * static_cast<double>(calls.count);
     lease.gain = loads + stores.frequency - (lease.isStoredTo ? 2 : 1) * borders;
     return lease;
   }
@@ -236,7 +232,7 @@ class VectorSpiller {
   void turnIntoMove(MachineInstruction& access, LeaseSet held) const {
     for (const auto [index] : held) {
       const Lease& lease = leases_[index];
-      if (lease.slot != access.reference.slot()) continue;
+      if (lease.slot != access.symbolic.slot()) continue;
       const Register own = access.registers[0];
       const bool isLoad = access.opcode == generic::kLoadSlot;
       access = {{.opcode = generic::kMove,
@@ -250,7 +246,7 @@ class VectorSpiller {
   void rewrite(BlockId block, LeaseSet held) {
     code_.clear();
     for (MachineInstruction& instruction : function_.code(block)) {
-      if (instruction.isAddedCopy() && isSpill(instruction.reference)) {
+      if (instruction.isAddedCopy() && isSpill(instruction.symbolic)) {
         turnIntoMove(instruction, held);
       }
       LeaseSet lost;
@@ -302,7 +298,7 @@ class VectorSpiller {
 /// Values that only calls drive out of registers would lose a vector register to them too.
 bool runsShortOfRegisters(const MachineFunction& function) {
   // Without a profile, only a loop or the straight path is trusted to be hot.
-  const float least = function.source->entryCount ? kLeastFrequency : 1;
+  const float least = function.source->entryCount ? cost::vector_spills::kLeastFrequency : 1;
   return std::ranges::any_of(function.blocks, [&](const MachineBlock& block) {
     const auto isForPressure = [](const Operation& each) {
       return each.has(machine_trait::kPressure);

@@ -74,7 +74,7 @@ class Folder {
 
   Value run() {
     if (instruction_.is(Select)) return select();
-    if (function_[left_].has(trait::kFloating)) {
+    if (function_[left_].has(trait::kUnplaced)) {
       if (const Value result = foldConstants(function_, instruction_)) return result;
       moveConstantRight();
     }
@@ -425,7 +425,7 @@ bool mayFold(const Function& function, Value value) {
   const Instruction& right = function[operandOrNone(instruction, 1)];
   const bool isEveryday = (instruction.is(Compare) & isEquality(instruction.condition())) |
                           (instruction.is(Add) & (right.bits() != 0));
-  const bool hasParts = left.has(trait::kPure | trait::kFloating);
+  const bool hasParts = left.has(trait::kPure | trait::kUnplaced);
   return kTelling.contains(left.opcode) | kAlwaysTried.contains(instruction.opcode) |
          (left.type == kI1) | (&left == &right) | right.is(Sub) |
          (right.is(Constant) & !right.type.isVoid() & (hasParts | !isEveryday));

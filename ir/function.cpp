@@ -9,9 +9,9 @@
 namespace tenon {
 namespace {
 
-constexpr size_t kInitialFloatingSlots = 64;
+constexpr size_t kInitialUnplacedSlots = 64;
 
-size_t hashFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
+size_t hashUnplaced(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
   const uint64_t kind = static_cast<uint64_t>(opcode) << 16 | type.code();
   const uint64_t rest = kind << 32 | static_cast<uint32_t>(immediate);
   const uint64_t mixed = payload * kGoldenRatio + rest;
@@ -23,7 +23,7 @@ size_t wordCount(Type type) { return (type.bits() + 63) / 64; }
 }  // namespace
 
 Function::Function(Module& owner, SymbolId name)
-    : module(&owner), symbol(name), floatingTable_(kInitialFloatingSlots) {
+    : module(&owner), symbol(name), unplacedTable_(kInitialUnplacedSlots) {
   blocks.add();
   setSignature({});
 }
@@ -33,41 +33,41 @@ Error Function::error(const std::string& cause) const {
                          fmt::format("in function '{}': {}", module->symbols[symbol].name, cause));
 }
 
-Value Function::internFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
-  const size_t mask = floatingTable_.size() - 1;
-  size_t slot = hashFloating(opcode, type, payload, immediate) & mask;
-  for (; floatingTable_[slot]; slot = (slot + 1) & mask) {
-    const Instruction& other = instructions[floatingTable_[slot]];
+Value Function::internUnplaced(Opcode opcode, Type type, uint64_t payload, int32_t immediate) {
+  const size_t mask = unplacedTable_.size() - 1;
+  size_t slot = hashUnplaced(opcode, type, payload, immediate) & mask;
+  for (; unplacedTable_[slot]; slot = (slot + 1) & mask) {
+    const Instruction& other = instructions[unplacedTable_[slot]];
     if (other.bits() == payload && other.opcode == opcode && other.type == type &&
         other.immediate == immediate) {
-      return floatingTable_[slot];
+      return unplacedTable_[slot];
     }
   }
   const Value value = create({.opcode = opcode,
                               .type = type,
                               .operands = {Value(payload), Value(payload >> 32)},
                               .immediate = immediate});
-  floatingTable_[slot] = value;
-  if (++floatingCount_ * 2 > mask) growFloatingTable();
+  unplacedTable_[slot] = value;
+  if (++unplacedCount_ * 2 > mask) growUnplacedTable();
   return value;
 }
 
-void Function::growFloatingTable() {
-  Vector<Value> larger(floatingTable_.size() * 4);
+void Function::growUnplacedTable() {
+  Vector<Value> larger(unplacedTable_.size() * 4);
   const size_t mask = larger.size() - 1;
-  for (const Value value : floatingTable_) {
+  for (const Value value : unplacedTable_) {
     if (!value) continue;
     const Instruction& entry = instructions[value];
-    size_t slot = hashFloating(entry.opcode, entry.type, entry.bits(), entry.immediate) & mask;
+    size_t slot = hashUnplaced(entry.opcode, entry.type, entry.bits(), entry.immediate) & mask;
     while (larger[slot]) slot = (slot + 1) & mask;
     larger[slot] = value;
   }
-  floatingTable_ = std::move(larger);
+  unplacedTable_ = std::move(larger);
 }
 
 Value Function::constant(Type type, uint64_t bits) {
   if (type.bits() > 64) return constant(type, std::span(&bits, 1));
-  return internFloating(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
+  return internUnplaced(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
 }
 
 Value Function::constant(Type type, std::span<const uint64_t> words) {
@@ -87,19 +87,19 @@ Value Function::signedConstant(Type type, int64_t value) {
   return constant(type, words);
 }
 
-Value Function::undefined(Type type) { return internFloating(Opcode::Undefined, type, 0, 0); }
+Value Function::undefined(Type type) { return internUnplaced(Opcode::Undefined, type, 0, 0); }
 
 Value Function::address(SymbolId target, int32_t offset) {
-  return internFloating(Opcode::Address, pointerType(), target.index, offset);
+  return internUnplaced(Opcode::Address, pointerType(), target.index, offset);
 }
 
 Value Function::address(LocalId local, int32_t offset) {
-  return internFloating(Opcode::LocalAddress, pointerType(), local.index, offset);
+  return internUnplaced(Opcode::LocalAddress, pointerType(), local.index, offset);
 }
 
 Value Function::address(SymbolId owner, LocalId local, int32_t offset) {
   const uint64_t payload = uint64_t{owner.index} << 32 | local.index;
-  return internFloating(Opcode::OuterAddress, pointerType(), payload, offset);
+  return internUnplaced(Opcode::OuterAddress, pointerType(), payload, offset);
 }
 
 Value Function::placeholder(Type type) {

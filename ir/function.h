@@ -124,7 +124,7 @@ class Function {
   };
   BlockRange instructionsOf(BlockId block) const { return {*this, blocks[block].first}; }
 
-  // Floating values. Equal ones are one Value.
+  // Unplaced values. Equal ones are one Value.
 
   /// An integer, or a float's bit pattern: cut to the type, or zero-extended to a wide one.
   Value constant(Type type, uint64_t bits);
@@ -207,7 +207,7 @@ class Function {
   bool forbidsJumpTables = false;
   /// What it calls may differ from the C library's function of that name.
   bool forbidsBuiltins = false;
-  /// The program can see which floating-point exceptions it raises.
+  /// The program can see which unplaced-point exceptions it raises.
   bool isStrictFloat = false;
   /// A hint that it may test one condition many times, as the checks of a safe language do.
   bool hasChecks = false;
@@ -253,8 +253,8 @@ class Function {
   Value& backwardLink(Value value, BlockId block) {
     return value ? instructions[value].previous : blocks[block].last;
   }
-  Value internFloating(Opcode opcode, Type type, uint64_t payload, int32_t immediate);
-  void growFloatingTable();
+  Value internUnplaced(Opcode opcode, Type type, uint64_t payload, int32_t immediate);
+  void growUnplacedTable();
 
   Vector<Value> operandLists_;
   Vector<BlockId> phiBlocks_;
@@ -265,8 +265,8 @@ class Function {
   IdVector<Value, Location> locations_;
   IdVector<LocalId, std::string> localNames_;
   SignatureId ownSignature_;
-  Vector<Value> floatingTable_;  ///< Open addressing; at most half full.
-  uint32_t floatingCount_ = 0;
+  Vector<Value> unplacedTable_;  ///< Open addressing; at most half full.
+  uint32_t unplacedCount_ = 0;
   bool hasAliases_ = false;
 };
 

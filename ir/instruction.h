@@ -26,7 +26,7 @@ struct Instruction {
   std::array<Value, 3> operands;
   int32_t immediate = 0;
 
-  BlockId block;  ///< None for a floating or removed instruction.
+  BlockId block;  ///< None for an unplaced or removed instruction.
   Value previous;
   Value next;
 

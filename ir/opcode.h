@@ -9,7 +9,7 @@ namespace tenon {
 
 namespace trait {
 enum : uint8_t {
-  kFloating = 1,     ///< A constant: it sits in no block, and any block may use it.
+  kUnplaced = 1,     ///< A constant: it sits in no block, and any block may use it.
   kPure = 2,         ///< Depends on its operands alone, so it may be shared, moved or dropped.
   kMayTrap = 4,      ///< Pure, but must not move to where it would not have run.
   kCommutative = 8,  ///< Its two operands may be swapped.
@@ -23,13 +23,13 @@ enum : uint8_t {
 // result have one type. Integer arithmetic wraps.
 // clang-format off
 #define TENON_OPCODES(X) \
-  X(Constant, "const", 0, kFloating)         /* bits(), for types of up to 64 bits */ \
-  X(WideConstant, "wideconst", 0, kFloating) /* Function::words() */ \
-  X(Undefined, "undef", 0, kFloating) \
-  X(Address, "address", 0, kFloating)        /* symbol() + immediate */ \
-  X(LocalAddress, "local", 0, kFloating)     /* local() + immediate */ \
-  X(OuterAddress, "outer", 0, kFloating)     /* the same, of the enclosing function owner() */ \
-  X(Alias, "alias", 1, kFloating)            /* what Function::replace() leaves behind */ \
+  X(Constant, "const", 0, kUnplaced)         /* bits(), for types of up to 64 bits */ \
+  X(WideConstant, "wideconst", 0, kUnplaced) /* Function::words() */ \
+  X(Undefined, "undef", 0, kUnplaced) \
+  X(Address, "address", 0, kUnplaced)        /* symbol() + immediate */ \
+  X(LocalAddress, "local", 0, kUnplaced)     /* local() + immediate */ \
+  X(OuterAddress, "outer", 0, kUnplaced)     /* the same, of the enclosing function owner() */ \
+  X(Alias, "alias", 1, kUnplaced)            /* what Function::replace() leaves behind */ \
   X(Parameter, "parameter", 0, 0)            /* number `immediate`; these open the entry block */ \
   X(Phi, "phi", 0, kList)                    /* one operand for each distinct predecessor */ \
   X(Add, "add", 2, kPure | kCommutative) \

@@ -95,12 +95,12 @@ class Verifier : TypeVerifier {
     require(bounds.last == previous, "the block's last instruction is recorded wrongly");
   }
 
-  /// The block that defines `operand`; none for a floating value.
+  /// The block that defines `operand`; none for an unplaced value.
   BlockId homeOf(Value operand) const {
     require(operand.index < valueCount_, "an operand is missing");
     const Instruction& definition = function_[operand];
     require(!definition.type.isVoid(), "an operand has no value");
-    if (!definition.block) checkFloating(definition);
+    if (!definition.block) checkUnplaced(definition);
     return definition.block;
   }
 
@@ -114,7 +114,7 @@ class Verifier : TypeVerifier {
     fail(value_, "an operand's definition does not dominate its use");
   }
 
-  void checkFloating(const Instruction& value) const {
+  void checkUnplaced(const Instruction& value) const {
     switch (value.opcode) {
       case Opcode::Constant:
         return require(value.type.bits() <= 64 && fitsUnsigned(value.bits(), value.type.bits()),
@@ -169,7 +169,7 @@ class Verifier : TypeVerifier {
   const FlowGraph& graph_;
   const Dominators& dominators_;
   size_t valueCount_;
-  /// The block of each value met so far. A floating value that has been checked has the entry.
+  /// The block of each value met so far. An unplaced value that has been checked has the entry.
   IdVector<Value, BlockId> homes_;
   IdVector<BlockId, Value> latestMention_;
   IdVector<BlockId, BlockId> latestSuccessor_;

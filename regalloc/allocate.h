@@ -1,12 +1,22 @@
-// Register allocation: the steps, in order.
+// Register allocation: gives each virtual register of a function in SSA form a physical register, a
+// slot, or some of each along its life. docs/architecture.md follows one value through these steps.
 //
-//   webs.h         finds where each value is live, and merges the values that phis join
-//   linear_scan.h  gives each web a register, or registers for some segments of it
-//   tactics.h      has that done in several ways, where a profile shows that it matters
-//   allocators/    or another allocator does
-//   rewrite.h      writes the registers into the code, with the moves, spills and reloads
-//   blame.h        says of each spill and reload whether a call caused it
-//   checker.h      proves the result right
+//   liveness.cpp    finds the ranges of positions (positions.h) at which each value is live
+//   coalesce.cpp    merges the values that phis join into webs (webs.h)
+//   linear_scan.h   visits the webs, each as an interval (interval.h), and for each asks
+//     assignment.h    for one register throughout, or failing that
+//     region_split.h  for the part of it that can have one
+//   tactics.h       has that done in several ways, where a profile shows that it matters
+//   allocators/     or another allocator does; either way the result is in allocation.h
+//   rewrite.h       writes the registers into the code, using
+//     homes.h         where each web is at each position,
+//     transfers.h     the stores, reloads and copies that follow from that,
+//     parallel_move.h the order in which to make them, and
+//     blame.h         whether a call was their cause
+//   checker.h       proves the result right
+//
+// A frequency is how often something runs for each run of the function, and a chance is how likely
+// a run is to reach it at all. Costs are frequencies of accesses to memory.
 #pragma once
 
 #include <functional>

@@ -18,7 +18,7 @@ struct Segment {
 
 struct Allocation {
   /// The register of each web that keeps one throughout. Any other web is in its slot wherever it
-  /// has no segment; a constant is then nowhere, and is made again.
+  /// has no segment; a constant is then nowhere, and is rematerialised.
   IdVector<VirtualId, Register> wholeRegisters;
   Vector<Segment> segments;  ///< By web, then by position.
   uint32_t pieceCount = 0;

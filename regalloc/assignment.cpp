@@ -4,15 +4,12 @@
 #include <limits>
 #include <utility>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
 
-/// Making a constant again needs no store, and no memory access.
-constexpr float kConstantDiscount = 0.5F;
-/// A slot that stands in for a register operand costs an access but no instruction.
-constexpr float kFoldedDiscount = 0.75F;
 constexpr float kInfinite = std::numeric_limits<float>::infinity();
 
 /// A long range is listed again at each multiple of this, so that tenantAt() never looks far back.
@@ -49,13 +46,13 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
 }
 
 uint8_t Assignment::tierOf(float chance) {
-  constexpr std::array<float, kTiers - 1> kLeastChances{0.5F, 0.15F, 0.02F};
-  return std::ranges::count_if(kLeastChances, [&](float least) { return chance < least; });
+  return std::ranges::count_if(cost::allocation::kLeastChances,
+                               [&](float least) { return chance < least; });
 }
 
 /// The register that the web's last use wants it in: a fixed operand's, or that of something
 /// further along a chain of tied operands.
-Register Assignment::wishOf(VirtualId web) const {
+Register Assignment::hintOf(VirtualId web) const {
   constexpr unsigned kLongestChain = 4;
   for (unsigned step = 0; step < kLongestChain; ++step) {
     if (latest_[web]) return latest_[web];
@@ -80,6 +77,7 @@ IntervalId Assignment::addPiece(VirtualId web, Interval::Stage stage, std::span<
 }
 
 IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses) {
+  assert(areCovered(uses.in(webs_.uses), ranges.in(webs_.ranges)));
   Interval& interval = intervals_.emplace_back();
   interval.web = web;
   interval.stage = stage;
@@ -87,19 +85,19 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
   interval.uses = uses;
   const Virtual& value = function_.virtuals[interval.web];
   interval.usable = available_[value.registerClass];
-  interval.hasWishes = interval.stage != Interval::Stage::Whole ||
-                       webs_.all[interval.web].firstAffinity != Web::kNoAffinity;
+  interval.hasHints = interval.stage != Interval::Stage::Whole ||
+                      webs_.all[interval.web].firstAffinity != Web::kNoAffinity;
   if (value.bytes > budget_.preservedFloatBytes) {
     interval.usable = interval.usable - budget_.partlyPreserved;
   }
   for (const Use& use : interval.uses.in(webs_.uses)) {
-    static constexpr std::array kDiscounts{1.0F, kFoldedDiscount};
+    static constexpr std::array kDiscounts{1.0F, cost::allocation::kFoldedDiscount};
     interval.cost += use.frequency * kDiscounts[use.role == Role::Foldable];
     const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
     const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
     interval.usable.mask &= ~(fixed.mask * avoidsFixed);
     interval.shunned.mask |= fixed.mask * (use.role == Role::Tied);
-    interval.hasWishes |= !avoidsFixed | use.isTied;
+    interval.hasHints |= !avoidsFixed | use.isTied;
   }
   if (interval.stage == Interval::Stage::Whole) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
@@ -107,7 +105,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
       interval.cost += webs_.affinities[i].frequency / 2;
     }
   }
-  if (value.isConstant) interval.cost *= kConstantDiscount;
+  if (value.isConstant) interval.cost *= cost::allocation::kConstantDiscount;
 
   Position length = 0;
   interval.allowed = interval.usable;
@@ -122,7 +120,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
         std::max(interval.chance, chanceAt(interval.ranges.in(webs_.ranges).back().end - 1));
   }
   interval.tier = tierOf(interval.chance);
-  if (interval.hasWishes && interval.allowed != interval.usable)
+  if (interval.hasHints && interval.allowed != interval.usable)
     interval.allowed |= keptByClaims(interval);
   interval.weight = interval.stage == Interval::Stage::Minimal
                         ? kInfinite
@@ -152,8 +150,8 @@ RegisterSet Assignment::keptByClaims(const Interval& interval) const {
   return kept;
 }
 
-/// An argument that stays in the preserved register that brought it costs no save, so that register
-/// stays unopened.
+/// An argument that stays in the callee-saved register that brought it costs no save, so that
+/// register still counts as unused.
 bool Assignment::takeRegisterOfArrival(IntervalId id) {
   const auto uses = usesOf(id);
   if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
@@ -169,8 +167,8 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
 bool Assignment::takeBestAcrossCalls(IntervalId id) {
   if (callsAcross(id) == 0) return false;
   const RegisterSet best = freeAmong(id, intervals_[id].allowed & budget_.bestAcrossCalls);
-  Register reg = (best - unopened(intervals_[id])).lowest();
-  if (!reg && isWorthOpening(id)) reg = best.lowest();
+  Register reg = (best - unusedCalleeSaved(intervals_[id])).lowest();
+  if (!reg && isWorthFirstUse(id)) reg = best.lowest();
   if (reg) assign(id, reg);
   return static_cast<bool>(reg);
 }
@@ -184,6 +182,8 @@ RegisterSet Assignment::freeAmong(IntervalId id, RegisterSet candidates) const {
 }
 
 void Assignment::assign(IntervalId id, Register reg) {
+  assert(intervals_[id].allowed.contains(reg) &&
+         freeAmong(id, RegisterSet::of({reg})).contains(reg));
   for (const Range& range : rangesOf(id)) {
     occupancy_.toggle(reg, range);
     for (Position at = range.start; at < range.end; at = (at | (kTenancyStride - 1)) + 1) {
@@ -203,44 +203,44 @@ void Assignment::release(IntervalId id) {
   intervals_[id].reg = {};
 }
 
-Register Assignment::favourite(IntervalId id, RegisterSet among) const {
-  std::array<float, kRegisterCount> votes;  // Only those of `voted` are set.
-  RegisterSet voted;
+Register Assignment::bestHint(IntervalId id, RegisterSet among) const {
+  std::array<float, kRegisterCount> savings;  // Only those of `hinted` are set.
+  RegisterSet hinted;
   Register best;
-  const auto vote = [&](Register reg, float frequency) {
+  const auto hint = [&](Register reg, float frequency) {
     if (!reg || !among.contains(reg)) return;
-    votes[reg.index] = frequency + (voted.contains(reg) ? votes[reg.index] : 0);
-    voted.add(reg);
-    if (!best || votes[reg.index] > votes[best.index]) best = reg;
+    savings[reg.index] = frequency + (hinted.contains(reg) ? savings[reg.index] : 0);
+    hinted.add(reg);
+    if (!best || savings[reg.index] > savings[best.index]) best = reg;
   };
-  const auto voteFor = [&](VirtualId value, float frequency) {
+  const auto hintAt = [&](VirtualId value, float frequency) {
     const VirtualId other = webs_.webOf[value];
-    latest_[other] ? vote(latest_[other], frequency) : vote(wishOf(other), frequency / 2);
+    latest_[other] ? hint(latest_[other], frequency) : hint(hintOf(other), frequency / 2);
   };
 
   const Interval& interval = intervals_[id];
   for (const Use& use : usesOf(id)) {
     if (!(use.isTied | static_cast<bool>(use.fixed))) continue;
-    vote(use.fixed, use.frequency);
+    hint(use.fixed, use.frequency);
     if (!use.isTied) continue;
     const MachineInstruction& instruction = function_.instructions[instructionAt(use.position)];
     const auto operands = function_.operands(instruction);
     if (!isDefinition(use.role)) {
-      voteFor(operands[0].value, use.frequency);
+      hintAt(operands[0].value, use.frequency);
       continue;
     }
     for (const Operand& operand : operands) {
-      if (operand.role == Role::Tied) voteFor(operand.value, use.frequency);
+      if (operand.role == Role::Tied) hintAt(operand.value, use.frequency);
     }
-    if (mayCommute(function_, instruction)) voteFor(operands[2].value, use.frequency);
+    if (mayCommute(function_, instruction)) hintAt(operands[2].value, use.frequency);
   }
   if (interval.stage <= Interval::Stage::LastRegion) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
          i = webs_.affinities[i].next) {
-      voteFor(webs_.affinities[i].other, webs_.affinities[i].frequency);
+      hintAt(webs_.affinities[i].other, webs_.affinities[i].frequency);
     }
   }
-  vote(latest_[interval.web], 0);
+  hint(latest_[interval.web], 0);
   return best;
 }
 
@@ -252,12 +252,12 @@ float Assignment::callsAcross(IntervalId id) const {
 
 /// Whether a save and a restore cost less than living in a slot, or than leaving a register around
 /// each call.
-bool Assignment::isWorthOpening(IntervalId id) const {
+bool Assignment::isWorthFirstUse(IntervalId id) const {
   const Interval& interval = intervals_[id];
   if (interval.stage == Interval::Stage::Minimal) return true;
   const float calls = callsAcross(id);
   const float alternative = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
-  return alternative >= openingCost(interval);
+  return alternative >= firstUseCost(interval);
 }
 
 bool Assignment::takeFreeRegister(IntervalId id) {
@@ -268,19 +268,19 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     if (reg) assign(id, reg);
     return static_cast<bool>(reg);
   };
-  const RegisterSet free = freeAmong(id, interval.allowed - unopened(interval));
+  const RegisterSet free = freeAmong(id, interval.allowed - unusedCalleeSaved(interval));
   if (!free.empty()) {
-    if (interval.hasWishes && take(favourite(id, free))) return true;
+    if (interval.hasHints && take(bestHint(id, free))) return true;
     const RegisterSet cheap = free - budget_.costly - interval.shunned;
     const RegisterSet written = cheap & writtenFor(interval);
     return take(std::array{written, cheap, free}[written.empty() + cheap.empty()].lowest());
   }
-  RegisterSet closed = interval.allowed & unopened(interval);
-  if (closed.empty() || !isWorthOpening(id)) return false;
-  closed = freeAmong(id, closed);
+  RegisterSet unused = interval.allowed & unusedCalleeSaved(interval);
+  if (unused.empty() || !isWorthFirstUse(id)) return false;
+  unused = freeAmong(id, unused);
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
   return std::ranges::any_of(order,
-                             [&](Register reg) { return closed.contains(reg) && take(reg); });
+                             [&](Register reg) { return unused.contains(reg) && take(reg); });
 }
 
 Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
@@ -311,7 +311,7 @@ bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
   float lightest = intervals_[id].weight;
   const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;
   for (const Register reg :
-       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unopened(intervals_[id]))) {
+       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unusedCalleeSaved(intervals_[id]))) {
     float heaviest = 0;
     const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
       heaviest = std::max(heaviest, intervals_[other].weight);

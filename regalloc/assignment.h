@@ -1,4 +1,21 @@
-// The intervals, and which register each holds. Chooses registers; never splits.
+// Register choice: which register, if any, may one interval have throughout? It never splits.
+//
+//   v      |------ call ------|       v crosses a call, so of the registers that its operands allow
+//   rax    ...... clobbered ....      it loses those that the call clobbers,
+//   rbx    .|---- w ----|.......      and those that another interval holds, unless it evicts that.
+//   rbp    .....................      rbp is left, but its first use costs a save and a restore.
+//
+// The choice is, in this order:
+//   1. A free register that costs nothing, by preference one that is hinted: by a fixed or a tied
+//      operand, or by a phi copy.
+//   2. A free callee-saved register that is unused so far, if the save and the restore cost less
+//      than the interval would pay without it. Across rare calls that is only a store and a reload
+//      around each, so such an interval declines, and is split later.
+//   3. The register whose heaviest holder is lightest, if that is lighter than the interval. Its
+//      holders are evicted, and look again.
+//
+// Invariants: no two intervals hold one register at one position, and none holds a register across
+// an instruction that clobbers it.
 #pragma once
 
 #include "tenon/regalloc/allocate.h"
@@ -22,16 +39,19 @@ class Assignment {
   /// Every range that has been taken or freed, in order.
   std::span<const Range> changes() const { return changes_; }
   RegisterSet available(RegisterClass kind) const { return available_[kind]; }
-  /// Those that would be saved and restored markedly more often if `interval` used them.
-  RegisterSet unopened(const Interval& interval) const { return costly_ - writtenFor(interval); }
-  /// What it would cost to open one for its sake.
-  float openingCost(const Interval& interval) const {
-    return tactics_.openingAccesses * interval.chance;
+  /// Those whose first use would be by `interval`: nothing that is about as likely to run writes
+  /// them, so it would add a save and a restore.
+  RegisterSet unusedCalleeSaved(const Interval& interval) const {
+    return costly_ - writtenFor(interval);
+  }
+  /// What that would cost it, in accesses for each run of the function.
+  float firstUseCost(const Interval& interval) const {
+    return tactics_.firstUseAccesses * interval.chance;
   }
   /// The total frequency of the calls that it is live across.
   float callsAcross(IntervalId id) const;
-  /// The register that would save the most moves, or none.
-  Register favourite(IntervalId id, RegisterSet among) const;
+  /// The hinted register that would save the most moves, or none.
+  Register bestHint(IntervalId id, RegisterSet among) const;
 
   IntervalId addWhole(VirtualId web);
   IntervalId addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
@@ -56,7 +76,7 @@ class Assignment {
   };
 
   /// Chances fall into this many tiers, the likeliest first.
-  static constexpr size_t kTiers = 4;
+  static constexpr size_t kTiers = cost::allocation::kLeastChances.size() + 1;
   static uint8_t tierOf(float chance);
   RegisterSet writtenFor(const Interval& interval) const { return written_[interval.tier]; }
   float chanceAt(Position position) const {
@@ -64,12 +84,12 @@ class Assignment {
   }
 
   IntervalId add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses);
-  Register wishOf(VirtualId web) const;
+  Register hintOf(VirtualId web) const;
   RegisterSet keptByClaims(const Interval& interval) const;
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
   RegisterSet freeAmong(IntervalId id, RegisterSet candidates) const;
-  bool isWorthOpening(IntervalId id) const;
+  bool isWorthFirstUse(IntervalId id) const;
   Tenancy tenantAt(Register reg, Position position) const;
   template <class Visit>
   bool everyConflict(IntervalId id, Register reg, Visit visit) const;

@@ -116,12 +116,12 @@ class Checker {
   }
 
  private:
-  using ConstantKey = std::tuple<MachineOpcode, RegisterClass, uint8_t, Reference::Kind, uint32_t,
-                                 int32_t, int64_t>;
+  using ConstantKey =
+      std::tuple<MachineOpcode, RegisterClass, uint8_t, Symbolic::Kind, uint32_t, int32_t, int64_t>;
 
   static ConstantKey keyOf(const Operation& make, RegisterClass kind) {
-    return {make.opcode, kind,          make.width, make.reference.kind(), make.reference.index(),
-            make.offset, make.immediate};
+    return {make.opcode,           kind,        make.width,    make.symbolic.kind(),
+            make.symbolic.index(), make.offset, make.immediate};
   }
 
   /// Equal constants go by one name.
@@ -174,7 +174,7 @@ class Checker {
   bool makesConstant(const MachineInstruction& instruction) const {
     const bool isLoad = instruction.opcode == generic::kLoadSlot;
     if (!isLoad && instruction.opcode != generic::kMaterialize) return false;
-    if (instruction.operandCount == 0) return !isLoad || instruction.reference == kIncomingSlot;
+    if (instruction.operandCount == 0) return !isLoad || instruction.symbolic == kIncomingSlot;
     return function_.virtuals[function_.operands(instruction)[0].value].isConstant;
   }
 
@@ -190,9 +190,9 @@ class Checker {
     } else if (instruction.opcode == generic::kMove) {
       state_.copy(cellOf(first), cellOf(instruction.registers[1]), instruction.width);
     } else if (instruction.opcode == generic::kLoadSlot) {
-      state_.copy(cellOf(first), cellOf(instruction.reference.slot()), instruction.width);
+      state_.copy(cellOf(first), cellOf(instruction.symbolic.slot()), instruction.width);
     } else {
-      const SlotId slot = instruction.reference.slot();
+      const SlotId slot = instruction.symbolic.slot();
       if (instruction.width > function_.slots[slot].bytes) fail("a store overruns its slot");
       state_.copy(cellOf(slot), cellOf(first), instruction.width);
     }
@@ -218,7 +218,7 @@ class Checker {
         fail(fmt::format("v{} is in a register of the wrong class", number));
       }
       if (isDefinition(operand.role)) continue;
-      const bool isFolded = operand.role == Role::Foldable && instruction.reference.isSlot();
+      const bool isFolded = operand.role == Role::Foldable && instruction.symbolic.isSlot();
       if (!operand.reg && !isFolded) fail(fmt::format("v{} has no register", number));
       if (operand.role == Role::Tied && operand.reg != operands[0].reg) {
         fail(fmt::format("v{} is not in the register that it is tied to", number));
@@ -226,7 +226,7 @@ class Checker {
       if (operand.role != Role::Tied && operand.reg && writtenEarly.contains(operand.reg)) {
         fail(fmt::format("v{} is overwritten before it is read", number));
       }
-      const Cell cell = operand.reg ? cellOf(operand.reg) : cellOf(instruction.reference.slot());
+      const Cell cell = operand.reg ? cellOf(operand.reg) : cellOf(instruction.symbolic.slot());
       if (!state_.holds(cell, nameOf(operand.value))) {
         fail(fmt::format(
             "{} may not hold v{}",

@@ -1,4 +1,4 @@
-// Proves an allocation right, whichever allocator made it.
+// Proves an allocation right, whichever allocator made it, in the manner of regalloc2's checker.
 //
 // The checker runs the final code on names instead of numbers. Each register and slot holds the set
 // of SSA values that it is known to equal; moves copy sets, clobbers empty them, and where paths

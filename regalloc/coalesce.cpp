@@ -1,5 +1,6 @@
-// Merges webs across phis with union-find. The copies that cannot be removed become affinities,
-// which still steer the choice of registers.
+// Coalescing (Chaitin 1982): merges the two sides of each phi copy, hottest first and by
+// union-find, unless they are live at once. The copies that remain become affinities, which are
+// hints for the choice of registers.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -22,6 +23,7 @@ Vector<Copy> copiesByFrequency(const MachineFunction& function) {
   for (const BlockId block : function.blocks.ids()) {
     for (const PhiInput& input : function.phiInputs(block)) {
       if (!function.virtuals[input.from].isDefined) continue;
+      assert(!function.virtuals[input.from].isConstant);  // Its web would get no slot.
       const auto edges = function.edges(input.predecessor);
       float frequency = function.blocks[input.predecessor].frequency;
       // A copy on a branch's edge may cost a jump as well.

@@ -19,8 +19,8 @@ struct Interval {
   VirtualId web;
   Stage stage = Stage::Whole;
   Register reg;
-  bool hasWishes = false;  ///< Whether some register might save it a move.
-  /// The greatest chance that a run of the function meets it, roughly and exactly.
+  bool hasHints = false;  ///< Whether some register might save it a move.
+  /// The greatest chance that a run of the function meets it: as one of a few tiers, and exactly.
   uint8_t tier = 0;
   float chance = 0;
   Slice ranges;

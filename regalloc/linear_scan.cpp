@@ -4,6 +4,7 @@
 #include <optional>
 #include <queue>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/support/sort.h"
 #include "tenon/regalloc/assignment.h"
 #include "tenon/regalloc/crowding.h"
@@ -15,8 +16,6 @@ namespace {
 using Stage = Interval::Stage;
 using Order = Tactics::Order;
 
-/// How many registers, one after another, may each take a region of one interval.
-constexpr unsigned kMostRegions = 3;
 /// The largest loop throughout which a crowded web may hold a register.
 constexpr Position kSmallLoop = 512;
 
@@ -95,9 +94,9 @@ class LinearScan {
     }
     if (interval.reg) return;
     if (interval.allowed.empty()) return note({Clobbered, interval.web});
-    const bool couldOpen = !(interval.allowed & assignment_.unopened(interval)).empty();
-    note({couldOpen ? NotWorthIt : Outweighed, interval.web,
-          couldOpen ? interval.cost : interval.weight});
+    const bool hasUnused = !(interval.allowed & assignment_.unusedCalleeSaved(interval)).empty();
+    note({hasUnused ? NotWorthIt : Outweighed, interval.web,
+          hasUnused ? interval.cost : interval.weight});
   }
   void note(const Decision& decision) {
     if (decisions_ != nullptr) decisions_->all.push_back(decision);
@@ -124,7 +123,8 @@ class LinearScan {
       assignment_.recordChanges();
     }
     const VirtualId web = assignment_[id].web;
-    for (unsigned count = 0; count < kMostRegions && !rest_.uses.empty(); ++count) {
+    for (unsigned count = 0; count < cost::allocation::kMostRegions && !rest_.uses.empty();
+         ++count) {
       const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
       if (!reg) return;
       note({Decision::Kind::GivenRegion, web, static_cast<float>(piece_.uses.size()), reg});
@@ -189,7 +189,8 @@ class LinearScan {
         // One instruction finds a value in one place, however often it reads it.
         if (last->position == last[-1].position) continue;
         const Range between{last[-1].position, last->position + 1};
-        if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unopened(interval))
+        if ((interval.usable - positions_.clobberedAcross(between) -
+             assignment_.unusedCalleeSaved(interval))
                 .empty() ||
             positions_.callsAcross(between) > 0) {
           break;

@@ -1,11 +1,15 @@
-// Linear scan with holes, weights and a second chance.
+// Linear scan (Poletto and Sarkar 1999) with holes and a second chance (Traub, Holloway and Smith
+// 1998), and with the weights, eviction and stages of LLVM's greedy allocator.
 //
 // The first scan visits whole webs in order of their starts. Each takes a free register, by
-// preference one that saves a move; or evicts lighter intervals; or is set aside. Nothing is split
-// until the scan ends, because only then is it known where registers are free. The second pass
-// takes what was set aside, heaviest first, and splits it: into the regions where some register is
-// free (region_split.h), then into runs of uses and single instructions. Pieces compete like
-// any other interval, and whatever no piece covers lives in the web's slot.
+// preference a hinted one; or evicts lighter intervals; or is set aside. Nothing is split until the
+// scan ends, because only then is it known where registers are free. The second pass takes what was
+// set aside, heaviest first, and splits it: into the regions where some register is free
+// (region_split.h), then into runs of uses and single instructions. Pieces compete like any other
+// interval, and whatever no piece covers lives in the web's slot.
+//
+// It ends because each piece is smaller than its parent or at a later stage, and only a heavier
+// interval evicts.
 #pragma once
 
 #include "tenon/regalloc/allocate.h"

@@ -1,5 +1,18 @@
-// Exact, sparse liveness. From each use of a value, walk up the flow graph to its definition. That
-// needs no fixed point, and irreducible loops are nothing special.
+// Liveness by path exploration (Boissinot and others 2011): at which positions must each value be
+// kept? From each use, walk up the flow graph to the definition. That needs no fixed point, and
+// irreducible loops are nothing special.
+//
+//   b0:  v = ...            |      v is live from its definition to the end of b0,
+//        branch b1, b2      |
+//   b1:  return 0                  not in b1, which leaves a hole,
+//   b2:  loop { ... v ... } |      and throughout the loop, since the next trip needs it too.
+//
+// It relies on the order of blocks: each follows its dominators, and a loop's lie together. So a
+// loop that is entered with the value live is marked whole, in one step (Wimmer and Franz 2010).
+//
+// Invariants: a value's ranges are in order and disjoint, the first starts at its definition, and
+// they cover each of its uses. A phi is defined at the start of its block, and its inputs are used
+// at the ends of the predecessors.
 //
 // Thousands of values that each live over thousands of blocks would make the walks quadratic. So
 // they have a budget, after which a long-lived value gets one range that covers all its true ones.
@@ -45,6 +58,10 @@ class Liveness {
     webs_.byStart.resize(definitions_);
     linkPhiInputs();
     for (const VirtualId value : findLocalRanges()) findRanges(value);
+    assert(std::ranges::all_of(webs_.byStart, [&](VirtualId value) {
+      return webs_.rangesOf(value).front().start == values_[value].definition &&
+             areCovered(webs_.usesOf(value), webs_.rangesOf(value));
+    }));
     return std::move(webs_);
   }
 

@@ -1,7 +1,8 @@
-// Turns moves that happen all at once into a sequence of instructions.
+// Turns moves that happen all at once into a sequence of instructions (Rideau, Serpette and Leroy
+// 2008).
 //
 // A move is made once nothing still reads its destination. What is left then is cycles, each of
-// which is opened by setting one value aside.
+// which is broken by setting one value aside.
 #pragma once
 
 #include "tenon/regalloc/allocation.h"

@@ -4,21 +4,17 @@
 #include <limits>
 #include <utility>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
 
-constexpr unsigned kCandidates = 2;
 constexpr size_t kNodesBeforeChoosing = 6;
-constexpr uint32_t kSmallJunction = 256;
+constexpr uint32_t kSmallBundle = 256;
 constexpr float kForbidden = -std::numeric_limits<float>::infinity();
-/// A value with one definition is stored at most once, so leaving a register costs it little.
-constexpr float kSingleStoreCost = 0.4F;
-/// Pull may yet arrive from other sides, so obstacles do not count in full against it.
-constexpr float kPushShare = 0.7F;
 /// Votes may in principle cycle; this many for each node ends them.
-constexpr size_t kVotesPerNode = 8;
+constexpr size_t kUpdatesPerNode = 8;
 
 /// For each four bits, 1 where one is clear: registers are credited four at a time, without a
 /// branch.
@@ -43,8 +39,7 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
       passages_(ends_.size() + 1) {
   for (End end = 0; end < ends_.size(); ++end) ends_[end] = {end, end};
   const auto find = [&](End end) {
-    while (ends_[end].junction != end)
-      end = ends_[end].junction = ends_[ends_[end].junction].junction;
+    while (ends_[end].bundle != end) end = ends_[end].bundle = ends_[ends_[end].bundle].bundle;
     return end;
   };
   for (const BlockId block : function.blocks.ids()) {
@@ -52,13 +47,13 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
       const End from = find(block.index * 2 + 1);
       const End to = find(edge.target.index * 2);
       if (from == to) continue;
-      ends_[to].junction = from;
+      ends_[to].bundle = from;
       std::swap(ends_[to].next, ends_[from].next);  // Joins two rings.
     }
   }
   for (End end = 0; end < ends_.size(); ++end) {
-    ends_[end].junction = find(end);
-    ++ends_[ends_[end].junction].ringSize;
+    ends_[end].bundle = find(end);
+    ++ends_[ends_[end].bundle].ringSize;
   }
 }
 
@@ -85,11 +80,11 @@ RegisterSet RegionSplitter::takenIn(BlockId block) {
 }
 
 uint32_t RegionSplitter::nodeAt(End end) {
-  const End junction = ends_[end].junction;
-  uint32_t& node = ends_[junction].node;
+  const End bundle = ends_[end].bundle;
+  uint32_t& node = ends_[bundle].node;
   if (node == kNone) {
     node = static_cast<uint32_t>(nodes_.size());
-    nodes_.push_back({junction});
+    nodes_.push_back({bundle});
   }
   return node;
 }
@@ -135,37 +130,37 @@ void RegionSplitter::addEndSpans(const Cutting& rest) {
   }
 }
 
-/// The ends at `junction` of the blocks that the interval passes through. Where every block may
-/// leave for one label, a junction spans the function, and the interval is the shorter list.
-std::span<const RegionSplitter::End> RegionSplitter::passagesAt(End junction) {
+/// The ends at `bundle` of the blocks that the interval passes through. Where every block may
+/// leave for one label, a bundle spans the function, and the interval is the shorter list.
+std::span<const RegionSplitter::End> RegionSplitter::passagesAt(End bundle) {
   size_t count = 0;
-  const auto consider = [&](End end, bool isAtJunction) {
+  const auto consider = [&](End end, bool isInBundle) {
     passages_[count] = end;
-    count += isAtJunction & (blocks_[BlockId(end / 2)].liveThrough == search_);
+    count += isInBundle & (blocks_[BlockId(end / 2)].liveThrough == search_);
   };
-  if (ends_[junction].ringSize > passedEndCount_ + kSmallJunction) {
+  if (ends_[bundle].ringSize > passedEndCount_ + kSmallBundle) {
     for (const Slice ends : passedEnds_) {
       for (End end = ends.first; end < ends.first + ends.count; ++end)
-        consider(end, ends_[end].junction == junction);
+        consider(end, ends_[end].bundle == bundle);
     }
   } else {
-    End end = junction;
+    End end = bundle;
     do {
       consider(end, true);
-    } while ((end = ends_[end].next) != junction);
+    } while ((end = ends_[end].next) != bundle);
   }
   return std::span(passages_).first(count);
 }
 
-/// Adds the spans that pass through the blocks at a node's junction.
+/// Adds the spans that pass through the blocks at a node's bundle.
 void RegionSplitter::spreadFrom(uint32_t node) {
-  const auto passages = passagesAt(nodes_[node].junction);
+  const auto passages = passagesAt(nodes_[node].bundle);
 
   float surplus = nodes_[node].pull;
   for (const End passage : passages) {
     const BlockId block(passage / 2);
-    const float push =
-        std::array{storeCost_, 1.0F}[passage % 2] * kPushShare * function_.blocks[block].frequency;
+    const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::allocation::kPushShare *
+                       function_.blocks[block].frequency;
     surplus -= push * static_cast<float>((candidates_ - takenIn(block)).empty());
   }
   nodes_[node].isHopeless = surplus <= 0;
@@ -176,7 +171,7 @@ void RegionSplitter::spreadFrom(uint32_t node) {
     if (blocks_[block].liveThrough != search_) continue;
     const float frequency = function_.blocks[block].frequency;
     const RegisterSet taken = takenIn(block);
-    // A block with no free register is an obstacle to each of its junctions separately.
+    // A block with no free register is an obstacle to each of its bundles separately.
     std::array<uint32_t, 2> nodes{kNone, kNone};
     nodes[passage % 2] = node;
     if (!(candidates_ - taken).empty()) {
@@ -202,11 +197,10 @@ void RegionSplitter::link(uint32_t from, uint32_t to) {
 
 /// The registers that are free in the most frequent blocks.
 RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
-  constexpr float kUseEmphasis = 3;
-  constexpr float kFavouriteBonus = 1.05F;
-  // One register that has not been opened is as good as another.
-  const RegisterSet unopened = candidates_ & unopened_;
-  RegisterSet contenders = (candidates_ - unopened) | RegisterSet::of({unopened.lowest()});
+  // One unused callee-saved register is as good as another.
+  const RegisterSet unusedCalleeSaved = candidates_ & unusedCalleeSaved_;
+  RegisterSet contenders =
+      (candidates_ - unusedCalleeSaved) | RegisterSet::of({unusedCalleeSaved.lowest()});
   std::array<float, kRegisterCount> credits{};
   const unsigned first = RegisterSet::all(class_).lowest().index;
   const unsigned groups = (std::bit_width(contenders.mask >> first) + 3) / 4;
@@ -214,17 +208,18 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     std::array<float, 4> sums{};
     for (const Span& span : spans_) {
       const auto& isFree = kClearBits[span.taken.mask >> base & 15];
-      const float worth = span.frequency * std::array{1.0F, kUseEmphasis}[span.uses.count != 0];
+      const float worth =
+          span.frequency * std::array{1.0F, cost::allocation::kUseEmphasis}[span.uses.count != 0];
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += isFree[i] * worth;
     }
     std::ranges::copy(sums, credits.begin() + base);
   }
-  if (const Register reg = unopened.lowest()) credits[reg.index] -= openingCost_;
-  if (const Register reg = assignment_.favourite(parent, contenders))
-    credits[reg.index] *= kFavouriteBonus;
+  if (const Register reg = unusedCalleeSaved.lowest()) credits[reg.index] -= firstUseCost_;
+  if (const Register reg = assignment_.bestHint(parent, contenders))
+    credits[reg.index] *= cost::allocation::kHintBonus;
 
   RegisterSet chosen;
-  for (unsigned i = 0; i < kCandidates && !contenders.empty(); ++i) {
+  for (unsigned i = 0; i < cost::allocation::kCandidates && !contenders.empty(); ++i) {
     Register best = contenders.lowest();
     for (const Register reg : contenders) {
       best = std::array{best, reg}[credits[reg.index] > credits[best.index]];
@@ -284,28 +279,28 @@ void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const U
 }
 
 /// Starts from the nodes that want the register; an undecided neighbour does not hold one back.
-void RegionSplitter::vote(Register reg) {
+void RegionSplitter::placeSpills(Register reg) {
   queue_.clear();
   for (uint32_t i = 0; i < nodes_.size(); ++i) {
     Node& node = nodes_[i];
-    node.vote = node.bias < 0 ? -1 : 0;
+    node.preference = node.bias < 0 ? -1 : 0;
     node.isQueued = node.bias > 0;
     if (node.isQueued) queue_.push_back(i);
   }
-  for (size_t next = 0; next < queue_.size() && next < nodes_.size() * kVotesPerNode; ++next) {
+  for (size_t next = 0; next < queue_.size() && next < nodes_.size() * kUpdatesPerNode; ++next) {
     Node& node = nodes_[queue_[next]];
     node.isQueued = false;
     float sum = node.bias;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
       const Span& span = spans_[links_[i].span];
       sum += span.frequency *
-             static_cast<float>(nodes_[links_[i].node].vote * !span.taken.contains(reg));
+             static_cast<float>(nodes_[links_[i].node].preference * !span.taken.contains(reg));
     }
-    const int8_t vote = sum > 0 ? 1 : -1;
-    if (std::exchange(node.vote, vote) == vote) continue;
+    const int8_t preference = sum > 0 ? 1 : -1;
+    if (std::exchange(node.preference, preference) == preference) continue;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
       Node& neighbour = nodes_[links_[i].node];
-      const bool mayChange = (neighbour.vote > 0) != (vote > 0);
+      const bool mayChange = (neighbour.preference > 0) != (preference > 0);
       if (!mayChange || neighbour.isQueued || spans_[links_[i].span].taken.contains(reg)) continue;
       neighbour.isQueued = true;
       queue_.push_back(links_[i].node);
@@ -313,7 +308,7 @@ void RegionSplitter::vote(Register reg) {
   }
 }
 
-/// Leaves the votes for `reg` in the nodes, and gives the accesses that they save.
+/// Leaves the preferences for `reg` in the nodes, and gives the accesses that they save.
 float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
   for (Node& node : nodes_) node.bias = node.isHopeless ? kForbidden : 0;
   for (const Span& span : spans_) {
@@ -323,14 +318,14 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
       addObstacle(span, reg);
     }
   }
-  vote(reg);
-  float gain = unopened_.contains(reg) ? -openingCost_ : 0;
+  placeSpills(reg);
+  float gain = unusedCalleeSaved_.contains(reg) ? -firstUseCost_ : 0;
   for (const Node& node : nodes_) {
-    if (node.vote <= 0) continue;
+    if (node.preference <= 0) continue;
     gain += node.bias;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
       const Span& span = spans_[links_[i].span];
-      if (nodes_[links_[i].node].vote > 0 || span.taken.contains(reg)) continue;
+      if (nodes_[links_[i].node].preference > 0 || span.taken.contains(reg)) continue;
       gain -= span.exit == links_[i].node ? span.frequency * storeCost_ : span.frequency;
     }
   }
@@ -340,8 +335,8 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
 /// The register keeps the uses that it can reach from either end of the span, and no more.
 void RegionSplitter::addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
                                      Cutting& region) const {
-  const bool entersInRegister = span.entry != kNone && bestVotes_[span.entry];
-  const bool exitsInRegister = span.exit != kNone && bestVotes_[span.exit];
+  const bool entersInRegister = span.entry != kNone && bestPlacement_[span.entry];
+  const bool exitsInRegister = span.exit != kNone && bestPlacement_[span.exit];
   if (!entersInRegister && !exitsInRegister) return;
   const bool isTaken = span.taken.contains(reg);
   if (entersInRegister && exitsInRegister && !isTaken) return region.ranges.push_back(span.range);
@@ -398,12 +393,13 @@ void RegionSplitter::cut(Register reg, Cutting& rest, Cutting& region) {
     (part != region.ranges.end() && part->start <= use.position ? region : leftover_)
         .uses.push_back(use);
   }
+  assert(areCovered(region.uses, region.ranges) && areCovered(leftover_.uses, leftover_.ranges));
   std::swap(rest, leftover_);
 }
 
 Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& rest,
                                Cutting& region) {
-  for (const Node& node : nodes_) ends_[node.junction].node = kNone;
+  for (const Node& node : nodes_) ends_[node.bundle].node = kNone;
   nodes_.clear();
   spans_.clear();
   links_.clear();
@@ -411,9 +407,9 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   passedEndCount_ = 0;
   ++search_;
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
-  storeCost_ = isRedefined ? 1 : kSingleStoreCost;
-  unopened_ = assignment_.unopened(assignment_[parent]);
-  openingCost_ = assignment_.openingCost(assignment_[parent]);
+  storeCost_ = isRedefined ? 1 : cost::allocation::kSingleStoreCost;
+  unusedCalleeSaved_ = assignment_.unusedCalleeSaved(assignment_[parent]);
+  firstUseCost_ = assignment_.firstUseCost(assignment_[parent]);
   forgetChangedBlocks();
   addEndSpans(rest);
   if (nodes_.empty()) return {};
@@ -433,9 +429,9 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
     if (!(gain > bestGain)) continue;
     best = reg;
     bestGain = gain;
-    bestVotes_.resize(nodes_.size());
-    std::transform(nodes_.begin(), nodes_.end(), bestVotes_.begin(),
-                   [](const Node& node) { return node.vote > 0; });
+    bestPlacement_.resize(nodes_.size());
+    std::transform(nodes_.begin(), nodes_.end(), bestPlacement_.begin(),
+                   [](const Node& node) { return node.preference > 0; });
   }
   if (best) cut(best, rest, region);
   return best;

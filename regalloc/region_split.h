@@ -1,14 +1,29 @@
-// Finds the part of an interval that is worth keeping in one register, where that register is free.
+// Region splitting, after LLVM's greedy allocator (Olesen 2011): no register is free throughout an
+// interval, so in which blocks should it have one, and where should it be in its slot?
 //
-// Edges that share a source or a target form a junction, and a value is either in the register at
-// the whole of a junction or not at all, so a split never has to put a move on an edge. A block
-// with a use pulls its junctions toward the register, a block in which the register is taken pushes
-// them away, and any other block ties its two junctions together; each by its frequency. The
-// junctions vote until they settle. Stores and reloads so end up outside loops, and on the cold
-// paths that make calls.
+//                    entry: v = ...
+//                        | A
+//              +-----> head: use v         A and B are the edge bundles. The call clobbers rcx,
+//              |       B/     \B           which is free everywhere else.
+//            A |  cold: call   |
+//              |       B\     /B           head and latch want v in rcx at A and B, 31 times a run.
+//              +------ latch: use v        cold wants it out of rcx at B, once in ten runs.
 //
-// Only the junctions around the uses take part. Their pull spreads outward until blocks with no
-// free register have used it up, so a value that spans a huge function costs little.
+// An edge bundle is a set of edges that share a source or a target. A value is in the register on
+// all the edges of a bundle or on none, so a split never has to put a move on an edge. Spill
+// placement decides for each bundle: a block with a use pulls its bundles toward the register, a
+// block in which the register is taken or clobbered pushes them away, and any other block links its
+// two bundles; each by its frequency. Each bundle follows the sum of those, until none changes.
+//
+// Here every bundle prefers rcx. So the region is all of v's range but the inside of `cold`, which
+// v enters in rcx, spends in its slot, and leaves in rcx again. transfers.h adds the store and the
+// reload that this implies.
+//
+// Only the bundles around the uses take part, as nodes. Their pull spreads outward until blocks
+// with no free register have used it up, so a value that spans a huge function costs little.
+//
+// Invariants: the register is free and unclobbered throughout the region; region and rest are
+// disjoint, and each use goes to the one that covers it; no instruction's operands are parted.
 #pragma once
 
 #include "tenon/regalloc/assignment.h"
@@ -34,19 +49,19 @@ class RegionSplitter {
     Range range;
     Slice uses;
     float frequency;
-    uint32_t entry;  ///< The node of its junction, if it takes part.
+    uint32_t entry;  ///< The node of its bundle, if it takes part.
     uint32_t exit;
     RegisterSet taken;
   };
-  /// A junction that takes part.
+  /// A bundle that takes part.
   struct Node {
-    End junction;
+    End bundle;
     uint32_t firstLink = kNone;
-    float pull = 0;  ///< How much of the uses' frequency reaches it.
-    float bias = 0;
-    int8_t vote = 0;  ///< Positive for the register, negative for the slot.
+    float pull = 0;         ///< How much of the uses' frequency reaches it.
+    float bias = 0;         ///< What the blocks with uses or obstacles gain if it has the register.
+    int8_t preference = 0;  ///< Positive for the register, negative for the slot.
     bool isQueued = false;
-    bool isHopeless = false;  ///< No register could win its vote.
+    bool isHopeless = false;  ///< No register could make it prefer one to the slot.
   };
   /// A span without uses, as one of its two nodes sees it.
   struct Link {
@@ -55,10 +70,10 @@ class RegionSplitter {
     uint32_t next;
   };
   struct EndState {
-    End junction;
-    End next;  ///< In the ring of its junction's ends.
+    End bundle;
+    End next;  ///< In the ring of its bundle's ends.
     uint32_t node = kNone;
-    uint32_t ringSize = 0;  ///< Of a junction.
+    uint32_t ringSize = 0;  ///< Of a bundle.
   };
   struct BlockState {
     uint32_t liveThrough = 0;  ///< The latest search that passes through it, with no span yet.
@@ -76,7 +91,7 @@ class RegionSplitter {
   RegisterSet takenIn(BlockId block);
   uint32_t nodeAt(End end);
   void addEndSpans(const Cutting& rest);
-  std::span<const End> passagesAt(End junction);
+  std::span<const End> passagesAt(End bundle);
   void spreadFrom(uint32_t node);
   void link(uint32_t from, uint32_t to);
   RegisterSet chooseCandidates(IntervalId parent) const;
@@ -84,7 +99,7 @@ class RegionSplitter {
   void addObstacle(const Span& span, Register reg);
   void addBiases(const Span& span, Register reg, std::span<const Use> uses);
   float settle(Register reg, std::span<const Use> uses);
-  void vote(Register reg);
+  void placeSpills(Register reg);
   void addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
                        Cutting& region) const;
   void cut(Register reg, Cutting& rest, Cutting& region);
@@ -102,15 +117,15 @@ class RegionSplitter {
   RegisterClass class_ = RegisterClass::General;
   RegisterSet candidates_;
   float storeCost_ = 1;
-  RegisterSet unopened_;
-  float openingCost_ = 0;
+  RegisterSet unusedCalleeSaved_;
+  float firstUseCost_ = 0;
   Vector<Slice> passedEnds_;  ///< Of the blocks that the interval covers whole.
   uint32_t passedEndCount_ = 0;
   Vector<Span> spans_;
   Vector<Node> nodes_;
   Vector<Link> links_;
   Vector<uint32_t> queue_;
-  Vector<Flag> bestVotes_;
+  Vector<Flag> bestPlacement_;
   Cutting leftover_;
 };
 

@@ -34,6 +34,7 @@ class Rewriter {
   void run() {
     out_.reserve(function_.instructions.size() * 3 / 2 + function_.blocks.size());
     for (const BlockId block : function_.blocks.ids()) rewriteBlock(block);
+    assert(nextInBlock_ == transfers_.inBlocks.size());
     function_.instructions = std::move(out_);
     splitEdges();
     blame_.settleStores(function_.instructions, sequencer_.storedWebs());
@@ -175,7 +176,8 @@ class Rewriter {
         moves_.push_back({place, {operand.reg}, web});
       } else if (operand.role != Role::FixedDef) {
         operand.reg = place.reg;
-        if (place.isConstant()) return;  // Its definition: every use makes it again.
+        if (place.isConstant()) return;  // Its definition: every use rematerialises it.
+        assert(place.reg || operand.role == Role::Foldable);
         if (place.slot) fold(instruction, place.slot, isLoadForCall(web, read, read));
       }
       definesMore |= (operand.role == Role::FixedDef) |
@@ -188,7 +190,7 @@ class Rewriter {
 
   static void fold(MachineInstruction& instruction, SlotId slot, bool isForCall) {
     instruction.traits |= machine_trait::kMemory;
-    instruction.reference = slot;
+    instruction.symbolic = slot;
     markReload(instruction, isForCall);
   }
 

@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/regalloc/allocate.h"
 
 namespace tenon {
@@ -17,11 +18,8 @@ struct Tactics {
     ByCost,        ///< The busiest webs choose first, and are split first.
   };
   Order order = Order::ByStart;
-  /// What opening a preserved register is charged. Under two accesses by default, because later
-  /// intervals get to use it for nothing.
-  float openingAccesses = 1.4F;
-  /// Added to every length, so that the weights of short intervals follow their uses.
-  float lengthBias = 50;
+  float firstUseAccesses = cost::allocation::kFirstUseAccesses;
+  float lengthBias = cost::allocation::kLengthBias;
 };
 
 /// Those to try besides the default, for a function that this has left with `overhead`.

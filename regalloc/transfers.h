@@ -1,7 +1,11 @@
-// Finds the moves that carry each web from one of its places to the next, and the copies of phis.
+// Resolution (Traub, Holloway and Smith 1998): finds the moves that carry each web from one of its
+// places to the next, and the copies of phis. Where a segment starts and the web was in its slot,
+// that is a reload; where one ends and the web lives on, it may be a store.
 //
 // A web's slot is kept valid in whichever way runs less often: by a store after each definition,
-// or by a store wherever the web leaves a register that may hold something newer than the slot.
+// or by a store wherever the web leaves a register that may hold something newer than the slot. So
+// a value that is made before a loop and leaves its register around a call in it is stored once,
+// before the loop, unless that call runs less often still.
 #pragma once
 
 #include "tenon/regalloc/homes.h"

@@ -2,6 +2,9 @@
 // never live at once.
 #pragma once
 
+#include <algorithm>
+#include <cassert>
+
 #include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/regalloc/positions.h"
 
@@ -25,6 +28,18 @@ struct Use {
 
   Range extent() const { return {position, position + 1 + isLate}; }
 };
+
+/// The invariant of a web and of each piece of one: its ranges are in order and disjoint, and its
+/// uses are in order and lie within them.
+inline bool areCovered(std::span<const Use> uses, std::span<const Range> ranges) {
+  const auto overlap = [](Range first, Range second) { return first.end > second.start; };
+  const auto isCovered = [&](const Use& use) {
+    const auto range = std::ranges::upper_bound(ranges, use.position, {}, &Range::end);
+    return range != ranges.end() && range->contains(use.position);
+  };
+  return std::ranges::adjacent_find(ranges, overlap) == ranges.end() &&
+         std::ranges::is_sorted(uses, {}, &Use::position) && std::ranges::all_of(uses, isCovered);
+}
 
 /// A phi copy that remains between two webs.
 struct Affinity {

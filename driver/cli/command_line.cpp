@@ -214,11 +214,11 @@ class CommandLine {
   }
 
   int tune(CLI::App& command) {
-    TuneRequest wish;
-    addPath(command, "-o", "The convention file to write; tuned.toml by default", wish.output);
+    TuneRequest tuning;
+    addPath(command, "-o", "The convention file to write; tuned.toml by default", tuning.output);
     addChoice(command, "--objective", "What to make small", {"traffic", "instructions", "size"},
-              wish.objective);
-    addSeconds(command, "--budget", "How long to search; 60 by default", wish.budgetSeconds);
+              tuning.objective);
+    addSeconds(command, "--budget", "How long to search; 60 by default", tuning.budgetSeconds);
     ExperimentRequest experiment;
     addExperiment(command, experiment);
     removeOptions(command, {"--convention", "--time", "--time-runs", "--shard", "--journal"});
@@ -226,7 +226,7 @@ class CommandLine {
       if (option->get_group() == kListsGroup) option->group("Settings");
     }
     parse();
-    return tuneCommand(request_, std::move(experiment), wish);
+    return tuneCommand(request_, std::move(experiment), tuning);
   }
 
   int explain(CLI::App& command) {

@@ -225,30 +225,30 @@ int experimentCommand(const Request& request, ExperimentRequest experiment) {
   return status;
 }
 
-int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& wish) {
+int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& tuning) {
   for (const Axis& axis : experiment.axes) {
     if (isVaried(axis) || (axis.option == "target" && axis.values.front() == "all")) {
       throw UsageError(fmt::format("tune takes one value for '{}'", axis.option));
     }
   }
-  if (foldedExtensionOf(wish.output) != ".toml") {
+  if (foldedExtensionOf(tuning.output) != ".toml") {
     throw UsageError("a convention file's name must end in .toml");
   }
   std::vector<Workload> workloads = workloadsOf(request, experiment);
   Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
   Words outputs = experiment.reports.all();
-  outputs.push_back(wish.output);
+  outputs.push_back(tuning.output);
   checkOutputPaths(outputs, inputPathsOf(plan, experiment));
   Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint};
 
   constexpr std::array kKeys{"frame_traffic", "instructions", "code_bytes"};
   TunedConvention tuned = tune(std::move(plan), optionsOf(request, experiment),
-                               kKeys[static_cast<size_t>(wish.objective)],
-                               std::chrono::duration<double>(wish.budgetSeconds), wish.output);
+                               kKeys[static_cast<size_t>(tuning.objective)],
+                               std::chrono::duration<double>(tuning.budgetSeconds), tuning.output);
   report.results = std::move(tuned.results);
   report.tuning = std::move(tuned.tuning);
   // A convention under which a program failed is not for use.
-  if (tunedRatioOf(report)) writeFile(wish.output, tuned.file);
+  if (tunedRatioOf(report)) writeFile(tuning.output, tuned.file);
   return publish(report, experiment.reports);
 }
 

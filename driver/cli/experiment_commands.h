@@ -53,7 +53,7 @@ std::vector<std::string> splitList(const std::string& list, const std::string& o
 std::vector<const Target*> takeTargets(ExperimentRequest& experiment);
 
 int experimentCommand(const Request& request, ExperimentRequest experiment);
-int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& wish);
+int tuneCommand(const Request& request, ExperimentRequest experiment, const TuneRequest& tuning);
 /// Of `lists` it takes only the axes, and the path of the page.
 int explainCommand(const Request& request, ExperimentRequest lists, const std::string& function);
 int mergeCommand(const std::vector<std::string>& files, const ReportPaths& reports);

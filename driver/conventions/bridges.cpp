@@ -1,7 +1,7 @@
 #include "tenon/driver/conventions/bridges.h"
 
 #include "tenon/driver/conventions/choice.h"
-#include "tenon/driver/conventions/contracts.h"
+#include "tenon/driver/ipra/ipra.h"
 #include "tenon/ir/builder.h"
 
 namespace tenon {

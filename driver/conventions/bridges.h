@@ -4,8 +4,8 @@
 // disagree about, and describe their frames to the unwinder.
 #pragma once
 
-#include "tenon/driver/conventions/call_graph.h"
 #include "tenon/driver/conventions/survey.h"
+#include "tenon/driver/ipra/call_graph.h"
 
 namespace tenon {
 

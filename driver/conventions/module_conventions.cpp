@@ -53,7 +53,7 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   const bool mayBeFree = isPlain && freesFunctions(options);
   while (graph->size() < module.functions.size()) graph->append();
   if (mayBeFree && options.convention == kPerFunction) bridgeVisibleFunctions(module, *graph);
-  contracts_ = std::make_unique<Contracts>(module, options, std::move(*graph), mayBeFree);
+  ipra_ = std::make_unique<Ipra>(module, options, std::move(*graph), mayBeFree);
 }
 
 // Planning.
@@ -255,14 +255,13 @@ const Convention& ModuleConventions::named(const Signature& signature, const Fun
 }
 
 const Convention& ModuleConventions::ofFunction(const Function& function) const {
-  const Convention* chosen = contracts_ ? contracts_->ofFunction(function) : nullptr;
+  const Convention* chosen = ipra_ ? ipra_->ofFunction(function) : nullptr;
   if (chosen == nullptr) chosen = routeOf(function.symbol).own;
   return chosen != nullptr ? *chosen : named(function.signature(), function);
 }
 
 Callee ModuleConventions::ofCall(const Function& caller, Value call) const {
-  if (const auto exact = contracts_ ? contracts_->ofCall(caller, call) : std::nullopt)
-    return *exact;
+  if (const auto exact = ipra_ ? ipra_->ofCall(caller, call) : std::nullopt) return *exact;
   if (hasChosen()) {
     const Route& own = routeOf(caller.symbol);
     const bool isDispatcher = own.own != own.forCallers;

@@ -13,8 +13,8 @@
 #include <deque>
 
 #include "tenon/driver/conventions/choice.h"
-#include "tenon/driver/conventions/contracts.h"
 #include "tenon/driver/conventions/survey.h"
+#include "tenon/driver/ipra/ipra.h"
 #include "tenon/frames/placement.h"
 
 namespace tenon {
@@ -27,7 +27,7 @@ class ModuleConventions final : public ConventionSource {
   /// Whether any function has a convention that the options chose.
   bool hasChosen() const { return !routes_.empty(); }
   /// Null unless functions are compiled callees first.
-  Contracts* contracts() const { return contracts_.get(); }
+  Ipra* ipra() const { return ipra_.get(); }
   /// Sends the calls of a function that was just read to where its callees now are.
   void apply(Function& function, const Definition& definition) const;
 
@@ -65,7 +65,7 @@ class ModuleConventions final : public ConventionSource {
   Survey survey_;
   IdVector<SymbolId, Route> routes_;
   IdVector<PrototypeId, SymbolId> dispatchers_;
-  std::unique_ptr<Contracts> contracts_;
+  std::unique_ptr<Ipra> ipra_;
 };
 
 }  // namespace tenon

@@ -140,7 +140,7 @@ class FrameSurvey {
       return each.cause == Cause::CalleeSave && each.registers[0] == reg;
     });
     const std::string when =
-        apart > 0 ? fmt::format("; saved apart from the prologue, {}", howOften(out_, apart)) : "";
+        apart > 0 ? fmt::format("; saved separately, {}", howOften(out_, apart)) : "";
     if (reg == registers_.framePointer && function_.usesFramePointer) {
       return "it becomes the frame pointer";
     }

@@ -79,10 +79,10 @@ Listing listAssembly(const Unit& unit) {
     std::string text;
     AssemblyText out(unit.module, unit.number, text);
     if (operation.opcode == generic::kLabel) {
-      const BlockId block(operation.reference.index());
+      const BlockId block(operation.symbolic.index());
       const bool isBlock = block.index < unit.machine.blocks.size();
       if (isBlock) frequency = unit.machine.blocks[block].frequency;
-      out.name(operation.reference);
+      out.name(operation.symbolic);
       listing.push_back({text + ':', true, frequency});
       if (isBlock) listing.back().remark = fmt::format("m{}", block.index);
       continue;

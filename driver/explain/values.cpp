@@ -204,13 +204,13 @@ class ValueTracker {
     const Virtual& value = function_.virtuals[web];
     if (value.isLoaded) return "an argument on the stack";
     if (!value.isConstant) return source ? std::string(text) : "made by instruction selection";
-    if (value.reference.is(Reference::Kind::Symbol)) {
-      return "the address of " + unit_.module.symbols[value.reference.symbol()].name;
+    if (value.symbolic.is(Symbolic::Kind::Symbol)) {
+      return "the address of " + unit_.module.symbols[value.symbolic.symbol()].name;
     }
-    if (value.reference.isSlot()) {
-      return fmt::format("the address of slot{}", value.reference.index());
+    if (value.symbolic.isSlot()) {
+      return fmt::format("the address of slot{}", value.symbolic.index());
     }
-    return value.reference ? "a constant" : fmt::format("the constant {:#x}", uint64_t(value.bits));
+    return value.symbolic ? "a constant" : fmt::format("the constant {:#x}", uint64_t(value.bits));
   }
 
   void tellFate(VirtualId web, const Observations& seen, ValueStory& story) const {
@@ -236,8 +236,8 @@ class ValueTracker {
                seen.callsCrossed != 0 ? describeCalls(web, seen) : describePressure(web, seen)));
     }
     if (seen.remakes > 0) {
-      tell("made again",
-           fmt::format("Made again {}, since a constant needs no slot.", often(seen.remakes)));
+      tell("rematerialised",
+           fmt::format("Rematerialised {}, since a constant needs no slot.", often(seen.remakes)));
     }
     if (seen.moves > 0) {
       const std::vector<std::string> purposes(seen.purposesOfMoves.begin(),
@@ -252,8 +252,8 @@ class ValueTracker {
   std::string describeCalls(VirtualId web, const Observations& seen) const {
     const Moment& at = seen.hottestCall;
     if (at.instruction == nullptr) return "A call on another path made it give up its register.";
-    const Reference target = at.instruction->reference;
-    const bool isDirect = target.is(Reference::Kind::Symbol) && !at.instruction->hasMemory();
+    const Symbolic target = at.instruction->symbolic;
+    const bool isDirect = target.is(Symbolic::Kind::Symbol) && !at.instruction->hasMemory();
     const std::string callee = calleeOf(unit_.module, isDirect ? target.symbol() : SymbolId());
     const std::string calls =
         seen.callsCrossed == 1

@@ -109,8 +109,8 @@ class Ledger::Writer {
         .location = locationOf(call),
         .isTail = runs_[id].flow == Flow::TailCall,
         .isUnderConvention = call.call && code_.function->calls[call.call].isUnderConvention};
-    if (call.reference.is(Reference::Kind::Symbol) && !call.hasMemory()) {
-      site.callee = function_.module->symbols[call.reference.symbol()].name;
+    if (call.symbolic.is(Symbolic::Kind::Symbol) && !call.hasMemory()) {
+      site.callee = function_.module->symbols[call.symbolic.symbol()].name;
     }
     const TallyId tally = probes_.tallyOfEffect(id, index);
     charge(tally, site.isTail ? &Totals::tailCalls : &Totals::calls);

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "tenon/ir/analysis/frequencies.h"
+#include "tenon/ir/cost_model.h"
 
 namespace tenon {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr uint32_t kDeadEnd = 1;
 constexpr uint32_t kColdCall = 1 << 12;
 constexpr uint32_t kOrdinary = 1 << 16;
-constexpr uint32_t kTripsOfALoop = 31;
-constexpr uint32_t kTripsOfATangle = 7;
 
 struct Odds {
   uint32_t ifTrue;
@@ -126,9 +125,9 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
     for (Edge& edge : edges) {
       edge.weight = prospects[edge.target];
       if (loop && !loops.contains(loop, edge.target)) {
-        edge.weight = std::max(edge.weight / kTripsOfALoop, kDeadEnd);
+        edge.weight = std::max(edge.weight / cost::branches::kTripsOfALoop, kDeadEnd);
       } else if (isTangled[block] && !isTangled[edge.target]) {
-        edge.weight = std::max(edge.weight / kTripsOfATangle, kDeadEnd);
+        edge.weight = std::max(edge.weight / cost::branches::kTripsOfATangle, kDeadEnd);
       }
     }
     const Instruction& terminator = function[function.blocks[block].last];

@@ -38,7 +38,7 @@ struct CodeList {
   }
   LabelId newLabel() { return LabelId(labelCount++); }
   void bind(LabelId label, unsigned alignment = 0) {
-    add({.opcode = generic::kLabel, .reference = label, .immediate = alignment});
+    add({.opcode = generic::kLabel, .symbolic = label, .immediate = alignment});
   }
   /// Follows the instruction that makes `rule` true.
   void unwind(const UnwindRule& rule) {
@@ -64,10 +64,10 @@ struct CodeList {
     return isTarget;
   }
 
-  /// Whether the address of `reference` has to be loaded from the global offset table.
-  bool needsGot(Reference reference) const {
-    return reference.is(Reference::Kind::Symbol) &&
-           !bindsLocally(function->source->module->symbols[reference.symbol()],
+  /// Whether the address of `symbolic` has to be loaded from the global offset table.
+  bool needsGot(Symbolic symbolic) const {
+    return symbolic.is(Symbolic::Kind::Symbol) &&
+           !bindsLocally(function->source->module->symbols[symbolic.symbol()],
                          isPositionIndependent);
   }
 

@@ -31,12 +31,12 @@ MachineInstruction MachineFunction::materialize(VirtualId constant, Register to)
   MachineInstruction instruction{{.opcode = generic::kMaterialize,
                                   .width = value.bytes,
                                   .registers = {to},
-                                  .reference = value.reference}};
+                                  .symbolic = value.symbolic}};
   if (value.isLoaded) {
     instruction.opcode = generic::kLoadSlot;
     instruction.cause = Cause::StackArgument;
   }
-  if (value.reference) {
+  if (value.symbolic) {
     instruction.offset = static_cast<int32_t>(value.bits);
   } else {
     instruction.immediate = value.bits;

@@ -23,12 +23,12 @@ struct Virtual {
   /// False for a constant that is made on the spot, wherever a fixed or tied operand or a phi
   /// wants it.
   bool isDefined = true;
-  /// A constant that is what the reference holds, not its address: an argument on the stack.
+  /// A constant that is what the symbolic part holds, not its address: an argument on the stack.
   bool isLoaded = false;
   /// A collector may change it during any call, and so must be able to find it.
   bool isReference = false;
-  Reference reference;
-  int64_t bits = 0;  ///< With a reference, the offset from it.
+  Symbolic symbolic;
+  int64_t bits = 0;  ///< With a symbolic part, the offset from it.
 };
 using VirtualId = Id<Virtual>;
 
@@ -81,7 +81,7 @@ inline MachineInstruction slotAccess(MachineOpcode opcode, Register reg, SlotId 
            .registers = {reg},
            .traits = machine_trait::kMemory,
            .cause = cause,
-           .reference = slot}};
+           .symbolic = slot}};
 }
 
 /// Makes `added` part of the code of the same IR instruction as `host`.
@@ -166,12 +166,12 @@ struct MachineBlock {
   bool neverReturns = false;        ///< No exit can follow it.
   bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
   bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.
-  RegisterSet
-      savedApart;  ///< Which of MachineFunction::savesApart are in their slots when it starts.
+  /// Which of MachineFunction::separateSaves are in their slots when it starts.
+  RegisterSet savedSeparately;
 };
 
 /// A preserved register that is saved only around the blocks that write it, not by the prologue.
-struct SaveApart {
+struct SeparateSave {
   Register reg;
   SlotId slot;
 };
@@ -205,7 +205,7 @@ struct MachineFunction {
     return operation.has(machine_trait::kCall) ? calls[operation.call].clobbers : RegisterSet();
   }
   bool accesses(const Operation& operation, Slot::Kind kind) const {
-    return operation.reference.isSlot() && slots[operation.reference.slot()].kind == kind;
+    return operation.symbolic.isSlot() && slots[operation.symbolic.slot()].kind == kind;
   }
 
   /// After allocation. A call writes all that it clobbers; the entry writes nothing.
@@ -261,7 +261,7 @@ struct MachineFunction {
   IdVector<LiteralId, Literal> literals;
   IdVector<TableId, JumpTable> tables;
   Vector<Label> labels;
-  Vector<SaveApart> savesApart;
+  Vector<SeparateSave> separateSaves;
   /// Those that carry its results, and which it therefore does not preserve.
   RegisterSet resultRegisters;
   /// What its tail calls clobber, and the negotiable registers that it has chosen not to save.

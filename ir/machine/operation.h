@@ -18,12 +18,12 @@ enum : MachineOpcode {
   // The target expands these into its own instructions, after allocation. An expansion writes no
   // allocatable register but its destination, and keeps the condition flags.
   kMove,         ///< registers[0] = registers[1], of one class and `width` bytes.
-  kMaterialize,  ///< registers[0] = the address of `reference` + offset (or, for a slot, of the
-                 ///< memory operand); with no reference, the bits in `immediate`. A float register
-                 ///< with a Literal reference gets that literal's contents.
-  kLoadSlot,     ///< registers[0] = `width` bytes at the memory operand.
-  kStoreSlot,    ///< The reverse.
-  kJump,         ///< To the block's only edge; after layout, to the label in `reference`.
+  kMaterialize,  ///< registers[0] = the address of `symbolic` + offset (or, for a slot, of the
+  ///< memory operand); with no symbolic part, the bits in `immediate`. A float register
+  ///< with a Literal symbolic part gets that literal's contents.
+  kLoadSlot,   ///< registers[0] = `width` bytes at the memory operand.
+  kStoreSlot,  ///< The reverse.
+  kJump,       ///< To the block's only edge; after layout, to the label in `symbolic`.
 
   // These never reach the target.
   kEntry,        ///< Defines the values that arrive in registers.
@@ -32,7 +32,7 @@ enum : MachineOpcode {
   kUnreachable,  ///< Ends a block that has no edges.
   kEnterFrame,   ///< Becomes the prologue.
   kLeaveFrame,   ///< Becomes the epilogue.
-  kLabel,        ///< Binds the label in `reference`, aligned to `immediate` bytes if that is not 0.
+  kLabel,        ///< Binds the label in `symbolic`, aligned to `immediate` bytes if that is not 0.
   kUnwind,       ///< From here on an UnwindRule holds.
 
   kErased,  ///< A peephole has removed it, and CodeList::dropErased() will.
@@ -119,17 +119,17 @@ using TableId = Id<struct JumpTable>;
 /// Label n is the start of block n. Labels inside expansions come after those.
 using LabelId = Id<struct LabelTag>;
 
-/// Something whose address is not known yet.
-class Reference {
+/// The symbolic part of an address: something whose place is not known yet.
+class Symbolic {
  public:
   enum class Kind : uint8_t { None, Symbol, Slot, Literal, Table, Label };
 
-  constexpr Reference() = default;
-  constexpr Reference(SymbolId id) : Reference(Kind::Symbol, id.index) {}
-  constexpr Reference(SlotId id) : Reference(Kind::Slot, id.index) {}
-  constexpr Reference(LiteralId id) : Reference(Kind::Literal, id.index) {}
-  constexpr Reference(TableId id) : Reference(Kind::Table, id.index) {}
-  constexpr Reference(LabelId id) : Reference(Kind::Label, id.index) {}
+  constexpr Symbolic() = default;
+  constexpr Symbolic(SymbolId id) : Symbolic(Kind::Symbol, id.index) {}
+  constexpr Symbolic(SlotId id) : Symbolic(Kind::Slot, id.index) {}
+  constexpr Symbolic(LiteralId id) : Symbolic(Kind::Literal, id.index) {}
+  constexpr Symbolic(TableId id) : Symbolic(Kind::Table, id.index) {}
+  constexpr Symbolic(LabelId id) : Symbolic(Kind::Label, id.index) {}
 
   constexpr Kind kind() const { return static_cast<Kind>(bits_ & 7); }
   constexpr bool is(Kind other) const { return kind() == other; }
@@ -140,11 +140,10 @@ class Reference {
   constexpr SlotId slot() const { return SlotId(index()); }
   constexpr LabelId label() const { return LabelId(index()); }
   constexpr explicit operator bool() const { return bits_ != 0; }
-  constexpr bool operator==(const Reference&) const = default;
+  constexpr bool operator==(const Symbolic&) const = default;
 
  private:
-  constexpr Reference(Kind kind, uint32_t index)
-      : bits_(index << 3 | static_cast<uint32_t>(kind)) {}
+  constexpr Symbolic(Kind kind, uint32_t index) : bits_(index << 3 | static_cast<uint32_t>(kind)) {}
   uint32_t bits_ = 0;
 };
 
@@ -156,13 +155,13 @@ struct Operation {
   uint8_t modifier = 0;  ///< As its row's format says: a condition, a kind of shift or relocation.
   Traits traits = 0;
 
-  // The memory operand: base + (index << scale) + reference + offset. A slot has become a base and
+  // The memory operand: base + (index << scale) + symbolic + offset. A slot has become a base and
   // an offset by the time that the target sees it.
   Register base;
   Register index;
   uint8_t scale = 0;  ///< A number of bits to shift by: the index, or on ARM any last register.
   Cause cause = Cause::Program;
-  Reference reference;
+  Symbolic symbolic;
   int32_t offset = 0;
 
   Value source;  ///< The IR instruction that it comes from. Like the cause, it is only reported.

@@ -73,7 +73,7 @@ ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
     if (need.value && addNeed(needs, need)) step.raised.push_back(need);
   };
   const Whereabouts slot =
-      instruction.reference.isSlot() ? whereaboutsOf(instruction.reference.slot()) : Whereabouts();
+      instruction.symbolic.isSlot() ? whereaboutsOf(instruction.symbolic.slot()) : Whereabouts();
   const auto operands = function.operands(instruction);
   const auto placeOf = [&](const Operand& operand) {
     return operand.reg ? whereaboutsOf(operand.reg) : slot;
@@ -94,7 +94,7 @@ ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
   if (instruction.isAddedCopy()) {
     step.carried = meet(instruction.is(generic::kStoreSlot) ? slot : first).value;
   } else if (!isForCollector || !instruction.is(generic::kLoadSlot) ||
-             instruction.reference != kIncomingSlot) {
+             instruction.symbolic != kIncomingSlot) {
     return step;
   }
   if (step.met.empty() || instruction.is(generic::kMaterialize)) return step;

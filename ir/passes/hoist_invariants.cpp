@@ -7,6 +7,7 @@
 
 #include "tenon/ir/analysis/induction.h"
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -14,8 +15,6 @@
 namespace tenon {
 namespace {
 
-/// Registers that a loop needs for the values within one trip.
-constexpr int kWorkingRegisters = 4;
 constexpr int kUnknown = INT32_MIN;
 
 class Hoister {
@@ -69,7 +68,7 @@ class Hoister {
   int countSpareRegisters(LoopId loop) {
     countedFor_.resize(function_.instructions.size());
     const BlockId header = flow_.loops[loop].header;
-    int spare = static_cast<int>(target_.generalRegisters) - kWorkingRegisters;
+    int spare = static_cast<int>(target_.generalRegisters) - cost::loops::kWorkingRegisters;
     forEachPhi(function_, header, [&](Value phi) { spare -= isGeneral(phi) ? 1 : 0; });
     for (const BlockId block : flow_.loops.blocksOf(loop)) {
       for (const Value value : function_.instructionsOf(block)) {

@@ -6,15 +6,11 @@
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/control_flow.h"
 #include "tenon/ir/builder.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
 
 namespace tenon {
 namespace {
-
-constexpr size_t kTinyLeaf = 10;
-constexpr size_t kLargestHotLeaf = 80;
-/// A hot call must run this often for each instruction that its copy adds.
-constexpr double kRunsWorthAnInstruction = 100;
 
 bool dependsOnItsFrame(const Instruction& instruction) {
   using enum Opcode;
@@ -146,7 +142,8 @@ class LeafCopier {
 }  // namespace
 
 bool isInlinableLeaf(const Function& function) {
-  const size_t limit = function.entryCount.value_or(0) != 0 ? kLargestHotLeaf : kTinyLeaf;
+  const size_t limit = function.entryCount.value_or(0) != 0 ? cost::inlining::kLargestHotLeaf
+                                                            : cost::inlining::kTinyLeaf;
   // Constants and what folding has replaced take up the rest.
   constexpr size_t kRecordsForAnInstruction = 6;
   if (function.instructions.size() > kRecordsForAnInstruction * limit || function.forbidsInlining ||
@@ -177,12 +174,12 @@ void inlineLeaves(Function& function, const std::function<const Function*(Symbol
   std::optional<ControlFlow> flow;
   const auto isWorthIt = [&](Value call, const Function& leaf) {
     const size_t size = sizeOf(leaf);
-    if (size <= kTinyLeaf) return true;
+    if (size <= cost::inlining::kTinyLeaf) return true;
     if (function.entryCount.value_or(0) == 0) return false;
     if (!flow) flow.emplace(function);
     const double runs =
         flow->frequencies[function[call].block] * static_cast<double>(*function.entryCount);
-    return runs >= kRunsWorthAnInstruction * static_cast<double>(size);
+    return runs >= cost::inlining::kRunsWorthAnInstruction * static_cast<double>(size);
   };
   std::vector<std::pair<Value, const Function*>> chosen;
   for (const Value call : function.instructions.ids()) {

@@ -214,7 +214,7 @@ std::vector<Value> eraseReferenceTypes(Function& function) {
     } else if (!instruction.block) {
       continue;
     } else if (instruction.is(ToReference) &&
-               function[function.resolve(instruction.operands[0])].has(trait::kFloating)) {
+               function[function.resolve(instruction.operands[0])].has(trait::kUnplaced)) {
       function.replace(value, instruction.operands[0]);
     } else {
       if (isReference) references.push_back(value);

@@ -9,22 +9,16 @@
 #include <utility>
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
 namespace {
 
-constexpr size_t kMinTableRanges = 4;
-constexpr int64_t kMaxEntriesForEachCase = 10;
-/// A table that would start at most this far above zero starts at zero, which saves a subtraction.
-constexpr int64_t kMaxTablePadding = 8;
 /// How many comparisons bit tests must replace, for one, two and three targets.
 constexpr std::array<unsigned, 3> kMinComparisonsForBitTests{3, 5, 6};
-constexpr size_t kMaxClustersInARun = 3;
-/// A test of its own costs a third of what a table does, and pays from about that share on.
-constexpr double kLeastShareOfFavourite = 0.36;
-constexpr int kMostFavourites = 3;
+constexpr int kMostPeeled = 3;
 constexpr uint64_t kGuessedWeight = 1024;
 
 /// The signed values from `low` to `high`.
@@ -88,14 +82,15 @@ class SwitchLowering {
     const auto highest = static_cast<int64_t>(lowMask(function_.typeOf(value_).bits() - 1));
     const Interval all{-highest - 1, highest};
     builder_.appendTo(block);
-    if (function_.entryCount && isWeighted_) tryFavourites(all);
+    if (function_.entryCount && isWeighted_) peelHotCases(all);
     formClusters();
     searches_.push_back({builder_.block(), clusters_, all, default_.weight});
     while (!searches_.empty()) {
       const Search search = searches_.back();
       searches_.pop_back();
       builder_.appendTo(search.block);
-      search.clusters.size() > kMaxClustersInARun ? bisect(search) : tryInTurn(search);
+      search.clusters.size() > cost::switches::kMaxClustersInARun ? bisect(search)
+                                                                  : tryInTurn(search);
     }
   }
 
@@ -165,7 +160,7 @@ class SwitchLowering {
     __int128_t credit = 0;
     for (size_t i = 0; i < count; ++i) {
       before[i] = credit - ranges_[i].low + 1;
-      credit += (ranges_[i].extent() + 1) * kMaxEntriesForEachCase;
+      credit += (ranges_[i].extent() + 1) * cost::switches::kMaxEntriesForEachCase;
       bestAfter[i] = credit - ranges_[i].high;
     }
     for (size_t i = count; i-- > 1;) bestAfter[i - 1] = std::max(bestAfter[i - 1], bestAfter[i]);
@@ -179,7 +174,8 @@ class SwitchLowering {
                                [&](auto balance) { return balance >= before[i]; }) -
           after.begin();
       const size_t testable = lengthOfBitTests(rest);
-      if (dense >= kMinTableRanges && dense > testable && !function_.forbidsJumpTables) {
+      if (dense >= cost::switches::kMinTableRanges && dense > testable &&
+          !function_.forbidsJumpTables) {
         addCluster(Cluster::Kind::Table, rest.first(dense));
       } else if (testable != 0) {
         addCluster(Cluster::Kind::BitTests, rest.first(testable));
@@ -193,7 +189,7 @@ class SwitchLowering {
     Cluster cluster{{ranges.front().low, ranges.back().high}, kind, ranges};
     for (const Range& range : ranges) cluster.weight += range.to.weight;
     const bool hasRoom = kind == Cluster::Kind::Table
-                             ? cluster.low <= kMaxTablePadding
+                             ? cluster.low <= cost::switches::kMaxTablePadding
                              : kind == Cluster::Kind::BitTests && cluster.high < wordBits_;
     if (hasRoom && cluster.low > 0 && (clusters_.empty() || clusters_.back().high < 0)) {
       cluster.low = 0;
@@ -204,21 +200,21 @@ class SwitchLowering {
   // The search.
 
   /// They stay among the ranges, which so remain as dense, but hardly weigh any more.
-  void tryFavourites(Interval known) {
-    if (ranges_.size() <= kMaxClustersInARun) return;
+  void peelHotCases(Interval known) {
+    if (ranges_.size() <= cost::switches::kMaxClustersInARun) return;
     uint64_t rest = default_.weight;
     for (const Range& range : ranges_) rest += range.to.weight;
-    for (int tried = 0; tried < kMostFavourites; ++tried) {
-      Range& favourite = *std::ranges::max_element(
+    for (int tried = 0; tried < kMostPeeled; ++tried) {
+      Range& hottest = *std::ranges::max_element(
           ranges_, {}, [](const Range& range) { return range.to.weight; });
-      if (static_cast<double>(favourite.to.weight) <
-          kLeastShareOfFavourite * static_cast<double>(rest))
+      if (static_cast<double>(hottest.to.weight) <
+          cost::switches::kLeastShareToPeel * static_cast<double>(rest))
         return;
-      rest -= favourite.to.weight - 1;
+      rest -= hottest.to.weight - 1;
       const BlockId otherwise = builder_.addBlock();
-      branch(liesIn(favourite, known), favourite.to, {otherwise, rest});
+      branch(liesIn(hottest, known), hottest.to, {otherwise, rest});
       builder_.appendTo(otherwise);
-      favourite.to.weight = 1;
+      hottest.to.weight = 1;
     }
   }
 

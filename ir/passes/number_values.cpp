@@ -1,4 +1,4 @@
-// Value numbering in one walk down the dominator tree.
+// Value numbering in one walk down the dominator tree (Briggs, Cooper and Simpson 1997).
 //
 // The table holds the latest instruction of each form. In preorder, one that does not dominate the
 // current block dominates no later block either, so it is overwritten and no scopes are needed.

@@ -1,4 +1,5 @@
-// Builds pruned SSA form for the locals whose address goes nowhere but into plain loads and stores.
+// Builds pruned SSA form (Choi, Cytron and Ferrante 1991) for the locals whose address goes nowhere
+// but into plain loads and stores.
 //
 // Each distinct range of bytes that is accessed in such a local is a variable. A variable gets a
 // phi in the iterated dominance frontier of its stores, wherever it is live (Cytron and others).

@@ -1,4 +1,4 @@
-// Strength reduction of innermost loops.
+// Strength reduction (Allen, Cocke and Kennedy 1981) of innermost loops.
 //
 // The uses of values that are linear in an induction variable fall into groups, within which they
 // differ by constants. Each group gets whichever of these runs the fewest instructions a trip:
@@ -14,6 +14,7 @@
 
 #include "tenon/ir/analysis/induction.h"
 #include "tenon/ir/builder.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -23,15 +24,7 @@ namespace {
 
 using enum Opcode;
 
-// Costs, in instructions for each trip.
-constexpr float kStepCost = 1;
-constexpr float kMultiplyCost = 1.5F;
-/// What a change must save, to pay for its set-up and its register.
-constexpr float kLeastGain = 0.2F;
-constexpr float kLeastGainAmongCalls = 0.9F;
-
 constexpr size_t kMaxGroups = 24;
-constexpr size_t kMaxNewVariables = 6;
 /// Each base that is moved by a bound known only at run time costs an instruction before the loop.
 constexpr size_t kMaxBasesToShift = 3;
 constexpr unsigned kOffsetBits = 12;
@@ -156,7 +149,7 @@ class Reducer {
   }
 
   float costOf(const Instruction& instruction, Value source) const {
-    if (instruction.is(Mul)) return kMultiplyCost;
+    if (instruction.is(Mul)) return cost::loops::kMultiplyCost;
     const bool absorbsShift = instruction.is(Add) && function_[source].is(Shl) &&
                               foldsIndex(target_, scaleOf(source), scaleOf(source), false);
     return absorbsShift ? 0 : 1;
@@ -256,17 +249,19 @@ class Reducer {
     size_t added = 0;
     for (Group& group : groups_) {
       if (!group.foldsScaled) continue;
-      if (group.cost > kLeastGain || !needsSetUp(group)) group.plan = Plan::Index;
+      if (group.cost > cost::loops::kLeastGain || !needsSetUp(group)) group.plan = Plan::Index;
     }
     for (Group& group : groups_) {
-      if (group.plan != Plan::Keep || group.foldsScaled || added == kMaxNewVariables) continue;
+      if (group.plan != Plan::Keep || group.foldsScaled || added == cost::loops::kMaxNewVariables)
+        continue;
       const auto sharesStride = [&](const Group& other) {
         return other.plan == Plan::Keep && other.foldsPlain && !other.foldsScaled &&
                other.linear.hasStrideOf(group.linear);
       };
       const bool isShared =
           group.foldsPlain && std::count_if(groups_.begin(), groups_.end(), sharesStride) > 1;
-      if (group.cost - kStepCost < leastGain(group) - (isShared ? kLeastGainAmongCalls : 0))
+      if (group.cost - cost::loops::kStepCost <
+          leastGain(group) - (isShared ? cost::loops::kLeastGainAmongCalls : 0))
         continue;
       ++added;
       for (Group& other : groups_) {
@@ -283,8 +278,8 @@ class Reducer {
   /// Breaking even is enough if the variable is then free to end at zero.
   float leastGain(const Group& group) const {
     const SteppedVariable& variable = variables_[group.linear.variable];
-    if (!variable.isNeeded) return -kLeastGain;
-    return hasCalls_ ? kLeastGainAmongCalls : kLeastGain;
+    if (!variable.isNeeded) return -cost::loops::kLeastGain;
+    return hasCalls_ ? cost::loops::kLeastGainAmongCalls : cost::loops::kLeastGain;
   }
 
   // Rewriting.

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
@@ -16,10 +17,6 @@ namespace {
 
 using enum Opcode;
 
-/// A block is worth moving to when it runs at most this share of the time.
-constexpr float kColder = 0.9F;
-/// And this much is worth another live register.
-constexpr float kMuchColder = 0.3F;
 constexpr int kMaxBlocksThatALoadPasses = 6;
 constexpr uint64_t kMaxScaleLog2 = 3;
 
@@ -237,10 +234,12 @@ class Sinker {
     if (instruction.is(Load)) block = beforeAnyWrite(block, home);
     if (block == home) return;
     const float share = flow_.frequencies[block] / flow_.frequencies[home];
-    const unsigned allowed = share <= kMuchColder ? 2 : share <= kColder ? 1 : 0;
+    const unsigned allowed = share <= cost::sinking::kMuchColder ? 2
+                             : share <= cost::sinking::kColder   ? 1
+                                                                 : 0;
     const bool isAdjacent = flow_.graph.predecessors(block).size() == 1 &&
                             flow_.dominators.parent(block) == home && !writes_[home];
-    if (share * kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
+    if (share * cost::sinking::kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
       moveBefore(function_, value, firstOrdinary(function_, block));
     }
   }

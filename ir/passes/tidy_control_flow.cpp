@@ -59,7 +59,7 @@ void simplifyTerminator(Function& function, BlockId block) {
   if (terminator.is(Branch)) {
     stripNegation(function, block);
     const Instruction& condition = function[terminator.operands[0]];
-    if (condition.has(trait::kFloating) || edges[0].target == edges[1].target) {
+    if (condition.has(trait::kUnplaced) || edges[0].target == edges[1].target) {
       turnIntoJump(function, block, condition.is(Constant) && condition.bits() != 0 ? 0 : 1);
     }
   } else if (terminator.is(JumpTable) && function[terminator.operands[0]].is(Constant)) {
@@ -136,7 +136,7 @@ bool joinStraightLines(Function& function, const FlowGraph& graph) {
       if (!isLabelled.empty() && isLabelled[tail]) break;
       forEachPhi(function, tail, [&](Value phi) {
         const Value input = function.resolve(function.operands(phi)[0]);
-        madeConstant |= function[input].has(trait::kFloating);
+        madeConstant |= function[input].has(trait::kUnplaced);
         function.replace(phi, input);
       });
       splice(function, head, tail);
@@ -163,10 +163,10 @@ Value compoundCondition(const Function& function, BlockId block, BlockId home) {
   const Value value = function[last].operands[0];
   const Instruction& condition = function[value];
   if ((!condition.is(And) && !condition.is(Or)) || condition.block != home) return {};
-  const auto isFloating = [&](size_t i) {
-    return function[condition.operands[i]].has(trait::kFloating);
+  const auto isUnplaced = [&](size_t i) {
+    return function[condition.operands[i]].has(trait::kUnplaced);
   };
-  return isFloating(0) || isFloating(1) ? Value() : value;
+  return isUnplaced(0) || isUnplaced(1) ? Value() : value;
 }
 
 /// Gives the new block, which tests the second operand. The caller puts the phis right.

@@ -9,7 +9,7 @@ namespace {
 std::optional<Opcode> opcodeNamed(const Token& token) {
   if (!token.is(TokenKind::Word) || token.name.index >= kOpcodes.size()) return std::nullopt;
   const auto opcode = static_cast<Opcode>(token.name.index);
-  if (infoOf(opcode).traits & trait::kFloating) return std::nullopt;
+  if (infoOf(opcode).traits & trait::kUnplaced) return std::nullopt;
   return opcode;
 }
 

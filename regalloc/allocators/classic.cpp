@@ -1,5 +1,6 @@
-// Linear scan as first described. A lifetime is one interval, from its start to its end, with no
-// holes. When no register is free, the interval that ends last is spilled, whatever it costs.
+// Linear scan as Poletto and Sarkar (1999) describe it. A lifetime is one interval, from its start
+// to its end, with no holes. When no register is free, the interval that ends last is spilled,
+// whatever it costs.
 #include <array>
 
 #include "tenon/regalloc/allocators/allocators.h"

@@ -1,5 +1,6 @@
-// Iterated register coalescing: simplify, coalesce, freeze and choose spills until the graph is
-// empty, then colour in reverse. What finds no colour is spilled everywhere, and all starts again.
+// Iterated register coalescing (George and Appel 1996): simplify, coalesce, freeze and choose
+// spills until the graph is empty, then colour in reverse. What finds no colour is spilled
+// everywhere, and all starts again.
 //
 // Registers are not nodes. A node has a set of allowed colours instead, which loses a register
 // where the paper adds an edge to a precoloured node. So a node is significant if it has at least

@@ -14,7 +14,7 @@ AllocationProblem::AllocationProblem(const MachineFunction& function, const Posi
       positions_(positions),
       webs_(webs),
       budget_(budget),
-      unopened_(budget.costly - budget.alreadySaved),
+      unusedCalleeSaved_(budget.costly - budget.alreadySaved),
       wholeOf_(webs.all.size()),
       ownerOfUse_(webs.uses.size()),
       occupancy_(positions.end()),
@@ -49,7 +49,7 @@ LifetimeId AllocationProblem::add(VirtualId web, std::span<const Range> ranges, 
     lifetime.crossesCall |= positions_.callsAcross(range) > 0;
   }
   lifetime.allowed = lifetime.allowed - barred;
-  // A constant is never stored, and is made again without a memory access.
+  // A constant is never stored, and is rematerialised without a memory access.
   if (value.isConstant) lifetime.cost /= 2;
   const LifetimeId id = entries_.add({lifetime, appendTo(ranges_, ranges), uses});
   std::ranges::fill(uses.in(ownerOfUse_), id);
@@ -128,7 +128,7 @@ Register AllocationProblem::bestOf(LifetimeId id, RegisterSet among) const {
   const Lifetime& lifetime = entries_[id];
   if (lifetime.crossesCall && !(among & budget_.bestAcrossCalls).empty())
     among = among & budget_.bestAcrossCalls;
-  if (!(among - unopened_).empty()) among = among - unopened_;
+  if (!(among - unusedCalleeSaved_).empty()) among = among - unusedCalleeSaved_;
   std::array<float, kRegisterCount> savedMoves{};
   for (const Wish& wish : wishesOf(id)) {
     if (const Register reg = wish.other ? entries_[wish.other].reg : wish.fixed)
@@ -163,7 +163,7 @@ void AllocationProblem::assign(LifetimeId id, Register reg) {
     }
   }
   entry.reg = reg;
-  unopened_.remove(reg);
+  unusedCalleeSaved_.remove(reg);
 }
 
 void AllocationProblem::unassign(LifetimeId id) {
@@ -180,7 +180,7 @@ void AllocationProblem::unassign(LifetimeId id) {
 
 void AllocationProblem::startOver() {
   for (const LifetimeId id : entries_.ids()) unassign(id);
-  unopened_ = budget_.costly - budget_.alreadySaved;
+  unusedCalleeSaved_ = budget_.costly - budget_.alreadySaved;
 }
 
 void AllocationProblem::note(Decision::Kind kind, LifetimeId id) const {

@@ -16,7 +16,7 @@ constexpr Register kValue = kScratch;
 
 bool continuesDescriptorCall(const Operation& op) {
   const bool isPart = op.opcode == kLdr || op.opcode == kAddImm;
-  return op.opcode == kBlrTls || (isPart && op.reference && op.modifier == kDescriptor);
+  return op.opcode == kBlrTls || (isPart && op.symbolic && op.modifier == kDescriptor);
 }
 
 bool lowersStack(std::span<const Operation> code, size_t index) {
@@ -59,7 +59,7 @@ void keeping(Register first, Register second, CodeList& out, Write write) {
 
 /// Comes where kValue and kAddress are borrowed.
 void addCall(SymbolId stub, CodeList& out) {
-  keeping(kFramePointer, kLink, out, [&] { out.add({.opcode = kBl, .reference = stub}); });
+  keeping(kFramePointer, kLink, out, [&] { out.add({.opcode = kBl, .symbolic = stub}); });
 }
 
 class Aarch64Counters final : public BorrowingCounters {
@@ -84,7 +84,7 @@ class Aarch64Counters final : public BorrowingCounters {
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
     Operation& skip = out.add(inverted(conditional));
     skip.traits = machine_trait::kBranch;
-    skip.reference = label;
+    skip.symbolic = label;
   }
 
   void callStub(SymbolId stub, ProbeCode& out) const override {
@@ -105,7 +105,7 @@ class Aarch64Counters final : public BorrowingCounters {
                .modifier = kShiftRight,
                .immediate = 1});
       out.add(
-          {.opcode = kTbz, .width = 8, .registers = {kValue}, .modifier = 63, .reference = done});
+          {.opcode = kTbz, .width = 8, .registers = {kValue}, .modifier = 63, .symbolic = done});
       addCall(stub, out);
       out.bind(done);
     });
@@ -135,7 +135,7 @@ class Aarch64Counters final : public BorrowingCounters {
                .width = 8,
                .registers = {kAddress, kAddress},
                .modifier = part,
-               .reference = variable});
+               .symbolic = variable});
     }
     out.add(access(kLdr, {kAddress}, kAddress));
   }

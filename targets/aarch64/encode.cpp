@@ -79,8 +79,8 @@ uint32_t accessRelocation(uint8_t addressing, unsigned width) {
 
 uint32_t addImmediate(const Operation& op, Encoding& out) {
   constexpr uint32_t kShifted = 1 << 22;
-  if (op.reference) {
-    out.relocate(addRelocation(op.modifier), op.reference, op.offset);
+  if (op.symbolic) {
+    out.relocate(addRelocation(op.modifier), op.symbolic, op.offset);
     return op.modifier == kLocalExecHigh ? kShifted : 0;
   }
   return op.immediate < 4096 ? op.immediate << 10 : kShifted | op.immediate >> 12 << 10;
@@ -88,8 +88,8 @@ uint32_t addImmediate(const Operation& op, Encoding& out) {
 
 uint32_t addressingMode(const Operation& op, Encoding& out) {
   constexpr uint32_t kScaled = 1 << 24, kIndexed = 1 << 21 | 2 << 10;
-  if (op.reference) {
-    out.relocate(accessRelocation(op.modifier, op.width), op.reference, op.offset);
+  if (op.symbolic) {
+    out.relocate(accessRelocation(op.modifier, op.width), op.symbolic, op.offset);
     return kScaled;
   }
   if (op.index) {
@@ -125,8 +125,8 @@ uint32_t ordered(const Operation& op, const Row& row) {
 }
 
 uint32_t jump(const Operation& op, Encoding& out) {
-  if (op.reference.isLabel()) return field(out.labelDistance / 4, 26, 0);
-  out.relocate(op.opcode == kBl ? R_AARCH64_CALL26 : R_AARCH64_JUMP26, op.reference, 0);
+  if (op.symbolic.isLabel()) return field(out.labelDistance / 4, 26, 0);
+  out.relocate(op.opcode == kBl ? R_AARCH64_CALL26 : R_AARCH64_JUMP26, op.symbolic, 0);
   return 0;
 }
 
@@ -167,9 +167,7 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
     case Format::Convert: return registerFields(op, row) | conversion(op);
     case Format::FloatImmediate:
       return size | encodeFloat(immediate, op.width).value() << 13 | first;
-    case Format::Page:
-      out.relocate(pageRelocation(modifier), op.reference, op.offset);
-      return first;
+    case Format::Page: out.relocate(pageRelocation(modifier), op.symbolic, op.offset); return first;
     case Format::Access: return access(op, out);
     case Format::AccessPair: return accessPair(op);
     case Format::Ordered: return ordered(op, row);
@@ -180,7 +178,7 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
       return modifier / 32 << 31 | modifier % 32 << 19 | field(out.labelDistance / 4, 14, 5) |
              first;
     case Format::DescriptorCall:
-      out.relocate(R_AARCH64_TLSDESC_CALL, op.reference, 0);
+      out.relocate(R_AARCH64_TLSDESC_CALL, op.symbolic, 0);
       return registerFields(op, row);
     case Format::Pseudo: break;
   }
@@ -207,7 +205,7 @@ void Aarch64::encode(const Operation& operation, Encoding& out) const {
   out.labelDistance = 8;
   encodeWord(inverted(operation), out);
   out.labelDistance = distance - 4;
-  encodeWord({.opcode = kB, .reference = operation.reference}, out);
+  encodeWord({.opcode = kB, .symbolic = operation.symbolic}, out);
 }
 
 void Aarch64::encodePadding(unsigned bytes, Encoding& out) const {

@@ -46,20 +46,20 @@ uint64_t nearestMove(uint64_t value) {
   return best;
 }
 
-void loadThroughPage(Register to, uint8_t width, Register page, Reference reference,
+void loadThroughPage(Register to, uint8_t width, Register page, Symbolic symbolic,
                      Addressing addressing, CodeList& out) {
   out.add({.opcode = kAdrp,
            .width = 8,
            .registers = {page},
            .modifier = addressing,
-           .reference = reference});
+           .symbolic = symbolic});
   out.add({.opcode = kLdr,
            .width = width,
            .registers = {to},
            .modifier = addressing,
            .traits = kMemory,
            .base = page,
-           .reference = reference});
+           .symbolic = symbolic});
 }
 
 void expandFloatConstant(Register to, uint8_t bytes, const Literal& value, CodeList& out) {
@@ -76,13 +76,13 @@ void expandFloatConstant(Register to, uint8_t bytes, const Literal& value, CodeL
   }
 }
 
-void expandAddress(Register to, Reference reference, int32_t offset, CodeList& out) {
-  if (out.needsGot(reference)) {
-    loadThroughPage(to, 8, to, reference, kGot, out);
+void expandAddress(Register to, Symbolic symbolic, int32_t offset, CodeList& out) {
+  if (out.needsGot(symbolic)) {
+    loadThroughPage(to, 8, to, symbolic, kGot, out);
     return expandAddition(to, to, offset, out);
   }
   Operation part{
-      .opcode = kAdrp, .width = 8, .registers = {to, to}, .reference = reference, .offset = offset};
+      .opcode = kAdrp, .width = 8, .registers = {to, to}, .symbolic = symbolic, .offset = offset};
   out.add(part);
   part.opcode = kAddImm;
   out.add(part);
@@ -91,12 +91,12 @@ void expandAddress(Register to, Reference reference, int32_t offset, CodeList& o
 void expandMaterialize(const Operation& op, CodeList& out) {
   const Register to = op.registers[0];
   if (to.isFloat()) {
-    const Literal value = op.reference ? out.function->literals[LiteralId(op.reference.index())]
-                                       : Literal{{op.immediate & lowMask(op.width * 8)}, op.width};
+    const Literal value = op.symbolic ? out.function->literals[LiteralId(op.symbolic.index())]
+                                      : Literal{{op.immediate & lowMask(op.width * 8)}, op.width};
     return expandFloatConstant(to, value.bytes, value, out);
   }
   if (op.base) return expandAddition(to, op.base, op.offset, out);
-  if (op.reference) return expandAddress(to, op.reference, op.offset, out);
+  if (op.symbolic) return expandAddress(to, op.symbolic, op.offset, out);
   expandConstant(to, op.immediate, out);
 }
 
@@ -113,7 +113,7 @@ void expandMove(const Operation& op, CodeList& out) {
 
 // Memory.
 
-/// A reference with no base asks for its page. An offset may be any size.
+/// A symbolic part with no base asks for its page. An offset may be any size.
 void expandAccess(Operation access, MachineOpcode opcode, CodeList& out) {
   access.opcode = opcode;
   if (!access.base) {
@@ -123,7 +123,7 @@ void expandAccess(Operation access, MachineOpcode opcode, CodeList& out) {
              .width = 8,
              .registers = {access.base},
              .modifier = access.modifier,
-             .reference = access.reference,
+             .symbolic = access.symbolic,
              .offset = access.offset});
   } else if (!isAccessOffset(access.offset, access.width)) {
     const int32_t low = access.offset & 0xFFF;
@@ -159,7 +159,7 @@ class ExclusiveLoop {
               .width = 4,
               .registers = {kScratch},
               .traits = kBranch,
-              .reference = retry_});
+              .symbolic = retry_});
   }
 
  private:
@@ -189,7 +189,7 @@ void expandCompareExchange(const Operation& op, CodeList& out) {
   ExclusiveLoop loop(op, address, out);
   loop.load(old);
   out.add({.opcode = kCmp, .width = std::max<uint8_t>(op.width, 4), .registers = {old, expected}});
-  out.add({.opcode = kBCond, .modifier = kNe, .traits = kBranch, .reference = done});
+  out.add({.opcode = kBCond, .modifier = kNe, .traits = kBranch, .symbolic = done});
   loop.storeOrRetry(replacement);
   out.bind(done);
 }
@@ -205,32 +205,32 @@ void expandGrowStack(const Operation& op, CodeList& out) {
   expandAddition(kStackPointer, kStackPointer, -int64_t{Frame::kProbeInterval}, out);
   out.add(
       {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
-  out.add({.opcode = kBCond, .modifier = kLs, .traits = kBranch, .reference = done});
+  out.add({.opcode = kBCond, .modifier = kLs, .traits = kBranch, .symbolic = done});
   expandProbe(out);
-  out.add({.opcode = kB, .reference = step});
+  out.add({.opcode = kB, .symbolic = step});
   out.bind(done);
   expandAddition(kStackPointer, kScratch, 0, out);
   expandProbe(out);
 }
 
-/// Leaves in x0 how far the reference is from the thread pointer. The linker may rewrite these four
-/// instructions, and the function that they call changes no other register.
+/// Leaves in x0 how far the symbolic part is from the thread pointer. The linker may rewrite these
+/// four instructions, and the function that they call changes no other register.
 void expandThreadOffset(const Operation& op, CodeList& out) {
-  loadThroughPage(kScratch, 8, x(0), op.reference, kDescriptor, out);
+  loadThroughPage(kScratch, 8, x(0), op.symbolic, kDescriptor, out);
   out.add({.opcode = kAddImm,
            .width = 8,
            .registers = {x(0), x(0)},
            .modifier = kDescriptor,
-           .reference = op.reference});
-  out.add({.opcode = kBlrTls, .registers = {kScratch}, .reference = op.reference});
+           .symbolic = op.symbolic});
+  out.add({.opcode = kBlrTls, .registers = {kScratch}, .symbolic = op.symbolic});
 }
 
-/// To the reference; or, with none, to the register whose number is the modifier.
+/// To the symbolic part; or, with none, to the register whose number is the modifier.
 void expandTailCall(const Operation& op, CodeList& out) {
-  out.add({.opcode = op.reference ? kB : kBr,
+  out.add({.opcode = op.symbolic ? kB : kBr,
            .registers = {x(op.modifier)},
            .traits = op.traits,
-           .reference = op.reference,
+           .symbolic = op.symbolic,
            .call = op.call});
 }
 
@@ -287,7 +287,7 @@ void Aarch64::expand(const Operation& operation, CodeList& out) const {
     case generic::kMaterialize: return expandMaterialize(operation, out);
     case generic::kLoadSlot: return expandAccess(operation, kLdr, out);
     case generic::kStoreSlot: return expandAccess(operation, kStr, out);
-    case generic::kJump: out.add({.opcode = kB, .reference = operation.reference}); return;
+    case generic::kJump: out.add({.opcode = kB, .symbolic = operation.symbolic}); return;
     case kLdr:
     case kLdrsW:
     case kLdrsX:

@@ -31,7 +31,7 @@ class StackWriter final : public tenon::StackWriter {
     out_.add(
         {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
     out_.add(
-        {.opcode = kBCond, .modifier = kNe, .traits = machine_trait::kBranch, .reference = step});
+        {.opcode = kBCond, .modifier = kNe, .traits = machine_trait::kBranch, .symbolic = step});
   }
 };
 

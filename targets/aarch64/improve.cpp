@@ -35,7 +35,7 @@ bool transfers(const Operation& access, Register reg) {
 /// A plain load or store, or a pair of them, at a base and an offset.
 bool isMovableAccess(const Operation& op) {
   return kShapes[op.opcode].has(effect::kLoads | effect::kStores) && !op.has(kPinned) &&
-         op.modifier == kDirect && !op.index && !op.reference;
+         op.modifier == kDirect && !op.index && !op.symbolic;
 }
 
 /// The stack pointer stands for the zero register too.
@@ -60,7 +60,7 @@ bool commute(const Operation& access, const Operation& other) {
 
 /// How much `op` adds to `base`, if that is all that it does.
 std::optional<int32_t> stepOf(const Operation& op, Register base) {
-  if ((op.opcode != kAddImm && op.opcode != kSubImm) || op.width != 8 || op.reference ||
+  if ((op.opcode != kAddImm && op.opcode != kSubImm) || op.width != 8 || op.symbolic ||
       op.registers[0] != base || op.registers[1] != base) {
     return std::nullopt;
   }
@@ -78,7 +78,7 @@ bool takeStep(Operation& access, int32_t offset, int32_t step) {
 
 /// The form of `op` that also sets the flags, or its own opcode.
 MachineOpcode flagSettingForm(const Operation& op) {
-  if (op.registers[0] == kStackPointer || op.reference) return op.opcode;
+  if (op.registers[0] == kStackPointer || op.symbolic) return op.opcode;
   switch (op.opcode) {
     case kAdd: return kAdds;
     case kSub: return kSubs;

@@ -21,7 +21,7 @@ enum class Format : uint8_t {
   Shifted,           ///< The last register has a Shift (modifier) by `immediate`.
   ShiftedUnary,      ///< The same, where Rn is the zero register.
   Extended,          ///< The last register has an Extend (modifier), then a shift by `immediate`.
-  AddImmediate,      ///< `immediate`, or the low part of `reference` by an Addressing (modifier).
+  AddImmediate,      ///< `immediate`, or the low part of `symbolic` by an Addressing (modifier).
   LogicalImmediate,  ///< `immediate`.
   MoveImmediate,     ///< Any `immediate` that one instruction can make.
   MoveKeep,          ///< 16 bits (immediate), at bit `modifier`.
@@ -38,7 +38,7 @@ enum class Format : uint8_t {
   Convert,         ///< The source is `modifier` bytes wide.
   FloatImmediate,  ///< `immediate` holds the float's bits.
   FloatCompareZero,
-  Page,        ///< Of `reference`, by an Addressing (modifier).
+  Page,        ///< Of `symbolic`, by an Addressing (modifier).
   Access,      ///< `width` bytes at the memory operand, by an Addressing (modifier).
   AccessPair,  ///< Likewise, twice.
   Ordered,     ///< `width` bytes at `base`.
@@ -46,7 +46,7 @@ enum class Format : uint8_t {
   BranchIf,    ///< On a Cond (modifier).
   BranchOnZero,
   BranchOnBit,     ///< Bit `modifier`.
-  DescriptorCall,  ///< Marked for the linker with the thread-local `reference`.
+  DescriptorCall,  ///< Marked for the linker with the thread-local `symbolic`.
   Pseudo,          ///< Only expand() knows it.
 };
 
@@ -256,12 +256,12 @@ enum Shift : uint8_t { kShiftLeft, kShiftRight, kShiftArithmetic, kRotate };
 enum Extend : uint8_t { kUxtB, kUxtH, kUxtW, kUxtX, kSxtB, kSxtH, kSxtW };
 
 enum Addressing : uint8_t {
-  kDirect,  ///< Base plus an offset, an index, or the low 12 bits of the reference.
+  kDirect,  ///< Base plus an offset, an index, or the low 12 bits of the symbolic part.
   kPreIndex,
   kPostIndex,
   kUnsignedIndex,  ///< The index is a w register.
   kSignedIndex,
-  kGot,  ///< From here on: ways to reach the reference.
+  kGot,  ///< From here on: ways to reach the symbolic part.
   kInitialExec,
   kDescriptor,
   kLocalExecHigh,

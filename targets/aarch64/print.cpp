@@ -77,7 +77,7 @@ class Printer {
       case Format::FloatCompareZero: return registersAnd("#0.0");
       case Format::Page:
         registersAnd("{}", pageOperator(op_.modifier));
-        return out_.name(op_.reference, op_.offset);
+        return out_.name(op_.symbolic, op_.offset);
       case Format::Access:
       case Format::AccessPair:
       case Format::Ordered: return access();
@@ -87,7 +87,7 @@ class Printer {
       case Format::BranchOnBit: return registersAnd("#{}, ", op_.modifier);
       case Format::DescriptorCall:
         out_.write(".tlsdesccall ");
-        out_.name(op_.reference);
+        out_.name(op_.symbolic);
         return out_.format("; blr x{}", r[0].number());
     }
   }
@@ -131,13 +131,13 @@ class Printer {
 
   void addImmediate() {
     registers(kMeansStack);
-    if (op_.reference) return lowPart();
+    if (op_.symbolic) return lowPart();
     out_.format(", #{}", op_.immediate);
   }
 
   void lowPart() {
     out_.format(", {}", lowOperator(op_.modifier));
-    out_.name(op_.reference, op_.offset);
+    out_.name(op_.symbolic, op_.offset);
   }
 
   void conversion(unsigned sourceWidth) {
@@ -164,7 +164,7 @@ class Printer {
     reg(op_.base, 8, kMeansStack);
     if (op_.modifier == kPreIndex) return out_.format(", #{}]!", op_.offset);
     if (op_.modifier == kPostIndex) return out_.format("], #{}", op_.offset);
-    if (op_.reference) {
+    if (op_.symbolic) {
       lowPart();
     } else if (op_.index) {
       index();
@@ -198,7 +198,7 @@ void Aarch64::print(const Operation& operation, AssemblyText& out) const {
   Printer(isFar ? inverted(operation) : operation, out).print();
   if (isFar) out.write(".+8; b ");
   if (row.format == Format::Jump || row.shape.has(effect::kBranches)) {
-    out.name(operation.reference);
+    out.name(operation.symbolic);
   }
 }
 

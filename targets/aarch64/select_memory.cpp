@@ -36,24 +36,24 @@ Selector::Address Selector::selectAddress(Value access, int32_t offset, unsigned
   AddressParts parts = matchAddress(address, offset, 1 | width);
   if (parts.index && parts.base && at(parts.base).is(Opcode::Address) && hoistsConstants() &&
       fitsSigned(int64_t{at(parts.base).immediate} + parts.offset, 32)) {
-    parts.reference = at(parts.base).symbol();
+    parts.symbolic = at(parts.base).symbol();
     parts.offset += at(parts.base).immediate;
   }
-  if (parts.index && parts.reference) {  // The offset joins the constant.
+  if (parts.index && parts.symbolic) {  // The offset joins the constant.
     Address indexed = selectIndexed({.index = parts.index, .scale = parts.scale}, width);
-    indexed.memory.base = addressOf(parts.reference, parts.offset);
+    indexed.memory.base = addressOf(parts.symbolic, parts.offset);
     return indexed;
   }
   if (parts.index && parts.offset == 0) return selectIndexed(parts, width);
   if (parts.index) parts = matchAddress(address, offset, 0);
 
-  if (parts.reference.is(Reference::Kind::Symbol)) {
+  if (parts.symbolic.is(Symbolic::Kind::Symbol)) {
     // The linker scales the low 12 bits of the address, so they must be a multiple of the width.
-    const Symbol& symbol = function_.module->symbols[parts.reference.symbol()];
+    const Symbol& symbol = function_.module->symbols[parts.symbolic.symbol()];
     const bool isAligned = symbol.alignment >= width && (parts.offset & (width - 1)) == 0;
     if (isAligned && !hoistsConstants()) return {use(parts)};
     const int32_t kept = isAccessOffset(parts.offset, width) ? parts.offset : 0;
-    return {{.base = addressOf(parts.reference, parts.offset - kept), .offset = kept}};
+    return {{.base = addressOf(parts.symbolic, parts.offset - kept), .offset = kept}};
   }
   if (parts.base && !isAccessOffset(parts.offset, width) && encodeMove(parts.offset, 8)) {
     return {{.base = use(parts.base), .index = constant(kI64, parts.offset)}};

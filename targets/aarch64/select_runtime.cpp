@@ -19,7 +19,7 @@ void Selector::selectThreadAddress(Value value) {
     const auto addPart = [&](VirtualId to, VirtualId from, Addressing part) {
       MachineInstruction& add = emit(kAddImm, 8, {to, from});
       add.modifier = part;
-      add.reference = symbol;
+      add.symbolic = symbol;
       add.offset = variable.immediate;
     };
     emit(kMrsTls, 8, {thread});
@@ -29,11 +29,11 @@ void Selector::selectThreadAddress(Value value) {
 
   const VirtualId distance = temporary();
   if (model == ThreadModel::Dynamic) {
-    emit(kThreadOffset, 8).reference = symbol;
+    emit(kThreadOffset, 8).symbolic = symbol;
     addFixedDef(distance, x(0));
     addFixedDef({}, kLink);
   } else {
-    emit(kLdr, 8, {distance}, {.reference = symbol}).modifier = kInitialExec;
+    emit(kLdr, 8, {distance}, {.symbolic = symbol}).modifier = kInitialExec;
   }
   emit(kMrsTls, 8, {thread});
   emit(kAdd, 8, {variable.immediate == 0 ? def(value) : partial, thread, distance});
@@ -65,7 +65,7 @@ void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unn
     uint64_t offset = machine_.slots[area].bytes - unnamed[kind].size() * kSavedBytes[kind];
     for (const VirtualId argument : unnamed[kind]) {
       emit(kStr, kSavedBytes[kind], {argument},
-           {.reference = area, .offset = static_cast<int32_t>(offset)});
+           {.symbolic = area, .offset = static_cast<int32_t>(offset)});
       offset += kSavedBytes[kind];
     }
   }

@@ -126,7 +126,7 @@ void Selector::selectJumpTable(Value index) {
 
 void Selector::emitCall(const CallSite& site) {
   if (site.callee) {
-    emit(site.isTail ? kTailCall : kBl, 0).reference = site.callee;
+    emit(site.isTail ? kTailCall : kBl, 0).symbolic = site.callee;
   } else if (site.isTail) {
     emit(kTailCall, 0).modifier = site.target.reg.number();
   } else {

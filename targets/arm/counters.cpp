@@ -26,7 +26,7 @@ Seam seamBefore(std::span<const Operation> code, size_t index) {
   const Operation& previous = code[index - 1];
   if (isTableJump(previous)) return code[index].opcode == kNop ? Seam::Closed : Seam::Detour;
   const bool isDistanceFromPc =
-      (previous.opcode == kMovw || previous.opcode == kMovt) && previous.reference;
+      (previous.opcode == kMovw || previous.opcode == kMovt) && previous.symbolic;
   return isDistanceFromPc ? Seam::Closed : Seam::Open;
 }
 
@@ -86,7 +86,7 @@ class ArmCounters final : public BorrowingCounters {
   }
 
   void callStub(SymbolId stub, ProbeCode& out) const override {
-    keepingFlags(out.code, [&] { out.code.add({.opcode = kBl, .reference = stub}); });
+    keepingFlags(out.code, [&] { out.code.add({.opcode = kBl, .symbolic = stub}); });
   }
 
   void checkStack(SymbolId stub, ProbeCode& probes) const override {
@@ -97,7 +97,7 @@ class ArmCounters final : public BorrowingCounters {
       addOffset(out, kIp, kSp, kBorrowedBytes);
       out.add({.opcode = kCmp, .registers = {kIp, kAddress}});
       out.add(branchTo(done, kHs));
-      out.add({.opcode = kBl, .reference = stub});
+      out.add({.opcode = kBl, .symbolic = stub});
       out.bind(done);
     });
   }
@@ -110,7 +110,7 @@ class ArmCounters final : public BorrowingCounters {
     out.add({.opcode = kMov, .registers = {r(4), kSp}});
     out.add(withImmediate(kBic, {kSp, kSp}, 7));
     out.add(onList(kVpush, kFloats));
-    out.add({.opcode = kBl, .reference = handler});
+    out.add({.opcode = kBl, .symbolic = handler});
     out.add(onList(kVpop, kFloats));
     out.add({.opcode = kMov, .registers = {kSp, r(4)}});
     out.add(onList(kPop, kSaved));
@@ -125,7 +125,7 @@ class ArmCounters final : public BorrowingCounters {
     const LiteralId offset = out.function->literal(
         {.bytes = kWordBytes, .symbol = variable, .relocation = R_ARM_TLS_LE32});
     for (const MachineOpcode half : {kMovw, kMovt}) {
-      out.add({.opcode = half, .registers = {kAddress}, .reference = offset});
+      out.add({.opcode = half, .registers = {kAddress}, .symbolic = offset});
     }
     out.add({.opcode = kLdr, .registers = {kAddress}, .base = kPc, .index = kAddress});
     out.add({kReadTp});

@@ -13,7 +13,7 @@ inline Operation withImmediate(MachineOpcode opcode, std::array<Register, 4> reg
 }
 
 inline Operation branchTo(LabelId label, Cond condition = kAlways) {
-  return {.opcode = kB, .modifier = option(condition), .reference = label};
+  return {.opcode = kB, .modifier = option(condition), .symbolic = label};
 }
 
 /// One register has no kPush or kPop.
@@ -32,7 +32,8 @@ inline Operation popOf(Register reg) {
           .offset = kWordBytes};
 }
 
-/// Whether kMovw and kMovt can hold this offset from a reference, in the 16 bits of their addend.
+/// Whether kMovw and kMovt can hold this offset from a symbolic part, in the 16 bits of their
+/// addend.
 constexpr bool fitsAddend(int64_t offset) {
   return fitsSigned(offset, 16) && fitsSigned(offset - distanceToPc(kMovw), 16);
 }

@@ -25,10 +25,10 @@ uint32_t flexibleOperand(const Operation& operation, unsigned firstRegister) {
 
 uint32_t wideOperand(const Operation& operation, Encoding& out) {
   auto half = static_cast<uint32_t>(operation.immediate);
-  if (operation.reference) {
+  if (operation.symbolic) {
     const int32_t addend = operation.offset - distanceToPc(operation.opcode);
     out.relocate(operation.opcode == kMovw ? R_ARM_MOVW_PREL_NC : R_ARM_MOVT_PREL,
-                 operation.reference, addend);
+                 operation.symbolic, addend);
     half = addend;
   }
   return (half & 0xF000) << 4 | (half & 0xFFF);
@@ -42,10 +42,9 @@ uint32_t addressing(const Operation& operation) {
 
 uint32_t targetOperand(const Operation& operation, Encoding& out) {
   int64_t distance = out.labelDistance;
-  if (!operation.reference.isLabel()) {
+  if (!operation.symbolic.isLabel()) {
     // The linker reaches Thumb code by making a call a blx, and by giving a jump a veneer.
-    out.relocate(operation.opcode == kBl ? R_ARM_CALL : R_ARM_JUMP24, operation.reference,
-                 -kPcBias);
+    out.relocate(operation.opcode == kBl ? R_ARM_CALL : R_ARM_JUMP24, operation.symbolic, -kPcBias);
     distance = 0;
   }
   return (distance - kPcBias) >> 2 & 0xFFFFFF;

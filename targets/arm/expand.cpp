@@ -60,7 +60,7 @@ class Expander {
     const Register to = operation.registers[0];
     if (to.isFloat()) return loadFloat(operation);
     if (operation.base) return addOffset(out_, to, operation.base, operation.offset);
-    if (operation.reference) return loadAddress(to, operation.reference, operation.offset);
+    if (operation.symbolic) return loadAddress(to, operation.symbolic, operation.offset);
     loadConstant(to, operation.immediate);
   }
 
@@ -76,24 +76,24 @@ class Expander {
   }
 
   /// The pc must be added by the very next instruction.
-  void loadDistance(Register to, Reference reference, int32_t offset) {
+  void loadDistance(Register to, Symbolic symbolic, int32_t offset) {
     for (const MachineOpcode half : {kMovw, kMovt}) {
-      out_.add({.opcode = half, .registers = {to}, .reference = reference, .offset = offset});
+      out_.add({.opcode = half, .registers = {to}, .symbolic = symbolic, .offset = offset});
     }
   }
 
-  void loadAddress(Register to, Reference reference, int32_t offset) {
+  void loadAddress(Register to, Symbolic symbolic, int32_t offset) {
     MachineFunction& function = *out_.function;
-    if (out_.needsGot(reference)) {
+    if (out_.needsGot(symbolic)) {
       // No relocation puts a GOT entry's place in movw and movt, so a literal does the entry's job.
       const Literal entry{
-          .bytes = kWordBytes, .symbol = reference.symbol(), .relocation = R_ARM_ABS32};
+          .bytes = kWordBytes, .symbol = symbolic.symbol(), .relocation = R_ARM_ABS32};
       loadDistance(to, function.literal(entry), 0);
       out_.add({.opcode = kLdr, .registers = {to}, .base = kPc, .index = to});
       return addOffset(out_, to, to, offset);
     }
     const int32_t addend = fitsAddend(offset) ? offset : 0;
-    loadDistance(to, reference, addend);
+    loadDistance(to, symbolic, addend);
     out_.add({.opcode = kAdd, .registers = {to, kPc, to}});
     addOffset(out_, to, to, offset - addend);
   }
@@ -102,9 +102,8 @@ class Expander {
     const Register to = operation.registers[0];
     const uint8_t width = operation.width;
     const uint64_t bits =
-        operation.reference
-            ? out_.function->literals[LiteralId(operation.reference.index())].words[0]
-            : operation.immediate & lowMask(width * 8);
+        operation.symbolic ? out_.function->literals[LiteralId(operation.symbolic.index())].words[0]
+                           : operation.immediate & lowMask(width * 8);
     if (floatImmediateField(bits, width)) {
       out_.add({.opcode = kVconst, .width = width, .registers = {to}, .immediate = int64_t(bits)});
       return;
@@ -135,7 +134,7 @@ class Expander {
 
   /// Adds what the instruction cannot reach to a copy of its base.
   void access(Operation operation) {
-    operation.reference = {};
+    operation.symbolic = {};
     if (fitsOffset(operation.opcode, operation.offset)) {
       out_.add(operation);
       return;
@@ -177,12 +176,12 @@ class Expander {
 
   /// Takes the table's entries, so that they are not written as data too.
   void jumpThroughTable(const Operation& jump) {
-    JumpTable& table = out_.function->tables[TableId(jump.reference.index())];
+    JumpTable& table = out_.function->tables[TableId(jump.symbolic.index())];
     const auto edges = out_.function->edges(table.block);
     out_.add({.opcode = kAdd, .registers = {kPc, kPc, jump.registers[0]}, .scale = 2});
     out_.add({.opcode = kNop});
     for (const uint32_t entry : std::exchange(table.entries, {})) {
-      out_.add({.opcode = kTableEntry, .reference = LabelId(edges[entry].target.index)});
+      out_.add({.opcode = kTableEntry, .symbolic = LabelId(edges[entry].target.index)});
     }
   }
 

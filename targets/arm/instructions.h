@@ -23,7 +23,7 @@ enum class Format : uint8_t {
   Extract,   ///< A field of `immediate` bits from bit `scale`, encoded by its width.
   Insert,    ///< The same, encoded by its highest bit.
   Saturate,  ///< A width of `immediate` bits, then one more register.
-  /// 16 bits of `immediate`; or of the distance to `reference` + `offset` from the pc, as it is
+  /// 16 bits of `immediate`; or of the distance to `symbolic` + `offset` from the pc, as it is
   /// read by the instruction that follows a consecutive kMovw and kMovt.
   Wide,
   Offset12,  ///< Memory: the base, and an offset up to 4095 or a shifted index.
@@ -178,7 +178,7 @@ struct Fields {
   X(Vstr,    "vstr",         "fd",       Words8, 0x0D000A00, "u", kStores) \
   X(Vpush,   "vpush",        "",         Range,  0x0D2D0B00, "", kStores) \
   X(Vpop,    "vpop",         "",         Range,  0x0CBD0B00, "", kLoads) \
-  /* Takes the entry of the table in `reference` that its operand numbers. */ \
+  /* Takes the entry of the table in `symbolic` that its operand numbers. */ \
   X(JumpTable,       "jump_table",       "", Pseudo, 0, "u") \
   /* Jumps to the address that its memory operand holds. */ \
   X(JumpThrough,     "jump_through",     "", Pseudo, 0, "") \
@@ -272,7 +272,7 @@ constexpr Update updateOf(const Operation& operation) {
 constexpr RegisterSet listOf(const Operation& operation) {
   return {static_cast<uint64_t>(operation.immediate)};
 }
-/// How far the pc that a kMovw or kMovt with a reference is meant for lies beyond it.
+/// How far the pc that a kMovw or kMovt with a symbolic part is meant for lies beyond it.
 constexpr int32_t distanceToPc(MachineOpcode opcode) {
   return kPcBias + (opcode == kMovw ? 2 : 1) * kWordBytes;
 }

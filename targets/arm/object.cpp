@@ -21,7 +21,7 @@ namespace {
 struct FrameShape {
   explicit FrameShape(const FunctionCode& code) {
     for (const auto& [offset, rule] : code.unwindRules) {
-      if (rule.kind == UnwindRule::Kind::Saved && !code.savedApart.contains(rule.reg)) {
+      if (rule.kind == UnwindRule::Kind::Saved && !code.savedSeparately.contains(rule.reg)) {
         saved.add(rule.reg);
         if (!rule.reg.isFloat()) topDepth = std::min(topDepth, -rule.offset - kWordBytes);
       } else if (rule.kind == UnwindRule::Kind::Cfa) {

@@ -79,7 +79,7 @@ class Printer {
       case Format::BaseOnly: return printMemory();
       case Format::List:
       case Format::Range: return printList();
-      case Format::Target: return next().name(operation_.reference);
+      case Format::Target: return next().name(operation_.symbolic);
       case Format::Float: return printFloat();
       case Format::Pseudo:
         for (const Register reg : operation_.registers) {
@@ -102,9 +102,9 @@ class Printer {
   }
 
   void printWide() {
-    if (!operation_.reference) return next().format("#{}", operation_.immediate);
+    if (!operation_.symbolic) return next().format("#{}", operation_.immediate);
     next().write(operation_.opcode == kMovw ? "#:lower16:(" : "#:upper16:(");
-    out_.name(operation_.reference, operation_.offset);
+    out_.name(operation_.symbolic, operation_.offset);
     out_.format("-(.+{}))", distanceToPc(operation_.opcode));
   }
 

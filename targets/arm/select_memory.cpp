@@ -33,17 +33,17 @@ unsigned scalesOf(MachineOpcode opcode) {
 Memory ArmSelector::memoryFor(MachineOpcode opcode, Value address, int32_t offset) {
   AddressParts parts = matchAddress(address, offset, scalesOf(opcode));
   if (parts.index && parts.base && parts.offset != 0) parts = matchAddress(address, offset, 0);
-  if (parts.index && !parts.base && !parts.reference)
+  if (parts.index && !parts.base && !parts.symbolic)
     return {.base = use(address), .offset = offset};
   Memory memory = use(parts);
-  if (parts.reference.isSlot() && !parts.index) return memory;
+  if (parts.symbolic.isSlot() && !parts.index) return memory;
   if (!parts.base) {
     // Neighbouring accesses share a symbol's own address.
-    const bool keepsOffset = parts.reference && !parts.index && fitsOffset(opcode, parts.offset);
+    const bool keepsOffset = parts.symbolic && !parts.index && fitsOffset(opcode, parts.offset);
     memory.offset = keepsOffset ? parts.offset : 0;
-    memory.base = parts.reference ? addressOf(parts.reference, parts.offset - memory.offset)
-                                  : constant(kI32, parts.offset);
-    memory.reference = {};
+    memory.base = parts.symbolic ? addressOf(parts.symbolic, parts.offset - memory.offset)
+                                 : constant(kI32, parts.offset);
+    memory.symbolic = {};
   }
   return memory;
 }

@@ -84,7 +84,7 @@ void ArmSelector::select(Value value) {
     case JumpTable: {
       const TableId table = addJumpTable();
       MachineInstruction& jump = emit(kJumpTable, kWordBytes, {use(operand(value, 0))});
-      jump.reference = table;
+      jump.symbolic = table;
       jump.traits |= machine_trait::kUnique;  // It takes the table's entries with it.
       return;
     }
@@ -95,7 +95,7 @@ void ArmSelector::select(Value value) {
 
 void ArmSelector::emitCall(const CallSite& site) {
   if (site.callee) {
-    emit(site.isTail ? kTail : kBl, 0).reference = site.callee;
+    emit(site.isTail ? kTail : kBl, 0).symbolic = site.callee;
   } else {
     emit(site.isTail ? kBx : kBlx, 0, {site.target});
   }

@@ -49,7 +49,8 @@ class Assembler {
     result_.isCold = source_.isCold;
     result_.alignment = std::max(target_.format.functionAlignment,
                                  source_.module->symbols[source_.symbol].alignment);
-    for (const SaveApart& save : code_.function->savesApart) result_.savedApart.add(save.reg);
+    for (const SeparateSave& save : code_.function->separateSaves)
+      result_.savedSeparately.add(save.reg);
     result_.literals = code_.function->literals;
     encodeFixedBytes();
     relax();
@@ -78,7 +79,7 @@ class Assembler {
     return offsetOf(labels_[label]);
   }
   int64_t distanceOf(size_t gap) const {
-    return int64_t{offsetOf(gaps_[gap].operation->reference.label())} - offsetOfGap(gap);
+    return int64_t{offsetOf(gaps_[gap].operation->symbolic.label())} - offsetOfGap(gap);
   }
 
   void encodeFixedBytes() {
@@ -109,11 +110,11 @@ class Assembler {
       gaps_.push_back({&label, fixedSize_, 0});
       result_.alignment = std::max(result_.alignment, gaps_.back().alignment());
     }
-    labels_[label.reference.label()] = here();
+    labels_[label.symbolic.label()] = here();
   }
 
   void add(Operation& operation) {
-    if (operation.reference.isLabel()) {
+    if (operation.symbolic.isLabel()) {
       gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
       return;
     }

@@ -25,7 +25,7 @@ struct FunctionCode {
   std::vector<CodeRelocation> relocations;
   std::vector<At<SymbolId>> labels;
   std::vector<At<UnwindRule>> unwindRules;
-  RegisterSet savedApart;  ///< Those that the rules mention, but the prologue does not save.
+  RegisterSet savedSeparately;  ///< Those that the rules mention, but the prologue does not save.
   std::vector<At<Location>> lines;
   std::vector<At<std::vector<int32_t>>> stackMaps;
   IdVector<LiteralId, Literal> literals;

@@ -38,20 +38,20 @@ void AssemblyText::ownName(SymbolId symbol) {
   text_ += '"';
 }
 
-void AssemblyText::name(Reference reference, int64_t offset) {
+void AssemblyText::name(Symbolic symbolic, int64_t offset) {
   const auto madeUp = [&](std::string_view prefix) {
-    format("{}{}_{}", prefix, functionNumber_, reference.index());
+    format("{}{}_{}", prefix, functionNumber_, symbolic.index());
   };
-  switch (reference.kind()) {
-    case Reference::Kind::Symbol:
-      needsStandIn(module_.symbols[reference.symbol()]) ? format(".LN{}", reference.index())
-                                                        : ownName(reference.symbol());
+  switch (symbolic.kind()) {
+    case Symbolic::Kind::Symbol:
+      needsStandIn(module_.symbols[symbolic.symbol()]) ? format(".LN{}", symbolic.index())
+                                                       : ownName(symbolic.symbol());
       break;
-    case Reference::Kind::Literal: madeUp(".LC"); break;
-    case Reference::Kind::Table: madeUp(".LT"); break;
-    case Reference::Kind::Label: madeUp(".L"); break;
-    case Reference::Kind::Slot:
-    case Reference::Kind::None: throw InternalError("an operand has no name in assembly");
+    case Symbolic::Kind::Literal: madeUp(".LC"); break;
+    case Symbolic::Kind::Table: madeUp(".LT"); break;
+    case Symbolic::Kind::Label: madeUp(".L"); break;
+    case Symbolic::Kind::Slot:
+    case Symbolic::Kind::None: throw InternalError("an operand has no name in assembly");
   }
   if (offset != 0) format("{:+}", offset);
 }

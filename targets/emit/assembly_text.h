@@ -29,7 +29,7 @@ class AssemblyText {
     fmt::format_to(std::back_inserter(text_), pattern, std::forward<Arguments>(arguments)...);
   }
   /// The name of a symbol (quoted if need be), literal, table or label, then any "+offset".
-  void name(Reference reference, int64_t offset = 0);
+  void name(Symbolic symbolic, int64_t offset = 0);
   /// For the directives that define or describe a symbol.
   void ownName(SymbolId symbol);
 

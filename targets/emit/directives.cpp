@@ -86,8 +86,8 @@ void printAbout(std::string_view directive, SymbolId symbol, AssemblyText& out) 
   out.ownName(symbol);
 }
 
-void printLabel(Reference label, AssemblyText& out) {
-  label.is(Reference::Kind::Symbol) ? out.ownName(label.symbol()) : out.name(label);
+void printLabel(Symbolic label, AssemblyText& out) {
+  label.is(Symbolic::Kind::Symbol) ? out.ownName(label.symbol()) : out.name(label);
   out.write(":\n");
 }
 

@@ -16,7 +16,7 @@ void printSection(const Section& section, AssemblyText& out);
 void printAlignment(uint64_t bytes, AssemblyText& out);
 /// "\tdirective\tname", without a line end.
 void printAbout(std::string_view directive, SymbolId symbol, AssemblyText& out);
-void printLabel(Reference label, AssemblyText& out);
+void printLabel(Symbolic label, AssemblyText& out);
 /// The binding and visibility of a symbol that the file defines.
 void printExport(const Module& module, SymbolId id, AssemblyText& out);
 /// Likewise for one that it refers to. Prints nothing for a symbol that the file defines.

@@ -35,11 +35,11 @@ void dumpInstruction(const MachineFunction& function, const MachineInstruction& 
     next();
     out.write(names[reg.index]);
   }
-  if (instruction.reference || instruction.offset != 0) next();
-  if (instruction.reference.isSlot()) {
-    out.format("slot{}", instruction.reference.index());
-  } else if (instruction.reference) {
-    out.name(instruction.reference);
+  if (instruction.symbolic || instruction.offset != 0) next();
+  if (instruction.symbolic.isSlot()) {
+    out.format("slot{}", instruction.symbolic.index());
+  } else if (instruction.symbolic) {
+    out.name(instruction.symbolic);
   }
   if (instruction.offset != 0) out.format("{:+}", instruction.offset);
   if (instruction.immediate != 0) {

@@ -12,8 +12,8 @@ namespace tenon {
 /// The linker patches the code at `offset` with the address of a symbol, literal or jump table.
 struct CodeRelocation {
   uint32_t offset;
-  uint32_t type;     ///< The target's ELF relocation type.
-  Reference target;  ///< If none, the code that lies `addend` bytes from `offset`.
+  uint32_t type;    ///< The target's ELF relocation type.
+  Symbolic target;  ///< If none, the code that lies `addend` bytes from `offset`.
   int32_t addend;
 };
 
@@ -40,7 +40,7 @@ class Encoding {
   /// Steps over bytes that a copy of this has put.
   void skip(unsigned bytes) { cursor_ += bytes; }
   /// Applies to whatever is put next.
-  void relocate(uint32_t type, Reference target, int32_t addend) {
+  void relocate(uint32_t type, Symbolic target, int32_t addend) {
     relocations_.push_back({size(), type, target, addend});
   }
   /// Likewise, with the code `distance` bytes from there as its target.

@@ -4,20 +4,11 @@
 #include <bit>
 #include <tuple>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
-
-/// A chain that starts this rarely, for each run of the function, is cold.
-constexpr float kColdFrequency = 1.0F / 256;
-/// Falling through a jump saves an instruction; falling through a branch only makes it not taken.
-constexpr float kJumpBonus = 1.5F;
-/// A taken branch at the bottom of a loop costs the least of all.
-constexpr float kBackBranchShare = 0.001F;
-
-/// Of all the branches in a profile: a block that runs this often is hot.
-constexpr float kHotProminence = 1e-5F;
 
 enum class Heat : uint8_t { Hot, Warm, Cold };
 
@@ -25,8 +16,10 @@ enum class Heat : uint8_t { Hot, Warm, Cold };
 Heat heatOf(const MachineFunction& function, BlockId block) {
   const Function& source = *function.source;
   const float frequency = function.blocks[block].frequency;
-  if (source.prominence == 0) return frequency < kColdFrequency ? Heat::Cold : Heat::Hot;
-  if (block == kEntryBlock || frequency * source.prominence >= kHotProminence) return Heat::Hot;
+  if (source.prominence == 0)
+    return frequency < cost::layout::kColdFrequency ? Heat::Cold : Heat::Hot;
+  if (block == kEntryBlock || frequency * source.prominence >= cost::layout::kHotProminence)
+    return Heat::Hot;
   return 2 * frequency * static_cast<float>(*source.entryCount) < 1 ? Heat::Cold : Heat::Warm;
 }
 
@@ -71,8 +64,8 @@ Vector<Candidate> fallThroughCandidates(const MachineFunction& function,
     if (!remains[from] || !(isJump || last.has(machine_trait::kBranch))) continue;
     const MachineBlock& block = function.blocks[from];
     for (const MachineEdge& edge : function.edges(from)) {
-      float benefit = block.frequency * edge.probability * (isJump ? kJumpBonus : 1);
-      if (!isJump && edge.target == block.loopHeader) benefit *= kBackBranchShare;
+      float benefit = block.frequency * edge.probability * (isJump ? cost::layout::kJumpBonus : 1);
+      if (!isJump && edge.target == block.loopHeader) benefit *= cost::layout::kBackBranchShare;
       candidates.push_back({benefit, from, edge.target});
     }
   }

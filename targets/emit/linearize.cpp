@@ -4,29 +4,13 @@
 #include <utility>
 
 #include "tenon/ir/support/sort.h"
-#include "tenon/targets/emit/share_tails.h"
+#include "tenon/targets/emit/merge_tails.h"
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/machine/unwind_state.h"
 
 namespace tenon {
 namespace {
-
-// The most instructions that are copied to save one jump.
-constexpr size_t kTinyCopy = 2;
-constexpr size_t kHotCopy = 6;
-constexpr size_t kHotExitCopy = 10;
-constexpr size_t kDispatchCopy = 24;
-constexpr unsigned kMostCopiesInARow = 3;
-/// A jump is hot if it runs this often, and makes up this share of its target's runs.
-constexpr float kHotFrequency = 0.15F;
-constexpr float kHotShare = 0.3F;
-/// With a profile, a jump may cost this many copied instructions for each part of all the branches
-/// that it makes up. So the code of a whole program grows by no more than a bounded amount.
-constexpr float kCopiesForAllBranches = 3e5F;
-constexpr float kLongestCountedCopy = 48;
-constexpr unsigned kMostCountedCopies = 8;
-/// A loop is aligned if its top runs this often for each run of the function.
-constexpr float kAlignedFrequency = 4;
 
 class Linearizer {
  public:
@@ -35,7 +19,7 @@ class Linearizer {
     onEntry_.cfa = {UnwindRule::Kind::Cfa, target.registers.stackPointer,
                     static_cast<int32_t>(frame.entrySize())};
     unwind_ = inBody_ = onEntry_;
-    for (const auto [reg, slot] : function.savesApart) {
+    for (const auto [reg, slot] : function.separateSaves) {
       inBody_.offsets[reg.index] = static_cast<int32_t>(frame.offsetOf(slot));
     }
     if (frame.isEmpty()) return;
@@ -47,13 +31,13 @@ class Linearizer {
   }
 
   void run(Vector<BlockId> order) {
-    if (function_.policy.mergesTails) planSharing(order);
+    if (function_.policy.mergesTails) planMerging(order);
     const IdVector<BlockId, Flag> isLoopTop = findLoopTops(order);
     for (size_t i = 0; i < order.size(); ++i) {
       const MachineBlock& block = function_.blocks[order[i]];
       out_.bind(labelOf(order[i]), isLoopTop[order[i]] ? target_.format.loopAlignment : 0);
       isInsideFrame_ = block.isInsideFrame;
-      inBody_.saved = savedByPrologue_ | block.savedApart;
+      inBody_.saved = savedByPrologue_ | block.savedSeparately;
       describeFrame();
       writeOwnPlace(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
     }
@@ -82,7 +66,8 @@ class Linearizer {
         const float taken = function_.blocks[order[i]].frequency * edge.probability;
         const float before = fallenInto[edge.target];
         if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
-        if (before >= 0 && taken > kAlignedFrequency && before < taken * mostFallenInto) {
+        if (before >= 0 && taken > cost::layout::kAlignedFrequency &&
+            before < taken * mostFallenInto) {
           isLoopTop[edge.target] = true;
         }
       }
@@ -91,19 +76,19 @@ class Linearizer {
   }
 
   /// A block that is all tail leaves `order`, and its label moves into the keeper.
-  void planSharing(Vector<BlockId>& order) {
+  void planMerging(Vector<BlockId>& order) {
     const auto takesJump = [&](BlockId block, BlockId next) {
       const BlockId target = function_.edges(block)[0].target;
       const float frequency = function_.blocks[block].frequency;
       return countedCopiesFrom(target, next, frequency) == 0 &&
              !isWorthCopying(target, next, frequency);
     };
-    Vector<SharedTail> tails = shareTails(function_, order, takesJump);
+    Vector<MergedTail> tails = mergeTails(function_, order, takesJump);
     if (tails.empty()) return;
     sharing_.resize(function_.blocks.size());
-    sortBy(tails, [](const SharedTail& tail) { return tail.entry; });
-    sortBy(tails, [](const SharedTail& tail) { return tail.keeper.index; });
-    for (const SharedTail& tail : tails) {
+    sortBy(tails, [](const MergedTail& tail) { return tail.entry; });
+    sortBy(tails, [](const MergedTail& tail) { return tail.keeper.index; });
+    for (const MergedTail& tail : tails) {
       const LabelId label = tail.ownCount == 0 ? labelOf(tail.block) : out_.newLabel();
       sharing_[tail.block] = {label, tail.ownCount};
       Slice& entries = sharing_[tail.keeper].entries;
@@ -143,11 +128,11 @@ class Linearizer {
       block = onward.target;
       if (block == next) return;
       frequency *= onward.probability;
-      if (planned == 0 && copies < kMostCountedCopies)
+      if (planned == 0 && copies < cost::tails::kMostCountedCopies)
         planned = countedCopiesFrom(block, next, frequency);
       if (planned != 0) {
         --planned;
-      } else if (isBranch || copies >= kMostCopiesInARow ||
+      } else if (isBranch || copies >= cost::tails::kMostCopiesInARow ||
                  !isWorthCopying(block, next, frequency)) {
         return writeJump(labelOf(block), last.source);
       }
@@ -157,8 +142,8 @@ class Linearizer {
   /// How many blocks to copy, by a profile, so that a jump to `block` becomes rarer or goes away.
   unsigned countedCopiesFrom(BlockId block, BlockId next, float frequency) const {
     const float share = frequency * function_.source->prominence;
-    const auto limit =
-        static_cast<size_t>(std::min(share * kCopiesForAllBranches, kLongestCountedCopy));
+    const auto limit = static_cast<size_t>(
+        std::min(share * cost::tails::kCopiesForAllBranches, cost::tails::kLongestCountedCopy));
     size_t size = 0;
     for (unsigned count = 1; size < limit; ++count) {
       size += sizeOfCopy(block, limit);
@@ -188,24 +173,24 @@ class Linearizer {
   bool isWorthCopying(BlockId block, BlockId next, float frequency) const {
     const auto edges = function_.edges(block);
     const MachineInstruction& last = function_.code(block).back();
-    const bool isHot =
-        frequency >= kHotFrequency && frequency >= function_.blocks[block].frequency * kHotShare;
-    size_t limit = isHot ? kHotCopy : kTinyCopy;
+    const bool isHot = frequency >= cost::tails::kHotFrequency &&
+                       frequency >= function_.blocks[block].frequency * cost::tails::kHotShare;
+    size_t limit = isHot ? cost::tails::kHotCopy : cost::tails::kTinyCopy;
     if (function_.blocks[block].endsInIndirectJump) {
-      limit = kDispatchCopy;
+      limit = cost::tails::kDispatchCopy;
     } else if (last.has(machine_trait::kExit)) {
-      limit = isHot ? kHotExitCopy : kTinyCopy;
+      limit = isHot ? cost::tails::kHotExitCopy : cost::tails::kTinyCopy;
     } else if (last.has(machine_trait::kBranch)) {
       // Unless one way falls through, the copy ends in a branch and a jump.
       if (!isHot && edges[0].target != next && edges[1].target != next) return false;
     } else if (last.opcode == generic::kJump && edges[0].target != next && !isHot) {
-      limit = function_.blocks[edges[0].target].endsInIndirectJump ? kHotCopy : 0;
+      limit = function_.blocks[edges[0].target].endsInIndirectJump ? cost::tails::kHotCopy : 0;
     }
     return sizeOfCopy(block, limit) <= limit;
   }
 
   void writeJump(LabelId target, Value source) {
-    write({.opcode = generic::kJump, .reference = target, .source = source});
+    write({.opcode = generic::kJump, .symbolic = target, .source = source});
   }
 
   /// Gives the edge that is left to fall through or to jump.
@@ -216,7 +201,7 @@ class Linearizer {
       std::swap(taken, other);
       target_.invertBranch(branch);
     }
-    branch.reference = labelOf(taken.target);
+    branch.symbolic = labelOf(taken.target);
     if (taken.target != other.target) write(branch);
     return other;
   }
@@ -226,9 +211,9 @@ class Linearizer {
     areRulesBehind_ = false;
   }
 
-  /// A run of saves or restores apart is described after its last, which leaves the target free to
-  /// pair them. Until then, register and slot hold the same value.
-  void followSavesApart(const Operation& operation) {
+  /// A run of separate saves or restores is described after its last, which leaves the target free
+  /// to pair them. Until then, register and slot hold the same value.
+  void followSeparateSaves(const Operation& operation) {
     if (function_.accesses(operation, Slot::Kind::Save)) {
       const Register reg = operation.registers[0];
       operation.is(generic::kStoreSlot) ? inBody_.saved.add(reg) : inBody_.saved.remove(reg);
@@ -239,16 +224,16 @@ class Linearizer {
   }
 
   void write(const Operation& operation) {
-    followSavesApart(operation);
+    followSeparateSaves(operation);
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
     using namespace generic;
     if (operation.is(kEntry, kTie, kClobber, kUnreachable, kEnterFrame, kLeaveFrame)) {
       if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
-    } else if (operation.reference.isSlot()) {
-      const FrameAddress address = frame_.addressOf(operation.reference.slot(), isInsideFrame_);
+    } else if (operation.symbolic.isSlot()) {
+      const FrameAddress address = frame_.addressOf(operation.symbolic.slot(), isInsideFrame_);
       Operation resolved = operation;
-      resolved.reference = {};
+      resolved.symbolic = {};
       resolved.traits |= machine_trait::kMemory;
       if (function_.accesses(operation, Slot::Kind::Spill))
         resolved.traits |= machine_trait::kSpill;

@@ -51,7 +51,7 @@ class PeepholeWindow {
     labels_.resize(code_.labelCount);
     for (const LabelId label : labels_.ids()) labels_[label].jumps = isIndirectTarget[label];
     for (Operation& operation : code_.operations) {
-      if (!operation.reference.isLabel()) continue;
+      if (!operation.symbolic.isLabel()) continue;
       LabelUse& label = labelOf(operation);
       operation.is(generic::kLabel) ? void(label.place = &operation) : void(++label.jumps);
     }
@@ -112,7 +112,7 @@ class PeepholeWindow {
   static bool areSame(const Operation& a, const Operation& b) {
     return a.opcode == b.opcode && a.width == b.width && a.registers == b.registers &&
            a.modifier == b.modifier && a.scale == b.scale && a.immediate == b.immediate &&
-           a.reference == b.reference && a.offset == b.offset && !a.hasMemory() && !b.hasMemory();
+           a.symbolic == b.symbolic && a.offset == b.offset && !a.hasMemory() && !b.hasMemory();
   }
 
  protected:
@@ -121,13 +121,13 @@ class PeepholeWindow {
     uint32_t jumps = 0;
   };
 
-  LabelUse& labelOf(const Operation& operation) { return labels_[operation.reference.label()]; }
+  LabelUse& labelOf(const Operation& operation) { return labels_[operation.symbolic.label()]; }
   bool isJumpedTo(const Operation& operation) const {
     return operation.is(generic::kLabel) &&
-           (labels_.empty() || labels_[operation.reference.label()].jumps != 0);
+           (labels_.empty() || labels_[operation.symbolic.label()].jumps != 0);
   }
   void erase(Operation& operation) {
-    if (operation.reference.isLabel()) --labelOf(operation).jumps;
+    if (operation.symbolic.isLabel()) --labelOf(operation).jumps;
     operation.opcode = generic::kErased;
   }
 

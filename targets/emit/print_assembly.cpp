@@ -77,8 +77,8 @@ class FunctionPrinter {
   void print(const Operation& operation) {
     if (operation.opcode == generic::kLabel) {
       printAlignment(operation.immediate, out_);
-      printLabel(operation.reference, out_);
-      isBound_[operation.reference.label()] = true;
+      printLabel(operation.symbolic, out_);
+      isBound_[operation.symbolic.label()] = true;
     } else if (operation.opcode == generic::kUnwind) {
       printUnwind(UnwindRule::of(operation));
     } else {
@@ -126,7 +126,7 @@ class FunctionPrinter {
       printExport(module_, named.symbol, out_);
       printAbout(".set", named.symbol, out_);
       out_.write(", ");
-      out_.name(isBound ? Reference(label) : Reference(source_.symbol));
+      out_.name(isBound ? Symbolic(label) : Symbolic(source_.symbol));
       out_.write("\n");
     }
   }
@@ -135,8 +135,8 @@ class FunctionPrinter {
   void printImports() {
     std::vector<SymbolId> used;
     for (const Operation& operation : code_.operations) {
-      if (operation.reference.is(Reference::Kind::Symbol))
-        used.push_back(operation.reference.symbol());
+      if (operation.symbolic.is(Symbolic::Kind::Symbol))
+        used.push_back(operation.symbolic.symbol());
     }
     std::sort(used.begin(), used.end());
     used.erase(std::unique(used.begin(), used.end()), used.end());

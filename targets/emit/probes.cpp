@@ -191,7 +191,7 @@ void Probes::insert(CounterOffset first, const ProbeSymbols& symbols) {
                              probe != probes_.end() && probe->before == i;
     if (takesDetour) {
       const LabelId detour = code_.newLabel();
-      target_.expand({.opcode = generic::kJump, .reference = detour}, code_);
+      target_.expand({.opcode = generic::kJump, .symbolic = detour}, code_);
       std::swap(code_.operations, cold.operations);
       code_.bind(detour);
     }

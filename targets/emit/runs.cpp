@@ -48,10 +48,10 @@ void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
   IdVector<LabelId, Flag> isTarget = isIndirectTarget;
   for (uint32_t i = 0; i < operations.size(); ++i) {
     if (!goesToLabel(behaviours_[i].flow)) continue;
-    if (!operations[i].reference.isLabel()) {
+    if (!operations[i].symbolic.isLabel()) {
       throw code.function->source->internalError("cannot count a branch to a symbol");
     }
-    isTarget[operations[i].reference.label()] = true;
+    isTarget[operations[i].symbolic.label()] = true;
   }
 
   IdVector<LabelId, RunId> runAt(code.labelCount);
@@ -61,7 +61,7 @@ void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
     run.end = i + 1;
     const Behaviour& behaviour = behaviours_[i];
     if (operations[i].opcode == generic::kLabel) {
-      const LabelId label = operations[i].reference.label();
+      const LabelId label = operations[i].symbolic.label();
       const auto& blocks = code.function->blocks;
       const float frequency =
           label.index < blocks.size() ? blocks[BlockId(label.index)].frequency : run.frequency;
@@ -92,7 +92,7 @@ void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
   runs_.back().fallsThrough = false;
   for (Run& run : runs_) {
     if (run.isUnreachable) run.fallsThrough = false;
-    if (goesToLabel(run.flow)) run.target = runAt[operations[run.last()].reference.label()];
+    if (goesToLabel(run.flow)) run.target = runAt[operations[run.last()].symbolic.label()];
   }
 }
 

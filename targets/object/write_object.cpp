@@ -260,16 +260,16 @@ class ObjectWriter {
       tables_.push_back(targets.empty() ? Anchor() : placeTable(function, targets));
     }
     for (const CodeRelocation& relocation : code.relocations) {
-      const Reference target = relocation.target;
+      const Symbolic target = relocation.target;
       const Place at = function.place + relocation.offset;
       if (!target) {  // The linker wants a symbol there, but needs no name for it.
         const ElfSymbolId mark = file_.addSymbol({}, {.place = at + relocation.addend});
         file_.relocateCode(at, relocation.type, mark, 0);
         continue;
       }
-      const Anchor anchor = target.is(Reference::Kind::Symbol)    ? anchorOf(target.symbol())
-                            : target.is(Reference::Kind::Literal) ? literals_[target.index()]
-                                                                  : tables_[target.index()];
+      const Anchor anchor = target.is(Symbolic::Kind::Symbol)    ? anchorOf(target.symbol())
+                            : target.is(Symbolic::Kind::Literal) ? literals_[target.index()]
+                                                                 : tables_[target.index()];
       file_.relocateCode(at, relocation.type, anchor.symbol, anchor.offset + relocation.addend);
     }
   }

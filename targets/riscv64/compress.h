@@ -14,7 +14,7 @@ constexpr uint32_t slice(int64_t value, unsigned high, unsigned low, unsigned to
   return (value >> low & lowMask(high - low + 1)) << to;
 }
 
-/// None if `op` has no compressed form. Not for an instruction with a reference.
+/// None if `op` has no compressed form. Not for an instruction with a symbolic part.
 std::optional<uint16_t> compress(const Operation& op);
 
 constexpr bool isCompressibleBranch(const Operation& branch) {

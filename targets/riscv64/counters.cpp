@@ -40,7 +40,7 @@ class Riscv64Counters final : public BorrowingCounters {
     const Operation& op = code[index];
     const Format format = rowOf(op.opcode).format;
     behaviour.lowersStack = lowersStack(op);
-    if (format == Format::Relative || (behaviour.values != 0 && op.reference) ||
+    if (format == Format::Relative || (behaviour.values != 0 && op.symbolic) ||
         (op.opcode == kJ && reachOf(op) == kByAuipc)) {
       behaviour.instructions = 2;
     }
@@ -57,7 +57,7 @@ class Riscv64Counters final : public BorrowingCounters {
   }
 
   void callStub(SymbolId stub, ProbeCode& probes) const override {
-    borrowing(probes.code, [&] { probes.code.add({.opcode = kCall, .reference = stub}); });
+    borrowing(probes.code, [&] { probes.code.add({.opcode = kCall, .symbolic = stub}); });
   }
 
   void checkStack(SymbolId stub, ProbeCode& probes) const override {
@@ -67,7 +67,7 @@ class Riscv64Counters final : public BorrowingCounters {
       loadThreadLocal(probes.stackLimit, out);
       expandAddition(kValue, kStackPointer, bytesToKeep(kBorrowed), out);
       out.add(branchTo(done, kGeu, kValue, kAddress));
-      out.add({.opcode = kCall, .reference = stub});
+      out.add({.opcode = kCall, .symbolic = stub});
       out.bind(done);
     });
   }
@@ -77,7 +77,7 @@ class Riscv64Counters final : public BorrowingCounters {
         target_.registers.allocatable - target_.convention(ConventionName::Platform)->preserved;
     push(kept, out);
     expandAddition(a(0), kStackPointer, bytesToKeep(kept) + bytesToKeep(kBorrowed), out);
-    out.add({.opcode = kCall, .reference = handler});
+    out.add({.opcode = kCall, .symbolic = handler});
     pop(kept, out);
     out.add({kRet});
   }
@@ -87,9 +87,9 @@ class Riscv64Counters final : public BorrowingCounters {
   void giveBack(CodeList& out) const override { pop(kBorrowed, out); }
 
   void loadThreadLocal(SymbolId variable, CodeList& out) const override {
-    out.add({.opcode = kLui, .registers = {kAddress}, .reference = variable});
+    out.add({.opcode = kLui, .registers = {kAddress}, .symbolic = variable});
     out.add({kAdd, 8, {kAddress, kAddress, kThreadPointer}});
-    out.add(withImmediate(kAddi, kAddress, kAddress, 0)).reference = variable;
+    out.add(withImmediate(kAddi, kAddress, kAddress, 0)).symbolic = variable;
     out.add(loadOf(kAddress, kAddress));
   }
 

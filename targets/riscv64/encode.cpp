@@ -44,7 +44,7 @@ void putAuipc(const Operation& op, Register to, Encoding& out) {
                         : op.opcode == kLaTlsIe ? R_RISCV_TLS_GOT_HI20
                         : op.opcode == kLaTlsGd ? R_RISCV_TLS_GD_HI20
                                                 : R_RISCV_PCREL_HI20;
-  out.relocate(type, op.reference, op.offset);
+  out.relocate(type, op.symbolic, op.offset);
   out.put(kAuipc | rd(to));
   if (isCall) return;
   const bool isStore = rowOf(op.opcode).format == Format::Store;
@@ -59,15 +59,15 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
     case Format::Sign: return registerFields(op, row) | rs2(op.registers[1]);
     case Format::Rounded: return registerFields(op, row) | op.modifier << 12;
     case Format::Immediate:
-      if (op.reference) out.relocate(R_RISCV_TPREL_LO12_I, op.reference, op.offset);
+      if (op.symbolic) out.relocate(R_RISCV_TPREL_LO12_I, op.symbolic, op.offset);
       return registerFields(op, row) | slice(op.immediate, 11, 0, 20);
     case Format::Upper:
-      if (op.reference) out.relocate(R_RISCV_TPREL_HI20, op.reference, op.offset);
+      if (op.symbolic) out.relocate(R_RISCV_TPREL_HI20, op.symbolic, op.offset);
       return rd(first) | slice(op.immediate, 19, 0, 12);
     case Format::Load:
     case Format::Store: {
-      if (op.reference) putAuipc(op, op.base, out);
-      const int32_t offset = op.reference ? 0 : op.offset;
+      if (op.symbolic) putAuipc(op, op.base, out);
+      const int32_t offset = op.symbolic ? 0 : op.offset;
       if (row.format == Format::Load) return rd(first) | rs1(op.base) | slice(offset, 11, 0, 20);
       return rs2(first) | rs1(op.base) | slice(offset, 11, 5, 25) | slice(offset, 4, 0, 7);
     }
@@ -133,7 +133,7 @@ void Riscv64::lengthen(Operation& operation) const {
 void Riscv64::encode(const Operation& operation, Encoding& out) const {
   if (operation.opcode == kBranch) return encodeBranch(operation, out);
   if (operation.opcode == kJ) return putJump(reachOf(operation), out.labelDistance, out);
-  if (const auto compressed = operation.reference ? std::nullopt : compress(operation)) {
+  if (const auto compressed = operation.symbolic ? std::nullopt : compress(operation)) {
     return out.put(*compressed);
   }
   const Row& row = rowOf(operation.opcode);

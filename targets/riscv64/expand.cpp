@@ -28,7 +28,7 @@ void expandWord(Register to, int64_t value, CodeList& out) {
 void expandLiteral(Register to, const Literal& literal, CodeList& out) {
   Operation& load = out.add(loadOf(to, to.isFloat() ? kScratch : to));
   load.width = literal.bytes;
-  load.reference = out.function->literal(literal);
+  load.symbolic = out.function->literal(literal);
 }
 
 /// Never more than two instructions: what would take more is loaded.
@@ -63,12 +63,12 @@ void expandMaterialize(const Operation& op, CodeList& out) {
   const Register to = op.registers[0];
   if (to.isFloat()) return expandFloatConstant(to, op.width, op.immediate, out);
   if (op.base) return expandAddition(to, op.base, op.offset, out);
-  if (!op.reference) return expandConstant(to, op.immediate, out);
-  if (out.needsGot(op.reference)) {
-    out.add({.opcode = kLa, .registers = {to}, .reference = op.reference});
+  if (!op.symbolic) return expandConstant(to, op.immediate, out);
+  if (out.needsGot(op.symbolic)) {
+    out.add({.opcode = kLa, .registers = {to}, .symbolic = op.symbolic});
     return expandAddition(to, to, op.offset, out);
   }
-  out.add({.opcode = kLla, .registers = {to}, .reference = op.reference, .offset = op.offset});
+  out.add({.opcode = kLla, .registers = {to}, .symbolic = op.symbolic, .offset = op.offset});
 }
 
 Operation moveOf(Register to, Register from) {
@@ -82,7 +82,7 @@ Operation moveOf(Register to, Register from) {
 
 void expandAccess(Operation access, MachineOpcode opcode, CodeList& out) {
   access.opcode = opcode;
-  if (access.reference) {
+  if (access.symbolic) {
     access.base = opcode == kLoad || opcode == kLoadU ? access.registers[0] : kScratch;
   } else if (!isImmediate(access.offset)) {
     const int32_t low = lowPartOf(access.offset);
@@ -121,7 +121,7 @@ void expandGrowStack(const Operation& op, CodeList& out) {
   out.add(branchTo(rest, kLt, kScratch));
   out.add(withImmediate(kAddi, kStackPointer, kStackPointer, -kLongestStackStep));
   out.add(kStackProbe);
-  out.add({.opcode = kJ, .reference = step});
+  out.add({.opcode = kJ, .symbolic = step});
   out.bind(rest);
   out.add(withImmediate(kAddi, kScratch, kScratch, kLongestStackStep));
   out.add({kSub, 8, {kStackPointer, kStackPointer, kScratch}});
@@ -164,7 +164,7 @@ void Riscv64::expand(const Operation& operation, CodeList& out) const {
     case generic::kLoadSlot: return expandAccess(operation, first.isFloat() ? kFload : kLoad, out);
     case generic::kStoreSlot:
       return expandAccess(operation, first.isFloat() ? kFstore : kStore, out);
-    case generic::kJump: out.add({.opcode = kJ, .reference = operation.reference}); return;
+    case generic::kJump: out.add({.opcode = kJ, .symbolic = operation.symbolic}); return;
     case kLoad:
     case kLoadU:
     case kFload:

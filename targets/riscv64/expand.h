@@ -19,7 +19,7 @@ constexpr Operation branchTo(LabelId label, Cond cond, Register left, Register r
           .registers = {left, right},
           .modifier = cond,
           .traits = machine_trait::kBranch,
-          .reference = label};
+          .symbolic = label};
 }
 
 /// These move a whole register of either class.

@@ -18,12 +18,12 @@ enum class Format : uint8_t {
   Registers,  ///< Nothing but registers, if any.
   Sign,       ///< Its one source is both rs1 and rs2.
   Rounded,    ///< By a RoundingMode (modifier).
-  Immediate,  ///< `immediate`; or the low part of a thread-local `reference`'s offset.
+  Immediate,  ///< `immediate`; or the low part of a thread-local `symbolic`'s offset.
   Upper,      ///< The 20 bits in `immediate`; or the high part of such an offset.
-  Load,       ///< From base + offset. With a reference, an auipc into `base` comes first.
+  Load,       ///< From base + offset. With a symbolic part, an auipc into `base` comes first.
   Store,      ///< Likewise.
   Atomic,     ///< At `base`, with kAcquire and kRelease (modifier).
-  Relative,   ///< An auipc, then this instruction: together they reach the `reference`.
+  Relative,   ///< An auipc, then this instruction: together they reach the `symbolic`.
   Branch,     ///< On a Cond (modifier), with a Reach.
   Jump,       ///< With a Reach.
   Pseudo,     ///< Only expand() knows it.

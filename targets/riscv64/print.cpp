@@ -45,14 +45,14 @@ void printBranch(const Operation& op, AssemblyText& out) {
     if (isLongest) out.format(".+{}; ", bytesOfFarBranch(op));
   }
   out.write(isLongest ? "jump " : op.opcode == kJ ? "j " : "");
-  out.name(op.reference);
+  out.name(op.symbolic);
   if (isLongest) out.format(", {}", spellingOf(kScratch));
 }
 
 void printImmediate(const Operation& op, std::string_view threadOperator, AssemblyText& out) {
-  if (!op.reference) return out.format(", {}", op.immediate);
+  if (!op.symbolic) return out.format(", {}", op.immediate);
   out.format(", {}(", threadOperator);
-  out.name(op.reference, op.offset);
+  out.name(op.symbolic, op.offset);
   out.write(")");
 }
 
@@ -69,11 +69,11 @@ void Riscv64::print(const Operation& op, AssemblyText& out) const {
     case Format::Atomic: return out.format(", ({})", spellingOf(op.base));
     case Format::Load:
     case Format::Store:
-      if (!op.reference) return out.format(", {}({})", op.offset, spellingOf(op.base));
+      if (!op.symbolic) return out.format(", {}({})", op.offset, spellingOf(op.base));
       [[fallthrough]];
     case Format::Relative:
       out.write(row.shape.count == 0 ? " " : ", ");
-      out.name(op.reference, op.offset);
+      out.name(op.symbolic, op.offset);
       if (op.base == kScratch) out.format(", {}", spellingOf(kScratch));
       return;
     default: return;

@@ -9,9 +9,9 @@ void Selector::emitAccess(MachineOpcode opcode, Operand reg, Value access, unsig
   const AddressParts parts = matchAddress(instruction.operands[0], instruction.immediate, 0);
   Memory memory = use(parts);
   memory.isNonLocal = instruction.access().isNonLocal;
-  if (parts.reference.is(Reference::Kind::Symbol) && hoistsConstants()) {
+  if (parts.symbolic.is(Symbolic::Kind::Symbol) && hoistsConstants()) {
     memory.offset = isImmediate(parts.offset) ? parts.offset : 0;
-    memory.base = addressOf(std::exchange(memory.reference, {}), parts.offset - memory.offset);
+    memory.base = addressOf(std::exchange(memory.symbolic, {}), parts.offset - memory.offset);
   } else if (parts.base && !isImmediate(parts.offset)) {
     memory.offset = lowPartOf(parts.offset);
     memory.base =
@@ -21,7 +21,7 @@ void Selector::emitAccess(MachineOpcode opcode, Operand reg, Value access, unsig
   // Where another target would index an object in the frame, this one has added the two.
   if (memory.isNonLocal || !parts.base || !at(parts.base).is(Opcode::Add)) return;
   for (const Value term : function_.operands(parts.base)) {
-    if (const Reference object = matchFrameAddress(term).reference)
+    if (const Symbolic object = matchFrameAddress(term).symbolic)
       made.cause = object == kIncomingSlot ? Cause::StackArgument : Cause::Local;
   }
 }

@@ -126,7 +126,7 @@ void Selector::selectJumpTable(Value index) {
 
 void Selector::emitCall(const CallSite& site) {
   if (site.callee) {
-    emit(site.isTail ? kTail : kCall, 0).reference = site.callee;
+    emit(site.isTail ? kTail : kCall, 0).symbolic = site.callee;
   } else {
     emit(site.isTail ? kJr : kJalr, 8, {site.target});
   }
@@ -141,15 +141,15 @@ void Selector::selectThreadAddress(Value value) {
   const VirtualId start = variable.immediate == 0 ? def(value) : temporary();
   switch (threadModelOf(symbol)) {
     case ThreadModel::LocalExec:
-      emit(kLui, 8, {part}).reference = symbol;
-      emit(kAddi, 8, {start, emitBinary(kAdd, part, kThreadPointer)}).reference = symbol;
+      emit(kLui, 8, {part}).symbolic = symbol;
+      emit(kAddi, 8, {start, emitBinary(kAdd, part, kThreadPointer)}).symbolic = symbol;
       break;
     case ThreadModel::InitialExec:
-      emit(kLaTlsIe, 8, {part}).reference = symbol;
+      emit(kLaTlsIe, 8, {part}).symbolic = symbol;
       emitBinary(kAdd, part, kThreadPointer, start);
       break;
     case ThreadModel::Dynamic:
-      emit(kLaTlsGd, 8, {part}).reference = symbol;
+      emit(kLaTlsGd, 8, {part}).symbolic = symbol;
       callTlsGetAddress(start, part);
       break;
   }

@@ -31,13 +31,13 @@ bool Selector::isFoldableLoad(Value value) const {
 AddressParts Selector::matchFrameAddress(Value value) const {
   const Instruction& source = at(value);
   if (source.is(Opcode::LocalAddress))
-    return {.reference = slotOf(source.local()), .offset = source.immediate};
+    return {.symbolic = slotOf(source.local()), .offset = source.immediate};
   if (source.is(Opcode::OutgoingAddress))
-    return {.reference = kOutgoingSlot, .offset = source.immediate};
+    return {.symbolic = kOutgoingSlot, .offset = source.immediate};
   if (!source.is(Opcode::Parameter)) return {};
   const Piece& piece = placement_.arguments[source.immediate];
   if (piece.place != Piece::Place::StackBlock) return {};
-  return {.reference = kIncomingSlot, .offset = static_cast<int32_t>(piece.stackOffset)};
+  return {.symbolic = kIncomingSlot, .offset = static_cast<int32_t>(piece.stackOffset)};
 }
 
 AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scales) const {
@@ -66,7 +66,7 @@ AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scal
   if (scales != 0 && isFreeSum(parts.base)) {
     Value left = at(parts.base).operands[0];
     Value right = at(parts.base).operands[1];
-    const bool isObject = at(right).has(trait::kFloating) || matchFrameAddress(right).reference;
+    const bool isObject = at(right).has(trait::kUnplaced) || matchFrameAddress(right).symbolic;
     if (isObject && !constantOf(right)) std::swap(left, right);
     if (takeShift(right)) {
       parts.base = left;
@@ -85,10 +85,10 @@ AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scal
   const Instruction& base = at(parts.base);
   AddressParts object = matchFrameAddress(parts.base);
   if (base.is(Opcode::Address) && !parts.index && bindsLocally(base.symbol())) {
-    object = {.reference = base.symbol(), .offset = base.immediate};
+    object = {.symbolic = base.symbol(), .offset = base.immediate};
   }
-  if (object.reference && addOffset(parts, object.offset)) {
-    parts.reference = object.reference;
+  if (object.symbolic && addOffset(parts, object.offset)) {
+    parts.symbolic = object.symbolic;
     parts.base = {};
   }
   return parts;

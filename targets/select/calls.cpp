@@ -57,7 +57,7 @@ void Selector::popFloatStack(VirtualId /*to*/) { pushFloatStack({}); }
 
 void Selector::emitArgumentAccess(MachineOpcode opcode, VirtualId value, unsigned bytes,
                                   SlotId area, uint32_t offset) {
-  const Memory memory{.reference = area, .offset = static_cast<int32_t>(offset)};
+  const Memory memory{.symbolic = area, .offset = static_cast<int32_t>(offset)};
   emit(opcode, std::bit_ceil(std::max(bytes, 4U)), {value}, memory).cause = Cause::StackArgument;
 }
 
@@ -176,7 +176,7 @@ void Selector::leaveArgumentsOnStack() {
     argument.bytes =
         isSignedWord ? convention_.wordBytes : std::bit_ceil(std::max(piece.type.bytes(), 4U));
     argument.isLoaded = true;
-    argument.reference = kIncomingSlot;
+    argument.symbolic = kIncomingSlot;
     argument.bits = piece.stackOffset;
     markCovered(value);
   }
@@ -238,7 +238,7 @@ int32_t Selector::unnamedRegisterBytes() const {
 
 void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
   machine_.argumentSaveBytes = unnamedRegisterBytes();
-  Memory place{.reference = kIncomingSlot, .offset = -unnamedRegisterBytes()};
+  Memory place{.symbolic = kIncomingSlot, .offset = -unnamedRegisterBytes()};
   for (const VirtualId argument : unnamed.general) {
     emit(generic::kStoreSlot, convention_.wordBytes, {argument}, place);
     place.offset += static_cast<int32_t>(convention_.wordBytes);
@@ -256,7 +256,7 @@ void Selector::selectReturnAddress(Value value) {
     if (!returnAddress_) returnAddress_ = temporary();
     emit(generic::kTie, 0, {def(value), returnAddress_});
   } else {
-    const Memory memory{.reference = kIncomingSlot, .offset = -static_cast<int32_t>(bytes)};
+    const Memory memory{.symbolic = kIncomingSlot, .offset = -static_cast<int32_t>(bytes)};
     emit(generic::kLoadSlot, bytes, {def(value)}, memory).cause = Cause::ReturnAddress;
   }
 }

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/cost_model.h"
+
 namespace tenon {
 namespace {
 
-/// A block that runs on fewer of a loop's turns than this does not earn a register for the loop.
-constexpr float kLeastShareOfTurns = 0.2F;
-constexpr float kLeastGain = 1.5F;
 /// How many earlier constants are searched for an equal one.
 constexpr size_t kSearchWindow = 32;
 /// Far more than registers can hold. Each lives throughout its loop, which costs time to allocate.
@@ -61,7 +60,7 @@ class ConstantPlacer {
     const auto window = made.end() - std::min(made.size(), kSearchWindow);
     const auto found = std::find_if(window, made.end(), [&](VirtualId id) {
       const Virtual& other = function_.virtuals[id];
-      return other.bits == wanted.bits && other.reference == wanted.reference &&
+      return other.bits == wanted.bits && other.symbolic == wanted.symbolic &&
              other.registerClass == wanted.registerClass && other.bytes == wanted.bytes &&
              other.isLoaded == wanted.isLoaded;
     });
@@ -81,8 +80,8 @@ class ConstantPlacer {
     for (LoopId loop = flow_.loops.loopOf(origin); loop; loop = flow_.loops[loop].parent) {
       const BlockId header = flow_.loops[loop].header;
       const BlockId before = flow_.dominators.parent(header);
-      if (frequency < flow_.frequencies[header] * kLeastShareOfTurns ||
-          frequency < flow_.frequencies[before] * kLeastGain) {
+      if (frequency < flow_.frequencies[header] * cost::constants::kLeastShareOfTurns ||
+          frequency < flow_.frequencies[before] * cost::constants::kLeastGain) {
         break;
       }
       best = machineBlocks_[before];

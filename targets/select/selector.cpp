@@ -149,7 +149,7 @@ void Selector::selectShared(Value value) {
     case Opcode::Opaque: {
       // What it hides is computed even if nothing else wants it.
       const bool isWork =
-          instruction.is(Opcode::Opaque) && !at(instruction.operands[0]).has(trait::kFloating);
+          instruction.is(Opcode::Opaque) && !at(instruction.operands[0]).has(trait::kUnplaced);
       if (isDemanded(value) || isWork)
         emit(generic::kTie, 0, {def(value), use(instruction.operands[0])});
       return;
@@ -230,7 +230,7 @@ FusedMultiply Selector::matchFusedMultiply(Value value) const {
 
 void Selector::selectStackAllocate(Value value, MachineOpcode growStack) {
   emit(growStack, convention_.wordBytes, {use(at(value).operands[0])});
-  emit(generic::kMaterialize, convention_.wordBytes, {def(value)}, {.reference = kDynamicSlot});
+  emit(generic::kMaterialize, convention_.wordBytes, {def(value)}, {.symbolic = kDynamicSlot});
 }
 
 InternalError Selector::noInstructionFor(Value value) const {
@@ -242,7 +242,7 @@ InternalError Selector::noInstructionFor(Value value) const {
 VirtualId Selector::use(Value value) {
   if (registers_[value]) return registers_[value];
   const Value source = skipFreeConversions(value);
-  if (!at(source).has(trait::kFloating)) return def(source);
+  if (!at(source).has(trait::kUnplaced)) return def(source);
   if (!registers_[source]) registers_[source] = makeConstant(source);
   return registers_[source];
 }
@@ -269,9 +269,9 @@ VirtualId Selector::constant(Type type, uint64_t bits) {
   return id;
 }
 
-VirtualId Selector::addressOf(Reference reference, int32_t offset) {
+VirtualId Selector::addressOf(Symbolic symbolic, int32_t offset) {
   const VirtualId id = constant(function_.pointerType(), 0);
-  machine_.virtuals[id].reference = reference;
+  machine_.virtuals[id].symbolic = symbolic;
   machine_.virtuals[id].bits = offset;
   return id;
 }
@@ -288,7 +288,7 @@ VirtualId Selector::makeConstant(Value value) {
   const VirtualId id = constant(instruction.type, 0);
   if (instruction.is(Opcode::WideConstant) &&
       (function_.words(value)[0] | function_.words(value)[1]) != 0) {
-    machine_.virtuals[id].reference = literalOf(value);
+    machine_.virtuals[id].symbolic = literalOf(value);
   }
   return id;
 }
@@ -304,7 +304,7 @@ LiteralId Selector::literalOf(Value value) {
 
 Memory Selector::use(const AddressParts& parts) {
   return {parts.base ? use(parts.base) : Operand(), parts.index ? use(parts.index) : Operand(),
-          parts.scale, parts.reference, parts.offset};
+          parts.scale, parts.symbolic, parts.offset};
 }
 
 MachineInstruction& Selector::emit(MachineOpcode opcode, const Shape& shape, unsigned width,
@@ -330,10 +330,10 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   MachineInstruction& instruction = emit(opcode, width, operands);
   instruction.traits = (instruction.traits | machine_trait::kMemory) & ~machine_trait::kCommutative;
   instruction.scale = memory.scale;
-  instruction.reference = memory.reference;
+  instruction.symbolic = memory.symbolic;
   instruction.offset = memory.offset;
-  const Reference object =
-      memory.base.value ? machine_.virtuals[memory.base.value].reference : memory.reference;
+  const Symbolic object =
+      memory.base.value ? machine_.virtuals[memory.base.value].symbolic : memory.symbolic;
   if (object.isSlot() && opcode != generic::kMaterialize &&
       !(memory.base.value && machine_.virtuals[memory.base.value].isLoaded)) {
     const bool isArgument = object.slot() <= kOutgoingSlot && memory.offset >= 0;

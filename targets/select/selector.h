@@ -38,12 +38,12 @@ struct SelectionInput {
   Negotiation negotiation;
 };
 
-/// An address in terms of IR values: base + (index << scale) + reference + offset.
+/// An address in terms of IR values: base + (index << scale) + symbolic + offset.
 struct AddressParts {
   Value base;
   Value index;
   uint8_t scale = 0;
-  Reference reference;  ///< A slot or a symbol. With one, there is no base.
+  Symbolic symbolic;  ///< A slot or a symbol. With one, there is no base.
   int32_t offset = 0;
 };
 
@@ -52,7 +52,7 @@ struct Memory {
   Operand base;
   Operand index;
   uint8_t scale = 0;
-  Reference reference;
+  Symbolic symbolic;
   int32_t offset = 0;
   bool isNonLocal = false;  ///< That of the Access that it is for.
 };
@@ -152,8 +152,8 @@ class Selector {
   bool bindsLocally(SymbolId symbol) const;
   ThreadModel threadModelOf(SymbolId variable) const;
   /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
-  /// n set for its shift n. A symbol becomes the reference only if it binds locally and there is no
-  /// index. The target puts back together whatever it cannot encode.
+  /// n set for its shift n. A symbol becomes the symbolic part only if it binds locally and there
+  /// is no index. The target puts back together whatever it cannot encode.
   AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const;
   /// The slot and offset, if `value` is the address of a local or of a block in an argument area.
   AddressParts matchFrameAddress(Value value) const;
@@ -170,7 +170,7 @@ class Selector {
   VirtualId temporary() { return temporary(function_.pointerType()); }
   /// Constants that the IR does not have. They are placed, hoisted and rematerialised like its own.
   VirtualId constant(Type type, uint64_t bits);
-  VirtualId addressOf(Reference reference, int32_t offset = 0);
+  VirtualId addressOf(Symbolic symbolic, int32_t offset = 0);
   /// The literal that holds a float Constant or WideConstant.
   LiteralId literalOf(Value value);
   Memory use(const AddressParts& parts);

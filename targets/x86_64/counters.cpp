@@ -34,7 +34,7 @@ void belowRedZone(CodeList& out, Write write) {
 }
 
 void addCall(SymbolId stub, CodeList& out) {
-  belowRedZone(out, [&] { out.add({.opcode = op::Call, .reference = stub}); });
+  belowRedZone(out, [&] { out.add({.opcode = op::Call, .symbolic = stub}); });
 }
 
 class X86Counters final : public Counters {
@@ -76,7 +76,7 @@ class X86Counters final : public Counters {
 
   void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
     const Cc fails = negated(conditionOf(conditional));
-    out.add({.opcode = op::Jcc, .modifier = modifierOf(fails), .reference = label});
+    out.add({.opcode = op::Jcc, .modifier = modifierOf(fails), .symbolic = label});
   }
 
   void add(CounterOffset counter, CounterOffset addend, ProbeCode& out) const override {
@@ -89,12 +89,12 @@ class X86Counters final : public Counters {
   void checkStack(SymbolId stub, ProbeCode& out) const override {
     const LabelId deeper = out.code.newLabel();
     const LabelId done = out.code.newLabel();
-    out.code.add(at(op::CmpThread, rsp, {}, 0)).reference = out.stackLimit;
-    out.code.add({.opcode = op::Jcc, .modifier = modifierOf(Cc::B), .reference = deeper});
+    out.code.add(at(op::CmpThread, rsp, {}, 0)).symbolic = out.stackLimit;
+    out.code.add({.opcode = op::Jcc, .modifier = modifierOf(Cc::B), .symbolic = deeper});
     out.code.bind(done);
     out.cold.bind(deeper);
     addCall(stub, out.cold);
-    out.cold.add({.opcode = op::Jmp, .reference = done});
+    out.cold.add({.opcode = op::Jmp, .symbolic = done});
   }
 
   void writeStub(SymbolId handler, CodeList& out) const override {
@@ -109,7 +109,7 @@ class X86Counters final : public Counters {
     out.add({.opcode = op::AndImm, .width = kWord, .registers = {rsp}, .immediate = -kXmmBytes});
     out.add(at(op::Lea, rsp, rsp, -kXmmCount * kXmmBytes));
     transferFloats(op::StoreWhole);
-    out.add({.opcode = op::Call, .reference = handler});
+    out.add({.opcode = op::Call, .symbolic = handler});
     transferFloats(op::LoadWhole);
     out.add({op::Mov, kWord, {rsp, rbx}});
     for (auto reg = kSaved.rbegin(); reg != kSaved.rend(); ++reg) {

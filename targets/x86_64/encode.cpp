@@ -137,26 +137,26 @@ class Encoder {
     const Register base = operation_.base;
     const Register index = operation_.index;
     const int32_t offset = operation_.offset;
-    if (operation_.reference && !base && kRow.relocation != R_X86_64_TPOFF32) {
+    if (operation_.symbolic && !base && kRow.relocation != R_X86_64_TPOFF32) {
       // Relative to the end of the instruction.
       out_.put(fields(0, reg, kNoBase));
-      out_.relocate(kRow.relocation, operation_.reference,
+      out_.relocate(kRow.relocation, operation_.symbolic,
                     offset - 4 - static_cast<int32_t>(immediateBytes_));
       return out_.put<int32_t>(0);
     }
-    const bool isLong = !base | static_cast<bool>(operation_.reference) | !fitsSigned(offset, 8);
+    const bool isLong = !base | static_cast<bool>(operation_.symbolic) | !fitsSigned(offset, 8);
     const bool isShort = (!isLong) & ((offset != 0) | (low(base) == kNoBase));
     const unsigned mode = static_cast<bool>(base) * (2 * isLong + isShort);
     const bool hasSib = static_cast<bool>(index) | !base | (low(base) == kEscape);
     out_.put(fields(mode, reg, hasSib ? kEscape : low(base)));
     out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase),
                 hasSib);
-    if (operation_.reference) out_.relocate(kRow.relocation, operation_.reference, offset);
-    out_.putLow(operation_.reference ? 0 : offset, 4 * isLong + isShort);
+    if (operation_.symbolic) out_.relocate(kRow.relocation, operation_.symbolic, offset);
+    out_.putLow(operation_.symbolic ? 0 : offset, 4 * isLong + isShort);
   }
 
   void encodeTarget() {
-    const bool isLabel = operation_.reference.isLabel();
+    const bool isLabel = operation_.symbolic.isLabel();
     if (isLabel && !operation_.has(machine_trait::kFar)) {
       out_.put<uint8_t>(has(kConditional) ? 0x70 + operation_.modifier : 0xEB);
       return out_.put<int8_t>(out_.labelDistance - 2);
@@ -164,7 +164,7 @@ class Encoder {
     const uint32_t start = out_.size();
     put(kPrefixes);
     putOpcode();
-    if (!isLabel) out_.relocate(R_X86_64_PLT32, operation_.reference, -4);
+    if (!isLabel) out_.relocate(R_X86_64_PLT32, operation_.symbolic, -4);
     out_.put<int32_t>(isLabel ? out_.labelDistance - (out_.size() + 4 - start) : 0);
   }
 

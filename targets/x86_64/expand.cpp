@@ -28,12 +28,12 @@ MachineOpcode storeOf(Register reg, unsigned bytes) {
 
 void materializeFloat(Operation operation, CodeList& out) {
   const Register to = operation.registers[0];
-  if (!operation.reference && operation.immediate == 0) {
+  if (!operation.symbolic && operation.immediate == 0) {
     out.add({op::Xorps, 16, {to, to}});
     return;
   }
-  if (!operation.reference) {
-    operation.reference =
+  if (!operation.symbolic) {
+    operation.symbolic =
         out.function->literal({{static_cast<uint64_t>(operation.immediate)}, operation.width});
   }
   addAs(loadOf(to, operation.width), operation, out).traits |= kMemory;
@@ -42,10 +42,10 @@ void materializeFloat(Operation operation, CodeList& out) {
 void materializeAddress(Operation operation, CodeList& out) {
   const Register to = operation.registers[0];
   operation.traits |= kMemory;
-  if (out.needsGot(operation.reference)) {
+  if (out.needsGot(operation.symbolic)) {
     addAs(op::LoadGot, operation, out).offset = 0;
     if (operation.offset == 0) return;
-    operation.reference = {};
+    operation.symbolic = {};
     operation.base = to;
   }
   if (operation.base && operation.offset == 0) {
@@ -57,7 +57,7 @@ void materializeAddress(Operation operation, CodeList& out) {
 
 void materialize(const Operation& operation, CodeList& out) {
   if (operation.registers[0].isFloat()) return materializeFloat(operation, out);
-  if (operation.reference || operation.hasMemory()) return materializeAddress(operation, out);
+  if (operation.symbolic || operation.hasMemory()) return materializeAddress(operation, out);
   if (fitsUnsigned(operation.immediate, 32)) {
     addAs(op::MovImm, operation, out).width = 4;
   } else {
@@ -65,11 +65,11 @@ void materialize(const Operation& operation, CodeList& out) {
   }
 }
 
-void addJump(Cc condition, Reference label, CodeList& out) {
-  out.add({.opcode = op::Jcc, .modifier = modifierOf(condition), .reference = label});
+void addJump(Cc condition, Symbolic label, CodeList& out) {
+  out.add({.opcode = op::Jcc, .modifier = modifierOf(condition), .symbolic = label});
 }
 
-void expandBranch(Cc condition, Reference label, CodeList& out) {
+void expandBranch(Cc condition, Symbolic label, CodeList& out) {
   if (condition == Cc::OrderedEqual) {
     const LabelId skip = out.newLabel();
     addJump(Cc::Ne, skip, out);
@@ -94,7 +94,7 @@ void expandGrowStack(Register bytes, CodeList& out) {
   out.add({.opcode = op::SubImm, .width = 8, .registers = {bytes}, .immediate = kPage});
   addJump(Cc::B, last, out);
   out.add({.opcode = op::SubImm, .width = 8, .registers = {rsp}, .immediate = kPage});
-  out.add({.opcode = op::Jmp, .reference = again});
+  out.add({.opcode = op::Jmp, .symbolic = again});
   out.bind(last);
   out.add({.opcode = op::AddImm, .width = 8, .registers = {bytes}, .immediate = kPage});
   out.add({op::Sub, 8, {rsp, bytes}});
@@ -107,9 +107,9 @@ void expandTlsGetAddress(const Operation& operation, CodeList& out) {
            .width = 8,
            .registers = {rdi},
            .traits = kMemory,
-           .reference = operation.reference});
+           .symbolic = operation.symbolic});
   out.add({.opcode = op::CallTlsGd,
-           .reference = out.function->source->module->runtimeSymbol("__tls_get_addr")});
+           .symbolic = out.function->source->module->runtimeSymbol("__tls_get_addr")});
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ void X86Target::expand(const Operation& operation, CodeList& out) const {
     case generic::kLoadSlot: addAs(loadOf(first, operation.width), operation, out); return;
     case generic::kStoreSlot: addAs(storeOf(first, operation.width), operation, out); return;
     case generic::kJump: addAs(op::Jmp, operation, out); return;
-    case op::Jcc: return expandBranch(conditionOf(operation), operation.reference, out);
+    case op::Jcc: return expandBranch(conditionOf(operation), operation.symbolic, out);
     case op::CmpImm:
       if (operation.immediate == 0 && !operation.hasMemory()) {
         addAs(op::Test, operation, out).registers[1] = first;

@@ -87,7 +87,7 @@ void Frame::allocateBody(CodeList& out) const {
     out.add({.opcode = op::Jcc,
              .modifier = modifierOf(Cc::Ne),
              .cause = Cause::StackAdjust,
-             .reference = again});
+             .symbolic = again});
     noteDepth(rsp, depth, out);
     out.add(withMemory(op::Mov, r11, rsp, pages, Cause::StackAdjust));
   }

@@ -106,7 +106,7 @@ bool dropsTestOfNegated(std::span<const Operation> before, Operation& choice) {
 /// register mergeIntoStore() may leave unset.
 void forwardStore(const Operation& store, Operation& load) {
   if (!load.has(machine_trait::kSpill) || store.opcode != op::Store || store.width != 8 ||
-      store.base != load.base || store.offset != load.offset || store.index || store.reference ||
+      store.base != load.base || store.offset != load.offset || store.index || store.symbolic ||
       store.has(machine_trait::kLastUse)) {
     return;
   }

@@ -37,8 +37,8 @@ void printRegister(Register reg, unsigned bytes, AssemblyText& out) {
 void printMemory(const Operation& operation, const Row& row, AssemblyText& out) {
   const bool isOfThread = operation.opcode == op::LoadThread || operation.opcode == op::CmpThread;
   if (isOfThread) out.write("%fs:");
-  if (operation.reference) {
-    out.name(operation.reference);
+  if (operation.symbolic) {
+    out.name(operation.symbolic);
     out.write(suffixOfRelocation(row.relocation));
     if (operation.offset != 0) out.format("{:+}", operation.offset);
     if (!operation.base && !isOfThread) return out.write("(%rip)");
@@ -60,7 +60,7 @@ void X86Target::print(const Operation& operation, AssemblyText& out) const {
   printMnemonic(operation, row, out);
   if (row.format == Format::Plain) return;
   out.write(" ");
-  if (row.format == Format::Target) return out.name(operation.reference);
+  if (row.format == Format::Target) return out.name(operation.symbolic);
 
   const Format format = row.format;
   const ModRmRegisters registers = modRmRegistersOf(operation, format);

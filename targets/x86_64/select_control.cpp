@@ -67,7 +67,7 @@ void Selector::select(Value value) {
     case StackGuard: emit(op::LoadThread, 8, {def(value)}, {.offset = kStackGuardOffset}); return;
     case StackAllocate:
       emit(op::GrowStack, 8, {temporary(), use(first)});
-      emit(op::Lea, 8, {def(value)}, {.reference = kDynamicSlot});
+      emit(op::Lea, 8, {def(value)}, {.symbolic = kDynamicSlot});
       return;
     case StackSave: emit(op::Mov, 8, {def(value), rsp}); return;
     case StackRestore: emit(op::Mov, 8, {rsp, use(first)}); return;
@@ -87,7 +87,7 @@ void Selector::select(Value value) {
 
 void Selector::emitCall(const CallSite& site) {
   if (site.callee) {
-    emit(site.isTail ? op::Jmp : op::Call, 0).reference = site.callee;
+    emit(site.isTail ? op::Jmp : op::Call, 0).symbolic = site.callee;
   } else if (const Value load = site.targetLoad) {
     // With no index: the arguments may leave only one register.
     Memory memory = use(matchAddress(at(load).operands[0], at(load).immediate, 0));
@@ -268,12 +268,12 @@ void Selector::selectSelect(Value value) {
   Cc code = emitSimpleCondition(condition);
   // The tied operand is copied anyway, so let that be the constant, or the one that dies here.
   const unsigned width = widthOf(value);
-  const auto wishToBeTied = [&](Value operand) {
-    if (at(operand).has(trait::kFloating)) return 3;
+  const auto gainFromTying = [&](Value operand) {
+    if (at(operand).has(trait::kUnplaced)) return 3;
     if (isInMemory(operand, width)) return 0;
     return useCount(operand) == 1 || at(operand).is(Opcode::Phi) ? 2 : 1;
   };
-  if (wishToBeTied(ifTrue) > wishToBeTied(ifFalse)) {
+  if (gainFromTying(ifTrue) > gainFromTying(ifFalse)) {
     std::swap(ifTrue, ifFalse);
     code = negated(code);
   }

@@ -17,7 +17,7 @@ void Selector::selectFloat(Value value) {
     emitWithRm(opcode, width, right, width, def(value), use(left));
   };
   const auto withMask = [&](MachineOpcode opcode, uint64_t mask) {
-    emit(opcode, 16, {def(value), use(left)}, {.reference = machine_.literal({{mask}, 16})});
+    emit(opcode, 16, {def(value), use(left)}, {.symbolic = machine_.literal({{mask}, 16})});
   };
   const uint64_t signBit = 1ULL << (instruction.type.bits() - 1);
   switch (instruction.opcode) {

@@ -154,7 +154,7 @@ bool Selector::selectAsLea(Value value) {
     ++merged;
   }
   if (parts.base && at(parts.base).is(Opcode::LocalAddress) && parts.offset == 0) {
-    parts.reference = slotOf(at(parts.base).local());
+    parts.symbolic = slotOf(at(parts.base).local());
     parts.offset = at(parts.base).immediate;
     parts.base = {};
     ++merged;
@@ -224,7 +224,7 @@ void Selector::selectWide(Value value, MachineOpcode opcode, Opcode inRax, Opcod
   }
   Value left = at(value).operands[0];
   Value right = at(value).operands[1];
-  if (inRax == Opcode::Mul && at(right).has(trait::kFloating)) std::swap(left, right);
+  if (inRax == Opcode::Mul && at(right).has(trait::kUnplaced)) std::swap(left, right);
   const VirtualId first = use(left);
   const VirtualId other = twin ? def(twin) : VirtualId();
   emitWithRm(opcode, widthOf(value), right, widthOf(value));

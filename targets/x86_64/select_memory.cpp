@@ -118,16 +118,16 @@ void Selector::selectThreadAddress(Value value) {
   const VirtualId start = address.immediate == 0 ? def(value) : temporary();
   const ThreadModel model = threadModelOf(symbol);
   if (model == ThreadModel::Dynamic) {
-    emit(op::TlsGetAddress, 8).reference = symbol;
+    emit(op::TlsGetAddress, 8).symbolic = symbol;
     markAsCall();
     addFixedDef(start, rax);
   } else {
     const VirtualId thread = temporary();
     emit(op::LoadThread, 8, {thread}, {});
     if (model == ThreadModel::LocalExec) {
-      emit(op::LeaTpOff, 8, {start}, {.base = thread, .reference = symbol});
+      emit(op::LeaTpOff, 8, {start}, {.base = thread, .symbolic = symbol});
     } else {
-      emit(op::AddGotTpOff, 8, {start, thread}, {.reference = symbol});
+      emit(op::AddGotTpOff, 8, {start, thread}, {.symbolic = symbol});
     }
   }
   if (address.immediate != 0)
@@ -161,7 +161,7 @@ void Selector::selectVaStart(Value value) {
 
 void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
   const SlotId area = convention_.shadowBytes != 0 ? kIncomingSlot : registerSaveArea();
-  Memory memory{.reference = area, .offset = placement_.registersTaken.general * 8};
+  Memory memory{.symbolic = area, .offset = placement_.registersTaken.general * 8};
   for (const VirtualId argument : unnamed.general) {
     emit(op::Store, 8, {argument}, memory);
     memory.offset += 8;

@@ -28,7 +28,7 @@ std::optional<MachineOpcode> x87RowOf(Opcode opcode) {
 
 Memory Selector::x87Scratch(int32_t offset) {
   if (!x87Scratch_) x87Scratch_ = machine_.slots.add({Slot::Kind::Local, 16, 16});
-  return {.reference = x87Scratch_, .offset = offset};
+  return {.symbolic = x87Scratch_, .offset = offset};
 }
 
 void Selector::pushX87(Value value, unsigned depth) {
@@ -40,7 +40,7 @@ void Selector::pushX87(Value value, unsigned depth) {
   if (isFoldableLoad(value)) {
     emit(op::Fld80, 0, {}, memoryOf(value));
   } else if (opcode == Opcode::WideConstant) {
-    emit(op::Fld80, 0, {}, {.reference = literalOf(value)});
+    emit(op::Fld80, 0, {}, {.symbolic = literalOf(value)});
   } else {
     emit(op::StoreWhole, 16, {use(value)}, x87Scratch());
     emit(op::Fld80, 0, {}, x87Scratch());

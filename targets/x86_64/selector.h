@@ -104,7 +104,7 @@ class Selector final : public tenon::Selector {
       return emit(opcode, width, {others..., use(last)});
     }
     return emit(opcode, width, {others...},
-                isLoad ? memoryOf(last) : Memory{.reference = literalOf(last)});
+                isLoad ? memoryOf(last) : Memory{.symbolic = literalOf(last)});
   }
 
   /// An instruction, not yet selected, that has agreed to compute a later one's result too.

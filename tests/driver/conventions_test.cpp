@@ -298,10 +298,10 @@ TEST_P(PlantedFrameFaults, AreCaught) {
   EXPECT_THAT(faultAfter([](MachineFunction&, MachineInstruction& each) {
                 if (each.cause == Cause::CalleeRestore) each = {{.opcode = generic::kTie}};
               }),
-              ContainsRegex("loses track of a save|while a register is saved apart"));
+              ContainsRegex("loses track of a save|while a register is saved separately"));
   EXPECT_THAT(faultAfter([](MachineFunction& function, MachineInstruction& each) {
                 if (each.cause == Cause::CalleeRestore)
-                  each.reference = function.savesApart[0].slot;
+                  each.symbolic = function.separateSaves[0].slot;
               }),
               HasSubstr("used for something else"));
 }

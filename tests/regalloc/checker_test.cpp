@@ -162,7 +162,7 @@ TEST_F(Checker, CatchesAnOperandInAnotherRegister) {
 
 TEST_F(Checker, CatchesTwoLiveValuesInOneSlot) {
   for (MachineInstruction& instruction : function.instructions) {
-    if (instruction.reference.isSlot()) instruction.reference = SlotId(function.slots.size() - 1);
+    if (instruction.symbolic.isSlot()) instruction.symbolic = SlotId(function.slots.size() - 1);
   }
   EXPECT_THAT(verdict(), HasSubstr("may not hold"));
 }

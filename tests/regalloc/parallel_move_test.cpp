@@ -125,7 +125,7 @@ class EveryParallelMove {
     };
     const auto slot = [&]() -> VirtualId& {
       ++slotAccesses;
-      return cells_.at(cellOf({{}, instruction.reference.slot()}));
+      return cells_.at(cellOf({{}, instruction.symbolic.slot()}));
     };
     VirtualId& held = cells_.at(reg.index);
     switch (instruction.opcode) {

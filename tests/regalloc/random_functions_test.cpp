@@ -97,7 +97,7 @@ TEST(RandomFunctions, FailTheCheckerWithoutTheirSpills) {
     bool foldsReload = false;
     for (MachineInstruction& each : random.machine.instructions) {
       if (each.opcode == generic::kStoreSlot) each = {{.opcode = generic::kLabel}};
-      foldsReload |= each.opcode == generic::kFirstTargetOpcode && each.reference;
+      foldsReload |= each.opcode == generic::kFirstTargetOpcode && each.symbolic;
     }
     if (!foldsReload) continue;
     ++planted;

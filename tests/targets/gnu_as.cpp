@@ -45,8 +45,8 @@ struct SampleModule : Module {
 };
 
 int64_t labelDistanceOf(const Operation& sample) {
-  if (!sample.reference.isLabel()) return 0;
-  return int64_t{sample.reference.index()} - kLabelBias;
+  if (!sample.symbolic.isLabel()) return 0;
+  return int64_t{sample.symbolic.index()} - kLabelBias;
 }
 
 std::string describeBytes(std::string_view bytes) {
@@ -135,9 +135,9 @@ std::string sourceOf(const Target& target, const Module& module,
     const Operation& sample = samples[number];
     AssemblyText text(module, number, source);
     text.format(".section {}{},\"ax\"\n", kSectionPrefix, number);
-    if (sample.reference.isLabel()) {
+    if (sample.symbolic.isLabel()) {
       text.write(".set ");
-      text.name(sample.reference);
+      text.name(sample.symbolic);
       text.format(", . + ({})\n", labelDistanceOf(sample));
     }
     target.print(sample, text);

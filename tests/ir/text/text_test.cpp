@@ -53,7 +53,7 @@ TEST(Text, EveryOpcodeIsExercisedAndDocumented) {
   const std::string printed = reprinted(everyConstruct());
   const std::string manual = contentsOf("docs/ir.md");
   for (const OpcodeInfo& opcode : kOpcodes) {
-    if (opcode.traits & trait::kFloating) continue;
+    if (opcode.traits & trait::kUnplaced) continue;
     EXPECT_THAT(printed, testing::ContainsRegex(fmt::format(" {}[ \n]", opcode.text)));
     EXPECT_THAT(manual, testing::ContainsRegex(fmt::format("(`|= ){}[ `]", opcode.text)));
   }

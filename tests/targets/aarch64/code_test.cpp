@@ -153,7 +153,7 @@ void checkFrame(const Convention& convention, RegisterSet written, uint64_t loca
   const SlotId local = function.slots.add({Slot::Kind::Local, 8, localBytes});
   for (const Register reg : written) {
     function.instructions.push_back(
-        {{.opcode = generic::kLoadSlot, .registers = {reg}, .reference = local}});
+        {{.opcode = generic::kLoadSlot, .registers = {reg}, .symbolic = local}});
   }
   function.blocks.add({.code = {0, written.size()}});
   const auto frame = target().makeFrame(function, convention);

@@ -65,16 +65,16 @@ Samples accessSamples(MachineOpcode opcode) {
       }
       if (isPair) continue;
       add(kDirect, 4095 * width);
-      add(kDirect, 32).reference = kSampleSymbol;
+      add(kDirect, 32).symbolic = kSampleSymbol;
       for (const Addressing addressing : {kDirect, kUnsignedIndex, kSignedIndex}) {
         add(addressing, 0).index = x(22);
         add(addressing, 0).index = x(22);
         samples.back().scale = std::countr_zero(width);
       }
       if (opcode != kLdr || width != 8 || registers != kGeneral) continue;
-      add(kGot, 0).reference = kSampleSymbol;
-      add(kInitialExec, 0).reference = kSampleThreadSymbol;
-      add(kDescriptor, 0).reference = kSampleThreadSymbol;
+      add(kGot, 0).symbolic = kSampleSymbol;
+      add(kInitialExec, 0).symbolic = kSampleThreadSymbol;
+      add(kDescriptor, 0).symbolic = kSampleThreadSymbol;
     }
   }
   return samples;
@@ -102,12 +102,12 @@ Samples samplesOf(MachineOpcode opcode) {
   const bool isFloat = row.mnemonic.starts_with('f');
   Samples samples{{.opcode = opcode, .width = 8, .registers = isFloat ? kFloat : kGeneral}};
   if (opcode != kSmulh && opcode != kUmulh) vary(samples, &Operation::width, {4, 8});
-  const auto addWide = [&](uint8_t modifier, int64_t immediate, Reference reference = {}) {
+  const auto addWide = [&](uint8_t modifier, int64_t immediate, Symbolic symbolic = {}) {
     samples.push_back({.opcode = opcode,
                        .width = 8,
                        .registers = kGeneral,
                        .modifier = modifier,
-                       .reference = reference,
+                       .symbolic = symbolic,
                        .immediate = immediate});
   };
   switch (row.format) {
@@ -193,8 +193,8 @@ Samples samplesOf(MachineOpcode opcode) {
       vary(samples, &Operation::width, {1, 2, 4, 8});
       break;
     case Format::Jump:
-      vary<Reference>(samples, &Operation::reference,
-                      {kSampleSymbol, labelAt(-(1 << 27)), labelAt((1 << 27) - 4)});
+      vary<Symbolic>(samples, &Operation::symbolic,
+                     {kSampleSymbol, labelAt(-(1 << 27)), labelAt((1 << 27) - 4)});
       break;
     case Format::BranchIf:
     case Format::BranchOnZero:
@@ -204,15 +204,15 @@ Samples samplesOf(MachineOpcode opcode) {
       for (Operation& sample : samples) {
         if (row.format == Format::BranchOnBit) sample.modifier = sample.width * 8 - 3;
       }
-      vary(samples, &Operation::reference,
+      vary(samples, &Operation::symbolic,
            {labelAt(-reach - 4), labelAt(-reach), labelAt(reach - 4), labelAt(reach)});
       for (Operation& sample : samples) {
-        const int64_t distance = int64_t{sample.reference.index()} - test::kLabelBias;
+        const int64_t distance = int64_t{sample.symbolic.index()} - test::kLabelBias;
         if (!target().reaches(sample, distance)) sample.traits |= machine_trait::kFar;
       }
       break;
     }
-    case Format::DescriptorCall: vary(samples, &Operation::reference, {kSampleThreadSymbol}); break;
+    case Format::DescriptorCall: vary(samples, &Operation::symbolic, {kSampleThreadSymbol}); break;
     case Format::Pseudo: return {};
   }
   return samples;

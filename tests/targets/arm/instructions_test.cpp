@@ -84,7 +84,7 @@ Samples samplesOf(MachineOpcode opcode, uint8_t width) {
       break;
     case Format::Wide:
       add(0xFEDC);
-      plain.reference = test::kSampleSymbol;
+      plain.symbolic = test::kSampleSymbol;
       for (const int32_t offset : {0, 32767, -32752}) samples.emplace_back(plain).offset = offset;
       break;
     case Format::Offset12:
@@ -100,10 +100,10 @@ Samples samplesOf(MachineOpcode opcode, uint8_t width) {
       add(RegisterSet::range(d(0), d(15)).mask);
       break;
     case Format::Target:
-      samples.emplace_back(plain).reference = test::kSampleSymbol;
+      samples.emplace_back(plain).symbolic = test::kSampleSymbol;
       if (opcode == kBl) break;
       for (const int32_t distance : {0, 64, -4096}) {
-        samples.emplace_back(plain).reference = test::labelAt(distance);
+        samples.emplace_back(plain).symbolic = test::labelAt(distance);
       }
       break;
     case Format::Float:

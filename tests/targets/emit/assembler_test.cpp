@@ -32,7 +32,7 @@ class ToyTarget final : public Target {
     if (operation.opcode == kFiller) {
       for (int64_t i = 1; i < operation.immediate; ++i) out.put<uint8_t>(0);
     } else if (operation.opcode == kCall) {
-      out.relocate(1, operation.reference, 0);
+      out.relocate(1, operation.symbolic, 0);
       out.put<uint32_t>(0);
     } else if (operation.has(machine_trait::kFar)) {
       out.put(static_cast<int32_t>(out.labelDistance));
@@ -45,7 +45,7 @@ class ToyTarget final : public Target {
   }
   void print(const Operation& operation, AssemblyText& out) const override {
     out.write(operation.has(machine_trait::kFar) ? "far " : "op ");
-    if (operation.reference) out.name(operation.reference);
+    if (operation.symbolic) out.name(operation.symbolic);
   }
 
   bool supports(const Instruction&, Type) const override { return false; }
@@ -72,7 +72,7 @@ class Assembler : public ::testing::Test {
       code.add({.opcode = ToyTarget::kFiller, .immediate = step});
     }
   }
-  void branch(LabelId label) { code.add({.opcode = ToyTarget::kBranch, .reference = label}); }
+  void branch(LabelId label) { code.add({.opcode = ToyTarget::kBranch, .symbolic = label}); }
   FunctionCode run() { return assemble(code, target); }
 
   static int32_t farDistanceAt(const FunctionCode& result, size_t offset) {
@@ -158,7 +158,7 @@ TEST_F(Assembler, GivesEverythingItsFinalOffset) {
   branch(end);
   code.unwind({UnwindRule::Kind::Cfa, Register::general(0), 16});
   code.source = source;
-  code.add({.opcode = ToyTarget::kCall, .reference = module.intern("g")});
+  code.add({.opcode = ToyTarget::kCall, .symbolic = module.intern("g")});
   fill(200);
   code.bind(end);
 
@@ -186,7 +186,7 @@ TEST_F(Assembler, PrintsRelaxedBranchesCausesAndQuotedNames) {
   branch(end);
   fill(200);
   code.add(
-      {.opcode = ToyTarget::kCall, .cause = Cause::CallerSave, .reference = module.intern("a, b")});
+      {.opcode = ToyTarget::kCall, .cause = Cause::CallerSave, .symbolic = module.intern("a, b")});
   code.bind(end);
   const std::string text = printAssembly(code, target, 3);
   EXPECT_THAT(text, HasSubstr("\tfar .L3_0\n"));

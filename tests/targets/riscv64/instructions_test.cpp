@@ -67,7 +67,7 @@ void addAccessForms(Operation form, Samples& samples) {
     }
   }
   form.base = form.opcode == kLoad || form.opcode == kLoadU ? form.registers[0] : kScratch;
-  form.reference = test::kSampleSymbol;
+  form.symbolic = test::kSampleSymbol;
   samples.emplace_back(form).offset = 5000;
 }
 
@@ -76,7 +76,7 @@ void addBranchForms(Operation form, Samples& samples) {
   for (const int32_t distance : {0, 170, 254, 256, -256, -258, 1364, 2046, 2048, -2048, -2050, 4094,
                                  4096, -4096, -4098, 0xAAAAA, 0xFFFFE, -0xFFFF0}) {
     Operation& sample = samples.emplace_back(form);
-    sample.reference = test::labelAt(distance);
+    sample.symbolic = test::labelAt(distance);
     while (!target().reaches(sample, distance)) target().lengthen(sample);
   }
 }
@@ -103,7 +103,7 @@ void addForms(Operation form, Samples& samples) {
       return;
     case Format::Relative: {
       const bool isThreadLocal = form.opcode == kLaTlsIe || form.opcode == kLaTlsGd;
-      form.reference = isThreadLocal ? test::kSampleThreadSymbol : test::kSampleSymbol;
+      form.symbolic = isThreadLocal ? test::kSampleThreadSymbol : test::kSampleSymbol;
       samples.emplace_back(form).offset = form.opcode == kLla ? -12 : 0;
       return;
     }
@@ -133,11 +133,11 @@ TEST(Riscv64Instructions, EveryRowMatchesGnuAs) {
 }
 
 TEST(Riscv64Instructions, StackAndThreadAddressesMatchGnuAs) {
-  Samples samples{{.opcode = kLui, .registers = {a(1)}, .reference = test::kSampleThreadSymbol},
+  Samples samples{{.opcode = kLui, .registers = {a(1)}, .symbolic = test::kSampleThreadSymbol},
                   {.opcode = kAddi,
                    .width = 8,
                    .registers = {a(1), a(1)},
-                   .reference = test::kSampleThreadSymbol},
+                   .symbolic = test::kSampleThreadSymbol},
                   {.opcode = kLoad, .width = 8, .registers = {kZero}, .base = kStackPointer}};
   for (const Register to : {kStackPointer, a(2), a(6)}) {
     for (const int amount : {4, 16, -16, 40, 336, 496, -512, 512, -528, 680, 1020, 1024}) {

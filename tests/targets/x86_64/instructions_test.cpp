@@ -28,10 +28,10 @@ std::vector<uint8_t> widthsOf(MachineOpcode opcode) {
 /// Every base and offset that has an encoding of its own.
 Samples addressesFor(MachineOpcode opcode) {
   if (opcode == op::LoadThread) return {{.offset = 0}, {.offset = 40}};
-  if (opcode == op::LeaTpOff) return {{.base = r12, .reference = test::kSampleThreadSymbol}};
+  if (opcode == op::LeaTpOff) return {{.base = r12, .symbolic = test::kSampleThreadSymbol}};
   if (isAny(opcode, {op::AddGotTpOff, op::LeaTlsGd}))
-    return {{.reference = test::kSampleThreadSymbol}};
-  if (opcode == op::LoadGot) return {{.reference = test::kSampleSymbol}};
+    return {{.symbolic = test::kSampleThreadSymbol}};
+  if (opcode == op::LoadGot) return {{.symbolic = test::kSampleSymbol}};
   return {{.base = rax},
           {.base = rsp},
           {.base = rbp},
@@ -40,7 +40,7 @@ Samples addressesFor(MachineOpcode opcode) {
           {.base = r13, .index = r12, .scale = 3},
           {.base = rsp, .index = rbp, .scale = 1, .offset = 127},
           {.index = r9, .scale = 2, .offset = 4},
-          {.reference = test::kSampleSymbol, .offset = 12}};
+          {.symbolic = test::kSampleSymbol, .offset = 12}};
 }
 
 std::vector<int64_t> immediatesFor(Format format, unsigned width) {
@@ -55,13 +55,13 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
   const Row& row = rowOf(opcode);
   if (row.format == Format::Plain) return samples.push_back({opcode});
   if (row.format == Format::Target) {
-    if (opcode != op::Jcc) samples.push_back({.opcode = opcode, .reference = test::kSampleSymbol});
+    if (opcode != op::Jcc) samples.push_back({.opcode = opcode, .symbolic = test::kSampleSymbol});
     if (opcode != op::Jcc && opcode != op::Jmp) return;
     const uint8_t conditions = opcode == op::Jcc ? 16 : 1;
     for (uint8_t condition = 0; condition < conditions; ++condition) {
       for (const int32_t distance : {-126, 129, -127, 200, 70000}) {
         Operation jump{
-            .opcode = opcode, .modifier = condition, .reference = test::labelAt(distance)};
+            .opcode = opcode, .modifier = condition, .symbolic = test::labelAt(distance)};
         if (!target().reaches(jump, distance)) jump.traits = machine_trait::kFar;
         samples.push_back(jump);
       }

@@ -1,28 +1,29 @@
-// Lets each function tell its callers what it really needs and keeps.
+// Interprocedural register allocation (Chow 1988; Wall 1986): each function tells its callers what
+// it really needs and clobbers.
 //
-// Functions are compiled callees first. Once one has its frame, it publishes a *contract*: a
-// convention whose preserved set is exactly the registers that a call leaves alone. Callers that
-// waited for it use that in place of the declared convention.
+// Functions are compiled callees first. Once one has its frame, it publishes an *exact* convention,
+// whose preserved set is all the registers that a call leaves alone. Callers that waited for it
+// take their calls' clobber masks from that, in place of the declared convention.
 //
-// A function whose callers all wait for it is *free*. It starts from a convention that promises
-// only the frame pointer. Allocation then chooses the registers that its arguments arrive in, and
-// frame placement chooses which others it saves and which it leaves to its callers.
+// A function whose callers all wait for it is *free*. It starts from a draft that promises only the
+// frame pointer. Allocation then chooses the registers that its arguments arrive in, and frame
+// placement chooses which others it saves and which it leaves to its callers.
 #pragma once
 
 #include <forward_list>
 #include <memory>
 #include <optional>
 
-#include "tenon/driver/conventions/call_graph.h"
+#include "tenon/driver/ipra/call_graph.h"
 #include "tenon/driver/pipeline.h"
 #include "tenon/frames/placement.h"
 
 namespace tenon {
 
-class Contracts {
+class Ipra {
  public:
   /// `graph` covers all of the module's functions, of which some `mayBeFree`.
-  Contracts(const Module& module, const CompileOptions& options, CallGraph graph, bool mayBeFree);
+  Ipra(const Module& module, const CompileOptions& options, CallGraph graph, bool mayBeFree);
 
   const CallGraph& graph() const { return graph_; }
 
@@ -43,7 +44,7 @@ class Contracts {
   struct Terms {
     /// Of a free function, while it is compiled.
     std::unique_ptr<Convention> draft;
-    std::unique_ptr<Convention> contract;
+    std::unique_ptr<Convention> exact;
     /// What the targets of its indirect calls have in common.
     mutable std::forward_list<Convention> shared;
     /// Of a leaf that callers may copy.

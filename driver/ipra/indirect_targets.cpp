@@ -1,4 +1,4 @@
-#include "tenon/driver/conventions/indirect_targets.h"
+#include "tenon/driver/ipra/indirect_targets.h"
 
 #include <algorithm>
 

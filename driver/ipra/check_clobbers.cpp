@@ -1,4 +1,4 @@
-#include "tenon/driver/conventions/check_contract.h"
+#include "tenon/driver/ipra/check_clobbers.h"
 
 #include <fmt/core.h>
 
@@ -7,16 +7,16 @@
 namespace tenon {
 namespace {
 
-class ContractChecker {
+class ClobberChecker {
  public:
-  ContractChecker(const MachineFunction& function, const Frame& frame, const Convention& contract,
-                  const ConventionSource& conventions)
+  ClobberChecker(const MachineFunction& function, const Frame& frame, const Convention& published,
+                 const ConventionSource& conventions)
       : function_(function),
         source_(*function.source),
         frame_(frame),
-        contract_(contract),
+        published_(published),
         conventions_(conventions),
-        promised_(contract.preserved - function.resultRegisters) {}
+        promised_(published.preserved - function.resultRegisters) {}
 
   void run() {
     for (const BlockId block : function_.blocks.ids()) {
@@ -33,7 +33,7 @@ class ContractChecker {
 
  private:
   void require(bool holds, const char* fault) const {
-    if (!holds) throw source_.internalError(fmt::format("contract check failed: {}", fault));
+    if (!holds) throw source_.internalError(fmt::format("clobber check failed: {}", fault));
   }
 
   std::vector<Register> argumentRegisters(const Signature& signature,
@@ -47,15 +47,15 @@ class ContractChecker {
 
   void checkEntry(const MachineInstruction& entry) const {
     const auto offered = argumentRegisters(source_.signature(), conventions_.ofFunction(source_));
-    const auto published = argumentRegisters(source_.signature(), contract_);
+    const auto told = argumentRegisters(source_.signature(), published_);
     auto arrival = function_.arrivals.begin();
     for (const Operand& operand : function_.operands(entry)) {
       if (function_.arrivals.empty() || !function_.negotiation.carriers.contains(operand.reg))
         continue;
       require(arrival != function_.arrivals.end(), "an argument arrives from nowhere");
       const size_t piece = std::ranges::find(offered, arrival++->offered) - offered.begin();
-      require(piece < published.size() && published[piece] == operand.reg &&
-                  std::ranges::count(published, operand.reg) == 1,
+      require(piece < told.size() && told[piece] == operand.reg &&
+                  std::ranges::count(told, operand.reg) == 1,
               "an argument is read from another register than callers put it in");
     }
   }
@@ -81,16 +81,16 @@ class ContractChecker {
   const MachineFunction& function_;
   const Function& source_;
   const Frame& frame_;
-  const Convention& contract_;
+  const Convention& published_;
   const ConventionSource& conventions_;
   const RegisterSet promised_;
 };
 
 }  // namespace
 
-void checkContract(const MachineFunction& function, const Frame& frame, const Convention& contract,
+void checkClobbers(const MachineFunction& function, const Frame& frame, const Convention& published,
                    const ConventionSource& conventions) {
-  ContractChecker(function, frame, contract, conventions).run();
+  ClobberChecker(function, frame, published, conventions).run();
 }
 
 }  // namespace tenon

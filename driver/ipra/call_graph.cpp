@@ -1,4 +1,4 @@
-#include "tenon/driver/conventions/call_graph.h"
+#include "tenon/driver/ipra/call_graph.h"
 
 #include <algorithm>
 

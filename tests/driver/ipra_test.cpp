@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tenon/driver/conventions/check_contract.h"
+#include "tenon/driver/ipra/check_clobbers.h"
 #include "tenon/driver/lab/counts.h"
 #include "tenon/driver/passes.h"
 #include "tenon/frames/check_frame.h"
@@ -350,9 +350,9 @@ TEST_P(PerFunction, TheScanOfLlvmTextMissesNoUseOfAFunction) {
 }
 
 /// Compiles a callee and its caller as far as the checks, and lets a test spoil either.
-class PlantedContractFaults : public PerFunction {
+class PlantedClobberFaults : public PerFunction {
  protected:
-  using Plant = void (*)(MachineFunction&, Convention& contract);
+  using Plant = void (*)(MachineFunction&, Convention& exact);
 
   static std::string faultIn(uint32_t victim, Plant plant) {
     Module module(target().pointerBits());
@@ -374,12 +374,12 @@ class PlantedContractFaults : public PerFunction {
         pass.run(unit);
       }
       if (number != victim) continue;
-      const Convention* published = conventions.contracts()->published(*unit.ir);
-      Convention contract = published != nullptr ? *published : unit.convention();
-      plant(unit.machine, contract);
+      const Convention* published = conventions.ipra()->published(*unit.ir);
+      Convention exact = published != nullptr ? *published : unit.convention();
+      plant(unit.machine, exact);
       try {
         checkFrame(unit.machine, *unit.frame);
-        checkContract(unit.machine, *unit.frame, contract, conventions);
+        checkClobbers(unit.machine, *unit.frame, exact, conventions);
       } catch (const Error& error) {
         return error.what();
       }
@@ -387,21 +387,21 @@ class PlantedContractFaults : public PerFunction {
     }
   }
 };
-TENON_ON_EVERY_TARGET(PlantedContractFaults);
+TENON_ON_EVERY_TARGET(PlantedClobberFaults);
 
-TEST_P(PlantedContractFaults, AreCaught) {
+TEST_P(PlantedClobberFaults, AreCaught) {
   for (const uint32_t victim : {0, 1}) {
     EXPECT_EQ(faultIn(victim, [](MachineFunction&, Convention&) {}), "");
   }
   EXPECT_THAT(faultIn(0,
-                      [](MachineFunction& function, Convention& contract) {
-                        contract.preserved = function.registerFile->allocatable -
-                                             RegisterSet::of({function.registerFile->linkRegister});
+                      [](MachineFunction& function, Convention& exact) {
+                        exact.preserved = function.registerFile->allocatable -
+                                          RegisterSet::of({function.registerFile->linkRegister});
                       }),
               HasSubstr("callers are told is preserved"));
   EXPECT_THAT(faultIn(0,
-                      [](MachineFunction&, Convention& contract) {
-                        std::swap(contract.arguments.general[0], contract.arguments.general[1]);
+                      [](MachineFunction&, Convention& exact) {
+                        std::swap(exact.arguments.general[0], exact.arguments.general[1]);
                       }),
               HasSubstr("read from another register"));
   EXPECT_THAT(faultIn(0, [](MachineFunction& function,

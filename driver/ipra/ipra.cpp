@@ -1,11 +1,11 @@
-#include "tenon/driver/conventions/contracts.h"
+#include "tenon/driver/ipra/ipra.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "tenon/driver/conventions/choice.h"
-#include "tenon/driver/conventions/indirect_targets.h"
+#include "tenon/driver/ipra/indirect_targets.h"
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/inline_leaves.h"
@@ -22,12 +22,12 @@ RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {
 
 /// Puts each argument where it arrives. Those that the function ignores get what is left, by
 /// preference a register that callers lose anyway.
-void moveArguments(Convention& contract, RegisterSet carriers, std::span<const Arrival> arrivals) {
+void moveArguments(Convention& exact, RegisterSet carriers, std::span<const Arrival> arrivals) {
   RegisterSet rest = carriers;
   for (const Arrival& arrival : arrivals) rest.remove(arrival.taken);
-  for (Register& reg : contract.arguments.general) {
+  for (Register& reg : exact.arguments.general) {
     const auto arrival = std::ranges::find(arrivals, reg, &Arrival::offered);
-    const RegisterSet lost = rest - contract.preserved;
+    const RegisterSet lost = rest - exact.preserved;
     reg = arrival != arrivals.end() ? arrival->taken : (lost.empty() ? rest : lost).lowest();
     rest.remove(reg);
   }
@@ -39,8 +39,7 @@ bool hasOnlyKnownCallers(const Symbol& symbol, const CallGraph::Node& node) {
   return node.hasCallers && !node.hasBlindCallers && !mayBeLibraryName(symbol.name);
 }
 
-Contracts::Contracts(const Module& module, const CompileOptions& options, CallGraph graph,
-                     bool mayBeFree)
+Ipra::Ipra(const Module& module, const CompileOptions& options, CallGraph graph, bool mayBeFree)
     : target_(*options.target),
       freesAll_(options.convention == kPerFunction),
       graph_(std::move(graph)),
@@ -55,12 +54,12 @@ Contracts::Contracts(const Module& module, const CompileOptions& options, CallGr
   }
 }
 
-const Contracts::Terms* Contracts::termsFor(FunctionId caller, SymbolId callee) const {
+const Ipra::Terms* Ipra::termsFor(FunctionId caller, SymbolId callee) const {
   const FunctionId id = idOf(callee);
   return id && std::ranges::binary_search(graph_.calleesOf(caller), id) ? &terms_[id] : nullptr;
 }
 
-void Contracts::inlineLeavesInto(Function& function) const {
+void Ipra::inlineLeavesInto(Function& function) const {
   const FunctionId id = idOf(function.symbol);
   const auto hasBody = [&](FunctionId callee) { return terms_[callee].body != nullptr; };
   if (function.isBridge || std::ranges::none_of(graph_.calleesOf(id), hasBody)) return;
@@ -70,7 +69,7 @@ void Contracts::inlineLeavesInto(Function& function) const {
   });
 }
 
-void Contracts::open(const Function& function, const Convention& declared) {
+void Ipra::open(const Function& function, const Convention& declared) {
   const FunctionId id = idOf(function.symbol);
   if (!graph_[id].hasCallers) return;
   Terms& terms = terms_[id];
@@ -97,7 +96,7 @@ void Contracts::open(const Function& function, const Convention& declared) {
   if (isFree) terms.draft = std::make_unique<Convention>(draftFor(function, declared));
 }
 
-Convention Contracts::draftFor(const Function& function, const Convention& platform) const {
+Convention Ipra::draftFor(const Function& function, const Convention& platform) const {
   // What is left carries the result, and lets callers shuffle.
   constexpr unsigned kSpareRegisters = 3;
   const RegisterFile& file = target_.registers;
@@ -118,21 +117,21 @@ Convention Contracts::draftFor(const Function& function, const Convention& platf
   return draft;
 }
 
-void Contracts::publish(const MachineFunction& function, const Frame& frame,
-                        const Convention& convention) {
+void Ipra::publish(const MachineFunction& function, const Frame& frame,
+                   const Convention& convention) {
   const FunctionId id = idOf(function.source->symbol);
   if (!graph_[id].hasCallers) return;
-  auto contract = std::make_unique<Convention>(convention);
-  contract->preserved = target_.registers.allocatable - frame.clobberedRegisters();
-  if (terms_[id].draft) moveArguments(*contract, function.negotiation.carriers, function.arrivals);
-  terms_[id].contract = std::move(contract);
+  auto exact = std::make_unique<Convention>(convention);
+  exact->preserved = target_.registers.allocatable - frame.clobberedRegisters();
+  if (terms_[id].draft) moveArguments(*exact, function.negotiation.carriers, function.arrivals);
+  terms_[id].exact = std::move(exact);
 }
 
-const Convention* Contracts::ofFunction(const Function& function) const {
+const Convention* Ipra::ofFunction(const Function& function) const {
   return terms_[idOf(function.symbol)].draft.get();
 }
 
-Negotiation Contracts::negotiationOf(const Function& function) const {
+Negotiation Ipra::negotiationOf(const Function& function) const {
   const Convention* draft = ofFunction(function);
   if (draft == nullptr) return {};
   const Convention& platform = *target_.convention(ConventionName::Platform);
@@ -141,11 +140,11 @@ Negotiation Contracts::negotiationOf(const Function& function) const {
           .carriers = carriersOf(target_.registers, platform)};
 }
 
-const Convention* Contracts::published(const Function& function) const {
-  return terms_[idOf(function.symbol)].contract.get();
+const Convention* Ipra::published(const Function& function) const {
+  return terms_[idOf(function.symbol)].exact.get();
 }
 
-std::optional<Callee> Contracts::ofIndirectCall(const Function& caller, Value call) const {
+std::optional<Callee> Ipra::ofIndirectCall(const Function& caller, Value call) const {
   const FunctionId id = idOf(caller.symbol);
   if (graph_.calleesOf(id).empty() ||
       caller.signatureOf(call).convention != ConventionName::Platform)
@@ -157,14 +156,14 @@ std::optional<Callee> Contracts::ofIndirectCall(const Function& caller, Value ca
   for (const SymbolId target : targets) {
     const Terms* terms = termsFor(id, target);
     // Under a chosen convention the address may be a bridge's, which publishes nothing.
-    if (terms == nullptr || !terms->contract || terms->contract->arguments != shared.arguments)
+    if (terms == nullptr || !terms->exact || terms->exact->arguments != shared.arguments)
       return std::nullopt;
-    shared.preserved = shared.preserved & terms->contract->preserved;
+    shared.preserved = shared.preserved & terms->exact->preserved;
   }
   return Callee{terms_[id].shared.emplace_front(std::move(shared)), true};
 }
 
-std::optional<Callee> Contracts::ofCall(const Function& caller, Value call) const {
+std::optional<Callee> Ipra::ofCall(const Function& caller, Value call) const {
   const SymbolId callee = directCalleeOf(caller, call);
   if (!callee) return ofIndirectCall(caller, call);
   const Terms* terms = termsFor(idOf(caller.symbol), callee);
@@ -175,8 +174,8 @@ std::optional<Callee> Contracts::ofCall(const Function& caller, Value call) cons
                     "local function of that name",
                     caller.module->symbols[callee].name));
   }
-  if (!terms->contract) return std::nullopt;
-  return Callee{*terms->contract, true, terms->draft != nullptr};
+  if (!terms->exact) return std::nullopt;
+  return Callee{*terms->exact, true, terms->draft != nullptr};
 }
 
 }  // namespace tenon

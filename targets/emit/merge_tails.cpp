@@ -1,18 +1,16 @@
 // Sharing with the block that falls through costs nothing, since the others had to jump anyway; nor
 // does sharing a whole block. Any other sharing adds a jump, and is for rare paths.
-#include "tenon/targets/emit/share_tails.h"
+#include "tenon/targets/emit/merge_tails.h"
 
 #include <algorithm>
 #include <cstring>
+
+#include "tenon/ir/cost_model.h"
 
 namespace tenon {
 namespace {
 
 constexpr unsigned kMostKeepersTried = 6;
-/// What may cost one more jump: so many instructions, on so small a share of the ways to the
-/// target.
-constexpr uint32_t kLeastTailWorthAJump = 2;
-constexpr float kRareShare = 0.08F;
 
 using Code = std::span<const MachineInstruction>;
 
@@ -46,7 +44,7 @@ uint32_t commonTail(const MachineFunction& function, Code first, Code second) {
 
 }  // namespace
 
-Vector<SharedTail> shareTails(const MachineFunction& function, std::span<const BlockId> order,
+Vector<MergedTail> mergeTails(const MachineFunction& function, std::span<const BlockId> order,
                               const std::function<bool(BlockId, BlockId)>& takesJump) {
   const auto bodyOf = [&](BlockId block) {
     return function.code(block).first(function.code(block).size() - 1);
@@ -68,18 +66,18 @@ Vector<SharedTail> shareTails(const MachineFunction& function, std::span<const B
     }
   }
 
-  Vector<SharedTail> tails;
+  Vector<MergedTail> tails;
   for (const uint32_t place : jumpers) {
     const BlockId block = order[place];
     const BlockId target = function.edges(block)[0].target;
     const Code body = bodyOf(block);
-    const bool isRare =
-        function.blocks[block].frequency < kRareShare * function.blocks[target].frequency;
-    SharedTail best{block, static_cast<uint32_t>(body.size())};
+    const bool isRare = function.blocks[block].frequency <
+                        cost::tails::kRareShare * function.blocks[target].frequency;
+    MergedTail best{block, static_cast<uint32_t>(body.size())};
     const auto tryKeeper = [&](BlockId keeper, bool isFree) {
       const uint32_t length = commonTail(function, body, bodyOf(keeper));
-      const bool pays =
-          isFree || length == body.size() || (isRare && length >= kLeastTailWorthAJump);
+      const bool pays = isFree || length == body.size() ||
+                        (isRare && length >= cost::tails::kLeastTailWorthAJump);
       if (!pays || body.size() - length >= best.ownCount) return;
       best = {block, static_cast<uint32_t>(body.size() - length), keeper,
               static_cast<uint32_t>(bodyOf(keeper).size() - length)};

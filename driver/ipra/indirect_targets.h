@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "tenon/driver/conventions/call_graph.h"
+#include "tenon/driver/ipra/call_graph.h"
 #include "tenon/ir/function.h"
 
 namespace tenon {
