@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "tenon/driver/system/files.h"
 #include "tenon/tenon.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace {
 

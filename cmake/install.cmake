@@ -6,7 +6,7 @@ set_target_properties(tenon PROPERTIES EXPORT_NAME program)
 set_target_properties(tenon_library PROPERTIES EXPORT_NAME tenon)
 install(TARGETS tenon tenon_library EXPORT tenon-targets)
 install(FILES driver/library/tenon.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tenon)
-foreach(layer ir regalloc frames frontends targets driver)
+foreach(layer ir regalloc frames frontends targets pipeline toolchain lab driver)
   set_target_properties(tenon_${layer} PROPERTIES EXPORT_NAME ${layer})
   install(TARGETS tenon_${layer} EXPORT tenon-targets
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

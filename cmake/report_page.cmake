@@ -1,5 +1,5 @@
 # Joins each HTML page with its style and its script, and the report's with Chart.js, as strings in
-# the driver.
+# the laboratory.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
           DOC "Chart.js 3, from the package libjs-chart.js")
 find_file(CHART_JS_LICENCE NAMES copyright LICENSE.md PATHS /usr/share/doc/libjs-chart.js
@@ -29,6 +29,6 @@ function(tenon_embed_report_page target)
     tenon_read(CHART_LICENCE ${CHART_JS_LICENCE})
     string(REPLACE "*/" "* /" CHART_LICENCE "${CHART_LICENCE}")
   endif()
-  tenon_embed_page(${target} driver/lab/report kReportPage)
-  tenon_embed_page(${target} driver/explain kExplainPage)
+  tenon_embed_page(${target} lab/report kReportPage)
+  tenon_embed_page(${target} lab/explain kExplainPage)
 endfunction()

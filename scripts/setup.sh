@@ -100,5 +100,5 @@ build_test_program() {
 # run_harness MODULE ARGUMENT...: becomes one of the Python tools, which install what else they need.
 run_harness() {
   command -v python3 >/dev/null || install_packages python
-  PYTHONPATH=$checkout/scripts exec python3 -m "harness.$1" "${@:2}"
+  PYTHONPATH=$checkout/tests exec python3 -m "harness.$1" "${@:2}"
 }

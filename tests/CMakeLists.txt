@@ -29,9 +29,12 @@ tenon_tests(regalloc tenon_regalloc tenon_targets)
 tenon_tests(frames tenon_frames tenon_targets)
 tenon_tests(frontends tenon_frontends tenon_targets)
 tenon_tests(targets tenon_driver)
-tenon_tests(driver tenon_driver)
-add_dependencies(driver_tests tenon)
-target_compile_definitions(driver_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
+# These also run the program, as a user would.
+foreach(folder pipeline toolchain lab driver)
+  tenon_tests(${folder} tenon_driver)
+  add_dependencies(${folder}_tests tenon)
+  target_compile_definitions(${folder}_tests PRIVATE TENON_PROGRAM="$<TARGET_FILE:tenon>")
+endforeach()
 
 # Each file in a folder named `code` holds an input and the code expected of it, and is one test.
 file(GLOB_RECURSE code_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tn *.ll)
@@ -68,7 +71,7 @@ endforeach()
 target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
-         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/tests/harness_test.py)
 add_test(NAME Scripts.OptionsSuiteCatchesADroppedOption
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/options_test.py $<TARGET_FILE:tenon>)
 add_test(NAME Scripts.CollectorFindsEveryRootUnderRandomOptions

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/compiler_flags.h"
 #include "tenon/ir/support/word_list.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/driver/build.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon {
 

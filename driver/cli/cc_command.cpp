@@ -8,11 +8,11 @@
 
 #include "tenon/driver/cli/cc_arguments.h"
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/compiler_flags.h"
-#include "tenon/driver/toolchain/runtimes.h"
-#include "tenon/driver/translation.h"
 #include "tenon/ir/support/word_list.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/runtimes.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/translation.h"
 
 namespace tenon {
 namespace {

@@ -14,9 +14,9 @@
 #include "tenon/driver/cli/experiment_commands.h"
 #include "tenon/driver/cli/help.h"
 #include "tenon/driver/cli/option_groups.h"
-#include "tenon/driver/toolchain/compiler_flags.h"
-#include "tenon/driver/toolchain/response_file.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/response_file.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon {
 namespace {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/driver/build.h"
 #include "tenon/driver/library/extensions.h"
-#include "tenon/driver/usage_error.h"
+#include "tenon/ir/support/error.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon {
 

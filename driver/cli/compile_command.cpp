@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/system/files.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 namespace {

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tenon/driver/lab/experiment/experiment.h"
-#include "tenon/driver/lab/report/formats.h"
-#include "tenon/driver/lab/report/summary.h"
-#include "tenon/driver/lab/tuning/search.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/lab/experiment/experiment.h"
+#include "tenon/lab/report/formats.h"
+#include "tenon/lab/report/summary.h"
+#include "tenon/lab/tuning/search.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon {
 namespace {

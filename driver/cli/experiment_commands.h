@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/lab/experiment/plan.h"
+#include "tenon/lab/experiment/plan.h"
 
 namespace tenon {
 

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "tenon/driver/cli/experiment_commands.h"
-#include "tenon/driver/explain/explain.h"
-#include "tenon/driver/system/files.h"
+#include "tenon/lab/explain/explain.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 namespace {

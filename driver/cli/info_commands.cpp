@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/conventions/convention_file.h"
-#include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/pipeline/conventions/convention_file.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon {
 namespace {

@@ -1,6 +1,6 @@
 // The `tenon` program.
 #include "tenon/driver/library/extensions.h"
-#include "tenon/driver/system/process_memory.h"
+#include "tenon/toolchain/system/process_memory.h"
 
 int main(int argc, char** argv) {
   tenon::tuneProcessMemory();

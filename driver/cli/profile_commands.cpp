@@ -5,9 +5,9 @@
 #include <set>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/lab/readable.h"
-#include "tenon/driver/profile/profile.h"
-#include "tenon/driver/system/files.h"
+#include "tenon/lab/readable.h"
+#include "tenon/pipeline/profile/profile.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 

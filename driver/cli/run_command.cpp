@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/system/files.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 namespace {

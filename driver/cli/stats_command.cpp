@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "tenon/driver/cli/commands.h"
-#include "tenon/driver/conventions/choice.h"
-#include "tenon/driver/lab/counts_report.h"
-#include "tenon/driver/profile/training.h"
-#include "tenon/driver/system/files.h"
+#include "tenon/lab/counts/counts_report.h"
+#include "tenon/lab/training/training.h"
+#include "tenon/pipeline/conventions/choice.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon {
 namespace {

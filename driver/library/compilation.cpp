@@ -4,10 +4,10 @@
 
 #include <bit>
 
-#include "tenon/driver/errors_in_c.h"
-#include "tenon/driver/usage_error.h"
+#include "tenon/ir/support/error.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/relocator.h"
+#include "tenon/toolchain/errors_in_c.h"
 
 namespace tenon {
 namespace {

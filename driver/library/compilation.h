@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/driver/build.h"
 #include "tenon/driver/library/loaded_code.h"
 #include "tenon/ir/nesting/level.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon {
 

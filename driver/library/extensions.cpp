@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "tenon/driver/passes.h"
-#include "tenon/driver/usage_error.h"
 #include "tenon/ir/passes/passes.h"
+#include "tenon/ir/support/error.h"
 #include "tenon/ir/text/text.h"
+#include "tenon/pipeline/passes.h"
 #include "tenon/regalloc/allocators/allocators.h"
 #include "tenon/targets/emit/dump.h"
 

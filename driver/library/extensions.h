@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "tenon/driver/pipeline.h"
+#include "tenon/pipeline/pipeline.h"
 
 namespace tenon {
 

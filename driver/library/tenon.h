@@ -3,8 +3,8 @@
 
 #include "tenon/driver/library/compilation.h"
 #include "tenon/driver/library/extensions.h"
-#include "tenon/driver/system/process_memory.h"
 #include "tenon/frames/save_policy.h"
 #include "tenon/ir/interpreter/interpreter.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/regalloc/allocators/allocators.h"
+#include "tenon/toolchain/system/process_memory.h"

@@ -16,6 +16,12 @@ class Error : public std::runtime_error {
   Error(std::string_view file, uint32_t line, uint32_t column, const std::string& cause);
 };
 
+/// The options are wrong, whatever the files hold. It ends a command with status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A fault of Tenon's own, or of an extension's, for which no input is to blame.
 class InternalError : public Error {
  public:

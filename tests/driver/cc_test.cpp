@@ -1,9 +1,9 @@
 // `tenon cc` in the hands of make, CMake, configure scripts and gdb.
 #include <future>
 
-#include "tenon/driver/toolchain/tools.h"
-#include "tenon/tests/driver/workspace.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/support/workspace.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon::test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "tenon/driver/toolchain/tools.h"
-#include "tenon/tests/driver/workspace.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/support/workspace.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon::test {
 namespace {

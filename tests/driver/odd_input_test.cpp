@@ -1,8 +1,8 @@
 // Input that nobody planned for: beyond a limit, invalid, oddly named, or saved by another system.
 #include <fmt/core.h>
 
-#include "tenon/tests/driver/workspace.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/support/workspace.h"
 
 namespace tenon::test {
 namespace {

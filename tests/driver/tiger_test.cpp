@@ -1,8 +1,8 @@
 // Tiger programs, run as a user runs them.
 #include <fmt/core.h>
 
-#include "tenon/tests/driver/workspace.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/support/workspace.h"
 
 namespace tenon::test {
 namespace {

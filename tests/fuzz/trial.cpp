@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "tenon/driver/build.h"
 #include "tenon/driver/library/extensions.h"
-#include "tenon/driver/profile/profile.h"
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/ir/limits.h"
+#include "tenon/pipeline/profile/profile.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon::fuzz {
 namespace {

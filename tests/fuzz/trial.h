@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "tenon/driver/input.h"
+#include "tenon/toolchain/input.h"
 
 namespace tenon::fuzz {
 

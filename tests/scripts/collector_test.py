@@ -10,7 +10,7 @@ CASES_FOR_EACH_TARGET = 3
 
 def main(program: Path, scratch: Path) -> int:
     os.environ["TENON_CACHE"] = str(scratch / "cache")
-    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     from harness.conformance import judge
     from harness.conformance_report import Verdict, print_summary
     from harness.suites import collector

@@ -9,7 +9,7 @@ from pathlib import Path
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="tenon-harness-test-"))
 os.environ["TENON_CACHE"] = str(SCRATCH / "cache")
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from harness import counting, toolchain  # noqa: E402
 from harness.conformance import judge  # noqa: E402

@@ -26,7 +26,7 @@ def replacing(option: str, other: str, program: Path, folder: Path) -> Path:
 
 def main(program: Path, scratch: Path) -> int:
     os.environ["TENON_CACHE"] = str(scratch / "cache")
-    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     from harness.conformance import judge
     from harness.conformance_report import Verdict
     from harness.suites import compiler_options

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tenon/driver/build.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon::test {
 

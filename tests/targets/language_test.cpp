@@ -1,6 +1,6 @@
 // The parts of C, and of the platform ABIs, that ordinary programs seldom reach, on every target.
-#include "tenon/driver/system/files.h"
 #include "tenon/tests/targets/self_checking.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tenon/driver/lab/counts.h"
+#include "tenon/lab/counts/counts.h"
 #include "tenon/tests/support/nested_program.h"
 #include "tenon/tests/support/snippet.h"
 #include "tenon/tests/targets/self_checking.h"

@@ -2,8 +2,8 @@
 #include "tenon/driver/library/extensions.h"
 
 #include "tenon/tenon.h"
-#include "tenon/tests/driver/workspace.h"
 #include "tenon/tests/support/paths.h"
+#include "tenon/tests/support/workspace.h"
 
 namespace tenon::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "tenon/driver/pipeline.h"
+#include "tenon/pipeline/pipeline.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/tests/support/snippet.h"

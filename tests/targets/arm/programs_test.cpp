@@ -1,10 +1,10 @@
 // Runs C programs that exercise what only ARM has. Each checks itself, and exits with 0.
 #include <gtest/gtest.h>
 
-#include "tenon/driver/build.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/tests/support/paths.h"
 #include "tenon/tests/targets/own_target.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon::arm {
 namespace {

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "tenon/driver/pipeline.h"
+#include "tenon/pipeline/pipeline.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/tests/support/snippet.h"
 #include "tenon/tests/targets/own_target.h"

@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "tenon/driver/build.h"
-#include "tenon/driver/system/files.h"
-#include "tenon/driver/toolchain/tools.h"
+#include "tenon/toolchain/build.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon {
 namespace {

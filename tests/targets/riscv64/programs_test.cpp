@@ -2,10 +2,10 @@
 // checks itself, and exits with 0.
 #include <gtest/gtest.h>
 
-#include "tenon/driver/build.h"
 #include "tenon/targets/riscv64/target.h"
 #include "tenon/tests/support/paths.h"
 #include "tenon/tests/targets/own_target.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon::riscv64 {
 namespace {

@@ -1,0 +1,58 @@
+// What is noted of a function on its way through the passes, and the steps that make an
+// Explanation of it. They run in this order, and each may read what the earlier ones wrote.
+#pragma once
+
+#include "tenon/lab/explain/explanation.h"
+#include "tenon/pipeline/passes.h"
+#include "tenon/regalloc/decisions.h"
+
+namespace tenon {
+
+/// Why a local was not promoted to registers.
+struct LocalReason {
+  std::string reason;
+  std::string detail;
+};
+
+/// Where a block lies in the machine code's listing.
+struct BlockLines {
+  uint32_t heading = 0;
+  uint32_t firstInstruction = 0;
+  uint32_t end = 0;
+};
+
+struct Evidence {
+  IdVector<LocalId, LocalReason> locals;
+  /// The entry's operands, before allocation could give the arguments other registers.
+  std::vector<Operand> offered;
+  IdVector<VirtualId, Value> sources;  ///< The IR instruction that each value comes from.
+  Decisions decisions;
+  std::optional<ValueFlow> flow;
+  IdVector<BlockId, BlockLines> lines;
+
+  VirtualId webOf(VirtualId value) const {
+    return value.index < decisions.webOf.size() ? decisions.webOf[value] : value;
+  }
+};
+
+/// Just after promoteLocals().
+IdVector<LocalId, LocalReason> explainLocals(const Function& function);
+
+void writeListings(const Unit& unit, Evidence& evidence, Explanation& out);
+/// Writes the stays and the stories, and says what each move in the machine code is for.
+void explainValues(const Unit& unit, const Evidence& evidence, Explanation& out);
+void explainFrame(const Unit& unit, const Evidence& evidence, Explanation& out);
+
+// Wording that the steps share.
+
+inline std::string nameOf(VirtualId value) { return 'v' + std::to_string(value.index); }
+/// Such as "v1, v2, v3 and 4 more".
+std::string listOf(std::span<const std::string> words);
+std::string listOf(std::span<const VirtualId> values);
+/// Such as "0.5 times a run"; with a profile, "1,200 times".
+std::string howOften(const Explanation& explanation, float frequency);
+/// "a pointer", if the call is indirect.
+std::string calleeOf(const Module& module, SymbolId symbol);
+std::string locationOf(const Function& function, Value value);
+
+}  // namespace tenon

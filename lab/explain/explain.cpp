@@ -1,0 +1,115 @@
+#include "tenon/lab/explain/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/lab/explain/evidence.h"
+#include "tenon/lab/readable.h"
+
+namespace tenon {
+namespace {
+
+void requireFunction(const Module& module, const std::string& name, bool isFromC) {
+  std::vector<std::string> all;
+  std::vector<std::string> alike;
+  for (const Definition& definition : module.functions) {
+    const std::string& defined = module.symbols[definition.symbol].name;
+    if (defined == name) return;
+    all.push_back(printable(defined));
+    if (defined.find(name) != std::string::npos) alike.push_back(all.back());
+  }
+  const bool mayBeInlined = isFromC && !module.find(name);
+  throw Error(fmt::format("the inputs define no function '{}'{}; they have {}", printable(name),
+                          mayBeInlined ? ", or clang has inlined it everywhere" : "",
+                          all.empty() ? "none" : listOf(alike.empty() ? all : alike)));
+}
+
+/// Just after selection.
+void noteSources(Unit& unit, Evidence& evidence) {
+  const MachineFunction& machine = unit.machine;
+  const Function& ir = *unit.ir;
+  evidence.sources.resize(machine.virtuals.size());
+  for (const MachineInstruction& instruction : machine.instructions) {
+    const auto operands = machine.operands(instruction);
+    if (instruction.opcode == generic::kEntry) {
+      evidence.offered.assign(operands.begin(), operands.end());
+      continue;
+    }
+    for (const Operand& operand : operands) {
+      if (operand.value && isDefinition(operand.role))
+        evidence.sources[operand.value] = instruction.source;
+    }
+  }
+  for (const BlockId block : machine.blocks.ids()) {
+    Value phi;
+    for (const PhiInput& input : machine.phiInputs(block)) {
+      if (evidence.sources[input.to]) continue;
+      phi = phi ? ir[phi].next : ir.blocks[machine.blocks[block].origin].first;
+      evidence.sources[input.to] = phi;
+    }
+  }
+  Placement placement;
+  place(ir.signature(), unit.convention(), unit.module, placement);
+  for (const Value value : ir.instructionsOf(kEntryBlock)) {
+    if (!ir[value].is(Opcode::Parameter)) break;
+    const Register reg = placement.arguments[ir[value].immediate].reg;
+    const auto operand = std::ranges::find(evidence.offered, reg, &Operand::reg);
+    if (operand != evidence.offered.end() && operand->value)
+      evidence.sources[operand->value] = value;
+  }
+  unit.decisions = &evidence.decisions;
+}
+
+void conclude(const Unit& unit, Evidence& evidence, Explanation& out) {
+  out.target = unit.target.platform.name;
+  out.convention = unit.options.convention;
+  out.stackPointer = unit.target.registers.names[unit.target.registers.stackPointer.index];
+  out.entryCount = unit.ir->entryCount;
+  if (const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
+      symbol != out.function) {
+    out.remarks.push_back(
+        fmt::format("This is {}; outside code reaches it through a bridge.", symbol));
+  }
+  if (out.entryCount) {
+    out.remarks.push_back(*out.entryCount == 0
+                              ? "The profile never saw it run, so frequencies are guesses."
+                              : fmt::format("In the profile it ran {}.", howOften(out, 1)));
+  }
+  evidence.sources.resize(unit.machine.virtuals.size());
+  writeListings(unit, evidence, out);
+  explainValues(unit, evidence, out);
+  explainFrame(unit, evidence, out);
+}
+
+}  // namespace
+
+Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& name) {
+  Explanation explanation{.function = name};
+  Evidence evidence;
+  const auto watchAfter = [&](const char* pass, const std::function<void(Unit&)>& look) {
+    options.extraPasses.push_back(
+        {"explain", pass, [&name, look](Unit& unit) {
+           const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
+           if (!unit.ir->isBridge && (symbol == name || symbol == name + std::string(kBodySuffix)))
+             look(unit);
+         }});
+  };
+  watchAfter("promote locals", [&](Unit& unit) { evidence.locals = explainLocals(*unit.ir); });
+  watchAfter("select", [&](Unit& unit) { noteSources(unit, evidence); });
+  watchAfter("check frame", [&](Unit& unit) { evidence.flow.emplace(unit.machine); });
+  watchAfter("tag bridges", [&](Unit& unit) { conclude(unit, evidence, explanation); });
+  const bool isFromC = std::ranges::count(inputs, Language::C, &Input::language) != 0;
+  options.prepare = [&](Module& module) { requireFunction(module, name, isFromC); };
+  options.emit = Emit::Object;
+  // Names and lines change no instruction.
+  options.hasDebugInfo = true;
+  options.clangFlags.insert(options.clangFlags.begin(), "-fno-discard-value-names");
+  compileInputs(inputs, options);
+  if (explanation.machine.empty()) {
+    throw Error(fmt::format("no code is left of '{}' under these options", printable(name)));
+  }
+  return explanation;
+}
+
+}  // namespace tenon

@@ -1,0 +1,12 @@
+// Compiles a module as any command would, and watches one function go through the passes.
+#pragma once
+
+#include "tenon/lab/explain/explanation.h"
+#include "tenon/toolchain/build.h"
+
+namespace tenon {
+
+/// Throws an Error that suggests other names if the inputs define no such function.
+Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& name);
+
+}  // namespace tenon

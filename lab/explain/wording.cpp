@@ -1,0 +1,55 @@
+// The phrases that several parts of an explanation share.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "tenon/lab/explain/evidence.h"
+#include "tenon/lab/readable.h"
+#include "tenon/toolchain/system/files.h"
+
+namespace tenon {
+
+std::string listOf(std::span<const std::string> words) {
+  constexpr size_t kMostListed = 5;
+  const size_t listed = words.size() > kMostListed ? kMostListed - 1 : words.size();
+  std::string text;
+  for (size_t i = 0; i < listed; ++i) {
+    text += (i == 0 ? "" : i + 1 == words.size() ? " and " : ", ") + words[i];
+  }
+  return listed == words.size() ? text : fmt::format("{} and {} more", text, words.size() - listed);
+}
+
+std::string listOf(std::span<const VirtualId> values) {
+  std::vector<std::string> names;
+  for (const VirtualId value : values) names.push_back(nameOf(value));
+  return listOf(names);
+}
+
+std::string howOften(const Explanation& explanation, float frequency) {
+  if (explanation.entryCount.value_or(0) != 0) {
+    const double count = std::round(frequency * static_cast<double>(*explanation.entryCount));
+    if (count == 1) return "once";
+    return grouped(static_cast<uint64_t>(std::min(count, 1e18))) + " times";
+  }
+  if (frequency < 0.005F) return "under 0.01 times a run";
+  const std::string number = fmt::format("{:.{}f}", frequency,
+                                         frequency < 1    ? 2
+                                         : frequency < 10 ? 1
+                                                          : 0);
+  return number == "1.0" || number == "1.00" ? "once a run" : number + " times a run";
+}
+
+std::string calleeOf(const Module& module, SymbolId symbol) {
+  if (!symbol) return "a pointer";
+  std::string_view name = module.symbols[symbol].name;
+  if (name.ends_with(kBodySuffix)) name.remove_suffix(kBodySuffix.size());
+  return std::string(name);
+}
+
+std::string locationOf(const Function& function, Value value) {
+  const Location at = value ? function.locationOf(value) : Location();
+  if (!at.file || at.line == 0) return {};
+  return fmt::format("{}:{}", baseNameOf(function.module->files[at.file]), at.line);
+}
+
+}  // namespace tenon

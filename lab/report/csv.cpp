@@ -1,0 +1,119 @@
+// A report as RFC 4180 text: a line for each result, which names its version and options too.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/lab/report/formats.h"
+#include "tenon/lab/report/summary.h"
+
+namespace tenon {
+namespace {
+
+/// A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first.
+std::string textCell(std::string_view text) {
+  const size_t start = text.find_first_not_of(' ');
+  std::string cell = start != text.npos && text.find_first_of("=+-@\t\r\n") == start ? "'" : "";
+  if (text.find_first_of(",;\"\t\r\n") == text.npos) return cell.append(text);
+  for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
+  return '"' + cell + '"';
+}
+
+std::string numberCell(Ratio number) { return number ? fmt::format("{:.6f}", *number) : ""; }
+
+void addOnce(std::vector<std::string>& names, const std::string& name) {
+  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+}
+
+class CsvWriter {
+ public:
+  explicit CsvWriter(const Report& report) : report_(report) {
+    for (const Result& result : report.results) {
+      for (const Setting& setting : result.configuration.settings)
+        addOnce(options_, setting.option);
+      for (const Count& count : result.totals) addOnce(keys_, count.key);
+      isTimed_ |= !result.timing.seconds.empty();
+      timesAllocation_ |= result.allocationSeconds != 0;
+    }
+    for (const std::string& word : report.command) command_ += (command_.empty() ? "" : " ") + word;
+  }
+
+  std::string write() {
+    describe({}, {});
+    std::string text = headings_ + "\r\n";
+    for (const ResultSeries series : seriesOf(report_)) {
+      for (const Result& result : series) {
+        describe(result, series.front());
+        text += cells_ + "\r\n";
+      }
+    }
+    return text;
+  }
+
+ private:
+  void add(std::string_view heading, const std::string& cell) {
+    const char* separator = headings_.empty() ? "" : ",";
+    headings_ += separator + textCell(heading);
+    cells_ += separator + cell;
+  }
+
+  void describe(const Result& result, const Result& baseline) {
+    headings_.clear();
+    cells_.clear();
+    const Configuration& configuration = result.configuration;
+    add("program", textCell(result.program));
+    add("target", textCell(result.target));
+    add("configuration", textCell(configuration.label));
+    for (const std::string& option : options_) {
+      const auto found = std::find_if(configuration.settings.begin(), configuration.settings.end(),
+                                      [&](const Setting& each) { return each.option == option; });
+      add("option_" + option, found == configuration.settings.end() ? "" : textCell(found->value));
+    }
+    add("baseline", configuration.isBaseline ? "true" : "false");
+    add("callee_saved", std::to_string(configuration.calleeSaved));
+    add("status", result.isValid() ? "ok" : "failed");
+    add("failure", textCell(result.failure));
+    describeFigures(result, baseline);
+    add("version", textCell(report_.version));
+    for (const auto& [tool, version] : report_.tools) add(tool, textCell(version));
+    add("options", textCell(command_));
+  }
+
+  void describeFigures(const Result& result, const Result& baseline) {
+    const auto ifValid = [&](auto value) {
+      return result.isValid() ? fmt::format("{}", value) : "";
+    };
+    add("exit_status", ifValid(result.behaviour.exitStatus));
+    add("repeatable", ifValid(baseline.unrepeatable.empty()));
+    for (const std::string& key : keys_)
+      add(key, hasCount(result.totals, key) ? ifValid(countOf(result.totals, key)) : "");
+    for (const Measure& measure : kMeasures) {
+      add(fmt::format("{}_ratio", measure.key), numberCell(ratioOf(measure, result, baseline)));
+    }
+    add("convention_share", result.isValid() ? numberCell(result.conventionShare) : "");
+    const std::vector<FunctionChange>& changes = result.changedFunctions;
+    add("most_changed_function", changes.empty() ? "" : textCell(changes.front().cost.name));
+    if (timesAllocation_)
+      add("allocation_seconds", result.isValid() ? numberCell(result.allocationSeconds) : "");
+    if (!isTimed_) return;
+    const Timing& timing = result.timing;
+    add("time_median", timing.seconds.empty() ? "" : numberCell(timing.median()));
+    add("time_standard_deviation",
+        timing.seconds.empty() ? "" : numberCell(timing.standardDeviation()));
+    add("time_ratio", numberCell(timeRatioOf(result)));
+  }
+
+  const Report& report_;
+  std::vector<std::string> options_;
+  std::vector<std::string> keys_;
+  std::string command_;
+  bool isTimed_ = false;
+  bool timesAllocation_ = false;
+  std::string headings_;
+  std::string cells_;
+};
+
+}  // namespace
+
+std::string formatCsv(const Report& report) { return CsvWriter(report).write(); }
+
+}  // namespace tenon

@@ -1,0 +1,87 @@
+// `tenon stats` as a user meets it.
+#include <nlohmann/json.hpp>
+
+#include "tenon/lab/counts/counts.h"
+#include "tenon/tests/support/workspace.h"
+
+namespace tenon::test {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Stats : public Workspace {
+ protected:
+  Stats() {
+    write("echo.tn", R"(
+      declare @getchar() -> i32
+      declare @putchar(i32) -> i32
+      function @"odd\x1b\"name"() {
+        %c = call @getchar()
+        call @putchar(%c)
+        return
+      }
+      function @main(%count: i32) -> i32 {
+        call @"odd\x1b\"name"()
+        return %count
+      })");
+  }
+};
+
+TEST_F(Stats, RunsTheProgramAndReportsOnStandardErrorAndInJson) {
+  const ProcessResult result = tenon({"stats", "echo.tn", "-g", "--convention", "platform",
+                                      "--windows", "2", "--json", "out.json", "--", "a", "b"},
+                                     "x");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_EQ(result.output, "x");
+  EXPECT_THAT(result.errors, ContainsRegex("\ncalls +3 "));
+  EXPECT_THAT(result.errors, HasSubstr("a model of 2 register windows"));
+  EXPECT_THAT(result.errors, ContainsRegex("calls putchar .echo.tn:6:"));
+  EXPECT_THAT(result.errors, Not(HasSubstr("\x1b")));
+
+  const auto json = nlohmann::ordered_json::parse(read("out.json"));
+  EXPECT_EQ(json.at("exit_status"), 3);
+  EXPECT_EQ(json.at("options").at("convention"), "platform");
+  EXPECT_EQ(json.at("window_model").at("traffic"), 2 * 16);
+  const Counts counts = json;
+  EXPECT_EQ(counts.functions.at(1).name, "odd\x1b\"name");
+  const nlohmann::ordered_json again = counts;
+  for (const auto& [key, value] : again.items()) EXPECT_EQ(value, json.at(key)) << key;
+}
+
+TEST_F(Stats, CountsAProgramThatRunsItselfAgain) {
+  write("again.c", R"(
+    #include <unistd.h>
+    int main(int argc, char** argv) {
+      if (argc > 1) return 0;
+      execle("/proc/self/exe", "other", "again", (char*)0, (char*[]){0});
+      return 1;
+    })");
+  const auto json = nlohmann::json::parse(
+      outputOf(tenon({"stats", "again.c", "--json", "-", "--profile-out", "p"})));
+  EXPECT_EQ(json["totals"]["activations"], 2);
+  EXPECT_THAT(read("p"), ContainsRegex("@main [0-9a-f]+ 2\n"));
+  outputOf(tenon({"compare", "again.c", "--journal", "journal"}));
+}
+
+TEST_F(Stats, FailsBeforeItRunsAnything) {
+  outputOf(tenon({"compile", "echo.tn"}));
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"echo.o"}, "nothing to count"},
+      {{"echo.tn", "--windows", "1"}, "--windows"},
+      {{"echo.tn", "--json", "echo.tn"}, "both an input and the output"},
+      {{"echo.tn", "--json", "missing/out.json"}, "missing/out.json"},
+  };
+  for (const auto& [arguments, complaint] : cases) {
+    const ProcessResult result = tenon(Words{"stats"} + arguments, "x");
+    EXPECT_EQ(result.status, 125);
+    EXPECT_EQ(result.output, "");
+    EXPECT_THAT(result.errors, HasSubstr(complaint));
+  }
+  EXPECT_THAT(files(), ElementsAre("echo.o", "echo.tn"));
+}
+
+}  // namespace
+}  // namespace tenon::test

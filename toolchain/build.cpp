@@ -1,0 +1,154 @@
+#include "tenon/toolchain/build.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tenon/frontends/llvm/reader.h"
+#include "tenon/frontends/tiger/reader.h"
+#include "tenon/ir/text/text.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/errors_in_c.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/translation.h"
+
+namespace tenon {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Words = std::vector<std::string>;
+
+auto readerOf(Language language) {
+  if (language == Language::Tiger) return readTiger;
+  return language == Language::Tenon ? readTenon : readLlvm;
+}
+
+void obey(const CodeRequests& requests, BuildOptions& options) {
+  options.sections.functionSections |= requests.functionSections;
+  options.sections.dataSections |= requests.dataSections;
+  options.sections.zeroInitializedInBss &= !requests.storesZeros;
+  options.isPositionIndependent |= requests.hasPicLevel && !requests.isPie;
+  options.hasDebugInfo |= requests.hasDebugInfo;
+}
+
+void requireCompilable(const Input& input) {
+  if (input.isCompiledByTenon()) return;
+  throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc, .tn and .tig files",
+                          input.source.name()));
+}
+
+}  // namespace
+
+Input readInput(const Input& input, BuildOptions& options, Module& module) {
+  requireCompilable(input);
+  Input text = translateForReader(input, options);
+  obey(text.translation->requests, options);
+  module.keepsLocations = options.hasDebugInfo;
+  withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
+  return text;
+}
+
+CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
+  options.target = &chooseTarget(inputs, options.target);
+  const Clock::time_point start = Clock::now();
+  std::vector<Input> texts;
+  for (const Input& input : inputs) {
+    requireCompilable(input);
+    texts.push_back(translateForReader(input, options));
+  }
+  const Clock::time_point translated = Clock::now();
+  Module module(options.target->pointerBits(), options.target->dialect);
+  module.usesReferences = options.hasStackMaps;
+  for (const Input& text : texts) readInput(text, options, module);
+  const PassTime clang{"clang", translated - start};
+  const PassTime reading{"read module", Clock::now() - translated};
+  module.reserveRuntimeSymbols();
+  options.linksLibraries |=
+      std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
+
+  CompileResult result = withErrorsInC(texts, [&] { return compile(module, options); });
+  if (options.timesPasses) {
+    std::vector<PassTime>& times = result.passTimes;
+    times.insert(times.begin(), reading);
+    if (std::any_of(inputs.begin(), inputs.end(), needsClang)) times.insert(times.begin(), clang);
+  }
+  return result;
+}
+
+std::string assembleInput(const Input& input, const BuildOptions& options) {
+  if (input.language == Language::AssemblyWithMacros) {
+    const std::string text = runClang(input, options, {"-E"});
+    return assembleInput(
+        {SourceText::fromString(input.source.name(), text), Language::Assembly, false}, options);
+  }
+  const TemporaryDirectory directory;
+  const std::string object = directory.pathOf("assembled.o");
+  Words arguments{"-c", "-o", object};
+  if (options.hasDebugInfo) arguments.emplace_back("-g");
+  append(arguments, flagsFor(Recipient::Assembler, options.clangFlags));
+  runToolOn(findGcc(chooseTarget({}, options.target)), std::move(arguments), input,
+            options.isVerbose);
+  return readFile(object);
+}
+
+Input translateInput(const Input& input, const BuildOptions& options) {
+  if (input.language == Language::Assembly || input.language == Language::AssemblyWithMacros) {
+    return {SourceText::fromString(input.source.name(), assembleInput(input, options)),
+            Language::Linkable, false};
+  }
+  return input.isCompiledByTenon() ? translateForReader(input, options) : input;
+}
+
+Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
+  options.target = &chooseTarget(inputs, options.target);
+  options.emit = Emit::Object;
+  append(options.linkFlags, flagsFor(Recipient::Linker, options.clangFlags));
+  Program program{options.target};
+  std::vector<Input> sources;
+  std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(sources),
+               [](const Input& input) { return input.isCompiledByTenon(); });
+  if (!sources.empty()) {
+    CompileResult result = compileInputs(sources, options);
+    program.items.push_back({sources.front().source.name(), std::move(result.output)});
+    program.passTimes = std::move(result.passTimes);
+  }
+  for (const Input& input : inputs) {
+    const std::string& name = input.source.name();
+    if (input.language == Language::Assembly || input.language == Language::AssemblyWithMacros) {
+      program.items.push_back({name, assembleInput(input, options)});
+    } else if (input.language == Language::Linkable && input.isFile) {
+      program.items.push_back({asOperand(name)});
+    } else if (input.language == Language::Linkable) {
+      program.items.push_back({name, std::string(input.source.text())});
+    } else if (!input.isCompiledByTenon()) {
+      throw Error(fmt::format("'{}' cannot be part of a program", name));
+    }
+  }
+  for (const std::string& flag : options.linkFlags) program.items.push_back({flag});
+  for (const char* flag : {"-Wl,--as-needed", "-lm", "-latomic"}) program.items.push_back({flag});
+  return program;
+}
+
+ProcessResult runExecutable(const Target& target, const std::string& path,
+                            std::span<const std::string> arguments, const ProcessOptions& process) {
+  Words command = emulatorFor(target);
+  command.push_back(path.find('/') == std::string::npos ? "./" + path : asOperand(path));
+  append(command, arguments);
+  return runProcess(command, process);
+}
+
+ProcessResult runProgram(const Program& program, std::span<const std::string> arguments,
+                         const ProcessOptions& process) {
+  const TemporaryDirectory directory;
+  const std::string executable = realPathOf(directory.path()) + "/program";
+  link(*program.target, program.items, executable);
+  return runExecutable(*program.target, executable, arguments, process);
+}
+
+ProcessResult buildAndRun(std::span<const Input> inputs, const BuildOptions& options,
+                          std::span<const std::string> arguments) {
+  return runProgram(compileProgram(inputs, options), arguments,
+                    {.capturesOutput = true, .capturesErrors = true});
+}
+
+}  // namespace tenon

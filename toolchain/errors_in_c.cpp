@@ -1,0 +1,127 @@
+#include "tenon/toolchain/errors_in_c.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "tenon/frontends/llvm/reader.h"
+#include "tenon/frontends/llvm/source_position.h"
+#include "tenon/ir/support/word_list.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/translation.h"
+
+namespace tenon {
+namespace {
+
+constexpr std::string_view kHeading = ": error: ";
+constexpr size_t kLongestQuotedLine = 200;
+
+/// Tenon takes this as it stands, so whatever it refuses here was brought by a flag.
+constexpr std::string_view kInnocentProgram = R"(
+  extern __thread int counter;
+  void (*hook)(char*);
+  int innocent(int index) {
+    char buffer[64];
+    hook(buffer);
+    if (index < 0) __builtin_trap();
+    return buffer[index] + counter;
+  })";
+
+std::string_view causeOf(const Error& error) {
+  const std::string_view message = error.what();
+  const size_t heading = message.find(kHeading);
+  return heading == message.npos ? message : message.substr(heading + kHeading.size());
+}
+
+/// Empty if the cause lies in the source.
+std::string flagToBlame(std::string_view cause, const BuildOptions& given) {
+  BuildOptions options{{.target = given.target, .optimizationLevel = given.optimizationLevel}};
+  options.objectName = "/dev/null";
+  const Input innocent = Input::fromText("innocent.c", kInnocentProgram);
+  const Target& target = chooseTarget({}, options.target);
+  return firstFlagThat(given, [&](const std::vector<std::string>& flags) {
+    options.clangFlags = flags;
+    const SourceText ir = translateQuietly(innocent, options, {"-w"});
+    try {
+      Module module(target.pointerBits(), target.dialect);
+      readLlvm(ir, module);
+      for (const Definition& function : module.functions) module.bodyOf(function);
+    } catch (const Error& error) {
+      return causeOf(error) == cause;
+    }
+    return false;
+  });
+}
+
+/// The input by the name that the user gave it, or else the file that it includes.
+SourceText sourceAt(const SourcePosition& position, const Input& original) {
+  const std::string& name = original.source.name();
+  const bool isPreprocessed = original.language == Language::PreprocessedC;
+  if (position.line == 0 || position.file == "<stdin>" || position.file == name ||
+      (!isPreprocessed && isSameRegularFile(position.path, name))) {
+    return original.source;
+  }
+  if (!isRegularFile(position.path)) return SourceText::fromString(position.file, "");
+  return SourceText::fromFile(isSameRegularFile(position.file, position.path) ? position.file
+                                                                              : position.path);
+}
+
+/// 0 unless just one place in `text` has `clue`.
+uint32_t lineWith(std::string_view clue, std::string_view text) {
+  const size_t at = text.find(clue);
+  if (clue.empty() || at == text.npos || text.rfind(clue) != at) return 0;
+  return std::count(text.begin(), text.begin() + at, '\n') + 1;
+}
+
+std::string quoteLine(std::string_view text, uint32_t number) {
+  std::string_view line;
+  for (uint32_t i = 0; i < number; ++i) line = takeUntil(text, '\n');
+  if (line.empty() || line.size() > kLongestQuotedLine) return "";
+  return fmt::format("\n{:5} | {}", number, line);
+}
+
+std::string describeHolder(const SourceTrace& trace) {
+  if (trace.holder.empty()) return "";
+  if (!trace.isInFunction) return fmt::format("in '{}': ", trace.holder);
+  const std::string& written = trace.position.function;
+  if (written.empty() || trace.holder.starts_with(written + '.') || written == trace.holder) {
+    return fmt::format("in function '{}': ", written.empty() ? trace.holder : written);
+  }
+  return fmt::format("in function '{}', inlined into '{}': ", written, trace.holder);
+}
+
+Error restate(std::string_view cause, uint32_t irLine, const Input& text) {
+  const Translation& translation = *text.translation;
+  const SourceTrace trace = traceToSource(text.source, irLine, [&](bool describesVariables) {
+    return translateQuietly(translation.original, translation.options,
+                            {describesVariables ? "-g" : "-gline-tables-only", "-w"});
+  });
+  std::string message(cause);
+  if (!cause.starts_with("in function '")) message.insert(0, describeHolder(trace));
+  if (const std::string flag = flagToBlame(cause, translation.options); !flag.empty()) {
+    message += fmt::format("; it comes from the option '{}'", flag);
+  } else if (!trace.construct.empty()) {
+    message += fmt::format("; it comes from {}", trace.construct);
+  }
+  const SourceText source = sourceAt(trace.position, translation.original);
+  const uint32_t line =
+      trace.position.line != 0 ? trace.position.line : lineWith(trace.clue, source.text());
+  return {source.name(), line, std::max(trace.position.column, 1U),
+          message + quoteLine(source.text(), line)};
+}
+
+}  // namespace
+
+void restateInC(const Error& error, std::span<const Input> texts) {
+  const std::string_view message = error.what();
+  for (const Input& text : texts) {
+    const std::string start = text.source.name() + ':';
+    if (!message.starts_with(start) || !text.translation->original.isC()) continue;
+    uint32_t line = 0;
+    std::from_chars(message.begin() + start.size(), message.end(), line);
+    throw restate(causeOf(error), line, text);
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,88 @@
+#include "tenon/toolchain/linker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "tenon/ir/support/word_list.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/response_file.h"
+#include "tenon/toolchain/runtimes.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/tools.h"
+
+namespace tenon {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Linux allows a command at least twice this much.
+constexpr size_t kLongestCommand = 1 << 16;
+
+/// With one of these nothing is linked, so the output need not even be writable.
+constexpr WordList kLinkerQueries = "-### --version --help -Wl,--version -Wl,--help";
+
+/// In a response file, if they are long.
+Words shortened(const Words& arguments, const TemporaryDirectory& directory) {
+  const std::string text = formatResponseFile(arguments);
+  return text.size() > kLongestCommand ? Words{'@' + directory.add("arguments", text)} : arguments;
+}
+
+/// Gcc has sanitizer runtimes too, also for other targets, and they serve most of clang's checks.
+std::optional<Words> withGccsRuntimes(Words arguments) {
+  std::erase_if(arguments, [](const std::string& word) {
+    return WordList("-fsanitize-* -fno-sanitize*").contains(word);
+  });
+  const bool suffice = std::ranges::all_of(arguments, [](const std::string& word) {
+    return !needsClangToLink(word) || word.starts_with("-fsanitize=");
+  });
+  return suffice ? std::optional(arguments) : std::nullopt;
+}
+
+void linkThroughClang(const Target& target, const Words& arguments,
+                      const TemporaryDirectory& directory) {
+  Words forClang{fmt::format("--target={}", target.platform.gnuTriple), "-Qunused-arguments"};
+  append(forClang, shortened(arguments, directory));
+  std::optional<Tool> missing = findMissingRuntime(target, forClang);
+  if (!missing) {
+    runTool(findClang(), forClang, "link");
+    return;
+  }
+  for (const std::string& word : arguments) {
+    if (needsClangToLink(word)) missing->purpose += fmt::format(" with '{}'", word);
+  }
+  const std::optional<Words> forGcc = withGccsRuntimes(arguments);
+  Words command{findGcc(target).path};
+  if (forGcc) append(command, shortened(*forGcc, directory));
+  if (!forGcc || !runProcess(command).succeeded()) missing->require();
+}
+
+}  // namespace
+
+void link(const Target& target, std::span<const LinkItem> items, const std::string& output) {
+  const Tool gcc = findGcc(target);
+  gcc.require();
+  if (&target != hostTarget()) findLibc(target).require();
+
+  const TemporaryDirectory directory;
+  const bool isQuery = std::ranges::any_of(
+      items, [](const LinkItem& item) { return kLinkerQueries.contains(item.word); });
+  PendingFile file(isQuery ? directory.pathOf(baseNameOf(output)) : output);
+  Words arguments{"-o", asOperand(file.draftPath())};
+  for (const LinkItem& item : items) {
+    // Named for its source, which is how the linker's messages refer to it.
+    const auto name = fmt::format("{}-{:.100}.o", arguments.size() - 1, baseNameOf(item.word));
+    arguments.push_back(item.object ? directory.add(name, *item.object) : item.word);
+  }
+  if (std::ranges::any_of(arguments, needsClangToLink)) {
+    linkThroughClang(target, arguments, directory);
+  } else {
+    runTool(gcc, shortened(arguments, directory), "link");
+  }
+  // A linker that only answered some other question wrote nothing.
+  std::error_code absent;
+  if (std::filesystem::file_size(file.draftPath(), absent) != 0 && !absent) file.commit();
+}
+
+}  // namespace tenon

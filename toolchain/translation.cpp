@@ -1,0 +1,212 @@
+#include "tenon/toolchain/translation.h"
+
+#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "tenon/ir/support/word_list.h"
+#include "tenon/toolchain/compiler_flags.h"
+#include "tenon/toolchain/system/files.h"
+
+namespace tenon {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Clang need not be asked about these: they concern only its front end.
+constexpr WordList kPlainFlags =
+    "-O* -D* -U* -I* -W* -w -M* -std=* -pthread -fPIE -fpie -fno-discard-value-names";
+/// Each makes clang write a file that it names after its output.
+constexpr WordList kSideFileFlags =
+    "--coverage -coverage -ftest-coverage -fprofile-arcs -ftime-trace* -fsave-optimization-record* "
+    "-foptimization-record-passes=* -save-stats=obj -save-temps=obj";
+
+bool isPlain(const std::string& flag, const BuildOptions& options) {
+  if (flag == "-fPIC" || flag == "-fpic") return options.isPositionIndependent;
+  return kPlainFlags.contains(flag) || !isFor(Recipient::Clang, flag);
+}
+
+bool hasOnlyPlainFlags(const BuildOptions& options) {
+  return std::ranges::all_of(splitFlags(options.clangFlags),
+                             [&](auto flag) { return isPlain(flag.front(), options); });
+}
+
+/// All but the input. Clang complains of the user's flags that it has no use for, but not of ours.
+Words clangArguments(const Input& input, const BuildOptions& options,
+                     std::span<const std::string> flags, const Words& action) {
+  const Platform& platform = chooseTarget({&input, 1}, options.target).platform;
+  Words arguments{fmt::format("--target={}", platform.clangTriple), "--start-no-unused-arguments"};
+  arguments.insert(arguments.end(), platform.clangFlags.begin(), platform.clangFlags.end());
+  append(arguments,
+         Words{fmt::format("-O{}", options.optimizationLevel),
+               options.isPositionIndependent ? "-fPIC" : "-fPIE", "--end-no-unused-arguments"});
+  // Such an input often shares its flags with C.
+  if (input.language != Language::C) arguments.emplace_back("-Wno-unused-command-line-argument");
+  append(arguments, flagsFor(Recipient::Clang, flags));
+  // Tenon would only take vectors apart again. Any later -O would turn these back on.
+  append(arguments, Words{"--start-no-unused-arguments", "-fno-vectorize", "-fno-slp-vectorize"});
+  append(arguments, action);
+  arguments.emplace_back("--end-no-unused-arguments");
+  return arguments;
+}
+
+JudgedOptions askAbout(std::span<const std::string> flags, const Input& input,
+                       const BuildOptions& options) {
+  Words arguments = clangArguments(input, options, flags, actionForIr(input, options));
+  append(arguments, Words{"-o", "-", "-x", input.isC() ? "c" : "ir", "-"});
+  return judgeOptions(askClangForJobs(std::move(arguments)), input.isC());
+}
+
+/// Names the user's flag that brings one of the `refused` options.
+/// Options that clang passes with no flag at all describe the platform, and are let be.
+void refuseFlags(Words refused, const Input& input, const BuildOptions& options) {
+  if (refused.empty()) return;
+  const Words defaults = askAbout({}, input, options).refused;
+  std::erase_if(refused,
+                [&](const std::string& each) { return std::ranges::count(defaults, each); });
+  if (refused.empty()) return;
+  const std::string flag = firstFlagThat(options, [&](const Words& flags) {
+    const Words brought = askAbout(flags, input, options).refused;
+    return std::ranges::find_first_of(brought, refused) != brought.end();
+  });
+  throw Error(fmt::format("the option '{}' is not supported{}",
+                          flag.empty() ? refused.front() : flag,
+                          input.isC() ? "" : " for an input that is not C"));
+}
+
+/// Where clang writes its IR: standard output, unless it names other files after that one.
+class IrDestination {
+ public:
+  IrDestination(const Input& input, const BuildOptions& options) {
+    const auto writesSideFile = [](const std::string& flag) {
+      return kSideFileFlags.contains(flag);
+    };
+    if (std::ranges::none_of(options.clangFlags, writesSideFile)) return;
+    std::string object = options.objectName;
+    if (object.empty() || object == "-") object = input.stem() + ".o";
+    if (object == "/dev/null") object = directory_.emplace().pathOf("null.o");
+    path_ = asOperand(withExtension(object, fmt::format(".tenon-{}", gettid())));
+  }
+  ~IrDestination() {
+    if (isFile()) unlink(path_.c_str());
+  }
+  IrDestination(const IrDestination&) = delete;
+  IrDestination& operator=(const IrDestination&) = delete;
+
+  bool isFile() const { return path_ != "-"; }
+  const std::string& path() const { return path_; }
+
+ private:
+  DeferredInterruption deferred_;
+  std::optional<TemporaryDirectory> directory_;
+  std::string path_ = "-";
+};
+
+struct ClangOutput {
+  SourceText ir;
+  std::vector<ClangJob> jobs;
+};
+
+ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words action,
+                          ProcessOptions process = {}) {
+  const IrDestination destination(input, options);
+  append(action, Words{"-o", destination.path()});
+  process.environment = jobLoggingEnvironment();
+  std::string output = runClang(input, options, action, process);
+  if (destination.isFile() && isRegularFile(destination.path())) {
+    output += readFile(destination.path());
+  }
+  std::string_view ir = output;
+  std::vector<ClangJob> jobs = takeJobs(ir);
+  return {SourceText::fromString(input.source.name() + "[llvm-ir]", ir), std::move(jobs)};
+}
+
+}  // namespace
+
+bool needsClang(const Input& input) { return input.isC() || input.language == Language::Bitcode; }
+
+std::string runToolOn(const Tool& tool, Words arguments, const Input& input, bool isVerbose,
+                      ProcessOptions process) {
+  const std::string& name = input.source.name();
+  if (isVerbose) arguments.emplace_back("-v");
+  append(arguments,
+         Words{"-x", std::string(nameOf(input.language)), input.isFile ? asOperand(name) : "-"});
+  InputFeed feed{input.isFile ? "" : std::string(input.source.text())};
+  process.input = &feed;
+  process.capturesOutput = true;
+  return runTool(tool, std::move(arguments), fmt::format("compile '{}'", name), process);
+}
+
+std::string runClang(const Input& input, const BuildOptions& options, const Words& action,
+                     const ProcessOptions& process) {
+  const Target& target = chooseTarget({&input, 1}, options.target);
+  try {
+    return runToolOn(findClang(), clangArguments(input, options, options.clangFlags, action), input,
+                     options.isVerbose, process);
+  } catch (const Error&) {
+    // Without the target's headers clang reads the host's, and complains of something else.
+    if (input.language == Language::C && &target != hostTarget()) findLibc(target).require();
+    throw;
+  }
+}
+
+Words actionForIr(const Input& input, const BuildOptions& options) {
+  Words action{"-S", "-emit-llvm"};
+  if (!input.isC()) {
+    append(action, Words{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"});
+  } else if (options.hasDebugInfo) {
+    action.emplace_back("-gline-tables-only");
+  }
+  return action;
+}
+
+Input translateForReader(const Input& input, const BuildOptions& options) {
+  if (input.translation) return input;
+  if (options.emit == Emit::Object) checkAssemblerFlags(options.clangFlags);
+  Input result = input;
+  std::vector<ClangJob> jobs;
+  if (needsClang(input)) {
+    ClangOutput output = runClangForIr(input, options, actionForIr(input, options));
+    result = {std::move(output.ir), Language::Llvm, false};
+    jobs = std::move(output.jobs);
+  }
+  JudgedOptions judged;
+  if (input.isC() || !hasOnlyPlainFlags(options)) {
+    // There is no log if clang did not run, or if a wrapper hid it.
+    judged = jobs.empty() ? askAbout(options.clangFlags, input, options)
+                          : judgeOptions(jobs, input.isC());
+    refuseFlags(std::move(judged.refused), input, options);
+  }
+  if (needsClang(input) && result.source.text().empty()) {
+    throw Error(fmt::format("with these flags, clang makes no IR of '{}'", input.source.name()));
+  }
+  result.translation = std::make_shared<Translation>(Translation{input, options, judged.requests});
+  return result;
+}
+
+SourceText translateQuietly(const Input& input, const BuildOptions& options, const Words& more) {
+  Words action = actionForIr(input, options);
+  append(action, more);
+  return runClangForIr(input, options, action, {.capturesErrors = true}).ir;
+}
+
+std::string firstFlagThat(const BuildOptions& options,
+                          const std::function<bool(const Words&)>& holds) {
+  Words flags;
+  for (const auto flag : splitFlags(options.clangFlags)) {
+    // These would write files, and no failure is their doing.
+    if (WordList("-M* -Wp,-M*").contains(flag.front())) continue;
+    append(flags, flag);
+    if (isPlain(flag.front(), options) && !flag.front().starts_with("-Wp,")) continue;
+    try {
+      if (holds(flags)) return fmt::format("{}", fmt::join(flag, " "));
+    } catch (const Error&) {
+      continue;  // Clang takes it only with a later flag.
+    }
+  }
+  return "";
+}
+
+}  // namespace tenon

@@ -1,0 +1,40 @@
+// The step before reading: clang turns C or bitcode into LLVM IR text, and says what the user's
+// flags ask of a code generator.
+#pragma once
+
+#include "tenon/toolchain/build.h"
+#include "tenon/toolchain/code_generator_options.h"
+#include "tenon/toolchain/tools.h"
+
+namespace tenon {
+
+/// How an Input came to be.
+struct Translation {
+  Input original;
+  BuildOptions options;
+  CodeRequests requests;
+};
+
+bool needsClang(const Input& input);
+
+/// The text for one of Tenon's readers, with its Translation. Throws an Error that names any flag
+/// which Tenon can neither obey nor ignore.
+Input translateForReader(const Input& input, const BuildOptions& options);
+
+/// What makes clang write the IR of `input` as text.
+std::vector<std::string> actionForIr(const Input& input, const BuildOptions& options);
+
+/// The IR of `input` under `more` flags too, with no check of them and no messages.
+SourceText translateQuietly(const Input& input, const BuildOptions& options,
+                            const std::vector<std::string>& more);
+
+/// Adds one of the flags for clang at a time, and gives the one at which `holds` first does; empty
+/// if there is none. For messages only, since `holds` starts clang.
+std::string firstFlagThat(const BuildOptions& options,
+                          const std::function<bool(const std::vector<std::string>&)>& holds);
+
+/// Gives `input` to a tool by name if it can, and else on standard input. Gives the tool's output.
+std::string runToolOn(const Tool& tool, std::vector<std::string> arguments, const Input& input,
+                      bool isVerbose, ProcessOptions process = {});
+
+}  // namespace tenon
