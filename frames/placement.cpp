@@ -245,7 +245,7 @@ class Placer {
 
   /// Places pieces that are all integers, or all floats of one type.
   void placeValues(std::span<Piece> pieces, uint32_t alignment, bool isQuad = false) {
-    if (!pieces[0].type.isFloat()) {
+    if (pieces[0].type.isInteger() || pieces[0].type.isReference()) {
       const unsigned share = generalShare(pieces.size(), alignment);
       takeGeneral(pieces.first(share));
       if (share < pieces.size()) pushValues(pieces.subspan(share), alignment);
@@ -297,7 +297,7 @@ class Placer {
     const bool isArray = count > 1 || head.alignment != 0;
     if (head.type.isFloat() && usesSpares_) {
       placeLongResult(pieces[0], head.alignment == kF128.bytes());
-    } else if (!pieces[0].type.isFloat() && pieces.size() > 2 && !isArray) {
+    } else if (pieces[0].type.isInteger() && pieces.size() > 2 && !isArray) {
       placeWideInteger(pieces, alignment);
     } else if (isArray && rules_.pairsOnlyScalars && head.type.isInteger() &&
                pieces.size() <= freeGeneral() && pieces.size() > count) {

@@ -54,4 +54,23 @@ struct Instruction {
 };
 static_assert(sizeof(Instruction) == 32);
 
+/// Whether `opcode` can turn a `from` into a `to`.
+constexpr bool isValidConversion(Opcode opcode, Type from, Type to) {
+  switch (opcode) {
+    using enum Opcode;
+    case ZeroExtend:
+    case SignExtend: return from.isInteger() && to.isInteger() && from.bits() < to.bits();
+    case Truncate: return from.isInteger() && to.isInteger() && from.bits() > to.bits();
+    case Bitcast:
+      return from.bits() == to.bits() &&
+             ((from.isFloat() && to.isInteger()) || (from.isInteger() && to.isFloat()));
+    case FloatHalf: return from.isFloat() && to.isInteger() && to.bits() < from.bits();
+    case JoinHalves: return from.isInteger() && to.isFloat() && from.bits() < to.bits();
+    case FConvert: return from.isFloat() && to.isFloat() && from != to;
+    case SignedToFloat:
+    case UnsignedToFloat: return from.isInteger() && to.isFloat();
+    default: return from.isFloat() && to.isInteger();
+  }
+}
+
 }  // namespace tenon

@@ -10,20 +10,24 @@ namespace tenon {
 
 class Type {
  public:
+  /// But for Void, these are the top two bits of code(). The number that is left is for vectors.
+  enum class Kind : uint8_t { Integer = 0, Reference = 1, Float = 3, Void };
   static constexpr unsigned kMaxIntegerBits = 255 * 64;
 
   constexpr Type() = default;
-  static constexpr Type integer(unsigned bits) { return Type(bits); }
+  static constexpr Type integer(unsigned bits) { return {Kind::Integer, bits}; }
   /// 16, 32, 64 or 128 for the IEEE formats, or 80 for x87's.
-  static constexpr Type floating(unsigned bits) { return Type(bits | kFloatBit); }
+  static constexpr Type floating(unsigned bits) { return {Kind::Float, bits}; }
   /// A pointer to an object that a collector may move. Module::referenceType() gives it.
-  static constexpr Type reference(unsigned bits) { return Type(bits | kReferenceBit); }
+  static constexpr Type reference(unsigned bits) { return {Kind::Reference, bits}; }
 
+  /// Test for the kind that is meant: what is not a float need not be an integer.
+  constexpr Kind kind() const { return isVoid() ? Kind::Void : Kind(code_ >> kKindShift); }
   constexpr bool isVoid() const { return code_ == 0; }
-  constexpr bool isFloat() const { return (code_ & kFloatBit) != 0; }
-  constexpr bool isReference() const { return (code_ & kReferenceBit) != 0; }
-  constexpr bool isInteger() const { return !isVoid() && code_ < kReferenceBit; }
-  constexpr unsigned bits() const { return code_ & (kReferenceBit - 1); }
+  constexpr bool isInteger() const { return !isVoid() && code_ < firstCodeOf(Kind::Reference); }
+  constexpr bool isReference() const { return Kind(code_ >> kKindShift) == Kind::Reference; }
+  constexpr bool isFloat() const { return code_ >= firstCodeOf(Kind::Float); }
+  constexpr unsigned bits() const { return code_ & ((1U << kKindShift) - 1); }
   /// How many bytes a load or store touches.
   constexpr unsigned bytes() const { return (bits() + 7) / 8; }
   /// A number that no other type has.
@@ -31,9 +35,9 @@ class Type {
   constexpr bool operator==(const Type&) const = default;
 
  private:
-  static constexpr unsigned kFloatBit = 0x8000;
-  static constexpr unsigned kReferenceBit = 0x4000;
-  constexpr explicit Type(unsigned code) : code_(static_cast<uint16_t>(code)) {}
+  static constexpr unsigned kKindShift = 14;
+  static constexpr unsigned firstCodeOf(Kind kind) { return unsigned(kind) << kKindShift; }
+  constexpr Type(Kind kind, unsigned bits) : code_(firstCodeOf(kind) | bits) {}
   uint16_t code_ = 0;
 };
 

@@ -108,7 +108,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case UnsignedToFloat:
     case FloatToSigned:
     case FloatToUnsigned:
-      return require(converts(instruction.opcode, operandType(instruction, 0), type),
+      return require(isValidConversion(instruction.opcode, operandType(instruction, 0), type),
                      "'{}' cannot convert {} to {}", instruction.opcode,
                      operandType(instruction, 0), type);
     case Load:
@@ -158,23 +158,6 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case IndirectJump:
     case Return:
     case Unreachable: expectResult(instruction, kVoid); return checkTerminator(instruction);
-  }
-}
-
-bool TypeVerifier::converts(Opcode opcode, Type from, Type to) {
-  if (from.isReference() || to.isReference()) return false;
-  switch (opcode) {
-    using enum Opcode;
-    case ZeroExtend:
-    case SignExtend: return from.isInteger() && to.isInteger() && from.bits() < to.bits();
-    case Truncate: return from.isInteger() && to.isInteger() && from.bits() > to.bits();
-    case Bitcast: return from.isFloat() != to.isFloat() && from.bits() == to.bits();
-    case FloatHalf: return from.isFloat() && to.isInteger() && to.bits() < from.bits();
-    case JoinHalves: return from.isInteger() && to.isFloat() && from.bits() < to.bits();
-    case FConvert: return from.isFloat() && to.isFloat() && from != to;
-    case SignedToFloat:
-    case UnsignedToFloat: return from.isInteger() && to.isFloat();
-    default: return from.isFloat() && to.isInteger();
   }
 }
 

@@ -51,7 +51,6 @@ class TypeVerifier {
   void expectFloat(const Instruction& instruction, Type type) const;
   Type referenceLike(Type found) const;
   void expectUniform(const Instruction& instruction, size_t first = 0) const;
-  static bool converts(Opcode opcode, Type from, Type to);
   void checkPhiTypes(Type type) const;
   void checkComparison(const Instruction& instruction) const;
   void checkAccess(const Instruction& instruction, Ordering meaningless) const;

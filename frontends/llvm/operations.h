@@ -153,18 +153,4 @@ inline constexpr auto kFloatConditions = [] {
   });
 }();
 
-/// Whether `opcode` can turn a `from` into a `to`.
-constexpr bool isValidConversion(Opcode opcode, Type from, Type to) {
-  const bool areIntegers = from.isInteger() && to.isInteger();
-  switch (opcode) {
-    case Opcode::ZeroExtend:
-    case Opcode::SignExtend: return areIntegers && from.bits() < to.bits();
-    case Opcode::Truncate: return areIntegers && from.bits() > to.bits();
-    case Opcode::FConvert: return from.isFloat() && to.isFloat() && from != to;
-    case Opcode::SignedToFloat:
-    case Opcode::UnsignedToFloat: return from.isInteger() && to.isFloat();
-    default: return from.isFloat() && to.isInteger();
-  }
-}
-
 }  // namespace tenon::ll

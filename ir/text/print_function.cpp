@@ -235,7 +235,8 @@ class FunctionPrinter : Writer {
   void putConstant(const Instruction& constant) {
     const uint64_t bits = constant.bits();
     if (constant.type == kI1) return put(bits ? "true" : "false");
-    if (!constant.type.isFloat()) return format("{}", constant.signedValue());
+    if (constant.type.isInteger() || constant.type.isReference())
+      return format("{}", constant.signedValue());
     if (constant.type == kF64 && putDecimal(std::bit_cast<double>(bits))) return;
     if (constant.type == kF32 && putDecimal(std::bit_cast<float>(static_cast<uint32_t>(bits)))) {
       return;

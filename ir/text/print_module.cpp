@@ -150,8 +150,13 @@ class DeclarationPrinter : Writer {
 }  // namespace text
 
 std::string printType(Type type) {
-  if (type.isReference()) return "ref";
-  return type.isVoid() ? "void" : (type.isFloat() ? "f" : "i") + std::to_string(type.bits());
+  switch (type.kind()) {
+    case Type::Kind::Integer: return "i" + std::to_string(type.bits());
+    case Type::Kind::Float: return "f" + std::to_string(type.bits());
+    case Type::Kind::Reference: return "ref";
+    case Type::Kind::Void: break;
+  }
+  return "void";
 }
 
 std::string printDeclarations(const Module& module) {

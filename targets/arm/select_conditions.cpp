@@ -233,7 +233,7 @@ void ArmSelector::selectSelect(Value value) {
     std::swap(chosen, kept);
     when = negated(when);
   }
-  if (!typeOf(value).isFloat()) {
+  if (typeOf(value).isInteger()) {
     emitComputation(matchChoice(chosen), def(value), when, use(kept));
     return;
   }

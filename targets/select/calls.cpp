@@ -71,7 +71,7 @@ void Selector::passPieces(std::span<const Piece> pieces, std::span<const Value> 
       pendingOperands_.emplace_back(useExtended(values[i], piece.extension, extendedBits()),
                                     piece.reg, Role::FixedUse);
     } else if (piece.place == Place::Stack) {
-      const bool fillsWord = keepsWordsSigned_ && !piece.type.isFloat();
+      const bool fillsWord = keepsWordsSigned_ && piece.type.isInteger();
       emitArgumentAccess(
           generic::kStoreSlot, useExtended(values[i], piece.extension, extendedBits()),
           fillsWord ? convention_.wordBytes : piece.type.bytes(), area, piece.stackOffset);
