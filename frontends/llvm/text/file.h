@@ -1,0 +1,47 @@
+// What indexing learns about one file. Every function body is read against it, on any thread.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "tenon/frontends/llvm/text/attributes.h"
+#include "tenon/frontends/llvm/text/metadata.h"
+#include "tenon/frontends/llvm/translate/translator.h"
+#include "tenon/ir/module.h"
+
+namespace tenon::ll {
+
+struct Body {
+  uint32_t global;
+  const char* prototype;  ///< Where the calling convention, or what follows it, starts.
+  const char* open;       ///< The `{`.
+  const char* close;      ///< The `}`.
+};
+
+class File final : public BodySource {
+ public:
+  File(SourceText text, const Module& module)
+      : source(std::move(text)), layout(module.pointerType), attributes(module.dialect.system) {}
+  void read(uint32_t index, Function& function) const override;
+  bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
+
+  /// Reads `@name`, and gives its place in `globals`.
+  uint32_t readGlobal(Scanner& in) const;
+  /// Reads `@name`, which may also be an intrinsic that the file does not declare.
+  /// That is then kept in `undeclared`.
+  const Global& readCallee(Scanner& in, Global& undeclared) const;
+
+  SourceText source;
+  DataLayout layout;
+  TypeReader types{layout};
+  AttributeReader attributes;
+  Metadata metadata;
+  NameTable globalNames;
+  std::vector<Global> globals;
+  std::vector<Body> bodies;
+  bool mayWalkStack = false;  ///< It declares an intrinsic that does.
+  /// The symbol of each `blockaddress`, by its function's place in `globals` and its block's name.
+  std::map<std::pair<uint32_t, std::string_view>, SymbolId> labels;
+};
+
+}  // namespace tenon::ll

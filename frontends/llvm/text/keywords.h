@@ -1,0 +1,83 @@
+// The keywords that begin an instruction or a constant expression.
+#pragma once
+
+#include "tenon/frontends/llvm/text/scanner.h"
+#include "tenon/frontends/llvm/translate/operations.h"
+
+namespace tenon::ll {
+
+inline constexpr auto kOperations = [] {
+  using Form = Operation::Form;
+  return keywords<Operation>({
+      {"load", {Form::Load}},
+      {"store", {Form::Store}},
+      {"getelementptr", {Form::ElementPointer}},
+      {"br", {Form::Branch}},
+      {"icmp", {Form::IntegerCompare}},
+      {"phi", {Form::Phi}},
+      {"call", {Form::Call}},
+      {"tail", {Form::TailCall}},
+      {"musttail", {Form::MustTailCall}},
+      {"notail", {Form::NoTailCall}},
+      {"ret", {Form::Return}},
+      {"select", {Form::Select}},
+      {"alloca", {Form::Alloca}},
+      {"switch", {Form::Switch}},
+      {"add", {Form::IntegerBinary, Opcode::Add}},
+      {"sub", {Form::IntegerBinary, Opcode::Sub}},
+      {"mul", {Form::IntegerBinary, Opcode::Mul}},
+      {"sdiv", {Form::IntegerBinary, Opcode::SDiv}},
+      {"udiv", {Form::IntegerBinary, Opcode::UDiv}},
+      {"srem", {Form::IntegerBinary, Opcode::SRem}},
+      {"urem", {Form::IntegerBinary, Opcode::URem}},
+      {"and", {Form::IntegerBinary, Opcode::And}},
+      {"or", {Form::IntegerBinary, Opcode::Or}},
+      {"xor", {Form::IntegerBinary, Opcode::Xor}},
+      {"shl", {Form::IntegerBinary, Opcode::Shl}},
+      {"lshr", {Form::IntegerBinary, Opcode::LShr}},
+      {"ashr", {Form::IntegerBinary, Opcode::AShr}},
+      {"fadd", {Form::FloatBinary, Opcode::FAdd}},
+      {"fsub", {Form::FloatBinary, Opcode::FSub}},
+      {"fmul", {Form::FloatBinary, Opcode::FMul}},
+      {"fdiv", {Form::FloatBinary, Opcode::FDiv}},
+      {"frem", {Form::FloatRemainder}},
+      {"fneg", {Form::FloatNegate}},
+      {"fcmp", {Form::FloatCompare}},
+      {"zext", {Form::Convert, Opcode::ZeroExtend}},
+      {"sext", {Form::Convert, Opcode::SignExtend}},
+      {"trunc", {Form::Convert, Opcode::Truncate}},
+      {"fpext", {Form::Convert, Opcode::FConvert}},
+      {"fptrunc", {Form::Convert, Opcode::FConvert}},
+      {"sitofp", {Form::Convert, Opcode::SignedToFloat}},
+      {"uitofp", {Form::Convert, Opcode::UnsignedToFloat}},
+      {"fptosi", {Form::Convert, Opcode::FloatToSigned}},
+      {"fptoui", {Form::Convert, Opcode::FloatToUnsigned}},
+      {"ptrtoint", {Form::PointerToInteger}},
+      {"ptrtoaddr", {Form::PointerToInteger}},
+      {"inttoptr", {Form::IntegerToPointer}},
+      {"bitcast", {Form::Bitcast}},
+      {"freeze", {Form::Freeze}},
+      {"extractvalue", {Form::ExtractValue}},
+      {"insertvalue", {Form::InsertValue}},
+      {"extractelement", {Form::ExtractElement}},
+      {"insertelement", {Form::InsertElement}},
+      {"shufflevector", {Form::Shuffle}},
+      {"atomicrmw", {Form::AtomicUpdate}},
+      {"cmpxchg", {Form::CompareExchange}},
+      {"fence", {Form::Fence}},
+      {"va_arg", {Form::VaArg}},
+      {"indirectbr", {Form::IndirectBranch}},
+      {"callbr", {Form::CallBranch}},
+      {"unreachable", {Form::Unreachable}},
+      {"invoke", {Form::ExceptionHandling}},
+      {"landingpad", {Form::ExceptionHandling}},
+      {"resume", {Form::Resume}},
+      {"catchswitch", {Form::ExceptionHandling}},
+      {"catchpad", {Form::ExceptionHandling}},
+      {"catchret", {Form::ExceptionHandling}},
+      {"cleanuppad", {Form::ExceptionHandling}},
+      {"cleanupret", {Form::ExceptionHandling}},
+  });
+}();
+
+}  // namespace tenon::ll

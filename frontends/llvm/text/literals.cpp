@@ -1,0 +1,109 @@
+#include "tenon/frontends/llvm/text/literals.h"
+
+#include <bit>
+#include <charconv>
+#include <optional>
+
+#include "tenon/ir/support/bits.h"
+
+namespace tenon::ll {
+namespace {
+
+__extension__ using DoubleWord = unsigned __int128;
+
+/// LLVM writes a half or a float as the double with the same value. Working on the bits keeps the
+/// payload of a NaN. Gives nothing if the narrow format lacks the value.
+std::optional<uint64_t> narrowed(uint64_t bits, Type type) {
+  constexpr int kFractionBits = 52;
+  constexpr int kBias = 1023;
+  const int fractionBits = type == kF16 ? 10 : 23;
+  const int bias = type == kF16 ? 15 : 127;
+  const uint64_t sign = bits >> 63 << (type.bits() - 1);
+  if (bits << 1 == 0) return sign;
+
+  uint64_t fraction = bits & lowMask(kFractionBits);
+  int exponent = static_cast<int>(bits << 1 >> (kFractionBits + 1)) - kBias;
+  int dropped = kFractionBits - fractionBits;
+  if (exponent == kBias + 1) {
+    exponent = bias + 1;
+  } else if (exponent > bias) {
+    return {};
+  } else if (exponent <= -bias) {
+    fraction |= 1ULL << kFractionBits;
+    dropped += 1 - bias - exponent;
+    exponent = -bias;
+  }
+  if ((fraction & lowMask(dropped)) != 0) return {};
+  return sign | static_cast<uint64_t>(exponent + bias) << fractionBits | fraction >> dropped;
+}
+
+std::optional<uint64_t> hexadecimal(std::string_view digits) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
+  return end == digits.end() && error == std::errc() ? value : std::optional<uint64_t>();
+}
+
+std::optional<uint64_t> decimalDouble(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (end != text.end() || error != std::errc() || text.find('.') == text.npos) return {};
+  return std::bit_cast<uint64_t>(value);
+}
+
+}  // namespace
+
+std::vector<uint64_t> readWideInteger(Scanner& in, Type type) {
+  const char* at = in.position();
+  const bool isNegative = *at == '-';
+  at += isNegative;
+  if (!isDigit(*at)) in.failExpecting("an integer");
+  std::vector<uint64_t> words((type.bits() + 63) / 64);
+  for (; isDigit(*at); ++at) {
+    DoubleWord carry = *at - '0';
+    for (uint64_t& word : words) {
+      carry += DoubleWord{word} * 10;
+      word = carry;
+      carry >>= 64;
+    }
+  }
+  if (isOfClass(*at, kInName)) in.failExpecting("an integer");
+  in.advance(at - in.position());
+  if (isNegative) {
+    bool carry = true;
+    for (uint64_t& word : words) {
+      word = ~word + carry;
+      carry = carry && word == 0;
+    }
+  }
+  return words;
+}
+
+std::array<uint64_t, 2> readFloatBits(Scanner& in, Type type) {
+  const char* start = in.position();
+  const char* end = start;
+  while (isOfClass(*end, kInName) || *end == '+') ++end;
+  const std::string_view text(start, end);
+  const auto hasForm = [&](std::string_view prefix) {
+    return text.starts_with(prefix) && text.size() == prefix.size() + type.bits() / 4;
+  };
+
+  std::optional<uint64_t> low;
+  std::optional<uint64_t> high = 0;
+  if (type == kF80 && hasForm("0xK")) {
+    high = hexadecimal(text.substr(3, 4));
+    low = hexadecimal(text.substr(7));
+  } else if (type == kF128 && hasForm("0xL")) {
+    low = hexadecimal(text.substr(3, 16));
+    high = hexadecimal(text.substr(19));
+  } else if (type == kF16 && hasForm("0xH")) {
+    low = hexadecimal(text.substr(3));
+  } else if (type.bits() <= 64) {
+    low = text.starts_with("0x") ? hexadecimal(text.substr(2)) : decimalDouble(text);
+    if (low && type != kF64) low = narrowed(*low, type);
+  }
+  if (!low || !high) in.failExpecting("a floating-point number that its type holds exactly");
+  in.advance(text.size());
+  return {*low, *high};
+}
+
+}  // namespace tenon::ll

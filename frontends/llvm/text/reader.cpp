@@ -1,0 +1,463 @@
+// Turns a file's outline into the module's symbols, data and function definitions.
+//
+// Every symbol is linked before any initialiser is read, because initialisers refer forwards.
+
+#include "tenon/frontends/llvm/reader.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+
+#include "tenon/frontends/llvm/text/data.h"
+#include "tenon/frontends/llvm/text/outline.h"
+#include "tenon/ir/linking.h"
+
+namespace tenon {
+namespace ll {
+namespace {
+
+enum class Qualifier : uint8_t {
+  None,
+  Declared,
+  DeclaredWeak,
+  Weak,
+  Common,
+  Internal,
+  Private,
+  Hidden,
+  Protected,
+  ImageLocal,
+  ThreadLocal,
+  UnnamedAddress,
+};
+
+constexpr auto kQualifiers = keywords<Qualifier>({
+    {"external", Qualifier::Declared},
+    {"available_externally", Qualifier::Declared},
+    {"extern_weak", Qualifier::DeclaredWeak},
+    {"weak", Qualifier::Weak},
+    {"weak_odr", Qualifier::Weak},
+    {"linkonce", Qualifier::Weak},
+    {"linkonce_odr", Qualifier::Weak},
+    {"common", Qualifier::Common},
+    {"internal", Qualifier::Internal},
+    {"private", Qualifier::Private},
+    {"hidden", Qualifier::Hidden},
+    {"protected", Qualifier::Protected},
+    {"dso_local", Qualifier::ImageLocal},
+    {"thread_local", Qualifier::ThreadLocal},
+    {"unnamed_addr", Qualifier::UnnamedAddress},
+    {"appending"},
+    {"default"},
+    {"dso_preemptable"},
+    {"local_unnamed_addr"},
+    {"externally_initialized"},
+});
+
+constexpr auto kThreadModels = keywords<ThreadModel>({{"localdynamic", ThreadModel::Dynamic},
+                                                      {"initialexec", ThreadModel::InitialExec},
+                                                      {"localexec", ThreadModel::LocalExec}});
+
+/// Marks for instrumentation that is in the IR by now.
+constexpr WordList kHarmlessProperties =
+    "no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit";
+/// Any other attachment is a hint.
+constexpr WordList kRefusedAttachments =
+    "absolute_symbol exclude implicit.ref kcfi_type pcsections";
+
+/// The name in the object file.
+std::string symbolNameOf(std::string_view spelling) {
+  if (isDigit(spelling[0])) return fmt::format("__unnamed_{}", spelling);
+  if (spelling[0] == '"') spelling = spelling.substr(1, spelling.size() - 2);
+  std::string name = unescaped(spelling);
+  // This mark forbids mangling, which ELF does not do anyway.
+  if (name.starts_with('\1')) name.erase(0, 1);
+  return name;
+}
+
+bool isReserved(std::string_view name) { return name.starts_with("llvm."); }
+
+class ModuleReader {
+ public:
+  ModuleReader(const SourceText& source, Module& module)
+      : module_(module),
+        file_(std::make_shared<File>(source, module)),
+        in_(file_->source, source.text().begin()),
+        linker_(module, [this](std::string_view name) { return isAliased(name); }) {}
+
+  void run() {
+    parts_ = outline(*file_, module_);
+    file_->types.readDefinitions(in_, parts_.types);
+    for (const char* at : parts_.comdats) readComdat(at);
+
+    for (const Outline::Entity& entity : parts_.entities) {
+      in_.moveTo(entity.start);
+      if (in_.peek() == '@') {
+        declareVariable(entity);
+      } else {
+        declareFunction(entity);
+      }
+    }
+    for (const char* at : parts_.blockAddresses) declareLabel(at);
+    DataReader data(*file_, module_);
+    for (const Variable& variable : variables_) define(variable, data);
+    linker_.finish();
+  }
+
+ private:
+  /// A variable or an alias whose value is still to be read.
+  struct Variable {
+    std::string_view name;
+    const char* value;
+    LlType type;
+    Data data;
+    bool isAlias;
+  };
+
+  bool isAliased(std::string_view name) {
+    if (!aliased_) {
+      aliased_.emplace();
+      Scanner in = in_;
+      for (const Outline::Entity& entity : parts_.entities) {
+        in.moveTo(entity.start);
+        const std::string_view line = in.restOfLine();
+        if (line[0] != '@' || line.find(" alias ") == line.npos || line.ends_with('@')) continue;
+        in.moveTo(&line[line.rfind('@') + 1]);
+        if (isOfClass(in.peek(), kInName) || line.rfind("@\"") == line.rfind('@'))
+          aliased_->insert(symbolNameOf(in.readName()));
+      }
+    }
+    return aliased_->contains(std::string(name));
+  }
+
+  void readComdat(const char* at) {
+    in_.moveTo(at);
+    std::string name = symbolNameOf(in_.readName('$'));
+    in_.expect('=');
+    in_.expect("comdat");
+    if (in_.accept("nodeduplicate") || in_.accept("noduplicates")) {
+      undeduplicated_.insert(std::move(name));
+    } else if (!in_.accept("any")) {
+      in_.refuse(in_.position(), "kind of comdat");
+    }
+  }
+
+  /// Gives whether the symbol's address means nothing.
+  bool readQualifiers(Symbol& symbol) {
+    bool isUnnamed = false;
+    while (const Qualifier* qualifier = in_.accept(kQualifiers)) {
+      switch (*qualifier) {
+        case Qualifier::None: break;
+        case Qualifier::Declared: symbol.isDefined = false; break;
+        case Qualifier::DeclaredWeak: symbol.isDefined = false; [[fallthrough]];
+        case Qualifier::Weak: symbol.linkage = Linkage::Weak; break;
+        case Qualifier::Common: symbol.linkage = Linkage::Common; break;
+        case Qualifier::Internal: symbol.linkage = Linkage::Internal; break;
+        case Qualifier::Private: symbol.linkage = Linkage::Private; break;
+        case Qualifier::Hidden: symbol.visibility = Visibility::Hidden; break;
+        case Qualifier::Protected: symbol.visibility = Visibility::Protected; break;
+        case Qualifier::ImageLocal: symbol.isImageLocal = true; break;
+        case Qualifier::UnnamedAddress: isUnnamed = true; break;
+        case Qualifier::ThreadLocal:
+          symbol.isThreadLocal = true;
+          if (!in_.accept('(')) break;
+          symbol.threadModel = in_.expect(kThreadModels, "a model of thread-local storage");
+          in_.expect(')');
+          break;
+      }
+    }
+    // LLVM leaves `dso_local` out where it is implied.
+    const bool mayBeAbsent = !symbol.isDefined && symbol.linkage == Linkage::Weak;
+    symbol.isImageLocal |=
+        symbol.isModuleLocal() || (symbol.visibility != Visibility::Default && !mayBeAbsent);
+    return isUnnamed;
+  }
+
+  /// Reads a section, a comdat or an alignment, if there is one here.
+  bool readPlacement(Symbol& symbol) {
+    if (in_.accept("align")) {
+      symbol.alignment = in_.readAlignment();
+    } else if (in_.accept("section")) {
+      symbol.section = unescaped(in_.readString());
+    } else if (in_.accept("comdat")) {
+      symbol.comdat = symbol.name;
+      if (in_.accept('(')) {
+        symbol.comdat = symbolNameOf(in_.readName('$'));
+        in_.expect(')');
+      }
+      // Every copy of such a group stays, and it only promises that its members stay together.
+      if (undeduplicated_.contains(symbol.comdat)) {
+        symbol.comdat.clear();
+        symbol.isRetained = true;
+      }
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void readAttachments(Symbol& symbol) {
+    for (const char* start = in_.position(); in_.accept('!'); start = in_.position()) {
+      const std::string_view kind = in_.readName();
+      if (kRefusedAttachments.contains(kind)) in_.refuse(start, "metadata");
+      const char* node = in_.position();
+      in_.expect('!');
+      in_.peek() == '{' ? in_.readList('{', '}', [&] { in_.skipItem(); })
+                        : static_cast<void>(in_.readName());
+      in_.skipParentheses();
+      if (kind == "func_sanitize") symbol.prefix = prefixIn({node, in_.position()});
+    }
+  }
+
+  /// The two words before a function by which -fsanitize=function knows its type.
+  uint64_t prefixIn(std::string_view node) const {
+    const auto fields = file_->metadata.fieldsOf(node);
+    std::array<int32_t, 2> words{};
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (fields.size() != words.size() ||
+          std::from_chars(fields[i].begin(), fields[i].end(), words[i]).ec != std::errc()) {
+        in_.failAt(node.data(), "this form of '!func_sanitize' is not supported");
+      }
+    }
+    return std::bit_cast<uint64_t>(words);
+  }
+
+  void readVariableProperties(Symbol& symbol) {
+    while (in_.accept(',')) {
+      const char* start = in_.position();
+      if (in_.peek() == '!') {
+        readAttachments(symbol);
+      } else if (!readPlacement(symbol) && !kHarmlessProperties.contains(in_.readName())) {
+        in_.refuse(start, "property");
+      }
+    }
+  }
+
+  /// The attributes of a variable name sections, which `#pragma clang section` asks for.
+  void refuseVariableAttributes(std::string_view value) const {
+    const size_t last = value.find_last_not_of("0123456789 \t\r");
+    if (in_.peek() == '#' || in_.peek() == '"' || (last != value.npos && value[last] == '#')) {
+      in_.fail("a variable's attributes, as from '#pragma clang section', are not supported");
+    }
+  }
+
+  Global& addGlobal(std::string_view name, Symbol symbol, const Outline::Entity& entity) {
+    if (file_->globalNames.intern(name) < file_->globals.size()) {
+      in_.failAt(entity.start, fmt::format("'@{}' is defined more than once", name));
+    }
+    Global& global = file_->globals.emplace_back();
+    if (isReserved(name) || symbol.section == "llvm.metadata") return global;
+    global.isThreadLocal = symbol.isThreadLocal;
+    const Linker::Linked linked = linker_.link(std::move(symbol), entity.location);
+    global.symbol = linked.symbol;
+    global.definition = linked.definition;
+    return global;
+  }
+
+  void declareVariable(const Outline::Entity& entity) {
+    const std::string_view name = in_.readName('@');
+    in_.expect('=');
+    Symbol symbol{.name = symbolNameOf(name), .kind = SymbolKind::Data, .isDefined = true};
+    const bool isUnnamed = readQualifiers(symbol);
+    const char* kind = in_.position();
+    if (in_.accept("ifunc") || in_.accept("addrspace")) in_.refuse(kind, "kind of global");
+    const bool isAlias = in_.accept("alias");
+    const bool isConstant = !isAlias && in_.accept("constant");
+    if (!isAlias && !isConstant) in_.expect("global");
+
+    TypeReader& types = file_->types;
+    const bool hasData = symbol.isDefined && !isAlias;
+    const LlType type = hasData ? types.readSized(in_) : types.read(in_);
+    if (type.is(LlType::Kind::Function)) symbol.kind = SymbolKind::Function;
+    if (hasData) symbol.alignment = types.alignmentOf(type);
+    if (isAlias) in_.expect(',');
+    const char* value = in_.position();
+    in_.skipItem();
+    const char* end = in_.position();
+    readVariableProperties(symbol);
+    refuseVariableAttributes({value, end});
+
+    const bool isWanted = symbol.isDefined && isReserved(name);
+    const Global& global = addGlobal(name, std::move(symbol), entity);
+    if (!global.definition && !isWanted) return;
+    Data data{.symbol = global.definition, .isConstant = isConstant};
+    data.isMergeable = isConstant && isUnnamed;
+    variables_.push_back({name, value, type, std::move(data), isAlias});
+  }
+
+  void declareFunction(const Outline::Entity& entity) {
+    in_.readName();
+    Symbol symbol{.kind = SymbolKind::Function, .isDefined = entity.open != nullptr};
+    readAttachments(symbol);
+    readQualifiers(symbol);
+    const char* prototype = in_.position();
+    // What a declaration takes and returns matters only where it is called.
+    while (in_.peek() != '@') {
+      if (in_.atLineEnd()) in_.failExpecting("the function's name");
+      in_.peek() == '"' ? static_cast<void>(in_.readString()) : in_.advance(1);
+    }
+    const std::string_view name = in_.readName('@');
+    symbol.name = symbolNameOf(name);
+    if (in_.peek() != '(') in_.expect('(');
+    in_.skipParentheses();
+    const std::string_view signature(prototype, in_.position());
+    const FunctionAttributes attributes = readFunctionProperties(symbol);
+    const bool hasPrivateAbi = attributes.passesWideVectors() && hasWideVector(signature);
+    const bool isExported = !symbol.isModuleLocal();
+
+    const uint32_t index = file_->globals.size();
+    Global& global = addGlobal(name, std::move(symbol), entity);
+    global.attributes = attributes;
+    global.hasPrivateAbi = hasPrivateAbi;
+    if (mayChangePassing(signature)) global.passingPrototype = prototype;
+    if (isReserved(name)) global.intrinsic = findIntrinsic(name);
+    file_->mayWalkStack |= global.intrinsic.intrinsic && walksStack(*global.intrinsic.intrinsic);
+    if (const Refusal* refusal = attributes.refusal) {
+      if (global.definition ? refusal->concernsDefinitions()
+                            : refusal->scope == Refusal::Scope::Everything) {
+        in_.failAt(entity.start, refusal->cause);
+      }
+    }
+    if (!global.definition) return;
+    if (hasPrivateAbi && isExported) in_.failAt(entity.start, kWideVectorRefusal);
+    const auto body = static_cast<uint32_t>(file_->bodies.size());
+    module_.functions.push_back({global.definition, file_, body, entity.location});
+    file_->bodies.push_back({index, prototype, entity.open, entity.close});
+  }
+
+  static bool mayChangePassing(std::string_view signature) {
+    return std::ranges::any_of(
+        std::array{"ext ", "ext,", "ext)", "byval(", "sret("},
+        [&](const char* word) { return signature.find(word) != signature.npos; });
+  }
+
+  /// A vector in memory, as in `byval(<8 x float>)`, does not count.
+  bool hasWideVector(std::string_view signature) {
+    Scanner in = in_;
+    for (const char& first : signature) {
+      if (first != '<' || !isDigit((&first)[1]) ||
+          std::string_view(signature.data(), &first).ends_with("byval("))
+        continue;
+      in.moveTo(&first);
+      if (isWideVector(file_->types.read(in))) return true;
+    }
+    return false;
+  }
+
+  FunctionAttributes readFunctionProperties(Symbol& symbol) {
+    FunctionAttributes attributes;
+    for (;;) {
+      const char* start = in_.position();
+      if (in_.accept("local_unnamed_addr") || in_.accept("unnamed_addr")) continue;
+      if (in_.accept("gc") || in_.accept("prefix") || in_.accept("prologue") ||
+          in_.accept("partition") || in_.accept("addrspace")) {
+        in_.refuse(start, "function property");
+      }
+      // Only a landing pad needs the personality, and that is refused by its own name.
+      if (in_.accept("personality")) {
+        const std::string_view rest = in_.restOfLine();
+        in_.moveTo(rest.data() + std::min(rest.find(" !"), rest.size()));
+        in_.advance(0);
+      } else if (readPlacement(symbol) || file_->attributes.read(in_, attributes)) {
+        continue;
+      }
+      readAttachments(symbol);
+      return attributes;
+    }
+  }
+
+  void declareLabel(const char* at) {
+    in_.moveTo(at);
+    in_.expect('(');
+    const uint32_t function = file_->readGlobal(in_);
+    in_.expect(',');
+    const std::string_view block = in_.readName('%');
+    const Global& owner = file_->globals[function];
+    if (!owner.definition || module_.symbols[owner.symbol].kind != SymbolKind::Function) return;
+    SymbolId& label = file_->labels[{function, block}];
+    if (label) return;
+    const Symbol symbol{
+        .name = fmt::format("{}.label.{}", module_.symbols[owner.symbol].name, block),
+        .kind = SymbolKind::Label,
+        .linkage = Linkage::Private,
+        .isDefined = true,
+        .isImageLocal = true};
+    label = linker_.link(symbol, module_.symbols[owner.symbol].origin).symbol;
+  }
+
+  void define(const Variable& variable, DataReader& reader) {
+    if (variable.isAlias) {
+      module_.aliases.push_back(reader.readAlias(variable.value, variable.data.symbol));
+    } else if (variable.data.symbol) {
+      module_.data.push_back(reader.readData(variable.value, variable.type, variable.data));
+    } else if (variable.name == "llvm.global_ctors") {
+      addInitializers(reader.readInitializers(variable.value, variable.type), module_.constructors);
+    } else if (variable.name == "llvm.global_dtors") {
+      addInitializers(reader.readInitializers(variable.value, variable.type), module_.destructors);
+    } else if (variable.name == "llvm.used" || variable.name == "llvm.compiler.used") {
+      for (const SymbolId used : reader.readSymbols(variable.value, variable.type)) {
+        module_.symbols[used].isKept = true;
+        module_.symbols[used].isRetained |= variable.name == "llvm.used";
+      }
+    } else if (variable.name != "llvm.global.annotations") {
+      in_.refuse(variable.name.data() - 1, "variable");
+    }
+  }
+
+  /// Leaves out those whose key this file does not supply.
+  void addInitializers(const std::vector<Initializer>& listed, std::vector<Initializer>& all) {
+    IdVector<SymbolId, Flag> isSupplied(module_.symbols.size());
+    for (const Global& global : file_->globals) {
+      if (global.definition) isSupplied[global.definition] = true;
+    }
+    std::ranges::copy_if(listed, std::back_inserter(all), [&](const Initializer& each) {
+      return !each.key || isSupplied[each.key];
+    });
+  }
+
+  Module& module_;
+  std::shared_ptr<File> file_;
+  Scanner in_;
+  Linker linker_;
+  Outline parts_;
+  std::unordered_set<std::string> undeduplicated_;  ///< Comdats.
+  std::optional<std::unordered_set<std::string>> aliased_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace
+
+uint32_t File::readGlobal(Scanner& in) const {
+  const char* start = in.position();
+  const auto index = globalNames.find(in.readName('@'));
+  if (!index) in.failAt(start, fmt::format("'{}' is not defined", in.nameAt(start)));
+  return *index;
+}
+
+const Global& File::readCallee(Scanner& in, Global& undeclared) const {
+  const char* start = in.position();
+  const std::string_view name = in.readName('@');
+  if (const auto index = globalNames.find(name)) return globals[*index];
+  if (isReserved(name)) return undeclared = {.intrinsic = findIntrinsic(name)};
+  in.moveTo(start);
+  return globals[readGlobal(in)];
+}
+
+}  // namespace ll
+
+std::string_view llvmTripleOf(const SourceText& source) {
+  ll::Scanner in(source, source.text().begin());
+  in.advance(0);
+  for (in.skipLineBreaks(); !in.atEnd(); in.skipLineBreaks()) {
+    if (in.accept("target") && in.accept("triple") && in.accept('=')) return in.readString();
+    in.skipRestOfLine();
+  }
+  return {};
+}
+
+void readLlvm(const SourceText& source, Module& module) { ll::ModuleReader(source, module).run(); }
+
+}  // namespace tenon

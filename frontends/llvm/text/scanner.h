@@ -1,0 +1,293 @@
+// A cursor over LLVM IR text. It makes no tokens: a parser asks for what it expects next.
+//
+// The cursor always rests past spaces, but stops at the end of a line, because that is what ends a
+// list of attributes or of metadata. The zero bytes after the text stand in for bounds checks.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "tenon/frontends/llvm/translate/cursor.h"
+#include "tenon/ir/limits.h"
+#include "tenon/ir/support/source_text.h"
+
+namespace tenon::ll {
+
+static_assert(std::endian::native == std::endian::little, "numbers are read a word at a time");
+
+enum CharacterClass : uint8_t { kBlank = 1, kInName = 2, kStructural = 4, kStartsSuffix = 8 };
+
+inline constexpr auto kCharacterClasses = [] {
+  std::array<uint8_t, 256> classes{};
+  const auto mark = [&](std::string_view characters, CharacterClass kind) {
+    for (const unsigned char character : characters) classes[character] |= kind;
+  };
+  mark(" \t\r", kBlank);
+  mark("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789$._-", kInName);
+  mark("()[]{}<>\";,\n", kStructural);
+  classes[0] = kStructural;
+  mark("*(a", kStartsSuffix);  // Of a type: a pointer, parameters or `addrspace`.
+  return classes;
+}();
+
+inline bool isOfClass(char character, CharacterClass kind) {
+  return (kCharacterClasses[static_cast<unsigned char>(character)] & kind) != 0;
+}
+inline bool isDigit(char character) { return character >= '0' && character <= '9'; }
+inline bool isLowerCase(char character) { return character >= 'a' && character <= 'z'; }
+
+template <class Meaning>
+struct Keyword {
+  std::string_view text;
+  Meaning meaning;
+};
+
+/// Finds the keyword at a position without first measuring the word there: two characters choose a
+/// chain, and one masked load tests each keyword on it. Earlier keywords are tried first.
+template <class Meaning, size_t kCount>
+class KeywordTable {
+ public:
+  constexpr explicit KeywordTable(const Keyword<Meaning> (&keywords)[kCount]) {
+    for (size_t index = kCount; index-- > 0;) {
+      const std::string_view text = keywords[index].text;
+      std::array<char, kPrefix> prefix{};
+      std::array<char, kPrefix> mask{};
+      for (size_t i = 0; i < text.size() && i < kPrefix; ++i) {
+        prefix[i] = text[i];
+        mask[i] = ~0;
+      }
+      uint8_t& chain = chains_[chainOf(prefix.data())];
+      entries_[index] = {std::bit_cast<uint64_t>(prefix), std::bit_cast<uint64_t>(mask),
+                         keywords[index], chain};
+      chain = index + 1;
+    }
+  }
+
+  const Keyword<Meaning>* match(const char* at) const {
+    uint64_t prefix = 0;
+    std::memcpy(&prefix, at, kPrefix);
+    for (unsigned link = chains_[chainOf(at)]; link != 0; link = entries_[link - 1].next) {
+      const Entry& entry = entries_[link - 1];
+      const std::string_view text = entry.keyword.text;
+      if ((prefix & entry.mask) != entry.prefix || isOfClass(at[text.size()], kInName)) continue;
+      if (text.size() <= kPrefix || endsAlike(text, at)) return &entry.keyword;
+    }
+    return nullptr;
+  }
+
+ private:
+  static constexpr size_t kPrefix = sizeof(uint64_t);
+  struct Entry {
+    uint64_t prefix;
+    uint64_t mask;
+    Keyword<Meaning> keyword;
+    uint8_t next;
+  };
+  /// Compares the last word of a long keyword; the few of over two words differ there too.
+  static bool endsAlike(std::string_view text, const char* at) {
+    const size_t last = text.size() - kPrefix;
+    return std::memcmp(text.data() + last, at + last, kPrefix) == 0;
+  }
+  static constexpr uint8_t chainOf(const char* at) { return at[0] * 9 + at[1] * 2; }
+
+  std::array<uint8_t, 256> chains_{};
+  std::array<Entry, kCount> entries_{};
+};
+
+template <class Meaning, size_t kCount>
+constexpr KeywordTable<Meaning, kCount> keywords(const Keyword<Meaning> (&list)[kCount]) {
+  return KeywordTable<Meaning, kCount>(list);
+}
+
+/// For an enumeration whose members have these names, in order.
+template <class Meaning, size_t kCount>
+constexpr auto keywordsInOrder(const std::string_view (&names)[kCount]) {
+  Keyword<Meaning> list[kCount]{};
+  for (size_t i = 0; i < kCount; ++i) list[i] = {names[i], static_cast<Meaning>(i)};
+  return keywords(list);
+}
+
+class Scanner final : public Cursor {
+ public:
+  Scanner(const SourceText& source, const char* at)
+      : Cursor(at), source_(source), end_(source.text().end()) {}
+
+  void moveTo(const char* at) { at_ = at; }
+  char peek(size_t ahead = 0) const { return at_[ahead]; }
+  bool atEnd() const { return at_ >= end_; }
+  bool atLineEnd() const { return *at_ == '\n' || *at_ == ';' || atEnd(); }
+  std::string_view restOfLine() const { return {at_, lineEnd()}; }
+
+  void advance(size_t count) { restAt(at_ + count); }
+  bool accept(char punctuation) {
+    if (*at_ != punctuation) return false;
+    advance(1);
+    return true;
+  }
+  void expect(char punctuation) {
+    if (!accept(punctuation)) failExpectingText(punctuation);
+  }
+  /// Takes exactly this text: a shortcut for the spacing that LLVM itself writes.
+  template <size_t kSize>
+  bool acceptVerbatim(const char (&text)[kSize]) {
+    if (std::memcmp(at_, text, kSize - 1) != 0) return false;
+    advance(kSize - 1);
+    return true;
+  }
+  template <size_t kSize>
+  bool accept(const char (&word)[kSize]) {
+    if (std::memcmp(at_, word, kSize - 1) != 0 || isOfClass(at_[kSize - 1], kInName)) return false;
+    advance(kSize - 1);
+    return true;
+  }
+  template <size_t kSize>
+  void expect(const char (&word)[kSize]) {
+    if (!accept(word)) failExpectingText(word);
+  }
+  /// The meaning of the keyword here, or null.
+  template <class Meaning, size_t kCount>
+  const Meaning* accept(const KeywordTable<Meaning, kCount>& table) {
+    const Keyword<Meaning>* keyword = table.match(at_);
+    if (!keyword) return nullptr;
+    advance(keyword->text.size());
+    return &keyword->meaning;
+  }
+  template <class Meaning, size_t kCount>
+  Meaning expect(const KeywordTable<Meaning, kCount>& table, const char* what) {
+    const Meaning* meaning = accept(table);
+    if (!meaning) failExpecting(what);
+    return *meaning;
+  }
+  /// Takes a comma, unless it introduces the metadata that ends a line.
+  bool acceptOperandComma() {
+    const char* before = at_;
+    if (!accept(',')) return false;
+    if (*at_ != '!') return true;
+    at_ = before;
+    return false;
+  }
+
+  [[gnu::always_inline]] uint64_t readUnsigned() {
+    // Four characters at once, since a branch on the number of digits is hard to predict.
+    uint32_t digits = 0;
+    std::memcpy(&digits, at_, sizeof digits);
+    digits ^= 0x30303030;
+    const unsigned count = std::countr_zero(((digits + 0x06060606) | digits) & 0xF0F0F0F0) / 8;
+    if (count == 0 || isDigit(at_[count])) return readLongNumber();
+    digits <<= 32 - 8 * count;
+    const uint32_t pairs = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF;
+    advance(count);
+    return pairs * (100 << 16 | 1) >> 16;
+  }
+  /// One that is asked for: a power of two, up to kLargestAlignment.
+  uint32_t readAlignment() {
+    const char* start = at_;
+    const uint64_t value = readPowerOfTwo();
+    if (value > kLargestAlignment) failAt(start, "an alignment of over 2^30 is not supported");
+    return value;
+  }
+  /// One that an address is said to have, which for a null pointer is 2^32.
+  uint32_t readKnownAlignment() { return std::min<uint64_t>(readPowerOfTwo(), kLargestAlignment); }
+  /// A word, or the name after a sigil, spelled so that equal names compare equal.
+  std::string_view readName() {
+    if (*at_ == '"') return readQuotedName();
+    const char* start = at_;
+    const char* at = start;
+    while (isOfClass(*at, kInName)) ++at;
+    if (at == start) failExpecting("a name");
+    restAt(at);
+    return {start, at};
+  }
+  std::string_view readName(char sigil) {
+    expect(sigil);
+    return readName();
+  }
+  /// What stands between the quotes, still escaped.
+  std::string_view readString();
+
+  /// Calls `readItem` for each item between the brackets. A list may span lines.
+  template <class ReadItem>
+  void readList(char open, char close, ReadItem readItem) {
+    expect(open);
+    skipLineBreaks();
+    if (accept(close)) return;
+    do {
+      skipLineBreaks();
+      readItem();
+      skipLineBreaks();
+    } while (accept(','));
+    expect(close);
+  }
+
+  /// Moves past ends of lines and comments.
+  void skipLineBreaks() {
+    while (*at_ == '\n' || *at_ == ';') {
+      if (*at_ == ';') {
+        skipRestOfLine();
+      } else {
+        advance(1);
+      }
+    }
+  }
+  /// Takes the colon of a label, which LLVM pads far out to a comment.
+  bool acceptLabelEnd() {
+    constexpr std::string_view kSpaces = "        ";
+    if (*at_ != ':') return false;
+    const char* at = at_ + 1;
+    while (std::memcmp(at, kSpaces.data(), kSpaces.size()) == 0) at += kSpaces.size();
+    restAt(at);
+    return true;
+  }
+  void skipRestOfLine() { at_ = lineEnd(); }
+  /// Moves to the next comma, closing bracket or end of line that is not inside brackets.
+  void skipItem();
+  /// Moves past a run of items, up to a closing bracket or the end of a line.
+  void skipItems();
+  /// Moves past parentheses and all that they hold, if there are any here.
+  void skipParentheses() {
+    if (!accept('(')) return;
+    do {
+      skipLineBreaks();
+      skipItems();
+    } while (atLineEnd() && !atEnd());
+    expect(')');
+  }
+
+  /// The word, number or name that starts at `at`, with its sigil.
+  std::string_view nameAt(const char* at) const override;
+  [[noreturn]] void failExpecting(const char* what) const;
+
+ private:
+  void restAt(const char* at) {
+    while (isOfClass(*at, kBlank)) ++at;
+    at_ = at;
+  }
+  const char* lineEnd() const {
+    const void* found = std::memchr(at_, '\n', end_ - at_);
+    return found ? static_cast<const char*>(found) : end_;
+  }
+  uint64_t readPowerOfTwo() {
+    const char* start = at_;
+    const uint64_t value = readUnsigned();
+    if (!std::has_single_bit(value)) failAt(start, "an alignment must be a power of two");
+    return value;
+  }
+  uint64_t readLongNumber();
+  std::string_view readQuotedName();
+  Error errorAt(const char* at, std::string_view cause) const override;
+  [[noreturn]] void failExpectingText(std::string_view text) const;
+  [[noreturn]] void failExpectingText(char text) const;
+
+  const SourceText& source_;
+  const char* end_;
+};
+
+/// The bytes that a string or a name stands for.
+std::string unescaped(std::string_view text);
+
+}  // namespace tenon::ll

@@ -1,0 +1,57 @@
+// Expands LLVM's intrinsics into plain IR and calls to the C library, one lane at a time.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "tenon/ir/builder.h"
+
+namespace tenon::ll {
+
+struct Intrinsic;
+
+/// The intrinsic with this plain name, such as `smax`; or null.
+const Intrinsic* intrinsicNamed(std::string_view name);
+
+/// What a declaration's full name asks for.
+struct IntrinsicUse {
+  const Intrinsic* intrinsic = nullptr;  ///< Null if it is unknown.
+  bool isReduction = false;              ///< It combines the lanes of a vector.
+  bool isStrict = false;  ///< It depends on the rounding mode, and raises exceptions in order.
+};
+/// Takes a name such as `llvm.vector.reduce.smax.v4i32`.
+IntrinsicUse findIntrinsic(std::string_view name);
+
+/// Whether a call does nothing, so that its arguments need not be read.
+bool isHint(const Intrinsic& intrinsic);
+/// Whether it promises that its first argument probably equals its second.
+bool isExpectation(const Intrinsic& intrinsic);
+/// Whether it reads or writes the register that its first argument names. It has no expansion.
+bool accessesRegister(const Intrinsic& intrinsic);
+/// Whether it may follow the chain of frame pointers.
+bool walksStack(const Intrinsic& intrinsic);
+/// Whether one expansion takes every lane of its vector, each as an argument.
+bool takesAllLanes(const Intrinsic& intrinsic);
+
+struct IntrinsicCall {
+  Builder& builder;
+  const Intrinsic& intrinsic;
+  std::span<const Value> arguments;
+  std::array<Type, 2> results;  ///< Void where there is none.
+  uint32_t alignment = 1;       ///< Of every pointer among the arguments.
+  std::string_view metadata;    ///< The string of the first metadata argument.
+  bool isStrict = false;
+  bool showsExceptions = false;  ///< The program may test for those that it raises.
+};
+
+bool isWellTyped(const IntrinsicCall& call);
+/// Gives the results of a well-typed call.
+std::array<Value, 2> expand(const IntrinsicCall& call);
+
+/// Calls the variant of libm's `name` that suits the first argument.
+Value callLibm(Builder& builder, std::string_view name, Type result,
+               std::span<const Value> arguments,
+               uint8_t flags = call::kReadsOnly | call::kMayBeTail);
+
+}  // namespace tenon::ll

@@ -1,0 +1,195 @@
+// Translates LLVM's instructions into Tenon's IR, whatever form they were read from.
+//
+// A reader decodes each instruction's operands, types and attributes, and calls one function here,
+// which checks them and builds the code. An `at` is the position to blame if they are wrong. For a
+// function the order is: enter(); startBlock() and the instructions of each block; endBlocks();
+// PhiInputs; finish(). The operations that only compute need none of that, so they serve constant
+// expressions too.
+//
+// Blocks get their ids in the order of the input, so an edge first holds the key of a name, and
+// endBlocks() points it at its block.
+#pragma once
+
+#include <optional>
+
+#include "tenon/frontends/llvm/translate/attributes.h"
+#include "tenon/frontends/llvm/translate/intrinsics.h"
+#include "tenon/frontends/llvm/translate/lanes.h"
+#include "tenon/frontends/llvm/translate/operations.h"
+#include "tenon/frontends/llvm/translate/values.h"
+
+namespace tenon::ll {
+
+/// Whatever an `@name` stands for.
+struct Global {
+  SymbolId symbol;      ///< None for LLVM's own names, which begin with `llvm.`.
+  SymbolId definition;  ///< Under which the module takes this file's definition, if it does.
+  FunctionAttributes attributes;
+  IntrinsicUse intrinsic;
+  /// Of a function whose prototype says how to pass something: its position.
+  const char* passingPrototype = nullptr;
+  bool isThreadLocal = false;
+  /// Its vectors travel in a way that only this module knows.
+  bool hasPrivateAbi = false;
+};
+
+struct Argument {
+  Operand operand;
+  ValueAttributes attributes;
+  std::string_view text;  ///< Of a metadata string.
+};
+
+/// A call, or the prototype of the function that is being translated.
+struct CallSite {
+  const char* at;
+  ConventionName convention;
+  LlType result;
+  ValueAttributes ofResult;
+  Vector<Argument> arguments;
+  FunctionAttributes attributes;  ///< With those of the callee.
+};
+
+/// A getelementptr, some way through its indices.
+struct ElementPointer {
+  Operand address;
+  LlType type;  ///< What the address points to.
+  /// Constant parts are summed and added last, where a load or a store can absorb them.
+  uint64_t offset = 0;
+  bool isFirst = true;
+};
+
+class Translator : public Values {
+ public:
+  using Values::Values;
+
+  // operations.cpp: what only computes a value.
+  Value addressOf(const Global& global, const char* at);
+  /// For a negation, `right` is ignored.
+  Operand arithmetic(Operation operation, uint8_t flags, Operand left, Operand right,
+                     const char* at);
+  Operand compare(bool isFloat, uint8_t condition, Operand left, Operand right, const char* at);
+  Operand select(Operand condition, Operand ifTrue, Operand ifFalse, const char* at);
+  Operand convert(Operation operation, uint8_t flags, Operand from, LlType to, const char* at);
+  Operand freeze(Operand operand);
+  ElementPointer startElementPointer(LlType type, Operand address, const char* at) const;
+  /// A `literal` takes the place of the index's value, which then need not be made.
+  void addIndex(ElementPointer& pointer, Operand index, std::optional<uint64_t> literal,
+                const char* at);
+  Operand finishElementPointer(const ElementPointer& pointer, bool isConstant);
+  /// Goes one index deeper into an aggregate. The first `part` is the whole.
+  TypeTable::Member memberOf(TypeTable::Member part, uint64_t index, const char* at) const;
+  Operand extractValue(Operand whole, TypeTable::Member part) const;
+  Operand insertValue(Operand whole, TypeTable::Member part, Operand inserted, const char* at);
+  Operand extractElement(Operand vector, Value index);
+  Operand insertElement(Operand vector, Value element, Value index);
+  Operand shuffle(Operand first, Operand second, Operand mask, const char* at);
+
+  // control.cpp: the function, its blocks and their terminators.
+  /// Gives each argument of `prototype` its value. `size` guesses the number of instructions.
+  void enter(CallSite& prototype, bool isVariadic, size_t size);
+  bool isBlockOpen() const { return isBlockOpen_; }
+  void startBlock(LocalName name, const char* at);
+  /// Its inputs come later, through PhiInputs.
+  Operand phi(LlType type, const char* at);
+  Edge edgeTo(LocalName name, const char* at);
+  void jump(Edge edge);
+  void branch(Value condition, std::span<Edge, 2> edges, bool isWeighed);
+  void startSwitch(Value operand);
+  void addCase(Value value, const char* at);
+  /// The default's edge comes first.
+  void finishSwitch(std::span<const Edge> edges, const char* at);
+  void branchIndirectly(Value address, std::span<const Edge> edges);
+  /// Ends a callbr.
+  void fallThrough(Edge next, std::span<const Edge> others);
+  void returnValue(Operand operand);
+  void unreachable();
+  void endBlocks(const char* at);
+  /// Gives the block that a `blockaddress` names its symbol.
+  void bindLabel(SymbolId symbol, LocalName name, const char* at);
+  /// `mayWalkStack` if the file declares an intrinsic that does.
+  void finish(bool mayWalkStack);
+
+  // memory.cpp. An alignment of 0 is the type's own.
+  Operand allocateLocal(LlType type, Value count, uint32_t alignment, std::string_view name,
+                        const char* at);
+  Access accessTo(LlType type, uint8_t flags, uint32_t alignment, Ordering ordering) const;
+  Operand load(LlType type, Operand place, Access access);
+  void store(Operand operand, Operand place, Access access);
+  Operand updateAtomically(Update update, Value address, Operand operand, Access access,
+                           const char* at);
+  Operand compareExchange(Value address, Operand expected, Value wanted, Access access,
+                          Ordering onFailure, const char* at);
+  void fence(Ordering ordering, bool isForSignals);
+  Operand takeVariadic(Value list, LlType type, const char* at);
+
+  // calls.cpp and inline_assembly.cpp
+  /// `global` is an empty one if the call is indirect. `type` is that of the callee or its result.
+  Operand call(const CallSite& site, Value callee, const Global& global, LlType type,
+               uint8_t flags);
+  Operand callIntrinsic(CallSite& site, const IntrinsicUse& use);
+  /// For assembly that isBlankAssembly().
+  Operand callAssembly(const CallSite& site, std::string_view constraintText);
+
+ private:
+  friend class PhiInputs;
+  /// One of LLVM's blocks, which may become several.
+  struct LabelledBlock {
+    BlockId first;
+    BlockId last;
+  };
+  /// A condition that `llvm.expect` has made a promise about.
+  struct Expectation {
+    Value condition;
+    bool holds = false;
+  };
+
+  Operand addScaled(Operand address, Operand index, uint64_t scale);
+  Value isLane(Value index, uint32_t lane);
+
+  const LabelledBlock& blockNamed(LocalName name, const char* at);
+  void closeBlock();
+  void weighByExpectation(Value condition, std::span<Edge, 2> edges) const;
+  bool needsStackProtector() const;
+
+  template <class MakeValue>
+  Value updateInLoop(Value address, Type type, Access access, MakeValue update);
+
+  // signatures.cpp
+  bool travelsAsItself(LlType type) const;
+  void addParameters(Vector<Parameter>& list, LlType type, const ValueAttributes& attributes,
+                     Position position);
+  /// Fills results_.
+  Position addResults(LlType type, const ValueAttributes& attributes);
+  void spaceResults(LlType type, Position position);
+  void addCarriers(Operand operand, Position position);
+  Operand fromCarriers(LlType type, Position position, std::span<const Value>& carriers);
+
+  void checkAttributes(const CallSite& site) const;
+  void refuseWideVectors(const CallSite& site) const;
+  uint32_t checkArguments(const CallSite& site, LlType callee) const;
+  /// These three give nothing if the types are wrong.
+  std::optional<Operand> reduce(IntrinsicCall call, const CallSite& site);
+  std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site);
+  std::optional<Operand> accessRegister(std::string_view name, const CallSite& site);
+  /// None unless the register has a known role.
+  Value readRegister(std::string_view name);
+
+  FunctionAttributes attributes_;
+  Position resultPosition_ = Position::Result;
+  Vector<LabelledBlock> labels_;
+  bool isBlockOpen_ = false;  ///< The last of them.
+  Vector<std::pair<LocalName, const char*>> labelUses_;
+  Expectation expectation_;
+  bool hasArrays_ = false;
+  bool hasBuffers_ = false;
+
+  // For the current instruction.
+  Value switched_;
+  Value selector_;  ///< `switched_`, or the number of its case if it is over 64 bits wide.
+  Vector<uint64_t> cases_;
+  Vector<Value> values_;
+  Vector<Parameter> parameters_;
+  Vector<Parameter> results_;
+};
+
+}  // namespace tenon::ll

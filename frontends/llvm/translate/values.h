@@ -1,0 +1,162 @@
+// LLVM's values in Tenon's terms, and the local names that stand for them.
+//
+// A vector or an aggregate never reaches Tenon's IR. It is a run of scalars in a pool here, and an
+// operation on it becomes one instruction for each scalar. A name that is used before it is defined
+// stands for placeholders until then.
+#pragma once
+
+#include <span>
+
+#include "tenon/frontends/llvm/translate/types.h"
+#include "tenon/ir/builder.h"
+
+namespace tenon::ll {
+
+/// An LLVM value.
+struct Operand {
+  LlType type;
+  uint32_t index = 0;  ///< A scalar's Value, a label's number, or the start of a run of scalars.
+  /// Still to be added to an address. Most are only loaded from or stored to, which takes no Add.
+  /// Only an Operand on its way to define(), or from useAddress(), has one.
+  int32_t offset = 0;
+
+  Value value() const { return Value(index); }
+};
+
+inline Operand scalar(LlType type, Value value) { return {type, value.index}; }
+
+/// Of a value or a block. Readers number the names that are not numbers themselves.
+struct LocalName {
+  uint32_t index;
+  bool isNumber;
+
+  uint32_t key() const { return index * 2 + isNumber; }
+  static LocalName withKey(uint32_t key) { return {key / 2, key % 2 != 0}; }
+};
+
+class Values {
+ public:
+  Values(Cursor& in, TypeTable& types, Function& function)
+      : in_(in), types_(types), function_(function), builder_(function) {}
+
+  // Local names. Each `at` is the position of one.
+
+  [[gnu::always_inline]] void define(LocalName name, Operand operand, const char* at) {
+    Slot& slot = slotOf(name);
+    if (slot.state != Slot::State::Unseen) return fulfil(slot, operand, at);
+    const BlockId block = builder_.block();
+    slot = {operand, Slot::State::Defined, here_, block, function_.blocks[block].last};
+  }
+  [[gnu::always_inline]] Operand use(LocalName name, LlType type, const char* at) {
+    Slot& slot = usedSlot(name, type, at);
+    if (slot.operand.offset != 0) addOffset(slot);
+    return slot.operand;
+  }
+  /// For a load or a store, which can add an offset itself.
+  [[gnu::always_inline]] Operand useAddress(LocalName name, const char* at) {
+    return usedSlot(name, types_.pointer(), at).operand;
+  }
+
+  // The scalars of a value.
+
+  /// A scalar stands for every lane of a vector.
+  Value scalarOf(Operand operand, uint32_t index) const {
+    return operand.type.isScalar() ? operand.value() : scalars_[operand.index + index];
+  }
+  /// Valid until the next value is made or the next call.
+  std::span<const Value> scalarsOf(Operand operand);
+  /// The value whose scalars are these, which must lie outside the pool.
+  Operand gather(LlType type, std::span<const Value> scalars);
+  /// The scalar or vector whose lanes are `makeLane(index)`.
+  template <class MakeLane>
+  Operand mapLanes(LlType type, MakeLane makeLane) {
+    if (type.isScalar()) return scalar(type, makeLane(0));
+    const Operand result = allocate(type);
+    for (uint32_t index = 0; index < types_.scalarCount(type); ++index) {
+      const Value lane = makeLane(index);
+      scalars_[result.index + index] = lane;
+    }
+    return result;
+  }
+  /// The value of any type whose scalars are `makeScalar(their type)`.
+  template <class MakeScalar>
+  Operand fill(LlType type, MakeScalar makeScalar) {
+    if (type.isScalar()) return scalar(type, makeScalar(type.scalar));
+    const Operand result = allocate(type);
+    uint32_t next = result.index;
+    types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
+      for (uint32_t lane = 0; lane < leaf.lanes(); ++lane)
+        scalars_[next++] = makeScalar(leaf.scalar);
+    });
+    return result;
+  }
+  /// Fails unless an SSA value can have this type.
+  void requireSplittable(LlType type) const;
+  [[noreturn]] void failType(const char* at, LlType found, std::string_view wanted) const;
+
+  Builder& builder() { return builder_; }
+
+ protected:
+  struct Slot {
+    enum class State : uint32_t { Unseen, Awaited, Defined };
+    Operand operand;
+    State state = State::Unseen;
+    BlockId home;  ///< Where it is defined, once it is.
+    /// Where the operand's offset would have been added: in this block, after this instruction.
+    BlockId block;
+    Value after;
+  };
+  /// A use that only the finished graph can show to be dominated by its definition.
+  struct DistantUse {
+    uint32_t key;
+    BlockId block;
+    bool isBeforeDefinition;
+    const char* at;
+  };
+
+  Slot& slotOf(LocalName name) {
+    Vector<Slot>& slots = name.isNumber ? numbered_ : named_;
+    if (name.index >= slots.size()) slots.resize(2 * name.index + 2);
+    return slots[name.index];
+  }
+  void reserveNames(size_t count);
+  void requireAwaitedNames();
+  void requireDominance();
+  [[noreturn]] void failUndefined(const char* at) const;
+  Value offsetBy(Value address, int64_t offset) {
+    return offset == 0 ? address : builder_.binary(Opcode::Add, address, offset);
+  }
+  const CDialect& dialect() const { return function_.module->dialect; }
+
+  Cursor& in_;
+  TypeTable& types_;
+  Function& function_;
+  Builder builder_;
+  /// The first block made for the current label.
+  BlockId here_ = kEntryBlock;
+  Vector<DistantUse> distantUses_;
+
+ private:
+  /// Good until the next name is used.
+  [[gnu::always_inline]] Slot& usedSlot(LocalName name, LlType type, const char* at) {
+    // Nearly always a number that has been seen before.
+    const bool isKnown = name.isNumber && name.index < numbered_.size() &&
+                         numbered_[name.index].operand.type.isIdenticalTo(type);
+    Slot& slot = isKnown && type.isScalar() ? numbered_[name.index] : checkedSlot(name, type, at);
+    const bool isDistant = (slot.home != here_) & (slot.home != kEntryBlock);
+    distantUses_.pushIf(isDistant, {name.key(), here_, !slot.home, at});
+    return slot;
+  }
+  [[gnu::noinline]] Slot& checkedSlot(LocalName name, LlType type, const char* at);
+  void addOffset(Slot& slot);
+  void fulfil(Slot& slot, Operand operand, const char* at);
+  Operand allocate(LlType type);
+
+  Vector<Slot> named_;
+  Vector<Slot> numbered_;
+  Vector<std::pair<LocalName, const char*>> awaited_;  ///< Each with its first use.
+  Vector<Value> scalars_;
+  Value loneScalar_;
+};
+
+}  // namespace tenon::ll
