@@ -97,6 +97,9 @@ std::pair<std::string_view, std::string_view> readNameAndValue(Scanner& in) {
 }  // namespace
 
 ValueAttributes readValueAttributes(Scanner& in, TypeReader& types) {
+  // Most values have this one, or none.
+  in.acceptVerbatim("noundef ");
+  if (!isLowerCase(in.peek())) return {};
   ValueAttributes attributes;
   uint32_t copiedAlignment = 0;
   const char* start = in.position();

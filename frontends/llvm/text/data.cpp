@@ -95,9 +95,7 @@ void DataReader::readInto(LlType type, uint64_t offset) {
   }
   const Operand operand = readValue(type);
   std::vector<Value> pieces(out_.scalarsOf(operand).begin(), out_.scalarsOf(operand).end());
-  if (type.isVector() && type.scalar.bits() % 8 != 0) {
-    pieces = regroup(out_.builder(), pieces, kI8, (type.scalar.bits() * type.lanes() + 7) / 8);
-  }
+  if (type.isBitPacked()) pieces = regroup(out_.builder(), pieces, kI8, type.storedBytes());
   for (const Value piece : pieces) {
     write(piece, offset, start);
     offset += scratch.typeOf(piece).bytes();

@@ -1,4 +1,4 @@
-// The keywords that begin an instruction or a constant expression.
+// The keywords of instructions and constant expressions.
 #pragma once
 
 #include "tenon/frontends/llvm/text/scanner.h"
@@ -79,5 +79,35 @@ inline constexpr auto kOperations = [] {
       {"cleanupret", {Form::ExceptionHandling}},
   });
 }();
+
+inline constexpr auto kOrderings = keywords<Ordering>({
+    {"unordered", Ordering::Relaxed},
+    {"monotonic", Ordering::Relaxed},
+    {"acquire", Ordering::Acquire},
+    {"release", Ordering::Release},
+    {"acq_rel", Ordering::AcquireRelease},
+    {"seq_cst", Ordering::Sequential},
+});
+
+inline constexpr auto kUpdates = keywords<Update>({
+    {"xchg", {AtomicOperation::Exchange}},
+    {"add", {AtomicOperation::Add}},
+    {"sub", {AtomicOperation::Sub}},
+    {"and", {AtomicOperation::And}},
+    {"or", {AtomicOperation::Or}},
+    {"xor", {AtomicOperation::Xor}},
+    {"nand", {.intrinsic = "nand"}},
+    {"max", {.intrinsic = "smax"}},
+    {"min", {.intrinsic = "smin"}},
+    {"umax", {.intrinsic = "umax"}},
+    {"umin", {.intrinsic = "umin"}},
+    {"fadd", {.intrinsic = "fadd"}},
+    {"fsub", {.intrinsic = "fsub"}},
+    {"fmax", {.intrinsic = "maxnum"}},
+    {"fmin", {.intrinsic = "minnum"}},
+    {"fmaximum", {.intrinsic = "maximum"}},
+    {"fminimum", {.intrinsic = "minimum"}},
+    {"usub_sat", {.intrinsic = "usub.sat"}},
+});
 
 }  // namespace tenon::ll

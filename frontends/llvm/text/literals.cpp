@@ -5,11 +5,10 @@
 #include <optional>
 
 #include "tenon/ir/support/bits.h"
+#include "tenon/ir/text/numbers.h"
 
 namespace tenon::ll {
 namespace {
-
-__extension__ using DoubleWord = unsigned __int128;
 
 /// LLVM writes a half or a float as the double with the same value. Working on the bits keeps the
 /// payload of a NaN. Gives nothing if the narrow format lacks the value.
@@ -52,30 +51,16 @@ std::optional<uint64_t> decimalDouble(std::string_view text) {
 
 }  // namespace
 
-std::vector<uint64_t> readWideInteger(Scanner& in, Type type) {
-  const char* at = in.position();
-  const bool isNegative = *at == '-';
-  at += isNegative;
-  if (!isDigit(*at)) in.failExpecting("an integer");
-  std::vector<uint64_t> words((type.bits() + 63) / 64);
-  for (; isDigit(*at); ++at) {
-    DoubleWord carry = *at - '0';
-    for (uint64_t& word : words) {
-      carry += DoubleWord{word} * 10;
-      word = carry;
-      carry >>= 64;
-    }
-  }
-  if (isOfClass(*at, kInName)) in.failExpecting("an integer");
-  in.advance(at - in.position());
-  if (isNegative) {
-    bool carry = true;
-    for (uint64_t& word : words) {
-      word = ~word + carry;
-      carry = carry && word == 0;
-    }
-  }
-  return words;
+WideInt readWideInteger(Scanner& in, Type type) {
+  const bool isNegative = in.peek() == '-';
+  const char* start = in.position() + isNegative;
+  const std::string_view digits(start, std::strspn(start, "0123456789"));
+  const std::optional<WideInt> natural = text::parseNatural(digits);
+  if (digits.empty() || !natural || isOfClass(*digits.end(), kInName))
+    in.failExpecting("an integer");
+  in.advance(digits.end() - in.position());
+  const WideInt magnitude = natural->zeroExtended(type.bits());
+  return isNegative ? -magnitude : magnitude;
 }
 
 std::array<uint64_t, 2> readFloatBits(Scanner& in, Type type) {

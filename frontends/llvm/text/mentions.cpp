@@ -32,15 +32,14 @@ bool isPlainCall(const char* line, const char* sigil) {
     at = pastBlanks(at);
     if (*at == '=') at = pastBlanks(at + 1);
   }
-  const std::string_view rest(at, sigil);
-  return rest.starts_with("tail ") || rest.starts_with("call ") ||
-         rest.find("musttail") == rest.npos;
+  return startsWith(at, "tail ") || startsWith(at, "call ") ||
+         std::string_view(at, sigil).find("musttail") == std::string_view::npos;
 }
 
 /// `after` runs from a callee's name to the end of the body.
 bool mayBeLastCall(std::string_view after) {
-  const std::string_view next(pastBlanks(after.begin() + (after.find('\n') + 1)), after.end());
-  return next.starts_with("ret ") || next.starts_with("br label");
+  const char* next = pastBlanks(after.begin() + (after.find('\n') + 1));
+  return startsWith(next, "ret ") || startsWith(next, "br label");
 }
 
 }  // namespace
@@ -52,8 +51,8 @@ bool File::listMentions(uint32_t index, std::vector<Mention>& mentions) const {
     return static_cast<const char*>(std::memchr(from, '@', end - from));
   };
   for (const char* at = nextSigil(begin); at != nullptr; at = nextSigil(at + 1)) {
-    if (std::string_view(at, end).starts_with("@llvm.") ||
-        std::string_view(begin, at).ends_with("blockaddress("))
+    if (startsWith(at, "@llvm.") ||
+        (at[-1] == '(' && std::string_view(begin, at).ends_with("blockaddress(")))
       continue;
     const std::string_view name = nameAfter(at, end);
     const bool dropsQuotes = name.size() > 2 && name[0] == '"' && !isDigit(name[1]);

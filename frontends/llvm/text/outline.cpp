@@ -44,7 +44,8 @@ size_t countLines(const char* at, const char* end) {
     for (int index = 0; index < kChunk; ++index) inChunk += at[index] == '\n';
     lines += inChunk;
   }
-  return lines + std::count(at, end, '\n');
+  for (; (at = find(at, end, '\n')) != end; ++at) ++lines;
+  return lines;
 }
 
 class Outliner {
@@ -173,21 +174,18 @@ class Outliner {
   }
 
   void findBlockAddresses(const char* begin, const char* end) {
-    constexpr std::string_view kWord = "blockaddress(";
-    constexpr size_t kRarest = kWord.find('k');
-    const auto startsWord = [&](const char* at) {
-      return std::memcmp(at, kWord.data(), kWord.size()) == 0;
-    };
+    static constexpr char kWord[] = "blockaddress(";
+    constexpr size_t kRarest = std::string_view(kWord).find('k');
     for (const char* at = find(begin, end, kWord[kRarest]); at != end;
          at = find(at, end, kWord[kRarest])) {
-      if (at - begin < static_cast<ptrdiff_t>(kRarest) || !startsWord(at - kRarest)) {
+      if (at - begin < static_cast<ptrdiff_t>(kRarest) || !startsWith(at - kRarest, kWord)) {
         ++at;
         continue;
       }
       at = scanCode(lineStart(begin, at), end, [&](const char* here) {
-        if (startsWord(here) && !isOfClass(here[-1], kInName) && here[-1] != '@' &&
+        if (startsWith(here, kWord) && !isOfClass(here[-1], kInName) && here[-1] != '@' &&
             here[-1] != '%') {
-          outline_.blockAddresses.push_back(here + kWord.size() - 1);
+          outline_.blockAddresses.push_back(std::strchr(here, '('));
         }
         return false;
       });

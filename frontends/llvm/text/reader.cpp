@@ -328,9 +328,10 @@ class ModuleReader {
     file_->bodies.push_back({index, prototype, entity.open, entity.close});
   }
 
+  /// The first three end `zeroext` and `signext`: a search is quicker from a rare letter.
   static bool mayChangePassing(std::string_view signature) {
     return std::ranges::any_of(
-        std::array{"ext ", "ext,", "ext)", "byval(", "sret("},
+        std::array{"xt ", "xt,", "xt)", "byval(", "sret("},
         [&](const char* word) { return signature.find(word) != signature.npos; });
   }
 

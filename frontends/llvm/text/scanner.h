@@ -40,6 +40,10 @@ inline bool isOfClass(char character, CharacterClass kind) {
 }
 inline bool isDigit(char character) { return character >= '0' && character <= '9'; }
 inline bool isLowerCase(char character) { return character >= 'a' && character <= 'z'; }
+template <size_t kSize>
+[[gnu::always_inline]] inline bool startsWith(const char* at, const char (&text)[kSize]) {
+  return std::memcmp(at, text, kSize - 1) == 0;
+}
 
 template <class Meaning>
 struct Keyword {
@@ -123,25 +127,25 @@ class Scanner final : public Cursor {
   bool atLineEnd() const { return *at_ == '\n' || *at_ == ';' || atEnd(); }
   std::string_view restOfLine() const { return {at_, lineEnd()}; }
 
-  void advance(size_t count) { restAt(at_ + count); }
-  bool accept(char punctuation) {
+  [[gnu::always_inline]] void advance(size_t count) { restAt(at_ + count); }
+  [[gnu::always_inline]] bool accept(char punctuation) {
     if (*at_ != punctuation) return false;
     advance(1);
     return true;
   }
-  void expect(char punctuation) {
+  [[gnu::always_inline]] void expect(char punctuation) {
     if (!accept(punctuation)) failExpectingText(punctuation);
   }
   /// Takes exactly this text: a shortcut for the spacing that LLVM itself writes.
   template <size_t kSize>
   bool acceptVerbatim(const char (&text)[kSize]) {
-    if (std::memcmp(at_, text, kSize - 1) != 0) return false;
+    if (!startsWith(at_, text)) return false;
     advance(kSize - 1);
     return true;
   }
   template <size_t kSize>
   bool accept(const char (&word)[kSize]) {
-    if (std::memcmp(at_, word, kSize - 1) != 0 || isOfClass(at_[kSize - 1], kInName)) return false;
+    if (!startsWith(at_, word) || isOfClass(at_[kSize - 1], kInName)) return false;
     advance(kSize - 1);
     return true;
   }
@@ -164,7 +168,7 @@ class Scanner final : public Cursor {
     return *meaning;
   }
   /// Takes a comma, unless it introduces the metadata that ends a line.
-  bool acceptOperandComma() {
+  [[gnu::always_inline]] bool acceptOperandComma() {
     const char* before = at_;
     if (!accept(',')) return false;
     if (*at_ != '!') return true;
@@ -263,7 +267,7 @@ class Scanner final : public Cursor {
   [[noreturn]] void failExpecting(const char* what) const;
 
  private:
-  void restAt(const char* at) {
+  [[gnu::always_inline]] void restAt(const char* at) {
     while (isOfClass(*at, kBlank)) ++at;
     at_ = at;
   }

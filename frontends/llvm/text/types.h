@@ -17,7 +17,7 @@ class TypeReader : public TypeTable {
   /// Reads every `%name = type ...` of a file, given where each starts.
   void readDefinitions(Scanner& in, std::span<const char* const> definitions);
 
-  LlType read(Scanner& in) {
+  [[gnu::always_inline]] LlType read(Scanner& in) {
     // Nearly every type is one of a few, which their first three characters tell apart.
     uint64_t text = 0;
     std::memcpy(&text, in.position(), sizeof text);

@@ -58,7 +58,8 @@ Operand ValueReader::readConstant(LlType type) {
   if (type.isScalar() && !type.isPointer && atInteger()) {
     const Type own = type.scalar;
     if (own.isFloat()) return scalar(type, function_.constant(own, readFloatBits(in_, own)));
-    if (own.bits() > 64) return scalar(type, function_.constant(own, readWideInteger(in_, own)));
+    if (own.bits() > 64)
+      return scalar(type, function_.constant(own, readWideInteger(in_, own).words()));
     return scalar(type, function_.constant(own, readInteger()));
   }
   return readSpelledConstant(type);

@@ -8,6 +8,7 @@
 #include "tenon/frontends/llvm/translate/expansions.h"
 #include "tenon/frontends/llvm/translate/lanes.h"
 #include "tenon/frontends/llvm/translate/operations.h"
+#include "tenon/ir/support/float_format.h"
 
 namespace tenon::ll {
 
@@ -30,15 +31,7 @@ namespace expansion {
 namespace {
 
 /// How many bits lie below the exponent.
-unsigned significandBits(Type type) {
-  switch (type.bits()) {
-    case 16: return 10;
-    case 32: return 23;
-    case 64: return 52;
-    case 80: return 64;
-    default: return 112;
-  }
-}
+unsigned significandBits(Type type) { return precisionOf(type) - (type != kF80); }
 
 Value hasSignBit(const Expansion& x, Value value) {
   return x.builder.compare(Condition::Slt, asInteger(x.builder, value), 0);

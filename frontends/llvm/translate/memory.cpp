@@ -16,10 +16,6 @@ Access partOf(Access whole, uint64_t offset) {
   return whole;
 }
 
-/// A vector whose lanes are not whole bytes lies in memory as one integer.
-bool isBitPacked(LlType leaf) { return leaf.isVector() && leaf.scalar.bits() % 8 != 0; }
-uint32_t packedBytes(LlType vector) { return (vector.scalar.bits() * vector.lanes() + 7) / 8; }
-
 /// Whether `type` has an array in it that `isWanted`.
 template <class IsWanted>
 bool holdsArray(const TypeTable& types, LlType type, IsWanted isWanted) {
@@ -93,9 +89,8 @@ Operand Translator::load(LlType type, Operand place, Access access) {
   requireSplittable(type);
   std::vector<Value> scalars;
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t offset) {
-    const bool isPacked = isBitPacked(leaf);
-    const Type piece = isPacked ? kI8 : leaf.scalar;
-    std::vector<Value> pieces(isPacked ? packedBytes(leaf) : leaf.lanes());
+    const Type piece = leaf.isBitPacked() ? kI8 : leaf.scalar;
+    std::vector<Value> pieces(leaf.storedBytes() / piece.bytes());
     for (Value& value : pieces) {
       value = builder_.load(piece, address, static_cast<int32_t>(offset), partOf(access, offset));
       offset += piece.bytes();
@@ -117,9 +112,8 @@ void Translator::store(Operand operand, Operand place, Access access) {
   }
   std::span<const Value> rest = scalarsOf(operand);
   types_.forEachLeaf(operand.type, [&](LlType leaf, uint64_t offset) {
-    const bool isPacked = isBitPacked(leaf);
-    const Type piece = isPacked ? kI8 : leaf.scalar;
-    const size_t count = isPacked ? packedBytes(leaf) : leaf.lanes();
+    const Type piece = leaf.isBitPacked() ? kI8 : leaf.scalar;
+    const size_t count = leaf.storedBytes() / piece.bytes();
     for (const Value value : regroup(builder_, rest.first(leaf.lanes()), piece, count)) {
       builder_.store(address, static_cast<int32_t>(offset), value, partOf(access, offset));
       offset += piece.bytes();

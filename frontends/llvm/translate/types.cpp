@@ -15,8 +15,6 @@ using Kind = LlType::Kind;
 
 constexpr uint64_t kMaxSize = INT64_MAX;
 
-uint64_t storedBytes(LlType type) { return (uint64_t{type.scalar.bits()} * type.lanes() + 7) / 8; }
-
 /// Takes a number, and the colon after it, off the front of `text`. An absent number is 0.
 uint32_t takeNumber(std::string_view& text) {
   uint32_t number = 0;
@@ -72,7 +70,7 @@ uint32_t DataLayout::alignmentOf(LlType type) const {
   if (type.isScalar() && type.isPointer) return pointerType.bytes();
   const char kind = type.isVector() ? 'v' : type.scalar.isFloat() ? 'f' : 'i';
   const uint64_t bits = uint64_t{type.scalar.bits()} * type.lanes();
-  uint32_t alignment = std::bit_ceil(storedBytes(type));
+  uint32_t alignment = std::bit_ceil(type.storedBytes());
   for (const Rule& rule : rules_) {
     if (rule.kind != kind) continue;
     // An integer follows the next wider rule, or else the widest.
@@ -139,7 +137,7 @@ TypeTable::Member TypeTable::member(LlType type, uint64_t index) const {
 
 uint64_t TypeTable::sizeOf(LlType type) const {
   if (type.isAggregate()) return composite(type).size;
-  const uint64_t bytes = storedBytes(type);
+  const uint64_t bytes = type.storedBytes();
   return bytes == 1 ? 1 : alignUp(bytes, layout_.alignmentOf(type));
 }
 

@@ -37,6 +37,10 @@ struct alignas(uint64_t) LlType {
   uint32_t lanes() const { return index; }
   LlType lane() const { return {scalar, Kind::Scalar, isPointer, 1}; }
   LlType withLane(LlType other) const { return {other.scalar, kind, other.isPointer, index}; }
+  /// Without padding.
+  uint64_t storedBytes() const { return (uint64_t{scalar.bits()} * lanes() + 7) / 8; }
+  /// A vector whose lanes are not whole bytes lies in memory as one integer.
+  bool isBitPacked() const { return isVector() && scalar.bits() % 8 != 0; }
 
   bool isIdenticalTo(LlType other) const {
     return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);
