@@ -61,29 +61,6 @@ constexpr auto kConventions = keywords<ConventionName>({
     {"preserve_nonecc", ConventionName::PreserveNone},
 });
 
-constexpr auto kRefusedConventions = keywords<bool>({
-    {"cc"},
-    {"tailcc"},
-    {"ghccc"},
-    {"anyregcc"},
-    {"swiftcc"},
-    {"swifttailcc"},
-    {"intel_ocl_bicc"},
-    {"x86_regcallcc"},
-    {"x86_vectorcallcc"},
-    {"x86_intrcc"},
-    {"arm_apcscc"},
-    {"aarch64_vector_pcs"},
-    {"aarch64_sve_vector_pcs"},
-    {"riscv_vector_cc"},
-    {"x86_stdcallcc"},
-    {"x86_fastcallcc"},
-    {"x86_thiscallcc"},
-    {"cxx_fast_tlscc"},
-    {"cfguard_checkcc"},
-    {"graalcc"},
-});
-
 /// Reads `word`, `word=1`, `word(...)`, `"name"` or `"name"="value"`.
 std::pair<std::string_view, std::string_view> readNameAndValue(Scanner& in) {
   const bool isQuoted = in.peek() == '"';
@@ -133,7 +110,11 @@ ValueAttributes readValueAttributes(Scanner& in, TypeReader& types) {
 
 ConventionName readConvention(Scanner& in) {
   if (const ConventionName* name = in.accept(kConventions)) return *name;
-  if (kRefusedConventions.match(in.position())) in.refuse(in.position(), "calling convention");
+  // No type and no attribute ends as the names of conventions do.
+  const char* end = in.position();
+  while (isOfClass(*end, kInName)) ++end;
+  if (startsWith(end - 2, "cc") || startsWith(end - 4, "_pcs"))
+    in.refuse(in.position(), "calling convention");
   return ConventionName::Platform;
 }
 

@@ -1,7 +1,6 @@
 // Decodes the instructions of one function, and hands each to the translator.
 
 #include "tenon/frontends/llvm/text/values.h"
-#include "tenon/frontends/llvm/translate/inline_assembly.h"
 #include "tenon/frontends/llvm/translate/phis.h"
 
 namespace tenon::ll {

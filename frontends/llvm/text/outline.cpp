@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tenon/frontends/llvm/translate/inline_assembly.h"
 #include "tenon/frontends/llvm/translate/requirements.h"
 
 namespace tenon::ll {

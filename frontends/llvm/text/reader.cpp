@@ -19,37 +19,34 @@ namespace tenon {
 namespace ll {
 namespace {
 
-enum class Qualifier : uint8_t {
-  None,
-  Declared,
-  DeclaredWeak,
-  Weak,
-  Common,
-  Internal,
-  Private,
-  Hidden,
-  Protected,
-  ImageLocal,
-  ThreadLocal,
-  UnnamedAddress,
-};
+/// What a word before a global's type says. Null if it changes nothing.
+using Qualifier = void (*)(Symbol&);
+
+template <auto kField, auto kValue>
+void set(Symbol& symbol) {
+  symbol.*kField = kValue;
+}
 
 constexpr auto kQualifiers = keywords<Qualifier>({
-    {"external", Qualifier::Declared},
-    {"available_externally", Qualifier::Declared},
-    {"extern_weak", Qualifier::DeclaredWeak},
-    {"weak", Qualifier::Weak},
-    {"weak_odr", Qualifier::Weak},
-    {"linkonce", Qualifier::Weak},
-    {"linkonce_odr", Qualifier::Weak},
-    {"common", Qualifier::Common},
-    {"internal", Qualifier::Internal},
-    {"private", Qualifier::Private},
-    {"hidden", Qualifier::Hidden},
-    {"protected", Qualifier::Protected},
-    {"dso_local", Qualifier::ImageLocal},
-    {"thread_local", Qualifier::ThreadLocal},
-    {"unnamed_addr", Qualifier::UnnamedAddress},
+    {"external", set<&Symbol::isDefined, false>},
+    {"available_externally", set<&Symbol::isDefined, false>},
+    {"extern_weak",
+     [](Symbol& symbol) {
+       symbol.isDefined = false;
+       symbol.linkage = Linkage::Weak;
+     }},
+    {"weak", set<&Symbol::linkage, Linkage::Weak>},
+    {"weak_odr", set<&Symbol::linkage, Linkage::Weak>},
+    {"linkonce", set<&Symbol::linkage, Linkage::Weak>},
+    {"linkonce_odr", set<&Symbol::linkage, Linkage::Weak>},
+    {"common", set<&Symbol::linkage, Linkage::Common>},
+    {"internal", set<&Symbol::linkage, Linkage::Internal>},
+    {"private", set<&Symbol::linkage, Linkage::Private>},
+    {"hidden", set<&Symbol::visibility, Visibility::Hidden>},
+    {"protected", set<&Symbol::visibility, Visibility::Protected>},
+    {"dso_local", set<&Symbol::isImageLocal, true>},
+    {"thread_local", set<&Symbol::isThreadLocal, true>},
+    {"unnamed_addr"},
     {"appending"},
     {"default"},
     {"dso_preemptable"},
@@ -148,26 +145,13 @@ class ModuleReader {
   /// Gives whether the symbol's address means nothing.
   bool readQualifiers(Symbol& symbol) {
     bool isUnnamed = false;
-    while (const Qualifier* qualifier = in_.accept(kQualifiers)) {
-      switch (*qualifier) {
-        case Qualifier::None: break;
-        case Qualifier::Declared: symbol.isDefined = false; break;
-        case Qualifier::DeclaredWeak: symbol.isDefined = false; [[fallthrough]];
-        case Qualifier::Weak: symbol.linkage = Linkage::Weak; break;
-        case Qualifier::Common: symbol.linkage = Linkage::Common; break;
-        case Qualifier::Internal: symbol.linkage = Linkage::Internal; break;
-        case Qualifier::Private: symbol.linkage = Linkage::Private; break;
-        case Qualifier::Hidden: symbol.visibility = Visibility::Hidden; break;
-        case Qualifier::Protected: symbol.visibility = Visibility::Protected; break;
-        case Qualifier::ImageLocal: symbol.isImageLocal = true; break;
-        case Qualifier::UnnamedAddress: isUnnamed = true; break;
-        case Qualifier::ThreadLocal:
-          symbol.isThreadLocal = true;
-          if (!in_.accept('(')) break;
-          symbol.threadModel = in_.expect(kThreadModels, "a model of thread-local storage");
-          in_.expect(')');
-          break;
-      }
+    while (const Keyword<Qualifier>* word = kQualifiers.match(in_.position())) {
+      in_.advance(word->text.size());
+      if (word->meaning) word->meaning(symbol);
+      isUnnamed |= word->text == "unnamed_addr";
+      if (!symbol.isThreadLocal || !in_.accept('(')) continue;
+      symbol.threadModel = in_.expect(kThreadModels, "a model of thread-local storage");
+      in_.expect(')');
     }
     // LLVM leaves `dso_local` out where it is implied.
     const bool mayBeAbsent = !symbol.isDefined && symbol.linkage == Linkage::Weak;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/frontends/llvm/translate/translator.h"
+#include "tenon/ir/limits.h"
 
 namespace tenon::ll {
 

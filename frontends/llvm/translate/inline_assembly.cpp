@@ -1,4 +1,5 @@
-#include "tenon/frontends/llvm/translate/inline_assembly.h"
+// Inline assembly that holds no instruction. Programs use it to hide values from an optimiser, to
+// order accesses, and to read or to spill registers.
 
 #include <fmt/core.h>
 

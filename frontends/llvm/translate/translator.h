@@ -58,6 +58,9 @@ struct ElementPointer {
   bool isFirst = true;
 };
 
+/// Whether `text` has only comments and separators.
+bool isBlankAssembly(std::string_view text);
+
 class Translator : public Values {
  public:
   using Values::Values;
