@@ -151,8 +151,8 @@ class DeclarationPrinter : Writer {
 
 std::string printType(Type type) {
   switch (type.kind()) {
-    case Type::Kind::Integer: return "i" + std::to_string(type.bits());
-    case Type::Kind::Float: return "f" + std::to_string(type.bits());
+    case Type::Kind::Integer: return fmt::format("i{}", type.bits());
+    case Type::Kind::Float: return fmt::format("f{}", type.bits());
     case Type::Kind::Reference: return "ref";
     case Type::Kind::Void: break;
   }
