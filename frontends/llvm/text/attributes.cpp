@@ -73,10 +73,7 @@ std::pair<std::string_view, std::string_view> readNameAndValue(Scanner& in) {
 
 }  // namespace
 
-ValueAttributes readValueAttributes(Scanner& in, TypeReader& types) {
-  // Most values have this one, or none.
-  in.acceptVerbatim("noundef ");
-  if (!isLowerCase(in.peek())) return {};
+ValueAttributes readListedAttributes(Scanner& in, TypeReader& types) {
   ValueAttributes attributes;
   uint32_t copiedAlignment = 0;
   const char* start = in.position();

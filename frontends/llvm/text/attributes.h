@@ -8,8 +8,12 @@
 
 namespace tenon::ll {
 
-/// Reads the attributes of a parameter, an argument or a result.
-ValueAttributes readValueAttributes(Scanner& in, TypeReader& types);
+ValueAttributes readListedAttributes(Scanner& in, TypeReader& types);
+/// Reads the attributes of a parameter, an argument or a result. Most have `noundef`, or none.
+[[gnu::always_inline]] inline ValueAttributes readValueAttributes(Scanner& in, TypeReader& types) {
+  in.acceptVerbatim("noundef ");
+  return isLowerCase(in.peek()) ? readListedAttributes(in, types) : ValueAttributes();
+}
 
 /// Reads a calling convention if there is one.
 ConventionName readConvention(Scanner& in);

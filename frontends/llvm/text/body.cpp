@@ -305,7 +305,7 @@ class BodyReader : ValueReader {
     return ordering;
   }
 
-  Access readAccess(uint8_t flags, LlType type, Ordering ordering) {
+  [[gnu::always_inline]] Access readAccess(uint8_t flags, LlType type, Ordering ordering) {
     uint32_t alignment = 0;
     if (in_.acceptVerbatim(", align ")) {
       alignment = in_.readKnownAlignment();
@@ -316,7 +316,7 @@ class BodyReader : ValueReader {
     return out_.accessTo(type, flags, alignment, ordering);
   }
 
-  Operand readLoadOrStore(bool stores) {
+  [[gnu::always_inline]] Operand readLoadOrStore(bool stores) {
     const uint8_t flags = readFlags();
     const Operand operand = stores ? readTyped() : Operand{types_.readSized(in_)};
     in_.expect(',');

@@ -129,7 +129,7 @@ Operand ValueReader::readElementPointer(bool isConstant) {
     if (in_.peek(1) == 'n') in_.accept("inrange");
     start = in_.position();
     const LlType indexType = types_.read(in_);
-    if (indexType.isScalar() && indexType.holdsIntegers() && atInteger()) {
+    if (indexType.isScalar() && atInteger()) {
       out_.addIndex(pointer, {indexType}, readInteger(), start);
     } else {
       out_.addIndex(pointer, readValue(indexType), {}, start);

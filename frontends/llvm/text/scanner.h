@@ -72,7 +72,7 @@ class KeywordTable {
     }
   }
 
-  const Keyword<Meaning>* match(const char* at) const {
+  [[gnu::always_inline]] const Keyword<Meaning>* match(const char* at) const {
     uint64_t prefix = 0;
     std::memcpy(&prefix, at, kPrefix);
     for (unsigned link = chains_[chainOf(at)]; link != 0; link = entries_[link - 1].next) {
@@ -229,7 +229,7 @@ class Scanner final : public Cursor {
   }
 
   /// Moves past ends of lines and comments.
-  void skipLineBreaks() {
+  [[gnu::always_inline]] void skipLineBreaks() {
     while (*at_ == '\n' || *at_ == ';') {
       if (*at_ == ';') {
         skipRestOfLine();
@@ -278,7 +278,9 @@ class Scanner final : public Cursor {
   uint64_t readPowerOfTwo() {
     const char* start = at_;
     const uint64_t value = readUnsigned();
-    if (!std::has_single_bit(value)) failAt(start, "an alignment must be a power of two");
+    // std::has_single_bit() calls libgcc unless the build may assume a popcount instruction.
+    if (value == 0 || (value & (value - 1)) != 0)
+      failAt(start, "an alignment must be a power of two");
     return value;
   }
   uint64_t readLongNumber();

@@ -34,7 +34,7 @@ class TypeReader : public TypeTable {
     return mayHaveSuffix(in) ? readSuffixes(in, shortcut.type) : shortcut.type;
   }
   /// Reads a type that has a size.
-  LlType readSized(Scanner& in) {
+  [[gnu::always_inline]] LlType readSized(Scanner& in) {
     const char* start = in.position();
     const LlType type = read(in);
     if (!type.isScalar()) requireSize(in, start, type);

@@ -32,10 +32,10 @@ class ValueReader {
 
   // Operands.
 
-  Operand readValue(LlType type) {
+  [[gnu::always_inline]] Operand readValue(LlType type) {
     return in_.peek() == '%' ? readNamedValue(type) : readConstant(type);
   }
-  Operand readTyped() { return readValue(types_.read(in_)); }
+  [[gnu::always_inline]] Operand readTyped() { return readValue(types_.read(in_)); }
   /// Reads a type that must be `type`, then a value.
   Operand readTyped(LlType type) {
     expectType(type);
@@ -44,7 +44,7 @@ class ValueReader {
   Value readPointer() { return readTyped(types_.pointer()).value(); }
   /// Reads an integer of any width, with its type.
   Value readTypedInteger();
-  void expectType(LlType type) {
+  [[gnu::always_inline]] void expectType(LlType type) {
     const char* start = in_.position();
     const LlType found = types_.read(in_);
     if (!types_.areEqual(found, type)) out_.failType(start, found, types_.describe(type));
@@ -91,7 +91,7 @@ class ValueReader {
   // Operations.
 
   /// Reads the words between an operation's keyword and its operands.
-  uint8_t readFlags() {
+  [[gnu::always_inline]] uint8_t readFlags() {
     // No flag has a digit in second place, as most types do, nor begins as `ptr` does.
     return (isDigit(in_.peek(1)) | (in_.peek() == 'p')) ? 0 : readListedFlags();
   }
@@ -105,7 +105,7 @@ class ValueReader {
   Translator out_;
 
  private:
-  LocalName readSpelledName();
+  [[gnu::noinline]] LocalName readSpelledName();
   Operand readNamedValue(LlType type);
   Operand readConstant(LlType type);
   Operand readSpelledConstant(LlType type);

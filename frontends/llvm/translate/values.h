@@ -114,7 +114,7 @@ class Values {
     const char* at;
   };
 
-  Slot& slotOf(LocalName name) {
+  [[gnu::always_inline]] Slot& slotOf(LocalName name) {
     Vector<Slot>& slots = name.isNumber ? numbered_ : named_;
     if (name.index >= slots.size()) slots.resize(2 * name.index + 2);
     return slots[name.index];
@@ -139,10 +139,11 @@ class Values {
  private:
   /// Good until the next name is used.
   [[gnu::always_inline]] Slot& usedSlot(LocalName name, LlType type, const char* at) {
-    // Nearly always a number that has been seen before.
+    // Nearly always a numbered scalar that has been seen before.
     const bool isKnown = name.isNumber && name.index < numbered_.size() &&
+                         numbered_[name.index].operand.type.isScalar() &&
                          numbered_[name.index].operand.type.isIdenticalTo(type);
-    Slot& slot = isKnown && type.isScalar() ? numbered_[name.index] : checkedSlot(name, type, at);
+    Slot& slot = isKnown ? numbered_[name.index] : checkedSlot(name, type, at);
     const bool isDistant = (slot.home != here_) & (slot.home != kEntryBlock);
     distantUses_.pushIf(isDistant, {name.key(), here_, !slot.home, at});
     return slot;
