@@ -83,7 +83,7 @@ class Outliner {
         for (const std::string_view element : Metadata::elementsOf(text)) {
           const auto fields = file_.metadata.fieldsOf(element);
           if (fields.size() != 3)
-            in_.failAt(element.data(), "a module flag must have three fields");
+            in_.failAt(element.begin(), "a module flag must have three fields");
           checkModuleFlag(in_, fields[1], fields[2], system);
         }
       }

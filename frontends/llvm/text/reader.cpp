@@ -203,7 +203,7 @@ class ModuleReader {
     for (size_t i = 0; i < words.size(); ++i) {
       if (fields.size() != words.size() ||
           std::from_chars(fields[i].begin(), fields[i].end(), words[i]).ec != std::errc()) {
-        in_.failAt(node.data(), "this form of '!func_sanitize' is not supported");
+        in_.failAt(node.begin(), "this form of '!func_sanitize' is not supported");
       }
     }
     return std::bit_cast<uint64_t>(words);
@@ -324,7 +324,7 @@ class ModuleReader {
     Scanner in = in_;
     for (const char& first : signature) {
       if (first != '<' || !isDigit((&first)[1]) ||
-          std::string_view(signature.data(), &first).ends_with("byval("))
+          std::string_view(signature.begin(), &first).ends_with("byval("))
         continue;
       in.moveTo(&first);
       if (isWideVector(file_->types.read(in))) return true;

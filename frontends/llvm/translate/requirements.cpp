@@ -54,7 +54,7 @@ void checkTriple(const Cursor& in, std::string_view triple, const System& system
   std::vector<std::string_view> parts;
   for (std::string_view rest = triple; !rest.empty();) parts.push_back(takeUntil(rest, '-'));
   const auto refuse = [&](std::string_view what, std::string_view part) {
-    in.failAt(triple.data(),
+    in.failAt(triple.begin(),
               fmt::format("{} '{}' of the triple '{}' is not supported", what, part, triple));
   };
   if (!system.architectures.contains(parts[0])) refuse("the processor", parts[0]);
@@ -70,8 +70,8 @@ void checkTriple(const Cursor& in, std::string_view triple, const System& system
 void checkModuleFlag(const Cursor& in, std::string_view name, std::string_view value,
                      const System& system) {
   if (isHarmless(std::string(name), value, system)) return;
-  in.failAt(name.data(), fmt::format("module flag '{}' ({}) is not supported", name,
-                                     describeValue(name, value)));
+  in.failAt(name.begin(), fmt::format("module flag '{}' ({}) is not supported", name,
+                                      describeValue(name, value)));
 }
 
 }  // namespace tenon::ll

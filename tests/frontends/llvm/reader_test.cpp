@@ -213,6 +213,8 @@ TEST(LlvmErrors, NameWhatIsWrongWithAFile) {
       {"define void @f() {\n ret void", "1:18: error: this function has no closing '}'"},
       {"define ghccc void @f() { ret void }",
        "1:8: error: calling convention 'ghccc' is not supported"},
+      {"define newcc void @f() { ret void }",
+       "1:8: error: calling convention 'newcc' is not supported"},
   };
   for (const auto& [text, message] : cases)
     EXPECT_EQ(errorOf({text}), std::string("a.ll:") + message);
