@@ -11,15 +11,14 @@
 namespace tenon {
 namespace {
 
-using namespace cost::saves;
-
-Prices pricesFor(const Function& function, const FramePlacement& placement) {
+cost::SavePrices pricesFor(const Function& function, const FramePlacement& placement) {
   constexpr float kAlways = 1.5F;
+  constexpr cost::SavePrices kGuessed = cost::kGuessedPrices;
   if (placement.sparesCallers) return {kGuessed.site, kGuessed.shareOfPrologue, kAlways, kAlways};
   if (!function.entryCount || *function.entryCount == 0) return kGuessed;
-  Prices prices = kMeasured;
-  prices.site = std::clamp(kRunsWorthASite / static_cast<float>(*function.entryCount), prices.site,
-                           kGuessed.site);
+  cost::SavePrices prices = cost::kMeasuredPrices;
+  prices.site = std::clamp(cost::kRunsWorthASite / static_cast<float>(*function.entryCount),
+                           prices.site, kGuessed.site);
   return prices;
 }
 
@@ -213,7 +212,7 @@ class FramePlacer {
   MachineFunction& function_;
   Frame& frame_;
   const FramePlacement& placement_;
-  const Prices prices_;
+  const cost::SavePrices prices_;
   const Register theFrame_;
   const RegisterSet link_;
   /// What the function writes and must restore, and those of them that most runs write.

@@ -86,7 +86,7 @@ class Pricer : Borders {
       if (endsInJump(source)) {
         charge(changes, 0, 1);
       } else {
-        charge(changes, frequency * cost::saves::kJumpCost, 0);
+        charge(changes, frequency * cost::kEdgeBlockCost, 0);
         onSplitEdges |= changes;
       }
     }

@@ -151,7 +151,7 @@ class VectorSpiller {
       stores_.add(slot.index, place, frequency);
     } else {
       loads_.add(slot.index, place, frequency);
-      if (frequency < cost::vector_spills::kLeastFrequency) return;
+      if (frequency < cost::kLeastLeaseFrequency) return;
       candidates_.emplace_back(slot, whole_);
       BlockId header = function_.blocks[BlockId(place)].loopHeader;
       for (unsigned depth = 0; header && depth < kMostLoopsTried; ++depth) {
@@ -194,8 +194,8 @@ class VectorSpiller {
     }
     const double loads = loads_.sum(slot.index, stretch).frequency;
     const double borders =
-        cost::vector_spills::kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
-        cost::vector_spills::kBorderSiteCost * static_cast<double>(calls.count);
+        cost::kBorderCost * (entries_[BlockId(stretch.first)] + calls.frequency) +
+        cost::kBorderSiteCost * static_cast<double>(calls.count);
     lease.gain = loads + stores.frequency - (lease.isStoredTo ? 2 : 1) * borders;
     return lease;
   }
@@ -298,7 +298,7 @@ class VectorSpiller {
 /// Values that only calls drive out of registers would lose a vector register to them too.
 bool runsShortOfRegisters(const MachineFunction& function) {
   // Without a profile, only a loop or the straight path is trusted to be hot.
-  const float least = function.source->entryCount ? cost::vector_spills::kLeastFrequency : 1;
+  const float least = function.source->entryCount ? cost::kLeastLeaseFrequency : 1;
   return std::ranges::any_of(function.blocks, [&](const MachineBlock& block) {
     const auto isForPressure = [](const Operation& each) {
       return each.has(machine_trait::kPressure);

@@ -8,16 +8,15 @@
 
 namespace tenon::cost {
 
-/// Guessing how often edges run, without a profile.
-namespace branches {
+// Branches. Guessing how often edges run, without a profile.
+
 /// Against one exit. More trips weigh a loop's values above those around it.
 inline constexpr uint32_t kTripsOfALoop = 31;
 /// The same for an irreducible cycle.
 inline constexpr uint32_t kTripsOfATangle = 7;
-}  // namespace branches
 
-/// Compare chains against jump tables.
-namespace switches {
+// Switches. Compare chains against jump tables.
+
 /// Fewer ranges are quicker to compare than to look up.
 inline constexpr size_t kMinTableRanges = 4;
 /// A table's bytes, against the comparisons that it saves.
@@ -28,21 +27,19 @@ inline constexpr int64_t kMaxTablePadding = 8;
 inline constexpr size_t kMaxClustersInARun = 3;
 /// A test of its own costs a third of what a table does, and pays from about that share on.
 inline constexpr double kLeastShareToPeel = 0.36;
-}  // namespace switches
 
-/// Code size against calls. Sizes are in IR instructions.
-namespace inlining {
+// Inlining. Code size against calls. Sizes are in IR instructions.
+
 /// Always copied: about the size of a call.
 inline constexpr size_t kTinyLeaf = 10;
 /// Copied where a profile shows that it pays,
 inline constexpr size_t kLargestHotLeaf = 80;
 /// which is if the call runs this often for each instruction that the copy adds.
-inline constexpr double kRunsWorthAnInstruction = 100;
-}  // namespace inlining
+inline constexpr double kRunsWorthACopy = 100;
 
-/// Work in a loop against registers that live throughout it. Costs are in instructions for each
-/// trip.
-namespace loops {
+// Loops. Work in a loop against registers that live throughout it. Costs are in instructions for
+// each trip.
+
 /// Kept from hoisted values, for those within one trip.
 inline constexpr int kWorkingRegisters = 4;
 /// Of one more induction variable,
@@ -50,31 +47,28 @@ inline constexpr float kStepCost = 1;
 /// and of the product that it replaces.
 inline constexpr float kMultiplyCost = 1.5F;
 /// What a change must save, to pay for its set-up and its register;
-inline constexpr float kLeastGain = 0.2F;
+inline constexpr float kLeastLoopGain = 0.2F;
 /// and where that register must be callee-saved.
 inline constexpr float kLeastGainAmongCalls = 0.9F;
 /// Each takes a register.
 inline constexpr size_t kMaxNewVariables = 6;
-}  // namespace loops
 
-/// Running less often, against keeping operands alive for longer.
-namespace sinking {
+// Sinking. Running less often, against keeping operands alive for longer.
+
 /// A block is worth moving to when it runs at most this share of the time,
 inline constexpr float kColder = 0.9F;
 /// and this is worth another live register.
 inline constexpr float kMuchColder = 0.3F;
-}  // namespace sinking
 
-/// Making a constant in a loop, against a register that holds it throughout.
-namespace constants {
+// Constants. Making a constant in a loop, against a register that holds it throughout.
+
 /// A block that runs on fewer of a loop's turns earns no register.
 inline constexpr float kLeastShareOfTurns = 0.2F;
 /// How much more often than the loop is entered the use must run.
-inline constexpr float kLeastGain = 1.5F;
-}  // namespace constants
+inline constexpr float kLeastHoistingGain = 1.5F;
 
-/// Costs are in accesses to memory.
-namespace allocation {
+// Allocation. Costs are in accesses to memory.
+
 /// Rematerialising needs no store, and no memory access.
 inline constexpr float kConstantDiscount = 0.5F;
 /// A slot that stands in for a register operand costs an access but no instruction.
@@ -89,38 +83,36 @@ inline constexpr float kUseEmphasis = 3;
 /// and saving a move.
 inline constexpr float kHintBonus = 1.05F;
 /// Registers tried for each region: compile time against spills.
-inline constexpr unsigned kCandidates = 2;
+inline constexpr unsigned kRegionCandidates = 2;
 /// Regions cut from one interval: likewise.
 inline constexpr unsigned kMostRegions = 3;
 /// An instruction that touches no memory.
 inline constexpr double kPlainInstruction = 0.7;
 /// The counted overhead that makes one instruction worth allocating again.
-inline constexpr double kRunsWorthAnInstruction = 50;
+inline constexpr double kRunsWorthARetry = 50;
 /// The first use of a callee-saved register. Under two, because later intervals use it for nothing.
 inline constexpr float kFirstUseAccesses = 1.4F;
 /// Added to every length, so that the weights of short intervals follow their uses.
 inline constexpr float kLengthBias = 50;
 /// A save serves all code that is no likelier to run than what it is for, by these tiers of chance.
 inline constexpr std::array kLeastChances{0.5F, 0.15F, 0.02F};
-}  // namespace allocation
 
-/// Accesses that become moves, against those that fill and empty the vector register.
-namespace vector_spills {
+// Vector spills. Accesses that become moves, against those that fill and empty the vector register.
+
 /// An access at a border is an instruction more, so it must take away this many others.
 inline constexpr double kBorderCost = 4;
 /// What one more such access in the text costs, for each run of the function.
 inline constexpr double kBorderSiteCost = 0.25;
 /// A load that runs less often asks for no lease.
-inline constexpr float kLeastFrequency = 0.25F;
-}  // namespace vector_spills
+inline constexpr float kLeastLeaseFrequency = 0.25F;
 
-/// Costs are in saves for each run of the function.
-namespace saves {
+// Saves. Costs are in saves for each run of the function.
+
 /// A block on an edge ends in a jump, which weighs this much against a save and its restore.
-inline constexpr float kJumpCost = 0.5F;
+inline constexpr float kEdgeBlockCost = 0.5F;
 /// With a profile, one more save in the text must spare this many that run.
 inline constexpr float kRunsWorthASite = 4;
-struct Prices {
+struct SavePrices {
   /// One more save or restore in the text.
   float site;
   /// The prologue saves in fewer bytes, and often in fewer instructions. So a separate save may run
@@ -130,12 +122,12 @@ struct Prices {
   float lasting;
   float scratch;
 };
-inline constexpr Prices kGuessed{0.03F, 0.75F, 0.8F, 0.25F};
-inline constexpr Prices kMeasured{0.002F, 0.9F, 0.85F, 0.05F};
-}  // namespace saves
+inline constexpr SavePrices kGuessedPrices{0.03F, 0.75F, 0.8F, 0.25F};
+inline constexpr SavePrices kMeasuredPrices{0.002F, 0.9F, 0.85F, 0.05F};
 
-/// Taken branches and padding against code size. Frequencies are for each run of the function.
-namespace layout {
+// Layout. Taken branches and padding against code size. Frequencies are for each run of the
+// function.
+
 /// A chain that starts this rarely goes last.
 inline constexpr float kColdFrequency = 1.0F / 256;
 /// Falling through a jump saves an instruction; falling through a branch only makes it not taken.
@@ -146,10 +138,9 @@ inline constexpr float kBackBranchShare = 0.001F;
 inline constexpr float kHotProminence = 1e-5F;
 /// A loop is aligned if its top runs this often.
 inline constexpr float kAlignedFrequency = 4;
-}  // namespace layout
 
-/// Jumps against code size.
-namespace tails {
+// Tail duplication and merging. Jumps against code size.
+
 /// The most instructions that are duplicated to save any jump,
 inline constexpr size_t kTinyCopy = 2;
 /// a hot one,
@@ -174,7 +165,6 @@ inline constexpr unsigned kMostCountedCopies = 8;
 /// Merging may cost a jump if it saves this many instructions,
 inline constexpr uint32_t kLeastTailWorthAJump = 2;
 /// on so small a share of the ways to the target.
-inline constexpr float kRareShare = 0.08F;
-}  // namespace tails
+inline constexpr float kRareTailShare = 0.08F;
 
 }  // namespace tenon::cost

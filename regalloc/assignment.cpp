@@ -46,8 +46,7 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
 }
 
 uint8_t Assignment::tierOf(float chance) {
-  return std::ranges::count_if(cost::allocation::kLeastChances,
-                               [&](float least) { return chance < least; });
+  return std::ranges::count_if(cost::kLeastChances, [&](float least) { return chance < least; });
 }
 
 /// The register that the web's last use wants it in: a fixed operand's, or that of something
@@ -91,7 +90,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
     interval.usable = interval.usable - budget_.partlyPreserved;
   }
   for (const Use& use : interval.uses.in(webs_.uses)) {
-    static constexpr std::array kDiscounts{1.0F, cost::allocation::kFoldedDiscount};
+    static constexpr std::array kDiscounts{1.0F, cost::kFoldedDiscount};
     interval.cost += use.frequency * kDiscounts[use.role == Role::Foldable];
     const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
     const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
@@ -105,7 +104,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
       interval.cost += webs_.affinities[i].frequency / 2;
     }
   }
-  if (value.isConstant) interval.cost *= cost::allocation::kConstantDiscount;
+  if (value.isConstant) interval.cost *= cost::kConstantDiscount;
 
   Position length = 0;
   interval.allowed = interval.usable;

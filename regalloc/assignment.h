@@ -76,7 +76,7 @@ class Assignment {
   };
 
   /// Chances fall into this many tiers, the likeliest first.
-  static constexpr size_t kTiers = cost::allocation::kLeastChances.size() + 1;
+  static constexpr size_t kTiers = cost::kLeastChances.size() + 1;
   static uint8_t tierOf(float chance);
   RegisterSet writtenFor(const Interval& interval) const { return written_[interval.tier]; }
   float chanceAt(Position position) const {

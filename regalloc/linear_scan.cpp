@@ -123,8 +123,7 @@ class LinearScan {
       assignment_.recordChanges();
     }
     const VirtualId web = assignment_[id].web;
-    for (unsigned count = 0; count < cost::allocation::kMostRegions && !rest_.uses.empty();
-         ++count) {
+    for (unsigned count = 0; count < cost::kMostRegions && !rest_.uses.empty(); ++count) {
       const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
       if (!reg) return;
       note({Decision::Kind::GivenRegion, web, static_cast<float>(piece_.uses.size()), reg});

@@ -159,7 +159,7 @@ void RegionSplitter::spreadFrom(uint32_t node) {
   float surplus = nodes_[node].pull;
   for (const End passage : passages) {
     const BlockId block(passage / 2);
-    const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::allocation::kPushShare *
+    const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::kPushShare *
                        function_.blocks[block].frequency;
     surplus -= push * static_cast<float>((candidates_ - takenIn(block)).empty());
   }
@@ -209,17 +209,17 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     for (const Span& span : spans_) {
       const auto& isFree = kClearBits[span.taken.mask >> base & 15];
       const float worth =
-          span.frequency * std::array{1.0F, cost::allocation::kUseEmphasis}[span.uses.count != 0];
+          span.frequency * std::array{1.0F, cost::kUseEmphasis}[span.uses.count != 0];
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += isFree[i] * worth;
     }
     std::ranges::copy(sums, credits.begin() + base);
   }
   if (const Register reg = unusedCalleeSaved.lowest()) credits[reg.index] -= firstUseCost_;
   if (const Register reg = assignment_.bestHint(parent, contenders))
-    credits[reg.index] *= cost::allocation::kHintBonus;
+    credits[reg.index] *= cost::kHintBonus;
 
   RegisterSet chosen;
-  for (unsigned i = 0; i < cost::allocation::kCandidates && !contenders.empty(); ++i) {
+  for (unsigned i = 0; i < cost::kRegionCandidates && !contenders.empty(); ++i) {
     Register best = contenders.lowest();
     for (const Register reg : contenders) {
       best = std::array{best, reg}[credits[reg.index] > credits[best.index]];
@@ -407,7 +407,7 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   passedEndCount_ = 0;
   ++search_;
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
-  storeCost_ = isRedefined ? 1 : cost::allocation::kSingleStoreCost;
+  storeCost_ = isRedefined ? 1 : cost::kSingleStoreCost;
   unusedCalleeSaved_ = assignment_.unusedCalleeSaved(assignment_[parent]);
   firstUseCost_ = assignment_.firstUseCost(assignment_[parent]);
   forgetChangedBlocks();

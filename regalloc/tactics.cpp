@@ -17,19 +17,17 @@ constexpr auto kOtherTactics = std::to_array<Tactics>({
 
 double overheadOf(const MachineFunction& function, const MachineInstruction& instruction) {
   if (instruction.isAddedCopy())
-    return instruction.is(generic::kLoadSlot, generic::kStoreSlot)
-               ? 1
-               : cost::allocation::kPlainInstruction;
+    return instruction.is(generic::kLoadSlot, generic::kStoreSlot) ? 1 : cost::kPlainInstruction;
   const bool isFolded = function.accesses(instruction, Slot::Kind::Spill);
-  return isFolded ? 1 - cost::allocation::kPlainInstruction : 0;
+  return isFolded ? 1 - cost::kPlainInstruction : 0;
 }
 
 }  // namespace
 
 std::span<const Tactics> otherTacticsFor(const MachineFunction& function, double overhead) {
   const double executed = overhead * static_cast<double>(function.source->entryCount.value_or(0));
-  const bool matters = executed > cost::allocation::kRunsWorthAnInstruction *
-                                      static_cast<double>(function.instructions.size());
+  const bool matters =
+      executed > cost::kRunsWorthARetry * static_cast<double>(function.instructions.size());
   return matters ? kOtherTactics : std::span<const Tactics>();
 }
 
@@ -38,7 +36,7 @@ double overheadOf(const MachineFunction& function, const RegisterBudget& budget)
   std::array<float, kRegisterCount> chances{};
   for (const BlockId id : function.blocks.ids()) {
     const MachineBlock& block = function.blocks[id];
-    double inBlock = block.edgeSource ? cost::allocation::kPlainInstruction : 0;
+    double inBlock = block.edgeSource ? cost::kPlainInstruction : 0;
     RegisterSet written;
     for (const MachineInstruction& instruction : function.code(id)) {
       inBlock += overheadOf(function, instruction);

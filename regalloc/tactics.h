@@ -18,8 +18,8 @@ struct Tactics {
     ByCost,        ///< The busiest webs choose first, and are split first.
   };
   Order order = Order::ByStart;
-  float firstUseAccesses = cost::allocation::kFirstUseAccesses;
-  float lengthBias = cost::allocation::kLengthBias;
+  float firstUseAccesses = cost::kFirstUseAccesses;
+  float lengthBias = cost::kLengthBias;
 };
 
 /// Those to try besides the default, for a function that this has left with `overhead`.

@@ -86,8 +86,9 @@ class Target : public Capabilities {
   std::span<const Shape> shapes() const { return opcodeShapes; }
   /// Whether the processor has that row.
   bool has(MachineOpcode opcode) const { return (opcodeShapes[opcode].needs & ~features_) == 0; }
-  /// Makes a kBranch go to its label in the opposite case.
-  virtual void invertBranch(Operation& branch) const = 0;
+  /// Makes a kBranch go to its label in the opposite case. By default its modifier is a condition,
+  /// and neighbours are each other's negation.
+  virtual void invertBranch(Operation& branch) const { branch.modifier ^= 1; }
   /// Adds `operation` to `out` as table rows: expands generic and pseudo-instructions, and memory
   /// operands whose offsets are out of range.
   virtual void expand(const Operation& operation, CodeList& out) const = 0;

@@ -125,9 +125,9 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
     for (Edge& edge : edges) {
       edge.weight = prospects[edge.target];
       if (loop && !loops.contains(loop, edge.target)) {
-        edge.weight = std::max(edge.weight / cost::branches::kTripsOfALoop, kDeadEnd);
+        edge.weight = std::max(edge.weight / cost::kTripsOfALoop, kDeadEnd);
       } else if (isTangled[block] && !isTangled[edge.target]) {
-        edge.weight = std::max(edge.weight / cost::branches::kTripsOfATangle, kDeadEnd);
+        edge.weight = std::max(edge.weight / cost::kTripsOfATangle, kDeadEnd);
       }
     }
     const Instruction& terminator = function[function.blocks[block].last];

@@ -76,12 +76,9 @@ struct MachineInstruction : Operation {
 /// An access to a slot, such as the allocator adds.
 inline MachineInstruction slotAccess(MachineOpcode opcode, Register reg, SlotId slot,
                                      unsigned bytes, Cause cause) {
-  return {{.opcode = opcode,
-           .width = static_cast<uint8_t>(bytes),
-           .registers = {reg},
-           .traits = machine_trait::kMemory,
-           .cause = cause,
-           .symbolic = slot}};
+  MachineInstruction access{memoryAccess(opcode, bytes, reg, {}, 0, cause)};
+  access.symbolic = slot;
+  return access;
 }
 
 /// Makes `added` part of the code of the same IR instruction as `host`.

@@ -177,6 +177,18 @@ struct Operation {
 };
 static_assert(sizeof(Operation) == 40);
 
+/// `opcode` on `reg` and the `bytes` bytes at `base` + `offset`.
+constexpr Operation memoryAccess(MachineOpcode opcode, unsigned bytes, Register reg, Register base,
+                                 int64_t offset = 0, Cause cause = Cause::Program) {
+  return {.opcode = opcode,
+          .width = static_cast<uint8_t>(bytes),
+          .registers = {reg},
+          .traits = machine_trait::kMemory,
+          .base = base,
+          .cause = cause,
+          .offset = static_cast<int32_t>(offset)};
+}
+
 /// One instruction can report only one cause, so two are merged only if they have the same.
 inline bool reportAlike(const Operation& a, const Operation& b) { return a.cause == b.cause; }
 

@@ -68,7 +68,7 @@ class Hoister {
   int countSpareRegisters(LoopId loop) {
     countedFor_.resize(function_.instructions.size());
     const BlockId header = flow_.loops[loop].header;
-    int spare = static_cast<int>(target_.generalRegisters) - cost::loops::kWorkingRegisters;
+    int spare = static_cast<int>(target_.generalRegisters) - cost::kWorkingRegisters;
     forEachPhi(function_, header, [&](Value phi) { spare -= isGeneral(phi) ? 1 : 0; });
     for (const BlockId block : flow_.loops.blocksOf(loop)) {
       for (const Value value : function_.instructionsOf(block)) {

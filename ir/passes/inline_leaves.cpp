@@ -142,8 +142,8 @@ class LeafCopier {
 }  // namespace
 
 bool isInlinableLeaf(const Function& function) {
-  const size_t limit = function.entryCount.value_or(0) != 0 ? cost::inlining::kLargestHotLeaf
-                                                            : cost::inlining::kTinyLeaf;
+  const size_t limit =
+      function.entryCount.value_or(0) != 0 ? cost::kLargestHotLeaf : cost::kTinyLeaf;
   // Constants and what folding has replaced take up the rest.
   constexpr size_t kRecordsForAnInstruction = 6;
   if (function.instructions.size() > kRecordsForAnInstruction * limit || function.forbidsInlining ||
@@ -174,12 +174,12 @@ void inlineLeaves(Function& function, const std::function<const Function*(Symbol
   std::optional<ControlFlow> flow;
   const auto isWorthIt = [&](Value call, const Function& leaf) {
     const size_t size = sizeOf(leaf);
-    if (size <= cost::inlining::kTinyLeaf) return true;
+    if (size <= cost::kTinyLeaf) return true;
     if (function.entryCount.value_or(0) == 0) return false;
     if (!flow) flow.emplace(function);
     const double runs =
         flow->frequencies[function[call].block] * static_cast<double>(*function.entryCount);
-    return runs >= cost::inlining::kRunsWorthAnInstruction * static_cast<double>(size);
+    return runs >= cost::kRunsWorthACopy * static_cast<double>(size);
   };
   std::vector<std::pair<Value, const Function*>> chosen;
   for (const Value call : function.instructions.ids()) {

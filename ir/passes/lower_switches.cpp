@@ -89,8 +89,7 @@ class SwitchLowering {
       const Search search = searches_.back();
       searches_.pop_back();
       builder_.appendTo(search.block);
-      search.clusters.size() > cost::switches::kMaxClustersInARun ? bisect(search)
-                                                                  : tryInTurn(search);
+      search.clusters.size() > cost::kMaxClustersInARun ? bisect(search) : tryInTurn(search);
     }
   }
 
@@ -160,7 +159,7 @@ class SwitchLowering {
     __int128_t credit = 0;
     for (size_t i = 0; i < count; ++i) {
       before[i] = credit - ranges_[i].low + 1;
-      credit += (ranges_[i].extent() + 1) * cost::switches::kMaxEntriesForEachCase;
+      credit += (ranges_[i].extent() + 1) * cost::kMaxEntriesForEachCase;
       bestAfter[i] = credit - ranges_[i].high;
     }
     for (size_t i = count; i-- > 1;) bestAfter[i - 1] = std::max(bestAfter[i - 1], bestAfter[i]);
@@ -174,8 +173,7 @@ class SwitchLowering {
                                [&](auto balance) { return balance >= before[i]; }) -
           after.begin();
       const size_t testable = lengthOfBitTests(rest);
-      if (dense >= cost::switches::kMinTableRanges && dense > testable &&
-          !function_.forbidsJumpTables) {
+      if (dense >= cost::kMinTableRanges && dense > testable && !function_.forbidsJumpTables) {
         addCluster(Cluster::Kind::Table, rest.first(dense));
       } else if (testable != 0) {
         addCluster(Cluster::Kind::BitTests, rest.first(testable));
@@ -189,7 +187,7 @@ class SwitchLowering {
     Cluster cluster{{ranges.front().low, ranges.back().high}, kind, ranges};
     for (const Range& range : ranges) cluster.weight += range.to.weight;
     const bool hasRoom = kind == Cluster::Kind::Table
-                             ? cluster.low <= cost::switches::kMaxTablePadding
+                             ? cluster.low <= cost::kMaxTablePadding
                              : kind == Cluster::Kind::BitTests && cluster.high < wordBits_;
     if (hasRoom && cluster.low > 0 && (clusters_.empty() || clusters_.back().high < 0)) {
       cluster.low = 0;
@@ -201,14 +199,14 @@ class SwitchLowering {
 
   /// They stay among the ranges, which so remain as dense, but hardly weigh any more.
   void peelHotCases(Interval known) {
-    if (ranges_.size() <= cost::switches::kMaxClustersInARun) return;
+    if (ranges_.size() <= cost::kMaxClustersInARun) return;
     uint64_t rest = default_.weight;
     for (const Range& range : ranges_) rest += range.to.weight;
     for (int tried = 0; tried < kMostPeeled; ++tried) {
       Range& hottest = *std::ranges::max_element(
           ranges_, {}, [](const Range& range) { return range.to.weight; });
       if (static_cast<double>(hottest.to.weight) <
-          cost::switches::kLeastShareToPeel * static_cast<double>(rest))
+          cost::kLeastShareToPeel * static_cast<double>(rest))
         return;
       rest -= hottest.to.weight - 1;
       const BlockId otherwise = builder_.addBlock();

@@ -149,7 +149,7 @@ class Reducer {
   }
 
   float costOf(const Instruction& instruction, Value source) const {
-    if (instruction.is(Mul)) return cost::loops::kMultiplyCost;
+    if (instruction.is(Mul)) return cost::kMultiplyCost;
     const bool absorbsShift = instruction.is(Add) && function_[source].is(Shl) &&
                               foldsIndex(target_, scaleOf(source), scaleOf(source), false);
     return absorbsShift ? 0 : 1;
@@ -249,10 +249,10 @@ class Reducer {
     size_t added = 0;
     for (Group& group : groups_) {
       if (!group.foldsScaled) continue;
-      if (group.cost > cost::loops::kLeastGain || !needsSetUp(group)) group.plan = Plan::Index;
+      if (group.cost > cost::kLeastLoopGain || !needsSetUp(group)) group.plan = Plan::Index;
     }
     for (Group& group : groups_) {
-      if (group.plan != Plan::Keep || group.foldsScaled || added == cost::loops::kMaxNewVariables)
+      if (group.plan != Plan::Keep || group.foldsScaled || added == cost::kMaxNewVariables)
         continue;
       const auto sharesStride = [&](const Group& other) {
         return other.plan == Plan::Keep && other.foldsPlain && !other.foldsScaled &&
@@ -260,8 +260,8 @@ class Reducer {
       };
       const bool isShared =
           group.foldsPlain && std::count_if(groups_.begin(), groups_.end(), sharesStride) > 1;
-      if (group.cost - cost::loops::kStepCost <
-          leastGain(group) - (isShared ? cost::loops::kLeastGainAmongCalls : 0))
+      if (group.cost - cost::kStepCost <
+          leastGain(group) - (isShared ? cost::kLeastGainAmongCalls : 0))
         continue;
       ++added;
       for (Group& other : groups_) {
@@ -278,8 +278,8 @@ class Reducer {
   /// Breaking even is enough if the variable is then free to end at zero.
   float leastGain(const Group& group) const {
     const SteppedVariable& variable = variables_[group.linear.variable];
-    if (!variable.isNeeded) return -cost::loops::kLeastGain;
-    return hasCalls_ ? cost::loops::kLeastGainAmongCalls : cost::loops::kLeastGain;
+    if (!variable.isNeeded) return -cost::kLeastLoopGain;
+    return hasCalls_ ? cost::kLeastGainAmongCalls : cost::kLeastLoopGain;
   }
 
   // Rewriting.

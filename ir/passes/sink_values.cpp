@@ -234,12 +234,10 @@ class Sinker {
     if (instruction.is(Load)) block = beforeAnyWrite(block, home);
     if (block == home) return;
     const float share = flow_.frequencies[block] / flow_.frequencies[home];
-    const unsigned allowed = share <= cost::sinking::kMuchColder ? 2
-                             : share <= cost::sinking::kColder   ? 1
-                                                                 : 0;
+    const unsigned allowed = share <= cost::kMuchColder ? 2 : share <= cost::kColder ? 1 : 0;
     const bool isAdjacent = flow_.graph.predecessors(block).size() == 1 &&
                             flow_.dominators.parent(block) == home && !writes_[home];
-    if (share * cost::sinking::kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
+    if (share * cost::kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
       moveBefore(function_, value, firstOrdinary(function_, block));
     }
   }

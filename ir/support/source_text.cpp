@@ -11,6 +11,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "tenon/ir/support/descriptor.h"
+
 namespace tenon {
 namespace {
 
@@ -40,7 +42,16 @@ std::string readAll(int descriptor, const std::string& path) {
   return text;
 }
 
+Descriptor openToRead(const std::string& path) {
+  Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) failToRead(path);
+  return file;
+}
+
 }  // namespace
+
+std::string readFile(const std::string& path) { return readAll(openToRead(path).number(), path); }
 
 SourceText::SourceText(std::string name, std::shared_ptr<const char> storage, size_t size)
     : name_(std::move(name)), storage_(std::move(storage)), text_(storage_.get(), size) {
@@ -49,11 +60,9 @@ SourceText::SourceText(std::string name, std::shared_ptr<const char> storage, si
 }
 
 SourceText SourceText::fromFile(const std::string& path) {
-  if (path == "-") return fromString("<stdin>", readAll(STDIN_FILENO, path));
-  int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) failToRead(path);
-  const auto closeFile = [](const int* open) { close(*open); };
-  const std::unique_ptr<int, decltype(closeFile)> closer(&descriptor);
+  if (path == "-") return fromString("<stdin>", readFile(path));
+  const Descriptor file = openToRead(path);
+  const int descriptor = file.number();
   struct stat status{};
   if (fstat(descriptor, &status) != 0) failToRead(path);
   if (!S_ISREG(status.st_mode) || status.st_size == 0) {

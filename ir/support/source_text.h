@@ -10,6 +10,9 @@
 
 namespace tenon {
 
+/// Every byte, a byte-order mark too. "-" is standard input.
+std::string readFile(const std::string& path);
+
 class SourceText {
  public:
   /// This many zero bytes follow the text, so a scanner needs no bounds checks.

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
+#include "tenon/ir/support/descriptor.h"
 #include "tenon/lab/report/report.h"
-#include "tenon/toolchain/system/descriptor.h"
 
 namespace tenon {
 

@@ -81,12 +81,6 @@ class Aarch64Counters final : public BorrowingCounters {
     }
   }
 
-  void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
-    Operation& skip = out.add(inverted(conditional));
-    skip.traits = machine_trait::kBranch;
-    skip.symbolic = label;
-  }
-
   void callStub(SymbolId stub, ProbeCode& out) const override {
     borrowing(out.code, [&] { addCall(stub, out.code); });
   }

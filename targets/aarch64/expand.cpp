@@ -102,7 +102,9 @@ void expandMaterialize(const Operation& op, CodeList& out) {
 
 void expandMove(const Operation& op, CodeList& out) {
   const Register to = op.registers[0], from = op.registers[1];
-  if (!to.isFloat()) {
+  if (to == kStackPointer || from == kStackPointer) {
+    expandAddition(to, from, 0, out);
+  } else if (!to.isFloat()) {
     out.add({.opcode = kMov, .width = 8, .registers = {to, from}});
   } else if (op.width == 16) {
     out.add({.opcode = kMovVector, .width = 16, .registers = {to, from, from}});
@@ -274,11 +276,7 @@ void expandAddition(Register to, Register from, int64_t amount, CodeList& out) {
 }
 
 void expandProbe(CodeList& out) {
-  out.add({.opcode = kLdr,
-           .width = 8,
-           .registers = {kZero},
-           .traits = kMemory | machine_trait::kPinned,
-           .base = kStackPointer});
+  out.add(memoryAccess(kLdr, 8, kZero, kStackPointer)).traits |= machine_trait::kPinned;
 }
 
 void Aarch64::expand(const Operation& operation, CodeList& out) const {

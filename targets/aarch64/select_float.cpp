@@ -10,13 +10,6 @@ void Selector::selectFloatNegate(Value value) {
   emit(kFnmul, widthOf(value), {def(value), use(factors[0]), use(factors[1])});
 }
 
-void Selector::selectFusedMultiply(Value value) {
-  const FusedMultiply fused = matchFusedMultiply(value);
-  const MachineOpcode opcode = fused.negatesAddend ? (fused.negatesProduct ? kFnmadd : kFnmsub)
-                                                   : (fused.negatesProduct ? kFmsub : kFmadd);
-  emit(opcode, widthOf(value), {def(value), use(fused.left), use(fused.right), use(fused.addend)});
-}
-
 void Selector::selectRound(Value value) {
   constexpr std::array kByRounding{kFrintm, kFrintp, kFrintz, kFrinta, kFrintn, kFrinti, kFrintx};
   selectPlain(value, kByRounding[at(value).detail]);

@@ -62,7 +62,7 @@ void Selector::select(Value value) {
     case FAbs: return selectPlain(value, kFabs);
     case FSqrt: return selectPlain(value, kFsqrt);
     case FNeg: return selectFloatNegate(value);
-    case FMulAdd: return selectFusedMultiply(value);
+    case FMulAdd: return selectFusedMultiply(value, {kFmadd, kFmsub, kFnmsub, kFnmadd});
     case FRound: return selectRound(value);
     case FConvert: return selectConversion(value, kFcvt);
     case SignedToFloat: return selectConversion(value, kScvtf);
@@ -86,20 +86,8 @@ void Selector::select(Value value) {
     case ThreadPointer: emit(kMrsTls, 8, {def(value)}); return;
     case CycleCount: emit(kMrsCount, 8, {def(value)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
-    case StackSave: return emitImmediate(kAddImm, 8, {def(value), kStackPointer}, 0);
-    case StackRestore: return emitImmediate(kAddImm, 8, {kStackPointer, use(operand)}, 0);
-    case FrameAddress: emit(kMov, 8, {def(value), kFramePointer}); return;
     case VaStart: return selectVaStart(operand);
     default: throw noInstructionFor(value);
-  }
-}
-
-void Selector::selectPlain(Value value, MachineOpcode opcode) {
-  const auto& operands = at(value).operands;
-  if (rowOf(opcode).shape.registerCount == 2) {
-    emit(opcode, widthOf(value), {def(value), use(operands[0])});
-  } else {
-    emit(opcode, widthOf(value), {def(value), use(operands[0]), use(operands[1])});
   }
 }
 

@@ -51,7 +51,7 @@ class Selector final : public tenon::Selector {
   void emitReturn() override;
   void selectJumpTable(Value index);
   /// With the operands of `value`, as they are.
-  void selectPlain(Value value, MachineOpcode opcode);
+  void selectPlain(Value value, MachineOpcode opcode) { emitPlain(opcode, widthOf(value), value); }
   void emitImmediate(MachineOpcode opcode, unsigned width, std::initializer_list<Operand> operands,
                      int64_t immediate, uint8_t modifier = 0);
   Operand useOrZero(Value value);
@@ -111,7 +111,6 @@ class Selector final : public tenon::Selector {
 
   // select_float.cpp
   void selectFloatNegate(Value value);
-  void selectFusedMultiply(Value value);
   void selectRound(Value value);
   void selectBitcast(Value value);
   void selectFloatHalf(Value value);

@@ -58,10 +58,6 @@ Operation onList(MachineOpcode opcode, RegisterSet list) {
   return {.opcode = opcode, .immediate = static_cast<int64_t>(list.mask)};
 }
 
-Operation access(MachineOpcode opcode, Register reg, Register base, int32_t offset = 0) {
-  return {.opcode = opcode, .registers = {reg}, .base = base, .offset = offset};
-}
-
 class ArmCounters final : public BorrowingCounters {
  public:
   explicit ArmCounters(const Target& target) : BorrowingCounters(target, kAddress, kIp) {}
@@ -134,16 +130,16 @@ class ArmCounters final : public BorrowingCounters {
 
   /// There is a carry if the low word's top bit falls.
   void addToCounter(CodeList& out) const override {
-    out.add(access(kLdr, kLow, kAddress));
+    out.add(memoryAccess(kLdr, kWordBytes, kLow, kAddress));
     out.add({.opcode = kAdd, .registers = {kIp, kLow, kIp}});
-    out.add(access(kStr, kIp, kAddress));
+    out.add(memoryAccess(kStr, kWordBytes, kIp, kAddress));
     out.add({.opcode = kBic, .registers = {kLow, kLow, kIp}});
-    out.add(access(kLdr, kIp, kAddress, kWordBytes));
+    out.add(memoryAccess(kLdr, kWordBytes, kIp, kAddress, kWordBytes));
     out.add({.opcode = kAdd,
              .registers = {kIp, kIp, kLow},
              .modifier = option(Shift::Lsr),
              .scale = 31});
-    out.add(access(kStr, kIp, kAddress, kWordBytes));
+    out.add(memoryAccess(kStr, kWordBytes, kIp, kAddress, kWordBytes));
   }
 
   /// Borrows, and keeps the flags in kLow meanwhile.

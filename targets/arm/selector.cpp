@@ -12,8 +12,6 @@ MachineFunction ArmTarget::select(const SelectionInput& input) const {
   return ArmSelector(input).run();
 }
 
-ArmSelector::ArmSelector(const SelectionInput& input) : Selector(input) {}
-
 void ArmSelector::select(Value value) {
   using enum Opcode;
   switch (at(value).opcode) {
@@ -67,14 +65,11 @@ void ArmSelector::select(Value value) {
     case ThreadAddress: return selectThreadAddress(value);
     case ThreadPointer: emit(kThreadAddress, kWordBytes, {def(value), constant(kI32, 0)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
-    case StackSave: emit(kMov, kWordBytes, {def(value), kSp}); return;
-    case StackRestore: emit(kMov, kWordBytes, {kSp, use(operand(value, 0))}); return;
     case VaStart: {
       const VirtualId first = firstUnnamedArgument();
       emit(kStr, kWordBytes, {first}, memoryFor(kStr, operand(value, 0), 0));
       return;
     }
-    case FrameAddress: emit(kMov, kWordBytes, {def(value), kFp}); return;
     case Trap: emit(at(value).detail == kBreakpoint ? kBkpt : kUdf, 0); return;
     case Branch: {
       const Cond condition = emitCondition(operand(value, 0));

@@ -44,7 +44,7 @@ struct Bound {
 /// After a comparison of integers.
 class ArmSelector final : public Selector {
  public:
-  explicit ArmSelector(const SelectionInput& input);
+  using Selector::Selector;
 
  private:
   // selector.cpp

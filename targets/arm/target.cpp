@@ -106,8 +106,4 @@ std::unique_ptr<Frame> ArmTarget::makeFrame(const MachineFunction& function,
   return std::make_unique<ArmFrame>(function, convention);
 }
 
-void ArmTarget::invertBranch(Operation& branch) const {
-  setCondition(branch, negated(conditionOf(branch)));
-}
-
 }  // namespace tenon::arm

@@ -15,7 +15,6 @@ class ArmTarget final : public Target {
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<Frame> makeFrame(const MachineFunction& function,
                                    const Convention& convention) const override;
-  void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;
   void encode(const Operation& operation, Encoding& out) const override;

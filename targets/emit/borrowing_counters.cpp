@@ -5,15 +5,10 @@ namespace tenon {
 /// A generic instruction. `number` is the offset from `base`; or, with no base, a constant.
 void BorrowingCounters::expand(MachineOpcode opcode, Register reg, Register base, int32_t number,
                                CodeList& out) const {
-  Operation operation{opcode, static_cast<uint8_t>(target_.registers.wordBytes), {reg}};
-  if (base) {
-    operation.traits = machine_trait::kMemory;
-    operation.base = base;
-    operation.offset = number;
-  } else {
-    operation.immediate = number;
-  }
-  target_.expand(operation, out);
+  const auto bytes = static_cast<uint8_t>(target_.registers.wordBytes);
+  const Operation constant{
+      .opcode = opcode, .width = bytes, .registers = {reg}, .immediate = number};
+  target_.expand(base ? memoryAccess(opcode, bytes, reg, base, number) : constant, out);
 }
 
 /// Runs `write` with the address of `counter` in its register.

@@ -72,8 +72,13 @@ class Counters {
 
   virtual void increment(CounterOffset counter, bool keepsFlags, ProbeCode& out) const = 0;
   virtual void set(CounterOffset counter, bool value, ProbeCode& out) const = 0;
-  /// Goes to `label` unless the condition of `conditional` holds.
-  virtual void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const = 0;
+  /// Goes to `label` unless the condition of `conditional` holds. By default that is a branch.
+  virtual void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const {
+    Operation& skip = out.add(conditional);
+    target_.invertBranch(skip);
+    skip.traits = machine_trait::kBranch;
+    skip.symbolic = label;
+  }
 
   // These three come only where no flag that Behaviour tells of is live.
 

@@ -16,9 +16,8 @@ enum class Heat : uint8_t { Hot, Warm, Cold };
 Heat heatOf(const MachineFunction& function, BlockId block) {
   const Function& source = *function.source;
   const float frequency = function.blocks[block].frequency;
-  if (source.prominence == 0)
-    return frequency < cost::layout::kColdFrequency ? Heat::Cold : Heat::Hot;
-  if (block == kEntryBlock || frequency * source.prominence >= cost::layout::kHotProminence)
+  if (source.prominence == 0) return frequency < cost::kColdFrequency ? Heat::Cold : Heat::Hot;
+  if (block == kEntryBlock || frequency * source.prominence >= cost::kHotProminence)
     return Heat::Hot;
   return 2 * frequency * static_cast<float>(*source.entryCount) < 1 ? Heat::Cold : Heat::Warm;
 }
@@ -64,8 +63,8 @@ Vector<Candidate> fallThroughCandidates(const MachineFunction& function,
     if (!remains[from] || !(isJump || last.has(machine_trait::kBranch))) continue;
     const MachineBlock& block = function.blocks[from];
     for (const MachineEdge& edge : function.edges(from)) {
-      float benefit = block.frequency * edge.probability * (isJump ? cost::layout::kJumpBonus : 1);
-      if (!isJump && edge.target == block.loopHeader) benefit *= cost::layout::kBackBranchShare;
+      float benefit = block.frequency * edge.probability * (isJump ? cost::kJumpBonus : 1);
+      if (!isJump && edge.target == block.loopHeader) benefit *= cost::kBackBranchShare;
       candidates.push_back({benefit, from, edge.target});
     }
   }

@@ -66,8 +66,7 @@ class Linearizer {
         const float taken = function_.blocks[order[i]].frequency * edge.probability;
         const float before = fallenInto[edge.target];
         if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
-        if (before >= 0 && taken > cost::layout::kAlignedFrequency &&
-            before < taken * mostFallenInto) {
+        if (before >= 0 && taken > cost::kAlignedFrequency && before < taken * mostFallenInto) {
           isLoopTop[edge.target] = true;
         }
       }
@@ -128,11 +127,11 @@ class Linearizer {
       block = onward.target;
       if (block == next) return;
       frequency *= onward.probability;
-      if (planned == 0 && copies < cost::tails::kMostCountedCopies)
+      if (planned == 0 && copies < cost::kMostCountedCopies)
         planned = countedCopiesFrom(block, next, frequency);
       if (planned != 0) {
         --planned;
-      } else if (isBranch || copies >= cost::tails::kMostCopiesInARow ||
+      } else if (isBranch || copies >= cost::kMostCopiesInARow ||
                  !isWorthCopying(block, next, frequency)) {
         return writeJump(labelOf(block), last.source);
       }
@@ -143,7 +142,7 @@ class Linearizer {
   unsigned countedCopiesFrom(BlockId block, BlockId next, float frequency) const {
     const float share = frequency * function_.source->prominence;
     const auto limit = static_cast<size_t>(
-        std::min(share * cost::tails::kCopiesForAllBranches, cost::tails::kLongestCountedCopy));
+        std::min(share * cost::kCopiesForAllBranches, cost::kLongestCountedCopy));
     size_t size = 0;
     for (unsigned count = 1; size < limit; ++count) {
       size += sizeOfCopy(block, limit);
@@ -173,18 +172,18 @@ class Linearizer {
   bool isWorthCopying(BlockId block, BlockId next, float frequency) const {
     const auto edges = function_.edges(block);
     const MachineInstruction& last = function_.code(block).back();
-    const bool isHot = frequency >= cost::tails::kHotFrequency &&
-                       frequency >= function_.blocks[block].frequency * cost::tails::kHotShare;
-    size_t limit = isHot ? cost::tails::kHotCopy : cost::tails::kTinyCopy;
+    const bool isHot = frequency >= cost::kHotFrequency &&
+                       frequency >= function_.blocks[block].frequency * cost::kHotShare;
+    size_t limit = isHot ? cost::kHotCopy : cost::kTinyCopy;
     if (function_.blocks[block].endsInIndirectJump) {
-      limit = cost::tails::kDispatchCopy;
+      limit = cost::kDispatchCopy;
     } else if (last.has(machine_trait::kExit)) {
-      limit = isHot ? cost::tails::kHotExitCopy : cost::tails::kTinyCopy;
+      limit = isHot ? cost::kHotExitCopy : cost::kTinyCopy;
     } else if (last.has(machine_trait::kBranch)) {
       // Unless one way falls through, the copy ends in a branch and a jump.
       if (!isHot && edges[0].target != next && edges[1].target != next) return false;
     } else if (last.opcode == generic::kJump && edges[0].target != next && !isHot) {
-      limit = function_.blocks[edges[0].target].endsInIndirectJump ? cost::tails::kHotCopy : 0;
+      limit = function_.blocks[edges[0].target].endsInIndirectJump ? cost::kHotCopy : 0;
     }
     return sizeOfCopy(block, limit) <= limit;
   }

@@ -71,13 +71,13 @@ Vector<MergedTail> mergeTails(const MachineFunction& function, std::span<const B
     const BlockId block = order[place];
     const BlockId target = function.edges(block)[0].target;
     const Code body = bodyOf(block);
-    const bool isRare = function.blocks[block].frequency <
-                        cost::tails::kRareShare * function.blocks[target].frequency;
+    const bool isRare =
+        function.blocks[block].frequency < cost::kRareTailShare * function.blocks[target].frequency;
     MergedTail best{block, static_cast<uint32_t>(body.size())};
     const auto tryKeeper = [&](BlockId keeper, bool isFree) {
       const uint32_t length = commonTail(function, body, bodyOf(keeper));
-      const bool pays = isFree || length == body.size() ||
-                        (isRare && length >= cost::tails::kLeastTailWorthAJump);
+      const bool pays =
+          isFree || length == body.size() || (isRare && length >= cost::kLeastTailWorthAJump);
       if (!pays || body.size() - length >= best.ownCount) return;
       best = {block, static_cast<uint32_t>(body.size() - length), keeper,
               static_cast<uint32_t>(bodyOf(keeper).size() - length)};

@@ -51,11 +51,6 @@ class Riscv64Counters final : public BorrowingCounters {
     describeExclusiveLoop(code, index, 1, behaviour);
   }
 
-  void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
-    out.add(branchTo(label, negated(static_cast<Cond>(conditional.modifier)),
-                     conditional.registers[0], conditional.registers[1]));
-  }
-
   void callStub(SymbolId stub, ProbeCode& probes) const override {
     borrowing(probes.code, [&] { probes.code.add({.opcode = kCall, .symbolic = stub}); });
   }

@@ -24,17 +24,10 @@ constexpr Operation branchTo(LabelId label, Cond cond, Register left, Register r
 
 /// These move a whole register of either class.
 constexpr Operation loadOf(Register reg, Register base, int32_t offset = 0) {
-  return {.opcode = reg.isFloat() ? kFload : kLoad,
-          .width = 8,
-          .registers = {reg},
-          .traits = machine_trait::kMemory,
-          .base = base,
-          .offset = offset};
+  return memoryAccess(reg.isFloat() ? kFload : kLoad, 8, reg, base, offset);
 }
 constexpr Operation storeOf(Register reg, Register base, int32_t offset = 0) {
-  Operation store = loadOf(reg, base, offset);
-  store.opcode = reg.isFloat() ? kFstore : kStore;
-  return store;
+  return memoryAccess(reg.isFloat() ? kFstore : kStore, 8, reg, base, offset);
 }
 
 /// Faults if the stack pointer is in a guard page.

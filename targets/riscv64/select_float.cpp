@@ -35,13 +35,6 @@ VirtualId Selector::emitOrderedCompare(const Instruction& compare, FloatConditio
   }
 }
 
-void Selector::selectFusedMultiply(Value value) {
-  const FusedMultiply fused = matchFusedMultiply(value);
-  const MachineOpcode opcode = fused.negatesProduct ? (fused.negatesAddend ? kFnmadd : kFnmsub)
-                                                    : (fused.negatesAddend ? kFmsub : kFmadd);
-  emit(opcode, widthOf(value), {def(value), use(fused.left), use(fused.right), use(fused.addend)});
-}
-
 /// Through an i64, unless the number is a NaN or too large to have a fraction.
 void Selector::selectRound(Value value) {
   constexpr std::array kModes{kDown, kUp, kTowardZero, kNearestAway, kNearestEven};

@@ -8,8 +8,6 @@ namespace tenon::riscv64 {
 
 MachineFunction Riscv64::select(const SelectionInput& input) const { return Selector(input).run(); }
 
-Selector::Selector(const SelectionInput& input) : tenon::Selector(input) {}
-
 void Selector::select(Value value) {
   using enum Opcode;
   const Instruction& instruction = at(value);
@@ -55,7 +53,7 @@ void Selector::select(Value value) {
     case FNeg: return selectPlain(value, kFneg);
     case FAbs: return selectPlain(value, kFabs);
     case FSqrt: return selectPlain(value, kFsqrt);
-    case FMulAdd: return selectFusedMultiply(value);
+    case FMulAdd: return selectFusedMultiply(value, {kFmadd, kFnmsub, kFmsub, kFnmadd});
     case FRound: return selectRound(value);
     case FConvert: return selectPlain(value, instruction.type == kF64 ? kDFromS : kSFromD);
     case SignedToFloat:
@@ -75,20 +73,8 @@ void Selector::select(Value value) {
     case ThreadPointer: emit(kMv, 8, {def(value), kThreadPointer}); return;
     case CycleCount: emit(kRdcycle, 8, {def(value)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
-    case StackSave: emit(kMv, 8, {def(value), kStackPointer}); return;
-    case StackRestore: emit(kMv, 8, {kStackPointer, use(operand)}); return;
-    case FrameAddress: emit(kMv, 8, {def(value), kFramePointer}); return;
     case VaStart: emit(kStore, 8, {firstUnnamedArgument()}, {.base = use(operand)}); return;
     default: throw noInstructionFor(value);
-  }
-}
-
-void Selector::selectPlain(Value value, MachineOpcode opcode) {
-  const auto& operands = at(value).operands;
-  if (rowOf(opcode).shape.count == 2) {
-    emit(opcode, widthOf(value), {def(value), use(operands[0])});
-  } else {
-    emitBinary(opcode, use(operands[0]), use(operands[1]), def(value), widthOf(value));
   }
 }
 

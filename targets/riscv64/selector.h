@@ -12,7 +12,7 @@ namespace tenon::riscv64 {
 
 class Selector final : public tenon::Selector {
  public:
-  explicit Selector(const SelectionInput& input);
+  using tenon::Selector::Selector;
 
  private:
   /// What a branch asks of two registers.
@@ -34,7 +34,7 @@ class Selector final : public tenon::Selector {
   void selectJumpTable(Value index);
   void selectThreadAddress(Value value);
   /// With the operands of `value`, as they are.
-  void selectPlain(Value value, MachineOpcode opcode);
+  void selectPlain(Value value, MachineOpcode opcode) { emitPlain(opcode, widthOf(value), value); }
   /// Gives `to`, which by default is a new temporary.
   VirtualId emitImmediate(MachineOpcode opcode, Operand from, int64_t immediate, VirtualId to = {},
                           unsigned width = 8);
@@ -77,7 +77,6 @@ class Selector final : public tenon::Selector {
   // select_float.cpp
   /// Leaves 1 in `to` if `condition`, which is false for a NaN, holds; else 0.
   VirtualId emitOrderedCompare(const Instruction& compare, FloatCondition condition, VirtualId to);
-  void selectFusedMultiply(Value value);
   void selectRound(Value value);
   void selectToFloat(Value value);
   void selectToInteger(Value value);

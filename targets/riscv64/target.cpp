@@ -89,8 +89,4 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
   }
 }
 
-void Riscv64::invertBranch(Operation& branch) const {
-  branch.modifier = negated(static_cast<Cond>(branch.modifier));
-}
-
 }  // namespace tenon::riscv64

@@ -14,7 +14,6 @@ class Riscv64 final : public Target {
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;
-  void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   bool reaches(const Operation& operation, int64_t distance) const override;
   void lengthen(Operation& operation) const override;

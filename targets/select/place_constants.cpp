@@ -80,8 +80,8 @@ class ConstantPlacer {
     for (LoopId loop = flow_.loops.loopOf(origin); loop; loop = flow_.loops[loop].parent) {
       const BlockId header = flow_.loops[loop].header;
       const BlockId before = flow_.dominators.parent(header);
-      if (frequency < flow_.frequencies[header] * cost::constants::kLeastShareOfTurns ||
-          frequency < flow_.frequencies[before] * cost::constants::kLeastGain) {
+      if (frequency < flow_.frequencies[header] * cost::kLeastShareOfTurns ||
+          frequency < flow_.frequencies[before] * cost::kLeastHoistingGain) {
         break;
       }
       best = machineBlocks_[before];

@@ -136,6 +136,9 @@ void Selector::selectBlock(BlockId block) {
 
 void Selector::selectShared(Value value) {
   const Instruction& instruction = at(value);
+  const auto move = [&](Operand to, Operand from) {
+    emit(generic::kMove, convention_.wordBytes, {to, from});
+  };
   switch (instruction.opcode) {
     case Opcode::Phi:
     case Opcode::Parameter:
@@ -166,9 +169,14 @@ void Selector::selectShared(Value value) {
     case Opcode::SaveRegisters: return selectSaveRegisters();
     case Opcode::ReturnAddress: return selectReturnAddress(value);
     case Opcode::VaStart: hasVaStart_ = true; break;
-    case Opcode::FrameAddress: machine_.usesFramePointer = true; break;
-    case Opcode::StackAllocate:
-    case Opcode::StackRestore: machine_.movesStackPointer = true; break;
+    case Opcode::FrameAddress:
+      machine_.usesFramePointer = true;
+      return move(def(value), machine_.registerFile->framePointer);
+    case Opcode::StackSave: return move(def(value), machine_.registerFile->stackPointer);
+    case Opcode::StackRestore:
+      machine_.movesStackPointer = true;
+      return move(machine_.registerFile->stackPointer, use(instruction.operands[0]));
+    case Opcode::StackAllocate: machine_.movesStackPointer = true; break;
     default: break;
   }
   select(value);
@@ -216,7 +224,13 @@ bool Selector::hoistsConstants() const {
          flow.frequencies[block] >= kLeastShareOfTurns * flow.frequencies[flow.loops[loop].header];
 }
 
-FusedMultiply Selector::matchFusedMultiply(Value value) const {
+void Selector::emitPlain(MachineOpcode opcode, unsigned width, Value value) {
+  const auto [left, right, unused] = at(value).operands;
+  shapes_[opcode].count == 2 ? emit(opcode, width, {def(value), use(left)})
+                             : emit(opcode, width, {def(value), use(left), use(right)});
+}
+
+void Selector::selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes) {
   auto [left, right, addend] = at(value).operands;
   const auto stripNegation = [&](Value& operand) {
     if (!at(operand).is(Opcode::FNeg) || isDemanded(operand)) return false;
@@ -225,7 +239,8 @@ FusedMultiply Selector::matchFusedMultiply(Value value) const {
   };
   const bool negatesProduct = stripNegation(left) != stripNegation(right);
   const bool negatesAddend = stripNegation(addend);
-  return {left, right, addend, negatesProduct, negatesAddend};
+  emit(opcodes[negatesProduct + 2 * negatesAddend], at(value).type.bytes(),
+       {def(value), use(left), use(right), use(addend)});
 }
 
 void Selector::selectStackAllocate(Value value, MachineOpcode growStack) {

@@ -66,15 +66,6 @@ struct CallSite {
   Value targetLoad;
 };
 
-/// An FMulAdd, with the negations of its operands taken in.
-struct FusedMultiply {
-  Value left;
-  Value right;
-  Value addend;
-  bool negatesProduct;
-  bool negatesAddend;
-};
-
 class Selector {
  public:
   explicit Selector(const SelectionInput& input);
@@ -85,9 +76,10 @@ class Selector {
   // What a target supplies.
 
   /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
-  /// Result, Return, Jump, Unreachable, Opaque, OutgoingAddress, CallFrameAddress, SaveRegisters or
-  /// ReturnAddress; nor a Truncate, but for one to i32 where words are kept signed. For an
-  /// extension that it has no better code for, it calls selectExtension().
+  /// Result, Return, Jump, Unreachable, Opaque, StackSave, StackRestore, FrameAddress,
+  /// OutgoingAddress, CallFrameAddress, SaveRegisters or ReturnAddress; nor a Truncate, but for one
+  /// to i32 where words are kept signed. For an extension that it has no better code for, it calls
+  /// selectExtension().
   virtual void select(Value value) = 0;
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
@@ -148,7 +140,6 @@ class Selector {
   Extension extensionToCompare(const Instruction& compare) const;
   /// The value of an integer Constant, once it is so extended.
   std::optional<int64_t> comparedConstant(Value value, Extension extension) const;
-  FusedMultiply matchFusedMultiply(Value value) const;
   bool bindsLocally(SymbolId symbol) const;
   ThreadModel threadModelOf(SymbolId variable) const;
   /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
@@ -198,6 +189,10 @@ class Selector {
   /// Makes the instruction just emitted a call of the platform's convention, as for __tls_get_addr.
   void markAsCall();
   void callTlsGetAddress(VirtualId address, VirtualId entry);
+  /// One instruction on the one or two operands of `value`, as its row has them.
+  void emitPlain(MachineOpcode opcode, unsigned width, Value value);
+  /// Takes in the negations of its operands. `opcodes` give ab + c, -ab + c, ab - c and -ab - c.
+  void selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes);
   void selectExtension(Value value);
   /// `growStack` lowers the stack pointer by its one operand.
   void selectStackAllocate(Value value, MachineOpcode growStack);

@@ -9,28 +9,17 @@
 namespace tenon::x86_64 {
 namespace {
 
-using machine_trait::kMemory;
-
-Operation at(MachineOpcode opcode, Register reg, Register base, int32_t offset) {
-  return {.opcode = opcode,
-          .width = kWord,
-          .registers = {reg},
-          .traits = kMemory,
-          .base = base,
-          .offset = offset};
-}
-
 Operation& addOnCounter(MachineOpcode opcode, CounterOffset counter, CodeList& out,
                         Register reg = {}) {
   out.add({op::GsPrefix});
-  return out.add(at(opcode, reg, {}, counter.bytes));
+  return out.add(memoryAccess(opcode, kWord, reg, {}, counter.bytes));
 }
 
 template <class Write>
 void belowRedZone(CodeList& out, Write write) {
-  out.add(at(op::Lea, rsp, rsp, -kRedZoneBytes));
+  out.add(memoryAccess(op::Lea, kWord, rsp, rsp, -kRedZoneBytes));
   write();
-  out.add(at(op::Lea, rsp, rsp, kRedZoneBytes));
+  out.add(memoryAccess(op::Lea, kWord, rsp, rsp, kRedZoneBytes));
 }
 
 void addCall(SymbolId stub, CodeList& out) {
@@ -64,7 +53,7 @@ class X86Counters final : public Counters {
     belowRedZone(out, [&] {
       out.add({.opcode = op::Push, .registers = {rax}});
       addOnCounter(op::Mov, counter, out, rax);
-      out.add(at(op::Lea, rax, rax, 1));
+      out.add(memoryAccess(op::Lea, kWord, rax, rax, 1));
       addOnCounter(op::Store, counter, out, rax);
       out.add({.opcode = op::Pop, .registers = {rax}});
     });
@@ -72,11 +61,6 @@ class X86Counters final : public Counters {
 
   void set(CounterOffset counter, bool value, ProbeCode& out) const override {
     addOnCounter(op::StoreImm, counter, out.code).immediate = value ? 1 : 0;
-  }
-
-  void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const override {
-    const Cc fails = negated(conditionOf(conditional));
-    out.add({.opcode = op::Jcc, .modifier = modifierOf(fails), .symbolic = label});
   }
 
   void add(CounterOffset counter, CounterOffset addend, ProbeCode& out) const override {
@@ -89,7 +73,7 @@ class X86Counters final : public Counters {
   void checkStack(SymbolId stub, ProbeCode& out) const override {
     const LabelId deeper = out.code.newLabel();
     const LabelId done = out.code.newLabel();
-    out.code.add(at(op::CmpThread, rsp, {}, 0)).symbolic = out.stackLimit;
+    out.code.add(memoryAccess(op::CmpThread, kWord, rsp, {}, 0)).symbolic = out.stackLimit;
     out.code.add({.opcode = op::Jcc, .modifier = modifierOf(Cc::B), .symbolic = deeper});
     out.code.bind(done);
     out.cold.bind(deeper);
@@ -101,13 +85,14 @@ class X86Counters final : public Counters {
     constexpr std::array kSaved{rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11};
     constexpr int32_t kXmmCount = 16;
     const auto transferFloats = [&](MachineOpcode opcode) {
-      for (int32_t n = 0; n < kXmmCount; ++n) out.add(at(opcode, xmm(n), rsp, n * kXmmBytes));
+      for (int32_t n = 0; n < kXmmCount; ++n)
+        out.add(memoryAccess(opcode, kWord, xmm(n), rsp, n * kXmmBytes));
     };
     for (const Register reg : kSaved) out.add({.opcode = op::Push, .registers = {reg}});
-    out.add(at(op::Lea, rdi, rsp, (kSaved.size() + 1) * kWord + kRedZoneBytes));
+    out.add(memoryAccess(op::Lea, kWord, rdi, rsp, (kSaved.size() + 1) * kWord + kRedZoneBytes));
     out.add({op::Mov, kWord, {rbx, rsp}});
     out.add({.opcode = op::AndImm, .width = kWord, .registers = {rsp}, .immediate = -kXmmBytes});
-    out.add(at(op::Lea, rsp, rsp, -kXmmCount * kXmmBytes));
+    out.add(memoryAccess(op::Lea, kWord, rsp, rsp, -kXmmCount * kXmmBytes));
     transferFloats(op::StoreWhole);
     out.add({.opcode = op::Call, .symbolic = handler});
     transferFloats(op::LoadWhole);

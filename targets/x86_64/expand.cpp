@@ -86,8 +86,7 @@ void expandBranch(Cc condition, Symbolic label, CodeList& out) {
 /// Touches each page on the way down, so as not to step over a guard. It uses up its register.
 void expandGrowStack(Register bytes, CodeList& out) {
   constexpr int64_t kPage = Frame::kProbeInterval;
-  const Operation probe{
-      .opcode = op::Test, .width = 8, .registers = {rsp}, .traits = kMemory, .base = rsp};
+  const Operation probe = memoryAccess(op::Test, 8, rsp, rsp);
   const LabelId again = out.newLabel(), last = out.newLabel();
   out.bind(again);
   out.add(probe);
@@ -103,11 +102,7 @@ void expandGrowStack(Register bytes, CodeList& out) {
 
 /// The linker recognises exactly these sixteen bytes, to relax them.
 void expandTlsGetAddress(const Operation& operation, CodeList& out) {
-  out.add({.opcode = op::LeaTlsGd,
-           .width = 8,
-           .registers = {rdi},
-           .traits = kMemory,
-           .symbolic = operation.symbolic});
+  out.add(memoryAccess(op::LeaTlsGd, 8, rdi, {})).symbolic = operation.symbolic;
   out.add({.opcode = op::CallTlsGd,
            .symbolic = out.function->source->module->runtimeSymbol("__tls_get_addr")});
 }

@@ -10,17 +10,6 @@ using Rule = UnwindRule::Kind;
 constexpr int64_t kPage = Frame::kProbeInterval;
 constexpr int64_t kMostUnrolledProbes = 4;
 
-Operation withMemory(MachineOpcode opcode, Register reg, Register base, int64_t offset,
-                     Cause cause) {
-  return {.opcode = opcode,
-          .width = kWord,
-          .registers = {reg},
-          .traits = machine_trait::kMemory,
-          .base = base,
-          .cause = cause,
-          .offset = static_cast<int32_t>(offset)};
-}
-
 void adjustStack(MachineOpcode opcode, int64_t bytes, CodeList& out) {
   out.add({.opcode = opcode,
            .width = kWord,
@@ -29,7 +18,9 @@ void adjustStack(MachineOpcode opcode, int64_t bytes, CodeList& out) {
            .immediate = bytes});
 }
 
-void probe(CodeList& out) { out.add(withMemory(op::Test, rsp, rsp, 0, Cause::StackAdjust)); }
+void probe(CodeList& out) {
+  out.add(memoryAccess(op::Test, kWord, rsp, rsp, 0, Cause::StackAdjust));
+}
 
 }  // namespace
 
@@ -76,7 +67,7 @@ void Frame::allocateBody(CodeList& out) const {
     out.add({.opcode = op::Push, .registers = {r11}, .cause = Cause::StackAdjust});
     noteDepth(rsp, depth += kWord, out);
     const int64_t pages = (total - depth) / kPage * kPage;
-    out.add(withMemory(op::Lea, r11, rsp, -pages, Cause::StackAdjust));
+    out.add(memoryAccess(op::Lea, kWord, r11, rsp, -pages, Cause::StackAdjust));
     noteDepth(r11, depth += pages, out);
     const LabelId again = out.newLabel();
     out.bind(again);
@@ -89,7 +80,7 @@ void Frame::allocateBody(CodeList& out) const {
              .cause = Cause::StackAdjust,
              .symbolic = again});
     noteDepth(rsp, depth, out);
-    out.add(withMemory(op::Mov, r11, rsp, pages, Cause::StackAdjust));
+    out.add(memoryAccess(op::Mov, kWord, r11, rsp, pages, Cause::StackAdjust));
   }
   while (depth < total) {
     const int64_t step = std::min(total - depth, kPage);
@@ -104,8 +95,8 @@ void Frame::transferFloats(bool isRestore, CodeList& out) const {
   const FrameAddress cfa = addressOf(kIncomingSlot, true);
   for (const Register reg : savedRegisters() & RegisterSet::all(RegisterClass::Float)) {
     offset -= kXmmBytes;
-    out.add(withMemory(isRestore ? op::LoadWhole : op::StoreWhole, reg, cfa.base,
-                       cfa.offset + offset, causeOf(reg, isRestore)));
+    out.add(memoryAccess(isRestore ? op::LoadWhole : op::StoreWhole, kWord, reg, cfa.base,
+                         cfa.offset + offset, causeOf(reg, isRestore)));
     out.unwind({isRestore ? Rule::Restored : Rule::Saved, reg, offset});
   }
 }
@@ -115,7 +106,7 @@ void Frame::writeEpilogue(CodeList& out) const {
   transferFloats(true, out);
   int32_t depth = pushedBytes();
   if (function().movesStackPointer) {
-    out.add(withMemory(op::Lea, rsp, rbp, 2 * kWord - depth, Cause::StackAdjust));
+    out.add(memoryAccess(op::Lea, kWord, rsp, rbp, 2 * kWord - depth, Cause::StackAdjust));
   } else if (const int64_t body = static_cast<int64_t>(size()) - depth; body != 0) {
     adjustStack(op::AddImm, body, out);
     noteDepth(rsp, depth, out);

@@ -14,8 +14,6 @@ Cc codeOf(Condition condition) {
 
 }  // namespace
 
-Selector::Selector(const SelectionInput& input) : tenon::Selector(input) {}
-
 void Selector::select(Value value) {
   using enum Opcode;
   const Instruction& instruction = at(value);
@@ -69,9 +67,6 @@ void Selector::select(Value value) {
       emit(op::GrowStack, 8, {temporary(), use(first)});
       emit(op::Lea, 8, {def(value)}, {.symbolic = kDynamicSlot});
       return;
-    case StackSave: emit(op::Mov, 8, {def(value), rsp}); return;
-    case StackRestore: emit(op::Mov, 8, {rsp, use(first)}); return;
-    case FrameAddress: emit(op::Mov, 8, {def(value), rbp}); return;
     case VaStart: return selectVaStart(value);
     case Trap: emit(instruction.detail == kBreakpoint ? op::Int3 : op::Ud2, 0); return;
     case Branch: {

@@ -11,7 +11,7 @@ namespace tenon::x86_64 {
 
 class Selector final : public tenon::Selector {
  public:
-  explicit Selector(const SelectionInput& input);
+  using tenon::Selector::Selector;
 
  private:
   /// The three forms of an operation that has a row for each.

@@ -111,8 +111,4 @@ std::unique_ptr<tenon::Frame> X86Target::makeFrame(const MachineFunction& functi
   return std::make_unique<Frame>(function, convention);
 }
 
-void X86Target::invertBranch(Operation& branch) const {
-  branch.modifier = modifierOf(negated(conditionOf(branch)));
-}
-
 }  // namespace tenon::x86_64

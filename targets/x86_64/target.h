@@ -20,7 +20,6 @@ class X86Target final : public Target {
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;
-  void invertBranch(Operation& branch) const override;
   void expand(const Operation& operation, CodeList& out) const override;
   void improve(CodeList& code) const override;
   bool reaches(const Operation& /*operation*/, int64_t distance) const override {

@@ -12,14 +12,13 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tenon/ir/support/descriptor.h"
 #include "tenon/ir/support/error.h"
-#include "tenon/toolchain/system/descriptor.h"
 
 namespace tenon {
 namespace {
 
 constexpr mode_t kFileMode = 0666;
-constexpr size_t kBufferBytes = 1 << 16;
 constexpr int kOpenDirectoryLimit = 16;
 
 [[noreturn]] void failToWrite(const std::string& path) {
@@ -84,19 +83,6 @@ bool isSameRegularFile(const std::string& first, const std::string& second) {
   struct stat other{};
   return stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0 &&
          S_ISREG(one.st_mode) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
-std::string readFile(const std::string& path) {
-  const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string bytes;
-  std::array<char, kBufferBytes> buffer;
-  for (;;) {
-    const ssize_t count = file ? read(file.number(), buffer.data(), buffer.size()) : -1;
-    if (count == 0) return bytes;
-    if (count < 0) throw Error(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
-    bytes.append(buffer.data(), count);
-  }
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {

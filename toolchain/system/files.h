@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "tenon/ir/support/paths.h"
+#include "tenon/ir/support/source_text.h"
 #include "tenon/toolchain/system/interruption.h"
 
 namespace tenon {
@@ -17,8 +18,6 @@ std::string asOperand(const std::string& path);
 bool isRegularFile(const std::string& path);
 bool isSameRegularFile(const std::string& first, const std::string& second);
 
-/// Every byte, a byte-order mark too. "-" is standard input.
-std::string readFile(const std::string& path);
 /// Replaces `path` in one step, so that a failure leaves it as it was. "-" is standard output.
 void writeFile(const std::string& path, std::string_view bytes);
 

@@ -17,8 +17,8 @@
 #include <cstring>
 #include <thread>
 
+#include "tenon/ir/support/descriptor.h"
 #include "tenon/ir/support/error.h"
-#include "tenon/toolchain/system/descriptor.h"
 #include "tenon/toolchain/system/interruption.h"
 
 namespace tenon {

@@ -6,6 +6,7 @@
 
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/verifier.h"
+#include "tenon/tests/ir/passes/count_uses.h"
 #include "tenon/tests/ir/passes/model_targets.h"
 #include "tenon/tests/support/snippet.h"
 
