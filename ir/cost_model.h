@@ -75,7 +75,7 @@ inline constexpr float kConstantDiscount = 0.5F;
 inline constexpr float kFoldedDiscount = 0.75F;
 /// A value with one definition is stored at most once, so leaving a register costs it little.
 inline constexpr float kSingleStoreCost = 0.4F;
-/// Pull may yet arrive from other sides, so obstacles do not count in full against it. Less
+/// Uses may yet be found on other sides, so obstacles do not count in full against the search. Less
 /// searches further.
 inline constexpr float kPushShare = 0.7F;
 /// In choosing a region's register: being free where the uses are, against elsewhere,

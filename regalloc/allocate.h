@@ -6,6 +6,8 @@
 //   linear_scan.h   visits the webs, each as an interval (interval.h), and for each asks
 //     assignment.h    for one register throughout, or failing that
 //     region_split.h  for the part of it that can have one
+//     occupancy.h     says which registers are taken where; crowding.h bounds huge functions
+//   arrivals.h      lets arguments arrive where they are wanted, under a convention of its own
 //   tactics.h       has that done in several ways, where a profile shows that it matters
 //   allocators/     or another allocator does; either way the result is in allocation.h
 //   rewrite.h       writes the registers into the code, using
@@ -14,6 +16,7 @@
 //     parallel_move.h the order in which to make them, and
 //     blame.h         whether a call was their cause
 //   checker.h       proves the result right
+//   decisions.h     keeps the reasons, for `tenon explain`
 //
 // A frequency is how often something runs for each run of the function, and a chance is how likely
 // a run is to reach it at all. Costs are frequencies of accesses to memory.

@@ -150,7 +150,7 @@ RegisterSet Assignment::keptByClaims(const Interval& interval) const {
 }
 
 /// An argument that stays in the callee-saved register that brought it costs no save, so that
-/// register still counts as unused.
+/// register is still unpaid for.
 bool Assignment::takeRegisterOfArrival(IntervalId id) {
   const auto uses = usesOf(id);
   if (uses.empty() || instructionAt(uses.front().position) != 0) return false;
@@ -166,7 +166,7 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
 bool Assignment::takeBestAcrossCalls(IntervalId id) {
   if (callsAcross(id) == 0) return false;
   const RegisterSet best = freeAmong(id, intervals_[id].allowed & budget_.bestAcrossCalls);
-  Register reg = (best - unusedCalleeSaved(intervals_[id])).lowest();
+  Register reg = (best - unpaid(intervals_[id])).lowest();
   if (!reg && isWorthFirstUse(id)) reg = best.lowest();
   if (reg) assign(id, reg);
   return static_cast<bool>(reg);
@@ -249,14 +249,14 @@ float Assignment::callsAcross(IntervalId id) const {
   return calls;
 }
 
-/// Whether a save and a restore cost less than living in a slot, or than leaving a register around
-/// each call.
+float Assignment::costWithout(IntervalId id) const {
+  const float calls = callsAcross(id);
+  return calls > 0 ? std::min(intervals_[id].cost, 2 * calls) : intervals_[id].cost;
+}
+
 bool Assignment::isWorthFirstUse(IntervalId id) const {
   const Interval& interval = intervals_[id];
-  if (interval.stage == Interval::Stage::Minimal) return true;
-  const float calls = callsAcross(id);
-  const float alternative = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
-  return alternative >= firstUseCost(interval);
+  return interval.stage == Interval::Stage::Minimal || costWithout(id) >= firstUseCost(interval);
 }
 
 bool Assignment::takeFreeRegister(IntervalId id) {
@@ -267,19 +267,18 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     if (reg) assign(id, reg);
     return static_cast<bool>(reg);
   };
-  const RegisterSet free = freeAmong(id, interval.allowed - unusedCalleeSaved(interval));
+  const RegisterSet free = freeAmong(id, interval.allowed - unpaid(interval));
   if (!free.empty()) {
     if (interval.hasHints && take(bestHint(id, free))) return true;
     const RegisterSet cheap = free - budget_.costly - interval.shunned;
     const RegisterSet written = cheap & writtenFor(interval);
     return take(std::array{written, cheap, free}[written.empty() + cheap.empty()].lowest());
   }
-  RegisterSet unused = interval.allowed & unusedCalleeSaved(interval);
-  if (unused.empty() || !isWorthFirstUse(id)) return false;
-  unused = freeAmong(id, unused);
+  RegisterSet fresh = interval.allowed & unpaid(interval);
+  if (fresh.empty() || !isWorthFirstUse(id)) return false;
+  fresh = freeAmong(id, fresh);
   const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  return std::ranges::any_of(order,
-                             [&](Register reg) { return unused.contains(reg) && take(reg); });
+  return std::ranges::any_of(order, [&](Register reg) { return fresh.contains(reg) && take(reg); });
 }
 
 Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
@@ -310,7 +309,7 @@ bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
   float lightest = intervals_[id].weight;
   const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;
   for (const Register reg :
-       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unusedCalleeSaved(intervals_[id]))) {
+       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unpaid(intervals_[id]))) {
     float heaviest = 0;
     const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
       heaviest = std::max(heaviest, intervals_[other].weight);

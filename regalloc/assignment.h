@@ -8,11 +8,14 @@
 // The choice is, in this order:
 //   1. A free register that costs nothing, by preference one that is hinted: by a fixed or a tied
 //      operand, or by a phi copy.
-//   2. A free callee-saved register that is unused so far, if the save and the restore cost less
-//      than the interval would pay without it. Across rare calls that is only a store and a reload
-//      around each, so such an interval declines, and is split later.
-//   3. The register whose heaviest holder is lightest, if that is lighter than the interval. Its
-//      holders are evicted, and look again.
+//   2. A free callee-saved register that is not paid for yet, if its save and restore cost less
+//   than
+//      doing without. Across rare calls that is only a store and a reload around each, so such an
+//      interval declines.
+//   3. Of the registers that cost nothing, the one whose heaviest holder is lightest, if that is
+//      lighter than the interval. Its holders are evicted, and look again.
+// With none of these, the interval is split later. Two options of the budget come before them all:
+// an argument may stay where it arrives, and hidden clobbers name the best registers across calls.
 //
 // Invariants: no two intervals hold one register at one position, and none holds a register across
 // an instruction that clobbers it.
@@ -39,15 +42,17 @@ class Assignment {
   /// Every range that has been taken or freed, in order.
   std::span<const Range> changes() const { return changes_; }
   RegisterSet available(RegisterClass kind) const { return available_[kind]; }
-  /// Those whose first use would be by `interval`: nothing that is about as likely to run writes
-  /// them, so it would add a save and a restore.
-  RegisterSet unusedCalleeSaved(const Interval& interval) const {
-    return costly_ - writtenFor(interval);
-  }
+  /// The callee-saved registers whose save `interval` would have to pay for: no code of its tier of
+  /// chance, or of a likelier one, writes them yet. Rarer code may, as its save can be
+  /// shrink-wrapped.
+  RegisterSet unpaid(const Interval& interval) const { return costly_ - writtenFor(interval); }
   /// What that would cost it, in accesses for each run of the function.
   float firstUseCost(const Interval& interval) const {
     return tactics_.firstUseAccesses * interval.chance;
   }
+  /// What it would cost instead: to live in a slot, or to leave a register around each call.
+  float costWithout(IntervalId id) const;
+  bool isWorthFirstUse(IntervalId id) const;
   /// The total frequency of the calls that it is live across.
   float callsAcross(IntervalId id) const;
   /// The hinted register that would save the most moves, or none.
@@ -89,7 +94,6 @@ class Assignment {
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
   RegisterSet freeAmong(IntervalId id, RegisterSet candidates) const;
-  bool isWorthFirstUse(IntervalId id) const;
   Tenancy tenantAt(Register reg, Position position) const;
   template <class Visit>
   bool everyConflict(IntervalId id, Register reg, Visit visit) const;
@@ -102,7 +106,7 @@ class Assignment {
   const Tactics tactics_;
   PerClass<RegisterSet> available_;
   RegisterSet costly_;
-  /// For each tier, the registers that are written at least that likely.
+  /// For each tier, the registers that code of that tier or a likelier one writes.
   std::array<RegisterSet, kTiers> written_{};
   IdVector<IntervalId, Interval> intervals_;
   IdVector<VirtualId, Register> latest_;  ///< Given to any piece of each web.

@@ -39,15 +39,16 @@ Blame::Blame(const MachineFunction& function, const FlowGraph& graph, const Posi
   arrival_ = writePosition(entry);
 }
 
-bool Blame::isLoadForCall(VirtualId web, Position after, float frequency) {
-  const bool isForCall = homes_.crossesCall(web) && leftAtCall(web, after);
+bool Blame::isLoadForCall(VirtualId web, Position previous, float frequency) {
+  const bool isForCall = homes_.crossesCall(web) && leftAtCall(web, previous);
   if (frequency > hottest_[web].frequency) hottest_[web] = {frequency, isForCall};
   return isForCall;
 }
 
 /// None if the web has had none so far.
-Register Blame::lastRegister(VirtualId web, Position after) const {
-  if (const Segment* segment = lastStartingBy(homes_.segmentsOf(web), after)) return segment->reg;
+Register Blame::lastRegister(VirtualId web, Position previous) const {
+  if (const Segment* segment = lastStartingBy(homes_.segmentsOf(web), previous))
+    return segment->reg;
   const auto uses = webs_.usesOf(web);
   return !uses.empty() && uses.front().role == Role::FixedDef ? uses.front().fixed : Register();
 }
@@ -63,14 +64,14 @@ RegisterSet Blame::clobberedAtCalls(VirtualId web) {
 }
 
 /// Only of a web that crosses a call.
-bool Blame::leftAtCall(VirtualId web, Position after) {
+bool Blame::leftAtCall(VirtualId web, Position previous) {
   const auto ranges = webs_.rangesOf(web);
-  const Register reg = lastRegister(web, after);
+  const Register reg = lastRegister(web, previous);
   const auto isClobbered = [&](Range range) {
     return positions_.callsAcross(range) > 0 &&
            (!reg || positions_.clobberedAcross(range).contains(reg));
   };
-  pending_.assign(1, after);
+  pending_.assign(1, previous);
   for (size_t next = 0; next < pending_.size(); ++next) {
     if (next == kMostBlocksSearched) return !reg || clobberedAtCalls(web).contains(reg);
     const Position last = pending_[next];

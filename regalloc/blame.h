@@ -16,8 +16,8 @@ class Blame {
   Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
         const Webs& webs, const Homes& homes);
 
-  /// Of a load that comes just after position `after`, and runs this often.
-  bool isLoadForCall(VirtualId web, Position after, float frequency);
+  /// Of a load that comes just after position `previous`, and runs this often.
+  bool isLoadForCall(VirtualId web, Position previous, float frequency);
   /// Whether `web` holds one of the function's arguments at `position`.
   bool holdsArgument(VirtualId web, Position position) const;
   /// Once all the loads are known. `webs` has an entry for each store that allocation has added.
@@ -30,8 +30,8 @@ class Blame {
     bool isForCall = false;
   };
   RegisterSet clobberedAtCalls(VirtualId web);
-  bool leftAtCall(VirtualId web, Position after);
-  Register lastRegister(VirtualId web, Position after) const;
+  bool leftAtCall(VirtualId web, Position previous);
+  Register lastRegister(VirtualId web, Position previous) const;
 
   const FlowGraph& graph_;
   const Positions& positions_;

@@ -10,7 +10,7 @@ namespace tenon {
 struct Decision {
   enum class Kind : uint8_t {
     Clobbered,    ///< Set aside: no register lasts as long as it does.
-    NotWorthIt,   ///< Set aside: its `amount` of accesses does not pay for saving a register.
+    NotWorthIt,   ///< Set aside: doing without costs only `amount`, which is less than a save.
     Outweighed,   ///< Set aside: heavier webs hold all its registers. `amount` is its weight.
     Evicted,      ///< `rival`, of weight `rivalAmount`, took `reg` from it, of weight `amount`.
     GivenRegion,  ///< It got `reg` in a region that has `amount` of its uses.

@@ -29,10 +29,9 @@ struct Interval {
   float cost = 0;
   /// Cost for each position that it holds a register. The heavier of two intervals wins.
   float weight = 0;
-  /// What its operands allow, and what is left of that after the clobbers that it crosses.
-  RegisterSet usable;
-  RegisterSet allowed;
-  /// Those that an instruction would make it leave, for another operand's sake.
+  RegisterSet usable;   ///< Those that its operands can be in.
+  RegisterSet allowed;  ///< Those of them that nothing clobbers while it is live.
+  /// The fixed registers of instructions in which it is tied. It avoids them if it can.
   RegisterSet shunned;
 };
 using IntervalId = Id<Interval>;

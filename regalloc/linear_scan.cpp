@@ -66,7 +66,7 @@ class LinearScan {
       if (assignment_.takeFreeRegister(id)) continue;
       const size_t waiting = pending_.size();
       const bool hasEvicted = assignment_.takeByEviction(id, pending_);
-      if (decisions_ != nullptr) noteContest(assignment_[id], std::span(pending_).subspan(waiting));
+      if (decisions_ != nullptr) noteContest(id, std::span(pending_).subspan(waiting));
       if (hasEvicted) continue;
       if (assignment_[id].stage == Stage::Minimal) {
         throw function_.source->internalError("an instruction needs more registers than there are");
@@ -78,25 +78,24 @@ class LinearScan {
   void setAside(IntervalId id) {
     const Interval& interval = assignment_[id];
     float priority = order_ == Order::ByCost ? interval.cost : interval.weight;
-    if (order_ == Order::CrossersLast) {
-      const float calls = assignment_.callsAcross(id);
-      priority = calls > 0 ? std::min(interval.cost, 2 * calls) : interval.cost;
-    }
+    if (order_ == Order::CrossersLast) priority = assignment_.costWithout(id);
     setAside_.emplace(priority, id);
   }
 
   /// For an interval that found no free register.
-  void noteContest(const Interval& interval, std::span<const IntervalId> evicted) {
+  void noteContest(IntervalId id, std::span<const IntervalId> evicted) {
     using enum Decision::Kind;
-    for (const IntervalId id : evicted) {
-      const Interval& loser = assignment_[id];
+    const Interval& interval = assignment_[id];
+    for (const IntervalId other : evicted) {
+      const Interval& loser = assignment_[other];
       note({Evicted, loser.web, loser.weight, interval.reg, interval.web, interval.weight});
     }
     if (interval.reg) return;
     if (interval.allowed.empty()) return note({Clobbered, interval.web});
-    const bool hasUnused = !(interval.allowed & assignment_.unusedCalleeSaved(interval)).empty();
-    note({hasUnused ? NotWorthIt : Outweighed, interval.web,
-          hasUnused ? interval.cost : interval.weight});
+    const bool declined = !(interval.allowed & assignment_.unpaid(interval)).empty() &&
+                          !assignment_.isWorthFirstUse(id);
+    note({declined ? NotWorthIt : Outweighed, interval.web,
+          declined ? assignment_.costWithout(id) : interval.weight});
   }
   void note(const Decision& decision) {
     if (decisions_ != nullptr) decisions_->all.push_back(decision);
@@ -188,8 +187,7 @@ class LinearScan {
         // One instruction finds a value in one place, however often it reads it.
         if (last->position == last[-1].position) continue;
         const Range between{last[-1].position, last->position + 1};
-        if ((interval.usable - positions_.clobberedAcross(between) -
-             assignment_.unusedCalleeSaved(interval))
+        if ((interval.usable - positions_.clobberedAcross(between) - assignment_.unpaid(interval))
                 .empty() ||
             positions_.callsAcross(between) > 0) {
           break;

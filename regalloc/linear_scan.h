@@ -4,9 +4,10 @@
 // The first scan visits whole webs in order of their starts. Each takes a free register, by
 // preference a hinted one; or evicts lighter intervals; or is set aside. Nothing is split until the
 // scan ends, because only then is it known where registers are free. The second pass takes what was
-// set aside, heaviest first, and splits it: into the regions where some register is free
-// (region_split.h), then into runs of uses and single instructions. Pieces compete like any other
-// interval, and whatever no piece covers lives in the web's slot.
+// set aside, heaviest first, tries again for a free register, and otherwise splits it. Each region
+// where some register is free (region_split.h) gets that one, though it may be evicted later. What
+// is left is cut into runs of uses, and those into single instructions, which compete like any
+// interval. Whatever no piece covers lives in the web's slot.
 //
 // It ends because each piece is smaller than its parent or at a later stage, and only a heavier
 // interval evicts.

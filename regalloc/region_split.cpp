@@ -123,7 +123,7 @@ void RegionSplitter::addEndSpans(const Cutting& rest) {
                       .taken = entersLive && exitsLive ? takenIn(block) : takenIn(part)};
       for (const uint32_t node : {span.entry, span.exit}) {
         if (node == kNone) continue;
-        nodes_[node].pull += span.frequency;
+        nodes_[node].reach += span.frequency;
       }
       spans_.push_back(span);
     }
@@ -156,7 +156,7 @@ std::span<const RegionSplitter::End> RegionSplitter::passagesAt(End bundle) {
 void RegionSplitter::spreadFrom(uint32_t node) {
   const auto passages = passagesAt(nodes_[node].bundle);
 
-  float surplus = nodes_[node].pull;
+  float surplus = nodes_[node].reach;
   for (const End passage : passages) {
     const BlockId block(passage / 2);
     const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::kPushShare *
@@ -177,8 +177,8 @@ void RegionSplitter::spreadFrom(uint32_t node) {
     if (!(candidates_ - taken).empty()) {
       const uint32_t other = nodes[1 - passage % 2] = nodeAt(passage ^ 1);
       blocks_[block].liveThrough = 0;
-      nodes_[other].pull =
-          std::min(nodes_[other].pull + frequency, std::max(nodes_[other].pull, surplus));
+      nodes_[other].reach =
+          std::min(nodes_[other].reach + frequency, std::max(nodes_[other].reach, surplus));
       if (other != node) {
         link(node, other);
         link(other, node);
@@ -198,9 +198,8 @@ void RegionSplitter::link(uint32_t from, uint32_t to) {
 /// The registers that are free in the most frequent blocks.
 RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   // One unused callee-saved register is as good as another.
-  const RegisterSet unusedCalleeSaved = candidates_ & unusedCalleeSaved_;
-  RegisterSet contenders =
-      (candidates_ - unusedCalleeSaved) | RegisterSet::of({unusedCalleeSaved.lowest()});
+  const RegisterSet unpaid = candidates_ & unpaid_;
+  RegisterSet contenders = (candidates_ - unpaid) | RegisterSet::of({unpaid.lowest()});
   std::array<float, kRegisterCount> credits{};
   const unsigned first = RegisterSet::all(class_).lowest().index;
   const unsigned groups = (std::bit_width(contenders.mask >> first) + 3) / 4;
@@ -214,7 +213,7 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     }
     std::ranges::copy(sums, credits.begin() + base);
   }
-  if (const Register reg = unusedCalleeSaved.lowest()) credits[reg.index] -= firstUseCost_;
+  if (const Register reg = unpaid.lowest()) credits[reg.index] -= firstUseCost_;
   if (const Register reg = assignment_.bestHint(parent, contenders))
     credits[reg.index] *= cost::kHintBonus;
 
@@ -319,7 +318,7 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
     }
   }
   placeSpills(reg);
-  float gain = unusedCalleeSaved_.contains(reg) ? -firstUseCost_ : 0;
+  float gain = unpaid_.contains(reg) ? -firstUseCost_ : 0;
   for (const Node& node : nodes_) {
     if (node.preference <= 0) continue;
     gain += node.bias;
@@ -408,7 +407,7 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   ++search_;
   class_ = function_.virtuals[assignment_[parent].web].registerClass;
   storeCost_ = isRedefined ? 1 : cost::kSingleStoreCost;
-  unusedCalleeSaved_ = assignment_.unusedCalleeSaved(assignment_[parent]);
+  unpaid_ = assignment_.unpaid(assignment_[parent]);
   firstUseCost_ = assignment_.firstUseCost(assignment_[parent]);
   forgetChangedBlocks();
   addEndSpans(rest);

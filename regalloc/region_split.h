@@ -1,26 +1,28 @@
-// Region splitting, after LLVM's greedy allocator (Olesen 2011): no register is free throughout an
-// interval, so in which blocks should it have one, and where should it be in its slot?
+// Region splitting, after LLVM's greedy allocator (Olesen 2011): no register is both free
+// throughout an interval and worth its cost, so in which blocks should it have one, and where be in
+// its slot?
 //
-//                    entry: v = ...
-//                        | A
-//              +-----> head: use v         A and B are the edge bundles. The call clobbers rcx,
-//              |       B/     \B           which is free everywhere else.
-//            A |  cold: call   |
-//              |       B\     /B           head and latch want v in rcx at A and B, 31 times a run.
-//              +------ latch: use v        cold wants it out of rcx at B, once in ten runs.
+//   entry:  v = ...                       Edge bundle A: entry -> head, latch -> head, latch ->
+//   exit head:   use v; if (!rare) goto latch  Edge bundle B: head -> cold, head -> latch, cold ->
+//   latch cold:   call f; goto latch latch:  use v; if (more) goto head    The call clobbers rcx,
+//   which is free everywhere else.
 //
-// An edge bundle is a set of edges that share a source or a target. A value is in the register on
-// all the edges of a bundle or on none, so a split never has to put a move on an edge. Spill
-// placement decides for each bundle: a block with a use pulls its bundles toward the register, a
-// block in which the register is taken or clobbered pushes them away, and any other block links its
-// two bundles; each by its frequency. Each bundle follows the sum of those, until none changes.
+// An edge bundle is a set of edges that are joined, directly or through others, by a source or a
+// target. A region has the register on all the edges of a bundle or on none, so its borders lie
+// inside blocks. Spill placement decides for each bundle, by block frequencies:
+//   - A block with a use biases its bundles toward the register, unless an obstacle lies between.
+//   - A block in which the register is taken or clobbered, an obstacle, biases them toward the
+//   slot.
+//   - Any other block links its two bundles, so that each leans the way that the other does.
+// Each bundle follows the sum of those, until none changes.
 //
-// Here every bundle prefers rcx. So the region is all of v's range but the inside of `cold`, which
-// v enters in rcx, spends in its slot, and leaves in rcx again. transfers.h adds the store and the
-// reload that this implies.
+// At B, head and latch run 32 times each and cold 0.1 times, so rcx wins, as it does at A. The
+// region is then all of v's range but the inside of `cold`: v enters that in rcx, is in its slot at
+// the call, and is back in rcx for the jump. transfers.h adds the store and the reload that this
+// implies.
 //
-// Only the bundles around the uses take part, as nodes. Their pull spreads outward until blocks
-// with no free register have used it up, so a value that spans a huge function costs little.
+// Only the bundles around the uses take part, as nodes. The search spreads outward until obstacles
+// outweigh the uses behind it, so a value that spans a huge function costs little.
 //
 // Invariants: the register is free and unclobbered throughout the region; region and rest are
 // disjoint, and each use goes to the one that covers it; no instruction's operands are parted.
@@ -36,7 +38,8 @@ class RegionSplitter {
                  const Assignment& assignment);
 
   /// Moves the best region of `rest`, which is what remains of `parent`, into `region`. Gives its
-  /// register, or none if no region pays.
+  /// register, or none if no region pays. A web that `isRedefined` pays for a store at each exit
+  /// from the register; any other can be stored once, so its exits count for less.
   Register carve(IntervalId parent, bool isRedefined, Cutting& rest, Cutting& region);
 
  private:
@@ -57,8 +60,8 @@ class RegionSplitter {
   struct Node {
     End bundle;
     uint32_t firstLink = kNone;
-    float pull = 0;         ///< How much of the uses' frequency reaches it.
-    float bias = 0;         ///< What the blocks with uses or obstacles gain if it has the register.
+    float reach = 0;  ///< How much of the uses' frequency gets this far. It only bounds the search.
+    float bias = 0;   ///< What the blocks with uses or obstacles gain if it has the register.
     int8_t preference = 0;  ///< Positive for the register, negative for the slot.
     bool isQueued = false;
     bool isHopeless = false;  ///< No register could make it prefer one to the slot.
@@ -117,7 +120,7 @@ class RegionSplitter {
   RegisterClass class_ = RegisterClass::General;
   RegisterSet candidates_;
   float storeCost_ = 1;
-  RegisterSet unusedCalleeSaved_;
+  RegisterSet unpaid_;
   float firstUseCost_ = 0;
   Vector<Slice> passedEnds_;  ///< Of the blocks that the interval covers whole.
   uint32_t passedEndCount_ = 0;

@@ -22,7 +22,7 @@ struct Tactics {
   float lengthBias = cost::kLengthBias;
 };
 
-/// Those to try besides the default, for a function that this has left with `overhead`.
+/// Those to try when the default has left `overhead`.
 std::span<const Tactics> otherTacticsFor(const MachineFunction& function, double overhead);
 
 /// What allocation has added to each run of `function`, with the saves that it will need. The unit

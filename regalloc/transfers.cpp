@@ -39,12 +39,12 @@ class TransferFinder {
     BlockId source;
   };
   /// A phi copy into a split web.
-  struct Arrival {
+  struct PhiCopy {
     VirtualId web;
     BlockId to;
     BlockId from;
     uint32_t transfer;
-    auto operator<=>(const Arrival&) const = default;
+    auto operator<=>(const PhiCopy&) const = default;
   };
 
   float edgeFrequency(BlockId from, BlockId to) const {
@@ -59,7 +59,7 @@ class TransferFinder {
         if (to == from) continue;
         const Position start = positions_.rangeOf(block).start;
         if (homes_.slotOf(to).slot) {
-          arrivals_.push_back(
+          phiCopies_.push_back(
               {to, block, input.predecessor, static_cast<uint32_t>(result_.onEdges.size())});
         }
         const Storage source = homes_.placeAt(from, positions_.rangeOf(input.predecessor).end - 1);
@@ -67,22 +67,22 @@ class TransferFinder {
             {input.predecessor, block, {source, homes_.placeAt(to, start), from, to}});
       }
     }
-    std::sort(arrivals_.begin(), arrivals_.end());
+    std::sort(phiCopies_.begin(), phiCopies_.end());
   }
 
   void connect(VirtualId web) {
     if (homes_.segmentsOf(web).empty()) return;
-    const auto first =
-        std::lower_bound(arrivals_.begin(), arrivals_.end(), Arrival{web, BlockId(0), BlockId(0)});
+    const auto first = std::lower_bound(phiCopies_.begin(), phiCopies_.end(),
+                                        PhiCopy{web, BlockId(0), BlockId(0)});
     const auto last =
-        std::find_if(first, arrivals_.end(), [&](const Arrival& a) { return a.web != web; });
-    const std::span<const Arrival> arrivals(first, last);
+        std::find_if(first, phiCopies_.end(), [&](const PhiCopy& a) { return a.web != web; });
+    const std::span<const PhiCopy> phiCopies(first, last);
     steps_.clear();
     findStepsInBlocks(web);
-    findStepsOnEdges(web, arrivals);
+    findStepsOnEdges(web, phiCopies);
 
     const bool isConstant = function_.virtuals[web].isConstant;
-    const bool storesAtDefinitions = !isConstant && prefersStoresAtDefinitions(web, arrivals);
+    const bool storesAtDefinitions = !isConstant && prefersStoresAtDefinitions(web, phiCopies);
     result_.storesAtDefinitions[web] = storesAtDefinitions;
     for (const Step& step : steps_) {
       if (step.to == nullptr && (isConstant || storesAtDefinitions || !isDirty_[step.from->piece]))
@@ -96,8 +96,8 @@ class TransferFinder {
       }
     }
     if (!storesAtDefinitions) return;
-    for (const Arrival& arrival : arrivals) {
-      Transfers::OnEdge copy = result_.onEdges[arrival.transfer];
+    for (const PhiCopy& phiCopy : phiCopies) {
+      Transfers::OnEdge copy = result_.onEdges[phiCopy.transfer];
       if (!copy.move.to.reg) continue;
       copy.move.to = homes_.slotOf(web);
       result_.onEdges.push_back(copy);
@@ -128,13 +128,14 @@ class TransferFinder {
     }
   }
 
-  void findStepsOnEdges(VirtualId web, std::span<const Arrival> arrivals) {
+  void findStepsOnEdges(VirtualId web, std::span<const PhiCopy> phiCopies) {
     // Where the web is in its slot on both sides there is nothing to do, so it is enough to look
     // around the segments.
     const auto segments = homes_.segmentsOf(web);
     const auto isPhiCopy = [&](BlockId from, BlockId to) {
-      const auto found = std::lower_bound(arrivals.begin(), arrivals.end(), Arrival{web, to, from});
-      return found != arrivals.end() && found->to == to && found->from == from;
+      const auto found =
+          std::lower_bound(phiCopies.begin(), phiCopies.end(), PhiCopy{web, to, from});
+      return found != phiCopies.end() && found->to == to && found->from == from;
     };
     entered_.clear();
     exited_.clear();
@@ -179,7 +180,7 @@ class TransferFinder {
   }
 
   /// Also finds the pieces that may hold something newer than the slot.
-  bool prefersStoresAtDefinitions(VirtualId web, std::span<const Arrival> arrivals) {
+  bool prefersStoresAtDefinitions(VirtualId web, std::span<const PhiCopy> phiCopies) {
     float atDefinitions = 0;
     const auto noteDefinition = [&](Position position, float frequency) {
       const Segment* segment = homes_.segmentAt(web, position);
@@ -190,8 +191,8 @@ class TransferFinder {
     for (const Use& use : webs_.usesOf(web)) {
       if (isDefinition(use.role)) noteDefinition(use.position, use.frequency);
     }
-    for (const Arrival& arrival : arrivals) {
-      noteDefinition(positions_.rangeOf(arrival.to).start, edgeFrequency(arrival.from, arrival.to));
+    for (const PhiCopy& phiCopy : phiCopies) {
+      noteDefinition(positions_.rangeOf(phiCopy.to).start, edgeFrequency(phiCopy.from, phiCopy.to));
     }
     for (const Step& step : steps_) {
       if (step.from != nullptr && step.to != nullptr) isDirty_[step.to->piece] = true;
@@ -217,7 +218,7 @@ class TransferFinder {
   const Homes& homes_;
   Transfers result_;
   Vector<Flag> isDirty_;
-  Vector<Arrival> arrivals_;
+  Vector<PhiCopy> phiCopies_;
   Vector<Step> steps_;
   IdVector<BlockId, BlockEnds> ends_;
   Vector<BlockId> entered_;

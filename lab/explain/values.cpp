@@ -303,8 +303,8 @@ class ValueTracker {
         return "no register for all of it, since every register is clobbered somewhere in its life";
       case NotWorthIt:
         return fmt::format(
-            "no register for all of it, since it is used too seldom ({}) to pay for saving a "
-            "preserved register",
+            "no register for all of it, since the accesses that a preserved register would spare "
+            "run too seldom ({}) to pay for saving it",
             howOften(out_, amount));
       case Outweighed:
         return fmt::format(

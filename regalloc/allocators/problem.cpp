@@ -14,7 +14,7 @@ AllocationProblem::AllocationProblem(const MachineFunction& function, const Posi
       positions_(positions),
       webs_(webs),
       budget_(budget),
-      unusedCalleeSaved_(budget.costly - budget.alreadySaved),
+      unpaid_(budget.costly - budget.alreadySaved),
       wholeOf_(webs.all.size()),
       ownerOfUse_(webs.uses.size()),
       occupancy_(positions.end()),
@@ -128,7 +128,7 @@ Register AllocationProblem::bestOf(LifetimeId id, RegisterSet among) const {
   const Lifetime& lifetime = entries_[id];
   if (lifetime.crossesCall && !(among & budget_.bestAcrossCalls).empty())
     among = among & budget_.bestAcrossCalls;
-  if (!(among - unusedCalleeSaved_).empty()) among = among - unusedCalleeSaved_;
+  if (!(among - unpaid_).empty()) among = among - unpaid_;
   std::array<float, kRegisterCount> savedMoves{};
   for (const Wish& wish : wishesOf(id)) {
     if (const Register reg = wish.other ? entries_[wish.other].reg : wish.fixed)
@@ -163,7 +163,7 @@ void AllocationProblem::assign(LifetimeId id, Register reg) {
     }
   }
   entry.reg = reg;
-  unusedCalleeSaved_.remove(reg);
+  unpaid_.remove(reg);
 }
 
 void AllocationProblem::unassign(LifetimeId id) {
@@ -180,7 +180,7 @@ void AllocationProblem::unassign(LifetimeId id) {
 
 void AllocationProblem::startOver() {
   for (const LifetimeId id : entries_.ids()) unassign(id);
-  unusedCalleeSaved_ = budget_.costly - budget_.alreadySaved;
+  unpaid_ = budget_.costly - budget_.alreadySaved;
 }
 
 void AllocationProblem::note(Decision::Kind kind, LifetimeId id) const {

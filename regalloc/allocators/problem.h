@@ -104,7 +104,7 @@ class AllocationProblem {
   const Webs& webs_;
   const RegisterBudget& budget_;
   PerClass<RegisterSet> available_;
-  RegisterSet unusedCalleeSaved_;  ///< Those that would cost a save and a restore to start using.
+  RegisterSet unpaid_;  ///< Those that would cost a save and a restore to start using.
   IdVector<LifetimeId, Entry> entries_;
   std::vector<Range> ranges_;
   IdVector<VirtualId, LifetimeId> wholeOf_;
