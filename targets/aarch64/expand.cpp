@@ -82,9 +82,10 @@ void expandAddress(Register to, Symbolic symbolic, int32_t offset, CodeList& out
     return expandAddition(to, to, offset, out);
   }
   Operation part{
-      .opcode = kAdrp, .width = 8, .registers = {to, to}, .symbolic = symbolic, .offset = offset};
+      .opcode = kAdrp, .width = 8, .registers = {to}, .symbolic = symbolic, .offset = offset};
   out.add(part);
   part.opcode = kAddImm;
+  part.registers[1] = to;
   out.add(part);
 }
 

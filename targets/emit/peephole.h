@@ -40,12 +40,12 @@ template <Footprint (*FootprintOf)(const Operation&)>
 class PeepholeWindow {
  public:
   /// How many instructions apart two that merge may be.
-  static constexpr unsigned kSize = 8;
+  static constexpr unsigned kSize = 16;
 
   explicit PeepholeWindow(CodeList& code)
       : code_(code), begin_(code.operations.data()), end_(begin_ + code.operations.size()) {}
 
-  /// Lets the window see past labels that are only fallen into.
+  /// Lets the window see past unwind rules, and labels that are only fallen into.
   void countJumps() {
     const IdVector<LabelId, Flag> isIndirectTarget = code_.indirectTargets();
     labels_.resize(code_.labelCount);
@@ -61,6 +61,7 @@ class PeepholeWindow {
   Operation* previous(Operation* operation) const {
     while (operation != begin_ && !isJumpedTo(*--operation)) {
       if (!isGeneric(operation->opcode)) return operation;
+      if (labels_.empty()) break;
     }
     return nullptr;
   }
