@@ -71,7 +71,7 @@ endforeach()
 target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
-         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/tests/harness_test.py)
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)
 add_test(NAME Scripts.OptionsSuiteCatchesADroppedOption
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/options_test.py $<TARGET_FILE:tenon>)
 add_test(NAME Scripts.CollectorFindsEveryRootUnderRandomOptions

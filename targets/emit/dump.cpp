@@ -131,7 +131,7 @@ std::string dumpFrame(const MachineFunction& function, const Frame& frame,
   std::stable_sort(slots.begin(), slots.end(),
                    [&](SlotId a, SlotId b) { return frame.offsetOf(a) > frame.offsetOf(b); });
   for (const SlotId id : slots) {
-    constexpr std::array<std::string_view, 3> kKinds{"local", "stack guard", "spill slot"};
+    constexpr std::array kKinds{"local", "stack guard", "spill slot", "separate save"};
     const Slot& slot = function.slots[id];
     out.format("  CFA{:+}: {}, {} bytes\n", frame.offsetOf(id),
                kKinds[static_cast<size_t>(slot.kind)], slot.bytes);

@@ -90,6 +90,11 @@ class Counting : public OnTarget {
   static std::pair<ProcessResult, uint64_t> trace(const Input& input, BuildOptions options) {
     const TemporaryDirectory directory;
     options.linkFlags = {"-no-pie", "-Wl,--section-start=counted=0x1000000"};
+    // What a linker adds against a processor's errata is not counted.
+    if (target().platform.name == "aarch64") {
+      options.linkFlags.insert(options.linkFlags.end(),
+                               {"-mno-fix-cortex-a53-835769", "-mno-fix-cortex-a53-843419"});
+    }
     link(target(), compileProgram({&input, 1}, options).items, directory.pathOf("plain"));
     std::vector<std::string> command = emulatorFor(target());
     if (command.empty()) command.emplace_back(target().platform.qemu);

@@ -140,9 +140,11 @@ TEST_F(Checker, CatchesASpillOfTooFewBytes) {
 }
 
 TEST_F(Checker, CatchesAValueKeptInAClobberedRegister) {
-  expectEachCaught([](MachineInstruction& instruction) {
+  expectEachCaught([&](MachineInstruction& instruction) {
     if (!instruction.has(machine_trait::kCall)) return false;
-    instruction.immediate |= static_cast<int64_t>(RegisterSet::of({rbx, rbp}).mask);
+    CallFacts wider = function.calls[instruction.call];
+    wider.clobbers |= RegisterSet::of({rbx, rbp});
+    instruction.call = function.calls.add(wider);
     return true;
   });
 }

@@ -76,7 +76,7 @@ class FunctionGenerator {
       }
       function_.blocks[block].phiInputs = appendTo(function_.phiInputPool, inputs);
     }
-    weighProspects(function_, true);
+    weighProspects(function_);
   }
 
  private:
@@ -305,7 +305,7 @@ class FunctionGenerator {
     if (successors == 1) {
       emit({}, 0, generic::kJump);
     } else if (successors > 1) {
-      emit({use(kWordValue), use(kWordValue)}, successors == 2 ? machine_trait::kBranch : 0);
+      emit({use(kWordValue), use(kWordValue)}, successors == 2 ? machine_trait::kBranch : Traits());
     } else if (oneIn(5)) {
       emit({}, 0, generic::kUnreachable);
     } else {

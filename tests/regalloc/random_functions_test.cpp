@@ -40,7 +40,7 @@ void expectRandomFunctionsAllocated(const Allocator& allocator) {
     ASSERT_EQ(countTargetInstructions(function), instructions);
     RegisterSet touched;
     for (const MachineInstruction& each : function.instructions)
-      touched |= function.registersTouched(each);
+      touched |= (function.registersRead(each) | function.registersWritten(each));
     ASSERT_EQ((touched - random.registerFile.allocatable).mask, 0U);
   }
 }

@@ -3,7 +3,7 @@
 
 #include "tenon/ir/analysis/uses.h"
 
-namespace tenon::test {
+namespace tenon {
 
 /// Counts the operands of dead instructions too.
 inline UseCounts countUses(const Function& function) {
@@ -15,4 +15,4 @@ inline UseCounts countUses(const Function& function) {
   return uses;
 }
 
-}  // namespace tenon::test
+}  // namespace tenon

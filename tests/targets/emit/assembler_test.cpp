@@ -28,7 +28,7 @@ class ToyTarget final : public Target {
     return fitsSigned(distance, 8);
   }
   void encode(const Operation& operation, Encoding& out) const override {
-    out.put(operation.opcode);
+    out.put(static_cast<uint8_t>(operation.opcode));
     if (operation.opcode == kFiller) {
       for (int64_t i = 1; i < operation.immediate; ++i) out.put<uint8_t>(0);
     } else if (operation.opcode == kCall) {
@@ -53,7 +53,6 @@ class ToyTarget final : public Target {
   std::unique_ptr<Frame> makeFrame(const MachineFunction&, const Convention&) const override {
     return nullptr;
   }
-  void invertBranch(Operation&) const override {}
   void expand(const Operation&, CodeList&) const override {}
 
   mutable size_t reachQueries = 0;
