@@ -5,7 +5,7 @@
 namespace tenon::ll {
 namespace {
 
-enum class Effect : uint8_t { None, Zero, Sign, Copy, Result, Align, AlignStack, Refused };
+enum class Effect : uint8_t { None, Zero, Sign, Copy, Element, Result, Align, AlignStack, Refused };
 
 // A word that is not listed ends the attributes, so even those without effect are here.
 constexpr auto kValueAttributes = keywords<Effect>({
@@ -30,7 +30,7 @@ constexpr auto kValueAttributes = keywords<Effect>({
     {"initializes"},
     {"inreg"},
     {"immarg"},
-    {"elementtype"},
+    {"elementtype", Effect::Element},
     {"align", Effect::Align},
     {"alignstack", Effect::AlignStack},
     {"allocalign"},
@@ -88,6 +88,11 @@ ValueAttributes readListedAttributes(Scanner& in, TypeReader& types) {
       case Effect::AlignStack:
         in.expect('(');
         attributes.stackAlignment = in.readAlignment();
+        in.expect(')');
+        break;
+      case Effect::Element:
+        in.expect('(');
+        if (const LlType type = types.read(in); type.isScalar()) attributes.element = type.scalar;
         in.expect(')');
         break;
       case Effect::Copy: {

@@ -17,6 +17,7 @@ namespace tenon::ll {
 struct ValueAttributes {
   Extension extension = Extension::None;
   Passing passing = Passing::Value;
+  Type element = kVoid;         ///< What an operand of assembly points to, if that is a scalar.
   uint32_t alignment = 0;       ///< Of what a pointer points to; 0 if unknown.
   uint32_t stackAlignment = 0;  ///< Of the value itself, where it travels on the stack.
   uint64_t copiedBytes = 0;

@@ -114,8 +114,14 @@ Operand Translator::callAssembly(const CallSite& site, std::string_view constrai
   for (size_t index = 0; const Output& output : constraints.outputs) {
     if (output.address) {
       if (!output.input) continue;
-      store(gather(site.arguments[*output.input].operand.type, hidden[*output.input]),
-            site.arguments[*output.address].operand, {});
+      // The two may differ in width, as they share only a register.
+      const auto& [address, attributes, text] = site.arguments[*output.address];
+      const std::vector<Value>& input = hidden[*output.input];
+      const bool isScalar = attributes.element != kVoid && !input.empty();
+      store(isScalar ? gather(LlType::of(attributes.element),
+                              regroup(builder_, input, attributes.element, 1))
+                     : gather(site.arguments[*output.input].operand.type, input),
+            address, {});
       continue;
     }
     const LlType type = isStruct ? types_.member(result, index++).type : result;

@@ -31,6 +31,12 @@ static NOINLINE void empty_assembly_keeps_values(void) {
   long copied = 0;
   __asm__("" : "=g"(copied) : "0"(seven + 1));
   CHECK(copied == 8);
+  int narrow[3] = {1, 2, 3};
+  __asm__("" : "=g"(narrow[1]) : "0"(-seven));
+  CHECK(narrow[0] == 1 && narrow[1] == -7 && narrow[2] == 3);
+  long wide = -1;
+  __asm__("" : "=g"(wide) : "0"((unsigned char)seven));
+  CHECK(wide == 7);
   register uintptr_t top __asm__(STACK);
   __asm__ volatile("" : "=r"(top));
   CHECK(top == stack_pointer);
