@@ -9,7 +9,6 @@
 namespace tenon::aarch64 {
 namespace {
 
-using machine_trait::kBranch;
 using machine_trait::kMemory;
 
 // Constants.
@@ -53,13 +52,9 @@ void loadThroughPage(Register to, uint8_t width, Register page, Symbolic symboli
            .registers = {page},
            .modifier = addressing,
            .symbolic = symbolic});
-  out.add({.opcode = kLdr,
-           .width = width,
-           .registers = {to},
-           .modifier = addressing,
-           .traits = kMemory,
-           .base = page,
-           .symbolic = symbolic});
+  Operation& load = out.add(memoryAccess(kLdr, width, to, page));
+  load.modifier = addressing;
+  load.symbolic = symbolic;
 }
 
 void expandFloatConstant(Register to, uint8_t bytes, const Literal& value, CodeList& out) {
@@ -158,11 +153,7 @@ class ExclusiveLoop {
     access_.opcode = releases(ordering_) ? kStlxr : kStxr;
     access_.registers = {kScratch, value};
     out_.add(access_);
-    out_.add({.opcode = kCbnz,
-              .width = 4,
-              .registers = {kScratch},
-              .traits = kBranch,
-              .symbolic = retry_});
+    out_.add({.opcode = kCbnz, .width = 4, .registers = {kScratch}, .symbolic = retry_});
   }
 
  private:
@@ -192,7 +183,7 @@ void expandCompareExchange(const Operation& op, CodeList& out) {
   ExclusiveLoop loop(op, address, out);
   loop.load(old);
   out.add({.opcode = kCmp, .width = std::max<uint8_t>(op.width, 4), .registers = {old, expected}});
-  out.add({.opcode = kBCond, .modifier = kNe, .traits = kBranch, .symbolic = done});
+  out.add({.opcode = kBCond, .modifier = kNe, .symbolic = done});
   loop.storeOrRetry(replacement);
   out.bind(done);
 }
@@ -208,7 +199,7 @@ void expandGrowStack(const Operation& op, CodeList& out) {
   expandAddition(kStackPointer, kStackPointer, -int64_t{Frame::kProbeInterval}, out);
   out.add(
       {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
-  out.add({.opcode = kBCond, .modifier = kLs, .traits = kBranch, .symbolic = done});
+  out.add({.opcode = kBCond, .modifier = kLs, .symbolic = done});
   expandProbe(out);
   out.add({.opcode = kB, .symbolic = step});
   out.bind(done);

@@ -30,8 +30,7 @@ class StackWriter final : public tenon::StackWriter {
     probe();
     out_.add(
         {.opcode = kCmpExt, .width = 8, .registers = {kStackPointer, kScratch}, .modifier = kUxtX});
-    out_.add(
-        {.opcode = kBCond, .modifier = kNe, .traits = machine_trait::kBranch, .symbolic = step});
+    out_.add({.opcode = kBCond, .modifier = kNe, .symbolic = step});
   }
 };
 

@@ -76,7 +76,7 @@ class Counters {
   virtual void skipUnless(const Operation& conditional, LabelId label, CodeList& out) const {
     Operation& skip = out.add(conditional);
     target_.invertBranch(skip);
-    skip.traits = machine_trait::kBranch;
+    skip.traits = 0;  // Back to its shortest form.
     skip.symbolic = label;
   }
 

@@ -15,11 +15,7 @@ constexpr Operation withImmediate(MachineOpcode opcode, Register to, Register fr
 }
 
 constexpr Operation branchTo(LabelId label, Cond cond, Register left, Register right = kZero) {
-  return {.opcode = kBranch,
-          .registers = {left, right},
-          .modifier = cond,
-          .traits = machine_trait::kBranch,
-          .symbolic = label};
+  return {.opcode = kBranch, .registers = {left, right}, .modifier = cond, .symbolic = label};
 }
 
 /// These move a whole register of either class.

@@ -44,7 +44,7 @@ void Frame::noteDepth(Register base, int64_t depth, CodeList& out) const {
 void Frame::writePrologue(CodeList& out) const {
   int32_t depth = kWord;
   for (const Register reg : pushed_) {
-    const bool isFramePointer = causeOf(reg, false) == Cause::FramePointer;
+    const bool isFramePointer = reg == rbp && function().usesFramePointer;
     out.add({.opcode = op::Push, .registers = {reg}, .cause = causeOf(reg, false)});
     depth += kWord;
     isFramePointer ? out.unwind({Rule::Cfa, rsp, depth}) : noteDepth(rsp, depth, out);

@@ -28,7 +28,7 @@ void addFlexibleForms(const Operation& plain, unsigned last, Samples& samples) {
     samples.emplace_back(form).scale = 31;
     samples.emplace_back(form).registers[last + 1] = r(11);
   }
-  if (plain.opcode < kTst || plain.opcode > kCmn) {
+  if (!kShapes[plain.opcode].has(effect::kCompares)) {
     form.scale = 1;
     samples.emplace_back(form).modifier |= kSetsFlags;
   }

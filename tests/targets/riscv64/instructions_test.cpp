@@ -16,10 +16,11 @@ using Samples = std::vector<Operation>;
 
 /// `f` for each float register of the row, and `x` for each general one.
 std::string_view classesOf(MachineOpcode opcode) {
-  if (opcode == kFload || opcode == kFstore) return "f";
-  if (opcode < kFadd || opcode > kFmvDX) return "xxx";
-  if ((opcode >= kFeq && opcode <= kToLu) || opcode == kFmvXW || opcode == kFmvXD) return "xff";
-  return (opcode >= kFromL && opcode <= kDFromWu) || opcode >= kFmvWX ? "fx" : "ffff";
+  const Operation op{opcode};
+  if (op.is(kFload, kFstore)) return "f";
+  if (rowOf(opcode).mnemonic[0] != 'f') return "xxx";
+  if (op.is(kFeq, kFlt, kFle, kToW, kToWu, kToL, kToLu, kFmvXW, kFmvXD)) return "xff";
+  return op.is(kFromL, kFromLu, kSFromWu, kDFromWu, kFmvWX, kFmvDX) ? "fx" : "ffff";
 }
 
 std::vector<uint8_t> widthsOf(MachineOpcode opcode) {
@@ -51,7 +52,7 @@ Samples withRegisters(MachineOpcode opcode, uint8_t width) {
 }
 
 void addImmediateForms(Operation form, Samples& samples) {
-  const bool isShift = form.opcode >= kSlli && form.opcode <= kSrai;
+  const bool isShift = form.is(kSlli, kSrli, kSrai);
   for (const int64_t immediate : {0, 1, 21, 31, 32, 63, -1, -32, -33, 2047, -2048}) {
     if (isShift && (immediate < 0 || immediate >= form.width * 8)) continue;
     samples.emplace_back(form).immediate = immediate;

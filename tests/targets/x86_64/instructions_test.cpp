@@ -69,12 +69,17 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
     return;
   }
 
-  const bool isSse = opcode >= op::Movaps && opcode <= op::Cvttsd2si;
+  const bool isX87 = row.mnemonic.starts_with('f');
+  const bool isSse = (row.flags & kScalar) != 0 || (row.mnemonic.ends_with("ps") && !isX87) ||
+                     row.mnemonic.starts_with("cvt") ||
+                     isAny(opcode, {op::MovToXmm, op::MovFromXmm, op::Ucomiss, op::Ucomisd});
   const bool regIsFloat = isSse && !isAny(opcode, {op::Cvttss2si, op::Cvttsd2si});
   const bool rmIsFloat =
       isSse && !isAny(opcode, {op::MovToXmm, op::MovFromXmm, op::Cvtsi2ss, op::Cvtsi2sd});
-  const bool needsMemory = (opcode >= op::Xchg && opcode <= op::LeaTlsGd) || opcode >= op::Fld32 ||
-                           isAny(opcode, {op::Lea, op::LoadGot, op::StoreWhole, op::StoreFloat});
+  const bool needsMemory =
+      isX87 || row.relocation != R_X86_64_PC32 ||
+      isAny(opcode, {op::Lea, op::StoreWhole, op::StoreFloat, op::Xchg, op::LockXadd,
+                     op::LockCmpxchg, op::Prefetch, op::LoadThread});
   const bool takesMemory = row.format != Format::Reg && row.format != Format::RegImm &&
                            !isAny(opcode, {op::MovToXmm, op::MovFromXmm});
   const auto pick = [](bool isFloat, unsigned number) {
