@@ -1,8 +1,8 @@
 """Random signatures of LLVM IR, with llc's code on the other side of each call.
 
-They hold what no C front end writes, and so no ABI document covers: struct and array values, integers
-of odd widths, and odd vectors. Such values must travel as llc passes them. A signature counts only if
-it works between llc and the newest clang, since LLVM has changed its mind on some.
+They hold what no C front end writes, and so no ABI document covers: struct and array values,
+integers of odd widths, and odd vectors. Such values must travel as llc passes them. A signature
+counts only if it works between llc and the newest clang, since LLVM has changed its mind on some.
 """
 
 import random
@@ -151,8 +151,8 @@ def prepare(name: str, target: Target, numbers: range) -> Subject:
         (recorder.folder / "signatures.ll").write_text(tested)
         (recorder.folder / "other.ll").write_text(module(numbers, target, "gcc", "tested"))
         recorder.require("llc", [*llc, "other.ll", "-o", "other.o"])
-        recorder.require("clang", [NEWEST_CLANG, f"--target={target.triple}", "-w", "-c", "signatures.ll",
-                                   "-o", "llc-build.o"])
+        recorder.require("clang", [NEWEST_CLANG, f"--target={target.triple}", "-w", "-c",
+                                   "signatures.ll", "-o", "llc-build.o"])
         recorder.link([recorder.compile_with_gcc(main, "main.o", []),
                        recorder.folder / "other.o", recorder.folder / "llc-build.o"])
         done = recorder.execute([str(number) for number in numbers], RUN_CPU_SECONDS)
