@@ -59,9 +59,9 @@ class PeepholeWindow {
 
   /// The instruction before, or null if control may come from elsewhere.
   Operation* previous(Operation* operation) const {
-    while (operation != begin_ && !isJumpedTo(*--operation)) {
-      if (!isGeneric(operation->opcode)) return operation;
-      if (labels_.empty()) break;
+    while (operation != begin_) {
+      if (!isGeneric((--operation)->opcode)) return operation;
+      if (labels_.empty() || isJumpedTo(*operation)) break;
     }
     return nullptr;
   }
@@ -124,8 +124,7 @@ class PeepholeWindow {
 
   LabelUse& labelOf(const Operation& operation) { return labels_[operation.symbolic.label()]; }
   bool isJumpedTo(const Operation& operation) const {
-    return operation.is(generic::kLabel) &&
-           (labels_.empty() || labels_[operation.symbolic.label()].jumps != 0);
+    return operation.is(generic::kLabel) && labels_[operation.symbolic.label()].jumps != 0;
   }
   void erase(Operation& operation) {
     if (operation.symbolic.isLabel()) --labelOf(operation).jumps;

@@ -1,4 +1,6 @@
 // What objects tell the linker, and what several files mean when they become one module.
+#include <fmt/core.h>
+
 #include "tenon/tests/support/workspace.h"
 
 namespace tenon::test {
@@ -85,13 +87,13 @@ TEST_P(Linking, AConstructorGoesWithItsComdat) {
 
 TEST_P(Linking, EveryCopyOfANodeduplicateGroupStays) {
   for (const std::string name : {"1", "2"}) {
-    write(name + ".ll",
-          "$own = comdat nodeduplicate\n"
-          "define internal i32 @own() noinline comdat { ret i32 " +
-              name +
-              " }\n"
-              "define i32 @get" +
-              name + "() {\n%r = call i32 @own()\nret i32 %r }");
+    write(name + ".ll", fmt::format(R"($own = comdat nodeduplicate
+      define internal i32 @own() noinline comdat {{ ret i32 {0} }}
+      define i32 @get{0}() {{
+        %r = call i32 @own()
+        ret i32 %r
+      }})",
+                                    name));
   }
   write("c.c", std::string(kPrint) + R"(int get1(void), get2(void);
                                         int main(void) { printf("%d %d", get1(), get2()); })");

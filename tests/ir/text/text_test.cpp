@@ -69,8 +69,8 @@ TEST(Text, PrintingLosesNoField) {
           "common kept data @shared align 8 = zero 24",
           "i32 @shared - @addresses - 4",
           "weak alias data @other = @shared + 8",
-          "constructor @empty priority 101\nconstructor @machine priority 7 key @fast\ndestructor "
-          "@empty",
+          "constructor @empty priority 101\n",
+          "constructor @machine priority 7 key @fast\ndestructor @empty",
           "preservemost cold framepointer stackprotector noredzone align 32 section",
           "-> (i32 signext, i200) at \"integers.c\":3 {\nb0:\n  at 4:7\n",
           "sdiv exact",
