@@ -157,12 +157,12 @@ const Target& chooseTarget(std::span<const Input> inputs, const Target* requeste
       throw errorAbout(input, fmt::format("this file is for '{}', but Tenon's targets are {}",
                                           origin.name, listTargetNames()));
     }
-    if (chosen != nullptr && chosen != origin.target) {
+    if (chosen != nullptr && chosen->platform.name != origin.target->platform.name) {
       throw errorAbout(input,
                        fmt::format("this file is for '{}', so it cannot be used for target {}",
                                    origin.name, chosen->platform.name));
     }
-    chosen = origin.target;
+    if (chosen == nullptr) chosen = origin.target;
   }
   if (chosen == nullptr) chosen = hostTarget();
   if (chosen != nullptr) return *chosen;

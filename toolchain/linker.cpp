@@ -63,7 +63,7 @@ void linkThroughClang(const Target& target, const Words& arguments,
 void link(const Target& target, std::span<const LinkItem> items, const std::string& output) {
   const Tool gcc = findGcc(target);
   gcc.require();
-  if (&target != hostTarget()) findLibc(target).require();
+  if (!isHost(target)) findLibc(target).require();
 
   const TemporaryDirectory directory;
   const bool isQuery = std::ranges::any_of(

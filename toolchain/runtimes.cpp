@@ -89,7 +89,7 @@ std::optional<Tool> findMissingRuntime(const Target& target, const Words& argume
     const std::string version =
         runTool(findClang(), {"-dumpversion"}, "get a version", {.capturesOutput = true});
     std::string full = fmt::format("{}-{}-dev", package, version.substr(0, version.find('.')));
-    if (&target != hostTarget()) full += fmt::format(":{}", target.platform.debianArchitecture);
+    if (!isHost(target)) full += fmt::format(":{}", target.platform.debianArchitecture);
     return Tool{std::string(name), "link", full};
   };
   for (const ClangJob& job : askClangForJobs(arguments)) {

@@ -64,8 +64,7 @@ Tool findCrossTool(const Target& target, const std::string& name, const std::str
   const std::string prefixed = triple + '-' + name;
   const std::string path = findProgram(prefixed);
   purpose += fmt::format(" for {}", target.platform.name);
-  if (&target == hostTarget())
-    return {name, purpose, package, path.empty() ? findProgram(name) : path};
+  if (isHost(target)) return {name, purpose, package, path.empty() ? findProgram(name) : path};
   std::replace(triple.begin(), triple.end(), '_', '-');
   return {prefixed, purpose, package + '-' + triple, path};
 }
@@ -112,12 +111,13 @@ Tool findBinaryUtility(const Target& target, const std::string& name) {
 
 Tool findLibc(const Target& target) {
   const Platform& platform = target.platform;
-  const bool isHost = &target == hostTarget();
-  Tool libc{"the C library", fmt::format("build programs for {}", platform.name),
-            isHost ? "libc6-dev" : fmt::format("libc6-dev-{}-cross", platform.debianArchitecture)};
+  const bool isNative = isHost(target);
+  Tool libc{
+      "the C library", fmt::format("build programs for {}", platform.name),
+      isNative ? "libc6-dev" : fmt::format("libc6-dev-{}-cross", platform.debianArchitecture)};
   std::vector<std::string> directories{crossRootOf(target) + "/lib",
                                        fmt::format("/usr/lib/{}", platform.gnuTriple)};
-  if (isHost) directories.insert(directories.end(), {"/usr/lib64", "/usr/lib"});
+  if (isNative) directories.insert(directories.end(), {"/usr/lib64", "/usr/lib"});
   for (std::string& path : directories) {
     if (access(path.append("/crt1.o").c_str(), R_OK) != 0) continue;
     libc.path = path;
@@ -134,7 +134,7 @@ Tool findQemu(const Target& target) {
 }
 
 std::vector<std::string> emulatorFor(const Target& target) {
-  if (&target == hostTarget()) return {};
+  if (isHost(target)) return {};
   return {findQemu(target).require(), "-L", crossRootOf(target)};
 }
 

@@ -21,6 +21,10 @@ struct Tool {
 
 /// Null on a machine that Tenon does not compile for.
 const Target* hostTarget();
+/// Whatever its features.
+inline bool isHost(const Target& target) {
+  return findTarget(target.platform.name) == hostTarget();
+}
 /// Where Debian keeps the C library of a target that is not the host.
 std::string crossRootOf(const Target& target);
 

@@ -147,7 +147,7 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
                      options.isVerbose, process);
   } catch (const Error&) {
     // Without the target's headers clang reads the host's, and complains of something else.
-    if (input.language == Language::C && &target != hostTarget()) findLibc(target).require();
+    if (input.language == Language::C && !isHost(target)) findLibc(target).require();
     throw;
   }
 }

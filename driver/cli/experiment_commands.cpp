@@ -131,8 +131,7 @@ std::vector<Setting> toolsOf(const Plan& plan) {
     const auto isC = [](const Input& input) { return input.language == Language::C; };
     if (std::any_of(workload.inputs.begin(), workload.inputs.end(), isC)) add("clang", findClang());
     add(fmt::format("gcc_{}", target.platform.name), findGcc(target));
-    if (&target != hostTarget())
-      add(fmt::format("qemu_{}", target.platform.name), findQemu(target));
+    if (!isHost(target)) add(fmt::format("qemu_{}", target.platform.name), findQemu(target));
   }
   return tools;
 }

@@ -31,8 +31,7 @@ std::string describe(const Target& target) {
   const Convention& convention = *target.convention(ConventionName::Platform);
   const RegisterSet usable = file.allocatable - convention.reserved;
   const RegisterSet general = usable & RegisterSet::all(RegisterClass::General);
-  std::string text =
-      fmt::format("{}{}\n", target.platform.name, &target == hostTarget() ? " (host)" : "");
+  std::string text = fmt::format("{}{}\n", target.platform.name, isHost(target) ? " (host)" : "");
   const auto row = [&](std::string_view heading, std::string_view contents) {
     if (!contents.empty()) text += fmt::format("  {:<20}{}\n", heading, contents);
   };
@@ -59,7 +58,7 @@ std::string describe(const Target& target) {
 
 std::vector<Tool> toolsFor(const Target& target) {
   std::vector<Tool> tools{findGcc(target), findLibc(target)};
-  if (&target != hostTarget()) tools.push_back(findQemu(target));
+  if (!isHost(target)) tools.push_back(findQemu(target));
   return tools;
 }
 
@@ -144,7 +143,7 @@ int toolchainCommand(const Target& target, const std::string& output) {
   set("CMAKE_AR", {pathOrNameOf(findBinaryUtility(target, "ar"))});
   set("CMAKE_RANLIB", {pathOrNameOf(findBinaryUtility(target, "ranlib"))});
   set("CMAKE_STRIP", {pathOrNameOf(findBinaryUtility(target, "strip"))});
-  if (&target != hostTarget()) {
+  if (!isHost(target)) {
     set("CMAKE_SYSTEM_NAME", {"Linux"});
     set("CMAKE_SYSTEM_PROCESSOR", {name});
     set("CMAKE_LIBRARY_ARCHITECTURE", {std::string(platform.gnuTriple)});

@@ -8,6 +8,7 @@
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/relocator.h"
 #include "tenon/toolchain/errors_in_c.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon {
 namespace {
@@ -111,7 +112,7 @@ std::string Compilation::emit(Emit form) {
 }
 
 LoadedCode Compilation::load(const LoadOptions& loading) {
-  if (&target_ != &nativeTarget() || target_.relocator() == nullptr) {
+  if (!isHost(target_) || target_.relocator() == nullptr) {
     throw Error(
         fmt::format("code for {} cannot be loaded into this process", target_.platform.name));
   }

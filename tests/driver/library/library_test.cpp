@@ -49,6 +49,13 @@ TEST(Library, CallsAFunctionThatItBuiltAndThatTheInterpreterAgreesWith) {
   EXPECT_EQ(compilation.load().get<int(int)>("square")(-12), 144);
 }
 
+TEST(Library, ATargetWithFeaturesReadsItsFilesAndLoadsItsCode) {
+  const auto target = makeTarget("x86_64", std::array<std::string_view, 1>{"popcnt"});
+  Compilation compilation(*target);
+  compilation.read(Input::fromText("a.c", "int bits(long x) { return __builtin_popcountl(x); }"));
+  EXPECT_EQ(compilation.load().get<int(long)>("bits")(0xF0F), 8);
+}
+
 TEST(Library, WritesObjectsAndAssemblyForEveryTarget) {
   for (const Target* target : allTargets()) {
     Compilation object(*target);
