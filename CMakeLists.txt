@@ -63,9 +63,13 @@ tenon_layer(frontends tenon_ir)
 # LLVM's parser calls its translator for every operand, so the two folders are one unit.
 file(GLOB_RECURSE llvm_sources frontends/llvm/*.cpp)
 set_source_files_properties(${llvm_sources} PROPERTIES UNITY_GROUP llvm)
-# That unit is so large that g++ would stop inlining before it reached the scanner's small functions.
-target_compile_options(tenon_frontends PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 tenon_layer(targets tenon_ir tenon_frames)
+# Their units are so large that g++ would stop inlining before it reached the small, hot functions.
+foreach(layer ir regalloc frames frontends targets)
+  target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
+endforeach()
+# Its loops over registers and ranges are short and hot, and gain by being unrolled.
+target_compile_options(tenon_regalloc PRIVATE $<$<CONFIG:Release>:-O3>)
 tenon_layer(pipeline tenon_frontends tenon_regalloc tenon_targets Threads::Threads)
 tenon_layer(toolchain tenon_pipeline)
 tenon_layer(lab tenon_toolchain)

@@ -75,11 +75,17 @@ SetsByBlock FrameNeeds::busyRegisters(const FlowGraph& graph, RegisterSet among)
 
 /// Any access through a pointer may.
 bool FrameNeeds::mayReachLocal(BlockId block) const {
-  const auto mayReach = [](const Operation& each) {
-    return each.has(machine_trait::kMemory | machine_trait::kCall);
-  };
-  return function_.blocks[block].reachesMemory ||
-         std::ranges::any_of(function_.code(block), mayReach);
+  const auto hasAccess = [](const Operation& each) { return each.hasMemory(); };
+  if (std::ranges::any_of(function_.code(block), hasAccess)) return true;
+  // A pseudo-instruction may hide its access, which the block's IR still shows.
+  const Function& source = *function_.source;
+  const BlockId origin = function_.blocks[block].origin;
+  for (Value value = origin ? source.blocks[origin].first : Value(); value;
+       value = source[value].next) {
+    if (source[value].is(Opcode::Load) || (source[value].hasEffect() && source[value].next))
+      return true;
+  }
+  return (uses_[block] & kCalls) != 0;
 }
 
 void FrameNeeds::addBusyFrame(const FlowGraph& graph, SetsByBlock& busy) const {

@@ -159,7 +159,6 @@ struct MachineBlock {
   /// For a header: the header of the next loop out, and the first block after its loop.
   BlockId outerHeader;
   BlockId loopEnd;
-  bool reachesMemory = false;       ///< The program loads or has an effect in it.
   bool neverReturns = false;        ///< No exit can follow it.
   bool endsInIndirectJump = false;  ///< Its edges lead to the blocks of `labels`.
   bool isInsideFrame = true;        ///< Whether the prologue has run when it starts.

@@ -39,7 +39,7 @@ bool isMovableAccess(const Operation& op) {
 }
 
 /// The stack pointer stands for the zero register too.
-Footprint footprintOf(const Operation& op) {
+[[gnu::always_inline]] inline Footprint footprintOf(const Operation& op) {
   Footprint footprint(op, kShapes[op.opcode]);
   const bool isStepped = op.hasMemory() && (op.modifier == kPreIndex || op.modifier == kPostIndex);
   if (isStepped) footprint.written.add(op.base);

@@ -25,7 +25,7 @@ bool isSingleTransfer(const Operation& operation) {
 }
 
 /// Without the stack pointer's part in a push or a pop.
-Footprint footprintOf(const Operation& operation) {
+[[gnu::always_inline]] inline Footprint footprintOf(const Operation& operation) {
   Footprint footprint(operation, kShapes[operation.opcode]);
   RegisterSet& transferred = footprint.has(effect::kStores) ? footprint.read : footprint.written;
   if (movesPair(operation.opcode)) transferred.add(r(operation.registers[0].number() + 1));

@@ -115,16 +115,12 @@ void Selector::collectPhiInputs(BlockId block) {
 void Selector::selectBlock(BlockId block) {
   const Block& source = function_.blocks[machine_.blocks[block].origin];
   const size_t blockStart = machine_.instructions.size();
-  bool reachesMemory = false;
   for (current_ = source.last; current_; current_ = at(current_).previous) {
     if (!(isDemanded(current_) | at(current_).hasEffect()) | isCovered(current_)) continue;
     const size_t start = machine_.instructions.size();
     selectShared(current_);
     finishInstruction(start);
-    reachesMemory |=
-        at(current_).is(Opcode::Load) | (at(current_).hasEffect() & (current_ != source.last));
   }
-  machine_.blocks[block].reachesMemory = reachesMemory;
   if (block == kEntryBlock) {
     const size_t start = machine_.instructions.size();
     current_ = source.first;
