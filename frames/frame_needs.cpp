@@ -80,8 +80,8 @@ bool FrameNeeds::mayReachLocal(BlockId block) const {
   // A pseudo-instruction may hide its access, which the block's IR still shows.
   const Function& source = *function_.source;
   const BlockId origin = function_.blocks[block].origin;
-  for (Value value = origin ? source.blocks[origin].first : Value(); value;
-       value = source[value].next) {
+  if (!origin) return false;  // A block on an edge only copies.
+  for (const Value value : source.instructionsOf(origin)) {
     if (source[value].is(Opcode::Load) || (source[value].hasEffect() && source[value].next))
       return true;
   }

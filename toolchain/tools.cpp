@@ -78,8 +78,12 @@ const std::string& Tool::require() const {
 }
 
 const Target* hostTarget() {
-  utsname host{};
-  return uname(&host) == 0 ? findTarget(host.machine) : nullptr;
+  // Finding it takes a system call, and the library asks for each piece of code that it loads.
+  static const Target* const kHost = [] {
+    utsname host{};
+    return uname(&host) == 0 ? findTarget(host.machine) : nullptr;
+  }();
+  return kHost;
 }
 
 std::string crossRootOf(const Target& target) {

@@ -38,10 +38,7 @@ bool needsAtExit(const Module& module, const LoadOptions& loading) {
 
 }  // namespace
 
-const Target& nativeTarget() {
-  static const Target& kNative = chooseTarget({}, nullptr);  // Finding it takes a system call.
-  return kNative;
-}
+const Target& nativeTarget() { return chooseTarget({}, nullptr); }
 
 const Target& targetNamed(std::string_view name) {
   if (const Target* target = findTarget(name)) return *target;
