@@ -23,7 +23,7 @@ class Program:
     sources: Callable[[], list[Path]]
     flags: tuple[str, ...]
     # Size 1 is about 100 million instructions, and the work grows about in step with the size.
-    workload: Callable[[int], Workload]
+    workload: Callable[[int], Workload] = lambda size: Workload()
     # What profiles are trained on. It shares no input with the workload.
     training: Callable[[], Workload] = Workload
     # Never looked at while tuning, so that it shows whether gains are general.
@@ -188,4 +188,4 @@ PROGRAMS = {program.name: program for program in (
             held_out=True),
 )}
 
-TINY = Program("tiny", driver("tiny.c"), (), lambda size: Workload())
+TINY = Program("tiny", driver("tiny.c"), ())

@@ -1,15 +1,16 @@
-"""Links the files that bench/corpus.toml names into bench/corpus, from the cache."""
+"""Links the files that bench/corpus.toml and bench/study.toml name into bench/corpus."""
 
 import argparse
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import corpus, debian, options
+from . import corpus, debian, options, study_programs
 from .process import processor_count
 from .toolchain import TARGETS
 
 SUITE = corpus.BENCH / "corpus.toml"
+STUDY_SUITE = corpus.BENCH / "study.toml"
 FOLDER = corpus.BENCH / "corpus"
 
 
@@ -21,11 +22,14 @@ def link(name: str, destination: Path) -> None:
 def prepare(programs: Sequence[str], targets: Sequence[str]) -> None:
     def link_module(pair: tuple[str, str]) -> None:
         program, target = pair
-        link(f"{program}.{target}.ll", corpus.PROGRAMS[program].module(TARGETS[target]))
+        link(f"{program}.{target}.ll", study_programs.PROGRAMS[program].module(TARGETS[target]))
 
     options.set_up("install_packages", "run", "sources", "bench")
     FOLDER.mkdir(exist_ok=True)
     link("samples", debian.source_tree("bzip2"))
+    link("training", corpus.training_inputs())
+    if any(name not in corpus.PROGRAMS for name in programs):
+        link("documents", study_programs.inputs())
     with ThreadPoolExecutor(processor_count()) as pool:
         list(pool.map(link_module, [(name, target) for name in programs for target in targets]))
 
@@ -33,13 +37,17 @@ def prepare(programs: Sequence[str], targets: Sequence[str]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="scripts/corpus", description="Fetches the corpus and runs clang on it, once.")
-    parser.add_argument("--program", type=options.list_of(corpus.PROGRAMS), default="all",
-                        help="a comma-separated list (default: all)")
+    parser.add_argument("--study", action="store_true",
+                        help="prepare the programs of bench/study.toml, not only the corpus's nine")
+    parser.add_argument("--program", type=options.list_of(study_programs.PROGRAMS),
+                        help="a comma-separated list (default: all of the suite)")
     parser.add_argument("--target", type=options.list_of(TARGETS), default="x86_64",
                         help="a comma-separated list, or all (default: x86_64)")
     arguments = parser.parse_args()
-    prepare(arguments.program, arguments.target)
-    print(f"{SUITE} is ready for {', '.join(arguments.target)}")
+    programs = arguments.program or list((study_programs if arguments.study else corpus).PROGRAMS)
+    prepare(programs, arguments.target)
+    suite = SUITE if set(programs) <= set(corpus.PROGRAMS) else STUDY_SUITE
+    print(f"{suite} is ready for {', '.join(arguments.target)}")
     return 0
 
 
