@@ -23,6 +23,8 @@ struct Convention {
   PerClass<std::vector<Register>> results;
   /// What a callee leaves as it found it. Never the link register.
   RegisterSet preserved;
+  /// Its general registers were given by their number, which a smaller machine then keeps.
+  bool preservesByCount = false;
   /// How many of a preserved float register's low bytes survive.
   unsigned preservedFloatBytes = 8;
   /// What is kept out of allocation, beyond what the target itself keeps.

@@ -54,7 +54,8 @@ uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
   offsets_.assign(function_.slots.size(), 0);
   Vector<SlotId> order;
   for (const SlotId slot : function_.slots.ids()) {
-    if (slot > kDynamicSlot && isUsed[slot]) order.push_back(slot);
+    const bool isNeeded = isUsed[slot] || function_.slots[slot].kind == Slot::Kind::Keepsake;
+    if (slot > kDynamicSlot && isNeeded) order.push_back(slot);
   }
   const auto key = [&](SlotId id) {
     const Slot& slot = function_.slots[id];

@@ -217,6 +217,9 @@ class Function {
   uint32_t liftedParameters = 0;
   /// It only carries calls from one convention to another.
   bool isBridge = false;
+  /// Whether it was added to make a boundary ideal; an Exit takes a call by pointer to outside
+  /// code.
+  enum class Glue : uint8_t { None, Inner, Exit } glue = Glue::None;
   /// Parameters, arguments and results have become the pieces that conventions place.
   bool isSplitIntoPieces = false;
 

@@ -67,7 +67,9 @@ void Module::releaseName(SymbolId symbol, std::string_view suffix) {
   symbolsByName_.emplace(name, symbol);
 }
 
-void Module::reserveRuntimeSymbols() { symbols.reserve(symbols.size() + kRuntimeSymbolLimit); }
+void Module::reserveRuntimeSymbols() {
+  symbols.reserve(std::bit_ceil(symbols.size() + kRuntimeSymbolLimit));
+}
 
 void Module::freezeSymbols() {
   firstBlank_ = SymbolId(symbols.size());

@@ -16,6 +16,7 @@
 #include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
+#include "tenon/pipeline/boundary/glue.h"
 #include "tenon/pipeline/ipra/check_clobbers.h"
 #include "tenon/pipeline/register_budget.h"
 #include "tenon/regalloc/checker.h"
@@ -29,7 +30,7 @@ namespace {
 
 struct PassRow {
   /// It runs only if the options want at least this much, and never after the output is made.
-  enum class When : uint8_t { Always, Optimizing, Across, Verifying, Rewriting };
+  enum class When : uint8_t { Always, Optimizing, Across, Verifying, Rewriting, Imagining };
 
   std::string_view name;
   When when;
@@ -87,14 +88,18 @@ void select(Unit& u) {
                        u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u),
                        u.references, ipra != nullptr ? ipra->negotiationOf(*u.ir) : Negotiation()});
   u.machine.policy = policyFor(u);
+  if (u.glue != nullptr) u.glue->planCalls(u.machine, u.conventions);
   if (u.module.usesReferences) clobberAtCollectingCalls(u.machine);
 }
 
 void allocate(Unit& u) {
   weighProspects(u.machine);
-  if (u.conventions.hasChosen() || u.machine.callsExactly)
-    protectWideFloats(u.machine, platformOf(u));
-  u.budget = budgetFor(u.machine, u.convention(), platformOf(u), u.options.registerLimit);
+  // Wide floats keep to the registers that it clobbers, as another may preserve part of every one.
+  const Convention& real = *u.target.physical->convention(ConventionName::Platform);
+  if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
+    protectWideFloats(u.machine, real);
+  u.budget = budgetFor(u.machine, u.convention(), real);
+  u.budget.seed = u.options.allocatorSeed;
   u.budget.decisions = u.decisions;
   if (u.machine.policy.splitsAtCalls)
     return allocateRegisters(u.machine, u.budget, u.options.allocator);
@@ -112,8 +117,10 @@ void useVectors(Unit& u) {
 
 void buildFrame(Unit& u) {
   u.frame = u.target.makeFrame(u.machine, u.convention());
+  const RegisterSet unwound =
+      platformOf(u).preserved | RegisterSet::of({u.target.registers.framePointer});
   placeFrame(u.machine, *u.frame,
-             {.framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : platformOf(u).preserved,
+             {.framedAtCalls = u.target.format.hasEhFrame ? RegisterSet() : unwound,
               .floatBytes = u.convention().preservedFloatBytes,
               .sparesCallers = u.ir->isCold && !u.ir->entryCount,
               .policy = u.options.savePolicy && !u.ir->isBridge ? &u.options.savePolicy : nullptr});
@@ -123,13 +130,18 @@ void publishClobbers(Unit& u) {
   u.conventions.ipra()->publish(u.machine, *u.frame, u.convention());
 }
 
-void checkPromises(Unit& u) {
-  checkFrame(u.machine, *u.frame);
+const Convention& publishedBy(const Unit& u) {
   const Ipra* ipra = u.conventions.ipra();
   const Convention* published = ipra != nullptr ? ipra->published(*u.ir) : nullptr;
-  checkClobbers(u.machine, *u.frame, published != nullptr ? *published : u.convention(),
-                u.conventions);
+  return published != nullptr ? *published : u.convention();
 }
+
+void checkPromises(Unit& u) {
+  checkFrame(u.machine, *u.frame);
+  checkClobbers(u.machine, *u.frame, publishedBy(u), u.conventions);
+}
+
+void addGlue(Unit& u) { u.glue->divertCalls(u.code, *u.frame, u.convention(), publishedBy(u)); }
 
 void tagBridge(Unit& u) {
   if (!u.ir->isBridge) return;
@@ -160,7 +172,8 @@ constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_vi
     {"build frame", "publish contract"},  // The frame settles what is clobbered.
     {"build frame", "lay out blocks"},    // Saves on edges add blocks.
     {"peephole", "add counters"},         // Counting changes no decision.
-    {"add counters", "map stack"},        // A map's label must follow its call at once.
+    {"add counters", "add glue"},         // Glue is not counted.
+    {"add glue", "map stack"},            // A map's label must follow its call at once.
 });
 
 // clang-format off
@@ -196,6 +209,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
   {"tag bridges",      Always,     Machine, tagBridge},
   {"add counters",     Rewriting,  Machine, [](Unit& u) { u.options.rewriter->rewrite(u.code, *u.frame); }},
+  {"add glue",         Imagining,  Machine, addGlue},
   {"map stack",        Always,     Machine, [](Unit& u) { if (u.module.usesReferences) addStackMaps(u.code, *u.frame, u.order); }},
 });
 
@@ -230,10 +244,12 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
   std::vector<Pass> passes;
   passes.reserve(kPasses.size() + 1);
   for (const PassRow& pass : kPasses) {
-    const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
-                          (pass.when == Across && looksAcrossCalls(options)) ||
-                          (pass.when == Rewriting && options.rewriter != nullptr) ||
-                          (pass.when == Optimizing && options.optimizationLevel > 0);
+    const bool isWanted =
+        pass.when == Always || (pass.when == Verifying && options.verifies) ||
+        (pass.when == Across && looksAcrossCalls(options)) ||
+        (pass.when == Rewriting && options.rewriter != nullptr) ||
+        (pass.when == Imagining && isImagined(options) && options.emit == Emit::Object) ||
+        (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});
     for (const ExtraPass& extra : options.extraPasses) {
       if (extra.after == pass.name) passes.push_back({extra.name, pass.leaves, extra.run});

@@ -14,6 +14,8 @@
 
 namespace tenon {
 
+class Glue;
+
 /// What is kept of a function once it is compiled: its code, or text.
 struct FunctionOutput {
   FunctionCode& code;
@@ -28,6 +30,7 @@ struct Unit {
   const ModuleConventions& conventions;
   uint32_t number;  ///< Its index in Module::functions.
   FunctionOutput output;
+  Glue* glue = nullptr;  ///< Null unless the system is an imagined one.
 
   std::optional<Function> ir;
   std::optional<ControlFlow> flow;

@@ -10,6 +10,7 @@
 #include "tenon/ir/library_names.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
+#include "tenon/pipeline/boundary/glue.h"
 #include "tenon/pipeline/passes.h"
 #include "tenon/pipeline/profile/apply_profile.h"
 #include "tenon/pipeline/schedule.h"
@@ -20,31 +21,37 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Compiles the module's functions on threads, and joins their outputs.
+/// What is kept of each function, by its index in the module.
+struct Outputs {
+  std::vector<FunctionCode> codes;
+  std::vector<std::string> texts;
+};
+
+/// Compiles, on threads, the module's functions that have no output yet.
 class ModuleCompiler {
  public:
   ModuleCompiler(Module& module, const CompileOptions& options,
-                 const ModuleConventions& conventions)
+                 const ModuleConventions& conventions, Glue* glue, Outputs& outputs)
       : module_(module),
         options_(options),
         conventions_(conventions),
+        glue_(glue),
         passes_(passesFor(options)),
-        codes_(module.functions.size()),
-        texts_(module.functions.size()),
-        schedule_(module.functions.size(),
+        outputs_(outputs),
+        first_(outputs.codes.size()),
+        schedule_(module.functions.size() - first_,
                   conventions.ipra() != nullptr ? &conventions.ipra()->graph() : nullptr,
                   options.threads) {
     for (const Pass& pass : passes_) times_.push_back({pass.name});
+    outputs.codes.resize(module.functions.size());
+    outputs.texts.resize(module.functions.size());
   }
 
-  CompileResult run() {
+  std::vector<PassTime> run() {
     const size_t threads = std::min<size_t>(options_.threads, module_.functions.size());
     threads > 1 ? workOnThreads(threads) : work();
     if (failure_) std::rethrow_exception(failure_);
-    const auto start = Clock::now();
-    std::string output = joinOutputs();
-    times_.push_back({"join functions", Clock::now() - start});
-    return {std::move(output), options_.timesPasses ? std::move(times_) : std::vector<PassTime>()};
+    return std::move(times_);
   }
 
  private:
@@ -62,7 +69,7 @@ class ModuleCompiler {
     std::vector<Clock::duration> times(passes_.size());
     for (FunctionId id; (id = schedule_.next(id));) {
       try {
-        compileFunction(id.index, times);
+        compileFunction(first_ + id.index, times);
       } catch (...) {
         // The rest are still compiled, so that the error reported is the first in the source.
         const std::lock_guard lock(mutex_);
@@ -77,7 +84,8 @@ class ModuleCompiler {
 
   void compileFunction(uint32_t number, std::span<Clock::duration> times) {
     Unit unit{module_,      options_, *options_.target,
-              conventions_, number,   {codes_[number], texts_[number]}};
+              conventions_, number,   {outputs_.codes[number], outputs_.texts[number]},
+              glue_};
     for (size_t i = 0; i < passes_.size(); ++i) {
       const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
       passes_[i].run(unit);
@@ -93,27 +101,58 @@ class ModuleCompiler {
     }
   }
 
-  std::string joinOutputs() const {
-    if (options_.emit == Emit::Object) return writeObject(module_, *options_.target, codes_);
-    if (options_.emit == Emit::Assembly)
-      return printModuleAssembly(module_, *options_.target, texts_);
-    std::string text = options_.emit == Emit::Ir ? printDeclarations(module_) : "";
-    for (const std::string& function : texts_) text += function;
-    return text;
-  }
-
   Module& module_;
   const CompileOptions& options_;
   const ModuleConventions& conventions_;
+  Glue* glue_;
   const std::vector<Pass> passes_;
-  std::vector<FunctionCode> codes_;
-  std::vector<std::string> texts_;
+  Outputs& outputs_;
+  const uint32_t first_;
   Schedule schedule_;
   std::mutex mutex_;  ///< Guards the members below.
   std::vector<PassTime> times_;
   std::exception_ptr failure_;
   uint32_t failedFunction_ = 0;
 };
+
+std::string join(const Outputs& outputs, const Module& module, const CompileOptions& options) {
+  if (options.emit == Emit::Object) return writeObject(module, *options.target, outputs.codes);
+  if (options.emit == Emit::Assembly)
+    return printModuleAssembly(module, *options.target, outputs.texts);
+  std::string text = options.emit == Emit::Ir ? printDeclarations(module) : "";
+  for (const std::string& function : outputs.texts) text += function;
+  return text;
+}
+
+/// Glue is code for the real system, and may itself need more.
+void compileGlue(Module& module, const CompileOptions& program, Glue& glue, Outputs& outputs) {
+  const CompileOptions options{.target = program.target->physical,
+                               .convention = "platform",
+                               .boundary = Boundary::Ideal,
+                               .isPositionIndependent = program.isPositionIndependent,
+                               .verifies = program.verifies,
+                               .rewriter = program.rewriter};
+  const ModuleConventions conventions(module, options, chooseConvention(options), &glue);
+  while (glue.defineBridges(outputs.codes))
+    ModuleCompiler(module, options, conventions, &glue, outputs).run();
+}
+
+CompileResult compileFunctions(Module& module, const CompileOptions& options,
+                               ConventionChoice choice, const ImaginedSystem* system) {
+  const ModuleConventions conventions(module, options, std::move(choice), system);
+  std::optional<Glue> glue;
+  if (system != nullptr && options.emit == Emit::Object) glue.emplace(module, options, *system);
+  applySectionOptions(options.sections, module);
+  module.reserveRuntimeSymbols();
+  Outputs outputs;
+  std::vector<PassTime> times =
+      ModuleCompiler(module, options, conventions, glue ? &*glue : nullptr, outputs).run();
+  const auto start = Clock::now();
+  if (glue) compileGlue(module, options, *glue, outputs);
+  std::string output = join(outputs, module, options);
+  times.push_back({"join functions", Clock::now() - start});
+  return {std::move(output), options.timesPasses ? std::move(times) : std::vector<PassTime>()};
+}
 
 /// What must see the whole module before any function is compiled.
 void lowerFrames(Module& module, const CompileOptions& options) {
@@ -125,22 +164,34 @@ void lowerFrames(Module& module, const CompileOptions& options) {
 
 }  // namespace
 
-CompileResult compile(Module& module, const CompileOptions& options) {
+CompileResult compile(Module& module, const CompileOptions& given) {
   for (const Definition& each : module.functions) {
     if (each.isPartlyCompiled) {
       throw module.errorAt(each.location,
                            "a function in 'pieces' is partly compiled, and cannot be read back");
     }
   }
+  if (given.emit == Emit::Assembly && isImagined(given)) {
+    throw UsageError(
+        "no assembly can be written for an ideal boundary or a larger machine; "
+        "`tenon explain` shows the code that is counted");
+  }
+  CompileOptions options = given;
+  ConventionChoice choice = chooseConvention(options);
+  const std::shared_ptr<const Target> machine = choice.machine;
+  if (machine) options.target = machine.get();
   releaseLibraryNames(module);
   if (options.prepare) options.prepare(module);
+  std::optional<ImaginedSystem> system;
+  if (isImagined(options)) {
+    options.target = &system.emplace(module, options, choice.convention).target();
+    options.threads = 1;  // Glue adds symbols as it goes.
+  }
   // A profile speaks of the bodies as they were read.
   const AppliedProfile profile(module, options.profile);
   lowerFrames(module, options);
-  const ModuleConventions conventions(module, options);
-  applySectionOptions(options.sections, module);
-  module.reserveRuntimeSymbols();
-  CompileResult result = ModuleCompiler(module, options, conventions).run();
+  CompileResult result =
+      compileFunctions(module, options, std::move(choice), system ? &*system : nullptr);
   if (options.warn) profile.reportMismatches(options.warn);
   return result;
 }

@@ -25,6 +25,10 @@ enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 /// Where registers are saved: only on the paths that need it, or in prologues and around calls.
 enum class SavePlacement : uint8_t { Dataflow, Simple };
 
+/// Where a chosen convention meets outside code: by bridges that are part of the program, or by
+/// glue that is not counted, as if the whole system had that convention.
+enum class Boundary : uint8_t { Real, Ideal };
+
 /// Changes each function's finished code before it is encoded, on any number of threads at once.
 class CodeRewriter {
  public:
@@ -45,10 +49,11 @@ struct CompileOptions {
   const Target* target = nullptr;
   Emit emit = Emit::Object;
   unsigned optimizationLevel = 2;
-  /// Use only this many general registers; 0 for all.
+  /// The machine has this many general registers; 0 for as many as the real one.
   unsigned registerLimit = 0;
   /// auto, platform, caller-save, callee-save, split:N, win64, per-function, or a .toml file.
   std::string convention = "auto";
+  Boundary boundary = Boundary::Real;
   /// Whether callers see their callees' code. If unset, they do under auto and per-function.
   std::optional<bool> isInterprocedural;
   /// Changes to that convention: how many float registers it preserves, and how many general
@@ -79,8 +84,9 @@ struct CompileOptions {
   /// May change the module before anything else sees it.
   std::function<void(Module&)> prepare;
   CodeRewriter* rewriter = nullptr;
-  Allocator allocator;    ///< Empty for linear scan.
-  SavePolicy savePolicy;  ///< Unless it is empty, it places callee saves in place of Dataflow.
+  Allocator allocator;         ///< Empty for linear scan.
+  unsigned allocatorSeed = 0;  ///< Each other value makes linear scan break its ties otherwise.
+  SavePolicy savePolicy;       ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
 
   Surroundings surroundings() const {

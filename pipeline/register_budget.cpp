@@ -12,35 +12,41 @@ RegisterSet argumentRegistersOf(const Convention& convention) {
   return set;
 }
 
-/// Takes preserved and clobbered registers in turn, so that a limit leaves some of each. Those that
-/// calls fix come last, since an instruction's other operands cannot use them.
-RegisterSet limitGeneral(RegisterSet all, const Convention& convention, const Convention& platform,
-                         unsigned limit) {
-  const RegisterSet general = all & RegisterSet::all(RegisterClass::General);
-  RegisterSet fixed = argumentRegistersOf(convention) | argumentRegistersOf(platform) |
-                      RegisterSet::of({platform.floatCount});
-  for (const Register reg : convention.results.general) fixed.add(reg);
-  RegisterSet kept;
-  while (kept.size() < limit && kept != general) {
-    const RegisterSet rest = general - kept;
-    const RegisterSet preserved = rest & convention.preserved;
-    const RegisterSet temporaries = rest - preserved - fixed;
-    const RegisterSet clobbered = temporaries.empty() ? rest - preserved : temporaries;
-    const bool takesPreserved = clobbered.empty() || (!preserved.empty() && kept.size() % 2 == 0);
-    kept.add((takesPreserved ? preserved : clobbered).lowest());
+/// All the registers, by their roles and not by their names, so that renaming those changes
+/// nothing.
+std::array<Register, kRegisterCount> rankOf(const RegisterFile& file,
+                                            const Convention& convention) {
+  std::array<Register, kRegisterCount> order;
+  size_t count = 0;
+  RegisterSet rest{UINT64_MAX};
+  const auto take = [&](RegisterSet part) {
+    for (const Register reg : part& rest) order[count++] = reg;
+    rest = rest - part;
+  };
+  take(file.implied);
+  for (const auto* lists : {&convention.results, &convention.arguments}) {
+    for (const Register reg : lists->general) take(RegisterSet::of({reg}));
+    for (const Register reg : lists->floating) take(RegisterSet::of({reg}));
   }
-  return (all - general) | kept;
+  take(RegisterSet::of({convention.resultAddress}));
+  take(rest - file.linkerScratch - RegisterSet::of({file.framePointer}));
+  take(rest);
+  return order;
 }
 
 }  // namespace
 
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         const Convention& platform, unsigned limit) {
+                         const Convention& platform) {
   const RegisterFile& file = *function.registerFile;
   const RegisterSet link = RegisterSet::of({file.linkRegister});
-  RegisterSet usable = file.allocatable - convention.reserved;
+  RegisterSet usable = file.allocatable - file.absent - convention.reserved;
   if (function.usesFramePointer) usable.remove(file.framePointer);
-  if (limit != 0) usable = limitGeneral(usable, convention, platform, limit);
+  // One function may reserve most of a small machine.
+  for (const Register reg :
+       file.absent - convention.reserved - RegisterSet::of({file.framePointer})) {
+    if (usable.general().size() < file.fewestGeneral) usable.add(reg);
+  }
 
   const auto [negotiable, disposable, carriers] = function.negotiation;
   const RegisterSet promised =
@@ -56,9 +62,13 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
   budget.carriers = carriers;
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
+  const auto rank = rankOf(file, convention);
   for (const RegisterSet part : {usable - budget.costly, usable & promised & negotiable,
                                  (usable & promised) - negotiable, usable & link}) {
-    for (const Register reg : part) budget.order[reg.registerClass()].push_back(reg);
+    if (part.empty()) continue;
+    for (const Register reg : rank) {
+      if (part.contains(reg)) budget.order[reg.registerClass()].push_back(reg);
+    }
   }
   return budget;
 }

@@ -6,9 +6,8 @@
 
 namespace tenon {
 
-/// `limit` is the most general registers to use, or 0 for all.
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         const Convention& platform, unsigned limit);
+                         const Convention& platform);
 
 /// For when hideClobbers() has taken these `clobbers` off the function's calls.
 void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> calls);

@@ -47,6 +47,8 @@ struct RegisterBudget {
   RegisterSet bestAcrossCalls;
   /// If any, the arguments that arrive in these may arrive in any others of them instead.
   RegisterSet carriers;
+  /// Unless it is 0, linear scan breaks its ties by it.
+  uint32_t seed = 0;
   /// If set, the allocator notes there why a web did not simply get a register.
   Decisions* decisions = nullptr;
 };

@@ -15,6 +15,15 @@ constexpr float kInfinite = std::numeric_limits<float>::infinity();
 /// A long range is listed again at each multiple of this, so that tenantAt() never looks far back.
 constexpr Position kTenancyStride = 16 * Occupancy::kWordBits;
 
+/// A factor so near to 1 that it only parts costs that are as good as equal.
+float tieBreaker(uint32_t seed, VirtualId web) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  constexpr float kWidth = 0.02F;
+  uint64_t hash = (uint64_t{seed} << 32 | web.index) * kGoldenRatio;
+  hash = (hash ^ hash >> 29) * kGoldenRatio;
+  return 1 + kWidth * (static_cast<float>(hash >> 48) / 65536 - 0.5F);
+}
+
 size_t tenancyKey(Register reg, Position position) {
   return size_t{position / Occupancy::kWordBits} * kRegisterCount + reg.index;
 }
@@ -105,6 +114,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
     }
   }
   if (value.isConstant) interval.cost *= cost::kConstantDiscount;
+  if (budget_.seed != 0) interval.cost *= tieBreaker(budget_.seed, web);
 
   Position length = 0;
   interval.allowed = interval.usable;

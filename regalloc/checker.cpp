@@ -63,6 +63,12 @@ class State {
     for (const Cell cell : holders_[value]) std::erase(cells_[cell], value);
     holders_[value].clear();
   }
+  void exchange(Cell first, Cell second) {
+    const std::vector<VirtualId> inFirst = cells_[first];
+    copy(first, second, UINT8_MAX);
+    clear(second);
+    for (const VirtualId value : inFirst) add(second, value);
+  }
   /// Values wider than `bytes` do not survive the copy.
   void copy(Cell to, Cell from, unsigned bytes) {
     copied_ = cells_[from];
@@ -189,6 +195,8 @@ class Checker {
       writeResults(instruction);
     } else if (instruction.opcode == generic::kMove) {
       state_.copy(cellOf(first), cellOf(instruction.registers[1]), instruction.width);
+    } else if (instruction.opcode == generic::kExchange) {
+      state_.exchange(cellOf(first), cellOf(instruction.registers[1]));
     } else if (instruction.opcode == generic::kLoadSlot) {
       state_.copy(cellOf(first), cellOf(instruction.symbolic.slot()), instruction.width);
     } else {

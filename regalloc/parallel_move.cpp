@@ -54,10 +54,39 @@ void MoveSequencer::emitReady(uint32_t move) {
   }
 }
 
+bool MoveSequencer::isAmongGeneralRegisters(uint32_t move) {
+  uint32_t next = move;
+  do {
+    if (!moves_[next].to.reg || moves_[next].to.reg.isFloat()) return false;
+  } while ((next = stateOf(moves_[next].from).writer) != move);
+  return true;
+}
+
+/// Each exchange fills one register for good, and passes what the first one held on to the next.
+void MoveSequencer::exchangeAround(uint32_t move) {
+  const Storage first = moves_[move].to;
+  while (move != kNoMove) {
+    const Move& next = moves_[move];
+    stateOf(next.to) = {};
+    move = stateOf(next.from).writer;
+    if (next.from == first) continue;
+    out_->push_back({{.opcode = generic::kExchange,
+                      .width = static_cast<uint8_t>(function_.registerFile->wordBytes),
+                      .registers = {next.to.reg, next.from.reg},
+                      .cause = Cause::Move}});
+  }
+}
+
 void MoveSequencer::breakCycle(uint32_t move) {
   Move first = moves_[move];
   Move last = first;
-  const Register spare = borrow(function_.virtuals[first.value].registerClass);
+  Register spare;
+  if (isAmongGeneralRegisters(move)) {
+    spare = function_.registerFile->scratch;
+    if (!spare) return exchangeAround(move);
+  } else {
+    spare = borrow(function_.virtuals[first.value].registerClass);
+  }
   first.to = last.from = spare ? Storage{spare} : Storage{{}, emergencySlot(cycleSlot_)};
   involved_ |= RegisterSet::of({spare});
   emitOne(first);

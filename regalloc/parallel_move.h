@@ -2,7 +2,8 @@
 // 2008).
 //
 // A move is made once nothing still reads its destination. What is left then is cycles, each of
-// which is broken by setting one value aside.
+// which is broken by setting one value aside in a free register, or is made by exchanges. Only
+// where neither will do does a value wait in memory.
 #pragma once
 
 #include "tenon/regalloc/allocation.h"
@@ -54,6 +55,8 @@ class MoveSequencer {
   StorageState& stateOf(Storage place);
   void emitReady(uint32_t move);
   void breakCycle(uint32_t move);
+  bool isAmongGeneralRegisters(uint32_t move);
+  void exchangeAround(uint32_t move);
   void emitOne(const Move& move);
   void emitLoad(Register to, SlotId slot, unsigned bytes, bool isForCall);
   Register borrow(RegisterClass kind) const;

@@ -47,6 +47,14 @@ std::unique_ptr<Target> makeTarget(std::string_view name,
   return target;
 }
 
+std::unique_ptr<Target> Target::variant() const {
+  std::unique_ptr<Target> other = makeTarget(platform.name, {});
+  other->features_ = features_;
+  other->registers = registers;
+  other->generalRegisters = generalRegisters;
+  return other;
+}
+
 const Target* findTarget(std::string_view name) {
   for (const Target* target : allTargets()) {
     const auto matches = [&](std::string_view known) {

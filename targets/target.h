@@ -123,12 +123,16 @@ class Target : public Capabilities {
   Platform platform;
   ObjectFormat format;
   RegisterFile registers;
+  /// The one whose convention the linker's own sequences have, where this one's is imagined.
+  const Target* physical = this;
 
- protected:
   void offer(ConventionName name, Convention convention) {
     conventions_[static_cast<size_t>(name)] = std::move(convention);
   }
+  /// Another of the same name, features and registers, which its owner may change.
+  std::unique_ptr<Target> variant() const;
 
+ protected:
   std::vector<std::string_view> opcodeNames;
   std::span<const Shape> opcodeShapes;
   std::shared_ptr<const Counters> counting;

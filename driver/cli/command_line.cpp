@@ -207,6 +207,7 @@ class CommandLine {
 
   int experiment(CLI::App& command) {
     ExperimentRequest experiment{.isSweep = command.get_name() == "sweep"};
+    request_.options.boundary = Boundary::Ideal;
     addNumberAxes(command, request_, experiment.axes);
     addExperiment(command, experiment);
     parse();

@@ -5,6 +5,7 @@
 
 #include "tenon/driver/cli/commands.h"
 #include "tenon/pipeline/conventions/convention_file.h"
+#include "tenon/pipeline/conventions/machine.h"
 #include "tenon/toolchain/system/files.h"
 #include "tenon/toolchain/tools.h"
 
@@ -41,6 +42,8 @@ std::string describe(const Target& target) {
   row("general registers", namesOf(general, target));
   row("float registers", namesOf(usable - general, target));
   row("--registers", fmt::format("{} to {}", file.fewestGeneral, general.size()));
+  if (!file.imaginary.empty())
+    row("  when counting", fmt::format("up to {}", machineSizesOf(target).most));
   row("split:N", fmt::format("0 to {}", conventionLimitsOf(target).preservedGeneral));
   row("return address", file.linkRegister ? file.names[file.linkRegister.index] : "on the stack");
   row("frame pointer", file.names[file.framePointer.index]);

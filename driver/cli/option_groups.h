@@ -51,11 +51,13 @@ inline void addTargetOption(CLI::App& command, Request& request, bool takesAll) 
 inline void addBackEndOptions(CLI::App& command, Request& request, bool takesAllTargets = false) {
   BuildOptions& options = request.options;
   addTargetOption(command, request, takesAllTargets);
-  addNumber(command, "--registers", "Use only N general registers", 1, kRegistersPerClass,
+  addNumber(command, "--registers", "The machine has N general registers", 1, kRegistersPerClass,
             options.registerLimit);
   addValue(command, "--convention", "NAME",
            "auto, platform, caller-save, callee-save, split:N, win64, per-function or FILE.toml",
            [&options](const std::string& name) { options.convention = name; });
+  addChoice(command, "--boundary", "With ideal, count as if the whole system had the convention",
+            {"real", "ideal"}, options.boundary);
   addChoice(command, "--interprocedural",
             "Use exact clobbers, inlining and vector registers as slots", {"off", "on"},
             options.isInterprocedural);
@@ -66,6 +68,8 @@ inline void addBackEndOptions(CLI::App& command, Request& request, bool takesAll
   addChoice(command, "--frame-pointer", "Keep one only where it is needed, or in every function",
             {"auto", "always"}, options.keepsFramePointer);
   addExtensionOptions(command, request);
+  addNumber(command, "--allocator-seed", "Break the allocator's ties otherwise; 0 by default", 0,
+            UINT32_MAX, options.allocatorSeed);
   addChoice(command, "--nesting", "How nested functions reach the variables around them",
             {kNestingStrategyNames.begin(), kNestingStrategyNames.end()}, options.nesting);
   addChoice(command, "--locals", "With static, functions never re-entered use fixed addresses",

@@ -23,6 +23,8 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["arguments"] = std::vector(arguments.begin(), arguments.end());
   json["O"] = options.optimizationLevel;
   json["convention"] = options.convention;
+  json["boundary"] = options.boundary == Boundary::Ideal ? "ideal" : "real";
+  json["allocator-seed"] = options.allocatorSeed;
   json["interprocedural"] = looksAcrossCalls(options) ? "on" : "off";
   json["saves"] = request.savesName;
   json["regalloc"] = request.allocatorName;

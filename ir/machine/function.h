@@ -69,7 +69,7 @@ struct MachineInstruction : Operation {
   /// Whether it is a move, a reload, a spill or a rematerialisation that came after selection.
   bool isAddedCopy() const {
     using namespace generic;
-    return operandCount == 0 && is(kMove, kMaterialize, kLoadSlot, kStoreSlot);
+    return operandCount == 0 && is(kMove, kMaterialize, kLoadSlot, kStoreSlot, kExchange);
   }
 };
 
@@ -94,6 +94,10 @@ struct CallFacts {
   Value instruction;
   bool isTail = false;
   bool isUnderConvention = false;  ///< Under the chosen one, and not the platform's.
+  /// At an ideal boundary: what it is sent to once it is counted, if not to its callee;
+  SymbolId glue;
+  /// or, if it returns twice, where the registers wait that the real `setjmp` does not keep.
+  SlotId keepsake;
 };
 
 /// A place in the frame.
@@ -103,6 +107,7 @@ struct Slot {
     Guard,  ///< The stack protector's, which lies above every Local.
     Spill,
     Save,      ///< Of a callee-saved register that is saved separately.
+    Keepsake,  ///< See CallFacts. No instruction names it before the frame is laid out.
     Incoming,  ///< The caller's argument area. Offset 0 is the stack pointer before the call.
     Outgoing,  ///< This function's argument area. Offset 0 is the stack pointer.
     Dynamic,   ///< Just above the outgoing area: where the latest StackAllocate begins.
@@ -208,6 +213,7 @@ struct MachineFunction {
   RegisterSet registersWritten(const MachineInstruction& instruction) const {
     using namespace generic;
     if (instruction.operandCount == 0) {
+      if (instruction.is(kExchange)) return registersRead(instruction);
       return instruction.is(kMove, kMaterialize, kLoadSlot)
                  ? RegisterSet::of({instruction.registers[0]})
                  : clobbersOf(instruction);
@@ -226,8 +232,8 @@ struct MachineFunction {
       if (!isDefinition(operand.role) && operand.reg) read.add(operand.reg);
     }
     if (instruction.operandCount != 0) return read;
-    if (instruction.is(generic::kMove)) read.add(instruction.registers[1]);
-    if (instruction.is(generic::kStoreSlot)) read.add(instruction.registers[0]);
+    if (instruction.is(generic::kMove, generic::kExchange)) read.add(instruction.registers[1]);
+    if (instruction.is(generic::kStoreSlot, generic::kExchange)) read.add(instruction.registers[0]);
     return read;
   }
 

@@ -65,6 +65,7 @@ struct RegisterSet {
   }
 
   constexpr bool contains(Register member) const { return (mask >> member.index & 1) != 0; }
+  constexpr RegisterSet general() const { return *this & all(RegisterClass::General); }
   constexpr bool empty() const { return mask == 0; }
   constexpr unsigned size() const { return std::popcount(mask); }
   /// None if the set is empty.
@@ -96,6 +97,14 @@ struct RegisterFile {
   std::array<uint16_t, kRegisterCount> dwarfNumbers;
   /// All that may ever hold a value: not the stack pointer, nor what expansions use as scratch.
   RegisterSet allocatable;
+  /// Those of them that the machine of `--registers` lacks. Outside code still has them.
+  RegisterSet absent;
+  /// What a larger machine may add to them. Counters::emulateRegisters() keeps those in memory.
+  RegisterSet imaginary;
+  /// The general registers that common instructions name, so that no machine can lack them.
+  RegisterSet implied;
+  /// What expansions use, if anything. Between two of them it holds nothing.
+  Register scratch;
   Register stackPointer;
   Register framePointer;
   /// None where a call pushes its return address.

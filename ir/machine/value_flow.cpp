@@ -91,6 +91,14 @@ ValueFlow::Step ValueFlow::stepBack(const MachineFunction& function,
   }
 
   const Whereabouts first = whereaboutsOf(instruction.registers[0]);
+  if (instruction.is(generic::kExchange)) {
+    const Whereabouts second = whereaboutsOf(instruction.registers[1]);
+    const Need inFirst = meet(first), inSecond = meet(second);
+    step.carried = inFirst.value;
+    raise({second, inFirst.supplier});
+    raise({first, inSecond.supplier});
+    return step;
+  }
   if (instruction.isAddedCopy()) {
     step.carried = meet(instruction.is(generic::kStoreSlot) ? slot : first).value;
   } else if (!isForCollector || !instruction.is(generic::kLoadSlot) ||

@@ -35,7 +35,7 @@ class Instrumenter final : public CodeRewriter {
     ProbeSymbols symbols = symbols_;
     const uint32_t first = counterCount;
     counterCount += probes.reader().counterCount;
-    functions.push_back({first, std::move(ledger)});
+    functions.push_back({first, std::move(ledger), code.function->source->glue});
     lock.unlock();
 
     if (!takesWindow) symbols.enter = {};
@@ -71,8 +71,15 @@ std::vector<uint64_t> sumOfBlocks(std::string_view file, size_t counterCount) {
 struct CountedProgram::Parts {
   Counts settle(std::span<const uint64_t> counters) const {
     Counts counts{.windows = {windows, counters[kOverflows], counters[kUnderflows]}};
-    for (const auto& [firstCounter, ledger] : functions) {
+    for (const auto& [firstCounter, ledger, glue] : functions) {
       FunctionCounts function = ledger.settle(counters.subspan(firstCounter));
+      if (glue == Function::Glue::Exit) {
+        counts.totals.outsideCalls += function.totals.activations;
+        counts.withoutBridges.outsideCalls += function.totals.activations;
+      }
+      // The copy of a variadic function is part of the program only if outside code called it.
+      if (glue != Function::Glue::None && (function.isBridge || function.totals.activations == 0))
+        continue;
       counts.totals.add(function.totals);
       if (!function.isBridge) counts.withoutBridges.add(function.totals);
       if (function.totals.instructions != 0) counts.functions.push_back(std::move(function));

@@ -65,9 +65,10 @@ void Totals::add(const Totals& other, uint64_t times) {
 }
 
 double Counts::shareUnderConvention() const {
-  if (withoutBridges.calls == 0) return 0;
-  return static_cast<double>(withoutBridges.callsUnderConvention) /
-         static_cast<double>(withoutBridges.calls);
+  const Totals& own = withoutBridges;
+  if (own.calls + own.tailCalls == 0) return 0;
+  return static_cast<double>(own.callsUnderConvention + own.tailCallsUnderConvention) /
+         static_cast<double>(own.calls + own.tailCalls);
 }
 
 void to_json(Json& json, const Totals& totals) {
@@ -75,7 +76,8 @@ void to_json(Json& json, const Totals& totals) {
 }
 
 void from_json(const Json& json, Totals& totals) {
-  for (const TotalsKey& key : kTotalsKeys) totals.*key.member = json.at(std::string(key.name));
+  for (const TotalsKey& key : kTotalsKeys)
+    totals.*key.member = json.value(std::string(key.name), uint64_t{0});
 }
 
 void to_json(Json& json, const Counts& counts) {

@@ -40,6 +40,8 @@ struct Totals {
   uint64_t liftedArguments = 0;
   uint64_t closureAllocations = 0;
   uint64_t callsUnderConvention = 0;
+  uint64_t tailCallsUnderConvention = 0;
+  uint64_t outsideCalls = 0;  ///< Calls and tail calls that leave counted code.
   uint64_t leafActivations = 0;
   uint64_t callFreeActivations = 0;
   uint64_t activations = 0;
@@ -81,6 +83,8 @@ inline constexpr auto kTotalsKeys = std::to_array<TotalsKey>({
     {"lifted_arguments", &Totals::liftedArguments},
     {"closure_allocations", &Totals::closureAllocations},
     {"calls_under_convention", &Totals::callsUnderConvention},
+    {"tail_calls_under_convention", &Totals::tailCallsUnderConvention},
+    {"outside_calls", &Totals::outsideCalls},
     {"leaf_activations", &Totals::leafActivations},
     {"call_free_activations", &Totals::callFreeActivations},
     {"activations", &Totals::activations},
@@ -132,7 +136,7 @@ struct Counts {
   WindowCounts windows;
   std::vector<FunctionCounts> functions;  ///< Those that ran, by name.
 
-  /// Of the calls outside bridges, from 0 to 1.
+  /// Of the calls and tail calls outside bridges, from 0 to 1.
   double shareUnderConvention() const;
   bool operator==(const Counts&) const = default;
 };

@@ -114,7 +114,12 @@ class Ledger::Writer {
     }
     const TallyId tally = probes_.tallyOfEffect(id, index);
     charge(tally, site.isTail ? &Totals::tailCalls : &Totals::calls);
-    if (site.isUnderConvention && !site.isTail) charge(tally, &Totals::callsUnderConvention);
+    if (site.isUnderConvention) {
+      charge(tally,
+             site.isTail ? &Totals::tailCallsUnderConvention : &Totals::callsUnderConvention);
+    }
+    if (!site.callee.empty() && !function_.module->symbols[call.symbolic.symbol()].isDefined)
+      charge(tally, &Totals::outsideCalls);
     if (site.callee.starts_with(kClosureAllocator) && !function_.isBridge) {
       charge(tally, &Totals::closureAllocations);
     }

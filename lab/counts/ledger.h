@@ -39,6 +39,7 @@ class Ledger {
 struct CountedFunction {
   uint32_t firstCounter;  ///< In each thread's block.
   Ledger ledger;
+  Function::Glue glue;
 };
 
 }  // namespace tenon

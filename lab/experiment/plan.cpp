@@ -10,6 +10,7 @@
 #include "tenon/lab/counts/counts.h"
 #include "tenon/lab/experiment/digest.h"
 #include "tenon/pipeline/conventions/choice.h"
+#include "tenon/pipeline/conventions/machine.h"
 #include "tenon/pipeline/profile/profile.h"
 
 namespace tenon {
@@ -25,21 +26,25 @@ constexpr std::string_view kRangeMark = "..";
 struct Bounds {
   unsigned least;
   unsigned most;
+  unsigned mostAccepted = most;  ///< On a small machine, a greater number shrinks to fit.
 };
 
-unsigned generalCountOf(RegisterSet registers) {
-  return (registers & RegisterSet::all(RegisterClass::General)).size();
-}
+constexpr std::string_view kRegistersAxis = "registers";
 
-/// Only an option that counts registers has any.
-std::optional<Bounds> boundsOf(std::string_view option, const Target& target) {
-  const ConventionLimits limits = conventionLimitsOf(target);
-  if (option == kCalleeSavedAxis) return Bounds{0, limits.preservedGeneral};
-  if (option == kCalleeSavedFloatsAxis) return Bounds{0, limits.preservedFloats};
-  if (option == kArgumentRegistersAxis) return Bounds{0, limits.argumentRegisters};
+/// Only an option that counts registers has any. `registers` is the size of the machine, or 0.
+std::optional<Bounds> boundsOf(std::string_view option, const Target& target, unsigned registers) {
+  const ConventionLimits own = conventionLimitsOf(target, registers);
+  const ConventionLimits real = conventionLimitsOf(target);
+  const auto upTo = [&](unsigned ConventionLimits::* limit) {
+    return Bounds{0, own.*limit, std::max(own.*limit, real.*limit)};
+  };
+  if (option == kCalleeSavedAxis) return upTo(&ConventionLimits::preservedGeneral);
+  if (option == kCalleeSavedFloatsAxis) return upTo(&ConventionLimits::preservedFloats);
+  if (option == kArgumentRegistersAxis) return upTo(&ConventionLimits::argumentRegisters);
   if (option == kWindowsAxis) return Bounds{WindowCounts::kFewestWindows, kMostWindows};
-  if (option != "registers") return {};
-  return Bounds{target.registers.fewestGeneral, generalCountOf(target.registers.allocatable)};
+  if (option != kRegistersAxis) return {};
+  const MachineSizes sizes = machineSizesOf(target);
+  return Bounds{sizes.fewest, sizes.most};
 }
 
 unsigned readCount(std::string_view text, const Axis& axis, const Target& target, Bounds bounds) {
@@ -47,20 +52,22 @@ unsigned readCount(std::string_view text, const Axis& axis, const Target& target
   if (text == "max") return bounds.most;
   unsigned count = 0;
   const auto [end, fault] = std::from_chars(text.begin(), text.end(), count);
-  if (fault == std::errc() && end == text.end() && count >= bounds.least && count <= bounds.most) {
+  if (fault == std::errc() && end == text.end() && count >= bounds.least &&
+      count <= bounds.mostAccepted) {
     return count;
   }
   throw UsageError(fmt::format("on {}, --{} takes numbers from {} to {}, or min or max; not '{}'",
-                               target.platform.name, axis.option, bounds.least, bounds.most, text));
+                               target.platform.name, axis.option, bounds.least, bounds.mostAccepted,
+                               text));
 }
 
 /// With ranges written out, and each value once.
-Words valuesOf(const Axis& axis, const Target& target) {
+Words valuesOf(const Axis& axis, const Target& target, unsigned registers) {
   Words values;
   const auto add = [&](const std::string& value) {
     if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
   };
-  const std::optional<Bounds> bounds = boundsOf(axis.option, target);
+  const std::optional<Bounds> bounds = boundsOf(axis.option, target, registers);
   for (const std::string& value : axis.values) {
     if (!bounds) {
       add(value);
@@ -78,6 +85,11 @@ Words valuesOf(const Axis& axis, const Target& target) {
     for (unsigned count = first; count <= last; ++count) add(std::to_string(count));
   }
   return values;
+}
+
+unsigned registersIn(const Settings& settings, unsigned otherwise = 0) {
+  const auto found = std::ranges::find(settings, kRegistersAxis, &Setting::option);
+  return found != settings.end() ? std::stoul(found->value) : otherwise;
 }
 
 std::string labelOf(const Settings& settings) {
@@ -113,7 +125,7 @@ class SeriesPlanner {
     std::vector<Trial> trials{trialOf({})};
     trials.front().configuration.label = "platform";
     trials.front().configuration.isBaseline = true;
-    for (const Settings& settings : cross(varied, target_)) {
+    for (const Settings& settings : cross(varied, target_, registersIn(fixed_))) {
       if (settings != Settings{platform_}) trials.push_back(trialOf(settings));
     }
     return trials;
@@ -152,8 +164,7 @@ class SeriesPlanner {
     if (std::ranges::none_of(varied, namesConvention)) settings.push_back(platform_);
     settings.insert(settings.end(), fixed_.begin(), fixed_.end());
     for (const Setting& setting : settings) apply(setting, trial);
-    trial.configuration.calleeSaved =
-        generalCountOf(chooseConvention(trial.options).convention.preserved);
+    trial.configuration.calleeSaved = chooseConvention(trial.options).calleeSaved();
     return trial;
   }
 
@@ -166,20 +177,27 @@ class SeriesPlanner {
 
 }  // namespace
 
-std::vector<Settings> cross(const std::vector<Axis>& axes, const Target& target) {
+std::vector<Settings> cross(const std::vector<Axis>& axes, const Target& target,
+                            unsigned registers) {
+  // What `max` means depends on the machine, so that is chosen first.
+  std::vector<Axis> ordered = axes;
+  std::ranges::stable_partition(ordered,
+                                [](const Axis& axis) { return axis.option == kRegistersAxis; });
   std::vector<Settings> combinations(1);
-  for (const Axis& axis : axes) {
-    const Words values = valuesOf(axis, target);
-    if (combinations.size() * values.size() > kMostConfigurations) {
-      throw UsageError(fmt::format("that is more than {} configurations", kMostConfigurations));
-    }
+  for (const Axis& axis : ordered) {
     std::vector<Settings> longer;
     for (const Settings& start : combinations) {
-      for (const std::string& value : values)
+      for (const std::string& value : valuesOf(axis, target, registersIn(start, registers)))
         longer.emplace_back(start).push_back({axis.option, value});
+      if (longer.size() > kMostConfigurations)
+        throw UsageError(fmt::format("that is more than {} configurations", kMostConfigurations));
     }
     combinations = std::move(longer);
   }
+  const auto placeOf = [&](const Setting& setting) {
+    return std::ranges::find(axes, setting.option, &Axis::option) - axes.begin();
+  };
+  for (Settings& settings : combinations) std::ranges::sort(settings, {}, placeOf);
   return combinations;
 }
 
@@ -187,7 +205,7 @@ bool isVaried(const Axis& axis) {
   const bool shapesConvention = axis.option == "convention" || axis.option == kCalleeSavedAxis ||
                                 axis.option == kCalleeSavedFloatsAxis ||
                                 axis.option == kArgumentRegistersAxis;
-  const bool isRange = (axis.option == "registers" || axis.option == kWindowsAxis) &&
+  const bool isRange = (axis.option == kRegistersAxis || axis.option == kWindowsAxis) &&
                        axis.values[0].find(kRangeMark) != std::string::npos;
   return shapesConvention || isRange || axis.values.size() > 1;
 }

@@ -30,7 +30,8 @@ inline constexpr const char* kWindowsAxis = "windows";
 bool isVaried(const Axis& axis);
 
 /// Every combination of the axes' values, with the last axis changing fastest.
-std::vector<std::vector<Setting>> cross(const std::vector<Axis>& axes, const Target& target);
+std::vector<std::vector<Setting>> cross(const std::vector<Axis>& axes, const Target& target,
+                                        unsigned registers = 0);
 
 /// One build of one workload.
 struct Trial {

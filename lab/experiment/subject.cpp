@@ -64,7 +64,12 @@ Measurement Subject::count() const {
 }
 
 void Subject::buildUncounted(const std::string& executable) const {
-  link(*workload.target, compileProgram(inputs, trial.options).items, executable);
+  // Glue would take time that the counts leave out, so what is timed is what would ship.
+  BuildOptions options = trial.options;
+  options.boundary = Boundary::Real;
+  if (isImagined(options))
+    throw Error("a machine with more registers than this one cannot be timed");
+  link(*workload.target, compileProgram(inputs, options).items, executable);
 }
 
 Subject::TimedRun Subject::time(const std::string& executable) const {

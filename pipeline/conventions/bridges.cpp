@@ -36,11 +36,12 @@ void callAndReturn(Builder& b, Value callee, const Prototype& prototype,
 
 }  // namespace
 
-Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototype, SymbolId body) {
+Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototype, SymbolId body,
+                         uint8_t flags) {
   Function bridge = emptyBridge(module, name, prototype);
   Builder b(bridge);
   const Values arguments = parametersOf(b, prototype);
-  callAndReturn(b, bridge.address(body), prototype, arguments, call::kMayBeTail | call::kChosen);
+  callAndReturn(b, bridge.address(body), prototype, arguments, flags | call::kChosen);
   return bridge;
 }
 
@@ -69,13 +70,27 @@ Prototype withCallee(Prototype prototype, const Module& module) {
   return prototype;
 }
 
-Function makeExitBridge(Module& module, SymbolId name, const Prototype& prototype) {
+bool suitsExitBridge(const Signature& signature, const Module& module) {
+  // A value may be in the frame three times: as it came, while it waits, and as it leaves.
+  constexpr uint64_t kMostBytes = 256;
+  uint64_t bytes = 0;
+  for (const auto list : {signature.parameters, signature.results}) {
+    for (const Parameter& each : list) {
+      const uint64_t own = each.passing == Passing::Struct ? module.aggregates[each.aggregate].bytes
+                           : each.passing == Passing::Copy ? each.bytes
+                                                           : each.type.bytes();
+      bytes += alignUp<uint64_t>(own, module.pointerType.bytes());
+    }
+  }
+  return bytes <= kMostBytes;
+}
+
+Function makeExitBridge(Module& module, SymbolId name, const Prototype& prototype, uint8_t flags) {
   const Prototype own = withCallee(prototype, module);
   Function bridge = emptyBridge(module, name, own);
   Builder b(bridge);
   const Values values = parametersOf(b, own);
-  callAndReturn(b, values.back(), prototype, std::span(values).first(values.size() - 1),
-                call::kMayBeTail);
+  callAndReturn(b, values.back(), prototype, std::span(values).first(values.size() - 1), flags);
   return bridge;
 }
 

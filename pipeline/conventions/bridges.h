@@ -9,8 +9,9 @@
 
 namespace tenon {
 
-/// Has the platform's convention, and calls `body`.
-Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototype, SymbolId body);
+/// Passes its arguments on to `body`, by a call that has these flags and call::kChosen.
+Function makeEntryBridge(Module& module, SymbolId name, const Prototype& prototype, SymbolId body,
+                         uint8_t flags = call::kMayBeTail);
 
 /// Gives a bridge to each function that only its name keeps from being free. The function keeps its
 /// symbol, which becomes a local one, so no call need change.
@@ -19,8 +20,12 @@ void bridgeVisibleFunctions(Module& module, CallGraph& graph);
 /// `prototype` with one more parameter, for the address to call.
 Prototype withCallee(Prototype prototype, const Module& module);
 
-/// Takes withCallee(prototype), and calls that address by the platform's convention.
-Function makeExitBridge(Module& module, SymbolId name, const Prototype& prototype);
+/// An exit bridge gets its callee in a scratch register, which only a large frame would disturb.
+bool suitsExitBridge(const Signature& signature, const Module& module);
+
+/// Takes withCallee(prototype), and passes the rest on to that address.
+Function makeExitBridge(Module& module, SymbolId name, const Prototype& prototype,
+                        uint8_t flags = call::kMayBeTail);
 
 /// Takes an address and jumps, leaving all other arguments where they are. For one of the entry
 /// bridges from `first` to `last` it goes to that bridge's companion, and otherwise to `exit`.

@@ -33,6 +33,8 @@ std::vector<Register> preservationOrder(const Target& target, RegisterClass kind
 
   take(RegisterSet::of({target.registers.framePointer}));
   take(platform.preserved);
+  for (size_t index = kRegistersPerClass; index-- > 0;)
+    take(target.registers.imaginary & RegisterSet::of({Register::general(index)}));
   take(temporaries - RegisterSet::of({platform.resultAddress}));
   take(temporaries);
   for (size_t i = arguments.size(); i-- > 0;) take(RegisterSet::of({arguments[i]}));
@@ -69,7 +71,8 @@ Convention namedByCompilers(const Target& target, std::string_view name) {
 
 RegisterSet preservableRegisters(const Target& target) {
   const RegisterFile& file = target.registers;
-  return file.allocatable - file.linkerScratch - RegisterSet::of({file.linkRegister}) -
+  return file.allocatable - file.absent - file.linkerScratch -
+         RegisterSet::of({file.linkRegister}) -
          target.convention(ConventionName::Platform)->reserved;
 }
 
@@ -77,8 +80,10 @@ Convention builtInConvention(const Target& target, std::string_view name) {
   Convention convention = *target.convention(ConventionName::Platform);
   if (name == "caller-save") {
     convention.preserved = {};
+    convention.preservesByCount = true;
   } else if (name == "callee-save") {
     convention.preserved = preservableRegisters(target);
+    convention.preservesByCount = true;
   } else if (name.starts_with(kSplitPrefix)) {
     preserveFirst(convention, RegisterClass::General, countAfterSplit(name), target);
   } else {
@@ -98,6 +103,7 @@ void preserveFirst(Convention& convention, RegisterClass kind, int64_t count,
   }
   convention.preserved = convention.preserved - RegisterSet::all(kind);
   for (const Register reg : std::span(order).first(count)) convention.preserved.add(reg);
+  convention.preservesByCount |= kind == RegisterClass::General;
 }
 
 void keepFirst(std::vector<Register>& registers, int64_t count) {

@@ -1,7 +1,8 @@
 // The conventions that have names, and the rules that derive them from a target's own.
 //
 // Registers become preserved in one fixed order: the platform's preserved ones, led by the frame
-// pointer; then temporaries; then argument registers, from the last.
+// pointer; then a larger machine's own, from the last; then temporaries; then argument registers,
+// from the last.
 #pragma once
 
 #include <string_view>

@@ -6,6 +6,7 @@
 #include "tenon/ir/support/paths.h"
 #include "tenon/pipeline/conventions/built_in.h"
 #include "tenon/pipeline/conventions/convention_file.h"
+#include "tenon/pipeline/conventions/machine.h"
 
 namespace tenon {
 namespace {
@@ -19,6 +20,7 @@ ConventionChoice named(const Target& target, const std::string& name) {
 /// Adds what follows from the rest of the convention and from the options.
 void complete(Convention& convention, const CompileOptions& options) {
   const Target& target = *options.target;
+  convention.preservesByCount = false;
   // No function changes these, so no bridge need save them.
   convention.preserved |=
       convention.reserved & target.convention(ConventionName::Platform)->preserved;
@@ -32,11 +34,22 @@ void complete(Convention& convention, const CompileOptions& options) {
 
 }  // namespace
 
-ConventionLimits conventionLimitsOf(const Target& target) {
-  const RegisterSet all = preservableRegisters(target);
-  const unsigned general = (all & RegisterSet::all(RegisterClass::General)).size();
-  const size_t arguments = target.convention(ConventionName::Platform)->arguments.general.size();
-  return {general, all.size() - general, static_cast<unsigned>(arguments)};
+ConventionLimits conventionLimitsOf(const Target& target, unsigned registers) {
+  const ConventionChoice choice = chooseConvention({.target = &target, .registerLimit = registers});
+  const RegisterSet all = preservableRegisters(choice.machine ? *choice.machine : target);
+  return {all.general().size(), all.size() - all.general().size(),
+          static_cast<unsigned>(choice.convention.arguments.general.size())};
+}
+
+bool areAlike(Convention first, const Convention& second) {
+  first.name = second.name;
+  return first == second;
+}
+
+bool isImagined(const CompileOptions& options) {
+  return options.boundary == Boundary::Ideal ||
+         (options.target != nullptr &&
+          options.registerLimit > machineSizesOf(*options.target).real);
 }
 
 bool freesFunctions(const CompileOptions& options) {
@@ -52,17 +65,23 @@ bool looksAcrossCalls(const CompileOptions& options) {
 }
 
 ConventionChoice chooseConvention(const CompileOptions& options) {
-  const Target& target = *options.target;
-  if (options.registerLimit != 0 && options.registerLimit < target.registers.fewestGeneral) {
-    throw UsageError(fmt::format("{} needs at least {} general registers", target.platform.name,
-                                 target.registers.fewestGeneral));
-  }
+  const std::shared_ptr<Target> machine = roomFor(*options.target, options.registerLimit);
+  const Target& target = machine ? *machine : *options.target;
   ConventionChoice choice = named(target, options.convention);
+  const size_t argumentsBefore = choice.convention.arguments.general.size();
+  if (machine) {
+    keepRegistersFor(choice.convention, options.registerLimit, *machine);
+    shrinkToFit(choice.convention, target);
+    for (auto& [name, convention] : choice.overrides) shrinkToFit(convention, target);
+    choice.machine = machine;
+  }
   if (options.preservedFloats) {
     preserveFirst(choice.convention, RegisterClass::Float, *options.preservedFloats, target);
   }
   if (options.argumentRegisters) {
-    keepFirst(choice.convention.arguments.general, *options.argumentRegisters);
+    std::vector<Register>& arguments = choice.convention.arguments.general;
+    const size_t wanted = *options.argumentRegisters;
+    keepFirst(arguments, wanted <= argumentsBefore ? std::min(wanted, arguments.size()) : wanted);
   }
   complete(choice.convention, options);
   for (auto& [name, convention] : choice.overrides) complete(convention, options);

@@ -15,6 +15,14 @@ struct ConventionChoice {
   std::map<std::string, Convention, std::less<>> overrides;
   /// Where a file gives each of those, as "file:line:column".
   std::map<std::string, std::string> origins;
+  /// The variant of the target that has as many registers as the options say; or null.
+  std::shared_ptr<const Target> machine;
+
+  /// How many of the machine's general registers the convention preserves.
+  unsigned calleeSaved() const {
+    return (convention.preserved.general() - (machine ? machine->registers.absent : RegisterSet()))
+        .size();
+  }
 };
 
 /// The greatest value of each number that can be swept. The least is 0.
@@ -23,10 +31,17 @@ struct ConventionLimits {
   unsigned preservedFloats;
   unsigned argumentRegisters;
 };
-ConventionLimits conventionLimitsOf(const Target& target);
+/// On the machine of that many `registers`, or with 0 on the real one.
+ConventionLimits conventionLimitsOf(const Target& target, unsigned registers = 0);
 
 /// Throws an Error that says why, if `options.target` cannot compile under these options.
 ConventionChoice chooseConvention(const CompileOptions& options);
+
+/// Whether they are the same, but for their names.
+bool areAlike(Convention first, const Convention& second);
+
+/// Whether the code is for a system that does not exist, and so needs pipeline/boundary/ to run.
+bool isImagined(const CompileOptions& options);
 
 inline constexpr std::string_view kPerFunction = "per-function";
 /// Whether a function may be compiled with knowledge of its callees.

@@ -109,6 +109,8 @@ class FileReader {
     if (reg == convention.tailCallTarget || (isScratch && job == Job::Reserved)) {
       return "indirect calls need it as scratch";
     }
+    if ((file_.imaginary - file_.allocatable).contains(reg))
+      return "only a larger machine has it; see --registers";
     if (!file_.allocatable.contains(reg)) return "the target keeps it for itself";
     if (reg == file_.framePointer && job == Job::Carrying) return "it is the frame pointer";
     return nullptr;
@@ -171,6 +173,7 @@ class FileReader {
                   [&] { preserveFirst(convention, kind, node.value_or(int64_t{}), target_); });
       }
       convention.preserved = convention.preserved - RegisterSet::all(kind);
+      convention.preservesByCount &= kind != RegisterClass::General;
       for (const Register reg : listOf(node, Job::Preserved, RegisterSet::all(kind), convention)) {
         convention.preserved.add(reg);
       }

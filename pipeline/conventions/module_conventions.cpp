@@ -6,36 +6,40 @@
 
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/pipeline/conventions/bridges.h"
+#include "tenon/pipeline/conventions/machine.h"
 
 namespace tenon {
 namespace {
 
-bool isPlatform(Convention convention, const Target& target) {
-  const Convention& platform = *target.convention(ConventionName::Platform);
-  convention.name = platform.name;
-  return convention == platform;
+bool isPlatform(const Convention& convention, const Target& target) {
+  return areAlike(convention, *target.convention(ConventionName::Platform));
 }
 
-/// An exit bridge gets its callee in a scratch register, which only a large frame would disturb.
-bool hasSmallArguments(const Prototype& prototype) {
-  constexpr size_t kMostParameters = 32;
-  constexpr unsigned kMostBits = 128;
-  const auto isSmall = [](const Parameter& each) {
-    return each.type.bits() <= kMostBits && each.passing != Passing::Copy &&
-           each.passing != Passing::Struct;
-  };
-  return prototype.parameters.size() + prototype.results.size() <= kMostParameters &&
-         std::ranges::all_of(prototype.parameters, isSmall) &&
-         std::ranges::all_of(prototype.results, isSmall);
+bool isShrunkPlatform(const Convention& convention, const Target& target) {
+  Convention shrunk = *target.convention(ConventionName::Platform);
+  shrinkToFit(shrunk, target);
+  return areAlike(shrunk, convention);
+}
+
+bool travelsAlike(const Prototype& prototype, const Convention& first, const Convention& second,
+                  const Module& module) {
+  Placement one, other;
+  place(prototype.view(), first, module, one);
+  place(prototype.view(), second, module, other);
+  const auto whereIs = [](const Piece& piece) { return std::pair(piece.reg, piece.stackOffset); };
+  return std::ranges::equal(one.arguments, other.arguments, {}, whereIs, whereIs) &&
+         std::ranges::equal(one.results, other.results, {}, whereIs, whereIs);
 }
 
 }  // namespace
 
-ModuleConventions::ModuleConventions(Module& module, const CompileOptions& options)
+ModuleConventions::ModuleConventions(Module& module, const CompileOptions& options,
+                                     ConventionChoice choice, const ConventionSource* system)
     : module_(module),
       options_(options),
       target_(*options.target),
-      choice_(chooseConvention(options)) {
+      choice_(std::move(choice)),
+      system_(system) {
   // The text of the IR has no way to say which convention was chosen.
   if (options.emit == Emit::Ir) return;
   const bool isPlain = choice_.overrides.empty() && isPlatform(choice_.convention, target_);
@@ -43,6 +47,7 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   if (looksAcrossCalls(options))
     graph.emplace(module, options.surroundings(), options.convention == kPerFunction);
   if (!isPlain) {
+    isOnlyShrunk_ = choice_.overrides.empty() && isShrunkPlatform(choice_.convention, target_);
     survey_ = survey(module, *target_.convention(ConventionName::Platform));
     routes_.resize(module.symbols.size());
     dispatchers_.resize(survey_.prototypes.size());
@@ -50,7 +55,10 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
     chooseFunctions();
   }
   if (!graph) return;
-  const bool mayBeFree = isPlain && freesFunctions(options);
+  const bool mayBeFree = (isPlain || isOnlyShrunk_) && freesFunctions(options);
+  for (const FunctionId id : IdRange<FunctionId>{static_cast<uint32_t>(graph->size())}) {
+    if (routeOf(module.functions[id.index].symbol).own != nullptr) graph->addBlindCaller(id);
+  }
   while (graph->size() < module.functions.size()) graph->append();
   if (mayBeFree && options.convention == kPerFunction) bridgeVisibleFunctions(module, *graph);
   ipra_ = std::make_unique<Ipra>(module, options, std::move(*graph), mayBeFree);
@@ -105,16 +113,20 @@ const Convention* ModuleConventions::wantedFor(SymbolId function) const {
   if (obstacleFor(function) != nullptr) return nullptr;
   const auto found = choice_.overrides.find(module_.symbols[function].name);
   const Convention& wanted = found == choice_.overrides.end() ? choice_.convention : found->second;
-  return isPlatform(wanted, target_) ? nullptr : &wanted;
+  const bool needsNoMore =
+      isOnlyShrunk_ && travelsAlike(survey_.prototypes[survey_.symbols[function].prototype], wanted,
+                                    *target_.convention(ConventionName::Platform), module_);
+  return needsNoMore || isPlatform(wanted, target_) ? nullptr : &wanted;
 }
 
 bool ModuleConventions::isDispatched(SymbolId function) const {
   const SymbolUsage& usage = survey_.symbols[function];
   // A cold function lies in another section than its bridge, and a prefix where the distance would.
-  return options_.isWholeProgram && usage.isAddressTaken && !usage.isCold &&
+  // In an imagined system, pointers lead to its glue and not to these bridges.
+  return options_.isWholeProgram && system_ == nullptr && usage.isAddressTaken && !usage.isCold &&
          module_.symbols[function].prefix == 0 && wantedFor(function) == &choice_.convention &&
          survey_.indirectCalls[usage.prototype].isCalled &&
-         hasSmallArguments(survey_.prototypes[usage.prototype]);
+         suitsExitBridge(survey_.prototypes[usage.prototype].view(), module_);
 }
 
 SymbolId ModuleConventions::addSymbol(const std::string& name, const Convention* convention) {
@@ -257,7 +269,9 @@ const Convention& ModuleConventions::named(const Signature& signature, const Fun
 const Convention& ModuleConventions::ofFunction(const Function& function) const {
   const Convention* chosen = ipra_ ? ipra_->ofFunction(function) : nullptr;
   if (chosen == nullptr) chosen = routeOf(function.symbol).own;
-  return chosen != nullptr ? *chosen : named(function.signature(), function);
+  if (chosen != nullptr) return *chosen;
+  const Convention& declared = named(function.signature(), function);
+  return system_ != nullptr ? system_->ofFunction(function) : declared;
 }
 
 Callee ModuleConventions::ofCall(const Function& caller, Value call) const {
@@ -269,7 +283,8 @@ Callee ModuleConventions::ofCall(const Function& caller, Value call) const {
     const Convention* chosen = routeOf(directCalleeOf(caller, call)).forCallers;
     if (chosen != nullptr) return {*chosen};
   }
-  return {named(caller.signatureOf(call), caller)};
+  const Convention& declared = named(caller.signatureOf(call), caller);
+  return system_ != nullptr ? system_->ofCall(caller, call) : Callee{declared};
 }
 
 }  // namespace tenon

@@ -22,7 +22,11 @@ namespace tenon {
 class ModuleConventions final : public ConventionSource {
  public:
   /// Adds the bridges to `module`. Reads no body if the options choose the platform's convention.
-  ModuleConventions(Module& module, const CompileOptions& options);
+  ModuleConventions(Module& module, const CompileOptions& options)
+      : ModuleConventions(module, options, chooseConvention(options), nullptr) {}
+  /// `system`, if there is one, answers wherever a function or a call is as its source says.
+  ModuleConventions(Module& module, const CompileOptions& options, ConventionChoice choice,
+                    const ConventionSource* system);
 
   /// Whether any function has a convention that the options chose.
   bool hasChosen() const { return !routes_.empty(); }
@@ -61,6 +65,9 @@ class ModuleConventions final : public ConventionSource {
   const CompileOptions& options_;
   const Target& target_;
   const ConventionChoice choice_;
+  const ConventionSource* system_;
+  /// The choice is the platform's convention, less the registers that the machine lacks.
+  bool isOnlyShrunk_ = false;
   std::deque<Convention> derived_;
   Survey survey_;
   IdVector<SymbolId, Route> routes_;

@@ -9,16 +9,19 @@
 
 namespace tenon {
 
-/// A signature that outlives its function, without a convention or a "...".
+/// A signature that outlives its function, without a convention.
 struct Prototype {
   std::vector<Parameter> parameters;
   std::vector<Parameter> results;
+  uint32_t fixedCount = Signature::kNotVariadic;
 
   static Prototype of(const Signature& signature) {
     return {{signature.parameters.begin(), signature.parameters.end()},
-            {signature.results.begin(), signature.results.end()}};
+            {signature.results.begin(), signature.results.end()},
+            signature.fixedCount};
   }
-  Signature view() const { return {parameters, results}; }
+  Signature view() const { return {parameters, results, fixedCount}; }
+  bool operator==(const Prototype&) const = default;
 };
 using PrototypeId = Id<Prototype>;
 

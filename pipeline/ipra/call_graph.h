@@ -34,6 +34,8 @@ class CallGraph {
   /// For a function that was added to the module since, with its one callee if it waits for that.
   void append(FunctionId callee = {});
 
+  void addBlindCaller(FunctionId function) { nodes_[function].hasBlindCallers = true; }
+
   size_t size() const { return nodes_.size(); }
   const Node& operator[](FunctionId function) const { return nodes_[function]; }
   /// The final functions that it may call and that come before it in order(), by rising id.

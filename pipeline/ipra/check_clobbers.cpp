@@ -74,7 +74,11 @@ class ClobberChecker {
     if (call.has(machine_trait::kExit)) {
       require((lost & promised_).empty(), "a tail call loses a register that is promised");
     } else {
-      require((lost - facts.clobbers).empty(), "a call is trusted with more than it preserves");
+      require(!function_.usesFramePointer || !facts.clobbers.contains(file.framePointer),
+              "a callee does not preserve the frame pointer");
+      const RegisterSet keptByGlue = RegisterSet::of({facts.glue ? file.framePointer : Register()});
+      require((lost - facts.clobbers - keptByGlue).empty(),
+              "a call is trusted with more than it preserves");
     }
   }
 

@@ -8,6 +8,7 @@
 #include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/inline_leaves.h"
 #include "tenon/pipeline/conventions/choice.h"
+#include "tenon/pipeline/conventions/machine.h"
 #include "tenon/pipeline/ipra/indirect_targets.h"
 
 namespace tenon {
@@ -16,7 +17,7 @@ namespace {
 /// The registers that an argument may arrive in.
 RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {
   return (file.allocatable & RegisterSet::all(RegisterClass::General)) - file.veneerScratch() -
-         platform.reserved -
+         platform.reserved - file.absent -
          RegisterSet::of({file.linkRegister, file.framePointer, platform.resultAddress});
 }
 
@@ -42,6 +43,7 @@ bool hasOnlyKnownCallers(const Symbol& symbol, const CallGraph::Node& node) {
 Ipra::Ipra(const Module& module, const CompileOptions& options, CallGraph graph, bool mayBeFree)
     : target_(*options.target),
       freesAll_(options.convention == kPerFunction),
+      divertsPointers_(isImagined(options)),
       graph_(std::move(graph)),
       ids_(module.symbols.size()),
       mayBeFree_(module.functions.size()),
@@ -101,6 +103,7 @@ Convention Ipra::draftFor(const Function& function, const Convention& platform) 
   constexpr unsigned kSpareRegisters = 3;
   const RegisterFile& file = target_.registers;
   Convention draft = platform;
+  if (!file.absent.empty()) shrinkToFit(draft, target_);
   draft.name = "per-function";
   draft.preserved |= (file.allocatable & RegisterSet::all(RegisterClass::General)) -
                      file.veneerScratch() - RegisterSet::of({file.linkRegister});
@@ -153,6 +156,7 @@ std::optional<Callee> Ipra::ofIndirectCall(const Function& caller, Value call) c
   if (targets.empty()) return std::nullopt;
   Convention shared = *target_.convention(ConventionName::Platform);
   shared.preserved = target_.registers.allocatable;
+  if (divertsPointers_) shared.preserved.remove(shared.tailCallTarget);
   for (const SymbolId target : targets) {
     const Terms* terms = termsFor(id, target);
     // Under a chosen convention the address may be a bridge's, which publishes nothing.

@@ -63,6 +63,7 @@ class Ipra {
 
   const Target& target_;
   const bool freesAll_;
+  const bool divertsPointers_;  ///< Glue takes the target of each call in a scratch register.
   const CallGraph graph_;
   IdVector<SymbolId, FunctionId> ids_;
   IdVector<FunctionId, Flag> mayBeFree_;

@@ -105,6 +105,8 @@ class Aarch64Counters final : public BorrowingCounters {
     });
   }
 
+  MachineOpcode directCall(bool isTail) const override { return isTail ? kB : kBl; }
+
   void writeStub(SymbolId handler, CodeList& out) const override {
     constexpr unsigned kGeneralCount = 16;  // With x18; the caller has x16 and x17.
     for (unsigned n = 0; n < kGeneralCount; n += 2) push(x(n), x(n + 1), out);

@@ -21,6 +21,7 @@ RegisterFile describeRegisters() {
                 "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22",
                 "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31"},
       .allocatable = RegisterSet::range(x(0), v(31)) - RegisterSet::of({kScratch, kStackPointer}),
+      .scratch = kScratch,
       .stackPointer = kStackPointer,
       .framePointer = kFramePointer,
       .linkRegister = kLink,

@@ -98,6 +98,8 @@ class ArmCounters final : public BorrowingCounters {
     });
   }
 
+  MachineOpcode directCall(bool isTail) const override { return isTail ? kTail : kBl; }
+
   void writeStub(SymbolId handler, CodeList& out) const override {
     constexpr RegisterSet kSaved = RegisterSet::range(r(1), r(4)) | RegisterSet::of({kLr});
     constexpr RegisterSet kFloats = RegisterSet::range(d(0), d(7));

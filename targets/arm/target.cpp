@@ -15,6 +15,7 @@ RegisterFile registerFile() {
   constexpr unsigned kDwarfD0 = 256;
   RegisterFile file{.allocatable = RegisterSet::range(r(0), kFp) | RegisterSet::of({kLr}) |
                                    RegisterSet::range(d(0), d(15)),
+                    .scratch = kIp,
                     .stackPointer = kSp,
                     .framePointer = kFp,
                     .linkRegister = kLr,

@@ -91,6 +91,10 @@ class Counters {
   /// A whole stub. It calls the ordinary function `handler` with the stack pointer that the probe
   /// found.
   virtual void writeStub(SymbolId handler, CodeList& out) const = 0;
+  /// The row that calls a symbol, or that jumps to one in a tail call.
+  virtual MachineOpcode directCall(bool isTail) const = 0;
+  /// Replaces each use of RegisterFile::imaginary by one of the words of the thread-local `cells`.
+  virtual void emulateRegisters(CodeList& /*code*/, SymbolId /*cells*/) const {}
   /// The size of the longest instruction in padding.
   virtual unsigned longestNopBytes() const { return 4; }
   /// IR text that defines `@adopt(%block: ptr)`, which a thread calls on getting a block.

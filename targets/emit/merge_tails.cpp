@@ -18,7 +18,8 @@ using Code = std::span<const MachineInstruction>;
 bool areAlike(const MachineFunction& function, const Operation& first, const Operation& second) {
   if (std::memcmp(&first, &second, offsetof(Operation, source)) != 0) return false;
   const auto termsOf = [&](CallId call) {
-    return std::pair(function.calls[call].clobbers, function.calls[call].isUnderConvention);
+    const CallFacts& facts = function.calls[call];
+    return std::tuple(facts.clobbers, facts.isUnderConvention, facts.glue, facts.keepsake);
   };
   return first.immediate == second.immediate && !first.is(generic::kEnterFrame) &&
          !first.has(machine_trait::kUnique) &&

@@ -67,6 +67,8 @@ class Riscv64Counters final : public BorrowingCounters {
     });
   }
 
+  MachineOpcode directCall(bool isTail) const override { return isTail ? kTail : kCall; }
+
   void writeStub(SymbolId handler, CodeList& out) const override {
     const RegisterSet kept =
         target_.registers.allocatable - target_.convention(ConventionName::Platform)->preserved;

@@ -15,6 +15,7 @@ RegisterFile describeRegisters() {
       RegisterSet::of({kZero, kStackPointer, kGlobalPointer, kThreadPointer, kScratch});
   RegisterFile file{.names = kRegisterNames,
                     .allocatable = RegisterSet{UINT64_MAX} - kKept,
+                    .scratch = kScratch,
                     .stackPointer = kStackPointer,
                     .framePointer = kFramePointer,
                     .linkRegister = kLink,

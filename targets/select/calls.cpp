@@ -262,11 +262,11 @@ void Selector::selectReturnAddress(Value value) {
 }
 
 void Selector::markAsCall() {
-  noteCall({*input_.target.convention(ConventionName::Platform)}, false);
+  noteCall({*input_.target.physical->convention(ConventionName::Platform)}, false);
 }
 
 void Selector::callTlsGetAddress(VirtualId address, VirtualId entry) {
-  const Convention& platform = *input_.target.convention(ConventionName::Platform);
+  const Convention& platform = *input_.target.physical->convention(ConventionName::Platform);
   emitCall({.callee = function_.module->runtimeSymbol("__tls_get_addr")});
   markAsCall();
   addFixedUse(entry, platform.arguments.general[0]);

@@ -49,12 +49,6 @@ MachineFunction Selector::run() {
 
   machine_.usesFramePointer |=
       machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
-  const auto losesFramePointer = [&](const CallFacts& call) {
-    return call.clobbers.contains(machine_.registerFile->framePointer);
-  };
-  if (machine_.usesFramePointer && std::ranges::any_of(machine_.calls, losesFramePointer)) {
-    throw function_.internalError("a callee does not preserve the frame pointer");
-  }
   placeConstants(machine_, input_.flow, machineBlocks_);
   return std::move(machine_);
 }

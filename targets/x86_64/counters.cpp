@@ -3,6 +3,7 @@
 #include "tenon/targets/emit/counters.h"
 
 #include "tenon/targets/x86_64/abi.h"
+#include "tenon/targets/x86_64/emulate_registers.h"
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
 
@@ -101,6 +102,12 @@ class X86Counters final : public Counters {
       out.add({.opcode = op::Pop, .registers = {*reg}});
     }
     out.add({op::Ret});
+  }
+
+  MachineOpcode directCall(bool isTail) const override { return isTail ? op::Jmp : op::Call; }
+
+  void emulateRegisters(CodeList& code, SymbolId cells) const override {
+    emulateApxRegisters(code, cells);
   }
 
   unsigned longestNopBytes() const override { return kLongestNopBytes; }

@@ -10,7 +10,7 @@ namespace tenon::x86_64 {
 namespace {
 
 constexpr uint8_t kOperandSizePrefix = 0x66;
-constexpr uint8_t kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
+constexpr uint8_t kRex2 = 0xD5, kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
 /// As a base: "a SIB byte follows". As an index: none.
 constexpr unsigned kEscape = 4;
 /// As a base with no displacement: none, or the instruction pointer.
@@ -19,6 +19,8 @@ constexpr unsigned kNoBase = 5;
 constexpr unsigned low(Register reg) { return reg.index & 7; }
 /// Whether it is one of r8 to r15 or xmm8 to xmm15, and so not none.
 constexpr bool isHigh(Register reg) { return (reg.index & 0x88) == 8; }
+/// Whether it is one of r16 to r31.
+constexpr bool isApx(Register reg) { return (reg.index & 0xF0) == 16; }
 /// Without REX these four would mean ah, ch, dh and bh.
 constexpr bool needsRexAsByte(Register reg) { return (reg.index & ~3) == 4; }
 constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
@@ -74,6 +76,15 @@ class Encoder {
           std::swap(registers_.reg, registers_.rm);
         }
         break;
+      case Format::RmReg:
+        if (kRowNumber + generic::kFirstTargetOpcode == op::Swap &&
+            (registers_.reg == rax || registers_.rm == rax) && registers_.rm) {
+          // The accumulator has a form of its own.
+          registers_ = {{}, registers_.reg == rax ? registers_.rm : registers_.reg};
+          opcode_ = 0x90 + low(registers_.rm);
+          return encodeWithoutModRm();
+        }
+        break;
       case Format::RmImm8:
         immediateBytes_ = 1;
         if (has(kByteForm) && operation_.immediate == 1) {
@@ -122,10 +133,21 @@ class Encoder {
     const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
                          isHigh(operation_.index) * kRexX |
                          (isHigh(rm) | isHigh(operation_.base)) * kRexB;
+    if ((isApx(reg) | isApx(rm)) | (isApx(operation_.base) | isApx(operation_.index))) [[unlikely]]
+      return putRex2AndOpcode(rex);
     const bool onBytes = has(kByteForm) & (width == 1);
     out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
                                 ((onBytes | (kRow.rmBytes == 1)) & needsRexAsByte(rm)));
     putOpcode();
+  }
+
+  /// Intel APX, 3.1.2.1. Such code is only measured: emulate_registers.cpp replaces it.
+  void putRex2AndOpcode(unsigned rex) {
+    const unsigned high = isApx(registers_.reg) * kRexR | isApx(operation_.index) * kRexX |
+                          (isApx(registers_.rm) | isApx(operation_.base)) * kRexB;
+    out_.put(kRex2);
+    out_.put<uint8_t>((kEscapeBytes.count != 0) << 7 | high << 4 | rex);
+    out_.put(opcode_);
   }
 
   void encodeWithoutModRm() {

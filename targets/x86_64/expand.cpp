@@ -116,6 +116,7 @@ void X86Target::expand(const Operation& operation, CodeList& out) const {
     case generic::kMaterialize: return materialize(operation, out);
     case generic::kLoadSlot: addAs(loadOf(first, operation.width), operation, out); return;
     case generic::kStoreSlot: addAs(storeOf(first, operation.width), operation, out); return;
+    case generic::kExchange: addAs(op::Swap, operation, out); return;
     case generic::kJump: addAs(op::Jmp, operation, out); return;
     case op::Jcc: return expandBranch(conditionOf(operation), operation.symbolic, out);
     case op::CmpImm:

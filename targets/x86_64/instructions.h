@@ -41,6 +41,8 @@ enum RowFlags : uint16_t {
 /// As Platform::features lists them.
 enum : Features { kPopcnt = 1 << 0 };
 
+inline constexpr uint32_t kFsPrefix = 0x64;
+
 struct Row {
   std::string_view mnemonic;
   Format format;
@@ -115,6 +117,7 @@ struct Row {
   X(Lea,         "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}) \
   X(LoadGot,     "mov",    RegRm,    0,    0x8B,   0, kSized, {"d"}, 0, R_X86_64_REX_GOTPCRELX) \
   X(Push,        "pushq",  Reg,      0,    0x50,   0, 0, {"", kStores}, 8) \
+  X(Swap,        "xchg",   RmReg,    0,    0x87,   0, kSized, {"dd", kBarrier}) \
   X(Pop,         "popq",   Reg,      0,    0x58,   0, 0, {"", kLoads}, 8) \
   /* Threads. */ \
   X(Xchg,        "xchg",   RmReg,    0,    0x87,   0, kInteger, {"dt"}) \
@@ -124,6 +127,8 @@ struct Row {
   X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
   X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
   X(CmpThread,   "cmp",    RegRm,    0x64, 0x3B,   0, kSized, {"u", kWritesFlags}, 0, R_X86_64_TPOFF32) \
+  X(LoadTpOff,   "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
+  X(StoreTpOff,  "mov",    RmReg,    0x64, 0x89,   0, kSized, {"u", kStores}, 0, R_X86_64_TPOFF32) \
   X(GsPrefix,    "gs",     Plain,    0,    0x65,   0, 0, {}) \
   X(LeaTpOff,    "lea",    RegRm,    0,    0x8D,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
   X(AddGotTpOff, "add",    RegRm,    0,    0x03,   0, kSized, {"dt", kWritesFlags}, 0, R_X86_64_GOTTPOFF) \
@@ -136,6 +141,7 @@ struct Row {
   X(Call,        "call",   Target,   0,    0xE8,   0, 0, {"", kCalls | kWritesFlags}) \
   X(CallIndirect, "callq", Rm,       0,    0xFF,   2, 0, {"m", kCalls | kWritesFlags}, 8) \
   X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {"", kReturns}) \
+  X(RetRedZone,  "ret $128", Plain,  0,    0xC28000, 0, 0, {"", kReturns}) \
   X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
   X(Int3,        "int3",   Plain,    0,    0xCC,   0, 0, {}) \
   X(Rdtsc,       "rdtsc",  Plain,    0,    0x0F31, 0, 0, {}) \

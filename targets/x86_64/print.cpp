@@ -35,7 +35,7 @@ void printRegister(Register reg, unsigned bytes, AssemblyText& out) {
 }
 
 void printMemory(const Operation& operation, const Row& row, AssemblyText& out) {
-  const bool isOfThread = operation.opcode == op::LoadThread || operation.opcode == op::CmpThread;
+  const bool isOfThread = row.prefixes == kFsPrefix;
   if (isOfThread) out.write("%fs:");
   if (operation.symbolic) {
     out.name(operation.symbolic);

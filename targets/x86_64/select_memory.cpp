@@ -140,6 +140,14 @@ SlotId Selector::registerSaveArea() {
   return registerSaveArea_;
 }
 
+/// In the save area. `va_arg` knows where each class ends, however many registers it has.
+int32_t Selector::firstUnnamedOffset(RegisterClass kind) const {
+  const auto count =
+      static_cast<int32_t>(convention_.arguments[kind].size() - placement_.registersTaken[kind]);
+  return kind == RegisterClass::General ? kGeneralSaveBytes - count * kWord
+                                        : kSaveAreaBytes - count * kXmmBytes;
+}
+
 void Selector::selectVaStart(Value value) {
   const auto field = [&](VaListField offset) {
     return use(addressPartsOf(at(value).operands[0], offset));
@@ -151,9 +159,10 @@ void Selector::selectVaStart(Value value) {
     emit(op::Store, 8, {addressOf(kIncomingSlot, next)}, field({}));
     return;
   }
-  emit(op::StoreImm, 4, {}, field(kGeneralOffset)).immediate = taken.general * 8;
+  emit(op::StoreImm, 4, {}, field(kGeneralOffset)).immediate =
+      firstUnnamedOffset(RegisterClass::General);
   emit(op::StoreImm, 4, {}, field(kFloatOffset)).immediate =
-      kGeneralSaveBytes + taken.floating * 16;
+      firstUnnamedOffset(RegisterClass::Float);
   emit(op::Store, 8, {addressOf(kIncomingSlot, static_cast<int32_t>(placement_.stackBytes))},
        field(kOverflowArea));
   emit(op::Store, 8, {addressOf(registerSaveArea())}, field(kSaveArea));
@@ -161,12 +170,15 @@ void Selector::selectVaStart(Value value) {
 
 void Selector::saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) {
   const SlotId area = convention_.shadowBytes != 0 ? kIncomingSlot : registerSaveArea();
-  Memory memory{.symbolic = area, .offset = placement_.registersTaken.general * 8};
+  Memory memory{.symbolic = area,
+                .offset = convention_.shadowBytes != 0
+                              ? placement_.registersTaken.general * 8
+                              : firstUnnamedOffset(RegisterClass::General)};
   for (const VirtualId argument : unnamed.general) {
     emit(op::Store, 8, {argument}, memory);
     memory.offset += 8;
   }
-  memory.offset = kGeneralSaveBytes + placement_.registersTaken.floating * 16;
+  memory.offset = firstUnnamedOffset(RegisterClass::Float);
   for (const VirtualId argument : unnamed.floating) {
     emit(op::StoreWhole, 16, {argument}, memory);
     memory.offset += 16;

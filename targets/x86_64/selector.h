@@ -60,6 +60,7 @@ class Selector final : public tenon::Selector {
   bool selectUpdateInPlace(Value store);
   void selectAtomic(Value value);
   void selectThreadAddress(Value value);
+  int32_t firstUnnamedOffset(RegisterClass kind) const;
   void selectVaStart(Value value);
   void saveVariadicRegisters(const PerClass<std::vector<VirtualId>>& unnamed) override;
   SlotId registerSaveArea();

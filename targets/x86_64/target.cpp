@@ -11,6 +11,8 @@ namespace {
 RegisterFile registerFile() {
   RegisterFile file{.allocatable = (RegisterSet::range(rax, r15) - RegisterSet::of({rsp})) |
                                    RegisterSet::range(xmm(0), xmm(15)),
+                    .imaginary = kApxRegisters,
+                    .implied = RegisterSet::of({rax, rcx, rdx}),
                     .stackPointer = rsp,
                     .framePointer = rbp,
                     .linkerScratch = RegisterSet::of({r10, r11}),
@@ -25,6 +27,11 @@ RegisterFile registerFile() {
     file.dwarfNumbers[number] = number < 8 ? kLowDwarfNumbers[number] : number;
     file.names[xmm(number).index] = nameOf(xmm(number), 16);
     file.dwarfNumbers[xmm(number).index] = kDwarfXmm0 + number;
+  }
+  constexpr uint16_t kDwarfR16 = 130;
+  for (const Register reg : kApxRegisters) {
+    file.names[reg.index] = nameOf(reg, 8);
+    file.dwarfNumbers[reg.index] = kDwarfR16 + reg.index - kApxRegisters.lowest().index;
   }
   return file;
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #define APART __attribute__((noinline))
 #define EIGHT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
@@ -107,7 +108,25 @@ APART static long sum_of(int count, ...) {
   va_end(rest);
   return sum;
 }
-APART static long variadics(void) { return sum_of(3, 1, 2.0, 3, 4.0, 5, 6.0); }
+APART long describe(int first, const char* format, ...) {
+  char text[200];
+  va_list rest;
+  va_start(rest, format);
+  vsnprintf(text, sizeof text, format, rest);
+  va_end(rest);
+  unsigned hash = first;
+  for (const char* c = text; *c; ++c) hash = hash * 31 + *c;
+  return hash % 100000;
+}
+static __typeof__(describe)* volatile to_describe = describe;
+static __typeof__(snprintf)* volatile to_snprintf = snprintf;
+APART static long variadics(void) {
+  char text[20];
+  return sum_of(3, 1, 2.0, 3, 4.0, 5, 6.0) + to_snprintf(text, sizeof text, "%d %.1f", 123, 4.5) +
+         describe(1, "%d %lld %Lg %d %lld %d %d %d %d %d %lld %s", 1, 2LL, 3.5L, 4, 5LL, 6, 7, 8, 9,
+                  10, 11LL, "twelve") +
+         to_describe(2, "%g %g %g %g %d %g %g %g %g %g %g", .1, .2, .3, .4, 5, .6, .7, .8, .9, 1., 2.);
+}
 
 static jmp_buf escape;
 APART static void dive(int depth) {
@@ -126,6 +145,19 @@ APART static long signals(void) {
   signal(SIGUSR1, handle);
   raise(SIGUSR1);
   return from_handler;
+}
+
+// A timer's signal comes between any two instructions.
+static volatile int ticks;
+static void tick(int number) { ticks += churn() >= 0 && number == SIGALRM; }
+APART static long interruptions(void) {
+  const long right = churn();
+  signal(SIGALRM, tick);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+  long wrong = 0;
+  while (ticks < 20) wrong += churn() != right;
+  setitimer(ITIMER_REAL, &(struct itimerval){{0}}, NULL);
+  return wrong;
 }
 
 static _Thread_local long own;
@@ -229,6 +261,7 @@ int main(void) {
   TRY(variadics);
   TRY(jumps);
   TRY(signals);
+  TRY(interruptions);
   TRY(threads);
   TRY(frame_pointers);
   TRY(backtraces);

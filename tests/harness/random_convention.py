@@ -46,5 +46,6 @@ class ConventionWriter:
     def knobs(self) -> list[str]:
         choices = {"--saves=simple": 0.5, "--whole-program": 0.7, "--leaf=off": 0.2,
                    "--return-address=stack": 0.2, "--frame-pointer=always": 0.1,
-                   "--registers=7": 0.15, "--interprocedural=on": 0.3}
+                   "--registers=7": 0.15, "--interprocedural=on": 0.3,
+                   "--boundary=ideal": 0.4}
         return [flag for flag, chance in choices.items() if self.random.random() < chance]

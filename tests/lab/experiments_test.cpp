@@ -76,8 +76,8 @@ TEST_F(Experiments, CrossesListsAndCountsAsStatsDoes) {
                   "convention=caller-save saves=dataflow", "convention=callee-save saves=simple",
                   "convention=callee-save saves=dataflow"));
   EXPECT_EQ(report["results"][0]["options"]["leaf"], "off");
-  tenon({"stats", "p.c", "--convention=callee-save", "--saves=simple", "--leaf=off", "--json",
-         "s.json"});
+  tenon({"stats", "p.c", "--convention=callee-save", "--saves=simple", "--leaf=off",
+         "--boundary=ideal", "--json", "s.json"});
   const Json stats = Json::parse(read("s.json"));
   const Json& result = report["results"][3];
   for (const auto& total : stats["totals"].items()) {

@@ -133,6 +133,7 @@ class EveryParallelMove {
       case generic::kMaterialize: held = carried(VirtualId(instruction.immediate)); break;
       case generic::kLoadSlot: held = carried(slot()); break;
       case generic::kStoreSlot: slot() = carried(held); break;
+      case generic::kExchange: std::swap(held, cells_.at(instruction.registers[1].index)); break;
       default: FAIL() << "an instruction that is not a move";
     }
   }
@@ -184,8 +185,14 @@ TEST_P(ParallelMoves, AreRightInBothClassesAtOnce) {
                  5 * 5 * 5 * 5 * 5 * 5);
 }
 
-TEST_P(ParallelMoves, AmongRegistersUseMemoryOnlyForWantOfAScratchRegister) {
+TEST_P(ParallelMoves, AmongGeneralRegistersNeverUseMemory) {
   EveryParallelMove all({{RegisterClass::General, 4, 0}}, GetParam());
+  ASSERT_EQ(all.firstFailure(), "");
+  EXPECT_EQ(all.slotAccesses, 0);
+}
+
+TEST_P(ParallelMoves, AmongFloatRegistersUseMemoryOnlyForWantOfAFreeOne) {
+  EveryParallelMove all({{RegisterClass::Float, 4, 0}}, GetParam());
   ASSERT_EQ(all.firstFailure(), "");
   EXPECT_EQ(all.slotAccesses == 0, GetParam() == Scratch::Free);
 }

@@ -1,4 +1,5 @@
 // Runs seeded random programs, and compares their checksums with the IR interpreter's.
+#include "tenon/pipeline/conventions/machine.h"
 #include "tenon/tests/support/any_program.h"
 #include "tenon/tests/targets/every_target.h"
 
@@ -24,12 +25,21 @@ TEST_P(RandomPrograms, RunRightWithEveryNumberOfRegisters) {
   const ProgramBatch batch = randomBatch(1000, 12, {.oddIntegers = true, .wideIntegers = true});
   const Input input = Input::fromText("random.tn", batch.text);
   BuildOptions options = verifying();
-  for (options.registerLimit = target().registers.fewestGeneral; options.registerLimit <= 14;
+  for (options.registerLimit = target().registers.fewestGeneral; options.registerLimit <= 13;
        ++options.registerLimit) {
     options.keepsFramePointer = options.registerLimit % 3 == 0;
     EXPECT_EQ(outputOf({input}, options), batch.expectedOutput)
         << options.registerLimit << " registers";
   }
+}
+
+TEST_P(RandomPrograms, RunRightOnTheLargestMachineAtAnIdealBoundary) {
+  const ProgramBatch batch = randomBatch(1100, 12, {.oddIntegers = true, .wideIntegers = true});
+  BuildOptions options = verifying();
+  options.registerLimit = machineSizesOf(target()).most;
+  options.boundary = Boundary::Ideal;
+  options.convention = "callee-save";
+  EXPECT_EQ(outputOf({Input::fromText("random.tn", batch.text)}, options), batch.expectedOutput);
 }
 
 TEST_P(RandomPrograms, RunRightUnoptimisedAndPositionIndependent) {
