@@ -1,10 +1,4 @@
-# Joins each HTML page with its style and its script, and the report's with Chart.js, as strings in
-# the laboratory.
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
-          DOC "Chart.js 3, from the package libjs-chart.js")
-find_file(CHART_JS_LICENCE NAMES copyright LICENSE.md PATHS /usr/share/doc/libjs-chart.js
-          NO_DEFAULT_PATH DOC "The licence of Chart.js")
-
+# Joins each HTML page with its style and its script, as a string in the laboratory.
 function(tenon_read variable file)
   file(READ ${file} text)
   set(${variable} "${text}" PARENT_SCOPE)
@@ -23,12 +17,6 @@ function(tenon_embed_page target folder constant)
 endfunction()
 
 function(tenon_embed_report_page target)
-  tenon_read(CHART_SCRIPT ${CHART_JS})
-  # Where a system leaves out documentation, the notice at the head of the script remains.
-  if(CHART_JS_LICENCE)
-    tenon_read(CHART_LICENCE ${CHART_JS_LICENCE})
-    string(REPLACE "*/" "* /" CHART_LICENCE "${CHART_LICENCE}")
-  endif()
   tenon_embed_page(${target} lab/report kReportPage)
   tenon_embed_page(${target} lab/explain kExplainPage)
 endfunction()

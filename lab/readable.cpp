@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+
 namespace tenon {
 
 std::string grouped(uint64_t number) {
@@ -13,6 +16,34 @@ std::string grouped(uint64_t number) {
 std::string percentage(uint64_t part, uint64_t whole) {
   if (whole == 0) return "";
   return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::string signedChange(uint64_t before, uint64_t after) {
+  if (after == before) return "0";
+  return after > before ? '+' + grouped(after - before) : '-' + grouped(before - after);
+}
+
+double perThousand(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : 1000 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string shellCommand(std::span<const std::string> words) {
+  const auto isPlain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  std::string text;
+  for (const std::string& word : words) {
+    if (!text.empty()) text += ' ';
+    if (!word.empty() && std::ranges::all_of(word, isPlain)) {
+      text += word;
+      continue;
+    }
+    text += '\'';
+    for (const char byte : word) text += byte == '\'' ? "'\\''" : std::string(1, byte);
+    text += '\'';
+  }
+  return text;
 }
 
 std::string printable(std::string_view name) {

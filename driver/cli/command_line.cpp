@@ -176,10 +176,11 @@ class CommandLine {
               stats.windows);
     addSourceOptions(command, request_);
     addBackEndOptions(command, request_);
-    const Words arguments = splitAtSeparator(words_);
+    addProgramChoice(command, stats);
+    stats.arguments = splitAtSeparator(words_);
     respellCompilerFlags(words_);
     parse();
-    return statsCommand(request_, arguments, stats);
+    return statsCommand(request_, stats);
   }
 
   /// Declares the compiling commands' options, with a list for each setting.
@@ -209,6 +210,10 @@ class CommandLine {
     ExperimentRequest experiment{.isSweep = command.get_name() == "sweep"};
     request_.options.boundary = Boundary::Ideal;
     addNumberAxes(command, request_, experiment.axes);
+    addAxis(command, std::string("--") + kTrainAxis, "Train a profile for each program, and use it",
+            request_, experiment.axes)
+        ->expected(0)
+        ->group(kListsGroup);
     addExperiment(command, experiment);
     parse();
     return experimentCommand(request_, std::move(experiment));
@@ -222,7 +227,8 @@ class CommandLine {
     addSeconds(command, "--budget", "How long to search; 60 by default", tuning.budgetSeconds);
     ExperimentRequest experiment;
     addExperiment(command, experiment);
-    removeOptions(command, {"--convention", "--time", "--time-runs", "--shard", "--journal"});
+    removeOptions(command, {"--convention", "--time", "--time-runs", "--shard", "--journal",
+                            "--noise-seeds", "--diff"});
     for (CLI::Option* option : command.get_options()) {
       if (option->get_group() == kListsGroup) option->group("Settings");
     }
@@ -231,15 +237,22 @@ class CommandLine {
   }
 
   int explain(CLI::App& command) {
-    std::string function = "main";
-    command.add_option("--function", function, "The function to explain; main by default")
+    command.footer("Under --counts, whatever follows -- goes to the program.");
+    ExplainRequest asked;
+    command.add_flag("--counts", asked.showsCounts, "Run the program, and show its counts");
+    addProgramChoice(command, asked);
+    command.add_option("--function", asked.function, "The function to explain; main by default")
         ->type_name("NAME");
     ExperimentRequest lists;
     addPath(command, "--html", "Also write a page; - is standard output", lists.reports.html);
     addLists(command, lists);
+    Words rest = splitAtSeparator(words_);
     respellCompilerFlags(words_);
     parse();
-    return explainCommand(request_, std::move(lists), function);
+    // As in `compile`, files may follow the separator if nothing runs.
+    Words& taker = asked.showsCounts ? asked.arguments : request_.files;
+    taker.insert(taker.end(), rest.begin(), rest.end());
+    return explainCommand(request_, std::move(lists), asked);
   }
 
   int merge(CLI::App& command) {
@@ -248,7 +261,7 @@ class CommandLine {
         ->type_name("FILE");
     addReportOptions(command, reports);
     addPath(command, "--profile-out", "The files are profiles: write their sum", output_)
-        ->excludes("--json", "--csv", "--html");
+        ->excludes("--json", "--csv", "--html", "--export", "--diff");
     parse();
     if (!output_.empty()) return mergeProfilesCommand(request_.files, output_);
     return mergeCommand(request_.files, reports);

@@ -34,17 +34,9 @@ struct Request {
   std::vector<Input> loadProgram();
 };
 
-struct StatsRequest {
-  unsigned windows = 0;  ///< How many register windows to model.
-  std::string json;      ///< Paths, empty for no file.
-  std::string profile;
-};
-
 /// An empty `output` means standard output for text, and a name after the input for an object.
 int compileCommand(const Request& request, std::string output);
 int runCommand(Request request, std::span<const std::string> arguments);
-int statsCommand(Request request, std::span<const std::string> arguments,
-                 const StatsRequest& stats);
 /// `arguments` are those of a C compiler: `options` holds Tenon's own already.
 int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
 int mergeProfilesCommand(const std::vector<std::string>& files, const std::string& output);

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "tenon/lab/experiment/experiment.h"
+#include "tenon/lab/experiment/subject.h"
 #include "tenon/lab/report/formats.h"
 #include "tenon/lab/report/summary.h"
 #include "tenon/lab/tuning/search.h"
@@ -60,11 +62,22 @@ InputKind kindOfStandardInput() {
   return isNull ? InputKind::Nothing : InputKind::Stream;
 }
 
+Workload workloadOfFiles(const Request& request, const Words& arguments) {
+  Workload workload{{arguments}};
+  workload.inputs = request.loadInputs();
+  workload.name = withExtension(baseNameOf(request.files.front()), "");
+  return workload;
+}
+
+void checkSuiteStandsAlone(const Request& request, const Words& arguments) {
+  if (!request.files.empty() || !arguments.empty())
+    throw UsageError("a suite names its own files and arguments");
+}
+
 std::vector<Workload> workloadsOfFiles(const Request& request, const ExperimentRequest& experiment,
                                        const Targets& targets) {
   if (!experiment.programs.empty()) throw UsageError("--program needs --suite");
-  Workload workload{.inputs = request.loadInputs(), .arguments = experiment.arguments};
-  workload.name = withExtension(baseNameOf(request.files.front()), "");
+  Workload workload = workloadOfFiles(request, experiment.arguments);
   if (kindOfStandardInput() == InputKind::File) workload.standardInput = readFile("-");
   std::vector<Workload> workloads;
   for (const Target* target : targets) {
@@ -75,9 +88,7 @@ std::vector<Workload> workloadsOfFiles(const Request& request, const ExperimentR
 
 std::vector<Workload> workloadsOf(const Request& request, ExperimentRequest& experiment) {
   const Targets targets = takeTargets(experiment);
-  if (!experiment.suite.empty() && !(request.files.empty() && experiment.arguments.empty())) {
-    throw UsageError("a suite names its own files and arguments");
-  }
+  if (!experiment.suite.empty()) checkSuiteStandsAlone(request, experiment.arguments);
   std::vector<Workload> workloads = experiment.suite.empty()
                                         ? workloadsOfFiles(request, experiment, targets)
                                         : readSuite(experiment.suite, targets, experiment.programs);
@@ -103,6 +114,31 @@ void checkOutputPaths(const Words& paths, const Words& inputs) {
     for (const std::string& input : inputs) checkOutputDiffers(path, input);
     if (path != "-") const PendingFile probe(path);
   }
+}
+
+void checkExportDirectory(const std::string& path) {
+  if (path.empty()) return;
+  std::error_code fault;
+  std::filesystem::create_directories(path, fault);
+  if (fault) throw Error(fmt::format("cannot make the directory '{}': {}", path, fault.message()));
+  const PendingFile probe(path + "/probe");
+}
+
+/// Each label that --diff names must be one of `labels`.
+void checkDifference(const ReportPaths& reports, const Words& labels) {
+  for (const std::string& wanted : reports.difference) {
+    if (std::ranges::count(labels, wanted) != 0) continue;
+    throw UsageError(fmt::format("--diff: no configuration is labelled '{}'; labels look like '{}'",
+                                 wanted, labels.empty() ? "platform" : labels.back()));
+  }
+}
+
+Words labelsOf(const Plan& plan) {
+  Words labels;
+  for (const Series& series : plan.series) {
+    for (const Trial& trial : series.trials) labels.push_back(trial.configuration.label);
+  }
+  return labels;
 }
 
 Words inputPathsOf(const Plan& plan, const ExperimentRequest& experiment) {
@@ -141,8 +177,12 @@ int publish(const Report& report, const ReportPaths& paths) {
   if (!paths.json.empty()) writeFile(paths.json, formatJson(report));
   if (!paths.csv.empty()) writeFile(paths.csv, formatCsv(report));
   if (!paths.html.empty()) writeFile(paths.html, formatHtml(report));
+  if (!paths.exportDirectory.empty()) {
+    for (const auto& [name, text] : exportsOf(report, paths.difference))
+      writeFile(fmt::format("{}/{}", paths.exportDirectory, name), text);
+  }
   if (paths.json != "-" && paths.csv != "-" && paths.html != "-")
-    writeFile("-", formatTables(report));
+    writeFile("-", formatTables(report, paths.difference));
   const auto failures = std::count_if(report.results.begin(), report.results.end(),
                                       [](const Result& result) { return !result.isValid(); });
   if (failures == 0) return 0;
@@ -158,6 +198,7 @@ ExperimentOptions optionsOf(const Request& request, const ExperimentRequest& exp
                      size_t{experiment.outputLimitMebibytes} << 20},
           .threads = request.options.threads,
           .timedRuns = experiment.isTimed ? experiment.timedRuns : 0,
+          .noiseSeeds = experiment.noiseSeeds,
           .inputPipe = readsStream ? STDIN_FILENO : -1};
 }
 
@@ -207,12 +248,39 @@ Words splitList(const std::string& list, const std::string& option) {
   return values;
 }
 
+Workload workloadOf(const Request& request, const ProgramChoice& choice, const Target* target) {
+  if (choice.suite.empty()) {
+    if (!choice.program.empty()) throw UsageError("--program needs --suite");
+    if (choice.isTrained) throw UsageError("--train needs --suite; otherwise use --profile");
+    Workload workload = workloadOfFiles(request, choice.arguments);
+    workload.target = &chooseTarget(workload.inputs, target);
+    return workload;
+  }
+  checkSuiteStandsAlone(request, choice.arguments);
+  std::vector<Workload> workloads =
+      readSuite(choice.suite, {target}, choice.program.empty() ? Words() : Words{choice.program});
+  if (workloads.size() > 1) {
+    throw UsageError(fmt::format("'{}' has {} programs; pick one, as with --program {}",
+                                 choice.suite, workloads.size(), workloads.front().name));
+  }
+  return std::move(workloads.front());
+}
+
+void trainFor(const Workload& workload, BuildOptions& options) {
+  const Trial trial{.options = options};
+  const RunLimits limits{.time = {}};
+  addProfile(options, std::make_shared<const Profile>(
+                          Subject{workload, workload.inputs, trial, limits}.train()));
+}
+
 int experimentCommand(const Request& request, ExperimentRequest experiment) {
   const Shard shard = readShard(experiment.shard);
   std::vector<Workload> workloads = workloadsOf(request, experiment);
   completeAxes(experiment);
   Plan plan = makePlan(std::move(workloads), experiment.axes, request.options, experiment.apply);
+  checkDifference(experiment.reports, labelsOf(plan));
   checkOutputPaths(experiment.reports.all(), inputPathsOf(plan, experiment));
+  checkExportDirectory(experiment.reports.exportDirectory);
   Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint, shard};
   report.inOtherShards = keepShard(plan, shard);
 
@@ -238,6 +306,7 @@ int tuneCommand(const Request& request, ExperimentRequest experiment, const Tune
   Words outputs = experiment.reports.all();
   outputs.push_back(tuning.output);
   checkOutputPaths(outputs, inputPathsOf(plan, experiment));
+  checkExportDirectory(experiment.reports.exportDirectory);
   Report report{TENON_VERSION, experiment.command, toolsOf(plan), plan.fingerprint};
 
   constexpr std::array kKeys{"frame_traffic", "instructions", "code_bytes"};
@@ -257,7 +326,15 @@ int mergeCommand(const Words& files, const ReportPaths& reports) {
   std::vector<Report> shards;
   shards.reserve(files.size());
   for (const std::string& file : files) shards.push_back(readReport(file));
-  return publish(mergeShards(std::move(shards), files), reports);
+  const Report report = mergeShards(std::move(shards), files);
+  Words labels;
+  for (const Result& result : report.results) labels.push_back(result.configuration.label);
+  checkDifference(reports, labels);
+  const auto lacksFunctions = [](const Result& each) { return each.breakdown.functions.empty(); };
+  if (!reports.difference.empty() && std::ranges::all_of(report.results, lacksFunctions))
+    throw Error("--diff needs counts by function, which an earlier Tenon left out of its reports");
+  checkExportDirectory(reports.exportDirectory);
+  return publish(report, reports);
 }
 
 }  // namespace tenon

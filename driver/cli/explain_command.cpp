@@ -1,7 +1,11 @@
 // `tenon explain`: one function, under each configuration that the options list.
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <deque>
 
 #include "tenon/driver/cli/experiment_commands.h"
+#include "tenon/lab/experiment/runner.h"
 #include "tenon/lab/explain/explain.h"
 #include "tenon/toolchain/system/files.h"
 
@@ -21,23 +25,48 @@ std::string configurationOf(const std::vector<Setting>& settings, const std::vec
   return text;
 }
 
+/// `input` keeps what earlier runs took from Tenon's own standard input.
+CountedRun runUnseen(const CountedProgram& program, const Workload& workload, InputFeed& input) {
+  const Runner runner(workload, {{}, SIZE_MAX});
+  ProcessOptions process = runner.processOptions();
+  if (!workload.isIsolated && isatty(STDIN_FILENO) == 0) process.input = &input;
+  CountedRun run = program.run(workload.arguments, process);
+  if (run.process.status != workload.exitStatus.value_or(0))
+    fmt::print(stderr, "tenon: warning: the counted run {}\n", run.process.describeEnd());
+  return run;
+}
+
 }  // namespace
 
-int explainCommand(const Request& request, ExperimentRequest lists, const std::string& function) {
-  const std::vector<Input> inputs = request.loadInputs();
+int explainCommand(const Request& request, ExperimentRequest lists, const ExplainRequest& asked) {
   const std::string& page = lists.reports.html;
   request.protectInputsFrom(page);
+  checkOutputDiffers(page, asked.suite);
   for (const Axis& axis : lists.axes) {
     for (const std::string& value : axis.values) checkOutputDiffers(page, value);
   }
-  std::vector<std::pair<std::string, BuildOptions>> configurations;
+  struct Case {
+    const Workload& workload;
+    std::string label;
+    BuildOptions options;
+  };
+  std::deque<Workload> workloads;
+  std::vector<Case> configurations;
   for (const Target* wanted : takeTargets(lists)) {
-    const Target& target = chooseTarget(inputs, wanted);
-    for (const std::vector<Setting>& settings : cross(lists.axes, target)) {
-      BuildOptions options = request.options;
-      options.target = &target;
+    if (workloads.empty() || !asked.suite.empty()) {
+      workloads.push_back(workloadOf(request, asked, wanted));
+    } else {  // Standard input can be read only once.
+      workloads.push_back(workloads.back());
+      workloads.back().target = &chooseTarget(workloads.back().inputs, wanted);
+    }
+    const Workload& workload = workloads.back();
+    for (const Input& input : workload.inputs) checkOutputDiffers(page, input.source.name());
+    for (const std::vector<Setting>& settings : cross(lists.axes, *workload.target)) {
+      BuildOptions options = workload.optionsFrom(request.options);
+      // Without a run, or a suite that describes one, it explains what `compile` makes.
+      options.isWholeProgram &= asked.showsCounts || !asked.suite.empty();
       for (const Setting& setting : settings) lists.apply(setting, options);
-      configurations.emplace_back(configurationOf(settings, lists.axes, options), options);
+      configurations.push_back({workload, configurationOf(settings, lists.axes, options), options});
     }
   }
   if (configurations.size() > kMostExplanations) {
@@ -46,9 +75,15 @@ int explainCommand(const Request& request, ExperimentRequest lists, const std::s
 
   std::vector<Explanation> explanations;
   std::string diagrams;
-  for (const auto& [label, options] : configurations) {
-    explanations.push_back(explain(inputs, options, function));
-    explanations.back().configuration = label;
+  InputFeed input{.source = STDIN_FILENO};
+  for (Case& each : configurations) {
+    if (asked.isTrained) trainFor(each.workload, each.options);
+    const RunCounted run = [&](const CountedProgram& program) {
+      return runUnseen(program, each.workload, input);
+    };
+    explanations.push_back(explain(each.workload.inputs, each.options, asked.function,
+                                   asked.showsCounts ? run : nullptr));
+    explanations.back().configuration = each.label;
     diagrams += (diagrams.empty() ? "" : "\n\n") + formatDiagram(explanations.back());
   }
   if (!page.empty()) writeFile(page, formatPage(explanations));

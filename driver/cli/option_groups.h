@@ -188,6 +188,25 @@ inline void addReportOptions(CLI::App& command, ReportPaths& paths) {
         ->type_name("FILE")
         ->group("Reports");
   }
+  addPath(command, "--export", "Write each chart as SVG, and each table as CSV and LaTeX",
+          paths.exportDirectory)
+      ->type_name("DIR")
+      ->group("Reports");
+  addValue(command, "--diff", "[FROM,]TO",
+           "Compare two configurations by function; with -g, by line",
+           [&paths](const std::string& list) {
+             paths.difference = splitList(list, "--diff");
+             if (paths.difference.size() > 2) throw UsageError("--diff takes one label or two");
+             if (paths.difference.size() == 1) paths.difference = {"platform", list};
+           })
+      ->group("Reports");
+}
+
+inline void addProgramChoice(CLI::App& command, ProgramChoice& choice) {
+  addPath(command, "--suite", "Take the program from this suite", choice.suite)
+      ->type_name("FILE.toml");
+  command.add_option("--program", choice.program, "Which program of the suite")->type_name("NAME");
+  command.add_flag("--train", choice.isTrained, "Use a profile of the suite's training run");
 }
 
 inline void addExperimentOptions(CLI::App& command, ExperimentRequest& experiment) {
@@ -206,6 +225,8 @@ inline void addExperimentOptions(CLI::App& command, ExperimentRequest& experimen
   command.add_flag("--time", experiment.isTimed, "Also time native runs, without counters");
   addNumber(command, "--time-runs", "How often to time each; 5 by default", 2, kMost,
             experiment.timedRuns);
+  addNumber(command, "--noise-seeds", "How many more allocator seeds measure noise; 4 by default",
+            0, kMost, experiment.noiseSeeds);
   addSeconds(command, "--timeout", "For each run; 600 by default, 0 for none",
              experiment.timeLimitSeconds);
   addNumber(command, "--output-limit", "MiB that a run may write to each output; 256 by default", 1,

@@ -4,8 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tenon/driver/cli/commands.h"
+#include "tenon/driver/cli/experiment_commands.h"
 #include "tenon/lab/counts/counts_report.h"
+#include "tenon/lab/experiment/runner.h"
 #include "tenon/lab/training/training.h"
 #include "tenon/pipeline/conventions/choice.h"
 #include "tenon/toolchain/system/files.h"
@@ -56,6 +57,10 @@ int reportCounts(const Request& request, std::span<const Input> inputs,
   json["version"] = versionText();
   json["target"] = program.target().platform.name;
   json["options"] = jsonOf(request, arguments);
+  if (!stats.suite.empty()) {
+    json["options"].update(
+        {{"suite", stats.suite}, {"program", stats.program}, {"train", stats.isTrained}});
+  }
   json["exit_status"] = status;
   to_json(json, run.counts);
   writeFile(stats.json, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
@@ -63,41 +68,52 @@ int reportCounts(const Request& request, std::span<const Input> inputs,
 }
 
 int reportProfile(const Request& request, std::span<const Input> inputs,
-                  std::span<const std::string> arguments, const std::string& path,
+                  std::span<const std::string> arguments, const StatsRequest& stats,
                   const ProcessOptions& process) {
   const Training training = train(inputs, request.options, arguments, process);
   reportTimes(training.passTimes);
   const int status = reportEnd(training.process);
   fmt::print(stderr, "\ntenon: profile on {}\n\n{}", training.target->platform.name,
              describeProfile(training.profile));
-  writeFile(path, training.profile.text());
+  writeFile(stats.profile, training.profile.text());
   return status;
 }
 
 }  // namespace
 
-int statsCommand(Request request, std::span<const std::string> arguments,
-                 const StatsRequest& stats) {
-  const std::vector<Input> inputs = request.loadProgram();
+int statsCommand(Request request, const StatsRequest& stats) {
+  const Workload workload = workloadOf(request, stats, request.options.target);
+  const bool isWholeProgram = request.options.isWholeProgram;
+  request.options = workload.optionsFrom(request.options);
+  request.options.isWholeProgram |= isWholeProgram;
+  if (!stats.suite.empty()) {
+    for (const Input& input : workload.inputs) request.files.push_back(input.source.name());
+  }
   if (!stats.json.empty() && stats.json == stats.profile) {
     throw UsageError(fmt::format("the counts and the profile cannot both go to '{}'", stats.json));
   }
   for (const std::string& path : {stats.json, stats.profile}) {
     request.protectInputsFrom(path);
+    checkOutputDiffers(path, stats.suite);
     // A long run is not to be wasted on a file that cannot be written.
     if (!path.empty() && path != "-") const PendingFile trial(path);
   }
-  const ProcessOptions asInRun{.sharesInput = true};
-  if (stats.profile.empty()) return reportCounts(request, inputs, arguments, stats, asInRun);
-  if (stats.json.empty() && stats.windows == 0) {
-    return reportProfile(request, inputs, arguments, stats.profile, asInRun);
-  }
+  if (stats.isTrained) trainFor(workload, request.options);
 
   // A profile's counters would show in the exact counts, so each gets a run of its own.
+  const bool wantsCounts = stats.profile.empty() || !stats.json.empty() || stats.windows != 0;
+  const bool runsTwice = wantsCounts && !stats.profile.empty();
   InputFeed input{.source = STDIN_FILENO};
-  const int status = reportCounts(request, inputs, arguments, stats, {.input = &input});
-  const ProcessOptions unseen{.input = &input, .capturesOutput = true, .capturesErrors = true};
-  if (reportProfile(request, inputs, arguments, stats.profile, unseen) != status) {
+  const auto run = [&](const auto& report, bool isSeen) {
+    std::optional<Runner> runner;
+    ProcessOptions process{.input = runsTwice ? &input : nullptr, .sharesInput = !runsTwice};
+    if (workload.isIsolated)
+      process = runner.emplace(workload, RunLimits{{}, SIZE_MAX}).processOptions();
+    process.capturesOutput = process.capturesErrors = !isSeen;
+    return report(request, workload.inputs, workload.arguments, stats, process);
+  };
+  const int status = run(wantsCounts ? reportCounts : reportProfile, /*isSeen=*/true);
+  if (runsTwice && run(reportProfile, /*isSeen=*/false) != status) {
     request.options.warn("tenon: warning: the program ended differently in the profile's run");
   }
   return status;

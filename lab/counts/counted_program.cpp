@@ -69,8 +69,9 @@ std::vector<uint64_t> sumOfBlocks(std::string_view file, size_t counterCount) {
 }  // namespace
 
 struct CountedProgram::Parts {
-  Counts settle(std::span<const uint64_t> counters) const {
-    Counts counts{.windows = {windows, counters[kOverflows], counters[kUnderflows]}};
+  void settle(std::span<const uint64_t> counters, CountedRun& run) const {
+    Counts& counts = run.counts;
+    counts.windows = {windows, counters[kOverflows], counters[kUnderflows]};
     for (const auto& [firstCounter, ledger, glue] : functions) {
       FunctionCounts function = ledger.settle(counters.subspan(firstCounter));
       if (glue == Function::Glue::Exit) {
@@ -82,12 +83,14 @@ struct CountedProgram::Parts {
         continue;
       counts.totals.add(function.totals);
       if (!function.isBridge) counts.withoutBridges.add(function.totals);
-      if (function.totals.instructions != 0) counts.functions.push_back(std::move(function));
+      if (function.totals.instructions == 0) continue;
+      if (!function.lines.empty())
+        run.labels[function.name] = ledger.settleLabels(counters.subspan(firstCounter));
+      counts.functions.push_back(std::move(function));
     }
     counts.totals.maxStackBytes = counts.withoutBridges.maxStackBytes = counters[kDeepestStack];
     std::sort(counts.functions.begin(), counts.functions.end(),
               [](const FunctionCounts& a, const FunctionCounts& b) { return a.name < b.name; });
-    return counts;
   }
 
   Program program{};
@@ -130,7 +133,7 @@ CountedRun CountedProgram::run(std::span<const std::string> arguments,
   CountedRun result{runProgram(program, arguments, process)};
   const std::string blocks = readFile(file);
   if (blocks.empty()) result.process.refuseFailureToStart();
-  result.counts = parts_->settle(sumOfBlocks(blocks, parts_->counterCount));
+  parts_->settle(sumOfBlocks(blocks, parts_->counterCount), result);
   return result;
 }
 

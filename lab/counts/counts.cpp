@@ -46,6 +46,12 @@ Json jsonOf(const FunctionCounts& function) {
   to_json(json, function.totals);
   Json& sites = json["call_sites"] = Json::array();
   for (const CallSiteCounts& site : function.callSites) sites.push_back(jsonOf(site));
+  for (const LineCounts& line : function.lines) {
+    Json& entry = json["lines"].emplace_back(Json{{"location", textOrNull(line.location)}});
+    for (const TotalsKey& key : kTotalsKeys) {
+      if (line.totals.*key.member != 0) entry[std::string(key.name)] = line.totals.*key.member;
+    }
+  }
   return json;
 }
 
@@ -53,6 +59,8 @@ FunctionCounts functionOf(const Json& json) {
   FunctionCounts function{.name = json.at("name"), .isBridge = json.at("bridge")};
   from_json(json, function.totals);
   for (const Json& site : json.at("call_sites")) function.callSites.push_back(siteOf(site));
+  for (const Json& line : json.value("lines", Json::array()))
+    function.lines.push_back({textOf(line.at("location")), line});
   return function;
 }
 
@@ -69,6 +77,11 @@ double Counts::shareUnderConvention() const {
   if (own.calls + own.tailCalls == 0) return 0;
   return static_cast<double>(own.callsUnderConvention + own.tailCallsUnderConvention) /
          static_cast<double>(own.calls + own.tailCalls);
+}
+
+uint64_t Counts::savesAvoidedByWindows() const {
+  return totals.calleeSaves + totals.calleeRestores + totals.callerSaves + totals.callerRestores -
+         totals.floatSaves + totals.returnAddress + totals.framePointer;
 }
 
 void to_json(Json& json, const Totals& totals) {
@@ -89,6 +102,8 @@ void to_json(Json& json, const Counts& counts) {
     model["overflows"] = counts.windows.overflows;
     model["underflows"] = counts.windows.underflows;
     model["traffic"] = counts.windows.traffic();
+    model["saves_avoided"] = counts.savesAvoidedByWindows();
+    model["net_traffic"] = counts.netTraffic();
   }
   Json& functions = json["functions"] = Json::array();
   for (const FunctionCounts& function : counts.functions) functions.push_back(jsonOf(function));

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <span>
@@ -35,6 +36,7 @@ struct Totals {
   uint64_t frameTraffic = 0;
   uint64_t frameInstructions = 0;
   uint64_t argumentSaves = 0;
+  uint64_t floatSaves = 0;
   uint64_t localAccesses = 0;
   uint64_t vectorSpills = 0;
   uint64_t liftedArguments = 0;
@@ -78,6 +80,7 @@ inline constexpr auto kTotalsKeys = std::to_array<TotalsKey>({
     {"frame_traffic", &Totals::frameTraffic},
     {"frame_instructions", &Totals::frameInstructions},
     {"argument_saves", &Totals::argumentSaves},
+    {"float_saves", &Totals::floatSaves},
     {"local_accesses", &Totals::localAccesses},
     {"vector_spills", &Totals::vectorSpills},
     {"lifted_arguments", &Totals::liftedArguments},
@@ -108,11 +111,19 @@ struct CallSiteCounts {
   bool operator==(const CallSiteCounts&) const = default;
 };
 
+/// The part of a function's counts that its line table gives to one line.
+struct LineCounts {
+  std::string location;  ///< "file:line"; empty if the function has no lines.
+  Totals totals;
+  bool operator==(const LineCounts&) const = default;
+};
+
 struct FunctionCounts {
   std::string name;  ///< Its symbol: any bytes at all.
   bool isBridge = false;
   Totals totals;
   std::vector<CallSiteCounts> callSites;  ///< Those that were reached, by offset.
+  std::vector<LineCounts> lines;          ///< Under -g, those that ran.
   bool operator==(const FunctionCounts&) const = default;
 };
 
@@ -138,6 +149,12 @@ struct Counts {
 
   /// Of the calls and tail calls outside bridges, from 0 to 1.
   double shareUnderConvention() const;
+  /// What windows make needless: return addresses, frame pointers, and saves of general registers.
+  uint64_t savesAvoidedByWindows() const;
+  /// The frame traffic of the machine with windows.
+  uint64_t netTraffic() const {
+    return totals.frameTraffic - savesAvoidedByWindows() + windows.traffic();
+  }
   bool operator==(const Counts&) const = default;
 };
 
@@ -153,6 +170,8 @@ void from_json(const nlohmann::ordered_json& json, Counts& counts);
 struct CountedRun {
   ProcessResult process;
   Counts counts;  ///< Up to the program's end, however that came.
+  /// Under -g: by function, how often control passed each of its labels.
+  std::map<std::string, std::vector<uint64_t>> labels;
 };
 
 /// A program with counters in it.

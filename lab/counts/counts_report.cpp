@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -27,6 +28,8 @@ std::string describeTraffic(const Counts& counts) {
   std::string text =
       line("frame traffic", totals.frameTraffic,
            fmt::format("values, in {} instructions", grouped(totals.frameInstructions)));
+  text += fmt::format("{:<26}{:>16.1f}\n", "  per 1,000 instructions",
+                      perThousand(totals.frameTraffic, totals.instructions));
   for (const TotalsKey& key : kTotalsKeys) {
     if (!key.isTraffic) continue;
     std::string label = fmt::format("  {}", key.name);
@@ -46,7 +49,9 @@ std::string describeTotals(const Counts& counts) {
   std::string text = line("instructions", totals.instructions) + line("moves", totals.moves);
   text += line("calls", totals.calls,
                fmt::format("{:.1f}% under the convention", 100 * counts.shareUnderConvention()));
-  text += line("tail calls", totals.tailCalls) + describeTraffic(counts);
+  text += line("tail calls", totals.tailCalls);
+  text += shareLine("calls to outside code", totals.outsideCalls, totals.calls + totals.tailCalls);
+  text += describeTraffic(counts);
   text += line("activations", totals.activations);
   text += shareLine("  of leaves", totals.leafActivations, totals.activations);
   text += shareLine("  that made no call", totals.callFreeActivations, totals.activations);
@@ -59,11 +64,16 @@ std::string describeTotals(const Counts& counts) {
   return text;
 }
 
-std::string describeWindows(const WindowCounts& model) {
+std::string describeWindows(const Counts& counts) {
+  const WindowCounts& model = counts.windows;
   if (model.windows == 0) return "";
   return fmt::format("\na model of {} register windows (not a measurement)\n", model.windows) +
          line("  overflows", model.overflows) + line("  underflows", model.underflows) +
-         line("  traffic", model.traffic(), "values");
+         line("  traffic", model.traffic(), "values") +
+         line("  saves avoided", counts.savesAvoidedByWindows(), "values") +
+         line("  net traffic", counts.netTraffic(),
+              fmt::format("values, {} on frame traffic",
+                          signedChange(counts.totals.frameTraffic, counts.netTraffic())));
 }
 
 /// Keeps the greatest few of `rows`, greatest first. Equal ones keep the order of their addresses.
@@ -95,6 +105,32 @@ std::string describeFunctions(const Counts& counts) {
   return text;
 }
 
+std::string describeLines(const Counts& counts) {
+  using Lines = std::map<std::string_view, Totals>;
+  Lines lines;
+  for (const FunctionCounts& function : counts.functions) {
+    for (const auto& [location, totals] : function.lines) {
+      if (!location.empty()) lines[location].add(totals);
+    }
+  }
+  std::vector<const Lines::value_type*> rows;
+  rows.reserve(lines.size());
+  for (const auto& line : lines) rows.push_back(&line);
+  if (rows.empty()) return "";
+  keepGreatest(rows, [](const auto* row) {
+    return std::tuple(row->second.frameTraffic, row->second.instructions, row->first);
+  });
+  std::string text =
+      '\n' + fmt::format(kRow, "frame traffic", "instructions", "spills, reloads", "calls", "line");
+  for (const auto* row : rows) {
+    const Totals& totals = row->second;
+    text += fmt::format(kRow, grouped(totals.frameTraffic), grouped(totals.instructions),
+                        grouped(totals.spills + totals.reloads), grouped(totals.calls),
+                        printable(row->first));
+  }
+  return text;
+}
+
 std::string describeCallSites(const Counts& counts) {
   using Row = std::pair<const FunctionCounts*, const CallSiteCounts*>;
   std::vector<Row> rows;
@@ -119,8 +155,8 @@ std::string describeCallSites(const Counts& counts) {
 }  // namespace
 
 std::string describeCounts(const Counts& counts) {
-  return describeTotals(counts) + describeWindows(counts.windows) + describeFunctions(counts) +
-         describeCallSites(counts);
+  return describeTotals(counts) + describeWindows(counts) + describeFunctions(counts) +
+         describeLines(counts) + describeCallSites(counts);
 }
 
 std::string describeProfile(const Profile& profile) {

@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+#include <utility>
+
 #include "tenon/frames/frame.h"
 #include "tenon/frames/placement.h"
+#include "tenon/targets/emit/line_tracker.h"
 
 namespace tenon {
 namespace {
@@ -43,6 +48,12 @@ bool isOfSaveArea(Cause cause) {
          cause == Cause::ReturnAddress || cause == Cause::FramePointer;
 }
 
+void addUpTraffic(Totals& totals) {
+  for (const TotalsKey& key : kTotalsKeys) {
+    if (key.isTraffic) totals.frameTraffic += totals.*key.member;
+  }
+}
+
 }  // namespace
 
 class Ledger::Writer {
@@ -55,7 +66,8 @@ class Ledger::Writer {
         runs_(runs),
         probes_(probes),
         out_(out),
-        siteOf_(runs.size()) {}
+        siteOf_(runs.size()),
+        tracker_(function_) {}
 
   void run() {
     FunctionCounts& blank = out_.blank_;
@@ -63,21 +75,64 @@ class Ledger::Writer {
     blank.isBridge = function_.isBridge;
     blank.totals.codeBytes = runs_.codeBytes();
     blank.totals.maxStackBytes = frame_.size();
+    if (function_.module->keepsLocations) findLinesAndLabels();
     chargeActivations();
     findCallSites();
-    for (const RunId id : runs_.ids()) {
-      const Run& run = runs_[id];
-      charge(tallyOf(id), &Totals::instructions, run.instructions);
-      for (uint32_t index = run.first; index < run.end; ++index) chargeOperation(id, index);
-    }
+    for (const RunId id : runs_.ids()) chargeRun(id);
   }
 
  private:
   void charge(TallyId tally, Figure figure, uint32_t amount = 1) {
-    if (amount != 0) out_.charges_.push_back({tally, amount, figure});
+    if (amount != 0) out_.charges_.push_back({tally, amount, line_, figure});
   }
   void chargeSite(RunId call, TallyId tally, uint64_t CallSiteCounts::* figure, uint32_t amount) {
     if (call) out_.siteCharges_.push_back({tally, amount, siteOf_[call], figure});
+  }
+
+  void findLinesAndLabels() {
+    std::map<std::pair<FileId, uint32_t>, uint32_t> places;
+    const auto placeOfLine = [&] {
+      const Location at = tracker_.current();
+      const auto [place, isNew] = places.try_emplace({at.file, at.line}, places.size());
+      if (isNew) {
+        out_.blank_.lines.push_back(
+            {at.file ? fmt::format("{}:{}", function_.module->files[at.file], at.line) : ""});
+      }
+      return place->second;
+    };
+    tracker_.start();
+    placeOfLine();
+    for (const Operation& operation : code_.operations) {
+      tracker_.advance(operation);
+      // Saves for the caller are the function's, whichever statement they were moved next to.
+      lineOf_.push_back(isOfSaveArea(operation.cause) ? 0 : placeOfLine());
+    }
+    out_.labels_.resize(code_.labelCount);
+    // A label that is jumped to lies just before its run.
+    for (uint32_t index = 0; const RunId id : runs_.ids()) {
+      for (; index < runs_[id].end; ++index) {
+        const Operation& operation = code_.operations[index];
+        if (operation.is(generic::kLabel)) out_.labels_[operation.symbolic.index()] = tallyOf(id);
+      }
+    }
+  }
+
+  void moveToLineOf(uint32_t operation) { line_ = lineOf_.empty() ? 0 : lineOf_[operation]; }
+
+  void chargeRun(RunId id) {
+    const Run& run = runs_[id];
+    uint32_t uncharged = 0;
+    uint32_t rest = run.instructions;
+    for (uint32_t index = run.first; index < run.end; ++index) {
+      if (!lineOf_.empty() && lineOf_[index] != line_) {
+        charge(tallyOf(id), &Totals::instructions, uncharged);
+        rest -= std::exchange(uncharged, 0);
+        moveToLineOf(index);
+      }
+      uncharged += runs_.behaviourOf(index).instructions;
+      chargeOperation(id, index);
+    }
+    charge(tallyOf(id), &Totals::instructions, rest);  // With the padding.
   }
 
   void chargeActivations() {
@@ -104,6 +159,7 @@ class Ledger::Writer {
   void addCallSite(RunId id) {
     const uint32_t index = runs_[id].last();
     const Operation& call = code_.operations[index];
+    moveToLineOf(index);
     CallSiteCounts site{
         .offset = runs_.offsetOf(index),
         .location = locationOf(call),
@@ -156,10 +212,13 @@ class Ledger::Writer {
       chargeArgument(run, tally, code_.operations[index], behaviour);
     } else if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
       for (const Register saved : behaviour.registers) {
-        chargeValues(run, tally, causeOfSaving(*code_.function, saved, behaviour.loads), 1);
+        chargeValues(run, tally, causeOfSaving(*code_.function, saved, behaviour.loads), 1,
+                     saved.isFloat());
       }
     } else if (behaviour.values != 0) {
-      chargeValues(run, tally, cause, behaviour.values);
+      const auto isFloat = [](Register reg) { return reg && reg.isFloat(); };
+      chargeValues(run, tally, cause, behaviour.values,
+                   std::ranges::any_of(code_.operations[index].registers, isFloat));
     }
     if (movesReturnAddress || (behaviour.values != 0 && trafficOf(cause) != nullptr)) {
       charge(tally, &Totals::frameInstructions);
@@ -225,9 +284,12 @@ class Ledger::Writer {
     return static_cast<uint32_t>(alignUp(bytes, wordBytes) / wordBytes);
   }
 
-  void chargeValues(RunId run, TallyId tally, Cause cause, uint32_t values) {
+  void chargeValues(RunId run, TallyId tally, Cause cause, uint32_t values, bool isFloat = false) {
     const Figure traffic = trafficOf(cause);
     if (traffic != nullptr) charge(tally, traffic, values);
+    const bool isSave = traffic == &Totals::calleeSaves || traffic == &Totals::calleeRestores ||
+                        traffic == &Totals::callerSaves || traffic == &Totals::callerRestores;
+    if (isSave && isFloat) charge(tally, &Totals::floatSaves, values);
     if (cause == Cause::Local) charge(tally, &Totals::localAccesses, values);
     if (cause == Cause::ArgumentSave || cause == Cause::ArgumentSpill) {
       charge(tally, &Totals::argumentSaves, values);
@@ -249,6 +311,9 @@ class Ledger::Writer {
   /// For each run, the run that ends in that call.
   IdVector<RunId, RunId> nextCall_;
   IdVector<RunId, RunId> previousCall_;
+  LineTracker tracker_;
+  std::vector<uint32_t> lineOf_;  ///< By operation; empty without -g.
+  uint32_t line_ = 0;             ///< What charges go to. The first is the function's own.
 };
 
 Ledger::Ledger(const CodeList& code, const Frame& frame, const Runs& runs, const Probes& probes)
@@ -260,17 +325,27 @@ FunctionCounts Ledger::settle(std::span<const uint64_t> counters) const {
   const std::vector<uint64_t> tallies = reader_.read(counters);
   FunctionCounts counts = blank_;
   Totals& totals = counts.totals;
-  for (const auto& [tally, amount, figure] : charges_) {
+  for (const auto& [tally, amount, line, figure] : charges_) {
     totals.*figure += tallies[tally.index] * amount;
+    if (!counts.lines.empty()) counts.lines[line].totals.*figure += tallies[tally.index] * amount;
   }
-  for (const TotalsKey& key : kTotalsKeys) {
-    if (key.isTraffic) totals.frameTraffic += totals.*key.member;
-  }
+  addUpTraffic(totals);
+  for (LineCounts& line : counts.lines) addUpTraffic(line.totals);
+  std::erase_if(counts.lines, [](const LineCounts& line) { return line.totals == Totals(); });
   for (const auto& [tally, amount, site, figure] : siteCharges_) {
     counts.callSites[site].*figure += tallies[tally.index] * amount;
   }
   std::erase_if(counts.callSites,
                 [](const CallSiteCounts& site) { return site.calls == 0 && site.traffic() == 0; });
+  return counts;
+}
+
+std::vector<uint64_t> Ledger::settleLabels(std::span<const uint64_t> counters) const {
+  if (labels_.empty()) return {};
+  const std::vector<uint64_t> tallies = reader_.read(counters);
+  std::vector<uint64_t> counts;
+  counts.reserve(labels_.size());
+  for (const TallyId tally : labels_) counts.push_back(tally ? tallies[tally.index] : 0);
   return counts;
 }
 

@@ -14,6 +14,8 @@ class Ledger {
   bool isBridge() const { return blank_.isBridge; }
   /// `counters` start with the function's own.
   FunctionCounts settle(std::span<const uint64_t> counters) const;
+  /// Under -g, how often control passed each label; else empty.
+  std::vector<uint64_t> settleLabels(std::span<const uint64_t> counters) const;
 
  private:
   class Writer;
@@ -21,6 +23,7 @@ class Ledger {
   struct Charge {
     TallyId tally;
     uint32_t amount;
+    uint32_t line;  ///< Its place in the function's lines, if there are any.
     uint64_t Totals::* figure;
   };
   struct SiteCharge {
@@ -34,6 +37,7 @@ class Ledger {
   TallyReader reader_;
   std::vector<Charge> charges_;
   std::vector<SiteCharge> siteCharges_;
+  std::vector<TallyId> labels_;
 };
 
 struct CountedFunction {

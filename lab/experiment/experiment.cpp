@@ -1,5 +1,6 @@
-// The stages are: the front end; each baseline, twice; the other trials; the timings. Each but the
-// last runs its jobs in parallel. A trial is not even built if its baseline has failed.
+// The stages are: the front end; training; each baseline, twice; the baselines under other
+// allocator seeds; the other trials; the timings. Each but the last runs its jobs in parallel. A
+// trial is not even built if its baseline has failed.
 #include "tenon/lab/experiment/experiment.h"
 
 #include <fmt/core.h>
@@ -30,8 +31,10 @@ class Experiment {
 
   std::vector<Result> run() {
     recordStandardInput(plan_, frontEnd_, options_);
-    for (const Series& series : plan_.series) addEntries(series);
+    for (Series& series : plan_.series) addEntries(series);
+    train();
     measureBaselines();
+    measureNoise();
     measureOthers();
     if (options_.timedRuns != 0) time();
     if (resumed_ != 0)
@@ -45,7 +48,7 @@ class Experiment {
  private:
   struct Entry {
     const Workload& workload;
-    const Trial& trial;
+    Trial& trial;
     size_t baseline;  ///< Its place in entries_.
     Result result;
     Measurement reference;  ///< A baseline's first run.
@@ -65,34 +68,73 @@ class Experiment {
     return wanted;
   }
 
-  void addEntries(const Series& series) {
+  void addEntries(Series& series) {
     Result result = blankResult(series.workload, series.trials.front(), frontEnd_);
     const size_t baseline = entries_.size();
-    for (const Trial& trial : series.trials) {
+    for (Trial& trial : series.trials) {
       result.configuration = trial.configuration;
+      result.configuration.isTrainedOnItsInput = trial.isTrained && !series.workload.training;
       entries_.push_back({series.workload, trial, baseline, result});
     }
   }
 
+  Digest digestOfCode(const Entry& entry) const {
+    Digest digest;
+    digest.add(tenonDigest_).add(entry.result.target);
+    return digest.add(frontEnd_.digestOf(entry.workload, entry.trial));
+  }
+
+  /// A profile depends on no back-end option, so all trials of one module share it.
+  void train() {
+    std::map<std::string, std::vector<Entry*>> pupils;
+    for (Entry* entry : entriesWhere([](const Entry& each) { return each.trial.isTrained; })) {
+      Digest digest = digestOfCode(*entry);
+      addRunInputs(digest.add("profile"), entry->workload.forTraining());
+      pupils[digest.text()].push_back(entry);
+    }
+    runJobs("training", pupils.size(), options_.threads, [&](size_t number) {
+      const auto& [key, entries] = *std::next(pupils.begin(), static_cast<ptrdiff_t>(number));
+      try {
+        const auto profile = std::make_shared<const Profile>(profileOf(*entries.front(), key));
+        for (Entry* entry : entries) addProfile(entry->trial.options, profile);
+      } catch (const std::exception& error) {
+        for (Entry* entry : entries) entry->result.fail(error.what());
+      }
+    });
+  }
+
+  Profile profileOf(const Entry& entry, const std::string& key) {
+    if (std::optional<Profile> earlier = journal_.findProfile(key)) return std::move(*earlier);
+    Profile profile = subjectOf(entry).train();
+    journal_.add(key, profile);
+    return profile;
+  }
+
   /// Throws if the trial cannot be built. A failed run stays out of the journal: its cause may be
   /// a limit that is raised, or the very signal that interrupts Tenon.
-  Measurement measure(const Entry& entry, size_t repetition) {
-    Digest digest;
-    digest.add(tenonDigest_).add(entry.result.target).add(entry.result.inputDigest);
-    digest.add(frontEnd_.digestOf(entry.workload, entry.trial)).add(digestOf(entry.trial));
-    const std::string key = digest.add(std::to_string(repetition)).text();
+  Measurement measure(const Entry& entry, size_t repetition, unsigned laterSeed = 0) {
+    Digest digest = digestOfCode(entry);
+    digest.add(entry.result.inputDigest).add(digestOf(entry.trial));
+    const std::string key = digest.add(fmt::format("{} {}", repetition, laterSeed)).text();
     if (std::optional<Measurement> earlier = journal_.find(key)) {
       ++resumed_;
       return *earlier;
     }
-    Measurement measurement = subjectOf(entry).count();
+    Trial trial = entry.trial;
+    trial.options.allocatorSeed += laterSeed;
+    Measurement measurement = subjectOf(entry.workload, trial).count();
     if (measurement.isValid()) journal_.add(key, measurement);
     return measurement;
   }
 
+  std::vector<Entry*> validBaselines() {
+    return entriesWhere([](const Entry& entry) {
+      return entry.trial.configuration.isBaseline && entry.result.isValid();
+    });
+  }
+
   void measureBaselines() {
-    const std::vector<Entry*> baselines =
-        entriesWhere([](const Entry& entry) { return entry.trial.configuration.isBaseline; });
+    const std::vector<Entry*> baselines = validBaselines();
     std::vector<Measurement> runs(kBaselineRuns * baselines.size());
     std::atomic<size_t> unbuilt = 0;
     runJobs("baselines", runs.size(), options_.threads, [&](size_t number) {
@@ -112,6 +154,23 @@ class Experiment {
       } else {
         entry.result.checkRepeat(run);
       }
+    }
+  }
+
+  void measureNoise() {
+    const std::vector<Entry*> baselines = validBaselines();
+    const unsigned seeds = options_.noiseSeeds;
+    std::vector<Measurement> runs(seeds * baselines.size());
+    runJobs("noise", runs.size(), options_.threads, [&](size_t number) {
+      try {
+        runs[number] = measure(*baselines[number / seeds], 0, 1 + number % seeds);
+      } catch (const std::exception& error) {
+        runs[number].failure = error.what();
+      }
+    });
+    for (size_t number = 0; number < runs.size(); ++number) {
+      Entry& entry = *baselines[number / seeds];
+      entry.result.addSeed(entry.trial.options.allocatorSeed + 1 + number % seeds, runs[number]);
     }
   }
 
@@ -168,8 +227,10 @@ class Experiment {
     });
     failWithBaselines();
     for (Entry* entry : native) {
-      if (entry->result.isValid())
-        entry->result.timing.baselineMedian = entries_[entry->baseline].result.timing.median();
+      if (!entry->result.isValid()) continue;
+      const Timing& baseline = entries_[entry->baseline].result.timing;
+      entry->result.timing.baselineMedian = baseline.median();
+      entry->result.timing.baselineSeconds = baseline.seconds;
     }
   }
 

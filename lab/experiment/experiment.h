@@ -15,6 +15,8 @@ struct ExperimentOptions {
   unsigned threads = 1;
   /// How often to time each native trial, without counters.
   unsigned timedRuns = 0;
+  /// With how many more allocator seeds to build each baseline.
+  unsigned noiseSeeds = 0;
   /// A pipe that may never end, to be recorded as the standard input of every run; or -1.
   int inputPipe = -1;
 };

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -62,8 +63,34 @@ std::optional<Measurement> Journal::find(const std::string& key) const {
 }
 
 void Journal::add(const std::string& key, const Measurement& measurement) {
+  addLine(key, formatMeasurement(measurement));
+}
+
+// A profile's text has no tabs, so they can stand for its line breaks.
+
+std::optional<Profile> Journal::findProfile(const std::string& key) const {
+  const auto found = earlierLines_.find(key);
+  if (found == earlierLines_.end()) return {};
+  std::string text = found->second;
+  std::ranges::replace(text, '\t', '\n');
+  try {
+    Profile profile;
+    profile.read(SourceText::fromString(path_, text));
+    return profile;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void Journal::add(const std::string& key, const Profile& profile) {
+  std::string text = profile.text();
+  std::ranges::replace(text, '\n', '\t');
+  addLine(key, text);
+}
+
+void Journal::addLine(const std::string& key, std::string_view text) {
   // The line break comes first, in case the line before was cut short.
-  const std::string line = fmt::format("\n{} {}", key, formatMeasurement(measurement));
+  const std::string line = fmt::format("\n{} {}", key, text);
   const std::lock_guard lock(mutex_);
   if (file_ && write(file_.number(), line.data(), line.size()) < 0) {
     fmt::print(stderr, "tenon: warning: cannot write '{}': {}\n", path_, std::strerror(errno));

@@ -100,19 +100,17 @@ std::string labelOf(const Settings& settings) {
   return label.empty() ? "default" : label;
 }
 
+bool isOn(const Setting& flag) {
+  if (flag.value == "on" || flag.value == "true") return true;
+  if (flag.value == "off" || flag.value == "false") return false;
+  throw UsageError(fmt::format("--{} takes on or off; not '{}'", flag.option, flag.value));
+}
+
 class SeriesPlanner {
  public:
   SeriesPlanner(const Workload& workload, const BuildOptions& common, const ApplySetting& apply)
-      : target_(*workload.target), options_(common), apply_(apply) {
-    options_.target = workload.target;
+      : target_(*workload.target), options_(workload.optionsFrom(common)), apply_(apply) {
     options_.threads = 1;
-    const Words& flags = workload.linkFlags;
-    options_.isWholeProgram =
-        std::none_of(flags.begin(), flags.end(), isObjectOrArchive) &&
-        std::all_of(workload.inputs.begin(), workload.inputs.end(),
-                    [](const Input& input) { return input.isCompiledByTenon(); });
-    prepend(options_.clangFlags, workload.clangFlags);
-    prepend(options_.linkFlags, workload.linkFlags);
   }
 
   std::vector<Trial> plan(const std::vector<Axis>& axes) {
@@ -132,14 +130,8 @@ class SeriesPlanner {
   }
 
  private:
-  static bool isObjectOrArchive(const std::string& word) {
-    return languageOf(word) == Language::Linkable;
-  }
   static bool namesConvention(const Setting& setting) {
     return setting.option == "convention" || setting.option == kCalleeSavedAxis;
-  }
-  static void prepend(Words& words, const Words& first) {
-    words.insert(words.begin(), first.begin(), first.end());
   }
 
   void apply(const Setting& setting, Trial& trial) const {
@@ -152,6 +144,8 @@ class SeriesPlanner {
       options.argumentRegisters = std::stoul(setting.value);
     } else if (setting.option == kWindowsAxis) {
       trial.windows = std::stoul(setting.value);
+    } else if (setting.option == kTrainAxis) {
+      trial.isTrained = isOn(setting);
     } else {
       apply_(setting, options);
     }
@@ -231,6 +225,7 @@ Plan makePlan(std::vector<Workload> workloads, const std::vector<Axis>& axes,
 std::string digestOf(const Trial& trial) {
   Digest digest;
   digest.add(trial.options.clangFlags).add(trial.options.linkFlags);
+  if (trial.options.hasDebugInfo) digest.add("-g");
   if (trial.options.profile) digest.add(trial.options.profile->text());
   // A value may name a file, such as a convention's.
   for (const auto& [option, value] : trial.configuration.settings)

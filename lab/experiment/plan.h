@@ -25,6 +25,7 @@ inline constexpr const char* kCalleeSavedAxis = "callee-saved";
 inline constexpr const char* kCalleeSavedFloatsAxis = "callee-saved-fp";
 inline constexpr const char* kArgumentRegistersAxis = "arg-registers";
 inline constexpr const char* kWindowsAxis = "windows";
+inline constexpr const char* kTrainAxis = "train";
 
 /// If not, the baseline shares the axis's one value with all other trials.
 bool isVaried(const Axis& axis);
@@ -37,7 +38,8 @@ std::vector<std::vector<Setting>> cross(const std::vector<Axis>& axes, const Tar
 struct Trial {
   Configuration configuration;
   BuildOptions options;
-  unsigned windows = 0;  ///< How many register windows to model.
+  unsigned windows = 0;    ///< How many register windows to model.
+  bool isTrained = false;  ///< Whether the program's own profile is to be added to the options.
 };
 
 /// A workload's trials. The first is the baseline: the platform's convention, with those other

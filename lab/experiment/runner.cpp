@@ -11,8 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// With each directory replaced by all that it holds, in a fixed order.
-std::vector<Workload::File> everyFileOf(const Workload& workload) {
-  std::vector<Workload::File> files;
+std::vector<RunInput::File> everyFileOf(const Workload& workload) {
+  std::vector<RunInput::File> files;
   for (const auto& [path, name] : workload.files) {
     files.push_back({path, name});
     if (!fs::is_directory(path)) continue;

@@ -1,8 +1,11 @@
 #include "tenon/lab/experiment/subject.h"
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "tenon/lab/counts/counts.h"
+#include "tenon/lab/training/training.h"
 #include "tenon/pipeline/conventions/choice.h"
 
 namespace tenon {
@@ -21,27 +24,40 @@ std::vector<Count> totalsOf(const Counts& counts) {
   if (counts.windows.windows != 0) {
     totals.insert(totals.end(), {{"window_overflows", counts.windows.overflows},
                                  {"window_underflows", counts.windows.underflows},
-                                 {"window_traffic", counts.windows.traffic()}});
+                                 {"window_traffic", counts.windows.traffic()},
+                                 {"window_saves_avoided", counts.savesAvoidedByWindows()},
+                                 {"net_traffic", counts.netTraffic()}});
   }
   return totals;
 }
 
-/// A function and its bridge count as one, so that it has one name under every convention.
-std::vector<FunctionCost> functionsOf(const Counts& counts) {
-  std::map<std::string_view, FunctionCost> byName;
-  for (const FunctionCounts& function : counts.functions) {
-    std::string_view name = function.name;
-    if (name.ends_with(kBodySuffix)) name.remove_suffix(kBodySuffix.size());
-    FunctionCost& cost = byName[name];
-    cost.name = name;
-    cost.frameTraffic += function.totals.frameTraffic;
-    if (!function.isBridge) cost.activations += function.totals.activations;
-    cost.instructions += function.totals.instructions;
+Cost costOf(const std::string& name, const Totals& totals) {
+  Cost cost{name, totals.frameTraffic, totals.instructions, totals.activations};
+  for (size_t i = 0; i < kCauses.size(); ++i) {
+    for (const TotalsKey& key : kTotalsKeys) {
+      if (std::ranges::count(kCauses[i].keys, key.name) != 0) cost.byCause[i] += totals.*key.member;
+    }
   }
-  std::vector<FunctionCost> costs;
-  costs.reserve(byName.size());
-  for (auto& [name, cost] : byName) costs.push_back(std::move(cost));
-  return costs;
+  return cost;
+}
+
+/// A function and its bridge count as one, so that it has one name under every convention.
+Breakdown breakdownOf(const Counts& counts) {
+  std::map<std::string, Totals> functions;
+  std::map<std::string, Totals> lines;
+  for (const FunctionCounts& function : counts.functions) {
+    std::string name = function.name;
+    if (name.ends_with(kBodySuffix)) name.resize(name.size() - kBodySuffix.size());
+    Totals totals = function.totals;
+    if (function.isBridge) totals.activations = 0;
+    functions[name].add(totals);
+    for (const auto& [location, part] : function.lines)
+      lines[location.empty() ? name + " (no line)" : location].add(part);
+  }
+  Breakdown breakdown;
+  for (const auto& [name, totals] : functions) breakdown.functions.push_back(costOf(name, totals));
+  for (const auto& [name, totals] : lines) breakdown.lines.push_back(costOf(name, totals));
+  return breakdown;
 }
 
 }  // namespace
@@ -54,13 +70,23 @@ Measurement Subject::count() const {
   if (measurement.isValid()) {
     measurement.totals = totalsOf(run.counts);
     measurement.conventionShare = run.counts.shareUnderConvention();
-    measurement.functions = functionsOf(run.counts);
+    measurement.breakdown = breakdownOf(run.counts);
     for (const auto& [pass, time] : program.passTimes()) {
       if (pass == "allocate")
         measurement.allocationSeconds = std::chrono::duration<double>(time).count();
     }
   }
   return measurement;
+}
+
+Profile Subject::train() const {
+  const Workload lesson = workload.forTraining();
+  const Runner runner(lesson, limits);
+  Training training =
+      tenon::train(inputs, trial.options, lesson.arguments, runner.processOptions());
+  if (const Outcome outcome = runner.observe(training.process); !outcome.isValid())
+    throw Error(fmt::format("in training, {}", outcome.failure));
+  return std::move(training.profile);
 }
 
 void Subject::buildUncounted(const std::string& executable) const {
@@ -90,6 +116,16 @@ std::string Subject::recordInput(int source) const {
     runProgram(compileProgram(inputs, trial.options), workload.arguments, runner.processOptions());
   }
   return std::move(feed.bytes);
+}
+
+void addProfile(BuildOptions& options, const std::shared_ptr<const Profile>& profile) {
+  if (!options.profile) {
+    options.profile = profile;
+    return;
+  }
+  auto sum = std::make_shared<Profile>(*options.profile);
+  sum->read(SourceText::fromString("the trained profile", profile->text()));
+  options.profile = std::move(sum);
 }
 
 }  // namespace tenon

@@ -6,6 +6,7 @@
 
 #include "tenon/lab/experiment/plan.h"
 #include "tenon/lab/experiment/runner.h"
+#include "tenon/pipeline/profile/profile.h"
 
 namespace tenon {
 
@@ -13,6 +14,9 @@ namespace tenon {
 struct Subject {
   /// Builds it with counters, and runs it.
   Measurement count() const;
+
+  /// Of its training run. Also throws if that fails.
+  Profile train() const;
 
   void buildUncounted(const std::string& executable) const;
   struct TimedRun {
@@ -30,5 +34,8 @@ struct Subject {
   const Trial& trial;
   const RunLimits& limits;
 };
+
+/// Adds `profile` to any that `options` has.
+void addProfile(BuildOptions& options, const std::shared_ptr<const Profile>& profile);
 
 }  // namespace tenon

@@ -20,7 +20,8 @@ constexpr int64_t kNewestVersion = 1;
 constexpr std::string_view kTargetPlaceholder = "{target}";
 constexpr auto kProgramKeys =
     std::to_array<std::string_view>({"name", "sources", "cflags", "libs", "args", "stdin", "files",
-                                     "outputs", "ignore_lines", "exit_status"});
+                                     "outputs", "ignore_lines", "exit_status", "training"});
+constexpr auto kTrainingKeys = std::to_array<std::string_view>({"args", "stdin", "files"});
 constexpr auto kFlagsWithPaths =
     std::to_array<std::string_view>({"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"});
 
@@ -57,7 +58,7 @@ class SuiteReader {
     Words names;
     for (const toml::node& node : programs()) {
       const toml::table& program = *node.as_table();
-      checkKeys(program);
+      checkKeys(program, kProgramKeys, "a program's");
       const Text name = requiredText(program, "name");
       if (contains(names, name.value)) fail(name.place, "another program has this name");
       names.push_back(name.value);
@@ -118,13 +119,13 @@ class SuiteReader {
     return *list;
   }
 
-  void checkKeys(const toml::table& program) const {
-    for (const auto& [key, node] : program) {
-      if (contains(kProgramKeys, key.str())) continue;
+  void checkKeys(const toml::table& table, std::span<const std::string_view> keys,
+                 std::string_view whose) const {
+    for (const auto& [key, node] : table) {
+      if (contains(keys, key.str())) continue;
       std::string known;
-      for (const std::string_view each : kProgramKeys) known.append(" ").append(each);
-      fail(key.source(),
-           fmt::format("unknown key '{}'; a program's keys are:{}", key.str(), known));
+      for (const std::string_view each : keys) known.append(" ").append(each);
+      fail(key.source(), fmt::format("unknown key '{}'; {} keys are:{}", key.str(), whose, known));
     }
   }
 
@@ -181,16 +182,27 @@ class SuiteReader {
     return flags;
   }
 
-  Workload readAllButSources(const toml::table& program) const {
-    Workload workload{.clangFlags = flagsOf(program, "cflags"),
-                      .linkFlags = flagsOf(program, "libs"),
-                      .isIsolated = true};
-    for (const Text& text : listOf(program, "args")) workload.arguments.push_back(text.value);
-    if (program.contains("stdin")) {
-      for (const std::string& path : filesNamedBy(requiredText(program, "stdin")))
-        workload.standardInput += readFile(path);
+  RunInput runInputOf(const toml::table& table) const {
+    RunInput input;
+    for (const Text& text : listOf(table, "args")) input.arguments.push_back(text.value);
+    if (table.contains("stdin")) {
+      for (const std::string& path : filesNamedBy(requiredText(table, "stdin")))
+        input.standardInput += readFile(path);
     }
-    for (const Text& text : listOf(program, "files")) addFiles(text, workload);
+    for (const Text& text : listOf(table, "files")) addFiles(text, input);
+    return input;
+  }
+
+  Workload readAllButSources(const toml::table& program) const {
+    Workload workload{runInputOf(program)};
+    workload.clangFlags = flagsOf(program, "cflags");
+    workload.linkFlags = flagsOf(program, "libs");
+    workload.isIsolated = true;
+    if (const toml::node* node = program.get("training")) {
+      if (!node->is_table()) fail(node->source(), "'training' must be a table");
+      checkKeys(*node->as_table(), kTrainingKeys, "a training run's");
+      workload.training = runInputOf(*node->as_table());
+    }
     for (const Text& text : listOf(program, "outputs")) {
       if (!staysInside(text.value)) fail(text.place, "an output must lie in the run's directory");
       workload.outputs.push_back(text.value);
@@ -213,13 +225,13 @@ class SuiteReader {
   }
 
   /// A copy keeps its path from the suite. One from outside the suite's directory keeps its name.
-  void addFiles(const Text& text, Workload& workload) const {
+  void addFiles(const Text& text, RunInput& input) const {
     for (std::string path : filesNamedBy(text)) {
       while (path.size() > 1 && path.ends_with('/')) path.pop_back();
       const std::string name =
           staysInside(text.value) ? path.substr(resolve("").size()) : std::string(baseNameOf(path));
       if (!staysInside(name)) fail(text.place, "name this directory by its own name");
-      workload.files.push_back({path, name});
+      input.files.push_back({path, name});
     }
   }
 
@@ -241,6 +253,25 @@ class SuiteReader {
 };
 
 }  // namespace
+
+Workload Workload::forTraining() const {
+  Workload workload = *this;
+  if (training) static_cast<RunInput&>(workload) = *training;
+  workload.outputs.clear();
+  return workload;
+}
+
+BuildOptions Workload::optionsFrom(BuildOptions common) const {
+  const auto isObjectOrArchive = [](const std::string& word) {
+    return languageOf(word) == Language::Linkable;
+  };
+  common.target = target;
+  common.isWholeProgram = std::ranges::none_of(linkFlags, isObjectOrArchive) &&
+                          std::ranges::all_of(inputs, &Input::isCompiledByTenon);
+  common.clangFlags.insert(common.clangFlags.begin(), clangFlags.begin(), clangFlags.end());
+  common.linkFlags.insert(common.linkFlags.begin(), linkFlags.begin(), linkFlags.end());
+  return common;
+}
 
 std::vector<Workload> readSuite(const std::string& path, const std::vector<const Target*>& targets,
                                 const Words& names) {

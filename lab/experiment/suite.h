@@ -6,12 +6,23 @@
 #include <vector>
 
 #include "tenon/lab/experiment/line_filter.h"
-#include "tenon/toolchain/input.h"
+#include "tenon/toolchain/build.h"
 
 namespace tenon {
 
+/// What a run is given.
+struct RunInput {
+  struct File {
+    std::string path;
+    std::string nameOfCopy;
+  };
+  std::vector<std::string> arguments;
+  std::string standardInput;
+  std::vector<File> files;
+};
+
 /// A program, and what it is asked to do. Its paths lead from the current directory.
-struct Workload {
+struct Workload : RunInput {
   static constexpr int kGreatestExitStatus = 255;
 
   std::string name;
@@ -20,19 +31,17 @@ struct Workload {
   std::vector<std::string> clangFlags;
   std::vector<std::string> linkFlags;
 
-  std::vector<std::string> arguments;
-  std::string standardInput;
   /// Each run gets an empty directory and copies of `files`. Otherwise all share the current one.
   bool isIsolated = false;
-  struct File {
-    std::string path;
-    std::string nameOfCopy;
-  };
-  std::vector<File> files;
+  std::optional<RunInput> training;  ///< For profiles. Without it they are of the measured run.
   /// What a run leaves in its directory to be compared.
   std::vector<std::string> outputs;
   LineFilter ignoredLines;
   std::optional<int> exitStatus;  ///< Of a good run; 0 if unset.
+
+  Workload forTraining() const;
+  /// `common`, with the target and the flags that this program needs.
+  BuildOptions optionsFrom(BuildOptions common) const;
 };
 
 /// One workload for each program and target. A null target stands for what chooseTarget() says.

@@ -29,6 +29,8 @@ struct Evidence {
   Decisions decisions;
   std::optional<ValueFlow> flow;
   IdVector<BlockId, BlockLines> lines;
+  /// Of the machine blocks: from a run if there was one, and else what the compiler went by.
+  IdVector<BlockId, double> frequencies;
 
   VirtualId webOf(VirtualId value) const {
     return value.index < decisions.webOf.size() ? decisions.webOf[value] : value;
@@ -50,7 +52,9 @@ inline std::string nameOf(VirtualId value) { return 'v' + std::to_string(value.i
 std::string listOf(std::span<const std::string> words);
 std::string listOf(std::span<const VirtualId> values);
 /// Such as "0.5 times a run"; with a profile, "1,200 times".
-std::string howOften(const Explanation& explanation, float frequency);
+std::string howOften(const Explanation& explanation, double frequency);
+/// The same for a frequency that the compiler went by, which a run's counts do not replace.
+std::string howOftenExpected(const Explanation& explanation, double frequency);
 /// "a pointer", if the call is indirect.
 std::string calleeOf(const Module& module, SymbolId symbol);
 std::string locationOf(const Function& function, Value value);

@@ -61,21 +61,81 @@ void noteSources(Unit& unit, Evidence& evidence) {
   unit.decisions = &evidence.decisions;
 }
 
-void conclude(const Unit& unit, Evidence& evidence, Explanation& out) {
+using Watcher = std::function<void(Unit&)>;
+
+void watch(BuildOptions& options, const std::string& name, const char* pass, const Watcher& look) {
+  options.extraPasses.push_back(
+      {"explain", pass, [&name, look](Unit& unit) {
+         const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
+         if (!unit.ir->isBridge && (symbol == name || symbol == name + std::string(kBodySuffix)))
+           look(unit);
+       }});
+}
+
+struct BlockCounts {
+  uint64_t entries = 0;
+  std::vector<uint64_t> blocks;
+};
+
+/// Copying, merging and predicating blocks would blur their counts. All three follow allocation, so
+/// a build that goes without them has the same blocks.
+BlockCounts countBlocks(std::span<const Input> inputs, BuildOptions options,
+                        const std::string& name, const RunCounted& run) {
+  std::string symbol;
+  CodeList unimproved;
+  watch(options, name, "lay out blocks", [&](Unit& unit) {
+    symbol = unit.module.symbols[unit.ir->symbol].name;
+    unit.machine.policy.mergesTails = false;
+    for (const BlockId block : unit.order)
+      unit.machine.code(block).back().traits |= machine_trait::kUnique;
+  });
+  watch(options, name, "expand", [&](Unit& unit) { unimproved = unit.code; });
+  watch(options, name, "peephole", [&](Unit& unit) { unit.code = unimproved; });
+  CountedRun result = run(CountedProgram(inputs, options));
+  const auto& functions = result.counts.functions;
+  const auto function = std::ranges::find(functions, symbol, &FunctionCounts::name);
+  if (function == functions.end()) return {};
+  return {function->totals.activations, std::move(result.labels.at(symbol))};
+}
+
+void noteFrequencies(const Unit& unit, const std::optional<BlockCounts>& counts, Evidence& evidence,
+                     Explanation& out) {
+  out.isMeasured = counts && counts->entries != 0;
+  out.entryCount = out.isMeasured ? counts->entries : unit.ir->entryCount;
+  for (const BlockId block : unit.machine.blocks.ids()) {
+    double frequency = unit.machine.blocks[block].frequency;
+    if (counts && out.isMeasured) {
+      // Too little to show, but a value that is saved only where the run never went is still told
+      // of.
+      constexpr double kNever = 1e-9;
+      frequency = std::max(static_cast<double>(counts->blocks.at(block.index)), kNever) /
+                  static_cast<double>(counts->entries);
+    }
+    evidence.frequencies.add(frequency);
+  }
+  if (counts) {
+    out.remarks.push_back(out.isMeasured
+                              ? fmt::format("In the counted run it ran {}.", howOften(out, 1))
+                              : "The counted run never reached it, so it gave no counts.");
+  }
+  if (out.entryCount && !out.isMeasured) {
+    out.remarks.push_back(*out.entryCount == 0
+                              ? "The profile never saw it run, so frequencies are guesses."
+                              : fmt::format("In the profile it ran {}.", howOften(out, 1)));
+  }
+}
+
+void conclude(const Unit& unit, const std::optional<BlockCounts>& counts, Evidence& evidence,
+              Explanation& out) {
   out.target = unit.target.platform.name;
   out.convention = unit.options.convention;
   out.stackPointer = unit.target.registers.names[unit.target.registers.stackPointer.index];
-  out.entryCount = unit.ir->entryCount;
   if (const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
       symbol != out.function) {
     out.remarks.push_back(
         fmt::format("This is {}; outside code reaches it through a bridge.", symbol));
   }
-  if (out.entryCount) {
-    out.remarks.push_back(*out.entryCount == 0
-                              ? "The profile never saw it run, so frequencies are guesses."
-                              : fmt::format("In the profile it ran {}.", howOften(out, 1)));
-  }
+  noteFrequencies(unit, counts, evidence, out);
   evidence.sources.resize(unit.machine.virtuals.size());
   writeListings(unit, evidence, out);
   explainValues(unit, evidence, out);
@@ -84,28 +144,30 @@ void conclude(const Unit& unit, Evidence& evidence, Explanation& out) {
 
 }  // namespace
 
-Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& name) {
-  Explanation explanation{.function = name};
-  Evidence evidence;
-  const auto watchAfter = [&](const char* pass, const std::function<void(Unit&)>& look) {
-    options.extraPasses.push_back(
-        {"explain", pass, [&name, look](Unit& unit) {
-           const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
-           if (!unit.ir->isBridge && (symbol == name || symbol == name + std::string(kBodySuffix)))
-             look(unit);
-         }});
-  };
-  watchAfter("promote locals", [&](Unit& unit) { evidence.locals = explainLocals(*unit.ir); });
-  watchAfter("select", [&](Unit& unit) { noteSources(unit, evidence); });
-  watchAfter("check frame", [&](Unit& unit) { evidence.flow.emplace(unit.machine); });
-  watchAfter("tag bridges", [&](Unit& unit) { conclude(unit, evidence, explanation); });
+Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& name,
+                    const RunCounted& run) {
   const bool isFromC = std::ranges::count(inputs, Language::C, &Input::language) != 0;
   options.prepare = [&](Module& module) { requireFunction(module, name, isFromC); };
   options.emit = Emit::Object;
   // Names and lines change no instruction.
   options.hasDebugInfo = true;
   options.clangFlags.insert(options.clangFlags.begin(), "-fno-discard-value-names");
-  compileInputs(inputs, options);
+  std::optional<BlockCounts> counts;
+  if (run) counts = countBlocks(inputs, options, name, run);
+
+  Explanation explanation{.function = name};
+  Evidence evidence;
+  watch(options, name, "promote locals",
+        [&](Unit& unit) { evidence.locals = explainLocals(*unit.ir); });
+  watch(options, name, "select", [&](Unit& unit) { noteSources(unit, evidence); });
+  watch(options, name, "check frame", [&](Unit& unit) { evidence.flow.emplace(unit.machine); });
+  watch(options, name, "tag bridges",
+        [&](Unit& unit) { conclude(unit, counts, evidence, explanation); });
+  if (run) {
+    const CountedProgram program(inputs, options);
+  } else {
+    compileInputs(inputs, options);
+  }
   if (explanation.machine.empty()) {
     throw Error(fmt::format("no code is left of '{}' under these options", printable(name)));
   }

@@ -31,7 +31,7 @@ struct FrameRow {
 struct ListingLine {
   std::string text;
   bool isHeading = false;
-  float frequency = 0;
+  double frequency = 0;
   Value source;  ///< Links the three listings.
   Cause cause = Cause::Program;
   VirtualId value;  ///< What a move, a store or a load carries.
@@ -56,7 +56,7 @@ struct ValueStory {
   std::string location;
   std::string fate;  ///< Such as "spilled"; empty if it keeps a register.
   std::vector<std::string> reasons;
-  float traffic = 0;  ///< The frequency of its stores and loads.
+  double traffic = 0;  ///< The frequency of its stores and loads.
 };
 
 struct Explanation {
@@ -66,6 +66,7 @@ struct Explanation {
   std::string convention;
   std::string stackPointer;
   std::optional<uint64_t> entryCount;
+  bool isMeasured = false;  ///< Whether frequencies are from a run of this very code.
   std::vector<std::string> remarks;
 
   std::vector<Travel> travels;

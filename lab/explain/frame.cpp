@@ -122,21 +122,21 @@ class FrameSurvey {
   }
 
   template <class Predicate>
-  float frequencyOf(Predicate isWanted) const {
-    float frequency = 0;
+  double frequencyOf(Predicate isWanted) const {
+    double frequency = 0;
     for (const BlockId block : unit_.order) {
       const auto count = std::ranges::count_if(function_.code(block), isWanted);
-      frequency += static_cast<float>(count) * function_.blocks[block].frequency;
+      frequency += static_cast<double>(count) * evidence_.frequencies[block];
     }
     return frequency;
   }
 
-  float prologueFrequency() const {
+  double prologueFrequency() const {
     return frequencyOf([](const Operation& each) { return each.opcode == generic::kEnterFrame; });
   }
 
   std::string reasonToSave(Register reg) {
-    const float apart = frequencyOf([&](const Operation& each) {
+    const double apart = frequencyOf([&](const Operation& each) {
       return each.cause == Cause::CalleeSave && each.registers[0] == reg;
     });
     const std::string when =

@@ -11,12 +11,27 @@
 namespace tenon {
 namespace {
 
-Listing listIr(const Unit& unit) {
+/// Negative for a block that is left with no code of its own, which no run can count.
+IdVector<BlockId, double> frequenciesOfIr(const Unit& unit, const Evidence& evidence,
+                                          bool isMeasured) {
+  IdVector<BlockId, double> frequencies(unit.ir->blocks.size(), -1);
+  for (const BlockId block : unit.order) {
+    if (const BlockId origin = unit.machine.blocks[block].origin)
+      frequencies[origin] = std::max(frequencies[origin], evidence.frequencies[block]);
+  }
+  for (const BlockId block : frequencies.ids()) {
+    if (!isMeasured && block.index < unit.flow->frequencies.size())
+      frequencies[block] = unit.flow->frequencies[block];
+  }
+  return frequencies;
+}
+
+Listing listIr(const Unit& unit, const IdVector<BlockId, double>& frequencies) {
   Listing listing;
   std::string lastLocation;
   for (auto& [block, value, text] : listFunction(*unit.ir)) {
     std::string location = locationOf(*unit.ir, value);
-    listing.push_back({std::move(text), !value, unit.flow->frequencies[block], value});
+    listing.push_back({std::move(text), !value, frequencies[block], value});
     if (location.empty() || location == lastLocation) continue;
     listing.back().remark = lastLocation = std::move(location);
   }
@@ -33,17 +48,18 @@ void listPhis(const MachineFunction& function, BlockId block, const Evidence& ev
     std::ranges::sort(sources);
     sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
     listing.push_back({fmt::format("phi {} of {}", nameOf(phi), listOf(sources)), false,
-                       function.blocks[block].frequency, evidence.sources[phi]});
+                       evidence.frequencies[block], evidence.sources[phi]});
   }
 }
 
-std::string describeEdges(std::span<const MachineEdge> all) {
+std::string describeEdges(std::span<const MachineEdge> all, bool showsOdds) {
   std::vector<MachineEdge> edges(all.begin(), all.end());
   if (edges.size() > 2) std::ranges::stable_sort(edges, std::greater(), &MachineEdge::probability);
   std::vector<std::string> targets;
   for (const MachineEdge& edge : edges) {
     targets.push_back(fmt::format("m{}", edge.target.index));
-    if (edges.size() > 1) targets.back() += fmt::format(" ({:.0f}%)", 100 * edge.probability);
+    if (showsOdds && edges.size() > 1)
+      targets.back() += fmt::format(" ({:.0f}%)", 100 * edge.probability);
   }
   return targets.empty() ? "" : "to " + listOf(targets);
 }
@@ -53,7 +69,7 @@ void listMachineCode(const Unit& unit, Evidence& evidence, Explanation& out) {
   Listing& listing = out.machine;
   evidence.lines.resize(function.blocks.size());
   for (const BlockId block : unit.order) {
-    const float frequency = function.blocks[block].frequency;
+    const double frequency = evidence.frequencies[block];
     BlockLines& lines = evidence.lines[block];
     lines.heading = listing.size();
     listing.push_back({fmt::format("m{}:", block.index), true, frequency});
@@ -64,16 +80,16 @@ void listMachineCode(const Unit& unit, Evidence& evidence, Explanation& out) {
       listing.push_back({dumpMachineInstruction(function, instruction, unit.target), false,
                          frequency, instruction.source, instruction.cause});
     }
-    listing.back().remark = describeEdges(function.edges(block));
+    listing.back().remark = describeEdges(function.edges(block), !out.isMeasured);
     lines.end = listing.size();
   }
 }
 
-Listing listAssembly(const Unit& unit) {
+Listing listAssembly(const Unit& unit, const Evidence& evidence) {
   CodeList code = unit.code;
   assemble(code, unit.target);  // Settles which branches are far.
   Listing listing;
-  float frequency = 1;
+  double frequency = 1;
   for (const Operation& operation : code.operations) {
     if (operation.opcode == generic::kUnwind) continue;
     std::string text;
@@ -81,7 +97,7 @@ Listing listAssembly(const Unit& unit) {
     if (operation.opcode == generic::kLabel) {
       const BlockId block(operation.symbolic.index());
       const bool isBlock = block.index < unit.machine.blocks.size();
-      if (isBlock) frequency = unit.machine.blocks[block].frequency;
+      if (isBlock) frequency = evidence.frequencies[block];
       out.name(operation.symbolic);
       listing.push_back({text + ':', true, frequency});
       if (isBlock) listing.back().remark = fmt::format("m{}", block.index);
@@ -98,9 +114,9 @@ Listing listAssembly(const Unit& unit) {
 }  // namespace
 
 void writeListings(const Unit& unit, Evidence& evidence, Explanation& out) {
-  out.ir = listIr(unit);
+  out.ir = listIr(unit, frequenciesOfIr(unit, evidence, out.isMeasured));
   listMachineCode(unit, evidence, out);
-  out.assembly = listAssembly(unit);
+  out.assembly = listAssembly(unit, evidence);
 }
 
 }  // namespace tenon

@@ -96,7 +96,7 @@ class Pane {
     this.redrawOverview?.();
   }
 
-  /** With a profile, a count; otherwise an estimate for each run of the function. */
+  /** With a profile or a run, a count; otherwise an estimate for each run of the function. */
   often(frequency) {
     const {entries} = this.data;
     if (entries) return Math.round(frequency * entries).toLocaleString("en");
@@ -128,7 +128,7 @@ class Pane {
           sumOf(({cause}) => tintOf(cause) === tint) + (tint === "saved" ? ofPrologue : 0);
       const node = figure(tint, (data.entries ? "" : "≈ ") + this.often(amount), text);
       node.title = `Values stored and loaded, ${
-          data.entries ? "in the whole profile" : "estimated for one run"}`;
+          data.entries ? "in all the runs counted" : "estimated for one run"}`;
       return node;
     });
     const size = data.assembly.filter((line) => !line.isHeading).length;
@@ -136,7 +136,7 @@ class Pane {
         "summary", title,
         div("figures", figure("", data.frameBytes.toLocaleString("en"), "frame bytes"),
             figure("", size.toLocaleString("en"), "instructions"),
-            data.entries ? figure("", this.often(1), "runs in the profile") : [], traffic));
+            data.entries ? figure("", this.often(1), "runs counted") : [], traffic));
   }
 
   /** Each v12 chooses that value, and each m12 leads to that block. */
@@ -196,12 +196,12 @@ class Pane {
               key === "machine" && !line.isHeading ? this.linked(line.text) : line.text);
       const cause = line.cause === "move" ? "" : line.cause;
       const value = line.value === null ? "" : `v${line.value}`;
-      const times = line.isHeading ? `× ${this.often(line.frequency)}` : "";
+      const times = line.isHeading && line.frequency >= 0 ? `× ${this.often(line.frequency)}` : "";
       const remark = [
         cause && value ? `${cause}:` : cause, value, line.remark, times
       ].filter(Boolean).join(" ");
       if (remark) node.append(tag(tintOf(cause), key === "ir" ? remark : this.linked(remark)));
-      node.style.setProperty("--warmth", ((line.frequency / hottest) ** 0.4).toFixed(2));
+      node.style.setProperty("--warmth", (Math.max(line.frequency / hottest, 0) ** 0.4).toFixed(2));
       if (line.source !== null) node.dataset.source = line.source;
       return node;
     });

@@ -18,17 +18,17 @@ constexpr size_t kMostDecisionsTold = 6;
 /// A point that a value passes outside the registers of its class.
 struct Moment {
   const MachineInstruction* instruction = nullptr;
-  float frequency = -1;
+  double frequency = -1;
   BlockId block;
   RegisterSet held;  ///< By other values.
 };
 
 struct Observations {
-  float saves = 0;  ///< Frequencies, of stores and loads together.
-  float spills = 0;
-  float shelvings = 0;
-  float remakes = 0;
-  float moves = 0;
+  double saves = 0;  ///< Frequencies, of stores and loads together.
+  double spills = 0;
+  double shelvings = 0;
+  double remakes = 0;
+  double moves = 0;
   std::set<std::string_view> purposesOfMoves;
   unsigned callsCrossed = 0;
   Moment hottestCall;
@@ -91,7 +91,7 @@ class ValueTracker {
   }
 
   void noteAbsences(Moment now, const ValueFlow::Needs& needs) {
-    now.frequency = function_.blocks[now.block].frequency;
+    now.frequency = evidence_.frequencies[now.block];
     const auto isAtHome = [&](ValueFlow::Need need) {
       return !isSlot(need.place) && Register::general(need.place.index).registerClass() ==
                                         function_.virtuals[need.value].registerClass;
@@ -219,7 +219,7 @@ class ValueTracker {
       fates.emplace_back(fate);
       story.reasons.push_back(std::move(reason));
     };
-    const auto often = [&](float frequency) { return howOften(out_, frequency); };
+    const auto often = [&](double frequency) { return howOften(out_, frequency); };
     if (seen.saves > 0) {
       tell("saved", fmt::format("Stored or loaded {} for calls. {}", often(seen.saves),
                                 describeCalls(web, seen)));
@@ -297,7 +297,7 @@ class ValueTracker {
   std::string describe(const Decision& decision) const {
     using enum Decision::Kind;
     const std::string reg = namesOf(RegisterSet::of({decision.reg}));
-    const float amount = decision.amount;
+    const double amount = decision.amount;
     switch (decision.kind) {
       case Clobbered:
         return "no register for all of it, since every register is clobbered somewhere in its life";
@@ -305,7 +305,7 @@ class ValueTracker {
         return fmt::format(
             "no register for all of it, since the accesses that a preserved register would spare "
             "run too seldom ({}) to pay for saving it",
-            howOften(out_, amount));
+            howOftenExpected(out_, amount));
       case Outweighed:
         return fmt::format(
             "no register for all of it, since heavier values held every register that it could "
@@ -321,7 +321,7 @@ class ValueTracker {
       case GivenRegion:
         return fmt::format("split, and given {} in a region with {} of its uses", reg, amount);
       case CutIntoRuns: return fmt::format("split around {} of its uses, block by block", amount);
-      case Spilled: return fmt::format("spilled, being used {}", howOften(out_, amount));
+      case Spilled: return fmt::format("spilled, being used {}", howOftenExpected(out_, amount));
       case Cut: break;
     }
     return "cut in two";

@@ -25,18 +25,23 @@ std::string listOf(std::span<const VirtualId> values) {
   return listOf(names);
 }
 
-std::string howOften(const Explanation& explanation, float frequency) {
+std::string howOften(const Explanation& explanation, double frequency) {
   if (explanation.entryCount.value_or(0) != 0) {
     const double count = std::round(frequency * static_cast<double>(*explanation.entryCount));
     if (count == 1) return "once";
     return grouped(static_cast<uint64_t>(std::min(count, 1e18))) + " times";
   }
-  if (frequency < 0.005F) return "under 0.01 times a run";
+  if (frequency < 0.005) return "under 0.01 times a run";
   const std::string number = fmt::format("{:.{}f}", frequency,
                                          frequency < 1    ? 2
                                          : frequency < 10 ? 1
                                                           : 0);
   return number == "1.0" || number == "1.00" ? "once a run" : number + " times a run";
+}
+
+std::string howOftenExpected(const Explanation& explanation, double frequency) {
+  return explanation.isMeasured ? howOften({}, frequency) + ", by its estimate"
+                                : howOften(explanation, frequency);
 }
 
 std::string calleeOf(const Module& module, SymbolId symbol) {

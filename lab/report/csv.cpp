@@ -3,20 +3,13 @@
 
 #include <algorithm>
 
+#include "tenon/lab/readable.h"
 #include "tenon/lab/report/formats.h"
 #include "tenon/lab/report/summary.h"
+#include "tenon/lab/report/table.h"
 
 namespace tenon {
 namespace {
-
-/// A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first.
-std::string textCell(std::string_view text) {
-  const size_t start = text.find_first_not_of(' ');
-  std::string cell = start != text.npos && text.find_first_of("=+-@\t\r\n") == start ? "'" : "";
-  if (text.find_first_of(",;\"\t\r\n") == text.npos) return cell.append(text);
-  for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
-  return '"' + cell + '"';
-}
 
 std::string numberCell(Ratio number) { return number ? fmt::format("{:.6f}", *number) : ""; }
 
@@ -26,7 +19,8 @@ void addOnce(std::vector<std::string>& names, const std::string& name) {
 
 class CsvWriter {
  public:
-  explicit CsvWriter(const Report& report) : report_(report) {
+  explicit CsvWriter(const Report& report)
+      : report_(report), measures_(measuresOf(report)), command_(shellCommand(report.command)) {
     for (const Result& result : report.results) {
       for (const Setting& setting : result.configuration.settings)
         addOnce(options_, setting.option);
@@ -34,7 +28,6 @@ class CsvWriter {
       isTimed_ |= !result.timing.seconds.empty();
       timesAllocation_ |= result.allocationSeconds != 0;
     }
-    for (const std::string& word : report.command) command_ += (command_.empty() ? "" : " ") + word;
   }
 
   std::string write() {
@@ -52,7 +45,7 @@ class CsvWriter {
  private:
   void add(std::string_view heading, const std::string& cell) {
     const char* separator = headings_.empty() ? "" : ",";
-    headings_ += separator + textCell(heading);
+    headings_ += separator + csvText(heading);
     cells_ += separator + cell;
   }
 
@@ -60,22 +53,39 @@ class CsvWriter {
     headings_.clear();
     cells_.clear();
     const Configuration& configuration = result.configuration;
-    add("program", textCell(result.program));
-    add("target", textCell(result.target));
-    add("configuration", textCell(configuration.label));
+    add("program", csvText(result.program));
+    add("target", csvText(result.target));
+    add("configuration", csvText(configuration.label));
     for (const std::string& option : options_) {
       const auto found = std::find_if(configuration.settings.begin(), configuration.settings.end(),
                                       [&](const Setting& each) { return each.option == option; });
-      add("option_" + option, found == configuration.settings.end() ? "" : textCell(found->value));
+      add("option_" + option, found == configuration.settings.end() ? "" : csvText(found->value));
     }
     add("baseline", configuration.isBaseline ? "true" : "false");
     add("callee_saved", std::to_string(configuration.calleeSaved));
     add("status", result.isValid() ? "ok" : "failed");
-    add("failure", textCell(result.failure));
+    add("failure", csvText(result.failure));
     describeFigures(result, baseline);
-    add("version", textCell(report_.version));
-    for (const auto& [tool, version] : report_.tools) add(tool, textCell(version));
-    add("options", textCell(command_));
+    add("version", csvText(report_.version));
+    for (const auto& [tool, version] : report_.tools) add(tool, csvText(version));
+    add("options", csvText(command_));
+    describeRates(result, baseline);
+  }
+
+  /// These follow all other columns, which so keep their places.
+  void describeRates(const Result& result, const Result& baseline) {
+    for (const Measure& measure : measures_) {
+      if (!measure.isTraffic) continue;
+      add(fmt::format("{}_per_1000", measure.key),
+          result.isValid() ? numberCell(rateOf(measure.of(result), baseline)) : "");
+    }
+    add("outside_share", numberCell(outsideShareOf(result)));
+    if (!isTimed_) return;
+    const std::optional<Estimate> ratio = pairedTimeRatioOf(result);
+    add("time_paired_ratio", ratio ? numberCell(ratio->mean) : "");
+    add("time_paired_ratio_low", numberCell(lowOf(ratio)));
+    add("time_paired_ratio_high", numberCell(highOf(ratio)));
+    add("time_significant", ratio ? fmt::format("{}", ratio->excludes(1)) : "");
   }
 
   void describeFigures(const Result& result, const Result& baseline) {
@@ -86,26 +96,27 @@ class CsvWriter {
     add("repeatable", ifValid(baseline.unrepeatable.empty()));
     for (const std::string& key : keys_)
       add(key, hasCount(result.totals, key) ? ifValid(countOf(result.totals, key)) : "");
-    for (const Measure& measure : kMeasures) {
+    for (const Measure& measure : measures_) {
       add(fmt::format("{}_ratio", measure.key), numberCell(ratioOf(measure, result, baseline)));
     }
     add("convention_share", result.isValid() ? numberCell(result.conventionShare) : "");
-    const std::vector<FunctionChange>& changes = result.changedFunctions;
-    add("most_changed_function", changes.empty() ? "" : textCell(changes.front().cost.name));
+    const std::vector<CostChange>& changes = result.changedFunctions;
+    add("most_changed_function", changes.empty() ? "" : csvText(changes.front().cost.name));
     if (timesAllocation_)
       add("allocation_seconds", result.isValid() ? numberCell(result.allocationSeconds) : "");
     if (!isTimed_) return;
     const Timing& timing = result.timing;
     add("time_median", timing.seconds.empty() ? "" : numberCell(timing.median()));
     add("time_standard_deviation",
-        timing.seconds.empty() ? "" : numberCell(timing.standardDeviation()));
+        timing.seconds.empty() ? "" : numberCell(standardDeviationOf(timing.seconds)));
     add("time_ratio", numberCell(timeRatioOf(result)));
   }
 
   const Report& report_;
+  std::span<const Measure> measures_;
+  std::string command_;
   std::vector<std::string> options_;
   std::vector<std::string> keys_;
-  std::string command_;
   bool isTimed_ = false;
   bool timesAllocation_ = false;
   std::string headings_;

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tenon/ir/support/source_text.h"
+#include "tenon/lab/report/findings.h"
 #include "tenon/lab/report/formats.h"
-#include "tenon/lab/report/summary.h"
 
 namespace tenon {
 namespace {
@@ -18,9 +18,25 @@ constexpr int kFormat = 1;
 /// No report nests half as deep, and copying a value recurses.
 constexpr int kDeepestNesting = 32;
 
-/// A symbol's name need not be UTF-8.
-std::string textOf(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+/// On one line. A symbol's name need not be UTF-8.
+std::string textOf(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// As dump() indents, except that a list of plain values takes one line: reports hold thousands.
+void writeIndented(const Json& json, size_t depth, std::string& text) {
+  const auto isPlain = [](const Json& each) { return each.is_primitive(); };
+  if (json.empty() || (!json.is_object() && std::all_of(json.begin(), json.end(), isPlain))) {
+    text += textOf(json);
+    return;
+  }
+  text += json.is_object() ? '{' : '[';
+  for (auto each = json.begin(); each != json.end(); ++each) {
+    text.append(each == json.begin() ? "\n" : ",\n").append(depth + 1, ' ');
+    if (json.is_object()) text += textOf(each.key()) + ": ";
+    writeIndented(*each, depth + 1, text);
+  }
+  text.append("\n").append(depth, ' ') += json.is_object() ? '}' : ']';
 }
 
 Json parse(std::string_view text) {
@@ -49,24 +65,58 @@ void readPairs(const Json& object, std::vector<Pair>& pairs) {
 
 /// `describe` is given the number of each measure.
 template <class Describe>
-Json byMeasure(Describe describe) {
+Json byMeasure(std::span<const Measure> measures, Describe describe) {
   Json object;
-  for (size_t i = 0; i < kMeasures.size(); ++i) object[std::string(kMeasures[i].key)] = describe(i);
+  for (size_t i = 0; i < measures.size(); ++i)
+    object[std::string(measures[i].key)] = describe(static_cast<MeasureNumber>(i));
   return object;
 }
 
-Json jsonOf(const PerMeasure<Ratio>& ratios) {
-  return byMeasure([&](size_t i) { return jsonOf(ratios[i]); });
+Json jsonOf(const std::optional<Estimate>& estimate) {
+  if (!estimate) return {};
+  return {{"mean", estimate->mean},
+          {"low", jsonOf(lowOf(estimate))},
+          {"high", jsonOf(highOf(estimate))}};
 }
 
-Json jsonOf(const FunctionCost& cost) {
-  return {{"name", cost.name},
-          {"frame_traffic", cost.frameTraffic},
-          {"instructions", cost.instructions}};
+Json jsonOfTimeRatio(const std::optional<Estimate>& ratio) {
+  Json json = jsonOf(ratio);
+  if (ratio) json["significant"] = ratio->excludes(1);
+  return json;
 }
 
-FunctionCost costFrom(const Json& json) {
-  return {json.at("name"), json.at("frame_traffic"), json.at("instructions")};
+Json costColumns() {
+  Json columns{"name", "instructions", "frame_traffic"};
+  for (const TrafficCause& cause : kCauses) columns.push_back(cause.key);
+  return columns;
+}
+
+Json jsonOf(const std::vector<Cost>& costs) {
+  Json rows = Json::array();
+  for (const Cost& cost : costs) {
+    Json& row = rows.emplace_back(Json{cost.name, cost.instructions, cost.frameTraffic});
+    for (const uint64_t amount : cost.byCause) row.push_back(amount);
+  }
+  return rows;
+}
+
+std::vector<Cost> costsFrom(const Json& json, const char* key) {
+  std::vector<Cost> costs;
+  if (!json.contains(key)) return costs;
+  for (const Json& row : json.at(key)) {
+    Cost& cost = costs.emplace_back(Cost{row.at(0), row.at(2), row.at(1)});
+    for (size_t i = 0; i < kCauses.size(); ++i) cost.byCause[i] = row.at(3 + i);
+  }
+  return costs;
+}
+
+void writeBreakdown(const Breakdown& breakdown, Json& json) {
+  if (!breakdown.functions.empty()) json["functions"] = jsonOf(breakdown.functions);
+  if (!breakdown.lines.empty()) json["lines"] = jsonOf(breakdown.lines);
+}
+
+Breakdown breakdownFrom(const Json& json) {
+  return {costsFrom(json, "functions"), costsFrom(json, "lines")};
 }
 
 void writeOutcome(const Outcome& outcome, Json& json) {
@@ -92,25 +142,39 @@ Json timeOf(const Result& result) {
           {"median", timing.median()},
           {"min", *least},
           {"max", *most},
-          {"standard_deviation", timing.standardDeviation()},
+          {"standard_deviation", standardDeviationOf(timing.seconds)},
           {"baseline_median", timing.baselineMedian},
-          {"ratio", jsonOf(timeRatioOf(result))}};
+          {"ratio", jsonOf(timeRatioOf(result))},
+          {"baseline_seconds", timing.baselineSeconds},
+          {"mean_seconds", jsonOf(estimateMean(timing.seconds))},
+          {"paired_ratio", jsonOfTimeRatio(pairedTimeRatioOf(result))}};
 }
 
-void writeFigures(const Result& result, const Result& baseline, Json& json) {
+void writeFigures(const Result& result, const Result& baseline, std::span<const Measure> measures,
+                  Json& json) {
   writeOutcome(result, json);
-  json["ratios"] =
-      byMeasure([&](size_t i) { return jsonOf(ratioOf(kMeasures[i], result, baseline)); });
+  json["outside_share"] = jsonOf(outsideShareOf(result));
+  for (const Measure& measure : measures) {
+    const std::string key(measure.key);
+    if (measure.isTraffic) json["per_1000"][key] = rateOf(measure.of(result), baseline);
+    json["ratios"][key] = jsonOf(ratioOf(measure, result, baseline));
+  }
+  if (result.configuration.isTrainedOnItsInput) json["trained_on_its_input"] = true;
+  for (const std::vector<Count>& totals : result.seeded)
+    json["seeded_totals"].push_back(objectOf(totals));
   json["repeatable"] = baseline.unrepeatable.empty();
   Json& counts = json["unrepeatable_counts"] = Json::object();
   for (const auto& [key, first, second] : result.unrepeatable) counts[key] = {first, second};
   Json& changes = json["changed_functions"] = Json::array();
-  for (const FunctionChange& change : result.changedFunctions) {
-    changes.push_back(jsonOf(change.cost));
-    changes.back()["baseline_frame_traffic"] = change.baseline.frameTraffic;
-    changes.back()["baseline_instructions"] = change.baseline.instructions;
+  for (const auto& [cost, before] : result.changedFunctions) {
+    changes.push_back({{"name", cost.name},
+                       {"frame_traffic", cost.frameTraffic},
+                       {"instructions", cost.instructions},
+                       {"baseline_frame_traffic", before.frameTraffic},
+                       {"baseline_instructions", before.instructions}});
   }
   if (!result.timing.seconds.empty()) json["time"] = timeOf(result);
+  writeBreakdown(result.breakdown, json);
 }
 
 void readFigures(const Json& json, Result& result) {
@@ -119,17 +183,24 @@ void readFigures(const Json& json, Result& result) {
     result.unrepeatable.push_back({item.key(), item.value().at(0), item.value().at(1)});
   }
   for (const Json& change : json.at("changed_functions")) {
-    result.changedFunctions.push_back({costFrom(change),
-                                       {change.at("name"), change.at("baseline_frame_traffic"),
-                                        change.at("baseline_instructions")}});
+    result.changedFunctions.push_back(
+        {{change.at("name"), change.at("frame_traffic"), change.at("instructions")},
+         {change.at("name"), change.at("baseline_frame_traffic"),
+          change.at("baseline_instructions")}});
   }
   if (json.contains("time")) {
     json.at("time").at("seconds").get_to(result.timing.seconds);
     result.timing.baselineMedian = json.at("time").at("baseline_median");
+    result.timing.baselineSeconds =
+        json.at("time").value("baseline_seconds", std::vector<double>());
   }
+  result.configuration.isTrainedOnItsInput = json.contains("trained_on_its_input");
+  for (const Json& totals : json.value("seeded_totals", Json::array()))
+    readPairs(totals, result.seeded.emplace_back());
+  result.breakdown = breakdownFrom(json);
 }
 
-Json jsonOf(const Result& result, const Result& baseline) {
+Json jsonOf(const Result& result, const Result& baseline, std::span<const Measure> measures) {
   const Configuration& configuration = result.configuration;
   Json json{{"number", configuration.number},
             {"program", result.program},
@@ -141,7 +212,7 @@ Json jsonOf(const Result& result, const Result& baseline) {
             {"input_digest", result.inputDigest},
             {"status", result.isValid() ? "ok" : "failed"}};
   if (result.isValid()) {
-    writeFigures(result, baseline, json);
+    writeFigures(result, baseline, measures, json);
   } else {
     json["failure"] = result.failure;
   }
@@ -163,22 +234,73 @@ Result resultFrom(const Json& json) {
   return result;
 }
 
-Json jsonOf(const TargetSummary& summary, const std::vector<ResultSeries>& allSeries) {
+Json jsonOf(const Standing& standing, const Measure& measure) {
+  const auto nameOrNull = [](const std::string& name) {
+    return name.empty() ? Json() : Json(name);
+  };
+  Json json;
+  const auto add = [&](const char* key, const std::optional<Estimate>& estimate,
+                       const std::string& decider) {
+    json[key] = jsonOf(estimate);
+    if (estimate) json[key]["decided_by"] = nameOrNull(decider);
+  };
+  if (measure.isTraffic) {
+    json["per_1000"] = jsonOf(standing.level);
+    add("change", standing.change, standing.decidesChange);
+  }
+  add("ratio", standing.ratio, standing.decidesRatio);
+  return json;
+}
+
+Json jsonOf(const TargetSummary& summary, size_t row, std::span<const Measure> measures) {
+  const auto standingOf = [&](MeasureNumber i) -> const Standing& {
+    return summary.rankings[i].standings[row];
+  };
+  Json json{
+      {"configuration", summary.rows[row].label},
+      {"geometric_mean", byMeasure(measures,
+                                   [&](MeasureNumber i) {
+                                     const std::optional<Estimate>& ratio = standingOf(i).ratio;
+                                     return ratio ? Json(ratio->mean) : Json();
+                                   })},
+      {"programs_in_mean", summary.programs.size()},
+      {"programs_asked_for", summary.askedCount()},
+      {"means",
+       byMeasure(measures, [&](MeasureNumber i) { return jsonOf(standingOf(i), kMeasures[i]); })}};
+  if (const auto time = meanTimeRatioOf(summary.rows[row]))
+    json["time_ratio"] = jsonOfTimeRatio(time);
+  return json;
+}
+
+Json jsonOf(const TargetSummary& summary, std::span<const Measure> measures) {
   Json json{{"target", summary.target},
             {"programs", summary.programs},
             {"programs_left_out", summary.leftOut}};
-  for (const TargetSummary::Row& row : summary.rows) {
-    json["configurations"].push_back({{"configuration", row.label},
-                                      {"geometric_mean", jsonOf(row.means)},
-                                      {"programs_in_mean", summary.programs.size()},
-                                      {"programs_asked_for", summary.askedCount()}});
-  }
-  json["within_1_percent"] = byMeasure([&](size_t i) { return summary.best[i]; });
-  for (const ResultSeries series : allSeries) {
-    if (series.front().target != summary.target) continue;
-    json["within_1_percent_by_program"][series.front().program] =
-        byMeasure([&](size_t i) { return bestOf(kMeasures[i], series); });
-  }
+  for (size_t row = 0; row < summary.rows.size(); ++row)
+    json["configurations"].push_back(jsonOf(summary, row, measures));
+  const auto addForEach = [&](const std::string& key, auto describe) {
+    json[key] = byMeasure(measures, [&](MeasureNumber i) { return describe(summary, i); });
+    for (const TargetSummary& program : summary.byProgram) {
+      json[key + "_by_program"][program.programs[0]] =
+          byMeasure(measures, [&](MeasureNumber i) { return describe(program, i); });
+    }
+  };
+  addForEach("within_1_percent", [](const TargetSummary& each, MeasureNumber i) {
+    return each.labelsOf(each.rankings[i].withinOnePercent);
+  });
+  addForEach("within_noise", [](const TargetSummary& each, MeasureNumber i) {
+    return each.labelsOf(each.rankings[i].equalToBest);
+  });
+  addForEach("noise", [](const TargetSummary& each, MeasureNumber i) {
+    const std::optional<double>& noise = each.rankings[i].noise;
+    return noise ? Json(each.shareOf(i, *noise)) : Json();
+  });
+  json["best_without"] = byMeasure(measures, [&](MeasureNumber i) {
+    Json winners = Json::object();
+    for (const auto& [program, row] : summary.upsetsOf(i))
+      winners[program] = summary.rows[row].label;
+    return winners;
+  });
   return json;
 }
 
@@ -206,20 +328,21 @@ bool isWellFormed(const Report& report) {
 }  // namespace
 
 std::string formatJson(const Report& report) {
-  const std::vector<ResultSeries> allSeries = seriesOf(report);
+  const std::span<const Measure> measures = measuresOf(report);
   Json results = Json::array();
-  for (const ResultSeries series : allSeries) {
-    for (const Result& result : series) results.push_back(jsonOf(result, series.front()));
+  for (const ResultSeries series : seriesOf(report)) {
+    for (const Result& result : series) results.push_back(jsonOf(result, series.front(), measures));
   }
   Json summaries = Json::array();
   for (const TargetSummary& summary : summarize(report))
-    summaries.push_back(jsonOf(summary, allSeries));
+    summaries.push_back(jsonOf(summary, measures));
   Json json{{"format", kFormat},
             {"version", report.version},
             {"tools", objectOf(report.tools)},
             {"options", report.command},
             {"fingerprint", report.fingerprint},
             {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+            {"cost_columns", costColumns()},
             {"results", std::move(results)},
             {"summary", std::move(summaries)}};
   if (const std::optional<Tuning>& tuning = report.tuning) {
@@ -231,7 +354,9 @@ std::string formatJson(const Report& report) {
                       {"finished", tuning->isComplete},
                       {"verdict", describeTuning(report)}};
   }
-  return textOf(json, 1) + '\n';
+  std::string text;
+  writeIndented(json, 0, text);
+  return text + '\n';
 }
 
 Report readReport(const std::string& path) {
@@ -253,10 +378,10 @@ Report readReport(const std::string& path) {
 }
 
 std::string formatMeasurement(const Measurement& measurement) {
-  Json json{{"functions", Json::array()}};
+  Json json;
   writeOutcome(measurement, json);
-  for (const FunctionCost& cost : measurement.functions) json["functions"].push_back(jsonOf(cost));
-  return textOf(json, -1);
+  writeBreakdown(measurement.breakdown, json);
+  return textOf(json);
 }
 
 std::optional<Measurement> readMeasurement(std::string_view text) {
@@ -264,7 +389,7 @@ std::optional<Measurement> readMeasurement(std::string_view text) {
     const Json json = parse(text);
     Measurement measurement;
     readOutcome(json, measurement);
-    for (const Json& cost : json.at("functions")) measurement.functions.push_back(costFrom(cost));
+    measurement.breakdown = breakdownFrom(json);
     return measurement;
   } catch (const Json::exception&) {
     return {};

@@ -1,397 +1,304 @@
-// Draws the report that the page holds as JSON. Names enter the page only as text nodes.
+// Shows the charts and tables that the page holds, and compares any two configurations.
+// Names enter the page only as text nodes, or inside SVG that Tenon has escaped.
+// Every control is a native menu or button, so nothing here handles keys.
 'use strict';
 
 const report = JSON.parse(document.getElementById('report').textContent);
-const isValid = (result) => result.status === 'ok';
+const page = JSON.parse(document.getElementById('page').textContent);
+const ROWS_SHOWN = 21;
+const LETTERS_ON_PAPER = 105;
+
 const distinct = (values) => [...new Set(values)];
-
-const CAUSES = [
-  {title: 'Callee saves', colour: '#2f6fd0', keys: ['callee_saves', 'callee_restores']},
-  {title: 'Caller saves', colour: '#ee8a2b', keys: ['caller_saves', 'caller_restores']},
-  {title: 'Spills', colour: '#2ba384', keys: ['spills', 'reloads']},
-  {title: 'Return address', colour: '#a3adbb', keys: ['return_address']},
-  {title: 'Frame pointer', colour: '#66717f', keys: ['frame_pointer']},
-  {title: 'Stack arguments', colour: '#e6c33b', keys: ['stack_arguments']},
-  {title: 'Non-local access', colour: '#8d62c9', keys: ['nonlocal_access']},
-  {title: 'Bridges', colour: '#d6486b', keys: ['bridges']},
-].map((cause) => ({
-        ...cause,
-        of: (result) => sum(cause.keys.map((key) => result.totals[key] ?? 0))
-      }));
-
-const MEASURES = {
-  frame_traffic: {title: 'frame traffic', parts: CAUSES},
-  frame_traffic_without_bridges: {
-    title: 'frame traffic without bridges',
-    parts: CAUSES.filter((cause) => cause.title !== 'Bridges'),
-  },
-  instructions: {
-    title: 'instructions',
-    parts: [{title: 'Instructions', colour: '#2f6fd0', of: (result) => result.totals.instructions}],
-  },
-  code_bytes: {
-    title: 'code',
-    parts: [{title: 'Bytes of code', colour: '#2f6fd0', of: (result) => result.totals.code_bytes}],
-  },
-};
-const AXIS_TITLES = new Map([
-  ['callee-saved', 'callee-saved registers'],
-  ['callee-saved-fp', 'callee-saved floating-point registers'],
-  ['arg-registers', 'argument registers'],
-]);
-const EVERY_CONFIGURATION = '';
-
-// The options that vary, each with its values.
-const others = report.results.filter((result) => !result.baseline);
-const varied =
-    new Map(distinct(others.flatMap((result) => Object.keys(result.options)))
-                .map((option) => [option, distinct(others.map((result) => result.options[option]))])
-                .filter(([, values]) => values.length > 1));
-
-const state = {
-  measure: report.tuning?.objective ?? 'frame_traffic',
-  axis: [...AXIS_TITLES.keys(), 'registers'].find((option) => varied.has(option)) ??
-      EVERY_CONFIGURATION,
-  held: new Map([...varied].map(([option, values]) => [option, values[0]])),
-  chosen: others.find(
-              (result) => isValid(result) && isBest(result, 'frame_traffic') &&
-                  result.changed_functions.length) ??
-      others.find(isValid) ?? report.results.find(isValid),
-};
-let charts = [];
-
-function sum(numbers) {
-  return numbers.reduce((total, number) => total + number, 0);
-}
-
-function isBest(result, measure) {
-  const summary = report.summary.find((each) => each.target === result.target);
-  return summary.within_1_percent_by_program[result.program][measure].includes(
-      result.configuration);
-}
-
-function resultsOf(target, program) {
-  return report.results.filter((result) => result.target === target && result.program === program);
-}
-
-// Small pieces of the page.
-
-const count = (number) => number?.toLocaleString('en') ?? '–';
-const brief = (number) =>
-    number.toLocaleString('en', {notation: 'compact', maximumFractionDigits: 1});
-const ratio = (number) => (number === null ? '–' : number.toFixed(3));
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const byId = (id) => document.getElementById(id);
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
   return node;
 }
-const cell = (text, className = '') => element('td', {className}, text);
+const div = (className, ...children) => element('div', {className}, ...children);
 const note = (text) => element('p', {className: 'note'}, text);
-const card = (title, ...children) =>
-    element('div', {className: 'card'}, element('h3', {}, title), ...children);
+const button = (text, ariaLabel, onclick) => element('button', {ariaLabel, onclick}, text);
 
-function table(headings, rows) {
-  const heading = element('tr', {}, ...headings.map((text) => element('th', {}, text)));
-  return element('table', {}, element('thead', {}, heading), element('tbody', {}, ...rows));
+/** `choices` are pairs of a value and its text. A menu outlives what it changes, to keep the focus. */
+function menu(title, choices, change) {
+  const select = element('select', {name: title, onchange: change});
+  offer(select, choices);
+  return [element('label', {}, title, select), select];
 }
 
-function menu(title, choices, current, change) {
-  const options =
-      choices.map(([value, text]) => element('option', {value, selected: value === current}, text));
-  const select = element('select', {name: title}, ...options);
-  select.onchange = () => {
-    change(select.value);
-    draw();
-    document.getElementsByName(title)[0].focus();
+function offer(select, choices) {
+  select.replaceChildren(...choices.map(([value, text]) => element('option', {value}, text)));
+}
+
+// Exporting. These write what `--export` does (table.cpp), for the tables that are made here too.
+
+const isNumber = (cell) => /^[+-]?[\d,.]+%?$/.test(cell);
+const isText = ({headings, endsInText}, column) =>
+    column === 0 || (endsInText && column === headings.length - 1);
+const printable = (text) => text.replace(
+    /[\x00-\x1f\x7f]/g, (code) => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`);
+
+function csvOf({headings, rows}) {
+  const field = (cell, column) => {
+    if (column > 0 && cell === '-') return '';
+    if (column > 0 && isNumber(cell)) return cell.replace(/[,+]/g, '');
+    const text = /^ *[=+\-@\t\r\n]/.test(cell) ? `'${cell}` : cell;
+    return /[,;"\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
-  return element('label', {}, title, select);
+  const line = (row) => headings.map((_, column) => field(row[column] ?? '', column)).join(',');
+  return [headings, ...rows].map((row) => `${line(row)}\r\n`).join('');
 }
 
-function controls() {
-  const measures = Object.entries(MEASURES).map(([key, measure]) => [key, measure.title]);
-  const axes = [...varied.keys()].map((option) => [option, AXIS_TITLES.get(option) ?? option]);
-  const held =
-      [...varied].filter(([option]) => state.axis !== EVERY_CONFIGURATION && option !== state.axis);
+function latexOf(table) {
+  const {title, headings, rows} = table;
+  const NAMES = {
+    '\\': 'backslash', '~': 'asciitilde', '^': 'asciicircum', '<': 'less', '>': 'greater', '|': 'bar'
+  };
+  const text = (cell) => printable(cell).replace(/[\\~^<>|#$%&_{}[*]|--/g, (mark) => {
+    if (mark in NAMES) return `\\text${NAMES[mark]}{}`;
+    if (mark === '--') return '-{-}';
+    return '[*'.includes(mark) ? `{${mark}}` : `\\${mark}`;
+  });
+  const field = (cell, column, row) => {
+    if (column === 0) return text(cell);
+    if (row.length < headings.length) return `\\multicolumn{${headings.length - 1}}{l}{${text(cell)}}`;
+    return isNumber(cell) ? text(cell).replace('-', () => '$-$') : text(cell);
+  };
+  const line = (row) => `${row.map(field).join(' & ')} \\\\`;
+  const columns = headings.map((_, column) => (isText(table, column) ? 'l' : 'r')).join('');
   return [
-    menu(
-        'Show', measures, state.measure,
-        (key) => {
-          state.measure = key;
-        }),
-    menu(
-        'Against', [...axes, [EVERY_CONFIGURATION, 'every configuration']], state.axis,
-        (option) => {
-          state.axis = option;
-        }),
-    ...held.map(
-        ([option, values]) => menu(
-            `--${option}`, values.map((value) => [value, value]), state.held.get(option),
-            (value) => state.held.set(option, value))),
-  ];
+    `% ${printable(title)}`, `\\begin{tabular}{${columns}}`, '\\hline', line(headings), '\\hline',
+    ...rows.map(line), '\\hline', '\\end{tabular}', ''
+  ].join('\n');
 }
 
-function alerts() {
-  const alert = (className, text) => element('p', {className}, text);
-  const failures = report.results.filter((result) => !isValid(result))
-                       .map(
-                           (result) => alert(
-                               'alert',
-                               `Failed: ${result.program} on ${result.target}, ${
-                                   result.configuration}: ${result.failure}`));
-  const unsteady =
-      report.results.filter((result) => result.baseline && isValid(result) && !result.repeatable)
-          .map((result) => {
-            const gaps =
-                Object.entries(result.unrepeatable_counts)
-                    .map(
-                        ([key, [first, second]]) => `${key} by ${count(Math.abs(first - second))}`);
-            return alert(
-                'alert mild',
-                `Counts of ${result.program} on ${result.target} do not repeat. ` +
-                    `Two runs of the baseline differ in ${gaps.join(', ')}.`);
-          });
-  const {index, count: shards} = report.shard;
-  const partial = shards > 1 ? [alert('alert mild', `This is only shard ${index}/${shards}.`)] : [];
-  const tuned = report.tuning ? [alert('alert good', report.tuning.verdict)] : [];
-  return [...tuned, ...partial, ...failures, ...unsteady];
-}
-
-// The charts.
-
-function isShown(result) {
-  if (state.axis === EVERY_CONFIGURATION) return true;
-  return !result.baseline &&
-      [...state.held].every(
-          ([option, value]) => option === state.axis || result.options[option] === value);
-}
-
-/** Whole configurations have long names, so their bars lie on their sides. */
-const isSideways = () => state.axis === EVERY_CONFIGURATION;
-
-function barLabel(result) {
-  const name = isSideways() ?
-      `${result.configuration.replace(/\b(convention|saves)=/g, '')} (${result.callee_saved})` :
-      result.options[state.axis];
-  return isValid(result) ? name : [name, 'failed'];
-}
-
-/** A dashed line across a chart, at the platform build's figure. */
-function baselineMark(figure) {
-  return {
-    id: 'baseline',
-    afterDatasetsDraw({ctx, chartArea: {left, right, top, bottom}, scales}) {
-      const line = isSideways() ? `M${scales.x.getPixelForValue(figure)} ${top}V${bottom}` :
-                                  `M${left} ${scales.y.getPixelForValue(figure)}H${right}`;
-      ctx.save();
-      ctx.strokeStyle = getComputedStyle(document.body).color;
-      ctx.setLineDash([5, 4]);
-      ctx.stroke(new Path2D(line));
-      ctx.restore();
-    },
-  };
-}
-
-function partsInUse() {
-  return MEASURES[state.measure].parts.filter(
-      (part) => report.results.some((result) => isValid(result) && part.of(result) > 0));
-}
-
-function drawChart(canvas, results) {
-  const bars = results.filter(isShown);
-  const baseline = results[0].totals[state.measure];
-  const title = isSideways() ? 'configuration (callee-saved registers)' :
-                               AXIS_TITLES.get(state.axis) ?? state.axis;
-  const names = {
-    stacked: true,
-    grid: {display: false},
-    title: {display: true, text: title},
-    ticks: {maxRotation: 0, autoSkip: !isSideways()}
-  };
-  const figures = {
-    stacked: true,
-    suggestedMax: baseline,
-    ticks: {callback: brief, precision: 0, maxRotation: 0}
-  };
-  if (isSideways()) canvas.parentNode.style.height = `${Math.max(260, 60 + 22 * bars.length)}px`;
-  const datasets =
-      partsInUse().map((part) => ({
-                         label: part.title,
-                         backgroundColor: part.colour,
-                         maxBarThickness: 90,
-                         data: bars.map((result) => (isValid(result) ? part.of(result) : null)),
-                       }));
-  const describe = (result) =>
-      (isValid(result) ? `${ratio(result.ratios[state.measure])} of the platform's` :
-                         result.failure);
-  return new Chart(canvas, {
-    type: 'bar',
-    data: {labels: bars.map(barLabel), datasets},
-    plugins: [baselineMark(baseline)],
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      indexAxis: isSideways() ? 'y' : 'x',
-      interaction: {mode: 'index', axis: isSideways() ? 'y' : 'x', intersect: false},
-      datasets: {bar: {categoryPercentage: 0.92}},
-      onClick: (event, [bar]) => bar && isValid(bars[bar.index]) && choose(bars[bar.index], true),
-      scales: isSideways() ? {x: figures, y: names} : {x: names, y: figures},
-      plugins: {
-        legend: {display: false},
-        tooltip: {
-          callbacks: {
-            title: ([item]) => bars[item.dataIndex].configuration,
-            footer: ([item]) => describe(bars[item.dataIndex]),
-          }
-        },
-      },
-    },
+function exporter(exhibit, format, extension, type, write) {
+  return button(format, `Save as ${format}: ${exhibit.title}`, () => {
+    const href = URL.createObjectURL(new Blob([write(exhibit)], {type}));
+    element('a', {href, download: `${exhibit.name}.${extension}`}).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
   });
 }
 
-function legend() {
-  const entries = partsInUse().map(
-      (part) =>
-          element('span', {}, element('i', {style: `background: ${part.colour}`}), part.title));
-  return element('div', {className: 'legend'}, ...entries, element('span', {}, '╌ Platform'));
+// Charts and tables.
+
+function chartCard(chart) {
+  const svg = new DOMParser().parseFromString(chart.svg, 'image/svg+xml').documentElement;
+  svg.onclick = ({target}) => {
+    const label = target.closest('[data-key]')?.dataset.key;
+    if (label !== undefined) details.show(chart.target, chart.program, label);
+  };
+  return div('card', svg, div('buttons', exporter(chart, 'SVG', 'svg', 'image/svg+xml', ({svg: text}) => text)));
 }
+
+function tableOf(table, columns, className) {
+  const best = new Set(table.best?.map(String));
+  const alignmentOf = (column) => (isText(table, column) ? 'text' : '');
+  const cellsOf = (row, number) => {
+    if (row.length < table.headings.length) {
+      return [
+        element('td', {className: 'text'}, row[0]),
+        element('td', {className: 'text failed', colSpan: columns.length - 1}, row[1])
+      ];
+    }
+    return columns.map((column) => element(
+        'td', {className: best.has(`${number},${column}`) ? 'best' : alignmentOf(column)}, row[column]));
+  };
+  const headings = columns.map(
+      (column) => element('th', {scope: 'col', className: alignmentOf(column)}, table.headings[column]));
+  const rows = table.rows.map((row, number) => element(
+      'tr', {className: number < ROWS_SHOWN ? '' : 'extra'}, ...cellsOf(row, number)));
+  return element('table', {className}, element('thead', {}, element('tr', {}, ...headings)),
+                 element('tbody', {}, ...rows));
+}
+
+/** Groups of columns that each fit across a sheet, with the first column in all of them. */
+function bandsOf(table) {
+  const whole = table.rows.filter((row) => row.length === table.headings.length);
+  const widths = table.headings.map((heading, column) => {
+    const cells = [...heading.split(' '), ...whole.map((row) => row[column])];
+    const letters = cells.reduce((most, cell) => Math.max(most, cell.length), 0);
+    return 2 + (isText(table, column) ? Math.min(letters, 24) : letters);
+  });
+  const bands = [];
+  let room = 0;
+  widths.forEach((width, column) => {
+    if (column === 0) return;
+    if (width > room) {
+      bands.push([0]);
+      room = LETTERS_ON_PAPER - widths[0];
+    }
+    bands.at(-1).push(column);
+    room -= width;
+  });
+  return bands;
+}
+
+function tableCard(table, isFolded = false) {
+  const bands = bandsOf(table);
+  const buttons = div(
+      'buttons', exporter(table, 'CSV', 'csv', 'text/csv', csvOf),
+      exporter(table, 'LaTeX', 'tex', 'application/x-tex', latexOf));
+  const card = div(
+      'card', element('h3', {}, table.title),
+      tableOf(table, [...table.headings.keys()], bands.length > 1 ? 'screen' : ''),
+      ...(bands.length > 1 ? bands.map((columns) => tableOf(table, columns, 'paper')) : []),
+      ...(table.notes ?? []).map(note), buttons);
+  if (isFolded && table.rows.length > ROWS_SHOWN) {
+    card.classList.add('folded');
+    const unfold = button(`All ${table.rows.length - 1} rows`, null, () => {
+      unfold.ariaExpanded = !card.classList.toggle('folded');
+    });
+    unfold.ariaExpanded = false;
+    buttons.prepend(unfold);
+  }
+  return card;
+}
+
+const cardOf = (exhibit) => (exhibit.svg ? chartCard(exhibit) : tableCard(exhibit));
 
 // One section for each target.
 
-/** Goes beside each figure that covers fewer programs than were asked for. */
-function scopeOf({programs, programs_left_out: leftOut}) {
-  return leftOut.length ? ` (${programs.length} of ${programs.length + leftOut.length} programs)` :
-                          '';
+class TargetSection {
+  constructor(target) {
+    this.exhibits = page.exhibits.filter((each) => each.target === target);
+    const views = distinct(this.exhibits.map((each) => each.view)).filter(Boolean);
+    const [label, select] = menu('Against', views.map((view) => [view, view]), () => this.draw());
+    this.view = select;
+    this.body = div('');
+    this.node = element(
+        'section', {}, element('h2', {}, target), div('menus', views.length > 1 ? label : ''), this.body);
+  }
+
+  draw() {
+    const shown = this.exhibits.filter(
+        (each) => [measure.value, ''].includes(each.measure) && [this.view.value, ''].includes(each.view));
+    const charts = shown.filter((each) => each.program && each.svg).map(cardOf);
+    const overall = shown.filter((each) => !each.program).map(cardOf);
+    const parts = charts.length === 1 ? [...charts, ...overall] : [...overall, div('cards', ...charts)];
+    this.body.replaceChildren(...parts, note('Green marks the least in a column, and what is within the noise of it.'));
+  }
 }
 
-function describeBest(summary) {
-  const labels = summary.within_1_percent[state.measure];
-  if (labels.length === 0) return 'No configuration has a ratio for every program.';
-  const near = labels.length > 1 ? `Within 1% of it: ${labels.slice(1).join(', ')}.` :
-                                   'Nothing else is within 1%.';
-  return `Least ${MEASURES[state.measure].title}${scopeOf(summary)}: ${labels[0]}. ${near}`;
-}
+// One program in detail.
 
-function ratioTable(summary) {
-  const byLabel = summary.programs.map(
-      (program) => new Map(
-          resultsOf(summary.target, program).map((result) => [result.configuration, result])));
-  const programCell = (result) => {
-    if (!result) return cell('–');
-    if (!isValid(result)) return cell('failed', 'failed');
-    return cell(ratio(result.ratios[state.measure]), isBest(result, state.measure) ? 'best' : '');
+/** As differenceTable() in tables.cpp. A cost is a name, instructions, traffic, then each cause. */
+function differenceOf(kind, from, to, before, after) {
+  const [INSTRUCTIONS, TRAFFIC, CAUSES] = [1, 2, 3];
+  const nothing = (name) => report.cost_columns.map((_, column) => (column ? 0 : name));
+  const totalOf = (costs) => costs.reduce(
+      (total, cost) => total.map((amount, column) => (column ? amount + cost[column] : amount)), nothing('all'));
+  const [older, newer] = [before, after].map((costs) => new Map(costs.map((cost) => [cost[0], cost])));
+  const gap = ([one, other], column) => other[column] - one[column];
+  const causes = page.causes.map((title, number) => ({title, column: CAUSES + number}));
+  const changes = distinct([...older.keys(), ...newer.keys()]).sort()
+      .map((name) => [older, newer].map((costs) => costs.get(name) ?? nothing(name)))
+      .filter((pair) => causes.some(({column}) => gap(pair, column)))
+      .sort((one, other) => Math.abs(gap(other, TRAFFIC)) - Math.abs(gap(one, TRAFFIC)));
+  const moved = causes.filter(({column}) => changes.some((pair) => gap(pair, column)));
+  const columns = [TRAFFIC, ...moved.map(({column}) => column), INSTRUCTIONS];
+  return {
+    name: `${to.target} ${to.program} by ${kind}`.replace(/\W+/g, '-'),
+    title: `Frame traffic of ${to.program} on ${to.target} by ${kind}, ` +
+        `from ${from.configuration} to ${to.configuration}`,
+    headings: [kind, 'before', 'after', 'change', ...moved.map(({title}) => title), 'instructions'],
+    rows: [[totalOf(before), totalOf(after)], ...changes].map((pair) => [
+      pair[0][0], ...pair.map((cost) => cost[TRAFFIC].toLocaleString('en')),
+      ...columns.map((column) => gap(pair, column).toLocaleString('en', {signDisplay: 'exceptZero'}))
+    ]),
   };
-  const rows = summary.configurations.map(({configuration, geometric_mean: means}) => {
-    const isNearBest = summary.within_1_percent[state.measure].includes(configuration);
-    const mean = means[state.measure];
-    return element(
-        'tr', {}, cell(configuration),
-        ...byLabel.map((results) => programCell(results.get(configuration))),
-        cell(ratio(mean) + (mean === null ? '' : scopeOf(summary)), isNearBest ? 'best' : ''));
-  });
-  return table(['Configuration', ...summary.programs, 'Geometric mean'], rows);
 }
 
-function targetSection(summary, plots) {
-  const cards = summary.programs.map((program) => {
-    const canvas = element('canvas', {role: 'img', ariaLabel: `${program} on ${summary.target}`});
-    plots.push([canvas, resultsOf(summary.target, program)]);
-    return card(program, element('div', {className: 'plot'}, canvas));
-  });
-  return element(
-      'section', {}, element('h2', {}, summary.target),
-      element('p', {className: 'verdict'}, describeBest(summary)), legend(),
-      element('div', {className: 'cards'}, ...cards),
-      card(
-          `Ratios of ${MEASURES[state.measure].title}`, ratioTable(summary),
-          ...summary.programs_left_out.map((program) => note(`The means leave out ${program}.`)),
-          note('Green marks what is within 1% of the best in its column.')));
+/** A report of Tenon 0.1 holds only the functions that differ most from the platform build's. */
+function greatestChangesOf(result) {
+  return {
+    name: 'changed-functions',
+    title: `Functions that changed most from platform to ${result.configuration}`,
+    headings: ['function', 'before', 'after'],
+    rows: result.changed_functions.map((each) => [
+      each.name, each.baseline_frame_traffic.toLocaleString('en'), each.frame_traffic.toLocaleString('en')
+    ]),
+  };
 }
 
-// The figures of one program, and the functions of one result.
-
-function figuresTable(results) {
-  const columns = [
-    ['Callee-saved', (result) => String(result.callee_saved)],
-    ['Traffic', (result) => count(result.totals.frame_traffic)],
-    ['Without bridges', (result) => count(result.totals.frame_traffic_without_bridges)],
-    ['Instructions', (result) => count(result.totals.instructions)],
-    ['Code bytes', (result) => count(result.totals.code_bytes)],
-    ['Calls under the convention', (result) => percent(result.convention_share)],
-  ];
-  if (results.some((result) => isValid(result) && 'window_traffic' in result.totals)) {
-    columns.push(['Window traffic (a model)', (result) => count(result.totals.window_traffic)]);
+class Details {
+  constructor() {
+    this.valid = report.results.filter((result) => result.status === 'ok');
+    this.baselines = this.valid.filter((result) => result.baseline);
+    const programs = this.baselines.map((each, number) => [number, `${each.program} on ${each.target}`]);
+    const menus = [
+      menu('Program', programs, () => this.drawProgram(this.to.value)),
+      menu('From', [], () => this.drawDifference()), menu('To', [], () => this.drawDifference())
+    ];
+    [this.program, this.from, this.to] = menus.map(([, select]) => select);
+    [this.counts, this.difference] = [div(''), div('')];
+    if (programs.length === 0) return;
+    byId('details').append(
+        element('h2', {}, 'One program in detail'), div('menus', menus[0][0]), this.counts,
+        element('h2', {}, 'Two configurations compared'), div('menus', menus[1][0], menus[2][0]), this.difference);
+    const best = report.summary[0].within_noise[measure.value][0];
+    this.drawProgram(best === this.baselines[0].configuration ? null : best);
   }
-  if (results[0].allocation_seconds) {
-    columns.push(['Allocation (ms)', (result) => (1000 * result.allocation_seconds).toFixed(2)]);
-  }
-  if (results[0].time) {
-    const milliseconds = (seconds) => (1000 * seconds).toFixed(1);
-    columns.push([
-      'Time (ms)',
-      ({time}) => `${milliseconds(time.median)} ± ${milliseconds(time.standard_deviation)}`
-    ]);
-  }
-  const rows = results.filter(isValid).map(
-      (result) => element(
-          'tr', {
-            className: result === state.chosen ? 'choosable chosen' : 'choosable',
-            tabIndex: 0,
-            onclick: () => choose(result),
-            onkeydown: ({key}) => key === 'Enter' && choose(result)
-          },
-          cell(result.configuration), ...columns.map(([, of]) => cell(of(result)))));
-  return table(['Configuration', ...columns.map(([title]) => title)], rows);
-}
 
-function functionsTable(result) {
-  if (result.changed_functions.length === 0)
-    return note('No function\'s traffic differs from the platform build\'s.');
-  const change = (now, before) => cell(
-      (now - before).toLocaleString('en', {signDisplay: 'exceptZero'}),
-      now < before     ? 'better' :
-          now > before ? 'worse' :
-                         '');
-  const rows = result.changed_functions.map(
-      (each) => element(
-          'tr', {}, element('td', {}, element('code', {}, each.name)),
-          cell(count(each.baseline_frame_traffic)), cell(count(each.frame_traffic)),
-          change(each.frame_traffic, each.baseline_frame_traffic),
-          change(each.instructions, each.baseline_instructions)));
-  return table(
-      ['Function', 'Platform\'s traffic', 'Traffic', 'Change', 'Change in instructions'], rows);
-}
+  /** For a bar that was clicked. One of a mean keeps the program. */
+  show(target, program, label) {
+    const wanted = program || this.baselines[this.program.value].program;
+    const placeOf = (isWanted) => this.baselines.findIndex((each) => each.target === target && isWanted(each));
+    this.program.value = Math.max(placeOf((each) => each.program === wanted), placeOf(() => true));
+    this.drawProgram(this.valid.find((each) => printable(each.configuration) === label)?.configuration);
+    this.to.focus();
+  }
 
-function choose(result, scrolls = false) {
-  state.chosen = result;
-  const details = document.getElementById('details');
-  const functions =
-      card(`Functions that changed most under ${result.configuration}`, functionsTable(result));
-  details.replaceChildren(
-      element('h2', {}, `${result.program} on ${result.target}, in detail`),
-      note('Click a bar above, or a row below, to see another.'),
-      card('Exact counts', figuresTable(resultsOf(result.target, result.program))), functions);
-  if (scrolls) functions.scrollIntoView({behavior: 'smooth', block: 'end'});
+  drawProgram(label) {
+    const {target, program} = this.baselines[this.program.value];
+    const isOfIt = (each) => each.target === target && each.program === program;
+    this.results = this.valid.filter(isOfIt);
+    const labels = this.results.map((result) => result.configuration);
+    for (const [select, wanted, usual] of [[this.from, this.from.value, labels[0]], [this.to, label, labels.at(-1)]]) {
+      offer(select, labels.map((each) => [each, each]));
+      select.value = labels.includes(wanted) ? wanted : usual;
+    }
+    this.counts.replaceChildren(...page.exhibits.filter((each) => isOfIt(each) && !each.svg).map(cardOf));
+    this.drawDifference();
+  }
+
+  drawDifference() {
+    const [from, to] = [this.from, this.to].map((select) => this.results[select.selectedIndex]);
+    const tables = to.functions ? [differenceOf('function', from, to, from.functions, to.functions)] :
+                                  [greatestChangesOf(to)];
+    if (to.lines) tables.push(differenceOf('line', from, to, from.lines, to.lines));
+    this.difference.replaceChildren(
+        ...tables.map((table) => tableCard(table, true)),
+        to.lines ? '' : note('With -g, a report also compares source lines.'));
+  }
 }
 
 function draw() {
-  charts.forEach((chart) => chart.destroy());
-  const plots = [];
-  document.getElementById('controls').replaceChildren(...controls());
-  document.getElementById('targets').replaceChildren(
-      ...report.summary.map((summary) => targetSection(summary, plots)));
-  charts = plots.map(([canvas, results]) => drawChart(canvas, results));
+  byId('headlines').replaceChildren(
+      ...page.headlines.filter((each) => each.measure === measure.value).map(
+          ({target, best, margin, upsets}) => div(
+              'headline', element('p', {}, element('strong', {}, `On ${target}. ${best}.`)),
+              element('p', {}, `${margin} ${upsets}`))));
+  sections.forEach((section) => section.draw());
 }
 
-const style = getComputedStyle(document.body);
-Chart.defaults.color = style.getPropertyValue('--muted');
-Chart.defaults.borderColor = style.getPropertyValue('--line');
-Chart.defaults.font.family = style.fontFamily;
-document.getElementById('command').textContent = ['tenon', ...report.options].join(' ');
-document.getElementById('versions').textContent = [
-  `Tenon ${report.version}`, ...Object.values(report.tools), `Chart.js ${Chart.version}`
-].join(' · ');
-document.getElementById('alerts').append(...alerts());
+function alertsOf(alerts) {
+  const warnings = alerts.filter(({tone}) => tone === 'warning').map(({text}) => element('p', {}, text));
+  const summary = element('summary', {}, `Warnings: ${warnings.length}`);
+  return [
+    ...alerts.filter(({tone}) => tone !== 'warning').map(({tone, text}) => element('p', {className: `alert ${tone}`}, text)),
+    warnings.length ? element('details', {className: 'alert mild', open: warnings.length < 3}, summary, ...warnings) : '',
+  ];
+}
+
+const [measureLabel, measure] = menu('Show', page.measures, draw);
+const sections = report.summary.map(({target}) => new TargetSection(target));
+const details = new Details();
+byId('command').textContent = page.command;
+byId('versions').textContent = [`Tenon ${report.version}`, ...Object.values(report.tools)].join(' · ');
+byId('controls').append(measureLabel);
+byId('alerts').append(...alertsOf(page.alerts));
+byId('targets').append(...sections.map((section) => section.node));
+addEventListener('beforeprint', () => document.querySelector('details')?.setAttribute('open', ''));
 draw();
-if (state.chosen) choose(state.chosen);

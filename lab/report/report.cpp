@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <numeric>
 
 #include "tenon/ir/support/error.h"
 
@@ -14,27 +12,9 @@ namespace {
 
 constexpr size_t kChangedFunctionsKept = 15;
 
-uint64_t sizeOf(const FunctionChange& change) {
-  const auto [less, more] = std::minmax(change.cost.frameTraffic, change.baseline.frameTraffic);
+uint64_t sizeOf(const CostChange& change) {
+  const auto [less, more] = std::minmax(change.cost.frameTraffic, change.before.frameTraffic);
   return more - less;
-}
-
-std::vector<FunctionChange> greatestChanges(const Measurement& run, const Measurement& baseline) {
-  std::map<std::string_view, FunctionChange> byName;
-  for (const FunctionCost& cost : run.functions) byName[cost.name] = {cost, {cost.name}};
-  for (const FunctionCost& cost : baseline.functions) {
-    FunctionChange& change = byName[cost.name];
-    change.cost.name = cost.name;
-    change.baseline = cost;
-  }
-  std::vector<FunctionChange> changes;
-  for (const auto& [name, change] : byName) {
-    if (sizeOf(change) != 0) changes.push_back(change);
-  }
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const auto& one, const auto& other) { return sizeOf(one) > sizeOf(other); });
-  changes.resize(std::min(changes.size(), kChangedFunctionsKept));
-  return changes;
 }
 
 void checkShards(const std::vector<Report>& shards, const std::vector<std::string>& names) {
@@ -98,12 +78,27 @@ double Timing::median() const {
   return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
-double Timing::standardDeviation() const {
-  const auto count = static_cast<double>(seconds.size());
-  const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / count;
-  double squares = 0;
-  for (const double each : seconds) squares += (each - mean) * (each - mean);
-  return count < 2 ? 0 : std::sqrt(squares / (count - 1));
+void Cost::add(const Cost& other) {
+  frameTraffic += other.frameTraffic;
+  instructions += other.instructions;
+  activations += other.activations;
+  for (size_t i = 0; i < byCause.size(); ++i) byCause[i] += other.byCause[i];
+}
+
+std::vector<CostChange> changesBetween(const std::vector<Cost>& from, const std::vector<Cost>& to) {
+  std::map<std::string_view, CostChange> byName;
+  for (const Cost& cost : to) byName[cost.name] = {cost, {cost.name}};
+  for (const Cost& cost : from) {
+    CostChange& change = byName[cost.name];
+    change.cost.name = cost.name;
+    change.before = cost;
+  }
+  std::vector<CostChange> changes;
+  for (const auto& [name, change] : byName) {
+    if (change.cost.byCause != change.before.byCause) changes.push_back(change);
+  }
+  std::ranges::stable_sort(changes, std::greater(), sizeOf);
+  return changes;
 }
 
 void Result::fail(std::string reason) {
@@ -115,7 +110,17 @@ void Result::accept(const Measurement& measurement, const Measurement& baseline)
   const std::string difference = differenceOf(measurement.behaviour, baseline.behaviour);
   if (!difference.empty()) return fail("mismatch with the platform build: " + difference);
   Outcome::operator=(measurement);
-  changedFunctions = greatestChanges(measurement, baseline);
+  breakdown = measurement.breakdown;
+  changedFunctions = changesBetween(baseline.breakdown.functions, breakdown.functions);
+  std::erase_if(changedFunctions, [](const CostChange& change) { return sizeOf(change) == 0; });
+  changedFunctions.resize(std::min(changedFunctions.size(), kChangedFunctionsKept));
+}
+
+void Result::addSeed(size_t seed, const Outcome& run) {
+  if (!isValid()) return;
+  const std::string fault = run.isValid() ? differenceOf(run.behaviour, behaviour) : run.failure;
+  if (!fault.empty()) return fail(fmt::format("with --allocator-seed {}: {}", seed, fault));
+  seeded.push_back(run.totals);
 }
 
 void Result::checkRepeat(const Outcome& again) {

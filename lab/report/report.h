@@ -1,6 +1,7 @@
 // What an experiment found: a result for each program, target and configuration.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,7 @@ struct Configuration {
   std::vector<Setting> settings;
   bool isBaseline = false;
   unsigned calleeSaved = 0;  ///< How many general registers its convention preserves.
+  bool isTrainedOnItsInput = false;
 };
 
 /// What a run did that others can see.
@@ -44,12 +46,47 @@ bool hasCount(const std::vector<Count>& counts, std::string_view key);
 /// 0 if there is no such key.
 uint64_t countOf(const std::vector<Count>& counts, std::string_view key);
 
-struct FunctionCost {
+/// What reports divide frame traffic into: stores together with their loads.
+struct TrafficCause {
+  std::string_view key;
+  std::string_view title;
+  std::string_view colour;
+  std::array<std::string_view, 2> keys;  ///< The totals that it adds up.
+};
+inline constexpr auto kCauses = std::to_array<TrafficCause>({
+    {"callee", "Callee saves", "#2f6fd0", {"callee_saves", "callee_restores"}},
+    {"caller", "Caller saves", "#ee8a2b", {"caller_saves", "caller_restores"}},
+    {"spills", "Spills", "#2ba384", {"spills", "reloads"}},
+    {"return_address", "Return addresses", "#a3adbb", {"return_address"}},
+    {"frame_pointer", "Frame pointers", "#66717f", {"frame_pointer"}},
+    {"stack_arguments", "Stack arguments", "#e6c33b", {"stack_arguments"}},
+    {"nonlocal_access", "Non-local access", "#8d62c9", {"nonlocal_access"}},
+    {"bridges", "Bridges", "#d6486b", {"bridges"}},
+});
+
+/// Of a function, or of a source line.
+struct Cost {
   std::string name;
   uint64_t frameTraffic = 0;
   uint64_t instructions = 0;
   uint64_t activations = 0;  ///< Reports and journals leave it out.
+  std::array<uint64_t, kCauses.size()> byCause{};
+
+  void add(const Cost& other);
 };
+
+/// All that ran, by name.
+struct Breakdown {
+  std::vector<Cost> functions;
+  std::vector<Cost> lines;  ///< Only under -g.
+};
+
+struct CostChange {
+  Cost cost;
+  Cost before;
+};
+/// Those whose traffic differs in any cause, the greatest change first.
+std::vector<CostChange> changesBetween(const std::vector<Cost>& from, const std::vector<Cost>& to);
 
 /// What one run of one build came to.
 struct Outcome {
@@ -64,12 +101,7 @@ struct Outcome {
 };
 
 struct Measurement : Outcome {
-  std::vector<FunctionCost> functions;
-};
-
-struct FunctionChange {
-  FunctionCost cost;
-  FunctionCost baseline;
+  Breakdown breakdown;
 };
 
 /// A total that two runs of the baseline disagree on.
@@ -83,9 +115,9 @@ struct Timing {
   std::vector<double> seconds;  ///< Empty if it was not timed.
   /// The baseline's median, from the same rounds on the same machine.
   double baselineMedian = 0;
+  std::vector<double> baselineSeconds;  ///< Round by round.
 
   double median() const;
-  double standardDeviation() const;
 };
 
 /// A failed one has no figures at all.
@@ -94,15 +126,19 @@ struct Result : Outcome {
   std::string target;
   Configuration configuration;
   std::string inputDigest;  ///< Of the baseline's code, and of all that a run is given.
-  std::vector<FunctionChange> changedFunctions;  ///< Those whose traffic changed most.
-  std::vector<UnrepeatableCount> unrepeatable;   ///< Only a baseline has any.
+  std::vector<CostChange> changedFunctions;     ///< Those whose traffic changed most.
+  std::vector<UnrepeatableCount> unrepeatable;  ///< Only a baseline has any.
   Timing timing;
+  Breakdown breakdown;
+  std::vector<std::vector<Count>> seeded;  ///< A baseline's totals under other allocator seeds.
 
   void fail(std::string reason);
   /// Takes `measurement` if it behaved as `baseline` did, and else fails.
   void accept(const Measurement& measurement, const Measurement& baseline);
   /// For a baseline: compares another run of it with this one.
   void checkRepeat(const Outcome& again);
+  /// For a baseline: takes a run of a build with this allocator seed.
+  void addSeed(size_t seed, const Outcome& run);
 };
 
 /// The failure of a result that has nothing to be checked against.

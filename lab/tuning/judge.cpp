@@ -44,7 +44,7 @@ Judge::Judge(Plan plan, const ExperimentOptions& options, std::string_view key)
     if (!baseline.isValid()) {
       throw Error(fmt::format("cannot tune {}: {}", baseline.program, baseline.failure));
     }
-    for (const FunctionCost& cost : program.reference.functions)
+    for (const Cost& cost : program.reference.breakdown.functions)
       program.functions.insert(cost.name);
   }
 }
@@ -99,7 +99,7 @@ std::vector<std::string> Judge::busiestFunctions() const {
   std::map<std::string, double> shares;
   for (const Contestant& program : programs_) {
     const auto all = static_cast<double>(countOf(program.baseline.totals, "activations"));
-    for (const FunctionCost& cost : program.reference.functions) {
+    for (const Cost& cost : program.reference.breakdown.functions) {
       shares[cost.name] += static_cast<double>(cost.activations) / all;
     }
   }

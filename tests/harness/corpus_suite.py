@@ -19,10 +19,12 @@ def link(name: str, destination: Path) -> None:
     (FOLDER / name).symlink_to(destination)
 
 
-def prepare(programs: Sequence[str], targets: Sequence[str]) -> None:
+def prepare(programs: Sequence[str], targets: Sequence[str], has_lines: bool = False) -> None:
     def link_module(pair: tuple[str, str]) -> None:
         program, target = pair
-        link(f"{program}.{target}.ll", study_programs.PROGRAMS[program].module(TARGETS[target]))
+        style = ("-gline-tables-only",) if has_lines else ()
+        link(f"{program}.{target}.ll",
+             study_programs.PROGRAMS[program].module(TARGETS[target], style))
 
     options.set_up("install_packages", "run", "sources", "bench")
     FOLDER.mkdir(exist_ok=True)
@@ -43,9 +45,10 @@ def main() -> int:
                         help="a comma-separated list (default: all of the suite)")
     parser.add_argument("--target", type=options.list_of(TARGETS), default="x86_64",
                         help="a comma-separated list, or all (default: x86_64)")
+    parser.add_argument("-g", action="store_true", help="keep source lines, for Tenon's -g")
     arguments = parser.parse_args()
     programs = arguments.program or list((study_programs if arguments.study else corpus).PROGRAMS)
-    prepare(programs, arguments.target)
+    prepare(programs, arguments.target, arguments.g)
     suite = SUITE if set(programs) <= set(corpus.PROGRAMS) else STUDY_SUITE
     print(f"{suite} is ready for {', '.join(arguments.target)}")
     return 0

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tenon/lab/experiment/line_filter.h"
-#include "tenon/lab/report/formats.h"
-#include "tenon/lab/report/summary.h"
+#include "tenon/lab/readable.h"
+#include "tenon/lab/report/report.h"
 #include "tenon/pipeline/conventions/choice.h"
 #include "tenon/tests/support/workspace.h"
 #include "tenon/toolchain/tools.h"
@@ -16,6 +16,7 @@ namespace {
 
 using Json = nlohmann::json;
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
@@ -210,6 +211,7 @@ TEST_F(Experiments, ReplaysStandardInputAndTimesEachBuild) {
   for (const Json& result : report["results"]) {
     EXPECT_EQ(result["exit_status"], 200'000 % 251);
     EXPECT_EQ(result["time"]["seconds"].size(), 3U);
+    EXPECT_EQ(result["time"]["baseline_seconds"], report["results"][0]["time"]["seconds"]);
   }
 }
 
@@ -245,7 +247,8 @@ exit_status = 42
 TEST_F(Experiments, ResumesAfterAnInterruptionUnlessAnInputChanged) {
   writeProgram("p.c",
                "if (noteRun() == 4) { kill(getppid(), SIGTERM); pause(); } putchar(LETTER);");
-  const Words sweep{"sweep", "p.c", "-j1", "--callee-saved=0..2", "--cflag=-includeletter.h"};
+  const Words sweep{
+      "sweep", "p.c", "-j1", "--callee-saved=0..2", "--noise-seeds=0", "--cflag=-includeletter.h"};
   for (const auto& [header, runs] :
        {std::pair{"#define LETTER 'a'", 4U + 2}, {"#define LETTER 'b'", 4U + 5}}) {
     write("runs", "");
@@ -288,6 +291,8 @@ TEST_F(Experiments, RefusesWrongUsageBeforeCompiling) {
       {{"--saves", "simple,sometimes"}, "sometimes"},
       {{"--target", "arm,vax"}, "unknown target 'vax'"},
       {{"--expect-status", "256"}, "--expect-status"},
+      {{"--train=maybe"}, "takes on or off"},
+      {{"--diff", "callee-saved=99"}, "no configuration is labelled"},
       {{"--shard", "0/2"}, "from 1 to N"},
       {{"--ignore-lines", "("}, "not a regular expression"},
       {{"--suite", "s.toml"}, "names its own files"},
@@ -315,6 +320,8 @@ TEST_F(Experiments, LocatesEachFaultOfASuite) {
       {start + "ignore_lines = ['[']", "4:17: error: '[' is not a regular expression"},
       {start + "exit_status = 256", "4:15: error: 'exit_status' must be a whole number from 0"},
       {start + "exit_status = '1'", "4:15: error: 'exit_status' must be a whole number from 0"},
+      {start + "training = 1", "4:12: error: 'training' must be a table"},
+      {start + "training.libs = []", "4:10: error: unknown key 'libs'"},
       {start + start, "5:8: error: another program has this name"},
   };
   for (const auto& [suite, message] : cases) {
@@ -325,59 +332,122 @@ TEST_F(Experiments, LocatesEachFaultOfASuite) {
   }
 }
 
-Result resultOf(const char* program, const std::string& label, uint64_t traffic) {
-  return {{.totals = {{"frame_traffic", traffic}}},
-          program,
-          "t",
-          {.label = label, .isBaseline = label == "base"}};
-}
-
-TEST(Summary, TakesGeometricMeansAndKeepsAllWithinOnePercent) {
-  const Report report{.results = {resultOf("p", "base", 1000), resultOf("p", "a", 250),
-                                  resultOf("p", "b", 505), resultOf("p", "c", 512),
-                                  resultOf("q", "base", 10), resultOf("q", "a", 10),
-                                  resultOf("q", "b", 5), resultOf("q", "c", 5)}};
-  const TargetSummary summary = summarize(report).at(0);
-  EXPECT_DOUBLE_EQ(summary.rows[1].means[0].value_or(0), 0.5);
-  EXPECT_THAT(summary.best[0], ElementsAre("a", "b"));
-  EXPECT_THAT(bestOf(kMeasures[0], seriesOf(report)[1]), ElementsAre("b", "c"));
-}
-
-TEST(Csv, KeepsFormulasAsText) {
-  Report report{.results = {resultOf("@p", "base", 1)}};
-  report.results[0].changedFunctions.push_back({{"=f(\"a\",1)"}});
-  EXPECT_THAT(formatCsv(report), AllOf(HasSubstr("\r\n'@p,"), HasSubstr(",\"'=f(\"\"a\"\",1)\",")));
-}
-
 TEST(LineFilter, DropsWholeLinesThatMatchAnywhere) {
   LineFilter filter;
   EXPECT_EQ(filter.add("[\\d.]+ ms$"), "");
   EXPECT_EQ(filter.apply("a\ntook 1.5 ms\n2 ms late\nd ms\n3 ms"), "a\n2 ms late\nd ms\n");
 }
 
-TEST_F(Experiments, ChromiumDrawsThePageAndShowsSymbolsAsText) {
-  writeProgram("p.c", "return fib(argc + 9) < 0;");
-  outputOf(
-      lab({"sweep", "p.c", "--callee-saved", "0..2", "-DNAME=__asm__(\"</script><b id=bold>\")",
-           "--html", "r.html", "--json", "r.json"}));
-  EXPECT_THAT(read("r.html"), HasSubstr("Chart.js Contributors"));
-  write("r.html", read("r.html") + R"(<script>
-    const heights = () => Object.values(Chart.instances).map(({data}) =>
-        data.labels.map((_, i) => sum(data.datasets.map((set) => set.data[i]))));
-    const traffic = heights();
-    Object.assign(document.getElementsByName("Show")[0], {value: "instructions"}).onchange();
-    document.title = JSON.stringify([traffic, heights()]);
-  </script>)");
-  const std::string page = pageInChromium("r.html");
-  const Json results = Json::parse(read("r.json"))["results"];
-  Json heights;
-  for (const char* key : {"frame_traffic", "instructions"}) {
-    Json& bars = heights.emplace_back()[0];
-    for (size_t i = 1; i < results.size(); ++i) bars.push_back(results[i]["totals"][key]);
+TEST_F(Experiments, MeasuresNoiseWithTheSeedsThatStatsTakes) {
+  const std::string source = TENON_SOURCE_DIR "/examples/frames.c";
+  const Json report = reportOf({"compare", source, "--registers", "6", "--noise-seeds", "3"});
+  const Json& seeded = report["results"][0]["seeded_totals"];
+  ASSERT_EQ(seeded.size(), 3U);
+  for (size_t seed = 1; seed <= 3; ++seed) {
+    tenon({"stats", source, "--registers=6", "--convention=platform", "--boundary=ideal",
+           "--allocator-seed", std::to_string(seed), "--json", "s.json"});
+    EXPECT_EQ(seeded[seed - 1]["instructions"],
+              Json::parse(read("s.json"))["totals"]["instructions"]);
   }
-  EXPECT_NE(page.find("<title>" + heights.dump() + "</title>"), page.npos) << page.substr(0, 600);
-  EXPECT_NE(page.find("<td><code>&lt;/script&gt;&lt;b id=bold&gt;</code></td>"), page.npos);
-  EXPECT_EQ(page.find("<b id=\"bold\""), page.npos);
+  EXPECT_TRUE(report["summary"][0]["noise"]["frame_traffic"].is_number());
+  EXPECT_TRUE(
+      reportOf({"compare", source, "--noise-seeds", "0"})["summary"][0]["noise"]["frame_traffic"]
+          .is_null());
+}
+
+TEST_F(Experiments, TrainsOnTheSuitesOtherInputAndKeepsTheProfileInTheJournal) {
+  writeProgram("p.c", R"(
+    if (argc > 2) fputc('.', fopen(argv[2], "a"));
+    int sum = 0;
+    for (int i = 0; i < 1000; ++i) sum += __builtin_expect(i % 100 < atoi(argv[1]), 1) ? fib(i & 3) : getpid() < 0;
+    return sum < 0;)");
+  const std::string start = "[[program]]\nname = 'p'\nsources = ['p.c']\nargs = ['3']\n";
+  write("s.toml",
+        start + fmt::format("training.args = ['2', '{}']", realPathOf(pathOf("")) + "/trained"));
+  const Words compare{"compare", "--suite", "s.toml", "--train=off,on", "--journal", "journal"};
+  const Json results = reportOf(compare)["results"];
+  outputOf(tenon({"stats", "p.c", "--profile-out", "profile", "--", "2"}));
+  const Json expected = Json::parse(outputOf(
+      lab({"compare", "p.c", "--profile", "none,profile", "--json", "-", "--", "3"})))["results"];
+  EXPECT_EQ(results[1]["totals"], results[0]["totals"]);
+  EXPECT_NE(results[2]["totals"], results[0]["totals"]);
+  EXPECT_EQ(results[2]["totals"]["instructions"], expected[2]["totals"]["instructions"]);
+  EXPECT_FALSE(results[2].contains("trained_on_its_input"));
+  EXPECT_EQ(read("trained"), ".");
+
+  write("s.toml", start + "training.args = ['2']");
+  outputOf(lab(compare));
+  const std::string journal = read("journal");
+  outputOf(lab(compare));
+  EXPECT_EQ(read("journal"), journal);
+
+  write("s.toml", start);
+  EXPECT_THAT(outputOf(lab(compare)), HasSubstr("its profile comes from the measured input"));
+  write("s.toml", start + "training.args = []");
+  EXPECT_THAT(column(reportOf(compare, 1), "failure"),
+              ElementsAre("", "", HasSubstr("in training, the program was killed")));
+}
+
+TEST_F(Experiments, ComparesAnyTwoConfigurationsByFunctionAndByLine) {
+  writeProgram("p.c", "return fib(argc + 9) < 0;");
+  const Json report = reportOf({"sweep", "p.c", "-g", "--callee-saved", "0,3"});
+  for (const Json& result : report["results"]) {
+    for (const char* kind : {"functions", "lines"}) {
+      for (const size_t column : {1, 2}) {
+        uint64_t sum = 0;
+        for (const Json& row : result[kind]) sum += row[column].get<uint64_t>();
+        EXPECT_EQ(sum, result["totals"][report["cost_columns"][column].get<std::string>()]) << kind;
+      }
+    }
+  }
+  write("r.json", report.dump());
+  const auto trafficOfFib = [&](size_t i) {
+    return grouped(report["results"][i]["functions"][0][2]);
+  };
+  const std::string figures = fmt::format(" +{} +{} ", trafficOfFib(1), trafficOfFib(2));
+  EXPECT_THAT(outputOf(lab({"merge", "r.json", "--diff", "callee-saved=0,callee-saved=3"})),
+              AllOf(ContainsRegex("\n  fib" + figures), ContainsRegex("p.c:15" + figures)));
+}
+
+TEST_F(Experiments, RanksWindowsByNetTraffic) {
+  writeProgram("p.c", "return fib(argc + 11) < 0;");
+  const Json report = reportOf({"sweep", "p.c", "--windows", "2,32"});
+  const Json& results = report["results"];
+  EXPECT_GT(results[1]["ratios"]["net_traffic"], 1);
+  EXPECT_EQ(results[2]["totals"]["net_traffic"], 0) << "it only saves general registers";
+  EXPECT_EQ(results[2]["totals"]["window_saves_avoided"], results[0]["totals"]["frame_traffic"]);
+  EXPECT_EQ(report["summary"][0]["within_noise"]["net_traffic"], Json{"windows=32"});
+
+  write("floats.c", R"(
+    double cos(double);
+    volatile double v = 1;
+    int main(void) { double kept = v; v = cos(v); v = kept; })");
+  for (const Json& each : reportOf({"compare", "floats.c", "--target", "all", "--windows", "8",
+                                    "--convention", "platform"})["results"])
+    EXPECT_EQ(each["totals"]["net_traffic"], 2) << each["target"];
+}
+
+TEST_F(Experiments, OpensAReportOfTheFirstRelease) {
+  const std::string path = TENON_SOURCE_DIR "/tests/lab/programs/report-0.1.json";
+  const Json old = Json::parse(readFile(path));
+  const Json merged = reportOf({"merge", path, "--html", "r.html", "--export", "files"}).flatten();
+  const Json leaves = old.flatten();
+  for (const auto& [pointer, value] : leaves.items()) {
+    if (value.is_number_float()) {
+      EXPECT_NEAR(merged.value(pointer, -1.0), value, 1e-9) << pointer;
+    } else {
+      EXPECT_EQ(merged.at(pointer), value) << pointer;
+    }
+  }
+  EXPECT_THAT(pageInChromium("r.html"),
+              HasSubstr("<h3>Functions that changed most from platform to "));
+  EXPECT_THAT(lab({"merge", path, "--diff", "callee-saved=0"}).errors,
+              HasSubstr("an earlier Tenon"));
+}
+
+TEST_F(Experiments, ThePageTakesKeysExportsAndPrintsInChromium) {
+  outputOf(
+      run({"python3", "-B", TENON_SOURCE_DIR "/tests/lab/report_page_test.py", TENON_PROGRAM}));
 }
 
 }  // namespace

@@ -66,6 +66,21 @@ TEST_F(Stats, CountsAProgramThatRunsItselfAgain) {
   outputOf(tenon({"compare", "again.c", "--journal", "journal"}));
 }
 
+TEST_F(Stats, RunsOneProgramOfASuiteWithItsArgumentsAndInput) {
+  write("s/input", "y");
+  const std::string program =
+      "[[program]]\nsources = ['../echo.tn']\nstdin = 'input'\nargs = ['a']\nexit_status = 2\n";
+  write("s/suite.toml", program + "name = 'one'\n" + program + "name = 'other'\n");
+  const Words stats{"stats", "--suite", "s/suite.toml"};
+  const ProcessResult result = tenon(stats + Words{"--program", "other", "--train", "-g"}, "x");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.output, "y");
+  EXPECT_THAT(result.errors, ContainsRegex("  line\n[ 0-9]+[./a-z]*echo.tn:[0-9]+\n"));
+  EXPECT_THAT(tenon(stats).errors, HasSubstr("has 2 programs; pick one"));
+  EXPECT_THAT(tenon(stats + Words{"--program", "none"}).errors, HasSubstr("no program named"));
+  EXPECT_THAT(tenon({"stats", "echo.tn", "--program", "one"}).errors, HasSubstr("needs --suite"));
+}
+
 TEST_F(Stats, FailsBeforeItRunsAnything) {
   outputOf(tenon({"compile", "echo.tn"}));
   const std::vector<std::pair<Words, std::string>> cases{

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "tenon/tests/support/random_program.h"
 #include "tenon/tests/support/workspace.h"
@@ -218,6 +219,49 @@ TEST_F(Explain, SuggestsNamesAndLeavesAnOldPageAlone) {
   EXPECT_THAT(result.errors, ContainsRegex("no function 'mai'.*they have main\n"));
   EXPECT_EQ(read("old.html"), "old");
   EXPECT_EQ(tenon({"explain", "crowded.tn", "--html", "crowded.tn"}).status, 2);
+}
+
+TEST_F(Explain, ShowsARunsCountsOnTheCodeThatStatsCounts) {
+  write("p.c", R"(
+    int getpid(void), atoi(const char*);
+    __attribute__((noinline)) int work(int n) {
+      int sum = 0;
+      for (int i = 0; i < n; ++i) sum += i % 7 == 0 ? getpid() & 1 : i & 3;
+      return sum;
+    }
+    int main(int argc, char** argv) { return work(atoi(argv[1])) + work(argc) < 0; })");
+  write("s.toml", "[[program]]\nname = 'p'\nsources = ['p.c']\nargs = ['700']\n");
+  for (const Target* target : allTargets()) {
+    const Words options{"--suite",     "s.toml",   "--convention",
+                        "caller-save", "--target", std::string(target->platform.name)};
+    const auto pageOf = [&](const Words& more) {
+      const std::string page =
+          outputOf(tenon(Words{"explain", "--function", "work", "--html", "-"} + options + more));
+      const size_t start = page.find("[{\"assembly");
+      return nlohmann::json::parse(page.substr(start, page.find("</script>", start) - start))[0];
+    };
+    const nlohmann::json counted = pageOf({"--counts"});
+    const nlohmann::json plain = pageOf({});
+    EXPECT_EQ(counted["entries"], 2);
+    ASSERT_EQ(counted["assembly"].size(), plain["assembly"].size());
+    for (size_t i = 0; i < plain["assembly"].size(); ++i)
+      EXPECT_EQ(counted["assembly"][i][0], plain["assembly"][i][0]);
+
+    double calls = 0;
+    double restores = 0;
+    for (const nlohmann::json& line : counted["machine"]) {
+      if (line[0].get<std::string>().find("getpid") != std::string::npos)
+        calls += 2 * line[2].get<double>();
+      if (line[4] == nameOf(Cause::CallerRestore)) restores += 2 * line[2].get<double>();
+    }
+    EXPECT_NEAR(calls, 101, 1e-6);
+    const auto stats =
+        nlohmann::json::parse(outputOf(tenon(Words{"stats", "--json", "-"} + options)));
+    for (const nlohmann::json& function : stats["functions"]) {
+      if (function["name"] == "work.body") restores -= function["caller_restores"].get<double>();
+    }
+    EXPECT_NEAR(restores, 0, 1e-6);
+  }
 }
 
 TEST_F(Explain, ChromiumDrawsEachViewOfTwoTargetsAndShowsNamesAsText) {

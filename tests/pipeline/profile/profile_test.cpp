@@ -168,7 +168,7 @@ TEST_F(Profiles, AreOneMoreSettingToCompare) {
       outputOf(run({"XDG_CACHE_HOME=" + pathOf("cache"), TENON_PROGRAM, "compare", "c.tn",
                     "--profile", "none,p", "--expect-status", "160"},
                    input));
-  // The columns before the instructions' ratio: traffic and its ratio, twice, then instructions.
+  // The columns before the instructions' ratio: four of traffic, then instructions.
   EXPECT_THAT(table, ContainsRegex("profile=p( +[0-9,.]+){5} +0\\.[0-8]"));
 }
 
