@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from . import options, process
-from .study import table
+from .table import markdown_table as table
 from .toolchain import TARGETS
 
 STRATEGIES = ("static-link", "display", "lift", "closure", "auto")

@@ -1,4 +1,4 @@
-"""Draws the study's chart: a panel for each target, with a bar for each split, stacked by cause."""
+"""Draws the study's chart: a panel for each machine, with a stacked bar for each split."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,22 +11,23 @@ CAUSES = (
     ("Spills", "#2ba384", ("spills", "reloads")),
     ("Return addresses and the rest", "#a3adbb",
      ("return_address", "frame_pointer", "stack_arguments", "nonlocal_access")),
-    ("Bridges", "#d6486b", ("bridges",)),
 )
-WIDTH, HEIGHT = 960, 400
+WIDTH, HEIGHT = 1100, 400
 LEFT, RIGHT, TOP, BOTTOM, GAP = 52, 20, 116, 348, 26
 INK, MUTED, RULE = "#1c2430", "#5d6878", "#e1e5eb"
-GRID_STEP = 0.25
-TICK_EVERY = 2
+GRID_STEP = 20
+TICK_EVERY = 4
 
 
 @dataclass(frozen=True)
 class Panel:
-    target: str
+    machine: str
     # For each number of callee-saved registers from 0, the height of each cause.
     bars: list[list[float]]
+    whiskers: list[tuple[float, float]]
     best: int
     platform: int
+    platform_level: float
 
 
 def text(x: float, y: float, words: str, size: int = 12, anchor: str = "middle",
@@ -50,22 +51,25 @@ def legend() -> Iterator[str]:
 
 
 def draw_panel(panel: Panel, left: float, pitch: float, scale: float) -> Iterator[str]:
-    width = pitch * len(panel.bars)
-    yield text(left + width / 2, TOP - 12, panel.target, 14, strong=True)
+    width, level = pitch * len(panel.bars), BOTTOM - panel.platform_level * scale
+    yield text(left + width / 2, TOP - 12, panel.machine, 14, strong=True)
     for count, heights in enumerate(panel.bars):
         x, y = left + count * pitch, float(BOTTOM)
         for (_, colour, _), height in zip(CAUSES, heights, strict=True):
             y -= height * scale
             yield box(x + 1, y, pitch - 2, height * scale, colour)
+        foot, y = (BOTTOM - max(end, 0) * scale for end in panel.whiskers[count])
+        yield box(x + pitch / 2 - 0.5, y, 1, foot - y, INK)
         if count % TICK_EVERY == 0:
             yield text(x + pitch / 2, BOTTOM + 15, str(count), 11)
         marks = ["▼"] * (count == panel.best) + ["◇"] * (count == panel.platform)
         for row, mark in enumerate(marks):
-            yield text(x + pitch / 2, min(y, BOTTOM - scale) - 5 - 13 * row, mark, strong=True)
+            yield text(x + pitch / 2, min(y, level) - 5 - 13 * row, mark, strong=True)
+    yield f'<path d="M{left:.1f} {level:.1f}h{width:.1f}" stroke="{INK}" stroke-dasharray="5 4"/>'
 
 
 def draw(panels: Sequence[Panel], subtitle: str) -> str:
-    steps = math.ceil(max(sum(bar) for panel in panels for bar in panel.bars) / GRID_STEP)
+    steps = math.ceil(max(high for panel in panels for _, high in panel.whiskers) / GRID_STEP)
     scale = (BOTTOM - TOP) / (steps * GRID_STEP)
     room = WIDTH - LEFT - RIGHT - GAP * (len(panels) - 1)
     pitch = room / sum(len(panel.bars) for panel in panels)
@@ -79,11 +83,9 @@ def draw(panels: Sequence[Panel], subtitle: str) -> str:
     for step in range(0, steps + 1, 1 + steps // 9):
         y = BOTTOM - step * GRID_STEP * scale
         parts += [box(LEFT, y, WIDTH - LEFT - RIGHT, 1, RULE),
-                  text(LEFT - 8, y + 4, f"{step * GRID_STEP:.2f}", 11, "end")]
+                  text(LEFT - 8, y + 4, f"{step * GRID_STEP}", 11, "end")]
     left = float(LEFT)
     for panel in panels:
         parts += draw_panel(panel, left, pitch, scale)
         left += pitch * len(panel.bars) + GAP
-    parts.append(f'<path d="M{LEFT} {BOTTOM - scale:.1f}H{WIDTH - RIGHT}" stroke="{INK}" '
-                 'stroke-dasharray="5 4"/>')
     return "\n".join([*parts, "</svg>\n"])

@@ -5,6 +5,7 @@ stated here.
 """
 
 import json
+import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from xml.etree import ElementTree
 
 from . import cache, corpus, debian
 from .corpus import Program
-from .process import check
+from .process import HarnessError, check
 from .toolchain import CLANG
 
 Generate = Callable[[Path], object]
@@ -60,6 +61,23 @@ def write_jq_includes(folder: Path) -> None:
     (folder / "src/builtin.inc").write_text("\n".join(map(json.dumps, lines)))
 
 
+def seeded_duktape() -> list[Path]:
+    """Duktape seeds its hashes and its sort by an address and the time, so counts vary by 2%."""
+    library, driver = corpus.duktape_sources()
+    seeds = r"(res->(?:hash_seed|rnd_state\S*) \^?=) (\(duk_uint\d+_t\) .*|tmp_u64);"
+
+    def fill(folder: Path) -> None:
+        text, count = re.subn(seeds, r"\1 1;", library.read_text())
+        if count == 0:
+            raise HarnessError(f"cannot find where {library} sets its seeds")
+        (folder / library.name).write_text(text)
+        for header in library.parent.glob("*.h"):
+            shutil.copy(header, folder)
+
+    folder = cache.entry("sources/duktape-seeded", (seeds, cache.file_digest(library)), fill)
+    return [folder / library.name, driver]
+
+
 PCRE2 = [f"pcre2_{part}" for part in """auto_possess chartables compile config context error extuni
     find_bracket jit_compile maketables match match_data newline ord2utf pattern_info script_run
     string_utils study tables ucd valid_utf xclass""".split()]
@@ -84,7 +102,8 @@ MAWK_FLAGS = defines("""SIZE_T_STDDEF_H HAVE_UNISTD_H HAVE_FCNTL_H HAVE_ERRNO_H 
 JQ = """builtin bytecode compile execute jq_test jv jv_alloc jv_aux jv_dtoa jv_file jv_parse
     jv_print jv_unicode linker locfile util lexer parser main""".split()
 
-PROGRAMS = corpus.PROGRAMS | {program.name: program for program in (
+PROGRAMS = corpus.PROGRAMS | {"duktape": Program("duktape-seeded", seeded_duktape, ())}
+PROGRAMS |= {program.name: program for program in (
     Program("pcre2", configured("pcre2", ["src/*.[ch]", "src/*.generic", "src/*.dist"],
                                 [*PCRE2, "pcre2grep"]),
             defines("HAVE_CONFIG_H PCRE2_CODE_UNIT_WIDTH=8 SUPPORT_PCRE2_8 SUPPORT_UNICODE "

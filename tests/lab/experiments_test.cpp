@@ -445,6 +445,10 @@ TEST_F(Experiments, OpensAReportOfTheFirstRelease) {
               HasSubstr("an earlier Tenon"));
 }
 
+TEST_F(Experiments, TheStudyFindsPlantedCliffsAndFrailConclusions) {
+  outputOf(run({"python3", "-B", TENON_SOURCE_DIR "/tests/lab/study_test.py"}));
+}
+
 TEST_F(Experiments, ThePageTakesKeysExportsAndPrintsInChromium) {
   outputOf(
       run({"python3", "-B", TENON_SOURCE_DIR "/tests/lab/report_page_test.py", TENON_PROGRAM}));
