@@ -1,15 +1,22 @@
 #include "tenon/frames/align_stack_objects.h"
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/edit.h"
 
 namespace tenon {
 namespace {
 
+/// The frame stays where the caller left it. Only calls and dynamic allocations start from here.
+void realignStack(Builder& builder, int64_t stackAlignment) {
+  builder.insertBefore(firstOrdinary(builder.function(), kEntryBlock));
+  const Value top = builder.emit({Opcode::StackSave, 0, builder.function().pointerType()});
+  builder.emit(
+      {Opcode::StackRestore, 0, kVoid, {builder.binary(Opcode::And, top, -stackAlignment)}});
+}
+
 Value alignLocal(Builder& builder, LocalId id, unsigned stackAlignment) {
   const Function& function = builder.function();
-  Value first = function.blocks[kEntryBlock].first;
-  while (function[first].is(Opcode::Parameter)) first = function[first].next;
-  builder.insertBefore(first);
+  builder.insertBefore(firstOrdinary(function, kEntryBlock));
   const Local local = function.locals[id];
   // A size that would wrap is left for the frame to refuse.
   const uint64_t bytes = std::max(local.bytes, local.bytes + local.alignment - stackAlignment);
@@ -35,6 +42,9 @@ void alignAllocation(Builder& builder, Value value, unsigned stackAlignment) {
 
 void alignStackObjects(Function& function, unsigned stackAlignment) {
   Builder builder(function);
+  const unsigned frameAlignment =
+      function.realignsStack ? function.pointerType().bytes() : stackAlignment;
+  if (function.realignsStack) realignStack(builder, stackAlignment);
   IdVector<LocalId, Value> alignedStarts(function.locals.size());
   for (const Value value : function.instructions.ids()) {
     const Opcode opcode = function[value].opcode;
@@ -42,9 +52,9 @@ void alignStackObjects(Function& function, unsigned stackAlignment) {
       alignAllocation(builder, value, stackAlignment);
     } else if (opcode == Opcode::LocalAddress) {
       const LocalId local = function[value].local();
-      if (function.locals[local].alignment <= stackAlignment) continue;
+      if (function.locals[local].alignment <= frameAlignment) continue;
       Value& start = alignedStarts[local];
-      if (!start) start = alignLocal(builder, local, stackAlignment);
+      if (!start) start = alignLocal(builder, local, frameAlignment);
       builder.insertBefore(function[start].next);
       function.replace(value, builder.binary(Opcode::Add, start, function[value].immediate));
     }

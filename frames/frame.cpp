@@ -46,7 +46,10 @@ void Frame::requireWithinLimit(uint64_t bytes) const {
 }
 
 uint64_t Frame::redZoneBytes() const {
-  return function_.source->forbidsRedZone ? 0 : convention_.redZoneBytes;
+  // Inline assembly may push.
+  return function_.source->forbidsRedZone || !function_.assemblies.empty()
+             ? 0
+             : convention_.redZoneBytes;
 }
 
 /// Gives the distance from the CFA down to the lowest slot.
@@ -77,9 +80,7 @@ uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
 FrameAddress Frame::addressOf(SlotId slot, bool isInsideFrame) const {
   const Register stackPointer = registers().stackPointer;
   if (slot == kOutgoingSlot || slot == kDynamicSlot) return {stackPointer, offsets_[slot]};
-  if (isInsideFrame && function_.movesStackPointer) {
-    return {registers().framePointer, offsets_[slot] - saveArea_.framePointerOffset};
-  }
+  if (isInsideFrame && function_.movesStackPointer) return addressByFramePointer(slot);
   return {stackPointer, offsets_[slot] + static_cast<int64_t>(isInsideFrame ? size_ : entrySize())};
 }
 

@@ -80,6 +80,10 @@ class Frame {
   /// Relative to the CFA. Not for the outgoing and dynamic areas.
   int64_t offsetOf(SlotId slot) const { return offsets_[slot]; }
   FrameAddress addressOf(SlotId slot, bool isInsideFrame) const;
+  /// Only inside a frame that has one.
+  FrameAddress addressByFramePointer(SlotId slot) const {
+    return {registers().framePointer, offsets_[slot] - saveArea_.framePointerOffset};
+  }
 
  protected:
   struct SaveArea {

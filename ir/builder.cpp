@@ -37,6 +37,14 @@ Value Builder::call(Value callee, const Signature& signature, std::span<const Va
   return value;
 }
 
+Value Builder::assembly(InlineAssembly statement, std::span<const Value> inputs, Type type) {
+  const auto number = static_cast<int32_t>(function_.assemblies.size());
+  function_.assemblies.push_back(std::move(statement));
+  const Value value = insert(function_.create({Opcode::Assembly, 0, type, {}, number}));
+  function_.setOperandList(value, inputs);
+  return value;
+}
+
 Value Builder::result(Value call, uint32_t index, Type type) {
   return emitUnfolded({Opcode::Result, 0, type, {call}, static_cast<int32_t>(index)});
 }

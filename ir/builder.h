@@ -99,6 +99,8 @@ class Builder {
   /// Gives the call, whose value is the first result.
   Value call(Value callee, const Signature& signature, std::span<const Value> arguments,
              uint8_t flags = 0);
+  /// Likewise. `type` is that of the first result, or void.
+  Value assembly(InlineAssembly statement, std::span<const Value> inputs, Type type);
   /// A later result of `call`; ask for these before building anything else.
   Value result(Value call, uint32_t index, Type type);
   /// Calls a function of libc or libgcc whose parameters have the types of `arguments`.

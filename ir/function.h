@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "tenon/ir/inline_assembly.h"
 #include "tenon/ir/instruction.h"
 #include "tenon/ir/module.h"
 #include "tenon/ir/signature.h"
@@ -62,6 +63,13 @@ struct Label {
   BlockId block;
 };
 
+/// What a front end or a pass has to tell the user, who may turn it off by its `group`.
+struct Warning {
+  Location origin;  ///< In Tenon's own input.
+  std::string_view group;
+  std::string cause;
+};
+
 /// Block 0. No edge leads to it.
 inline constexpr BlockId kEntryBlock{0};
 
@@ -74,6 +82,7 @@ class Function {
   const Instruction& operator[](Value value) const { return instructions[value]; }
   Type typeOf(Value value) const { return instructions[value].type; }
   Type pointerType() const { return module->pointerType; }
+  ReturnSigning signing() const { return ownSigning.value_or(module->demands.signing); }
   /// An error that names this function and points at its definition.
   Error error(const std::string& cause) const;
   InternalError internalError(const std::string& cause) const {
@@ -190,6 +199,10 @@ class Function {
   IdVector<BlockId, Block> blocks;
   IdVector<LocalId, Local> locals;
   Vector<Label> labels;
+  std::vector<InlineAssembly> assemblies;
+  std::string assemblerDirectives;  ///< They let GNU as accept its processor's instructions.
+  std::vector<Warning> warnings;
+  std::optional<uint64_t> frameLimit;  ///< A frame of more bytes gets a warning.
   /// Instructions that folding has not seen as they are now.
   Vector<Value> unfolded;
   /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
@@ -205,6 +218,13 @@ class Function {
   bool forbidsRedZone = false;
   bool forbidsInlining = false;
   bool forbidsJumpTables = false;
+  bool forbidsFloatRegisters = false;
+  /// Its caller may have left the stack aligned only to a word.
+  bool realignsStack = false;
+  /// Its inline assembly is all its code, and keeps to the platform's convention by itself.
+  bool isNaked = false;
+  bool hasLandingPads = false;  ///< Even if the module's Demands do not ask for them.
+  std::optional<ReturnSigning> ownSigning;
   /// What it calls may differ from the C library's function of that name.
   bool forbidsBuiltins = false;
   /// The program can see which unplaced-point exceptions it raises.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tenon/ir/c_dialect.h"
+#include "tenon/ir/demands.h"
 #include "tenon/ir/mention.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/support/error.h"
@@ -63,6 +64,10 @@ struct Symbol {
   bool hasOwnSection = false;
   /// Tenon's own code uses it, whether or not the input does.
   bool isRuntime = false;
+  /// An alias of a function that the loader calls, to learn which function this one is. `ifunc`.
+  bool isIndirect = false;
+  bool isFar = false;  ///< Data that may lie any distance from the code.
+  bool isInLargeSection = false;
   uint32_t alignment = 1;
   uint64_t prefix = 0;  ///< Unless it is 0, the 8 bytes before a function's entry.
   Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
@@ -77,6 +82,7 @@ using SymbolId = Id<Symbol>;
 /// Whether code may assume that `symbol` is in the same linked image, and so reach it without the
 /// GOT or, if it is thread-local, at a fixed offset from the thread pointer.
 inline bool bindsLocally(const Symbol& symbol, bool isPositionIndependent) {
+  if (symbol.isIndirect | symbol.isFar) return false;
   if (symbol.isModuleLocal()) return true;
   if (!symbol.isDefined && symbol.linkage == Linkage::Weak) return false;
   if (symbol.visibility != Visibility::Default) return true;
@@ -98,8 +104,9 @@ struct Data {
   std::vector<uint8_t> bytes;          ///< Whatever lies past their end is zero.
   std::vector<DataAddress> addresses;  ///< By rising offset.
   bool isConstant = false;
-  bool isMergeable = false;  ///< Its address means nothing, so equal constants may share it.
-  bool storesZeros = false;  ///< It is in the file even if it is all zeros.
+  bool isMergeable = false;        ///< Its address means nothing, so equal constants may share it.
+  bool storesZeros = false;        ///< It is in the file even if it is all zeros.
+  bool isInZeroedSection = false;  ///< The section that its symbol names takes no room in the file.
 };
 
 /// `symbol` is another name for `target + offset`.
@@ -115,6 +122,18 @@ struct Initializer {
   SymbolId function;
   uint32_t priority = kDefaultPriority;
   SymbolId key;  ///< If there is one, it runs only if the linker keeps this module's copy of that.
+};
+
+/// Assembly that stands outside any function.
+struct TopLevelAssembly {
+  std::string text;
+  Location origin;  ///< In Tenon's own input, for errors.
+};
+
+/// A word in inline assembly, which may be a symbol's name.
+struct AssemblyWord {
+  std::string name;
+  SymbolId local;  ///< The symbol of that name, if it is local to the same file.
 };
 
 /// Makes function bodies on demand. `read` may run on several threads at once.
@@ -213,6 +232,12 @@ class Module {
   bool usesNesting = false;
   /// Whether closures on the heap are collected objects, which references point to.
   bool collectsClosures = false;
+  /// Whether it has inline assembly that is not blank, so that only an assembler can finish it.
+  bool hasAssembly = false;
+  std::vector<TopLevelAssembly> topLevelAssembly;
+  std::string assemblerDirectives;  ///< For that, as in a Function.
+  std::vector<AssemblyWord> assemblyWords;
+  Demands demands;
   uint32_t linkedFiles = 0;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;

@@ -94,7 +94,7 @@ enum : uint8_t {
   X(LifetimeMarker, "lifetime", 1, kEffect)  /* of the local at the operand; detail: */ \
                                              /* kEndsLifetime. shareLocals() removes these. */ \
   X(ThreadAddress, "threadaddress", 1, kPure)/* this thread's copy of an Address operand */ \
-  X(ThreadPointer, "threadpointer", 0, 0) \
+  X(ThreadPointer, "threadpointer", 0, 0)    /* detail: kOfKernel */ \
   X(CycleCount, "cyclecount", 0, kEffect)    /* an i64; zero where programs may not read one */ \
   X(StackAllocate, "alloca", 1, kEffect)     /* bytes; immediate: alignment */ \
   X(StackSave, "stacksave", 0, kEffect) \
@@ -114,6 +114,8 @@ enum : uint8_t {
                                              /* detail: kDownward */ \
   X(Call, "call", 0, kEffect | kList)        /* callee, arguments; signatureOf(); detail: */ \
                                              /* call::Flags. Gives the first result, if any. */ \
+  X(Assembly, "asm", 0, kEffect | kList)     /* inputs of Function::assemblies[immediate]; */ \
+                                             /* gives its results as a call does */ \
   X(Result, "result", 1, 0)                  /* result `immediate` (from 1) of a call; these */ \
                                              /* follow their call directly */ \
   X(Jump, "jump", 0, kEffect | kTerminator) \
@@ -155,6 +157,8 @@ inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter
 inline constexpr uint8_t kDownward = 1;
 /// Of a Trap: it is for a debugger, which may let the program go on.
 inline constexpr uint8_t kBreakpoint = 1;
+/// Of a ThreadPointer: GuardPlace::Base::Kernel. Only lowering makes it.
+inline constexpr uint8_t kOfKernel = 1;
 /// The immediate of a MemCopy or a MemSet that must not become a call.
 inline constexpr int32_t kInline = 1;
 /// Of a LifetimeMarker: the local's contents are dead from here on. Otherwise its lifetime starts.

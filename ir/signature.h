@@ -65,6 +65,8 @@ enum class ConventionName : uint8_t {
   PreserveMost,
   PreserveAll,
   PreserveNone,
+  /// The platform's, but it changes no register except those of its results. For definitions.
+  NoCallerSaved,
   /// Of a call whose callee is a function value, which Opcode::Closure makes, and not an address.
   Closure,
 };

@@ -7,6 +7,8 @@
 
 namespace tenon {
 
+struct AssemblyDialect;
+
 struct System {
   // A triple's first and last parts. The operating system is always Linux.
   WordList architectures;
@@ -15,11 +17,20 @@ struct System {
   std::string_view abi;           ///< The module flag "target-abi".
   /// The values of the module flag "Code Model" that the target's addressing satisfies.
   WordList codeModels = "0 1";
+  WordList farCodeModels;  ///< Those that it satisfies once large data is reached through the GOT.
+  /// The module flags and attributes that only some targets obey, and this one does.
+  WordList ownRequests;
+  /// The names of GuardPlace::Base::Thread and GuardPlace::Base::Kernel.
+  std::string_view threadGuardBase;
+  std::string_view kernelGuardBase;
+  bool guardsByThread = false;  ///< The first of those is the usual one.
 
   // Of "target-cpu" and "target-features".
   WordList refusedProcessors;
   /// Generated code uses these, so they must stay on. Any other may be turned off.
   WordList neededFeatures;
+  /// Those of them that may be off after all, in a function that has no floats.
+  WordList floatFeatures;
   /// These only permit instructions or tune for a processor, so they may be turned on. No other
   /// may.
   WordList harmlessFeatures;
@@ -33,6 +44,8 @@ struct System {
   WordList stackPointer;
   WordList framePointer;
   WordList threadPointer;
+
+  const AssemblyDialect* assembly = nullptr;
 };
 
 }  // namespace tenon

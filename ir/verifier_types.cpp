@@ -150,6 +150,9 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case ReturnAddress: return expectResult(instruction, pointer_);
     case Closure: return checkClosure(instruction);
     case Call: return checkCall(instruction);
+    case Assembly:
+      return require(static_cast<size_t>(instruction.immediate) < function_.assemblies.size(),
+                     "'asm' has no text");
     case Result: return checkResult(instruction);
     case Jump:
     case Branch:
@@ -295,10 +298,12 @@ void TypeVerifier::checkResult(const Instruction& result) const {
   const Value previous = result.previous;
   const bool followsSibling =
       previous && function_[previous].is(Opcode::Result) && function_[previous].operands[0] == call;
-  require(function_[call].is(Opcode::Call) && (previous == call || followsSibling),
-          "'result' must directly follow its call");
+  const bool isOfAssembly = function_[call].is(Opcode::Assembly);
+  require(
+      (function_[call].is(Opcode::Call) || isOfAssembly) && (previous == call || followsSibling),
+      "'result' must directly follow its call");
   require(result.immediate >= 1, "'result' counts from 1; the call itself gives result 0");
-  if (function_.isSplitIntoPieces) return;
+  if (function_.isSplitIntoPieces || isOfAssembly) return;
   const auto results = function_.signatureOf(call).results;
   const auto index = static_cast<uint32_t>(result.immediate);
   require(index < results.size(), "the call has no result {}", index);

@@ -20,7 +20,9 @@
 #include "tenon/pipeline/ipra/check_clobbers.h"
 #include "tenon/pipeline/register_budget.h"
 #include "tenon/regalloc/checker.h"
+#include "tenon/regalloc/pin_operands.h"
 #include "tenon/targets/emit/dump.h"
+#include "tenon/targets/emit/landing_pads.h"
 #include "tenon/targets/emit/layout.h"
 #include "tenon/targets/emit/linearize.h"
 #include "tenon/targets/select/selector.h"
@@ -50,7 +52,7 @@ const Convention& platformOf(const Unit& u) {
 /// Needs to know what the function calls, and so follows selection.
 FunctionPolicy policyFor(const Unit& u) {
   // Bridges are measured by themselves, so the knobs leave them at their cheapest.
-  const bool obeysKnobs = !u.ir->isBridge;
+  const bool obeysKnobs = !u.ir->isBridge && !u.ir->isNaked;
   const bool savesSimply = obeysKnobs && u.options.saves == SavePlacement::Simple;
   // A longjmp comes back for slots that seemed dead, restores no vector register, and leaves only
   // the prologue's saves where the exits look for them.
@@ -66,7 +68,8 @@ FunctionPolicy policyFor(const Unit& u) {
           .mergesTails = optimizes(u) && !isCollected,
           .neglectsDeadEnds = !isCollected && keepsPlatformSaves,
           .keepsFullFrame = obeysKnobs && u.options.framesLeaves && !u.machine.makesCalls,
-          .storesReturnAddress = obeysKnobs && u.options.storesReturnAddress};
+          .storesReturnAddress = (obeysKnobs && u.options.storesReturnAddress) ||
+                                 u.ir->signing().scope == ReturnSigning::Scope::All};
 }
 
 void readBody(Unit& u) {
@@ -101,6 +104,7 @@ void allocate(Unit& u) {
   u.budget = budgetFor(u.machine, u.convention(), real);
   u.budget.seed = u.options.allocatorSeed;
   u.budget.decisions = u.decisions;
+  pinAssemblyOperands(u.machine, u.budget);
   if (u.machine.policy.splitsAtCalls)
     return allocateRegisters(u.machine, u.budget, u.options.allocator);
   const auto calls = hideClobbers(u.machine);
@@ -124,6 +128,7 @@ void buildFrame(Unit& u) {
               .floatBytes = u.convention().preservedFloatBytes,
               .sparesCallers = u.ir->isCold && !u.ir->entryCount,
               .policy = u.options.savePolicy && !u.ir->isBridge ? &u.options.savePolicy : nullptr});
+  if (u.ir->isNaked && !u.frame->isEmpty()) throw u.ir->error("it is naked, but needs a frame");
 }
 
 void publishClobbers(Unit& u) {
@@ -141,7 +146,25 @@ void checkPromises(Unit& u) {
   checkClobbers(u.machine, *u.frame, publishedBy(u), u.conventions);
 }
 
-void addGlue(Unit& u) { u.glue->divertCalls(u.code, *u.frame, u.convention(), publishedBy(u)); }
+void addGlue(Unit& u) {
+  u.glue->divertCalls(u.code, *u.frame, u.convention(), publishedBy(u));
+  u.glue->giveUpName(*u.ir);
+}
+
+void protectBranches(Unit& u) {
+  if (u.module.demands.hasLandingPads || u.ir->hasLandingPads) addLandingPads(u.code, u.target);
+}
+
+/// A naked function is all assembly. The loader calls a resolver before anything can count, perhaps
+/// by way of glue.
+void addCounters(Unit& u) {
+  const auto runsTooEarly = [&](const SymbolAlias& alias) {
+    return u.module.symbols[alias.symbol].isIndirect &&
+           (alias.target == u.ir->symbol || u.ir->glue != Function::Glue::None);
+  };
+  if (!u.ir->isNaked && std::ranges::none_of(u.module.aliases, runsTooEarly))
+    u.options.rewriter->rewrite(u.code, *u.frame);
+}
 
 void tagBridge(Unit& u) {
   if (!u.ir->isBridge) return;
@@ -171,6 +194,7 @@ constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_vi
     {"check allocation", "build frame"},  // The checker knows nothing of saves.
     {"build frame", "publish contract"},  // The frame settles what is clobbered.
     {"build frame", "lay out blocks"},    // Saves on edges add blocks.
+    {"peephole", "add landing pads"},     // That may move or copy what a label leads to.
     {"peephole", "add counters"},         // Counting changes no decision.
     {"add counters", "add glue"},         // Glue is not counted.
     {"add glue", "map stack"},            // A map's label must follow its call at once.
@@ -207,8 +231,9 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
+  {"add landing pads", Always,     Machine, protectBranches},
   {"tag bridges",      Always,     Machine, tagBridge},
-  {"add counters",     Rewriting,  Machine, [](Unit& u) { u.options.rewriter->rewrite(u.code, *u.frame); }},
+  {"add counters",     Rewriting,  Machine, addCounters},
   {"add glue",         Imagining,  Machine, addGlue},
   {"map stack",        Always,     Machine, [](Unit& u) { if (u.module.usesReferences) addStackMaps(u.code, *u.frame, u.order); }},
 });
@@ -244,12 +269,11 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
   std::vector<Pass> passes;
   passes.reserve(kPasses.size() + 1);
   for (const PassRow& pass : kPasses) {
-    const bool isWanted =
-        pass.when == Always || (pass.when == Verifying && options.verifies) ||
-        (pass.when == Across && looksAcrossCalls(options)) ||
-        (pass.when == Rewriting && options.rewriter != nullptr) ||
-        (pass.when == Imagining && isImagined(options) && options.emit == Emit::Object) ||
-        (pass.when == Optimizing && options.optimizationLevel > 0);
+    const bool isWanted = pass.when == Always || (pass.when == Verifying && options.verifies) ||
+                          (pass.when == Across && looksAcrossCalls(options)) ||
+                          (pass.when == Rewriting && options.rewriter != nullptr) ||
+                          (pass.when == Imagining && isImagined(options) && options.makesCode()) ||
+                          (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});
     for (const ExtraPass& extra : options.extraPasses) {
       if (extra.after == pass.name) passes.push_back({extra.name, pass.leaves, extra.run});

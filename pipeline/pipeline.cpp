@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -21,10 +22,16 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+struct Report {
+  std::vector<Warning> warnings;
+  std::optional<StackUse> stackUse;
+};
+
 /// What is kept of each function, by its index in the module.
 struct Outputs {
   std::vector<FunctionCode> codes;
   std::vector<std::string> texts;
+  std::map<uint32_t, Report> reports;  ///< Of the few that have one.
 };
 
 /// Compiles, on threads, the module's functions that have no output yet.
@@ -93,6 +100,25 @@ class ModuleCompiler {
         verifyAfter(passes_[i], *unit.ir);
       if (options_.timesPasses) times[i] += Clock::now() - start;
     }
+    if (unit.frame) report(unit);
+  }
+
+  void report(Unit& unit) {
+    const Function& function = unit.ir.value();
+    const uint64_t bytes = unit.frame->size();
+    Report report{function.warnings};
+    if (function.frameLimit && bytes > *function.frameLimit) {
+      report.warnings.push_back({function.origin, "frame-larger-than",
+                                 fmt::format("the stack frame of {} bytes exceeds the limit of {}",
+                                             bytes, *function.frameLimit)});
+    }
+    if (options_.reportsStackUse) {
+      report.stackUse = {module_.symbols[function.symbol].name, function.origin, bytes,
+                         unit.machine.movesStackPointer};
+    }
+    if (report.warnings.empty() && !report.stackUse) return;
+    const std::lock_guard lock(mutex_);
+    outputs_.reports[unit.number] = std::move(report);
   }
 
   static void verifyAfter(const Pass& pass, const Function& function) {
@@ -127,22 +153,23 @@ std::string join(const Outputs& outputs, const Module& module, const CompileOpti
 /// Glue is code for the real system, and may itself need more.
 void compileGlue(Module& module, const CompileOptions& program, Glue& glue, Outputs& outputs) {
   const CompileOptions options{.target = program.target->physical,
+                               .emit = program.emit,
                                .convention = "platform",
                                .boundary = Boundary::Ideal,
                                .isPositionIndependent = program.isPositionIndependent,
                                .verifies = program.verifies,
                                .rewriter = program.rewriter};
   const ModuleConventions conventions(module, options, chooseConvention(options), &glue);
-  while (glue.defineBridges(outputs.codes))
-    ModuleCompiler(module, options, conventions, &glue, outputs).run();
+  while (glue.defineBridges()) ModuleCompiler(module, options, conventions, &glue, outputs).run();
 }
 
 CompileResult compileFunctions(Module& module, const CompileOptions& options,
                                ConventionChoice choice, const ImaginedSystem* system) {
   const ModuleConventions conventions(module, options, std::move(choice), system);
   std::optional<Glue> glue;
-  if (system != nullptr && options.emit == Emit::Object) glue.emplace(module, options, *system);
+  if (system != nullptr && options.makesCode()) glue.emplace(module, options, *system);
   applySectionOptions(options.sections, module);
+  placeFarData(module, options.target->format);
   module.reserveRuntimeSymbols();
   Outputs outputs;
   std::vector<PassTime> times =
@@ -151,7 +178,13 @@ CompileResult compileFunctions(Module& module, const CompileOptions& options,
   if (glue) compileGlue(module, options, *glue, outputs);
   std::string output = join(outputs, module, options);
   times.push_back({"join functions", Clock::now() - start});
-  return {std::move(output), options.timesPasses ? std::move(times) : std::vector<PassTime>()};
+  CompileResult result{std::move(output)};
+  if (options.timesPasses) result.passTimes = std::move(times);
+  for (const auto& [number, report] : outputs.reports) {
+    result.warnings.insert(result.warnings.end(), report.warnings.begin(), report.warnings.end());
+    if (report.stackUse) result.stackUses.push_back(*report.stackUse);
+  }
+  return result;
 }
 
 /// What must see the whole module before any function is compiled.
@@ -162,24 +195,52 @@ void lowerFrames(Module& module, const CompileOptions& options) {
   if (options.hasStaticLocals) makeLocalsStatic(module, surroundings);
 }
 
-}  // namespace
+/// Assembly may call or read any symbol that it names, in the way that the platform does.
+void keepWhatAssemblyNames(Module& module) {
+  for (const auto& [name, local] : module.assemblyWords) {
+    const SymbolId symbol = module.find(name);
+    if (local && local != symbol) {
+      throw module.errorAbout(
+          local,
+          fmt::format("inline assembly names this '{}', but another input has that name too; "
+                      "compile them separately",
+                      name));
+    }
+    if (symbol) module.symbols[symbol].isKept = true;
+  }
+}
 
-CompileResult compile(Module& module, const CompileOptions& given) {
+void refuseWhatCannotBeMade(const Module& module, const CompileOptions& options) {
   for (const Definition& each : module.functions) {
     if (each.isPartlyCompiled) {
       throw module.errorAt(each.location,
                            "a function in 'pieces' is partly compiled, and cannot be read back");
     }
   }
-  if (given.emit == Emit::Assembly && isImagined(given)) {
+  if (options.emit == Emit::Assembly && isImagined(options)) {
     throw UsageError(
         "no assembly can be written for an ideal boundary or a larger machine; "
         "`tenon explain` shows the code that is counted");
   }
+  if (module.usesReferences && module.demands.signsAnywhere)
+    throw Error("stack maps are not supported together with signed return addresses");
+}
+
+}  // namespace
+
+CompileResult compile(Module& module, const CompileOptions& given) {
+  refuseWhatCannotBeMade(module, given);
   CompileOptions options = given;
+  if (module.hasAssembly && options.emit == Emit::Object) options.emit = Emit::Assembly;
+  if (module.hasAssembly && options.rewriter != nullptr && options.warn)
+    options.warn("tenon: warning: the instructions of inline assembly are not counted");
+  const std::unique_ptr<Target> restricted =
+      module.demands.restrictsTarget() ? restrictTarget(*options.target, module.demands) : nullptr;
+  if (restricted) options.target = restricted.get();
   ConventionChoice choice = chooseConvention(options);
   const std::shared_ptr<const Target> machine = choice.machine;
   if (machine) options.target = machine.get();
+  keepWhatAssemblyNames(module);
   releaseLibraryNames(module);
   if (options.prepare) options.prepare(module);
   std::optional<ImaginedSystem> system;

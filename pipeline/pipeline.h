@@ -78,6 +78,7 @@ struct CompileOptions {
   /// Verify the IR after each pass, and check the allocation.
   bool verifies = false;
   bool timesPasses = false;
+  bool reportsStackUse = false;
   std::shared_ptr<const Profile> profile;
   /// Gets each warning as a line without its end. By default they are dropped.
   std::function<void(const std::string&)> warn;
@@ -89,6 +90,7 @@ struct CompileOptions {
   SavePolicy savePolicy;       ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
 
+  bool makesCode() const { return emit == Emit::Object || emit == Emit::Assembly; }
   Surroundings surroundings() const {
     return {isWholeProgram, isPositionIndependent, linksLibraries};
   }
@@ -99,13 +101,24 @@ struct PassTime {
   std::chrono::nanoseconds time{};
 };
 
+struct StackUse {
+  std::string function;
+  Location origin;  ///< In Tenon's own input.
+  uint64_t bytes;
+  bool isDynamic;
+};
+
 struct CompileResult {
   std::string output;  ///< The object file's bytes, or text.
   std::vector<PassTime> passTimes;
+  /// Both are in the order of the functions.
+  std::vector<Warning> warnings;
+  std::vector<StackUse> stackUses;  ///< If CompileOptions::reportsStackUse.
 };
 
 /// The output is the same for any number of threads. It may add bridges to `module`, so a module
-/// is compiled only once.
+/// is compiled only once. One that hasAssembly gives text in place of an object, which
+/// compileModule() goes on to assemble.
 CompileResult compile(Module& module, const CompileOptions& options);
 
 }  // namespace tenon

@@ -21,6 +21,13 @@ std::unique_ptr<Target> make() {
 constexpr std::array kMakers{make<x86_64::X86Target>, make<aarch64::Aarch64>, make<arm::ArmTarget>,
                              make<riscv64::Riscv64>};
 
+RegisterSet registersWithJobsIn(const Convention& convention) {
+  RegisterSet set = RegisterSet::of({convention.resultAddress, convention.tailCallTarget});
+  for (const Register reg : convention.arguments.general) set.add(reg);
+  for (const Register reg : convention.results.general) set.add(reg);
+  return set;
+}
+
 }  // namespace
 
 std::span<const Target* const> allTargets() {
@@ -51,8 +58,34 @@ std::unique_ptr<Target> Target::variant() const {
   std::unique_ptr<Target> other = makeTarget(platform.name, {});
   other->features_ = features_;
   other->registers = registers;
-  other->generalRegisters = generalRegisters;
+  other->conventions_ = conventions_;
+  static_cast<Capabilities&>(*other) = *this;
   return other;
+}
+
+std::unique_ptr<Target> restrictTarget(const Target& target, const Demands& demands) {
+  std::unique_ptr<Target> restricted = target.variant();
+  restricted->isStrictlyAligned = demands.isStrictlyAligned;
+  restricted->avoidsFloatRegisters = demands.avoidsFloatRegisters;
+  RegisterFile& file = restricted->registers;
+  if (demands.avoidsFloatRegisters) {
+    restricted->widestCopy = {};
+    file.vectorSlots = {};
+  }
+  const RegisterSet fixed = demands.fixedRegisters;
+  const RegisterSet needed = RegisterSet::of({file.framePointer, file.linkRegister}) |
+                             (file.linkerScratch - file.allocatable) |
+                             registersWithJobsIn(*target.convention(ConventionName::Platform));
+  if (const Register reg = (fixed & needed).lowest()) {
+    throw Error(fmt::format("the register '{}' cannot be reserved, since calls or frames need it",
+                            file.names[reg.index]));
+  }
+  file.allocatable = file.allocatable - fixed;
+  for (std::optional<Convention>& convention : restricted->conventions_) {
+    if (convention) convention->preserved = convention->preserved - fixed;
+    if (convention && !(registersWithJobsIn(*convention) & fixed).empty()) convention.reset();
+  }
+  return restricted;
 }
 
 const Target* findTarget(std::string_view name) {

@@ -63,6 +63,16 @@ struct ObjectFormat {
   bool hasEhFrame = true;
   /// Marks where instructions start. A linker works around a processor's errata only in those.
   std::string_view codeMappingSymbol;
+  /// Follows a function with inline assembly, for the constants that this leaves to the assembler.
+  std::string_view poolDirective;
+  /// Undoes what top-level assembly may have changed of the syntax or the instruction set.
+  std::string_view modeDirectives;
+  /// The GNU property that says which Demands for hardening the code meets, and the bit for each.
+  struct Protections {
+    uint32_t property = 0;
+    uint32_t landingPads = 0, shadowStack = 0, signing = 0;
+  } protections;
+  bool hasLargeSections = false;  ///< The linker puts .ldata and its like after all others.
 };
 
 class Target : public Capabilities {
@@ -125,6 +135,12 @@ class Target : public Capabilities {
   RegisterFile registers;
   /// The one whose convention the linker's own sequences have, where this one's is imagined.
   const Target* physical = this;
+  /// Stands for inline assembly in finished code. Nothing moves across it, and it has no encoding.
+  MachineOpcode assemblyRow = 0;
+  /// Sets its register to whether the flags meet the condition in its modifier, if there are flags.
+  MachineOpcode conditionRow = 0;
+  /// Where an indirect call and an indirect jump may arrive, if the processor checks that.
+  MachineOpcode callLandingRow = 0, jumpLandingRow = 0;
 
   void offer(ConventionName name, Convention convention) {
     conventions_[static_cast<size_t>(name)] = std::move(convention);
@@ -140,6 +156,7 @@ class Target : public Capabilities {
  private:
   friend std::unique_ptr<Target> makeTarget(std::string_view name,
                                             std::span<const std::string_view> features);
+  friend std::unique_ptr<Target> restrictTarget(const Target& target, const Demands& demands);
 
   Features features_ = 0;
   std::array<std::optional<Convention>, static_cast<size_t>(ConventionName::Closure) + 1>
@@ -150,6 +167,10 @@ class Target : public Capabilities {
 /// for a name or a feature that it does not know.
 std::unique_ptr<Target> makeTarget(std::string_view name,
                                    std::span<const std::string_view> features);
+
+/// `target`, less the registers and the accesses that `demands` take away. Throws an Error for a
+/// register that it cannot do without.
+std::unique_ptr<Target> restrictTarget(const Target& target, const Demands& demands);
 
 /// Each with no optional feature, in the order in which `tenon targets` lists them.
 std::span<const Target* const> allTargets();

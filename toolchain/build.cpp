@@ -7,8 +7,10 @@
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/tiger/reader.h"
 #include "tenon/ir/text/text.h"
+#include "tenon/toolchain/assembler.h"
 #include "tenon/toolchain/compiler_flags.h"
 #include "tenon/toolchain/errors_in_c.h"
+#include "tenon/toolchain/reports.h"
 #include "tenon/toolchain/system/files.h"
 #include "tenon/toolchain/translation.h"
 
@@ -29,6 +31,7 @@ void obey(const CodeRequests& requests, BuildOptions& options) {
   options.sections.zeroInitializedInBss &= !requests.storesZeros;
   options.isPositionIndependent |= requests.hasPicLevel && !requests.isPie;
   options.hasDebugInfo |= requests.hasDebugInfo;
+  options.reportsStackUse |= requests.reportsStackUse;
 }
 
 void requireCompilable(const Input& input) {
@@ -46,6 +49,23 @@ Input readInput(const Input& input, BuildOptions& options, Module& module) {
   module.keepsLocations = options.hasDebugInfo;
   withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
   return text;
+}
+
+CompileResult compileModule(Module& module, std::span<const Input> texts,
+                            const BuildOptions& options) {
+  const bool needsAssembler = module.hasAssembly && options.emit == Emit::Object;
+  CompileResult result = withErrorsInC(texts, [&] {
+    CompileResult compiled = compile(module, options);
+    const Clock::time_point start = Clock::now();
+    if (needsAssembler) assembleModule(compiled, module, options);
+    if (needsAssembler && options.timesPasses)
+      compiled.passTimes.push_back({"assembler", Clock::now() - start});
+    return compiled;
+  });
+  reportWarnings(result.warnings, module, texts, options);
+  if (options.reportsStackUse && !texts.empty())
+    writeStackUsage(result.stackUses, module, texts, options);
+  return result;
 }
 
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
@@ -66,7 +86,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
   options.linksLibraries |=
       std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
 
-  CompileResult result = withErrorsInC(texts, [&] { return compile(module, options); });
+  CompileResult result = compileModule(module, texts, options);
   if (options.timesPasses) {
     std::vector<PassTime>& times = result.passTimes;
     times.insert(times.begin(), reading);

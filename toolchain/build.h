@@ -34,6 +34,11 @@ struct BuildOptions : CompileOptions {
 /// Gives what was read.
 Input readInput(const Input& input, BuildOptions& options, Module& module);
 
+/// As compile(), but it also runs the assembler where an object needs that, and reports in terms of
+/// the C behind `texts`, which are what was read.
+CompileResult compileModule(Module& module, std::span<const Input> texts,
+                            const BuildOptions& options);
+
 /// The inputs become one module. Its times include those of clang and of reading.
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options);
 

@@ -24,6 +24,7 @@ constexpr auto kObeyed = std::to_array<ObeyedOption>({
     {"-pic-level:*", &CodeRequests::hasPicLevel},
     {"-pic-is-pie", &CodeRequests::isPie},
     {"-debug-info-kind=*", &CodeRequests::hasDebugInfo},
+    {"-stack-usage-file:*", &CodeRequests::reportsStackUse},
 });
 
 /// What Tenon does in any case.
@@ -129,7 +130,9 @@ constexpr WordList kFrontEnd =
     "-mstack-alignment=* -disable-red-zone -no-implicit-float -fno-jump-tables "
     "-fno-optimize-sibling-calls -fno-plt -fdirect-access-external-data "
     "-fno-direct-access-external-data -ftls-model=* -mno-tls-direct-seg-refs -mskip-rax-setup "
-    "-fcf-protection* -msign-return-address* -mbranch-target-enforce -fzero-call-used-regs=* "
+    "-fcf-protection* -msign-return-address* -mbranch-target-enforce -mguarded-control-stack "
+    "-mbranch-protection-pauth-lr "
+    "-fzero-call-used-regs=* "
     "-mfunction-return=* -fpatchable-function-entry* -ftrap-function=* -finstrument-function* -pg "
     "-mfentry";
 

@@ -20,6 +20,7 @@ struct CodeRequests {
   bool hasPicLevel = false;
   bool isPie = false;
   bool hasDebugInfo = false;
+  bool reportsStackUse = false;
 };
 
 struct JudgedOptions {

@@ -91,15 +91,12 @@ std::string describeHolder(const SourceTrace& trace) {
   return fmt::format("in function '{}', inlined into '{}': ", written, trace.holder);
 }
 
-Error restate(std::string_view cause, uint32_t irLine, const Input& text) {
-  const Translation& translation = *text.translation;
-  const SourceTrace trace = traceToSource(text.source, irLine, [&](bool describesVariables) {
-    return translateQuietly(translation.original, translation.options,
-                            {describesVariables ? "-g" : "-gline-tables-only", "-w"});
-  });
+Error errorAt(const SourceTrace& trace, std::string_view cause, const Translation& translation,
+              bool isFatal) {
   std::string message(cause);
   if (!cause.starts_with("in function '")) message.insert(0, describeHolder(trace));
-  if (const std::string flag = flagToBlame(cause, translation.options); !flag.empty()) {
+  if (const std::string flag = isFatal ? flagToBlame(cause, translation.options) : "";
+      !flag.empty()) {
     message += fmt::format("; it comes from the option '{}'", flag);
   } else if (!trace.construct.empty()) {
     message += fmt::format("; it comes from {}", trace.construct);
@@ -108,20 +105,38 @@ Error restate(std::string_view cause, uint32_t irLine, const Input& text) {
   const uint32_t line =
       trace.position.line != 0 ? trace.position.line : lineWith(trace.clue, source.text());
   return {source.name(), line, std::max(trace.position.column, 1U),
-          message + quoteLine(source.text(), line)};
+          isFatal ? message + quoteLine(source.text(), line) : message};
 }
 
 }  // namespace
 
-void restateInC(const Error& error, std::span<const Input> texts) {
+std::optional<Error> Restater::restate(const Error& error, bool isFatal) {
   const std::string_view message = error.what();
-  for (const Input& text : texts) {
+  for (const Input& text : texts_) {
+    const Translation& translation = *text.translation;
     const std::string start = text.source.name() + ':';
-    if (!message.starts_with(start) || !text.translation->original.isC()) continue;
+    if (!message.starts_with(start) || !translation.original.isC()) continue;
     uint32_t line = 0;
     std::from_chars(message.begin() + start.size(), message.end(), line);
-    throw restate(causeOf(error), line, text);
+    const SourceTrace trace = traceToSource(text.source, line, [&](bool describesVariables) {
+      const std::pair key(&text, describesVariables);
+      if (!retranslated_.contains(key)) {
+        retranslated_.emplace(
+            key, translateQuietly(translation.original, translation.options,
+                                  {describesVariables ? "-g" : "-gline-tables-only", "-w"}));
+      }
+      return retranslated_.at(key);
+    });
+    return errorAt(trace, causeOf(error), translation, isFatal);
   }
+  return {};
+}
+
+std::string Restater::asWarning(const Error& error) {
+  constexpr std::string_view kWord = "error: ";
+  std::string message = restate(error, false).value_or(error).what();
+  return message.replace(message.starts_with(kWord) ? 0 : message.find(kHeading) + 2, kWord.size(),
+                         "warning: ");
 }
 
 }  // namespace tenon

@@ -7,7 +7,6 @@
 #include "tenon/ir/support/error.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/relocator.h"
-#include "tenon/toolchain/errors_in_c.h"
 #include "tenon/toolchain/tools.h"
 
 namespace tenon {
@@ -105,7 +104,7 @@ std::string Compilation::emit(Emit form) {
   module();
   isUsedUp_ = true;
   options.emit = form;
-  return withErrorsInC(texts_, [&] { return compile(module_, options).output; });
+  return compileModule(module_, texts_, options).output;
 }
 
 LoadedCode Compilation::load(const LoadOptions& loading) {
@@ -116,6 +115,9 @@ LoadedCode Compilation::load(const LoadOptions& loading) {
   if (needsAtExit(module(), loading)) read(Input::fromText("atexit.tn", kAtExit));
   // What the module does not define may lie anywhere in the address space.
   for (Symbol& symbol : module().symbols) {
+    if (symbol.isIndirect)
+      throw Error(
+          fmt::format("'{}' is an ifunc, which cannot be loaded into a process", symbol.name));
     if (symbol.isDefined) continue;
     symbol.isImageLocal = false;
     symbol.visibility = Visibility::Default;

@@ -16,6 +16,7 @@ bool letsOthersIn(const Instruction& instruction) {
     case Load:
     case Store: return !instruction.access().isPlain();
     case Call:
+    case Assembly:
     case AtomicUpdate:
     case CompareExchange:
     case Fence:

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "tenon/ir/support/source_text.h"
 
@@ -28,6 +30,10 @@ struct SourceTrace {
 
 /// Makes the same IR again, with line tables, or with its variables described as well.
 using Retranslate = std::function<SourceText(bool describesVariables)>;
+
+/// By the debug information that those lines have already.
+std::vector<SourcePosition> positionsOfLines(const SourceText& ir,
+                                             std::span<const uint32_t> numbers);
 
 SourceTrace traceToSource(const SourceText& ir, uint32_t line, const Retranslate& retranslate);
 

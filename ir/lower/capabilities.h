@@ -32,6 +32,12 @@ class Capabilities {
   /// about a Load or a Store, both types are the one accessed.
   virtual bool supports(const Instruction& instruction, Type operand) const = 0;
 
+  /// The same for a Load or a Store of `type`, which may be below its natural alignment.
+  bool supportsAccess(const Instruction& access, Type type) const {
+    return (!isStrictlyAligned || 1U << access.access().alignmentLog2 >= type.bytes()) &&
+           supports(access, type);
+  }
+
   /// A function of libgcc, and which of its results is wanted.
   struct Helper {
     std::string name;
@@ -57,6 +63,9 @@ class Capabilities {
   bool chainsComparisons = false;
   /// Whether FRound goes through an integer, which raises exceptions that strict code must not see.
   bool roundsByConverting = false;
+  /// As in Demands.
+  bool isStrictlyAligned = false;
+  bool avoidsFloatRegisters = false;
   /// About how many general registers hold values.
   unsigned generalRegisters = 14;
   CDialect dialect;

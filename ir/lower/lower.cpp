@@ -95,7 +95,8 @@ class Legalizer {
       case MemCopy: case MemMove: case MemSet: case LifetimeMarker:
         return true;
       case StackGuard:
-        return !b_.selects(instruction, kVoid);
+        return function_.module->demands.guard.base == GuardPlace::Base::Symbol ||
+               !b_.selects(instruction, kVoid);
       case CycleCount:
         return !b_.hasType(kI64);
       case FRound:
@@ -139,7 +140,7 @@ class Legalizer {
       return false;
     }
     return isUnderAligned(access, type) &&
-           !b_.target.supports({instruction.opcode, instruction.detail, type}, type);
+           !b_.target.supportsAccess({instruction.opcode, instruction.detail, type}, type);
   }
 
   void rewrite(Value value) {

@@ -53,7 +53,7 @@ Type widestInteger(const Lowering& b) {
 /// Covers bytes that are as aligned as `access` says, with nothing that the target would refuse.
 Chunks coverFor(const Lowering& b, Access access, uint64_t count, Type widest, unsigned limit) {
   const auto loads = [&](Type type, Access how) {
-    return b.target.supports({Load, std::bit_cast<uint8_t>(how), type}, type);
+    return b.target.supportsAccess({Load, std::bit_cast<uint8_t>(how), type}, type);
   };
   const unsigned alignment = 1U << access.alignmentLog2;
   if (alignment < widest.bytes() && !loads(widest, access)) widest = Type::integer(8 * alignment);

@@ -48,7 +48,16 @@ void protectStack(Lowering& b) {
 }
 
 Value expandStackGuard(Lowering& b) {
-  const SymbolId secret = b.function().module->runtimeSymbol("__stack_chk_guard", SymbolKind::Data);
+  using enum GuardPlace::Base;
+  Module& module = *b.function().module;
+  const auto& [base, offset, name] = module.demands.guard;
+  if (base == Thread || base == Kernel) {
+    const Value start =
+        b.emit({Opcode::ThreadPointer, base == Kernel ? kOfKernel : uint8_t{}, b.word});
+    return b.load(b.word, start, offset.value_or(0), guardAccess(b));
+  }
+  const SymbolId secret =
+      module.runtimeSymbol(name.empty() ? "__stack_chk_guard" : name, SymbolKind::Data);
   return b.load(b.word, b.function().address(secret), 0, guardAccess(b));
 }
 

@@ -12,6 +12,7 @@ struct UnwindRule {
     Cfa,       ///< The CFA is `reg` + `offset`.
     Saved,     ///< The caller's `reg` is at CFA + `offset`.
     Restored,  ///< The caller's `reg` is in `reg` again.
+    Signing,   ///< The return address is signed if it was not, and the reverse.
   };
   Kind kind;
   Register reg;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "tenon/ir/function.h"
+#include "tenon/ir/machine/assembly.h"
 #include "tenon/ir/machine/operation.h"
 #include "tenon/ir/machine/policy.h"
 
@@ -262,6 +263,7 @@ struct MachineFunction {
   IdVector<CallId, CallFacts> calls;
   IdVector<LiteralId, Literal> literals;
   IdVector<TableId, JumpTable> tables;
+  IdVector<AssemblyId, MachineAssembly> assemblies;
   Vector<Label> labels;
   Vector<SeparateSave> separateSaves;
   /// Those that carry its results, and which it therefore does not preserve.

@@ -30,6 +30,7 @@ enum : MachineOpcode {
   kEntry,        ///< Defines the values that arrive in registers.
   kTie,          ///< Gives its operand a new name.
   kClobber,      ///< Counts as writing its fixed definitions.
+  kAssembly,     ///< The inline assembly in `symbolic`. It becomes Target::assemblyRow.
   kUnreachable,  ///< Ends a block that has no edges.
   kEnterFrame,   ///< Becomes the prologue.
   kLeaveFrame,   ///< Becomes the epilogue.
@@ -116,6 +117,7 @@ constexpr std::string_view nameOf(Cause cause) {
 using SlotId = Id<struct Slot>;
 using LiteralId = Id<struct Literal>;
 using CallId = Id<struct CallFacts>;
+using AssemblyId = Id<struct MachineAssembly>;
 using TableId = Id<struct JumpTable>;
 /// Label n is the start of block n. Labels inside expansions come after those.
 using LabelId = Id<struct LabelTag>;
@@ -123,7 +125,7 @@ using LabelId = Id<struct LabelTag>;
 /// The symbolic part of an address: something whose place is not known yet.
 class Symbolic {
  public:
-  enum class Kind : uint8_t { None, Symbol, Slot, Literal, Table, Label };
+  enum class Kind : uint8_t { None, Symbol, Slot, Literal, Table, Label, Assembly };
 
   constexpr Symbolic() = default;
   constexpr Symbolic(SymbolId id) : Symbolic(Kind::Symbol, id.index) {}
@@ -131,15 +133,18 @@ class Symbolic {
   constexpr Symbolic(LiteralId id) : Symbolic(Kind::Literal, id.index) {}
   constexpr Symbolic(TableId id) : Symbolic(Kind::Table, id.index) {}
   constexpr Symbolic(LabelId id) : Symbolic(Kind::Label, id.index) {}
+  constexpr Symbolic(AssemblyId id) : Symbolic(Kind::Assembly, id.index) {}
 
   constexpr Kind kind() const { return static_cast<Kind>(bits_ & 7); }
   constexpr bool is(Kind other) const { return kind() == other; }
   constexpr bool isSlot() const { return is(Kind::Slot); }
   constexpr bool isLabel() const { return is(Kind::Label); }
+  constexpr bool isAssembly() const { return is(Kind::Assembly); }
   constexpr uint32_t index() const { return bits_ >> 3; }
   constexpr SymbolId symbol() const { return SymbolId(index()); }
   constexpr SlotId slot() const { return SlotId(index()); }
   constexpr LabelId label() const { return LabelId(index()); }
+  constexpr AssemblyId assembly() const { return AssemblyId(index()); }
   constexpr explicit operator bool() const { return bits_ != 0; }
   constexpr bool operator==(const Symbolic&) const = default;
 

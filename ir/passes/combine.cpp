@@ -87,7 +87,7 @@ class Combiner {
       return false;
     access.opcode = Load;
     access.type = type;
-    return target_.supports(access, function_.pointerType()) &&
+    return target_.supportsAccess(access, type) &&
            (order == ByteOrder::Little || target_.supports({ByteSwap, 0, type}, type));
   }
   Value inOrder(Value value, ByteOrder order) {

@@ -15,8 +15,8 @@ namespace {
 bool dependsOnItsFrame(const Instruction& instruction) {
   using enum Opcode;
   constexpr std::array kOpcodesOfFrames{
-      Call,         StackAllocate, StackSave,        StackRestore,  VaStart,
-      FrameAddress, ReturnAddress, CallFrameAddress, SaveRegisters, IndirectJump};
+      Call,          StackAllocate,    StackSave,     StackRestore, VaStart, FrameAddress,
+      ReturnAddress, CallFrameAddress, SaveRegisters, IndirectJump, Assembly};
   return std::ranges::count(kOpcodesOfFrames, instruction.opcode) != 0;
 }
 
@@ -170,6 +170,7 @@ bool isInlinableLeaf(const Function& function) {
 }
 
 void inlineLeaves(Function& function, const std::function<const Function*(SymbolId)>& leafOf) {
+  if (function.forbidsFloatRegisters) return;
   constexpr uint8_t kNeedsItsCall = call::kMustBeTail | call::kReturnsTwice | call::kCollects;
   std::optional<ControlFlow> flow;
   const auto isWorthIt = [&](Value call, const Function& leaf) {

@@ -236,7 +236,7 @@ Value BodyReader::readRightHandSide() {
   if (opcode != Opcode::Phi && opcode != Opcode::Parameter && opcode != Opcode::Result) {
     variables_.emitStores();
   }
-  if (destinations_.size() > 1 && opcode != Opcode::Call) {
+  if (destinations_.size() > 1 && opcode != Opcode::Call && opcode != Opcode::Assembly) {
     parser_.fail(*destinations_[1], "only a call gives several values");
   }
   if (opcode) return readInstruction(*opcode, parser_.take());

@@ -303,6 +303,7 @@ class FunctionPrinter : Writer {
     switch (instruction.opcode) {
       case Opcode::Phi: putPhi(value); break;
       case Opcode::Call: putCall(value); break;
+      case Opcode::Assembly: putAssembly(value); break;
       case Opcode::Return: putReturn(value); break;
       default:
         putModifiers(instruction);
@@ -406,6 +407,22 @@ class FunctionPrinter : Writer {
       if (isShown[i]) continue;
       put(", unused ");
       putEdge(edges[i]);
+    }
+  }
+
+  /// Only to be read by people: the operands' places are left out.
+  void putAssembly(Value value) {
+    std::string text;
+    for (const InlineAssembly::Piece& piece :
+         function_.assemblies.at(function_[value].immediate).pieces) {
+      text += piece.text;
+      if (piece.operand) text += fmt::format("${}", *piece.operand);
+    }
+    put(" ");
+    putString(text);
+    for (const Value input : function_.operands(value)) {
+      put(", ");
+      putTypedValue(input);
     }
   }
 

@@ -16,6 +16,7 @@ class DeclarationPrinter : Writer {
 
   std::string print() {
     format("tenon {}\n", kFormatVersion);
+    putOmissions();
     for (const AggregateId id : module_.aggregates.ids()) putLayout(id);
     for (const Symbol& symbol : module_.symbols) {
       if (!symbol.isDefined && symbol.kind != SymbolKind::Label) putDeclaration(symbol);
@@ -32,6 +33,20 @@ class DeclarationPrinter : Writer {
   /// Shorter runs of zeros stay inside strings.
   static constexpr uint64_t kShortestZeroRun = 16;
   static constexpr uint64_t kBytesPerLine = 64;
+
+  /// The text is portable, so it has no words for these. They must not get lost in silence.
+  void putOmissions() {
+    const Demands& demands = module_.demands;
+    for (const auto& [isThere, what] : std::initializer_list<std::pair<bool, const char*>>{
+             {module_.hasAssembly, "inline assembly"},
+             {demands.restrictsTarget(), "limits on registers or alignment"},
+             {demands.largestNearData.has_value(), "a code model"},
+             {demands.hasLandingPads || demands.suitsShadowStack || demands.signsAnywhere,
+              "control-flow protection"},
+             {demands.guard != GuardPlace(), "the place of the stack guard"}}) {
+      if (isThere) format("omitted \"{}\"\n", what);
+    }
+  }
 
   void putLayout(AggregateId id) {
     const Aggregate& aggregate = module_.aggregates[id];

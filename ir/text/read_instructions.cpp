@@ -23,6 +23,7 @@ Value BodyReader::readInstruction(Opcode opcode, const Token& keyword) {
   switch (opcode) {
     case Opcode::Phi: return readPhi(keyword);
     case Opcode::Call: return readCall(keyword, false);
+    case Opcode::Assembly: parser_.fail(keyword, "inline assembly is not supported in .tn text");
     case Opcode::Return: readReturn(); break;
     case Opcode::Jump:
       function_->setEdges(builder_->block(), std::array{parseEdge()});

@@ -74,6 +74,8 @@ class ModuleReader : Parser {
     const Token& first = peek();
     if (accept("struct") || accept("union")) return parseRecord(isWord(first, "union"));
     if (accept("collected")) return readCollected(first);
+    if (accept("omitted"))
+      fail(first, "this listing leaves out {}, so it cannot be read back", spelling(peek()));
     if (accept("layout")) return parseLayout();
     if (accept("constructor") || accept("destructor")) {
       pending_.push_back({&ModuleReader::readInitializer, &first, nullptr, &peek()});

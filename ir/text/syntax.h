@@ -25,7 +25,7 @@ inline constexpr auto kThreadModels = names("", "initialexec", "localexec");
 inline constexpr auto kSymbolKinds = names("", "function", "data", "label");
 inline constexpr auto kExtensions = names("", "zeroext", "signext");
 inline constexpr auto kConventions =
-    names("", "softfloat", "win64", "preservemost", "preserveall", "preservenone");
+    names("", "softfloat", "win64", "preservemost", "preserveall", "preservenone", "nocallersaved");
 inline constexpr auto kCallFlags =
     names("maytail", "musttail", "noreturn", "cold", "returnstwice", "readonly", "", "collects");
 inline constexpr auto kConditions =
@@ -54,7 +54,8 @@ struct FlagWord {
 inline constexpr std::array kSymbolFlags{FlagWord<Symbol>{"threadlocal", &Symbol::isThreadLocal},
                                          FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal},
                                          FlagWord<Symbol>{"kept", &Symbol::isKept},
-                                         FlagWord<Symbol>{"retained", &Symbol::isRetained}};
+                                         FlagWord<Symbol>{"retained", &Symbol::isRetained},
+                                         FlagWord<Symbol>{"ifunc", &Symbol::isIndirect}};
 inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"cold", &Function::isCold},
     FlagWord<Function>{"framepointer", &Function::needsFramePointer},
@@ -65,6 +66,8 @@ inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"nojumptables", &Function::forbidsJumpTables},
     FlagWord<Function>{"nobuiltins", &Function::forbidsBuiltins},
     FlagWord<Function>{"strictfloat", &Function::isStrictFloat},
+    FlagWord<Function>{"realignstack", &Function::realignsStack},
+    FlagWord<Function>{"landingpads", &Function::hasLandingPads},
     FlagWord<Function>{"checks", &Function::hasChecks},
     FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
 

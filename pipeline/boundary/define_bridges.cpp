@@ -143,7 +143,8 @@ void Glue::defineRoute(SymbolId name, Route route) {
   SymbolId callee = route.callee;
   for (auto alias = module_.aliases.begin(); !bodies_.contains(callee) && isOurs(callee);) {
     alias = std::ranges::find(module_.aliases, callee, &SymbolAlias::symbol);
-    if (alias == module_.aliases.end() || alias->offset != 0) break;
+    if (alias == module_.aliases.end() || alias->offset != 0 || module_.symbols[callee].isIndirect)
+      break;
     callee = alias->target;
   }
   const auto body = bodies_.find(callee);
@@ -152,20 +153,24 @@ void Glue::defineRoute(SymbolId name, Route route) {
   suitsBody ? module_.aliases.push_back({name, body->second.symbol}) : defineExit(name, route);
 }
 
-bool Glue::defineBridges(std::span<FunctionCode> compiled) {
+void Glue::giveUpName(Function& function) {
+  if (function.glue != Function::Glue::None) return;
+  const SymbolId body = addSymbol(module_.symbols[function.symbol].name + std::string(kBodySuffix));
+  module_.symbols[body].origin = module_.symbols[function.symbol].origin;
+  bodies_.at(function.symbol).symbol = body;
+  function.symbol = body;
+  function.isCold = false;  // It lies in the section of its entry bridge.
+}
+
+bool Glue::defineBridges() {
   const size_t before = module_.functions.size();
   const bool isFirst = !std::exchange(hasBridges_, true);
   if (isFirst) {
     module_.forEachAddressInData([&](SymbolId symbol) { mentioned_.push_back(symbol); });
-    for (uint32_t number = 0; FunctionCode & code : compiled) {
-      Body& body = bodies_.at(code.symbol);
-      body.number = number++;
-      body.symbol = addSymbol(module_.symbols[code.symbol].name + std::string(kBodySuffix));
-      const Symbol& symbol = module_.symbols[code.symbol];
-      if (!symbol.isModuleLocal() || symbol.isKept) mentioned_.push_back(code.symbol);
-      module_.symbols[body.symbol].origin = symbol.origin;
-      code.symbol = body.symbol;
-      code.isCold = false;  // It lies in the section of its entry bridge.
+    for (uint32_t number = 0; const Definition& definition : module_.functions) {
+      bodies_.at(definition.symbol).number = number++;
+      const Symbol& symbol = module_.symbols[definition.symbol];
+      if (!symbol.isModuleLocal() || symbol.isKept) mentioned_.push_back(definition.symbol);
     }
   }
   defineEntries(isFirst);

@@ -160,6 +160,12 @@ void Glue::divertCalls(CodeList& code, const Frame& frame, const Convention& dec
     if (operation.symbolic.is(Symbolic::Kind::Symbol))
       mentioned_.push_back(operation.symbolic.symbol());
   }
+  for (const MachineAssembly& assembly : code.function->assemblies) {
+    for (const MachineAssembly::Binding& binding : assembly.bindings) {
+      if (binding.symbolic.is(Symbolic::Kind::Symbol))
+        mentioned_.push_back(binding.symbolic.symbol());
+    }
+  }
   for (const Literal& literal : code.function->literals) mentioned_.push_back(literal.symbol);
   const Function& source = *code.function->source;
   if (source.glue != Function::Glue::None) return;

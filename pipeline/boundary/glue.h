@@ -31,8 +31,10 @@ class Glue final : public ConventionSource {
   /// After counting. Callers were told that the function has `published`, in place of `declared`.
   void divertCalls(CodeList& code, const Frame& frame, const Convention& declared,
                    const Convention& published);
+  /// After that: the code gets a name of its own, and leaves the old one to its entry bridge.
+  void giveUpName(Function& function);
   /// Adds to the module what the code so far needs, and says whether that was anything.
-  bool defineBridges(std::span<FunctionCode> compiled);
+  bool defineBridges();
 
   // The conventions of what defineBridges() adds.
   const Convention& ofFunction(const Function& function) const override;

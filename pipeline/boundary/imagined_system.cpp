@@ -127,7 +127,8 @@ const Convention& ImaginedSystem::ofSignature(const Signature& signature) const 
 
 const Convention& ImaginedSystem::ofFunction(const Function& function) const {
   const Signature signature = function.signature();
-  return cannotBeCopied(function) ? realConvention(signature.convention) : ofSignature(signature);
+  return cannotBeCopied(function) || function.isNaked ? realConvention(signature.convention)
+                                                      : ofSignature(signature);
 }
 
 Callee ImaginedSystem::ofCall(const Function& caller, Value call) const {
@@ -157,7 +158,7 @@ const Convention* ImaginedSystem::familyOf(const Convention& convention) const {
     if (&known.convention == &convention) return known.family;
   }
   for (const ConventionName name :
-       {kPlain, SoftFloat, Win64, PreserveMost, PreserveAll, PreserveNone}) {
+       {kPlain, SoftFloat, Win64, PreserveMost, PreserveAll, PreserveNone, NoCallerSaved}) {
     if (&convention == real_->convention(name)) return &convention;
     if (&convention != imagined_->convention(name)) continue;
     return isChosen(&convention) ? &convention : real_->convention(name);

@@ -254,8 +254,13 @@ const ModuleConventions::Route& ModuleConventions::routeOf(SymbolId symbol) cons
 const Convention& ModuleConventions::named(const Signature& signature, const Function& user) const {
   const Convention* convention = target_.convention(signature.convention);
   if (convention == nullptr) {
-    constexpr std::array kNames{"platform",      "soft-float",   "win64",
-                                "preserve_most", "preserve_all", "preserve_none"};
+    constexpr std::array kNames{"platform",
+                                "soft-float",
+                                "win64",
+                                "preserve_most",
+                                "preserve_all",
+                                "preserve_none",
+                                "no_caller_saved_registers"};
     throw user.error(fmt::format("the {} calling convention is not supported on {}",
                                  kNames[static_cast<size_t>(signature.convention)],
                                  target_.platform.name));

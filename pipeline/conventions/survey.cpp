@@ -54,7 +54,7 @@ class Surveyor {
   void visit(const Function& function, SymbolId symbol) {
     result_.symbols.resize(module_.symbols.size());
     const size_t firstCall = calls_.size();
-    bool hasFramePointer = function.needsFramePointer;
+    bool hasFramePointer = function.needsFramePointer || function.realignsStack;
     for (const Value value : function.instructions.ids()) {
       const Instruction& instruction = function[value];
       if (!instruction.block) continue;
@@ -142,6 +142,8 @@ Survey survey(Module& module, const Convention& platform) {
 
 const char* obstacleToBridge(const Function& function) {
   if (function.signature().isVariadic()) return "it is variadic";
+  if (function.isNaked) return "it is naked";
+  if (function.forbidsFloatRegisters) return "it may use only general registers";
   if (!isPlain(function.signature())) return "its source names a convention";
   // These would see the bridge where they expect the function's caller.
   for (const Instruction& each : function.instructions) {

@@ -16,7 +16,9 @@ class ClobberChecker {
         frame_(frame),
         published_(published),
         conventions_(conventions),
-        promised_(published.preserved - function.resultRegisters) {}
+        promised_(published.preserved - function.resultRegisters) {
+    if (source_.forbidsFloatRegisters) promised_ = promised_.general();
+  }
 
   void run() {
     for (const BlockId block : function_.blocks.ids()) {
@@ -87,7 +89,7 @@ class ClobberChecker {
   const Frame& frame_;
   const Convention& published_;
   const ConventionSource& conventions_;
-  const RegisterSet promised_;
+  RegisterSet promised_;
 };
 
 }  // namespace

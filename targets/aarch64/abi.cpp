@@ -4,6 +4,7 @@
 
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
+#include "tenon/targets/aarch64/assembly.h"
 #include "tenon/targets/aarch64/registers.h"
 
 namespace tenon::aarch64 {
@@ -35,7 +36,12 @@ constexpr System kSystem{
     .architectures = "aarch64 arm64",
     .environments = "gnu musl",
     .abi = "aapcs",
+    .farCodeModels = "4",
+    .ownRequests = "branch-target-enforcement sign-return-address* guarded-control-stack",
+    .threadGuardBase = "tpidr_el0",
+    .kernelGuardBase = "sp_el0",
     .neededFeatures = "fp-armv8 neon",
+    .floatFeatures = "fp-armv8 neon",
     .harmlessFeatures =
         "outline-atomics v8* v9* aes altnzcv am amvs b16b16 bf16 brbe bti* ccdp ccidx ccpp chk "
         "clrbhb cmh cmpbr complxnum cpa crc crypto cssc d128 dit dotprod ecv ete f16* f32mm f64mm "
@@ -46,7 +52,8 @@ constexpr System kSystem{
         "uaops "
         "vh wfxt xs zcm zcz*",
     .stackPointer = "sp",
-    .framePointer = "x29 fp"};
+    .framePointer = "x29 fp",
+    .assembly = &kAssemblyDialect};
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include "tenon/targets/aarch64/frame.h"
 
+#include <algorithm>
+
 #include "tenon/targets/aarch64/expand.h"
 #include "tenon/targets/aarch64/immediates.h"
 #include "tenon/targets/aarch64/instructions.h"
@@ -88,7 +90,20 @@ void Frame::transfer(const Save& save, bool isRestore, bool steps, tenon::StackW
   if (save.second) out.unwind({kind, save.second, save.offset + save.width - area});
 }
 
+/// The stack pointer is part of the signature, so both steps happen where it is as on entry.
+void Frame::toggleSignature(bool isRestore, CodeList& out) const {
+  const ReturnSigning signing = function().source->signing();
+  const auto isLink = [](const SeparateSave& save) { return save.reg == kLink; };
+  if (!signing ||
+      !(savedRegisters().contains(kLink) || std::ranges::any_of(function().separateSaves, isLink)))
+    return;
+  const auto rows = isRestore ? std::array{kAutiasp, kAutibsp} : std::array{kPaciasp, kPacibsp};
+  out.add({.opcode = rows[signing.usesSecondKey], .cause = Cause::ReturnAddress});
+  out.unwind({UnwindRule::Kind::Signing});
+}
+
 void Frame::writePrologue(CodeList& out) const {
+  toggleSignature(false, out);
   StackWriter stack(out, 0);
   const bool steps = lowestSaveSteps();
   if (!steps) stack.grow(saveArea().bytes);
@@ -116,6 +131,7 @@ void Frame::writeEpilogue(CodeList& out) const {
     transfer(*save, true, steps && save->offset == 0, stack, out);
   }
   stack.grow(-stack.depth());
+  toggleSignature(true, out);
 }
 
 }  // namespace tenon::aarch64

@@ -32,6 +32,7 @@ class Frame final : public tenon::Frame {
   bool lowestSaveSteps() const;
   void transfer(const Save& save, bool isRestore, bool steps, tenon::StackWriter& stack,
                 CodeList& out) const;
+  void toggleSignature(bool isRestore, CodeList& out) const;
 
   std::vector<Save> saves_;
 };

@@ -191,6 +191,7 @@ enum class Format : uint8_t {
   X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, "", kBarrier) \
   X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, "u") \
   X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, "d") \
+  X(kMrsTask,  "mrs x{}, sp_el0",       Fixed, 0xD5384100, "d") \
   X(kMrsCount, "mrs x{}, cntvct_el0",   Fixed, 0xD53BE040, "d") \
   X(kReadFlags,  "mrs x16, nzcv",       Fixed, 0xD53B4210, "", kReadsFlags) \
   X(kWriteFlags, "msr nzcv, x16",       Fixed, 0xD51B4210, "", kWritesFlags) \
@@ -206,10 +207,18 @@ enum class Format : uint8_t {
   X(kCbnz,     "cbnz",    BranchOnZero,   0x35000000, "u", kBranches) \
   X(kTbz,      "tbz",     BranchOnBit,    0x36000000, "u", kBranches) \
   X(kTbnz,     "tbnz",    BranchOnBit,    0x37000000, "u", kBranches) \
+  X(kBtiCall,  "bti c",   Fixed,          0xD503245F, "", kBarrier) \
+  X(kBtiJump,  "bti j",   Fixed,          0xD503249F, "", kBarrier) \
+  X(kPaciasp,  "paciasp", Fixed,          0xD503233F, "", kBarrier) \
+  X(kPacibsp,  "pacibsp", Fixed,          0xD503237F, "", kBarrier) \
+  X(kAutiasp,  "autiasp", Fixed,          0xD50323BF, "", kBarrier) \
+  X(kAutibsp,  "autibsp", Fixed,          0xD50323FF, "", kBarrier) \
+  X(kXpaclri,  "xpaclri", Fixed,          0xD50320FF, "", kBarrier) \
   X(kBrk,      "brk #1",  Fixed,          0xD4200020, "", kBarrier) \
   X(kBrkDebug, "brk #0xf000", Fixed,      0xD43E0000, "", kBarrier) \
   X(kNop,      "nop",     Fixed,          0xD503201F, "", kBarrier) \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
+  X(kInlineAssembly,  "asm",      Pseudo, 0, "", kBarrier | kWritesFlags) \
   X(kTailCall,        "tailcall", Pseudo, 0, "") \
   X(kAtomicUpdate,    "atomic",   Pseudo, 0, "eeuu") \
   X(kCompareExchange, "cmpxchg",  Pseudo, 0, "euuu", kWritesFlags) \

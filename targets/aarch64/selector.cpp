@@ -83,7 +83,9 @@ void Selector::select(Value value) {
     case Prefetch: emit(kPrfm, 8, {use(operand)}); return;
 
     case ThreadAddress: return selectThreadAddress(value);
-    case ThreadPointer: emit(kMrsTls, 8, {def(value)}); return;
+    case ThreadPointer:
+      emit(instruction.detail == kOfKernel ? kMrsTask : kMrsTls, 8, {def(value)});
+      return;
     case CycleCount: emit(kMrsCount, 8, {def(value)}); return;
     case StackAllocate: return selectStackAllocate(value, kGrowStack);
     case VaStart: return selectVaStart(operand);
@@ -120,6 +122,13 @@ void Selector::emitCall(const CallSite& site) {
   } else {
     emit(kBlr, 8, {site.target});
   }
+}
+
+void Selector::stripSignature(VirtualId to, VirtualId from) {
+  if (!function_.signing()) return tenon::Selector::stripSignature(to, from);
+  emit(kXpaclri, 0);
+  addFixedUse(from, kLink);
+  addFixedDef(to, kLink);
 }
 
 void Selector::emitReturn() { emit(kRet, 0); }

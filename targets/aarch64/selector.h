@@ -49,6 +49,7 @@ class Selector final : public tenon::Selector {
   void select(Value value) override;
   void emitCall(const CallSite& site) override;
   void emitReturn() override;
+  void stripSignature(VirtualId to, VirtualId from) override;
   void selectJumpTable(Value index);
   /// With the operands of `value`, as they are.
   void selectPlain(Value value, MachineOpcode opcode) { emitPlain(opcode, widthOf(value), value); }

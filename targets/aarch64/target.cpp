@@ -12,6 +12,8 @@
 namespace tenon::aarch64 {
 namespace {
 
+constexpr uint32_t kGuardedControlStack = 1 << 2;  ///< Newer than <elf.h>.
+
 RegisterFile describeRegisters() {
   RegisterFile file{
       .names = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
@@ -58,10 +60,17 @@ Aarch64::Aarch64() {
             .returnAddressColumn = 30,
             .commentPrefix = "//",
             .assemblyPreamble = "\t.arch armv8-a\n",
-            .codeMappingSymbol = "$x"};
+            .codeMappingSymbol = "$x",
+            .poolDirective = ".ltorg",
+            .protections = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
+                            kGuardedControlStack, GNU_PROPERTY_AARCH64_FEATURE_1_PAC}};
   registers = describeRegisters();
   opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;
+  assemblyRow = kInlineAssembly;
+  conditionRow = kCset;
+  callLandingRow = kBtiCall;
+  jumpLandingRow = kBtiJump;
   counting = makeCounters();
   offer(ConventionName::Platform, aapcs64());
   offer(ConventionName::PreserveMost, preserveMost());
@@ -90,10 +99,10 @@ bool Aarch64::supports(const Instruction& instruction, Type operand) const {
     case Opcode::SRem:
     case Opcode::URem:
     case Opcode::RotateRight:
-    case Opcode::Popcount:
     case Opcode::LeadingZeros:
     case Opcode::TrailingZeros:
     case Opcode::BitReverse: return isWord(type);
+    case Opcode::Popcount: return isWord(type) && !avoidsFloatRegisters;
     case Opcode::ByteSwap: return isWord(type) || type == kI16;
     case Opcode::Bitcast: return isConvertible(type) || isConvertible(operand);
     case Opcode::FloatHalf: return operand == kF128;

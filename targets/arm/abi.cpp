@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/system.h"
+#include "tenon/targets/arm/assembly.h"
 #include "tenon/targets/arm/registers.h"
 
 namespace tenon::arm {
@@ -36,11 +37,12 @@ constexpr System kSystem{
     .harmlessFeatures =
         "armv7-a armv7ve armv8* armv9* aclass aes bf16 crc crypto d32 db dotprod fp-armv8* fp16* "
         "fpregs* fullfp16 hwdiv* i8mm mp neon perfmon ras read-tp-hard read-tp-tpidruro sb sha2 "
-        "thumb-mode thumb2 trustzone v4t v5t* v6 v6k v6t2 v7 v7clrex v8* v9* vfp3* vfp4* "
+        "thumb2 trustzone v4t v5t* v6 v6k v6t2 v7 v7clrex v8* v9* vfp3* vfp4* "
         "virtualization",
     .refusedFeatures = "armv8-m* armv8.1-m* v8m* v8.1m*",
     .stackPointer = "sp r13",
-    .framePointer = "fp r11"};
+    .framePointer = "fp r11",
+    .assembly = &kAssemblyDialect};
 
 }  // namespace
 

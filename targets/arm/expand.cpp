@@ -34,6 +34,7 @@ class Expander {
         load.registers = {kPc};
         return access(load);
       }
+      case kCallProfiler: out_.add(pushOf(r(0))); return addAs(kBl, operation);
       case kGrowStack: return growStack(operation.registers[0]);
       case kThreadAddress:
         out_.add({.opcode = kReadTp});

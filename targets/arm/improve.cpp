@@ -17,7 +17,7 @@ using machine_trait::kPairable;
 
 /// A longer run would cost more, when its condition fails, than the branch saves.
 constexpr size_t kLongestRun = 2;
-constexpr Effects kWalls = effect::kLeaves | effect::kCalls;
+constexpr Effects kWalls = effect::kLeaves | effect::kCalls | effect::kBarrier;
 
 bool isConditional(const Operation& operation) { return conditionOf(operation) != kAlways; }
 bool isSingleTransfer(const Operation& operation) {

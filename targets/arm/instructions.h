@@ -178,6 +178,9 @@ struct Fields {
   X(Vstr,    "vstr",         "fd",       Words8, 0x0D000A00, "u", kStores) \
   X(Vpush,   "vpush",        "",         Range,  0x0D2D0B00, "", kStores) \
   X(Vpop,    "vpop",         "",         Range,  0x0CBD0B00, "", kLoads) \
+  X(InlineAssembly,  "asm",              "", Pseudo, 0, "", kBarrier | kWritesFlags) \
+  /* Calls the profiler in `symbolic`, which pops the return address that r0 holds. */ \
+  X(CallProfiler,    "call_profiler",    "", Pseudo, 0, "") \
   /* Takes the entry of the table in `symbolic` that its operand numbers. */ \
   X(JumpTable,       "jump_table",       "", Pseudo, 0, "u") \
   /* Jumps to the address that its memory operand holds. */ \

@@ -89,7 +89,10 @@ void ArmSelector::select(Value value) {
 }
 
 void ArmSelector::emitCall(const CallSite& site) {
-  if (site.callee) {
+  const Symbol* callee = site.callee ? &function_.module->symbols[site.callee] : nullptr;
+  if (callee != nullptr && callee->isRuntime && callee->name == "__gnu_mcount_nc") {
+    emit(kCallProfiler, 0).symbolic = site.callee;
+  } else if (site.callee) {
     emit(site.isTail ? kTail : kBl, 0).symbolic = site.callee;
   } else {
     emit(site.isTail ? kBx : kBlx, 0, {site.target});

@@ -38,7 +38,7 @@ ArmTarget::ArmTarget() {
               .aliases = {"armhf", "arm32", "armv7", "armv7a", "armv7l", "thumbv7"},
               .gnuTriple = "arm-linux-gnueabihf",
               .clangTriple = "armv7-unknown-linux-gnueabihf",
-              .clangFlags = {"-marm", "-mfpu=vfpv3-d16"},
+              .clangFlags = {"-marm", "-mfpu=vfpv3-d16", "-meabi", "gnu"},
               .debianArchitecture = "armhf",
               .qemu = "qemu-arm"};
   format = {.machine = EM_ARM,
@@ -56,10 +56,13 @@ ArmTarget::ArmTarget() {
             .commentPrefix = "@",
             .assemblyPreamble = preamble_,
             .hasEhFrame = false,
-            .codeMappingSymbol = "$a"};
+            .codeMappingSymbol = "$a",
+            .poolDirective = ".ltorg",
+            .modeDirectives = "\t.syntax unified\n\t.arm\n"};
   registers = registerFile();
   opcodeNames = {TENON_ARM_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;
+  assemblyRow = kInlineAssembly;
   counting = makeCounters();
   offer(ConventionName::Platform, hardFloat());
   offer(ConventionName::SoftFloat, softFloat());

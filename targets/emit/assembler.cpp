@@ -10,6 +10,7 @@
 #include <array>
 
 #include <fmt/core.h>
+#include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/emit/line_tracker.h"
 
 namespace tenon {
@@ -27,7 +28,7 @@ struct Position {
   uint32_t gapsBefore = 0;
 };
 
-/// An operation that names a label, or the padding before an aligned label.
+/// An operation that names a label, inline assembly, or the padding before an aligned label.
 struct Gap {
   Operation* operation;
   uint32_t fixedBytes;
@@ -47,6 +48,7 @@ class Assembler {
     result_.symbol = source_.symbol;
     result_.sourceLocation = source_.sourceLocation;
     result_.isCold = source_.isCold;
+    result_.signsWithSecondKey = source_.signing().usesSecondKey;
     result_.alignment = std::max(target_.format.functionAlignment,
                                  source_.module->symbols[source_.symbol].alignment);
     for (const SeparateSave& save : code_.function->separateSaves)
@@ -54,6 +56,10 @@ class Assembler {
     result_.literals = code_.function->literals;
     encodeFixedBytes();
     relax();
+    if (hasAssembly_) {
+      resolvePositions();
+      return std::move(result_);
+    }
     if (offsetOf(here()) > target_.format.longestFunction) {
       throw source_.error(
           fmt::format("its code is longer than the {} bytes that a branch can cross",
@@ -114,7 +120,8 @@ class Assembler {
   }
 
   void add(Operation& operation) {
-    if (operation.symbolic.isLabel()) {
+    if (operation.symbolic.isLabel() | operation.symbolic.isAssembly()) {
+      hasAssembly_ |= operation.symbolic.isAssembly();
       gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
       return;
     }
@@ -125,6 +132,8 @@ class Assembler {
   }
 
   uint32_t sizeOf(const Operation& operation) {
+    if (operation.symbolic.isAssembly())
+      return sizeBoundOf(code_.function->assemblies[operation.symbolic.assembly()]);
     std::array<uint8_t, Encoding::kMaxBytes> scratch;
     Encoding out(scratch.data(), scratch.data(), result_.relocations);
     target_.encode(operation, out);
@@ -245,6 +254,7 @@ class Assembler {
 
   std::vector<uint8_t> fixed_;
   uint32_t fixedSize_ = 0;
+  bool hasAssembly_ = false;
   Vector<Gap> gaps_;
   Vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
   IdVector<LabelId, Position> labels_;

@@ -20,6 +20,7 @@ struct FunctionCode {
   SymbolId symbol;
   Location sourceLocation;
   bool isCold = false;
+  bool signsWithSecondKey = false;
   uint32_t alignment = 1;
   std::vector<uint8_t> bytes;
   std::vector<CodeRelocation> relocations;
@@ -33,7 +34,7 @@ struct FunctionCode {
   IdVector<TableId, std::vector<uint32_t>> tables;
 };
 
-/// Also lengthens the branches in `code` that need it.
+/// Also lengthens the branches in `code` that need it. With inline assembly it gives no bytes.
 FunctionCode assemble(CodeList& code, const Target& target);
 
 /// The function, with its literals and tables, for GNU as. `number` is its index in the module.

@@ -38,6 +38,12 @@ void AssemblyText::ownName(SymbolId symbol) {
   text_ += '"';
 }
 
+std::string AssemblyText::nameOf(Symbolic symbolic) const {
+  std::string text;
+  AssemblyText(module_, functionNumber_, text).name(symbolic);
+  return text;
+}
+
 void AssemblyText::name(Symbolic symbolic, int64_t offset) {
   const auto madeUp = [&](std::string_view prefix) {
     format("{}{}_{}", prefix, functionNumber_, symbolic.index());
@@ -50,6 +56,7 @@ void AssemblyText::name(Symbolic symbolic, int64_t offset) {
     case Symbolic::Kind::Literal: madeUp(".LC"); break;
     case Symbolic::Kind::Table: madeUp(".LT"); break;
     case Symbolic::Kind::Label: madeUp(".L"); break;
+    case Symbolic::Kind::Assembly: format("asm{}", symbolic.index()); break;  // In dumps.
     case Symbolic::Kind::Slot:
     case Symbolic::Kind::None: throw InternalError("an operand has no name in assembly");
   }

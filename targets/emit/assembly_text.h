@@ -30,6 +30,11 @@ class AssemblyText {
   }
   /// The name of a symbol (quoted if need be), literal, table or label, then any "+offset".
   void name(Symbolic symbolic, int64_t offset = 0);
+  std::string nameOf(Symbolic symbolic) const;
+  /// A number that no other `index` gives, in this function or another: Cantor's pairing.
+  void uniqueNumber(uint64_t index) {
+    format("{}", (functionNumber_ + index) * (functionNumber_ + index + 1) / 2 + index);
+  }
   /// For the directives that define or describe a symbol.
   void ownName(SymbolId symbol);
 

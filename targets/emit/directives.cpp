@@ -21,7 +21,8 @@ std::string_view typeNameOf(const Section& section) {
 }
 
 std::string flagLettersOf(const Section& section) {
-  constexpr std::array<std::pair<uint32_t, char>, 8> kLetters{{{SHF_ALLOC, 'a'},
+  constexpr std::array<std::pair<uint32_t, char>, 9> kLetters{{{kLargeSection, 'l'},
+                                                               {SHF_ALLOC, 'a'},
                                                                {SHF_GNU_RETAIN, 'R'},
                                                                {SHF_EXCLUDE, 'e'},
                                                                {SHF_WRITE, 'w'},

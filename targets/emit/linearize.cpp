@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tenon/ir/support/sort.h"
+#include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/emit/merge_tails.h"
 
 #include "tenon/ir/cost_model.h"
@@ -227,7 +228,9 @@ class Linearizer {
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
     using namespace generic;
-    if (operation.is(kEntry, kTie, kClobber, kUnreachable, kEnterFrame, kLeaveFrame)) {
+    if (operation.is(kEntry, kTie, kClobber, kAssembly, kUnreachable, kEnterFrame, kLeaveFrame)) {
+      if (operation.is(kAssembly))
+        expandAssembly(operation.symbolic.assembly(), frame_, isInsideFrame_, target_, out_);
       if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
     } else if (operation.symbolic.isSlot()) {
       const FrameAddress address = frame_.addressOf(operation.symbolic.slot(), isInsideFrame_);

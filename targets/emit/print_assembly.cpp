@@ -4,6 +4,7 @@
 
 #include "tenon/targets/emit/assembler.h"
 #include "tenon/targets/emit/directives.h"
+#include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/emit/line_tracker.h"
 
 namespace tenon {
@@ -31,6 +32,8 @@ class FunctionPrinter {
     for (const Operation& operation : code_.operations) print(operation);
     out_.write("\t.cfi_endproc\n");
     target_.printFunctionEnd(out_);
+    if (!code_.function->assemblies.empty() && !target_.format.poolDirective.empty())
+      out_.format("\t{}\n", target_.format.poolDirective);
     printAbout(".size", source_.symbol, out_);
     out_.write(", .-");
     out_.name(source_.symbol);
@@ -60,6 +63,7 @@ class FunctionPrinter {
 
   void printHeading(uint32_t alignment) {
     out_.write("\n");
+    out_.write(source_.assemblerDirectives);
     printSection(codeSection(symbol(), source_.isCold), out_);
     printExport(module_, source_.symbol, out_);
     printAbout(".type", source_.symbol, out_);
@@ -72,6 +76,7 @@ class FunctionPrinter {
     }
     printLabel(source_.symbol, out_);
     out_.write("\t.cfi_startproc\n");
+    if (source_.signing().usesSecondKey) out_.write("\t.cfi_b_key_frame\n");
   }
 
   void print(const Operation& operation) {
@@ -83,6 +88,7 @@ class FunctionPrinter {
       printUnwind(UnwindRule::of(operation));
     } else {
       if (lines_.advance(operation)) printLocation();
+      if (operation.symbolic.isAssembly()) return printStatement(operation.symbolic.assembly());
       out_.write("\t");
       target_.print(operation, out_);
       if (operation.cause != Cause::Program && operation.cause != Cause::Local &&
@@ -93,14 +99,24 @@ class FunctionPrinter {
     }
   }
 
+  void printStatement(AssemblyId id) {
+    const MachineAssembly& assembly = code_.function->assemblies[id];
+    for (const Operation& operation : assembly.before) print(operation);
+    printAssemblyStart(assembly.source->origin, target_, out_);
+    printAssemblyText(id, *code_.function, out_);
+    printAssemblyEnd(target_, out_);
+    for (const Operation& operation : assembly.after) print(operation);
+  }
+
   void printUnwind(const UnwindRule& rule) {
-    const unsigned column = target_.registers.dwarfNumbers[rule.reg.index];
+    const unsigned column = rule.reg ? target_.registers.dwarfNumbers[rule.reg.index] : 0;
     switch (rule.kind) {
       case UnwindRule::Kind::Cfa:
         return out_.format("\t.cfi_def_cfa {}, {}\n", column, rule.offset);
       case UnwindRule::Kind::Saved:
         return out_.format("\t.cfi_offset {}, {}\n", column, rule.offset);
       case UnwindRule::Kind::Restored: return out_.format("\t.cfi_restore {}\n", column);
+      case UnwindRule::Kind::Signing: return out_.write("\t.cfi_negate_ra_state\n");
     }
   }
 
@@ -134,9 +150,12 @@ class FunctionPrinter {
   /// Declared beside their uses, since an unused declaration can make the linker fail.
   void printImports() {
     std::vector<SymbolId> used;
-    for (const Operation& operation : code_.operations) {
-      if (operation.symbolic.is(Symbolic::Kind::Symbol))
-        used.push_back(operation.symbolic.symbol());
+    const auto note = [&](Symbolic symbolic) {
+      if (symbolic.is(Symbolic::Kind::Symbol)) used.push_back(symbolic.symbol());
+    };
+    for (const Operation& operation : code_.operations) note(operation.symbolic);
+    for (const MachineAssembly& assembly : code_.function->assemblies) {
+      for (const MachineAssembly::Binding& binding : assembly.bindings) note(binding.symbolic);
     }
     std::sort(used.begin(), used.end());
     used.erase(std::unique(used.begin(), used.end()), used.end());

@@ -26,7 +26,9 @@ void Runs::measure(const CodeList& code, const Target& target) {
   offsets_.push_back(0);
   for (const Operation& operation : code.operations) {
     uint32_t offset = offsets_.back();
-    if (!isGeneric(operation.opcode)) {
+    if (operation.symbolic.isAssembly()) {
+      behaviours_.push_back({.instructions = 0, .writesFlags = true});
+    } else if (!isGeneric(operation.opcode)) {
       Encoding encoding(bytes.data(), bytes.data(), relocations);
       target.encode(operation, encoding);
       offset += encoding.size();

@@ -18,6 +18,7 @@ enum : uint8_t {
   kDefineCfaOffset = 0x0E,
   kOffsetExtendedSigned = 0x11,
   kDefineCfaSigned = 0x12,
+  kNegateReturnAddressState = 0x2D,  ///< AArch64's own.
   // These three hold an operand in their low six bits.
   kAdvance = 0x40,
   kOffset = 0x80,
@@ -40,12 +41,13 @@ class CallFrameWriter {
         entryCfa_{registers_.stackPointer,
                   registers_.linkRegister ? 0 : static_cast<int32_t>(registers_.wordBytes)} {}
 
-  void writeCommonEntry() {
+  void writeCommonEntry(bool hasSecondKey) {
     commonEntry_ = file_.allocate(section_, 0, registers_.wordBytes).offset;
     const uint64_t start = out_.beginLength();
     out_.put<uint32_t>(format_.hasEhFrame ? 0 : UINT32_MAX);  // Marks a common entry.
     out_.putByte(1);                                          // The version.
-    out_.putString(format_.hasEhFrame ? "zR" : "");  // Data below says how addresses are encoded.
+    // Data below says how addresses are encoded.
+    out_.putString(!format_.hasEhFrame ? "" : hasSecondKey ? "zRB" : "zR");
     out_.putUleb128(format_.instructionBytes);
     out_.putSleb128(kDataAlignment);
     out_.putByte(format_.returnAddressColumn);
@@ -106,6 +108,7 @@ class CallFrameWriter {
       case UnwindRule::Kind::Cfa: return defineCfa({rule.reg, rule.offset});
       case UnwindRule::Kind::Saved: return save(columnOf(rule.reg), rule.offset);
       case UnwindRule::Kind::Restored: return restore(columnOf(rule.reg));
+      case UnwindRule::Kind::Signing: return out_.putByte(kNegateReturnAddressState);
     }
   }
 
@@ -159,8 +162,10 @@ class CallFrameWriter {
 void writeCallFrames(ElfFile& file, std::span<const PlacedFunction> functions) {
   if (functions.empty()) return;
   CallFrameWriter writer(file);
-  writer.writeCommonEntry();
+  std::optional<bool> hasSecondKey;
   for (const PlacedFunction& function : functions) {
+    if (hasSecondKey != function.code->signsWithSecondKey)
+      writer.writeCommonEntry(hasSecondKey.emplace(function.code->signsWithSecondKey));
     if (!function.code->bytes.empty()) writer.writeFunction(function);
   }
 }

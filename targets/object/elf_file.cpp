@@ -225,12 +225,16 @@ class ElfFile::Writer {
     end(header);
   }
 
-  /// SHF_GNU_RETAIN means something only in a file that says it is for GNU.
+  /// SHF_GNU_RETAIN and STT_GNU_IFUNC mean something only in a file that says it is for GNU.
   uint8_t osAbi() const {
     const auto isRetained = [](const ElfSection& each) {
       return (each.flags & SHF_GNU_RETAIN) != 0;
     };
-    return std::ranges::any_of(file_.sections_, isRetained) ? ELFOSABI_GNU : ELFOSABI_NONE;
+    const auto isIndirect = [](const ElfSymbol& each) { return each.type == STT_GNU_IFUNC; };
+    return std::ranges::any_of(file_.sections_, isRetained) ||
+                   std::ranges::any_of(file_.symbols_, isIndirect)
+               ? ELFOSABI_GNU
+               : ELFOSABI_NONE;
   }
 
   std::string finish() {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tenon/targets/emit/directives.h"
+#include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/object/module_writer.h"
 
 namespace tenon {
@@ -29,6 +30,7 @@ class ModulePrinter {
     if (!text_.empty() && !text_.ends_with('\n')) out_.write("\n");
     if (module_.keepsLocations) printFiles();
     printStandIns();
+    if (module_.hasAssembly) printTopLevel();
     for (const std::string& function : functions) out_.write(function);
     for (const Data& data : module_.data) printData(data);
     for (const SymbolAlias& alias : module_.aliases) printAlias(alias);
@@ -37,6 +39,7 @@ class ModulePrinter {
     for (const Initializer& each : module_.destructors)
       list(each, destructorSection(each, module_));
     out_.write("\n");
+    printProtections();
     for (const Section& marker : markerSections(module_)) printSection(marker, out_);
     return std::move(text_);
   }
@@ -60,6 +63,25 @@ class ModulePrinter {
       // Or else one that is only declared would become weak.
       if (!symbol.isDefined) printExport(module_, id, out_);
     }
+  }
+
+  void printTopLevel() {
+    out_.write(module_.assemblerDirectives);
+    for (const auto& [text, origin] : module_.topLevelAssembly) {
+      printAssemblyStart(origin, target_, out_);
+      out_.format("{}\n", text);
+    }
+    if (module_.topLevelAssembly.empty()) return;
+    printAssemblyEnd(target_, out_);
+    out_.write(target_.format.modeDirectives);
+  }
+
+  void printProtections() {
+    const std::vector<uint32_t> note = protectionNote(module_.demands, target_.format);
+    if (note.empty()) return;
+    printSection(propertySection(), out_);
+    printAlignment(target_.registers.wordBytes, out_);
+    for (const uint32_t word : note) out_.format("\t.long\t{:#x}\n", word);
   }
 
   void switchTo(Section section) {
@@ -124,6 +146,10 @@ class ModulePrinter {
   void printAlias(const SymbolAlias& alias) {
     out_.write("\n");
     printExport(module_, alias.symbol, out_);
+    if (module_.symbols[alias.symbol].isIndirect) {
+      printAbout(".type", alias.symbol, out_);
+      out_.write(", %gnu_indirect_function\n");
+    }
     printAbout(".set", alias.symbol, out_);
     out_.write(", ");
     out_.name(alias.target, alias.offset);

@@ -7,6 +7,8 @@
 #include <array>
 #include <bit>
 
+#include "tenon/targets/target.h"
+
 namespace tenon {
 namespace {
 
@@ -40,6 +42,9 @@ constexpr Special kConstructors{".init_array", SHT_INIT_ARRAY, kWritable};
 constexpr Special kDestructors{".fini_array", SHT_FINI_ARRAY, kWritable};
 constexpr Special kEarlyConstructors{".preinit_array", SHT_PREINIT_ARRAY, kWritable};
 constexpr Special kNotes{".note", SHT_NOTE, kReadOnly};
+constexpr Special kLargeData{".ldata", SHT_PROGBITS, kWritable | kLargeSection};
+constexpr Special kLargeConstants{".lrodata", SHT_PROGBITS, kReadOnly | kLargeSection};
+constexpr Special kLargeZeros{".lbss", SHT_NOBITS, kWritable | kLargeSection};
 constexpr std::array kSpecials{kText,         kData,        kZeros, kThreadData,       kThreadZeros,
                                kConstructors, kDestructors, kNotes, kEarlyConstructors};
 
@@ -132,6 +137,43 @@ void applySectionOptions(const SectionOptions& options, Module& module) {
   }
 }
 
+void placeFarData(Module& module, const ObjectFormat& format) {
+  if (!module.demands.largestNearData) return;
+  const auto markFar = [](Symbol& symbol) {
+    symbol.isFar = !symbol.isThreadLocal;
+    // An entry of the GOT needs a symbol of its own.
+    if (symbol.linkage == Linkage::Private) symbol.linkage = Linkage::Internal;
+  };
+  for (Symbol& symbol : module.symbols) {
+    if (!symbol.isDefined && symbol.kind == SymbolKind::Data) markFar(symbol);
+  }
+  for (const SymbolAlias& alias : module.aliases) {
+    if (module.symbols[alias.symbol].kind == SymbolKind::Data)
+      markFar(module.symbols[alias.symbol]);
+  }
+  for (const Data& data : module.data) {
+    Symbol& symbol = module.symbols[data.symbol];
+    const bool isSmall = data.size <= *module.demands.largestNearData;
+    // Another object may have a larger definition.
+    if (isSmall && symbol.linkage != Linkage::Weak && symbol.linkage != Linkage::Common) continue;
+    markFar(symbol);
+    symbol.isInLargeSection = symbol.isFar && !isSmall && format.hasLargeSections;
+  }
+}
+
+std::vector<uint32_t> protectionNote(const Demands& demands, const ObjectFormat& format) {
+  constexpr uint32_t kGnu = 0x554E47;  // The note's name.
+  const auto& [property, landingPads, shadowStack, signing] = format.protections;
+  const uint32_t bits = (demands.hasLandingPads ? landingPads : 0) |
+                        (demands.suitsShadowStack ? shadowStack : 0) |
+                        (demands.signing ? signing : 0);
+  if (bits == 0) return {};
+  return {
+      sizeof kGnu, 4 * sizeof bits, NT_GNU_PROPERTY_TYPE_0, kGnu, property, sizeof bits, bits, 0};
+}
+
+Section propertySection() { return {".note.gnu.property", SHT_NOTE, kReadOnly}; }
+
 Section codeSection(const Symbol& function, bool isCold) {
   if (function.section.empty()) return sectionFor(function, isCold ? kColdText : kText);
   return {function.section, SHT_PROGBITS, kExecutable | retentionOf(function), 0, function.comdat};
@@ -184,6 +226,11 @@ Section DataSections::of(const Data& data) const {
   if (!symbol.section.empty()) return namedSection(data);
   if (symbol.isThreadLocal)
     return sectionFor(symbol, needsNoStorage(data) ? kThreadZeros : kThreadData);
+  if (symbol.isInLargeSection) {
+    const bool isReadOnly = data.isConstant && !needsLoader(data);
+    const bool isStored = !needsNoStorage(data) || (isReadOnly && data.size <= kLargestStoredZeros);
+    return sectionFor(symbol, !isStored ? kLargeZeros : isReadOnly ? kLargeConstants : kLargeData);
+  }
   if (data.isConstant) return constantSection(data, symbol);
   return sectionFor(symbol, needsNoStorage(data) ? kZeros : kData);
 }
@@ -195,6 +242,7 @@ Section DataSections::namedSection(const Data& data) const {
     section.flags |= kWritable;
   }
   if (symbol.isThreadLocal) section.flags |= kThreadLocal;
+  if (data.isInZeroedSection) section.type = SHT_NOBITS;
   for (const Special& special : kSpecials) {
     if (!special.covers(symbol.section)) continue;
     section.type = special.type;

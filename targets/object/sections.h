@@ -10,6 +10,10 @@
 
 namespace tenon {
 
+struct ObjectFormat;
+
+inline constexpr uint32_t kLargeSection = 0x10000000;  ///< SHF_X86_64_LARGE.
+
 /// Two sections are one if their names and groups are equal.
 struct Section {
   std::string name;
@@ -29,6 +33,9 @@ struct SectionOptions {
 };
 /// Call once the module has all its definitions.
 void applySectionOptions(const SectionOptions& options, Module& module);
+/// Likewise. Marks what is beyond Demands::largestNearData, which code then reaches through the
+/// GOT.
+void placeFarData(Module& module, const ObjectFormat& format);
 
 Section codeSection(const Symbol& function, bool isCold);
 Section jumpTableSection(const Symbol& function);
@@ -38,6 +45,10 @@ Section literalSection(unsigned bytes);
 Section linkedLiteralSection(const Symbol& function);
 Section constructorSection(const Initializer& constructor, const Module& module);
 Section destructorSection(const Initializer& destructor, const Module& module);
+
+/// The words of the note that says how the code is hardened; none if it is not.
+std::vector<uint32_t> protectionNote(const Demands& demands, const ObjectFormat& format);
+Section propertySection();
 
 /// An object has the section `marker` if Tenon's own code in it calls the library that `flag`
 /// links. The program may not ask for that library, since another compiler uses an instruction.
@@ -69,7 +80,8 @@ class DataSections {
 
 /// Whether the linker allocates `symbol`. Other symbols of common linkage are written as weak.
 inline bool isCommon(const Symbol& symbol) {
-  return symbol.linkage == Linkage::Common && !symbol.isThreadLocal && symbol.section.empty();
+  return symbol.linkage == Linkage::Common && !symbol.isThreadLocal && symbol.section.empty() &&
+         !symbol.isInLargeSection;
 }
 inline bool isWeak(const Symbol& symbol) {
   return symbol.linkage == Linkage::Weak ||

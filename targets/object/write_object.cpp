@@ -67,6 +67,11 @@ class ObjectWriter {
     writeCallFrames(file_, functions_);
     if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
     file_.target().finishObject(file_, functions_);
+    if (const auto note = protectionNote(module_.demands, format_); !note.empty()) {
+      const std::span bytes(reinterpret_cast<const uint8_t*>(note.data()),
+                            sizeof note[0] * note.size());
+      file_.allocate(file_.section(propertySection()), bytes.size(), file_.wordBytes(), bytes);
+    }
     for (const Section& marker : markerSections(module_)) file_.section(marker);
     return file_.write();
   }
@@ -170,7 +175,8 @@ class ObjectWriter {
                                     nameOf(alias.symbol), nameOf(alias.target)));
     }
     const uint64_t skipped = std::min<uint64_t>(alias.offset, target.size);
-    define(alias.symbol, target.place + alias.offset, target.size - skipped, target.type);
+    define(alias.symbol, target.place + alias.offset, target.size - skipped,
+           module_.symbols[alias.symbol].isIndirect ? uint8_t{STT_GNU_IFUNC} : target.type);
   }
 
   void define(SymbolId id, Place place, uint64_t size, uint8_t type) {

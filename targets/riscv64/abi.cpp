@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/system.h"
+#include "tenon/targets/riscv64/assembly.h"
 #include "tenon/targets/riscv64/registers.h"
 
 namespace tenon::riscv64 {
@@ -37,6 +38,7 @@ constexpr System kSystem{.architectures = "riscv64 riscv64gc",
                          .environments = "gnu musl",
                          .abi = "lp64d",
                          .codeModels = "1 3",
+                         .threadGuardBase = "tp",
                          .neededFeatures = "a c d f m",
                          .harmlessFeatures =
                              "64bit relax z* b h i q v experimental* rv* s* unaligned-* x* "
@@ -44,7 +46,8 @@ constexpr System kSystem{.architectures = "riscv64 riscv64gc",
                          .refusedFeatures = "zdinx zfinx zhinx*",
                          .stackPointer = "sp x2",
                          .framePointer = "fp s0 x8",
-                         .threadPointer = "tp x4"};
+                         .threadPointer = "tp x4",
+                         .assembly = &kAssemblyDialect};
 
 }  // namespace
 

@@ -135,6 +135,7 @@ enum class Sizing : uint8_t {
   X(kEbreak,  "ebreak",    Registers, None,  0x00100073, "", kBarrier) \
   X(kRdcycle, "rdcycle",   Registers, None,  0xC0002073, "d") \
   /* Pseudo-instructions; expand.cpp says what their fields mean. */ \
+  X(kInlineAssembly,  "asm",     Pseudo, None, 0, "", kBarrier) \
   X(kChoose,          "choose",  Pseudo, None, 0, "dtuuu") \
   X(kCompareExchange, "cmpxchg", Pseudo, None, 0, "euuu") \
   X(kGrowStack,       "alloca",  Pseudo, None, 0, "u")

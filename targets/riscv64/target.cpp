@@ -58,6 +58,7 @@ Riscv64::Riscv64() {
   registers = describeRegisters();
   opcodeNames = {TENON_RISCV64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;
+  assemblyRow = kInlineAssembly;
   counting = makeCounters();
   offer(ConventionName::Platform, lp64d());
   narrowestAtomic = kI32;

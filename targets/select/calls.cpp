@@ -210,7 +210,9 @@ const PerClass<std::vector<VirtualId>>& Selector::unnamedArguments() {
   if (unnamedArguments_) return *unnamedArguments_;
   auto& unnamed = unnamedArguments_.emplace();
   for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
-    if (kind == RegisterClass::Float && convention_.softFloats != SoftFloats::None) continue;
+    if (kind == RegisterClass::Float &&
+        (convention_.softFloats != SoftFloats::None || function_.forbidsFloatRegisters))
+      continue;
     for (size_t i = placement_.registersTaken[kind]; i < convention_.arguments[kind].size(); ++i) {
       unnamed[kind].push_back(kind == RegisterClass::Float ? temporary(kF128) : temporary());
     }
@@ -254,7 +256,7 @@ void Selector::selectReturnAddress(Value value) {
   const unsigned bytes = convention_.wordBytes;
   if (machine_.registerFile->linkRegister) {
     if (!returnAddress_) returnAddress_ = temporary();
-    emit(generic::kTie, 0, {def(value), returnAddress_});
+    stripSignature(def(value), returnAddress_);
   } else {
     const Memory memory{.symbolic = kIncomingSlot, .offset = -static_cast<int32_t>(bytes)};
     emit(generic::kLoadSlot, bytes, {def(value)}, memory).cause = Cause::ReturnAddress;

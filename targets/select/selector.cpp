@@ -14,6 +14,16 @@ RegisterClass classOf(Type type) {
   return type.isFloat() ? RegisterClass::Float : RegisterClass::General;
 }
 
+/// Such a function does not even save them for its caller, as in clang.
+void keepOutOfFloatRegisters(MachineFunction& function) {
+  for (const Operand& operand : function.operandPool) {
+    if (operand.value && function.virtuals[operand.value].registerClass == RegisterClass::Float)
+      throw function.source->error(std::string(kFloatRefusal));
+  }
+  function.leftToCallers |=
+      function.registerFile->allocatable & RegisterSet::all(RegisterClass::Float);
+}
+
 }  // namespace
 
 Selector::Selector(const SelectionInput& input)
@@ -49,6 +59,11 @@ MachineFunction Selector::run() {
 
   machine_.usesFramePointer |=
       machine_.movesStackPointer || function_.needsFramePointer || input_.keepsFramePointer;
+  if (function_.isNaked) {
+    machine_.usesFramePointer = false;
+    machine_.leftToCallers = machine_.registerFile->allocatable - convention_.preserved;
+  }
+  if (function_.forbidsFloatRegisters) keepOutOfFloatRegisters(machine_);
   placeConstants(machine_, input_.flow, machineBlocks_);
   return std::move(machine_);
 }
@@ -134,6 +149,7 @@ void Selector::selectShared(Value value) {
     case Opcode::Parameter:
     case Opcode::Result: return;
     case Opcode::Call: return selectCall(value, false);
+    case Opcode::Assembly: return selectAssembly(value);
     case Opcode::Return: return selectReturn(value);
     case Opcode::Jump: emit(generic::kJump, 0); return;
     case Opcode::Unreachable: emit(generic::kUnreachable, 0); return;

@@ -25,6 +25,9 @@
 
 namespace tenon {
 
+inline constexpr std::string_view kFloatRefusal =
+    "floating point is not supported in a function that may use only general registers";
+
 struct SelectionInput {
   const Target& target;
   const Function& function;
@@ -76,7 +79,7 @@ class Selector {
   // What a target supplies.
 
   /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
-  /// Result, Return, Jump, Unreachable, Opaque, StackSave, StackRestore, FrameAddress,
+  /// Assembly, Result, Return, Jump, Unreachable, Opaque, StackSave, StackRestore, FrameAddress,
   /// OutgoingAddress, CallFrameAddress, SaveRegisters or ReturnAddress; nor a Truncate, but for one
   /// to i32 where words are kept signed. For an extension that it has no better code for, it calls
   /// selectExtension().
@@ -102,6 +105,8 @@ class Selector {
   /// For targets with Piece::Place::FloatStack. `to` may be none.
   virtual void pushFloatStack(Value value);
   virtual void popFloatStack(VirtualId to);
+  /// For a target that can sign return addresses: `to` is `from` without its signature.
+  virtual void stripSignature(VirtualId to, VirtualId from) { emit(generic::kTie, 0, {to, from}); }
 
   // Questions about the IR.
 
@@ -222,6 +227,12 @@ class Selector {
   void putInOrder();
   VirtualId makeConstant(Value value);
   void addOperand(Operand operand);
+
+  // assembly.cpp
+  void selectAssembly(Value value);
+  /// Gives the register that holds the address, if the operand needs one.
+  VirtualId bindAddress(Value address, MachineAssembly::Binding& binding);
+  void nameSlot(SlotId slot);
 
   // extensions.cpp
   /// From this bit up, the register of `value` is known to hold zeros.

@@ -4,6 +4,7 @@
 
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
+#include "tenon/targets/x86_64/assembly.h"
 #include "tenon/targets/x86_64/registers.h"
 
 namespace tenon::x86_64 {
@@ -87,7 +88,13 @@ Value takeVariadic(Builder& builder, Value list, Type type) {
 constexpr System kSystem{
     .architectures = "x86_64 amd64",
     .environments = "gnu musl",
+    .farCodeModels = "3 4",
+    .ownRequests = "cf-protection-* no_caller_saved_registers",
+    .threadGuardBase = "fs",
+    .kernelGuardBase = "gs",
+    .guardsByThread = true,
     .neededFeatures = "cmov sse sse2 x87",
+    .floatFeatures = "sse sse2 x87",
     .harmlessFeatures =
         "cx8 fxsr mmx sse* 3dnow* 64bit adx aes amx-* apxf avx* bmi* ccmp cf cldemote clflushopt "
         "clwb clzero cmpccxadd crc32 cx16 egpr enqcmd ermsb evex512 f16c false-deps-* fast-* fma* "
@@ -100,7 +107,8 @@ constexpr System kSystem{
     .wideVectorFeature = "avx",
     .narrowProcessors = "x86-64 x86-64-v2 generic",
     .stackPointer = "rsp esp sp",
-    .framePointer = "rbp ebp bp"};
+    .framePointer = "rbp ebp bp",
+    .assembly = &kAssemblyDialect};
 
 }  // namespace
 
@@ -136,7 +144,7 @@ Convention win64() {
           .tailCallTarget = r11};
 }
 
-// The next three are clang's, from its attribute reference.
+// The next four are clang's, from its attribute reference.
 
 Convention preserveMost() {
   Convention convention = systemV();
@@ -149,6 +157,13 @@ Convention preserveAll() {
   Convention convention = preserveMost();
   convention.name = "preserve-all";
   convention.preserved |= RegisterSet::range(xmm(0), xmm(15));
+  return convention;
+}
+
+Convention noCallerSaved() {
+  Convention convention = preserveAll();
+  convention.name = "no-caller-saved";
+  convention.preserved.add(r11);
   return convention;
 }
 

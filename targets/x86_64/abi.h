@@ -21,6 +21,7 @@ Convention systemV();
 Convention win64();
 Convention preserveMost();
 Convention preserveAll();
+Convention noCallerSaved();
 Convention preserveNone();
 
 CDialect cDialect();

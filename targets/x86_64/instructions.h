@@ -126,6 +126,7 @@ struct Row {
   X(Mfence,      "mfence", Plain,    0,    0x0FAEF0, 0, 0, {}) \
   X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
   X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
+  X(LoadKernel,  "mov",    RegRm,    0x65, 0x8B,   0, kSized, {"d"}) \
   X(CmpThread,   "cmp",    RegRm,    0x64, 0x3B,   0, kSized, {"u", kWritesFlags}, 0, R_X86_64_TPOFF32) \
   X(LoadTpOff,   "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}, 0, R_X86_64_TPOFF32) \
   X(StoreTpOff,  "mov",    RmReg,    0x64, 0x89,   0, kSized, {"u", kStores}, 0, R_X86_64_TPOFF32) \
@@ -140,6 +141,9 @@ struct Row {
   X(JmpIndirect, "jmpq",   Rm,       0,    0xFF,   4, 0, {"m", kJumpsIndirectly}, 8) \
   X(Call,        "call",   Target,   0,    0xE8,   0, 0, {"", kCalls | kWritesFlags}) \
   X(CallIndirect, "callq", Rm,       0,    0xFF,   2, 0, {"m", kCalls | kWritesFlags}, 8) \
+  X(JmpGot,      "jmpq",   Rm,       0,    0xFF,   4, 0, {"", kJumpsIndirectly}, 8, R_X86_64_GOTPCRELX) \
+  X(CallGot,     "callq",  Rm,       0,    0xFF,   2, 0, {"", kCalls | kWritesFlags}, 8, R_X86_64_GOTPCRELX) \
+  X(Endbr,       "endbr64", Plain,   0xF3, 0x0F1EFA, 0, 0, {}) \
   X(Ret,         "ret",    Plain,    0,    0xC3,   0, 0, {"", kReturns}) \
   X(RetRedZone,  "ret $128", Plain,  0,    0xC28000, 0, 0, {"", kReturns}) \
   X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
@@ -196,7 +200,8 @@ struct Row {
   X(SignedDivide, "",      Pseudo,   0,    0,      0, 0, {"m"}) \
   X(UnsignedDivide, "",    Pseudo,   0,    0,      0, 0, {"m"}) \
   X(GrowStack,   "",       Pseudo,   0,    0,      0, 0, {"dt"}) \
-  X(TlsGetAddress, "",     Pseudo,   0,    0,      0, 0, {})
+  X(TlsGetAddress, "",     Pseudo,   0,    0,      0, 0, {}) \
+  X(Assembly,    "asm",    Pseudo,   0,    0,      0, 0, {"", kBarrier | kWritesFlags})
 // clang-format on
 
 namespace op {

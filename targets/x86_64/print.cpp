@@ -11,6 +11,7 @@ constexpr std::array<std::string_view, 16> kConditionNames{
 
 std::string_view suffixOfRelocation(uint8_t relocation) {
   switch (relocation) {
+    case R_X86_64_GOTPCRELX:
     case R_X86_64_REX_GOTPCRELX: return "@GOTPCREL";
     case R_X86_64_TPOFF32: return "@TPOFF";
     case R_X86_64_GOTTPOFF: return "@GOTTPOFF";
@@ -37,6 +38,7 @@ void printRegister(Register reg, unsigned bytes, AssemblyText& out) {
 void printMemory(const Operation& operation, const Row& row, AssemblyText& out) {
   const bool isOfThread = row.prefixes == kFsPrefix;
   if (isOfThread) out.write("%fs:");
+  if (operation.is(op::LoadKernel)) out.write("%gs:");
   if (operation.symbolic) {
     out.name(operation.symbolic);
     out.write(suffixOfRelocation(row.relocation));
@@ -58,7 +60,7 @@ void printMemory(const Operation& operation, const Row& row, AssemblyText& out) 
 void X86Target::print(const Operation& operation, AssemblyText& out) const {
   const Row& row = rowOf(operation.opcode);
   printMnemonic(operation, row, out);
-  if (row.format == Format::Plain) return;
+  if (row.format == Format::Plain || row.format == Format::Pseudo) return;
   out.write(" ");
   if (row.format == Format::Target) return out.name(operation.symbolic);
 
@@ -70,7 +72,7 @@ void X86Target::print(const Operation& operation, AssemblyText& out) const {
   }
   if (format == Format::RmCl) out.write("%cl, ");
   if (format == Format::RmReg) out.format("%{}, ", x86_64::nameOf(registers.reg, operation.width));
-  if (operation.is(op::JmpIndirect, op::CallIndirect)) out.write("*");
+  if (operation.is(op::JmpIndirect, op::CallIndirect, op::JmpGot, op::CallGot)) out.write("*");
   if (operation.hasMemory()) {
     printMemory(operation, row, out);
   } else {

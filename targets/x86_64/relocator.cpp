@@ -16,7 +16,8 @@ namespace {
 constexpr std::array<uint8_t, 8> kGatewayJump{0xFF, 0x25, 2, 0, 0, 0, 0x0F, 0x0B};
 
 bool needsGateway(uint32_t type, bool isDefined) {
-  return type == R_X86_64_REX_GOTPCRELX || (type == R_X86_64_PLT32 && !isDefined);
+  return type == R_X86_64_GOTPCRELX || type == R_X86_64_REX_GOTPCRELX ||
+         (type == R_X86_64_PLT32 && !isDefined);
 }
 
 void writeGateway(std::byte* at, uintptr_t symbol) {
@@ -41,6 +42,7 @@ bool applyFixup(const Relocator::Fixup& fixup) {
     case R_X86_64_PC64: return put(distanceTo(fixup.symbol));
     case R_X86_64_PC32: return reach(fixup.symbol);
     case R_X86_64_PLT32: return reach(fixup.symbol) || (gateway != 0 && reach(gateway));
+    case R_X86_64_GOTPCRELX:
     case R_X86_64_REX_GOTPCRELX: return reach(gateway + kGatewayJump.size());
     default: return false;
   }

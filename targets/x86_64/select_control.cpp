@@ -62,7 +62,12 @@ void Selector::select(Value value) {
     case ThreadAddress: return selectThreadAddress(value);
     case ThreadPointer: emit(op::LoadThread, 8, {def(value)}, {}); return;
     case CycleCount: return selectCycleCount(value);
-    case StackGuard: emit(op::LoadThread, 8, {def(value)}, {.offset = kStackGuardOffset}); return;
+    case StackGuard: {
+      const GuardPlace& guard = function_.module->demands.guard;
+      emit(guard.base == GuardPlace::Base::Kernel ? op::LoadKernel : op::LoadThread, 8,
+           {def(value)}, {.offset = guard.offset.value_or(kStackGuardOffset)});
+      return;
+    }
     case StackAllocate:
       emit(op::GrowStack, 8, {temporary(), use(first)});
       emit(op::Lea, 8, {def(value)}, {.symbolic = kDynamicSlot});
@@ -81,7 +86,10 @@ void Selector::select(Value value) {
 }
 
 void Selector::emitCall(const CallSite& site) {
-  if (site.callee) {
+  if (site.callee && function_.module->demands.avoidsPlt &&
+      !function_.module->symbols[site.callee].isDefined && !bindsLocally(site.callee)) {
+    emit(site.isTail ? op::JmpGot : op::CallGot, 8, {}, {.symbolic = site.callee});
+  } else if (site.callee) {
     emit(site.isTail ? op::Jmp : op::Call, 0).symbolic = site.callee;
   } else if (const Value load = site.targetLoad) {
     // With no index: the arguments may leave only one register.

@@ -27,11 +27,13 @@ std::optional<MachineOpcode> x87RowOf(Opcode opcode) {
 }  // namespace
 
 Memory Selector::x87Scratch(int32_t offset) {
+  if (function_.forbidsFloatRegisters) throw function_.error(std::string(kFloatRefusal));
   if (!x87Scratch_) x87Scratch_ = machine_.slots.add({Slot::Kind::Local, 16, 16});
   return {.symbolic = x87Scratch_, .offset = offset};
 }
 
 void Selector::pushX87(Value value, unsigned depth) {
+  x87Scratch();  // Even if nothing passes through it, this checks that the x87 may be used.
   const Opcode opcode = at(value).opcode;
   const bool isComputable =
       x87RowOf(opcode) || opcode == Opcode::FConvert || opcode == Opcode::SignedToFloat;

@@ -55,16 +55,24 @@ X86Target::X86Target() {
             .loopAlignment = 16,
             .instructionBytes = 1,
             .returnAddressColumn = 16,
-            .commentPrefix = "#"};
+            .commentPrefix = "#",
+            .modeDirectives = "\t.att_syntax\n",
+            .protections = {GNU_PROPERTY_X86_FEATURE_1_AND, GNU_PROPERTY_X86_FEATURE_1_IBT,
+                            GNU_PROPERTY_X86_FEATURE_1_SHSTK},
+            .hasLargeSections = true};
   registers = registerFile();
   opcodeNames = {TENON_X86_64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;
+  assemblyRow = op::Assembly;
+  conditionRow = op::SetWhole;
+  callLandingRow = jumpLandingRow = op::Endbr;
   counting = makeCounters();
   offer(ConventionName::Platform, systemV());
   offer(ConventionName::Win64, win64());
   offer(ConventionName::PreserveMost, preserveMost());
   offer(ConventionName::PreserveAll, preserveAll());
   offer(ConventionName::PreserveNone, preserveNone());
+  offer(ConventionName::NoCallerSaved, noCallerSaved());
   widestCopy = kF128;
   hasScaledIndex = hasIndexWithOffset = true;
   generalRegisters = 15;

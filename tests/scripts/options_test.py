@@ -12,7 +12,7 @@ FAULTS = (
     ("-fno-jump-tables", "-fno-omit-frame-pointer", "fails the check"),
     ("-fcommon", "-fno-omit-frame-pointer", "tentative is in COM"),
     ("-fshort-enums", "-w", "exit status 0; see"),
-    ("-femulated-tls", "-fstack-usage", "'-fstack-usage' is not supported"),
+    ("-femulated-tls", "-masm=intel", "'-masm=intel' is not supported"),
     ("-mharden-sls=all", "-fno-omit-frame-pointer", "so it needs a check"),
 )
 

@@ -32,7 +32,7 @@ class CompilerFlags : public Workspace {
 };
 
 TEST_F(CompilerFlags, RefusesByNameWhatWouldBypassTheIr) {
-  for (const char* flag : {"-femulated-tls", "-fstack-usage", "-fno-use-init-array", "-masm=intel",
+  for (const char* flag : {"-femulated-tls", "-fno-use-init-array", "-masm=intel",
                            "-fbasic-block-sections=all", "-fstack-size-section"}) {
     expectRefused({"cc", "-c", "-fwrapv", flag, "-fno-common", "seven.c"}, flag);
     expectRefused({"compile", "--cflag", flag, "seven.c"}, flag);
@@ -310,8 +310,11 @@ TEST_P(CompilerFlagsForTarget, TakesWhatDistributionsAndBuildSystemsPass) {
                     ".",
                     "-include",
                     "stddef.h"};
+  const Words hardening = GetParam() == "x86_64"    ? Words{"-fcf-protection", "-fno-plt"}
+                          : GetParam() == "aarch64" ? Words{"-mbranch-protection=standard"}
+                                                    : Words();
   for (const char* clang : {"clang-14", "clang-19", "clang-22"}) {
-    const ProcessResult result = cc(flags + Words{"--clang", clang, "-c", "empty.c"});
+    const ProcessResult result = cc(flags + hardening + Words{"--clang", clang, "-c", "empty.c"});
     EXPECT_EQ(outputOf(result) + result.errors, "") << clang;
   }
 }

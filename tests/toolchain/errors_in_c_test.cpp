@@ -23,11 +23,11 @@ class ErrorsInC : public Workspace {
 };
 
 TEST_F(ErrorsInC, GiveTheLineTheFunctionAndTheText) {
-  EXPECT_EQ(errorOf("int fine(int x) { return x; }\nvoid relax(volatile int* p) {\n  *p = 1;\n  "
-                    "__asm__(\"pause\");\n}\n"),
-            "src/a.c:4:3: error: in function 'relax': inline assembly is not supported, unless it "
-            "is empty\n"
-            "    4 |   __asm__(\"pause\");\n");
+  EXPECT_EQ(
+      errorOf("void fine(void) { __asm__(\"nop\"); }\nvoid relax(volatile int* p) {\n  *p = 1;\n  "
+              "__asm__(\"rest\");\n}\n"),
+      "src/a.c:4:3: error: in function 'relax': the assembler says: no such instruction: `rest'\n"
+      "    4 |   __asm__(\"rest\");\n");
 }
 
 TEST_F(ErrorsInC, NameTheConstructAsCDoes) {
@@ -35,20 +35,16 @@ TEST_F(ErrorsInC, NameTheConstructAsCDoes) {
       errorOf(
           "#include <emmintrin.h>\n__m128i f(__m128i a) {\n  return _mm_madd_epi16(a, a);\n}\n"),
       ContainsRegex("^src/a.c:3:10: error: in function 'f': .*pmadd.*SIMD intrinsic"));
-  EXPECT_THAT(
-      errorOf(
-          "int f(void) {\n  asm goto(\"jmp %l0\" :::: out);\n  return 0;\nout:\n  return 1;\n}\n"),
-      ContainsRegex("^src/a.c:2:3: error: in function 'f': .*comes from asm goto"));
-  EXPECT_THAT(errorOf("int x;\n__asm__(\".symver f,f@V1\");\n"),
-              ContainsRegex("^src/a.c:2:1: error: .*top-level asm"));
-  EXPECT_THAT(
-      errorOf("void* pick(void) { return 0; }\nvoid f(void) __attribute__((ifunc(\"pick\")));\n"),
-      ContainsRegex("^src/a.c:2:1: error: in 'f': .*attribute ifunc"));
   EXPECT_THAT(errorOf("int x;\n__attribute__((address_space(1))) int far;\n"),
               ContainsRegex("^src/a.c:2:1: error: in 'far': .*named address space"));
 }
 
 TEST_F(ErrorsInC, CoverThoseRaisedAfterReading) {
+  EXPECT_THAT(errorOf("int x;\n__asm__(\".frob\");\n"),
+              StartsWith("src/a.c:2:1: error: the assembler says: unknown pseudo-op"));
+  EXPECT_THAT(errorOf("void f(long x) {\n  __asm__(\"nop\" :: \"a\"(x), \"a\"(x + 1));\n}\n"),
+              StartsWith("src/a.c:2:3: error: in function 'f': two operands of this inline "
+                         "assembly ask for 'rax'"));
   EXPECT_THAT(errorOf("int x;\n__attribute__((section(\".bss\"))) int one = 1;\n"),
               StartsWith("src/a.c:2:1: error: in 'one': 'one' is not zero"));
   EXPECT_THAT(errorOf("void use(char*, char*);\nvoid big(void) {\n  char a[3 << 29], b[3 << 29];\n "
@@ -65,7 +61,7 @@ TEST_F(ErrorsInC, BlameTheOptionThatBroughtAnAttributeOrAModuleFlag) {
 }
 
 TEST_F(ErrorsInC, FollowInliningIntoAHeader) {
-  write("relax.h", "static inline void relax(void) {\n  __asm__ volatile(\"pause\");\n}\n");
+  write("relax.h", "static inline void relax(void) {\n  __asm__ volatile(\"rest\");\n}\n");
   const ProcessResult result = tenon({"compile", "--target", "x86_64", "-x", "c", "-", "-o", "a.o"},
                                      "#include \"relax.h\"\nvoid spin(void) { relax(); }\n");
   EXPECT_THAT(result.errors,
@@ -73,8 +69,8 @@ TEST_F(ErrorsInC, FollowInliningIntoAHeader) {
 }
 
 TEST_F(ErrorsInC, ReachTheLaboratoryAndTheLibrary) {
-  const std::string_view source = "int main(void) {\n  __asm__(\"nop\");\n}\n";
-  const std::string wanted = "a.c:2:3: error: in function 'main': inline assembly";
+  const std::string_view source = "int main(void) {\n  __asm__(\"rest\");\n}\n";
+  const std::string wanted = "a.c:2:3: error: in function 'main': the assembler says";
   write("a.c", source);
   const ProcessResult result = tenon({"compare", "a.c", "--convention", "caller-save"});
   EXPECT_THAT(result.output + result.errors, HasSubstr(wanted));

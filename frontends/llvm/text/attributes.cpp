@@ -137,16 +137,16 @@ bool AttributeReader::read(Scanner& in, FunctionAttributes& attributes) {
   if (in.accept('#')) {
     // LLVM takes a group that is never defined as empty.
     const auto group = file_->groups_.find(in.readUnsigned());
-    if (group != file_->groups_.end()) attributes.add(group->second);
+    if (group != file_->groups_.end()) add(attributes, group->second);
     return true;
   }
   if (in.peek() != '"' && !isLowerCase(in.peek())) return false;
   const auto [name, value] = readNameAndValue(in);
   if (name == "memory") {
-    if (value.find("write") == value.npos) attributes.add({call::kReadsOnly});
+    if (value.find("write") == value.npos) attributes.flags |= call::kReadsOnly;
   } else {
     const bool isEscaped = value.find('\\') != value.npos;
-    attributes.add(isEscaped ? meaningOf(name, unescaped(value)) : meaningOf(name, value));
+    add(attributes, isEscaped ? meaningOf(name, unescaped(value)) : meaningOf(name, value));
   }
   return true;
 }

@@ -162,14 +162,7 @@ class BodyReader : ValueReader {
         out_.branchIndirectly(address, readEdges());
         return {};
       }
-      case CallBranch: {
-        const Operand result = readCall(0);
-        in_.skipLineBreaks();
-        in_.expect("to");
-        const Edge next = readEdge();
-        out_.fallThrough(next, readEdges());
-        return result;
-      }
+      case CallBranch: return readCall(0, true);
       case Return:
         expectType(resultType_);
         out_.returnValue(resultType_.is(LlType::Kind::Void) ? Operand() : readValue(resultType_));
@@ -408,7 +401,7 @@ class BodyReader : ValueReader {
     });
   }
 
-  Operand readCall(uint8_t flags) {
+  Operand readCall(uint8_t flags, bool branches = false) {
     readFlags();
     site_.convention = readConvention(in_);
     site_.ofResult = readValueAttributes(in_, types_);
@@ -417,7 +410,8 @@ class BodyReader : ValueReader {
 
     site_.at = in_.position();
     const bool isDirect = in_.peek() == '@';
-    if (!isDirect && in_.accept("asm")) return readInlineAssembly();
+    if (!isDirect && in_.accept("asm")) return readInlineAssembly(branches);
+    if (branches) in_.failExpecting("inline assembly");
     Global unknown;
     const Global& global = isDirect ? file_.readCallee(in_, unknown) : unknown;
     if (isDirect && !global.symbol) {
@@ -434,26 +428,54 @@ class BodyReader : ValueReader {
         isDirect ? function_.address(global.symbol) : readValue(types_.pointer()).value();
     readArguments(global.attributes);
     if (global.passingPrototype) takeDeclaredAttributes(global.passingPrototype);
+    if (const std::string* text = site_.attributes[Request::CallWarning]) {
+      function_.warnings.push_back(
+          {locationOf(site_.at), "attribute-warning",
+           "this call is to a function with the attribute 'warning': " + *text});
+    }
     return out_.call(site_, callee, global, written, flags);
   }
 
-  Operand readInlineAssembly() {
-    static constexpr auto kAssemblyFlags =
-        keywords<bool>({{"sideeffect"}, {"alignstack"}, {"inteldialect"}, {"unwind"}});
-    while (in_.accept(kAssemblyFlags)) {
-    }
+  /// `at` lies after every place that was asked about before.
+  Location locationOf(const char* at) {
+    location_.line += std::count(std::exchange(counted_, at), at, '\n');
+    return location_;
+  }
+
+  Operand readInlineAssembly(bool branches) {
+    AssemblySource source{.origin = locationOf(site_.at)};
+    in_.accept("sideeffect");
+    source.alignsStack = in_.accept("alignstack");
+    const bool isIntel = in_.accept("inteldialect");
+    in_.accept("unwind");
     const char* start = in_.position();
-    if (!isBlankAssembly(unescaped(in_.readString()))) {
-      in_.failAt(start, "inline assembly is not supported, unless it is empty");
-    }
+    source.text = unescaped(in_.readString());
+    if (isIntel && !isBlankAssembly(source.text))
+      in_.failAt(start, "inline assembly in Intel's syntax is not supported");
     in_.expect(',');
     site_.at = in_.position();
-    const std::string_view constraints = in_.readString();
+    source.constraints = unescaped(in_.readString());
     readArguments({});
-    return out_.callAssembly(site_, constraints);
+    if (!branches) return out_.callAssembly(site_, source).result;
+
+    in_.skipLineBreaks();
+    in_.expect("to");
+    edges_.assign(1, readEdge());
+    in_.readList('[', ']', [&] {
+      Scanner ahead = in_;
+      edges_.push_back(readEdge());
+      ahead.expect("label");
+      const auto label = file_.labels.find({body_.global, ahead.readName('%')});
+      source.labels.push_back(label != file_.labels.end() ? label->second : SymbolId());
+    });
+    const auto [result, exit] = out_.callAssembly(site_, source);
+    out_.leaveAssembly(exit, edges_);
+    return result;
   }
 
   const Body& body_;
+  const char* counted_ = body_.prototype;  ///< The place that `location_` describes.
+  Location location_ = body_.location;
   AttributeReader attributeReader_{&file_.attributes};
   LlType resultType_;
   uint32_t nextNumber_ = 0;

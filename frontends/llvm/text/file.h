@@ -16,6 +16,7 @@ struct Body {
   const char* prototype;  ///< Where the calling convention, or what follows it, starts.
   const char* open;       ///< The `{`.
   const char* close;      ///< The `}`.
+  Location location;      ///< Of the prototype.
 };
 
 class File final : public BodySource {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "tenon/frontends/llvm/translate/requirements.h"
 
@@ -61,7 +62,7 @@ class Outliner {
     refuseBareReturns();
     in_.advance(0);
     for (in_.skipLineBreaks(); !in_.atEnd(); in_.skipLineBreaks()) readEntity();
-    if (const System* system = module_.dialect.system) checkNamedMetadata(*system);
+    if (module_.dialect.system != nullptr) checkNamedMetadata();
     return std::move(outline_);
   }
 
@@ -75,7 +76,8 @@ class Outliner {
   }
 
   /// Refuses what is no hint.
-  void checkNamedMetadata(const System& system) const {
+  void checkNamedMetadata() const {
+    std::vector<ModuleFlag> flags;
     for (const auto& [name, text] : file_.metadata.named()) {
       if (name == "llvm.linker.options" || name == "llvm.dependent-libraries") {
         if (!Metadata::elementsOf(text).empty()) in_.refuse(name.data() - 1, "metadata");
@@ -84,10 +86,11 @@ class Outliner {
           const auto fields = file_.metadata.fieldsOf(element);
           if (fields.size() != 3)
             in_.failAt(element.begin(), "a module flag must have three fields");
-          checkModuleFlag(in_, fields[1], fields[2], system);
+          flags.push_back({fields[1], fields[2]});
         }
       }
     }
+    obeyModuleFlags(in_, flags, module_);
   }
 
   void readEntity() {
@@ -103,6 +106,7 @@ class Outliner {
       in_.moveTo(close);
       in_.advance(1);
       addEntity({start, {}, open, close});
+      findAssembly(open, close);
     } else if (in_.peek() == '%') {
       outline_.types.push_back(start);
       in_.skipItems();
@@ -112,8 +116,9 @@ class Outliner {
       readTarget();
     } else if (in_.accept("module")) {
       in_.expect("asm");
-      if (!isBlankAssembly(unescaped(in_.readString())))
-        in_.failAt(start, "'module asm' is not supported");
+      std::string text = unescaped(in_.readString());
+      noteAssembly(text);
+      module_.topLevelAssembly.push_back({std::move(text), locationOf(start)});
     } else if (in_.peek() == '$') {
       outline_.comdats.push_back(start);
       in_.skipRestOfLine();
@@ -163,11 +168,37 @@ class Outliner {
     }
   }
 
+  /// `at` lies after every place that was asked about before.
+  Location locationOf(const char* at) {
+    location_.line += countLines(std::exchange(counted_, at), at);
+    return location_;
+  }
+
+  void noteAssembly(const std::string& text) {
+    if (isBlankAssembly(text)) return;
+    module_.hasAssembly = true;
+    for (const std::string_view name : namesInAssembly(text)) outline_.assemblyWords.emplace(name);
+  }
+
+  /// Little else in a body has quotes.
+  void findAssembly(const char* open, const char* close) {
+    for (const char* at = open; (at = find(at, close, '"')) != close;) {
+      const char* end = find(at + 1, find(at, close, '\n'), '"');
+      if (followsAsm(lineStart(open, at), at)) noteAssembly(unescaped({at + 1, end}));
+      at = std::min(end + 1, close);
+    }
+  }
+
+  static bool followsAsm(const char* line, const char* quote) {
+    std::string_view before(line, quote);
+    before = before.substr(0, before.find_last_not_of(" \t") + 1);
+    return WordList("asm sideeffect alignstack inteldialect unwind")
+        .contains(before.substr(before.find_last_of(" \t)}>]*") + 1));
+  }
+
   /// Takes the entity that ends at the cursor.
   void addEntity(Outline::Entity entity) {
-    location_.line += countLines(counted_, entity.start);
-    counted_ = entity.start;
-    entity.location = location_;
+    entity.location = locationOf(entity.start);
     outline_.entities.push_back(entity);
     findBlockAddresses(entity.start, in_.position());
   }

@@ -4,6 +4,7 @@
 // can be read until this pass is done. It crosses function bodies with memchr.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "tenon/frontends/llvm/text/file.h"
@@ -22,6 +23,7 @@ struct Outline {
   std::vector<const char*> comdats;
   std::vector<Entity> entities;
   std::vector<const char*> blockAddresses;  ///< The `(` after each `blockaddress`.
+  std::set<std::string> assemblyWords;
 };
 
 /// Also gives `file` its layout, attribute groups and metadata.

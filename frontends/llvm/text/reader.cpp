@@ -13,6 +13,7 @@
 
 #include "tenon/frontends/llvm/text/data.h"
 #include "tenon/frontends/llvm/text/outline.h"
+#include "tenon/ir/assembly_dialect.h"
 #include "tenon/ir/linking.h"
 
 namespace tenon {
@@ -102,6 +103,12 @@ class ModuleReader {
     DataReader data(*file_, module_);
     for (const Variable& variable : variables_) define(variable, data);
     linker_.finish();
+    for (const std::string& word : parts_.assemblyWords) {
+      const auto global = file_->globalNames.find(word);
+      const SymbolId symbol = global ? file_->globals[*global].symbol : SymbolId();
+      const bool isLocal = symbol && module_.symbols[symbol].isModuleLocal();
+      module_.assemblyWords.push_back({word, isLocal ? symbol : SymbolId()});
+    }
   }
 
  private:
@@ -112,6 +119,7 @@ class ModuleReader {
     LlType type;
     Data data;
     bool isAlias;
+    FunctionAttributes attributes;
   };
 
   bool isAliased(std::string_view name) {
@@ -214,18 +222,44 @@ class ModuleReader {
       const char* start = in_.position();
       if (in_.peek() == '!') {
         readAttachments(symbol);
+      } else if (in_.accept("code_model")) {
+        // The module's own flag says the same of all large data.
+        if (in_.readString() != "small" && !module_.demands.largestNearData)
+          in_.refuse(start, "property");
       } else if (!readPlacement(symbol) && !kHarmlessProperties.contains(in_.readName())) {
         in_.refuse(start, "property");
       }
     }
   }
 
-  /// The attributes of a variable name sections, which `#pragma clang section` asks for.
-  void refuseVariableAttributes(std::string_view value) const {
+  /// They follow its properties, or else end the text of its `value`.
+  FunctionAttributes readVariableAttributes(std::string_view value) {
     const size_t last = value.find_last_not_of("0123456789 \t\r");
-    if (in_.peek() == '#' || in_.peek() == '"' || (last != value.npos && value[last] == '#')) {
-      in_.fail("a variable's attributes, as from '#pragma clang section', are not supported");
+    if (last != value.npos && value[last] == '#')
+      in_.fail("a variable's attributes are not supported unless an alignment comes before them");
+    FunctionAttributes attributes;
+    const char* start = in_.position();
+    while ((in_.peek() == '#' || in_.peek() == '"') && file_->attributes.read(in_, attributes)) {
     }
+    if (attributes.refusal) in_.failAt(start, attributes.refusal->cause);
+    return attributes;
+  }
+
+  /// `#pragma clang section` names one for each kind of data.
+  void obeySectionPragma(const FunctionAttributes& attributes, Data& data) {
+    Symbol& symbol = module_.symbols[data.symbol];
+    if (!attributes.requests || !symbol.section.empty() || symbol.isThreadLocal ||
+        symbol.linkage == Linkage::Common)
+      return;
+    const bool isZeroed =
+        data.addresses.empty() && std::ranges::count(data.bytes, 0) == std::ssize(data.bytes);
+    const Request kind =
+        data.isConstant
+            ? (data.addresses.empty() ? Request::ConstantSection : Request::RelocatedSection)
+            : (isZeroed ? Request::ZerosSection : Request::DataSection);
+    if (attributes[kind] == nullptr) return;
+    symbol.section = *attributes[kind];
+    data.isInZeroedSection = kind == Request::ZerosSection;
   }
 
   Global& addGlobal(std::string_view name, Symbol symbol, const Outline::Entity& entity) {
@@ -247,8 +281,9 @@ class ModuleReader {
     Symbol symbol{.name = symbolNameOf(name), .kind = SymbolKind::Data, .isDefined = true};
     const bool isUnnamed = readQualifiers(symbol);
     const char* kind = in_.position();
-    if (in_.accept("ifunc") || in_.accept("addrspace")) in_.refuse(kind, "kind of global");
-    const bool isAlias = in_.accept("alias");
+    if (in_.accept("addrspace")) in_.refuse(kind, "kind of global");
+    symbol.isIndirect = in_.accept("ifunc");
+    const bool isAlias = symbol.isIndirect || in_.accept("alias");
     const bool isConstant = !isAlias && in_.accept("constant");
     if (!isAlias && !isConstant) in_.expect("global");
 
@@ -262,14 +297,14 @@ class ModuleReader {
     in_.skipItem();
     const char* end = in_.position();
     readVariableProperties(symbol);
-    refuseVariableAttributes({value, end});
+    const FunctionAttributes attributes = readVariableAttributes({value, end});
 
     const bool isWanted = symbol.isDefined && isReserved(name);
     const Global& global = addGlobal(name, std::move(symbol), entity);
     if (!global.definition && !isWanted) return;
     Data data{.symbol = global.definition, .isConstant = isConstant};
     data.isMergeable = isConstant && isUnnamed;
-    variables_.push_back({name, value, type, std::move(data), isAlias});
+    variables_.push_back({name, value, type, std::move(data), isAlias, attributes});
   }
 
   void declareFunction(const Outline::Entity& entity) {
@@ -291,6 +326,9 @@ class ModuleReader {
     const FunctionAttributes attributes = readFunctionProperties(symbol);
     const bool hasPrivateAbi = attributes.passesWideVectors() && hasWideVector(signature);
     const bool isExported = !symbol.isModuleLocal();
+    symbol.isKept = attributes.has(attribute::kNaked);
+    if (attributes[Request::Section] && symbol.section.empty())
+      symbol.section = *attributes[Request::Section];
 
     const uint32_t index = file_->globals.size();
     Global& global = addGlobal(name, std::move(symbol), entity);
@@ -307,9 +345,17 @@ class ModuleReader {
     }
     if (!global.definition) return;
     if (hasPrivateAbi && isExported) in_.failAt(entity.start, kWideVectorRefusal);
+    if (const System* system = module_.dialect.system) {
+      addDemands(attributes, *system, module_.demands);
+      // Top-level assembly has no features of its own.
+      if (file_->bodies.empty() && !module_.topLevelAssembly.empty() &&
+          attributes[Request::Features])
+        module_.assemblerDirectives +=
+            system->assembly->directivesFor(*attributes[Request::Features]);
+    }
     const auto body = static_cast<uint32_t>(file_->bodies.size());
     module_.functions.push_back({global.definition, file_, body, entity.location});
-    file_->bodies.push_back({index, prototype, entity.open, entity.close});
+    file_->bodies.push_back({index, prototype, entity.open, entity.close, entity.location});
   }
 
   /// The first three end `zeroext` and `signext`: a search is quicker from a rare letter.
@@ -378,6 +424,7 @@ class ModuleReader {
       module_.aliases.push_back(reader.readAlias(variable.value, variable.data.symbol));
     } else if (variable.data.symbol) {
       module_.data.push_back(reader.readData(variable.value, variable.type, variable.data));
+      obeySectionPragma(variable.attributes, module_.data.back());
     } else if (variable.name == "llvm.global_ctors") {
       addInitializers(reader.readInitializers(variable.value, variable.type), module_.constructors);
     } else if (variable.name == "llvm.global_dtors") {

@@ -22,11 +22,8 @@ struct Construct {
 constexpr std::string_view kTargetBuiltin = "a processor's own builtin or SIMD intrinsic";
 constexpr std::string_view kCleanup = "a variable's cleanup under -fexceptions";
 constexpr auto kConstructs = std::to_array<Construct>({
-    {"module asm ", "top-level asm"},
-    {" callbr ", "asm goto"},
     {" invoke ", kCleanup},
     {" landingpad ", kCleanup},
-    {" ifunc ", "the attribute ifunc or target_clones"},
     {"@llvm.x86.", kTargetBuiltin},
     {"@llvm.aarch64.", kTargetBuiltin},
     {"@llvm.arm.", kTargetBuiltin},
@@ -83,8 +80,7 @@ size_t holderOf(const Lines& lines, size_t site) {
   return site;
 }
 
-SourcePosition positionOf(const SourceText& ir, std::string_view holder, size_t distance) {
-  const Lines lines = linesOf(ir);
+Metadata metadataOf(const SourceText& ir, const Lines& lines) {
   Module unused(64);
   Metadata metadata;
   Scanner in(ir, ir.text().begin());
@@ -93,6 +89,12 @@ SourcePosition positionOf(const SourceText& ir, std::string_view holder, size_t 
     in.moveTo(line.begin());
     metadata.indexDefinition(in, unused, ir.text().size());
   }
+  return metadata;
+}
+
+SourcePosition positionOf(const SourceText& ir, std::string_view holder, size_t distance) {
+  const Lines lines = linesOf(ir);
+  const Metadata metadata = metadataOf(ir, lines);
   const auto start = std::ranges::find_if(lines, [&](std::string_view line) {
     return (line.starts_with("define ") || line.starts_with('@')) && firstNameIn(line) == holder;
   });
@@ -120,6 +122,16 @@ std::string clueIn(std::string_view line) {
 
 }  // namespace
 }  // namespace ll
+
+std::vector<SourcePosition> positionsOfLines(const SourceText& ir,
+                                             std::span<const uint32_t> numbers) {
+  const ll::Lines lines = ll::linesOf(ir);
+  const ll::Metadata metadata = ll::metadataOf(ir, lines);
+  std::vector<SourcePosition> positions;
+  for (const uint32_t number : numbers)
+    positions.push_back(metadata.positionIn(number - 1 < lines.size() ? lines[number - 1] : ""));
+  return positions;
+}
 
 SourceTrace traceToSource(const SourceText& ir, uint32_t line, const Retranslate& retranslate) {
   const ll::Lines lines = ll::linesOf(ir);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "tenon/ir/assembly_dialect.h"
 #include "tenon/ir/opcode.h"
 
 namespace tenon::ll {
@@ -18,9 +19,39 @@ using Scope = Refusal::Scope;
 /// The first rule whose names and values both match applies.
 struct Rule {
   WordList names;
-  uint32_t flags = 0;
+  uint64_t flags = 0;
   WordList values = "*";
   std::optional<Scope> refuses;
+};
+
+/// Each is obeyed only where System::ownRequests lists it, and otherwise falls to kRules.
+constexpr Rule kOwnRules[] = {
+    {"no_caller_saved_registers", kNoCallerSaved},
+    {"branch-target-enforcement guarded-control-stack", 0, "false"},
+    {"branch-target-enforcement", kLandingPads},
+    {"guarded-control-stack"},
+    {"sign-return-address", kSignsNothing, "none"},
+    {"sign-return-address", kSignsUnlessLeaf, "non-leaf"},
+    {"sign-return-address", kSignsAlways, "all"},
+    {"sign-return-address-key", kSecondKey, "b_key"},
+};
+
+struct ValueRule {
+  std::string_view name;
+  Request request;
+  WordList values = "*";
+};
+constexpr ValueRule kValueRules[] = {
+    {"instrument-function-entry-inlined", Request::EntryHook,
+     "mcount _mcount \1mcount \1_mcount \1__gnu_mcount_nc llvm.arm.gnu.eabi.mcount"},
+    {"dontcall-warn", Request::CallWarning},
+    {"warn-stack-size", Request::FrameLimit},
+    // These come from `#pragma clang section`.
+    {"implicit-section-name", Request::Section},
+    {"bss-section", Request::ZerosSection},
+    {"data-section", Request::DataSection},
+    {"rodata-section", Request::ConstantSection},
+    {"relro-section", Request::RelocatedSection},
 };
 
 // clang-format off
@@ -42,6 +73,10 @@ constexpr Rule kRules[] = {
     {"nobuiltin no-builtins no-builtin-*", kNoBuiltins},
     {"builtin", kBuiltin},
     {"strictfp", kStrictFloat},
+    {"naked", kNaked},
+    {"nocf_check", kUntracked},
+    {"stackrealign", kRealignsStack},
+    {"alignstack", kRealignsStack, "1 2 4 8 16 (1) (2) (4) (8) (16)"},
     {"frame-pointer", kFramePointer, "all reserved"},
     {"frame-pointer", kFramePointerUnlessLeaf, "non-leaf*"},
     {"disable-tail-calls", kNoTailCalls, "true"},
@@ -59,20 +94,20 @@ constexpr Rule kRules[] = {
     {"function-instrument", 0, "xray-never"},
 
     // Refused.
-    {"naked interrupt alignstack stackrealign no_caller_saved_registers noimplicitfloat "
+    {"interrupt alignstack no_caller_saved_registers noimplicitfloat "
      "use-soft-float safestack shadowcallstack split-stack speculative_load_hardening "
      "sanitize_memtag fn_ret_thunk_extern zero-call-used-regs sign-return-address "
      "branch-target-enforcement branch-protection-pauth-lr guarded-control-stack hw-shadow-stack "
      "ptrauth-* aarch64-jump-table-hardening patchable-function* hybrid_patchable fentry-call "
      "mnop-mcount mrecord-mcount instrument-function-* function-instrument xray-* "
-     "indirect-tls-seg-refs implicit-section-name stack-probe-size frame-pointer "
+     "indirect-tls-seg-refs stack-probe-size frame-pointer "
      "presplitcoroutine cmse_nonsecure_entry", 0, "*", Scope::Definitions},
     {"no_callee_saved_registers trap-func-name preallocated cmse_nonsecure_call aarch64_*", 0, "*",
      Scope::DefinitionsAndCalls},
 
     // Harmless: more promises and hints.
     {"allocsize allockind alloc-family alloc-variant-zeroed alwaysinline argmemonly convergent "
-     "coro_* hot inaccessiblemem* inlinehint jumptable minsize modular-format nocf_check "
+     "coro_* hot inaccessiblemem* inlinehint jumptable minsize modular-format "
      "nocreateundeforpoison nodivergencesource noduplicate nomerge nonlazybind "
      "null_pointer_is_valid optdebug optforfuzzing optnone optsize vscale_range writeonly "
      "prefer-vector-width no-inline-line-tables function-inline-* profile-sample-accurate "
@@ -84,16 +119,21 @@ constexpr Rule kRules[] = {
      "correctly-rounded-divide-sqrt-fp-math"},
     // For instrumentation that is in the IR by now.
     {"sanitize_* nosanitize_* disable_sanitizer_instrumentation noprofile skipprofile"},
-    // Requests for a warning.
-    {"dontcall-warn warn-stack-size"},
 };
 // clang-format on
 
-const Rule* ruleFor(std::string_view name, std::string_view value) {
-  const auto* found = std::ranges::find_if(kRules, [&](const Rule& rule) {
+const Rule* ruleFor(std::span<const Rule> rules, std::string_view name, std::string_view value) {
+  const auto found = std::ranges::find_if(rules, [&](const Rule& rule) {
     return rule.names.contains(name) && rule.values.contains(value);
   });
-  return found == std::end(kRules) ? nullptr : found;
+  return found == rules.end() ? nullptr : &*found;
+}
+
+/// Empty unless `feature` takes a register away from the compiler.
+RegisterSet reservedBy(std::string_view feature, const System& system) {
+  constexpr std::string_view kPrefix = "+reserve-";
+  if (!feature.starts_with(kPrefix)) return {};
+  return system.assembly->registersNamed(feature.substr(kPrefix.size())).value_or(RegisterSet());
 }
 
 }  // namespace
@@ -113,7 +153,14 @@ FunctionAttributes AttributeRules::meaningOf(std::string_view name, std::string_
     return refuse(Scope::Calls,
                   fmt::format("this call is to a function with the attribute 'error': {}", value));
   }
-  const Rule* rule = ruleFor(name, value);
+  for (const ValueRule& rule : kValueRules) {
+    if (rule.name == name && rule.values.contains(value))
+      return {.requests = keep(rule.request, value)};
+  }
+  if (system_ != nullptr && system_->ownRequests.contains(name)) {
+    if (const Rule* own = ruleFor(kOwnRules, name, value)) return {own->flags};
+  }
+  const Rule* rule = ruleFor(kRules, name, value);
   if (rule == nullptr)
     return refuse(Scope::Everything, fmt::format("attribute '{}' is not known", name));
   if (!rule->refuses) return {rule->flags};
@@ -121,7 +168,7 @@ FunctionAttributes AttributeRules::meaningOf(std::string_view name, std::string_
 }
 
 FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
-  FunctionAttributes attributes;
+  FunctionAttributes attributes{.requests = keep(Request::Features, features)};
   // A later word overrides an earlier one.
   std::vector<std::string_view> unmet;
   while (system_ != nullptr && !features.empty()) {
@@ -133,6 +180,11 @@ FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
     if (system_->neededFeatures.contains(name)) {
       attributes.flags |= kListsFeatures;
       if (!isOn) unmet.push_back(word);
+    } else if (name == "thumb-mode" || name == "strict-align") {
+      const uint64_t flag = name == "thumb-mode" ? kThumb : kStrictAlignment;
+      attributes.flags = isOn ? attributes.flags | flag : attributes.flags & ~flag;
+    } else if (!reservedBy(word, *system_).empty()) {
+      attributes.flags |= kReservesRegisters;
     } else if (isOn) {
       if (system_->refusedFeatures.contains(name) || !system_->harmlessFeatures.contains(name)) {
         unmet.push_back(word);
@@ -142,6 +194,10 @@ FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
       }
     }
   }
+  const auto takesFloats = [&](std::string_view word) {
+    return system_->floatFeatures.contains(word.substr(1));
+  };
+  if (std::erase_if(unmet, takesFloats) != 0) attributes.flags |= kGeneralRegistersOnly;
   if (unmet.empty()) return attributes;
   return refuse(Scope::Definitions,
                 fmt::format("target feature '{}' is not supported", unmet.front()));
@@ -152,12 +208,39 @@ FunctionAttributes AttributeRules::ofProcessor(std::string_view name) {
   if (system_->refusedProcessors.contains(name)) {
     return refuse(Scope::Definitions, fmt::format("processor '{}' is not supported", name));
   }
-  return {system_->narrowProcessors.contains(name) ? 0U : kWideProcessor};
+  return {system_->narrowProcessors.contains(name) ? 0 : uint64_t{kWideProcessor}};
 }
 
 FunctionAttributes AttributeRules::refuse(Scope scope, std::string cause) {
   refusals_.push_front({scope, std::move(cause)});
   return {.refusal = &refusals_.front()};
+}
+
+const Requests* AttributeRules::keep(Request which, std::string_view value) {
+  Requests& requests = requests_.emplace_front();
+  requests[static_cast<size_t>(which)] = &values_.emplace_front(value);
+  return &requests;
+}
+
+const Requests* AttributeRules::join(Requests first, const Requests& second) {
+  for (size_t i = 0; i < first.size(); ++i) first[i] = second[i] != nullptr ? second[i] : first[i];
+  return &requests_.emplace_front(first);
+}
+
+std::optional<ReturnSigning> FunctionAttributes::signing() const {
+  using enum ReturnSigning::Scope;
+  if (has(kNaked | kSignsNothing)) return ReturnSigning();
+  if (!has(kSignsUnlessLeaf | kSignsAlways)) return {};
+  return ReturnSigning{has(kSignsAlways) ? All : NonLeaf, has(kSecondKey)};
+}
+
+void addDemands(const FunctionAttributes& attributes, const System& system, Demands& demands) {
+  demands.isStrictlyAligned |= attributes.has(kStrictAlignment);
+  demands.avoidsFloatRegisters |= attributes.has(kGeneralRegistersOnly);
+  demands.signsAnywhere |= attributes.has(kSignsUnlessLeaf | kSignsAlways);
+  if (!attributes.has(kReservesRegisters)) return;
+  for (std::string_view rest = *attributes[Request::Features]; !rest.empty();)
+    demands.fixedRegisters |= reservedBy(takeUntil(rest, ','), system);
 }
 
 }  // namespace tenon::ll

@@ -5,10 +5,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <forward_list>
 #include <string>
 
+#include "tenon/ir/demands.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/system.h"
 
@@ -27,7 +29,7 @@ struct ValueAttributes {
 
 namespace attribute {
 /// A set of call::Flags fills the low byte.
-enum : uint32_t {
+enum : uint64_t {
   kFramePointer = 1 << 8,
   kFramePointerUnlessLeaf = 1 << 9,
   kNoRedZone = 1 << 10,
@@ -44,8 +46,36 @@ enum : uint32_t {
   kWideVectors = 1 << 20,
   kWideProcessor = 1 << 21,
   kListsFeatures = 1 << 22,
+  kNaked = 1 << 23,
+  kRealignsStack = 1 << 24,
+  kNoCallerSaved = 1 << 25,
+  kGeneralRegistersOnly = 1 << 26,
+  kStrictAlignment = 1 << 27,
+  kReservesRegisters = 1 << 28,
+  kThumb = 1 << 29,
+  kLandingPads = 1 << 30,
+  kUntracked = 1ULL << 31,  ///< Of a call: its target may have no landing pad.
+  kSignsNothing = 1ULL << 32,
+  kSignsUnlessLeaf = 1ULL << 33,
+  kSignsAlways = 1ULL << 34,
+  kSecondKey = 1ULL << 35,
 };
 }  // namespace attribute
+
+/// The attributes whose values are kept.
+enum class Request : uint8_t {
+  Features,
+  EntryHook,
+  Section,
+  CallWarning,
+  FrameLimit,
+  ZerosSection,
+  DataSection,
+  ConstantSection,
+  RelocatedSection,
+  Count
+};
+using Requests = std::array<const std::string*, static_cast<size_t>(Request::Count)>;
 
 /// Why an attribute cannot be obeyed.
 struct Refusal {
@@ -59,21 +89,22 @@ struct Refusal {
 };
 
 struct FunctionAttributes {
-  uint32_t flags = 0;
+  uint64_t flags = 0;
   /// The smallest array of characters that plain `ssp` protects; 0 for the default.
   uint32_t protectedBufferBytes = 0;
-  const Refusal* refusal = nullptr;  ///< The one with the widest scope.
+  const Refusal* refusal = nullptr;    ///< The one with the widest scope.
+  const Requests* requests = nullptr;  ///< AttributeRules::add() merges these.
 
-  bool has(uint32_t flag) const { return (flags & flag) != 0; }
+  bool has(uint64_t flag) const { return (flags & flag) != 0; }
+  /// Null if there is none.
+  const std::string* operator[](Request which) const {
+    return requests != nullptr ? (*requests)[static_cast<size_t>(which)] : nullptr;
+  }
+  /// Nothing if it does not say.
+  std::optional<ReturnSigning> signing() const;
   bool passesWideVectors() const {
     return has(attribute::kWideVectors) ||
            (has(attribute::kWideProcessor) && !has(attribute::kListsFeatures));
-  }
-  void add(const FunctionAttributes& other) {
-    flags |= other.flags;
-    protectedBufferBytes = std::max(protectedBufferBytes, other.protectedBufferBytes);
-    if (other.refusal && (!refusal || other.refusal->scope > refusal->scope))
-      refusal = other.refusal;
   }
 };
 
@@ -82,6 +113,14 @@ class AttributeRules {
  public:
   explicit AttributeRules(const System* system) : system_(system) {}
   FunctionAttributes meaningOf(std::string_view name, std::string_view value);
+  void add(FunctionAttributes& to, const FunctionAttributes& more) {
+    to.flags |= more.flags;
+    to.protectedBufferBytes = std::max(to.protectedBufferBytes, more.protectedBufferBytes);
+    if (more.refusal && (!to.refusal || more.refusal->scope > to.refusal->scope))
+      to.refusal = more.refusal;
+    if (more.requests)
+      to.requests = to.requests ? join(*to.requests, *more.requests) : more.requests;
+  }
 
  protected:
   const System* system_;
@@ -90,10 +129,17 @@ class AttributeRules {
   FunctionAttributes ofFeatures(std::string_view features);
   FunctionAttributes ofProcessor(std::string_view name);
   FunctionAttributes refuse(Refusal::Scope scope, std::string cause);
+  const Requests* keep(Request which, std::string_view value);
+  const Requests* join(Requests first, const Requests& second);
 
   std::forward_list<Refusal> refusals_;
+  std::forward_list<Requests> requests_;
+  std::forward_list<std::string> values_;
   /// Nearly every group of a file has the same, and RISC-V's lists hundreds.
   std::pair<std::string, FunctionAttributes> latestFeatures_;
 };
+
+/// Adds what the attributes of a definition ask of its whole module.
+void addDemands(const FunctionAttributes& attributes, const System& system, Demands& demands);
 
 }  // namespace tenon::ll

@@ -46,6 +46,9 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
   const uint32_t fixedArguments = checkArguments(site, type);
   checkAttributes(site);
   flags |= attributes.flags;
+  if (attributes.has(attribute::kUntracked) && !global.symbol &&
+      function_.module->demands.hasLandingPads)
+    in_.failAt(at, "attribute 'nocf_check' is not supported on an indirect call");
   function_.forbidsBuiltins |=
       attributes.has(attribute::kNoBuiltins) && !attributes.has(attribute::kBuiltin);
   if (attributes_.passesWideVectors() && !(global.hasPrivateAbi && global.definition)) {
@@ -78,8 +81,19 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
   return fromCarriers(result, position, carriers);
 }
 
+bool Translator::readsOuterReturnAddress(const CallSite& site, const IntrinsicUse& use) const {
+  return readsReturnAddress(*use.intrinsic) && !site.arguments.empty() &&
+         site.arguments[0].operand.type.isScalar() &&
+         function_[site.arguments[0].operand.value()].bits() != 0;
+}
+
 Operand Translator::callIntrinsic(CallSite& site, const IntrinsicUse& use) {
   checkAttributes(site);
+
+  if (function_.module->demands.signsAnywhere && readsOuterReturnAddress(site, use)) {
+    in_.failAt(site.at,
+               "the return address of an outer frame is not supported where it may be signed");
+  }
 
   IntrinsicCall call{builder_, *use.intrinsic};
   call.isStrict = use.isStrict;
@@ -122,6 +136,9 @@ std::optional<Operand> Translator::accessRegister(std::string_view name, const C
     return scalar(type, builder_.resize(value, type.scalar, Extension::Zero));
   }
   if (!writes || !dialect().system || !dialect().system->stackPointer.contains(name)) {
+    if (site.arguments.size() == (writes ? 1 : 0)) {
+      if (const auto value = accessFixedRegister(name, site)) return value;
+    }
     in_.failAt(site.at, fmt::format("{} the register variable '{}' is not supported",
                                     writes ? "writing" : "reading", name));
   }

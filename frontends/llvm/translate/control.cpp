@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/frontends/llvm/translate/translator.h"
+#include "tenon/ir/assembly_dialect.h"
 
 namespace tenon::ll {
 namespace {
@@ -38,7 +39,11 @@ void Translator::enter(CallSite& prototype, bool isVariadic, size_t size) {
     addParameters(parameters_, formal.operand.type, formal.attributes, Position::Argument);
   }
   const uint32_t fixedCount = isVariadic ? parameters_.size() : Signature::kNotVariadic;
-  function_.setSignature({parameters_, results_, fixedCount, prototype.convention});
+  const bool savesAll = attributes_.has(attribute::kNoCallerSaved);
+  if (savesAll && prototype.convention != ConventionName::Platform)
+    in_.fail("attribute 'no_caller_saved_registers' is not supported with this calling convention");
+  function_.setSignature({parameters_, results_, fixedCount,
+                          savesAll ? ConventionName::NoCallerSaved : prototype.convention});
 
   // Every Parameter comes before the code that unpacks vectors.
   for (const Parameter& parameter : parameters_) {
@@ -48,6 +53,15 @@ void Translator::enter(CallSite& prototype, bool isVariadic, size_t size) {
   for (Argument& formal : prototype.arguments) {
     formal.operand = fromCarriers(formal.operand.type, Position::Argument, carriers);
   }
+  if (const std::string* hook = attributes_[Request::EntryHook]) callProfiler(*hook);
+}
+
+/// Each target's `mcount` finds the caller's caller by its argument, or by the frame pointer.
+void Translator::callProfiler(std::string_view name) {
+  if (attributes_.has(attribute::kNaked)) return;
+  if (name.starts_with('\1')) name.remove_prefix(1);
+  builder_.callRuntime(name.starts_with("llvm.") ? "__gnu_mcount_nc" : name, kVoid,
+                       {builder_.emit({Opcode::ReturnAddress, 0, function_.pointerType()})});
 }
 
 void Translator::startBlock(LocalName name, const char* at) {
@@ -140,12 +154,9 @@ void Translator::branchIndirectly(Value address, std::span<const Edge> edges) {
   closeBlock();
 }
 
-void Translator::fallThrough(Edge next, std::span<const Edge> others) {
-  if (others.empty()) return jump(next);
-  // Empty assembly always falls through. The other edges stay, since phis list them.
-  Vector<Edge> edges{next};
-  appendDistinct(edges, others);
-  startSwitch(function_.constant(kI32, 0));
+void Translator::leaveAssembly(Value exit, std::span<const Edge> edges) {
+  // Blank assembly always falls through. The other edges stay, since phis list them.
+  startSwitch(exit ? exit : function_.constant(kI32, 0));
   for (size_t index = 1; index < edges.size(); ++index) cases_.push_back(index);
   finishSwitch(edges, in_.position());
 }
@@ -206,7 +217,14 @@ void Translator::finish(bool mayWalkStack) {
   function_.forbidsJumpTables = attributes_.has(attribute::kNoJumpTables);
   function_.forbidsBuiltins |= attributes_.has(attribute::kNoBuiltins);
   function_.isStrictFloat |= attributes_.has(attribute::kStrictFloat);
-  function_.needsStackProtector = needsStackProtector();
+  function_.isNaked = attributes_.has(attribute::kNaked);
+  function_.needsStackProtector = !function_.isNaked && needsStackProtector();
+  function_.realignsStack = !function_.isNaked && attributes_.has(attribute::kRealignsStack);
+  function_.forbidsFloatRegisters = attributes_.has(attribute::kGeneralRegistersOnly);
+  function_.hasLandingPads = attributes_.has(attribute::kLandingPads);
+  function_.ownSigning = attributes_.signing();
+  if (const std::string* limit = attributes_[Request::FrameLimit])
+    function_.frameLimit = numberAfter("", *limit, UINT32_MAX);
 }
 
 bool Translator::needsStackProtector() const {

@@ -367,6 +367,9 @@ bool isHint(const Intrinsic& intrinsic) { return intrinsic.expand == nothing; }
 bool isExpectation(const Intrinsic& intrinsic) { return intrinsic.expand == expected; }
 bool accessesRegister(const Intrinsic& intrinsic) { return intrinsic.expand == nullptr; }
 bool walksStack(const Intrinsic& intrinsic) { return intrinsic.expand == walkFrames; }
+bool readsReturnAddress(const Intrinsic& intrinsic) {
+  return walksStack(intrinsic) && intrinsic.variant.opcode == Opcode::ReturnAddress;
+}
 bool takesAllLanes(const Intrinsic& intrinsic) { return intrinsic.expand == firstNonZeroLane; }
 
 bool isWellTyped(const IntrinsicCall& call) {

@@ -31,6 +31,7 @@ bool isExpectation(const Intrinsic& intrinsic);
 bool accessesRegister(const Intrinsic& intrinsic);
 /// Whether it may follow the chain of frame pointers.
 bool walksStack(const Intrinsic& intrinsic);
+bool readsReturnAddress(const Intrinsic& intrinsic);
 /// Whether one expansion takes every lane of its vector, each as an argument.
 bool takesAllLanes(const Intrinsic& intrinsic);
 

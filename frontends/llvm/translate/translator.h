@@ -12,6 +12,7 @@
 
 #include <optional>
 
+#include "tenon/frontends/llvm/translate/assembly_syntax.h"
 #include "tenon/frontends/llvm/translate/attributes.h"
 #include "tenon/frontends/llvm/translate/intrinsics.h"
 #include "tenon/frontends/llvm/translate/lanes.h"
@@ -58,8 +59,19 @@ struct ElementPointer {
   bool isFirst = true;
 };
 
-/// Whether `text` has only comments and separators.
-bool isBlankAssembly(std::string_view text);
+struct AssemblySource {
+  std::string text;
+  std::string constraints;
+  bool alignsStack = false;
+  /// One for each label of an `asm goto`: its symbol, if its address is taken.
+  std::vector<SymbolId> labels;
+  Location origin;
+};
+
+struct AssemblyOutcome {
+  Operand result;
+  Value exit;  ///< Which label it took, counting from 1. None if it always falls through.
+};
 
 class Translator : public Values {
  public:
@@ -102,8 +114,8 @@ class Translator : public Values {
   /// The default's edge comes first.
   void finishSwitch(std::span<const Edge> edges, const char* at);
   void branchIndirectly(Value address, std::span<const Edge> edges);
-  /// Ends a callbr.
-  void fallThrough(Edge next, std::span<const Edge> others);
+  /// Ends a callbr. The edge on which it falls through comes first.
+  void leaveAssembly(Value exit, std::span<const Edge> edges);
   void returnValue(Operand operand);
   void unreachable();
   void endBlocks(const char* at);
@@ -125,15 +137,15 @@ class Translator : public Values {
   void fence(Ordering ordering, bool isForSignals);
   Operand takeVariadic(Value list, LlType type, const char* at);
 
-  // calls.cpp and inline_assembly.cpp
+  // calls.cpp, and inline_assembly.cpp for the last
   /// `global` is an empty one if the call is indirect. `type` is that of the callee or its result.
   Operand call(const CallSite& site, Value callee, const Global& global, LlType type,
                uint8_t flags);
   Operand callIntrinsic(CallSite& site, const IntrinsicUse& use);
-  /// For assembly that isBlankAssembly().
-  Operand callAssembly(const CallSite& site, std::string_view constraintText);
+  AssemblyOutcome callAssembly(const CallSite& site, const AssemblySource& source);
 
  private:
+  friend class AssemblyTranslator;
   friend class PhiInputs;
   /// One of LLVM's blocks, which may become several.
   struct LabelledBlock {
@@ -153,6 +165,7 @@ class Translator : public Values {
   void closeBlock();
   void weighByExpectation(Value condition, std::span<Edge, 2> edges) const;
   bool needsStackProtector() const;
+  void callProfiler(std::string_view name);
 
   template <class MakeValue>
   Value updateInLoop(Value address, Type type, Access access, MakeValue update);
@@ -169,11 +182,20 @@ class Translator : public Values {
 
   void checkAttributes(const CallSite& site) const;
   void refuseWideVectors(const CallSite& site) const;
+  bool readsOuterReturnAddress(const CallSite& site, const IntrinsicUse& use) const;
   uint32_t checkArguments(const CallSite& site, LlType callee) const;
   /// These three give nothing if the types are wrong.
   std::optional<Operand> reduce(IntrinsicCall call, const CallSite& site);
   std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site);
   std::optional<Operand> accessRegister(std::string_view name, const CallSite& site);
+
+  // inline_assembly.cpp and blank_assembly.cpp
+  std::optional<Operand> accessFixedRegister(std::string_view name, const CallSite& site);
+  LlType assemblyResultType(const CallSite& site, const Constraints& constraints,
+                            size_t index) const;
+  /// Whether an output is a named register that has no input, and no known role.
+  bool readsWhatWasLeft(const Constraints& constraints) const;
+  Operand callBlankAssembly(const CallSite& site, const Constraints& constraints);
   /// None unless the register has a known role.
   Value readRegister(std::string_view name);
 

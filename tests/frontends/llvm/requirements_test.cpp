@@ -19,6 +19,9 @@ std::string featuresOf(const std::string& triple, const std::string& list) {
 std::string moduleFlag(const std::string& name, const std::string& value) {
   return "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"" + name + "\", " + value + "}\n";
 }
+std::string assembly(const std::string& rest) {
+  return "define void @f() {\ncall void asm " + rest + "\nret void }";
+}
 std::string triple(const std::string& name) { return "target triple = \"" + name + "\"\n"; }
 
 TEST(LlvmRequirements, WhatCannotBeObeyedIsRefusedByName) {
@@ -28,8 +31,9 @@ TEST(LlvmRequirements, WhatCannotBeObeyedIsRefusedByName) {
       {"declare void @g() \"frob\"", "attribute 'frob' is not known"},
       {"define void @f() {\ncall void @f() frob\nret void }", "2:11: error: attribute 'frob'"},
       {functionWith(R"("interrupt"="machine")"), "attribute 'interrupt' is not supported"},
-      {functionWith(R"("no_caller_saved_registers")"), "'no_caller_saved_registers'"},
-      {functionWith(R"("stackrealign")"), "'stackrealign'"},
+      {kArm + functionWith(R"("no_caller_saved_registers")"), "'no_caller_saved_registers'"},
+      {functionWith(R"("instrument-function-entry-inlined"="hook")"),
+       "'instrument-function-entry-inlined'"},
       {functionWith("alignstack=32"), "'alignstack'"},
       {functionWith(R"("sign-return-address"="non-leaf")"), "'sign-return-address'"},
       {functionWith(R"("frame-pointer"="sometimes")"), "'frame-pointer'"},
@@ -38,11 +42,10 @@ TEST(LlvmRequirements, WhatCannotBeObeyedIsRefusedByName) {
        "}",
        "3:11: error: this call is to a function with the attribute 'error': no!"},
 
-      {featuresOf(kX86, "+cmov,-sse"), "target feature '-sse' is not supported"},
+      {featuresOf(kX86, "-cmov,+sse"), "target feature '-cmov' is not supported"},
       {featuresOf(kX86, "+retpoline-indirect-calls"), "'+retpoline-indirect-calls'"},
       {featuresOf(kX86, "+frob"), "'+frob'"},
-      {featuresOf(kAArch64, "+neon,+reserve-x18"), "'+reserve-x18'"},
-      {featuresOf(kAArch64, "+strict-align"), "'+strict-align'"},
+      {featuresOf(kAArch64, "+neon,+reserve-x99"), "'+reserve-x99'"},
       {featuresOf(kArm, "+armv8-m.main"), "'+armv8-m.main'"},
       {featuresOf(kRiscv, "+m,+zfinx"), "'+zfinx'"},
       {featuresOf(kRiscv, "+m,-d"), "'-d'"},
@@ -57,18 +60,26 @@ TEST(LlvmRequirements, WhatCannotBeObeyedIsRefusedByName) {
       {triple("armv7-unknown-linux"), "'soft float'"},
 
       {moduleFlag("frob", "i32 0"), "2:17: error: module flag 'frob' (0) is not supported"},
-      {moduleFlag("Code Model", "i32 3"), "module flag 'Code Model' (medium)"},
-      {moduleFlag("cf-protection-branch", "i32 1"), "'cf-protection-branch'"},
+      {moduleFlag("Code Model", "i32 2"), "module flag 'Code Model' (kernel)"},
+      {moduleFlag("stack-protector-guard-symbol", "!\"canary\""), "'stack-protector-guard-symbol'"},
+      {kRiscv + moduleFlag("cf-protection-branch", "i32 1"), "'cf-protection-branch'"},
       {kRiscv + moduleFlag("target-abi", "!\"lp64\""), "'target-abi' (lp64)"},
       {"!llvm.dependent-libraries = !{!0}\n!0 = !{!\"m\"}", "'!llvm.dependent-libraries'"},
 
       {"$f = comdat largest", "kind of comdat 'largest'"},
       {"@g = global i8 0, code_model \"large\"", "property 'code_model'"},
-      {"@g = global i8 0, align 1 #0", "'#pragma clang section'"},
-      {"@g = global i8 0 #0", "'#pragma clang section'"},
+      {"@g = global i8 0, align 1 \"frob\"", "attribute 'frob' is not known"},
+      {"@g = global i8 0 #0", "a variable's attributes"},
       {"@g = global i8 0, !exclude !{}", "'!exclude'"},
       {"@llvm.frob = global i8 0", "variable '@llvm.frob'"},
-      {"define i64 @f() {\n%r = call i64 asm \"\", \"={r10}\"()\nret i64 %r }", "left in 'r10'"},
+      {assembly(R"("nop", "y"(i64 1))"), "2:22: error: the constraint 'y' of inline assembly"},
+      {assembly(R"("nop", "I"(i32 32))"), "the constraint 'I'"},
+      {assembly(R"("nop", "x"(<8 x i32> zeroinitializer))"), "the constraint 'x'"},
+      {assembly(R"("nop", "~{frob}"())"), "the register 'frob'"},
+      {assembly(R"("nop ${0:j}", "r"(i32 1))"), "the modifier 'j'"},
+      {assembly(R"("nop $1", "r"(i32 1))"), "no operand 1"},
+      {assembly(R"x("nop", "{st(1)}"(double 1.0))x"), "x87 operands"},
+      {assembly(R"(inteldialect "nop", ""())"), "Intel's syntax"},
       {"define i64 @f() {\n%r = call i64 @llvm.read_register.i64(metadata !{!\"r12\"})\nret i64 "
        "%r\n}",
        "reading the register variable 'r12'"},

@@ -54,6 +54,7 @@ TEST(Text, EveryOpcodeIsExercisedAndDocumented) {
   const std::string manual = contentsOf("docs/ir.md");
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (opcode.traits & trait::kUnplaced) continue;
+    if (&opcode == &kOpcodes[size_t(Opcode::Assembly)]) continue;  // It is printed, but not read.
     EXPECT_THAT(printed, testing::ContainsRegex(fmt::format(" {}[ \n]", opcode.text)));
     EXPECT_THAT(manual, testing::ContainsRegex(fmt::format("(`|= ){}[ `]", opcode.text)));
   }

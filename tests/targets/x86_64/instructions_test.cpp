@@ -19,7 +19,9 @@ bool isAny(MachineOpcode opcode, std::initializer_list<MachineOpcode> list) {
 
 std::vector<uint8_t> widthsOf(MachineOpcode opcode) {
   const Row& row = rowOf(opcode);
-  if (row.relocation != R_X86_64_PC32 || isAny(opcode, {op::Movsx32, op::LoadThread})) return {8};
+  if (row.relocation != R_X86_64_PC32 ||
+      isAny(opcode, {op::Movsx32, op::LoadThread, op::LoadKernel}))
+    return {8};
   if ((row.flags & kByteForm) != 0) return {1, 2, 4, 8};
   return (row.flags & (kSized | kScalar)) != 0 ? std::vector<uint8_t>{4, 8}
                                                : std::vector<uint8_t>{16};
@@ -27,11 +29,12 @@ std::vector<uint8_t> widthsOf(MachineOpcode opcode) {
 
 /// Every base and offset that has an encoding of its own.
 Samples addressesFor(MachineOpcode opcode) {
-  if (opcode == op::LoadThread) return {{.offset = 0}, {.offset = 40}};
+  if (isAny(opcode, {op::LoadThread, op::LoadKernel})) return {{.offset = 0}, {.offset = 40}};
   if (opcode == op::LeaTpOff) return {{.base = r12, .symbolic = test::kSampleThreadSymbol}};
   if (isAny(opcode, {op::AddGotTpOff, op::LeaTlsGd}))
     return {{.symbolic = test::kSampleThreadSymbol}};
-  if (opcode == op::LoadGot) return {{.symbolic = test::kSampleSymbol}};
+  if (isAny(opcode, {op::LoadGot, op::CallGot, op::JmpGot}))
+    return {{.symbolic = test::kSampleSymbol}};
   return {{.base = rax},
           {.base = rsp},
           {.base = rbp},
@@ -79,7 +82,7 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
   const bool needsMemory =
       isX87 || row.relocation != R_X86_64_PC32 ||
       isAny(opcode, {op::Lea, op::StoreWhole, op::StoreFloat, op::Xchg, op::LockXadd,
-                     op::LockCmpxchg, op::Prefetch, op::LoadThread});
+                     op::LockCmpxchg, op::Prefetch, op::LoadThread, op::LoadKernel});
   const bool takesMemory = row.format != Format::Reg && row.format != Format::RegImm &&
                            !isAny(opcode, {op::MovToXmm, op::MovFromXmm});
   const auto pick = [](bool isFloat, unsigned number) {

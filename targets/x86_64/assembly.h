@@ -1,0 +1,11 @@
+// The constraints, register names and operand modifiers of inline assembly, as GCC's manual has
+// them.
+#pragma once
+
+#include "tenon/ir/assembly_dialect.h"
+
+namespace tenon::x86_64 {
+
+extern const AssemblyDialect kAssemblyDialect;
+
+}  // namespace tenon::x86_64
