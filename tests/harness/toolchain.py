@@ -19,6 +19,8 @@ class Target:
     emulator: tuple[str, ...]
     # Linking is most of the cost of a small test, and gold is the quickest of binutils.
     linker: str = "gold"
+    # Beside the triple, these make clang compile for the processor that Tenon does.
+    clang_flags: tuple[str, ...] = ()
 
     def tool(self, name: str) -> str:
         """The target's gcc or one of its binutils."""
@@ -38,13 +40,16 @@ class Target:
         return [*self.emulator, executable, *arguments]
 
 
-def emulated(name: str, triple: str, pointer_bits: int, linker: str = "gold") -> Target:
-    return Target(name, triple, pointer_bits, (f"qemu-{name}", "-L", f"/usr/{triple}"), linker)
+def emulated(name: str, triple: str, pointer_bits: int, linker: str = "gold",
+             clang_flags: tuple[str, ...] = ()) -> Target:
+    return Target(name, triple, pointer_bits, (f"qemu-{name}", "-L", f"/usr/{triple}"), linker,
+                  clang_flags)
 
 
 X86_64 = Target("x86_64", "x86_64-linux-gnu", 64, ())
 AARCH64 = emulated("aarch64", "aarch64-linux-gnu", 64)
-ARM = emulated("arm", "arm-linux-gnueabihf", 32)
+ARM = emulated("arm", "arm-linux-gnueabihf", 32,
+               clang_flags=("-march=armv7-a", "-marm", "-mfpu=vfpv3-d16"))
 RISCV64 = emulated("riscv64", "riscv64-linux-gnu", 64, linker="bfd")
 TARGETS = {target.name: target for target in (X86_64, AARCH64, ARM, RISCV64)}
 

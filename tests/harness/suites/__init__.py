@@ -1,12 +1,13 @@
 """The conformance suites. Each lists its cases for a target."""
 
-from . import (allocators, clangs, collector, compat, compiler_options, conventions, counts, csmith,
-               frames, install, makefiles, manual, producers, profiles, programs, raw_signatures,
-               signatures, stress, torture)
+from . import (allocators, assembly, clangs, collector, compat, compiler_options, conventions,
+               counts, csmith, frames, install, instrumentation, makefiles, manual, producers,
+               profiles, programs, projects, raw_signatures, signatures, stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
     "makefiles": makefiles.cases,
+    "projects": projects.cases,
     "torture": torture.cases,
     "csmith": csmith.cases,
     "signatures": signatures.cases,
@@ -15,11 +16,13 @@ SUITES = {
     "clangs": clangs.cases,
     "producers": producers.cases,
     "options": compiler_options.cases,
+    "instrumentation": instrumentation.cases,
     "counts": counts.cases,
     "frames": frames.cases,
     "conventions": conventions.cases,
     "profiles": profiles.cases,
     "allocators": allocators.cases,
+    "assembly": assembly.cases,
     "stress": stress.cases,
     "collector": collector.cases,
     "manual": manual.cases,
@@ -36,6 +39,7 @@ QUICK_SUITES = {
     "options": compiler_options.quick_cases,
     "conventions": conventions.quick_cases,
     "allocators": allocators.quick_cases,
+    "assembly": assembly.quick_cases,
     "stress": stress.quick_cases,
     "collector": collector.quick_cases,
     "manual": manual.cases,

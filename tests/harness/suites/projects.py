@@ -1,0 +1,183 @@
+"""Well-known C projects, built unmodified by their own build systems, and given their own tests.
+
+A refusal inside `configure` changes the product in silence, so each configuration must be clang's.
+"""
+
+import difflib
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from .. import cache, debian
+from ..process import check, quote
+from ..toolchain import CLANG, TARGETS, X86_64, Target
+from ..trial import BUILD_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
+
+WITH_MUSL = cache.CHECKOUT / "tests/conformance/projects/with_musl.c"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Lines for the shell, which runs them at the top of the tree with $CC set."""
+
+    configure: str
+    # The files that hold what the probes found.
+    answers: Sequence[str]
+    build: str
+    tests: Sequence[str]
+
+
+def cmake(target: Target, arguments: str) -> str:
+    cross = (f"-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR={target.name}"
+             if target.emulator else "")
+    return f"cmake -G Ninja -B out -DCMAKE_BUILD_TYPE=Release {cross} {arguments}"
+
+
+def git(_: Target) -> Recipe:
+    parts = ("t0000-basic t0001-init t0013-sha1dc t0015-hash t0040-parse-options t1006-cat-file "
+             "t1450-fsck t1700-split-index t3400-rebase t4015-diff-whitespace t4202-log "
+             "t5300-pack-object t5302-pack-index t5318-commit-graph t7600-merge t7810-grep")
+    scripts = " ".join(f"{part}.sh" for part in parts.split())
+    settings = "NO_GETTEXT=1 NO_TCLTK=1"
+    return Recipe("./configure", ["config.mak.autogen"], f"make {settings}",
+                  [f"make -C t {scripts}"])
+
+
+def redis(_: Target) -> Recipe:
+    units = ("type/string type/incr type/list type/set type/zset type/hash bitops bitfield "
+             "hyperloglog geo scan scripting")
+    # With MAKE=true that goal only configures the allocator.
+    return Recipe("make -C deps jemalloc MAKE=true",
+                  ["deps/jemalloc/include/jemalloc/internal/jemalloc_internal_defs.h",
+                   "deps/jemalloc/include/jemalloc/jemalloc_defs.h"], "make",
+                  ["./runtest --clients 1 --tags -slow "
+                   + " ".join(f"--single unit/{unit}" for unit in units.split())])
+
+
+def zstd(target: Target) -> Recipe:
+    return Recipe(cmake(target, "-S build/cmake -DZSTD_BUILD_TESTS=ON -DZSTD_BUILD_SHARED=OFF"),
+                  ["out/CMakeCache.txt"], "ninja -C out -j1 zstd datagen fuzzer",
+                  ["cd tests && ZSTD_BIN=$PWD/../out/programs/zstd "
+                   "DATAGEN_BIN=$PWD/../out/tests/datagen sh playTests.sh",
+                   "out/tests/fuzzer -s1 -i40 --no-big-tests"])
+
+
+def xz(target: Target) -> Recipe:
+    # The carry-less checksum is written with SIMD intrinsics.
+    configure = "./configure --disable-clmul-crc"
+    if not target.emulator:
+        return Recipe(configure, ["config.h"], "make", ["make check"])
+    # Its scripts cannot run another processor's programs, nor can libtool's wrappers.
+    emulator = quote(target.emulator)
+    return Recipe(f"{configure} --host={target.triple} --disable-shared", ["config.h"], "make",
+                  [f"make -C tests check LOG_COMPILER={shlex.quote(emulator)} "
+                   "TESTS='$(filter test_%,$(check_PROGRAMS))'",
+                   f"{emulator} src/xz/xz -T2 <ChangeLog | xz -d | cmp - ChangeLog",
+                   f"{emulator} src/xz/xz -t tests/files/good-*.xz"])
+
+
+def mbedtls(target: Target) -> Recipe:
+    configure, answers = cmake(target, "-S ."), ["out/CMakeCache.txt"]
+    if not target.emulator:
+        # Some of its certificates have expired.
+        return Recipe(configure, answers, "ninja -C out -j1",
+                      ["faketime 2023-04-01 ctest --test-dir out --output-on-failure"])
+    suites = [f"test_suite_{name}" for name in
+              "aes.ecb bignum.misc chachapoly ecdsa gcm.aes128_en pkcs1_v21 shax".split()]
+    return Recipe(configure, answers, f"ninja -C out -j1 {' '.join(suites)}",
+                  [f"cd out/tests && {quote(target.emulator)} ./{suite}" for suite in suites])
+
+
+def musl(target: Target) -> Recipe:
+    emulator = quote(target.emulator[:1])
+    source = shlex.quote(str(WITH_MUSL))
+    link = (f"$CC -O2 -nostdinc -isystem out/include -nostdlib -Lout/lib out/lib/crti.o {source}"
+            " {} -lgcc out/lib/crtn.o")
+    return Recipe(f"./configure --target={target.triple} --prefix=$PWD/out "
+                  "--syslibdir=$PWD/out/lib --disable-wrapper",
+                  ["config.mak"], "make install",
+                  [f"{target.tool('gcc')} {source} -lm -o usual && "
+                   f"{quote(target.emulator)} ./usual >expected",
+                   link.format("out/lib/crt1.o -static -Wl,--start-group -lc -lgcc_eh")
+                   + f" -Wl,--end-group -o static && {emulator} ./static | cmp - expected",
+                   link.format("out/lib/Scrt1.o -lc")
+                   + f" -o shared && {emulator} out/lib/libc.so ./shared | cmp - expected"])
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    package: str
+    recipe: Callable[[Target], Recipe]
+    targets: Sequence[Target] = (X86_64,)
+
+
+EVERYWHERE = tuple(TARGETS.values())
+PROJECTS = (Project("xz", "xz-utils", xz, EVERYWHERE), Project("musl", "musl", musl, EVERYWHERE),
+            Project("mbedtls", "mbedtls", mbedtls, EVERYWHERE), Project("zstd", "libzstd", zstd),
+            Project("redis", "redis", redis), Project("git", "git", git))
+
+
+def in_shell(line: str, compiler: str) -> list[str]:
+    return ["env", f"CC={compiler}", "bash", "-o", "pipefail", "-c", line]
+
+
+def answers_in(tree: Path, recipe: Recipe, compiler: str) -> list[str]:
+    """Without the names of the compiler and of the tree. Of CMake's cache, only what probes set."""
+    lines = []
+    for name in recipe.answers:
+        text = (tree / name).read_text().replace(compiler, "CC").replace(str(tree), "TREE")
+        if name.endswith("CMakeCache.txt"):
+            text = "\n".join(re.findall(r"(?m)^//(?:Test|Have|Result of) .*\n(.*)", text))
+        lines += text.splitlines()
+    return lines
+
+
+def clangs_answers(project: Project, target: Target) -> list[str]:
+    recipe = project.recipe(target)
+    compiler = quote([CLANG, f"--target={target.triple}", *target.clang_flags])
+
+    def configure(folder: Path) -> None:
+        tree = folder / "tree"
+        shutil.copytree(debian.source_tree(project.package), tree, symlinks=True)
+        check(in_shell(recipe.configure, compiler), tree)
+        (folder / "answers").write_text("\n".join(answers_in(tree, recipe, compiler)))
+        shutil.rmtree(tree)
+
+    folder = cache.entry(f"conformance/projects/{target.name}/{project.name}",
+                         (compiler, recipe.configure, recipe.answers), configure)
+    return (folder / "answers").read_text().split("\n")
+
+
+def attempt(project: Project, expected: Sequence[str], trial: Trial) -> None:
+    recipe, compiler = project.recipe(trial.target), trial.tenon.cc(trial.target)
+    tree = trial.scratch / "tree"
+    shutil.copytree(debian.source_tree(project.package), tree, symlinks=True)
+
+    def make(line: str) -> None:
+        done = trial.step(in_shell(f"({line}) >&2", compiler), BUILD_CPU_SECONDS, tree)
+        if done.status != 0:
+            raise Failure(Fault.REFUSED if "error:" in done.stderr else Fault.CRASHED,
+                          done.stderr[-1500:])
+
+    make(recipe.configure)
+    differences = [line for line in difflib.ndiff(expected, answers_in(tree, recipe, compiler))
+                   if line[0] in "+-"]
+    make(recipe.build)
+    for test in recipe.tests:
+        trial.require(in_shell(test, compiler), tree)
+    if differences:
+        raise Failure(Fault.WRONG, "\n".join(["configured unlike clang's build:", *differences]))
+
+
+def prepare(project: Project, target: Target) -> Procedure:
+    return Procedure(partial(attempt, project, clangs_answers(project, target)))
+
+
+def cases(target: Target) -> list[Case]:
+    return [Case(f"projects/{target.name}/{project.name}", target, partial(prepare, project, target))
+            for project in PROJECTS if target in project.targets]
