@@ -24,6 +24,10 @@ constexpr WordList kQueriesForGcc =
     "-print-file-name* -print-prog-name* -print-libgcc-file-name -print-search-dirs -print-multi* "
     "-print-sysroot* -dumpspecs";
 
+/// Builds repeat these when they link, and nobody probes for them.
+constexpr WordList kEverydayFlags =
+    "-O* -W* -w -D* -U* -I* -isystem -M* -std=* -pedantic -fPIC -fpic -fPIE -fpie";
+
 bool isAssembly(const Input& input) {
   return input.language == Language::Assembly || input.language == Language::AssemblyWithMacros;
 }
@@ -210,8 +214,25 @@ class Cc {
     }
   }
 
+  /// A probe of a linker's flag compiles nothing, so no tool would see one that is for clang.
+  void checkUnusedFlags() const {
+    const BuildOptions& options = arguments_.options;
+    const auto isInDoubt = [](std::span<const std::string> flag) {
+      return isFor(Recipient::Clang, flag[0]) && !isFor(Recipient::Linker, flag[0]) &&
+             !kEverydayFlags.contains(flag[0]);
+    };
+    if (std::ranges::none_of(splitFlags(options.clangFlags), isInDoubt) ||
+        std::ranges::any_of(sources_, needsClang) || findClang().path.empty())
+      return;
+    std::vector<std::string> words{fmt::format("--target={}", target().platform.clangTriple)};
+    append(words, flagsFor(Recipient::Clang, options.clangFlags));
+    append(words, std::vector<std::string>{"-fdriver-only", "-w", "-E", "-xc", "/dev/null"});
+    runTool(findClang(), std::move(words), "check the options");
+  }
+
   void linkAll() {
     if (arguments_.emitsLlvm) throw UsageError("-emit-llvm needs -S or -c");
+    checkUnusedFlags();
     std::vector<LinkItem> items;
     if (options().isVerbose) items.push_back({"-v"});
     if (arguments_.isDryRun) items.push_back({"-###"});
