@@ -1,4 +1,4 @@
-"""Writes C programs of random `asm` statements, with many values live across them and calls between.
+"""Writes C programs of random `asm` statements, with calls and many values live across them.
 
 A statement's text is right for any registers that meet its constraints. It first overwrites what it
 clobbers, then works in its early-clobbered outputs, and writes the other outputs last.
@@ -159,7 +159,8 @@ class Statement:
         floats = chooser.sample(dialect.float_registers, chooser.choice([0, 0, 3, 10]))
         lines = [*map(dialect.spoil.format, clobbers), *map(dialect.float_spoil.format, floats)]
         parts = ['"' + "\\n\\t".join(lines + work) + '"', ", ".join(self.outputs),
-                 ", ".join(self.inputs), ", ".join(f'"{each}"' for each in ["cc", *clobbers, *floats])]
+                 ", ".join(self.inputs),
+                 ", ".join(f'"{each}"' for each in ["cc", *clobbers, *floats])]
         if label:
             parts.append(label)
         keyword = "goto" if label else chooser.choice(["", "volatile"])

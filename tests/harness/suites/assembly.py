@@ -48,5 +48,9 @@ def cases_of(programs: int, target: Target) -> list[Case]:
                       for turn in range(programs * TURNS)]
 
 
-cases = partial(cases_of, PROGRAMS)
-quick_cases = partial(cases_of, QUICK_PROGRAMS)
+def cases(target: Target) -> list[Case]:
+    return cases_of(PROGRAMS, target)
+
+
+def quick_cases(target: Target) -> list[Case]:
+    return cases_of(QUICK_PROGRAMS, target)

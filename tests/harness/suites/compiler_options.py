@@ -18,7 +18,7 @@ from typing import Any
 from .. import cache
 from ..process import HarnessError, check, run
 from ..reference import Excluded
-from ..toolchain import ARM, CLANG, NO_VECTORISERS, Target
+from ..toolchain import ARM, CLANG, NO_VECTORISERS, RISCV64, Target
 from ..trial import COMPILE_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 
 FOLDER = cache.CHECKOUT / "tests/conformance/options"
@@ -28,6 +28,8 @@ COMMON_FLAGS = ("-O2", "-w", f"-ffile-prefix-map={FOLDER}=.")
 RUN_CPU_SECONDS = 10
 QUICK_OPTIONS = ("-ffunction-sections", "-fno-jump-tables", "-fshort-enums", "-femulated-tls",
                  "-fno-plt")
+RISCV_REGISTERS = ("zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 "
+                   "s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6").split()
 
 
 def is_among(option: str, patterns: Iterable[str]) -> bool:
@@ -40,6 +42,15 @@ def first_match(table: str, option: str) -> Any:
 
 def entry_for(table: str, option: str) -> dict[str, Any] | None:
     return next((entry for entry in KNOWN[table] if is_among(option, entry["options"])), None)
+
+
+def pattern_of(specific: dict[str, Any], option: str, target: Target) -> str:
+    pattern: str = specific.get("shows") or specific["hides"]
+    if "{register}" not in pattern:
+        return pattern
+    number = int(re.findall(r"\d+", option)[-1])
+    return pattern.replace("{register}",
+                           RISCV_REGISTERS[number] if target is RISCV64 else f"[rwx]{number}")
 
 
 @remembered
@@ -177,6 +188,8 @@ class OptionTest:
             raise Failure(Fault.CRASHED, done.report())
         if done.status == 1:
             named = re.findall(r"option '([^']*)'", done.stderr)
+            if specific and "refusal" in specific and specific["refusal"] in done.stderr:
+                return
             if specific or not {*" ".join(named).split()} & {*words_of(flags), *flags.split(",")}:
                 raise Failure(Fault.REFUSED, done.complaint())
             return
@@ -190,7 +203,8 @@ class OptionTest:
         if changed.read_bytes() == plain.read_bytes():
             raise Failure(Fault.WRONG, "it is dropped: the object does not change")
         if specific:
-            self.check_pattern(specific, evened(listing_of(plain)), evened(listing_of(changed)))
+            self.check_pattern(pattern_of(specific, self.option, trial.target), "shows" in specific,
+                               evened(listing_of(plain)), evened(listing_of(changed)))
         else:
             self.check_facts(evened(listing_of(changed)))
 
@@ -205,15 +219,14 @@ class OptionTest:
         if done.status != 0 or done.stdout.decode(errors="replace") != wanted:
             raise Failure(Fault.WRONG, f"{done.report()}; see {self.after.folder}/output")
 
-    def check_pattern(self, specific: dict[str, Any], plain: str, changed: str) -> None:
+    def check_pattern(self, pattern: str, shows: bool, plain: str, changed: str) -> None:
         def holds(listing: str) -> bool:
-            pattern = specific.get("shows") or specific["hides"]
-            return bool(re.search(pattern, listing)) == ("shows" in specific)
+            return bool(re.search(pattern, listing)) == shows
 
         if holds(plain) or not holds(self.after.listing):
-            raise Failure(Fault.WRONG, f"this check tells nothing about the option: {specific}")
+            raise Failure(Fault.WRONG, f"this check tells nothing about the option: {pattern}")
         if not holds(changed):
-            raise Failure(Fault.WRONG, f"the object fails the check {specific}")
+            raise Failure(Fault.WRONG, f"the object fails the check {pattern}")
 
     def check_facts(self, changed: str) -> None:
         before, after = facts_in(self.before.listing), facts_in(self.after.listing)

@@ -26,7 +26,7 @@ REPORTS = {
     "source-based": ("-fprofile-instr-generate -fcoverage-mapping",
                      "llvm-profdata-19 merge default.profraw -o counts && "
                      "llvm-cov-19 show program -instr-profile=counts --show-branches=count"),
-    "gprof": ("-pg", "gprof -b -q program | grep -oE '[0-9]+/[0-9]+ +(sum|median|add) ' | sort"),
+    "gprof": ("-pg", "gprof -b -q program | grep -oE '[0-9]+/[0-9]+ +[a-z_]+' | sort"),
 }
 
 
@@ -46,7 +46,7 @@ def build_with_tenon(trial: Trial, flags: Sequence[str]) -> Path:
 
 def sanitize(sanitizer: str, level: str, trial: Trial) -> None:
     folder = build_with_tenon(trial, [level, "-g", f"-fsanitize={sanitizer}"])
-    for fault, report in {"none": None, **FAULTS[sanitizer]}.items():
+    for fault, report in [("none", None), *FAULTS[sanitizer].items()]:
         done = trial.step(["./program", fault], RUN_CPU_SECONDS, folder)
         if report is None and (done.status != 0 or done.stderr):
             raise Failure(Fault.WRONG, f"the clean run is not silent: {done.report()}")

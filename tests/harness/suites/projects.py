@@ -179,5 +179,6 @@ def prepare(project: Project, target: Target) -> Procedure:
 
 
 def cases(target: Target) -> list[Case]:
-    return [Case(f"projects/{target.name}/{project.name}", target, partial(prepare, project, target))
+    return [Case(f"projects/{target.name}/{project.name}", target,
+                 partial(prepare, project, target))
             for project in PROJECTS if target in project.targets]
