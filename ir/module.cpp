@@ -49,7 +49,9 @@ std::string Module::unusedName(std::string_view name) {
   return candidate;
 }
 
-SymbolId Module::addUnique(std::string_view name) { return intern(unusedName(name)); }
+SymbolId Module::addUnique(std::string_view name) {
+  return find(name) ? intern(unusedName(name)) : intern(name);
+}
 
 SymbolId Module::addInternal(std::string_view name, SymbolKind kind) {
   const SymbolId id = addUnique(name);

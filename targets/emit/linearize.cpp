@@ -223,14 +223,17 @@ class Linearizer {
     }
   }
 
+  [[gnu::cold, gnu::noinline]] void writeAssembly(AssemblyId statement) {
+    expandAssembly(statement, frame_, isInsideFrame_, target_, out_);
+  }
+
   void write(const Operation& operation) {
     followSeparateSaves(operation);
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
     using namespace generic;
     if (operation.is(kEntry, kTie, kClobber, kAssembly, kUnreachable, kEnterFrame, kLeaveFrame)) {
-      if (operation.is(kAssembly))
-        expandAssembly(operation.symbolic.assembly(), frame_, isInsideFrame_, target_, out_);
+      if (operation.is(kAssembly)) writeAssembly(operation.symbolic.assembly());
       if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
     } else if (operation.symbolic.isSlot()) {
       const FrameAddress address = frame_.addressOf(operation.symbolic.slot(), isInsideFrame_);

@@ -185,18 +185,19 @@ Outcome improveOne(const Window& window, std::span<const Operation> before, Oper
 void X86Target::improve(CodeList& code) const {
   const Window window(code);
   auto& all = code.operations;
-  size_t kept = all.size();
   FlagsRead read = FlagsRead::None;
   // The first operation is the entry's label.
   for (size_t i = all.size(); i-- > 1;) {
     Operation& operation = all[i];
     const Outcome outcome = improveOne(window, {all.data(), i}, operation, read);
-    if (outcome == Outcome::Drop) continue;
-    i -= outcome == Outcome::ReplacesPrevious;
+    if (outcome == Outcome::Drop) {
+      operation.opcode = generic::kErased;
+      continue;
+    }
+    if (outcome == Outcome::ReplacesPrevious) all[--i].opcode = generic::kErased;
     read = readBefore(operation, read);
-    all[--kept] = operation;
   }
-  all.erase(all.begin() + 1, all.begin() + kept);
+  code.dropErased();
 }
 
 }  // namespace tenon::x86_64

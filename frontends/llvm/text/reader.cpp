@@ -90,6 +90,8 @@ class ModuleReader {
     parts_ = outline(*file_, module_);
     file_->types.readDefinitions(in_, parts_.types);
     for (const char* at : parts_.comdats) readComdat(at);
+    file_->globals.reserve(parts_.entities.size());
+    module_.symbols.reserve(module_.symbols.size() + parts_.entities.size());
 
     for (const Outline::Entity& entity : parts_.entities) {
       in_.moveTo(entity.start);
