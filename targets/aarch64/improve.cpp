@@ -92,7 +92,7 @@ MachineOpcode flagSettingForm(const Operation& op) {
 
 class Improver : PeepholeWindow<footprintOf> {
  public:
-  using PeepholeWindow::PeepholeWindow;
+  Improver(CodeList& code, bool mayMisalign) : PeepholeWindow(code), mayMisalign_(mayMisalign) {}
 
   void run() {
     countJumps();
@@ -140,12 +140,12 @@ class Improver : PeepholeWindow<footprintOf> {
   }
 
   /// Two narrow stores of zero become one store, and not a pair.
-  static bool canWiden(const Operation& a, const Operation& b) {
-    return a.width < 8 && storesZero(a) && storesZero(b) &&
+  bool canWiden(const Operation& a, const Operation& b) const {
+    return mayMisalign_ && a.width < 8 && storesZero(a) && storesZero(b) &&
            isAccessOffset(std::min(a.offset, b.offset), a.width * 2);
   }
 
-  static bool areNeighbours(const Operation& a, const Operation& b) {
+  bool areNeighbours(const Operation& a, const Operation& b) const {
     if (a.opcode != b.opcode || a.width != b.width || a.base != b.base || !reportAlike(a, b) ||
         !isMovableAccess(b) || std::abs(int64_t{a.offset} - b.offset) != a.width) {
       return false;
@@ -249,10 +249,12 @@ class Improver : PeepholeWindow<footprintOf> {
     if (instead) reader->modifier = condElseFlags(*instead, flagsOf(*reader));
     return instead || ((cond == kGt || cond == kLe) && arithmetic.is(kAnd, kAndImm));
   }
+
+  const bool mayMisalign_;
 };
 
 }  // namespace
 
-void Aarch64::improve(CodeList& code) const { Improver(code).run(); }
+void Aarch64::improve(CodeList& code) const { Improver(code, !isStrictlyAligned).run(); }
 
 }  // namespace tenon::aarch64

@@ -9,6 +9,16 @@ define i32 @by_halves(ptr %p) #0 {
   ret i32 %r
 }
 
+; CHECK-LABEL: zeroes_by_bytes:
+; CHECK:       strb wzr, [x0]
+; CHECK-NEXT:  strb wzr, [x0, #1]
+define void @zeroes_by_bytes(ptr %p) #0 {
+  %q = getelementptr i8, ptr %p, i64 1
+  store i8 0, ptr %p
+  store i8 0, ptr %q
+  ret void
+}
+
 ; CHECK-LABEL: copies_and_counts:
 ; CHECK-NOT:   {{ [qvd][0-9]}}
 ; CHECK:       ret
