@@ -67,6 +67,8 @@ struct ObjectFormat {
   std::string_view poolDirective;
   /// Undoes what top-level assembly may have changed of the syntax or the instruction set.
   std::string_view modeDirectives;
+  /// GNU as refers to these by itself, which would make every program link an unwinder.
+  std::string_view impliedSymbols;
   /// The GNU property that says which Demands for hardening the code meets, and the bit for each.
   struct Protections {
     uint32_t property = 0;

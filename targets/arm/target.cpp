@@ -58,7 +58,8 @@ ArmTarget::ArmTarget() {
             .hasEhFrame = false,
             .codeMappingSymbol = "$a",
             .poolDirective = ".ltorg",
-            .modeDirectives = "\t.syntax unified\n\t.arm\n"};
+            .modeDirectives = "\t.syntax unified\n\t.arm\n",
+            .impliedSymbols = "__aeabi_unwind_cpp_pr0 __aeabi_unwind_cpp_pr1"};
   registers = registerFile();
   opcodeNames = {TENON_ARM_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;

@@ -1,6 +1,7 @@
 // Prints what surrounds a module's functions in an assembly file: data, aliases and initialisers.
 #include <algorithm>
 
+#include "tenon/ir/support/word_list.h"
 #include "tenon/targets/emit/directives.h"
 #include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/object/module_writer.h"
@@ -39,6 +40,7 @@ class ModulePrinter {
     for (const Initializer& each : module_.destructors)
       list(each, destructorSection(each, module_));
     out_.write("\n");
+    defineImpliedSymbols();
     printProtections();
     for (const Section& marker : markerSections(module_)) printSection(marker, out_);
     return std::move(text_);
@@ -74,6 +76,13 @@ class ModulePrinter {
     if (module_.topLevelAssembly.empty()) return;
     printAssemblyEnd(target_, out_);
     out_.write(target_.format.modeDirectives);
+  }
+
+  void defineImpliedSymbols() {
+    for (std::string_view rest = target_.format.impliedSymbols; !rest.empty();) {
+      const std::string_view name = takeUntil(rest, ' ');
+      if (text_.find(name) == text_.npos) out_.format("\t.set\t{}, 0\n", name);
+    }
   }
 
   void printProtections() {

@@ -36,6 +36,11 @@ TEST_P(CodeRequestForTarget, TheLoaderResolvesAnIfuncAndTheProfilerSeesEachCall)
               ContainsRegex("2/2 +main.*twice"));
 }
 
+TEST_P(CodeRequestForTarget, AssemblyBringsNoNeedForALibrary) {
+  write("a.c", R"(void _start(void) { __asm__("nop"); })");
+  outputOf(cc({"-nostdlib", "-static", "a.c"}));
+}
+
 TENON_FOR_EACH_TARGET(CodeRequestForTarget);
 
 class CodeRequest : public Workspace {
