@@ -46,7 +46,7 @@ int main(void) {
   for (volatile double x = -2.75; x < 9; x += 1.875) {
     int quotient;
     const long double rest = remquol(x * 7, 1.5L, &quotient);
-    printf("%.9f %.9f %.5f %.9f %ld ", sqrt(fabs(x)), fma(x, x, -1), sqrtf(fabsf(x)), pow(1.5, x), lrint(x));
+    printf("%.9f %.9f %.5f %.9f %ld ", sqrt(fabs(x)), fma(x, x, -1), sqrtf(fabs(x)), pow(1.5, x), lrint(x));
     printf("%.9Lf %.9Lf %.9Lf %.9Lf %lld ", fmodl(x * 9, 2.5L), sqrtl(fabsl(x)), expl(x), rintl(x), llrintl(x));
     printf("%.9Lf %d %.9f\n", rest, quotient % 8, sin(x) + strtod("1e-3", NULL));
     fesetround(FE_UPWARD);

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .. import cache, debian
 from ..process import check, quote
-from ..toolchain import CLANG, TARGETS, X86_64, Target
+from ..toolchain import CLANG, RISCV64, TARGETS, X86_64, Target
 from ..trial import BUILD_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 
 WITH_MUSL = cache.CHECKOUT / "tests/conformance/projects/with_musl.c"
@@ -139,7 +139,9 @@ def answers_in(tree: Path, recipe: Recipe, compiler: str) -> list[str]:
 
 def clangs_answers(project: Project, target: Target) -> list[str]:
     recipe = project.recipe(target)
-    compiler = quote([CLANG, f"--target={target.triple}", *target.clang_flags])
+    # GNU ld 2.40 crashes on clang's DWARF 5 for RISC-V, which would fail probes.
+    dwarf = ["-fdebug-default-version=4"] if target is RISCV64 else []
+    compiler = quote([CLANG, f"--target={target.triple}", *target.clang_flags, *dwarf])
 
     def configure(folder: Path) -> None:
         tree = folder / "tree"
