@@ -12,8 +12,10 @@ namespace tenon::cost {
 
 /// Against one exit. More trips weigh a loop's values above those around it.
 inline constexpr uint32_t kTripsOfALoop = 31;
-/// The same for an irreducible cycle.
-inline constexpr uint32_t kTripsOfATangle = 7;
+/// The same for one that lies in another loop, or that calls: those mostly turn only a few times.
+inline constexpr uint32_t kTripsOfAShortLoop = 10;
+/// The odds of an edge to a call, against one of its kind that leads to none.
+inline constexpr float kOddsOfACall = 0.6F;
 
 // Switches. Compare chains against jump tables.
 
@@ -83,9 +85,24 @@ inline constexpr float kUseEmphasis = 3;
 /// and saving a move.
 inline constexpr float kHintBonus = 1.05F;
 /// Registers tried for each region: compile time against spills.
-inline constexpr unsigned kRegionCandidates = 2;
+inline constexpr unsigned kRegionCandidates = 3;
 /// Regions cut from one interval: likewise.
 inline constexpr unsigned kMostRegions = 3;
+/// A border on an edge, which may need a jump, against one inside a block.
+inline constexpr float kEdgeBorderCost = 1.2F;
+/// How many times what it gains an interval that crosses calls may take from one that it evicts. A
+/// long one is light, but once out it may never get its register back.
+inline constexpr float kMostLossByEviction = 3;
+/// How many times their loss an interval must gain, to take a register from all who hold it;
+inline constexpr float kLeastGainByOutbidding = 1.5F;
+/// and the share of its cost that a holder loses even if its calls are rare.
+inline constexpr float kLeastLossOfAHolder = 0.1F;
+/// The uses in a loop, for each access on the way in or out, that earn a piece of their own.
+inline constexpr float kUsesWorthALoop = 2;
+/// A path is slow if it is at most this likely, against the value that it splits.
+inline constexpr float kChanceOfASlowPath = 0.7F;
+/// In a function of more instructions, what its entry costs is lost among the rest.
+inline constexpr size_t kLargestWhoseEntryMatters = 1000;
 /// An instruction that touches no memory.
 inline constexpr double kPlainInstruction = 0.7;
 /// The counted overhead that makes one instruction worth allocating again.
@@ -122,7 +139,7 @@ struct SavePrices {
   float lasting;
   float scratch;
 };
-inline constexpr SavePrices kGuessedPrices{0.03F, 0.75F, 0.8F, 0.25F};
+inline constexpr SavePrices kGuessedPrices{0.03F, 0.75F, 0.8F, 0.05F};
 inline constexpr SavePrices kMeasuredPrices{0.002F, 0.9F, 0.85F, 0.05F};
 
 // Layout. Taken branches and padding against code size. Frequencies are for each run of the

@@ -101,8 +101,7 @@ void allocate(Unit& u) {
   const Convention& real = *u.target.physical->convention(ConventionName::Platform);
   if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
     protectWideFloats(u.machine, real);
-  u.budget = budgetFor(u.machine, u.convention(), real);
-  u.budget.seed = u.options.allocatorSeed;
+  u.budget = budgetFor(u.machine, u.convention(), real, u.options.allocatorSeed);
   u.budget.decisions = u.decisions;
   pinAssemblyOperands(u.machine, u.budget);
   if (u.machine.policy.splitsAtCalls)

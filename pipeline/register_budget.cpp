@@ -1,6 +1,7 @@
 #include "tenon/pipeline/register_budget.h"
 
 #include <algorithm>
+#include <random>
 
 namespace tenon {
 namespace {
@@ -12,32 +13,36 @@ RegisterSet argumentRegistersOf(const Convention& convention) {
   return set;
 }
 
-/// All the registers, by their roles and not by their names, so that renaming those changes
-/// nothing.
-std::array<Register, kRegisterCount> rankOf(const RegisterFile& file,
-                                            const Convention& convention) {
-  std::array<Register, kRegisterCount> order;
-  size_t count = 0;
-  RegisterSet rest{UINT64_MAX};
-  const auto take = [&](RegisterSet part) {
-    for (const Register reg : part& rest) order[count++] = reg;
-    rest = rest - part;
+/// Adds `part` to the budget's order, by the registers' roles and not by their names, so that
+/// renaming them changes nothing.
+void addInOrder(RegisterSet part, const RegisterFile& file, const Convention& convention,
+                RegisterBudget& budget) {
+  const auto take = [&](Register reg) {
+    if (!part.contains(reg)) return;
+    budget.order[reg.registerClass()].push_back(reg);
+    part.remove(reg);
   };
-  take(file.implied);
+  if (part.empty()) return;
+  const PerClass<size_t> before{budget.order.general.size(), budget.order.floating.size()};
+  for (const Register reg : file.implied) take(reg);
   for (const auto* lists : {&convention.results, &convention.arguments}) {
-    for (const Register reg : lists->general) take(RegisterSet::of({reg}));
-    for (const Register reg : lists->floating) take(RegisterSet::of({reg}));
+    for (const Register reg : lists->general) take(reg);
+    for (const Register reg : lists->floating) take(reg);
   }
-  take(RegisterSet::of({convention.resultAddress}));
-  take(rest - file.linkerScratch - RegisterSet::of({file.framePointer}));
-  take(rest);
-  return order;
+  if (convention.resultAddress) take(convention.resultAddress);
+  for (const Register reg : part - file.linkerScratch - RegisterSet::of({file.framePointer}))
+    take(reg);
+  for (const Register reg : RegisterSet(part)) take(reg);
+  if (budget.seed == 0) return;
+  for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float})
+    std::ranges::shuffle(std::span(budget.order[kind]).subspan(before[kind]),
+                         std::minstd_rand(budget.seed));
 }
 
 }  // namespace
 
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         const Convention& platform) {
+                         const Convention& platform, unsigned seed) {
   const RegisterFile& file = *function.registerFile;
   const RegisterSet link = RegisterSet::of({file.linkRegister});
   RegisterSet usable = file.allocatable - file.absent - convention.reserved;
@@ -62,13 +67,10 @@ RegisterBudget budgetFor(const MachineFunction& function, const Convention& conv
   budget.carriers = carriers;
   budget.order.general.reserve(kRegistersPerClass);
   budget.order.floating.reserve(kRegistersPerClass);
-  const auto rank = rankOf(file, convention);
+  budget.seed = seed;
   for (const RegisterSet part : {usable - budget.costly, usable & promised & negotiable,
                                  (usable & promised) - negotiable, usable & link}) {
-    if (part.empty()) continue;
-    for (const Register reg : rank) {
-      if (part.contains(reg)) budget.order[reg.registerClass()].push_back(reg);
-    }
+    addInOrder(part, file, convention, budget);
   }
   return budget;
 }

@@ -6,8 +6,9 @@
 
 namespace tenon {
 
+/// A `seed` other than 0 shuffles the registers that are equally good.
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
-                         const Convention& platform);
+                         const Convention& platform, unsigned seed);
 
 /// For when hideClobbers() has taken these `clobbers` off the function's calls.
 void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> calls);

@@ -3,6 +3,7 @@
 #include "tenon/regalloc/allocators/problem.h"
 #include "tenon/regalloc/arrivals.h"
 #include "tenon/regalloc/linear_scan.h"
+#include "tenon/regalloc/reuse_reloads.h"
 #include "tenon/regalloc/rewrite.h"
 #include "tenon/regalloc/tactics.h"
 
@@ -21,6 +22,7 @@ void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
                   : linearScan(subject, positions, own, budget, tactics);
     if (!subject.arrivals.empty()) settleArrivals(subject, own, allocation, budget);
     rewrite(subject, graph, positions, own, allocation);
+    if (!allocator) reuseReloads(subject);
   };
   if (allocator || function.source->entryCount.value_or(0) == 0) {
     return allocate(function, std::move(webs), {});

@@ -5,7 +5,7 @@
 //   coalesce.cpp    merges the values that phis join into webs (webs.h)
 //   linear_scan.h   visits the webs, each as an interval (interval.h), and for each asks
 //     assignment.h    for one register throughout, or failing that
-//     region_split.h  for the part of it that can have one
+//     region_split.h  for the part of it that can have one; slow_path.h cuts some beforehand
 //     occupancy.h     says which registers are taken where; crowding.h bounds huge functions
 //   arrivals.h      lets arguments arrive where they are wanted, under a convention of its own
 //   tactics.h       has that done in several ways, where a profile shows that it matters
@@ -15,6 +15,7 @@
 //     transfers.h     the stores, reloads and copies that follow from that,
 //     parallel_move.h the order in which to make them, and
 //     blame.h         whether a call was their cause
+//   reuse_reloads.h drops the accesses to slots that turn out needless
 //   checker.h       proves the result right
 //   decisions.h     keeps the reasons, for `tenon explain`
 //

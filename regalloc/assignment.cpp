@@ -176,8 +176,8 @@ bool Assignment::takeRegisterOfArrival(IntervalId id) {
 bool Assignment::takeBestAcrossCalls(IntervalId id) {
   if (callsAcross(id) == 0) return false;
   const RegisterSet best = freeAmong(id, intervals_[id].allowed & budget_.bestAcrossCalls);
-  Register reg = (best - unpaid(intervals_[id])).lowest();
-  if (!reg && isWorthFirstUse(id)) reg = best.lowest();
+  Register reg = firstOf(best - unpaid(intervals_[id]), intervals_[id]);
+  if (!reg && isWorthFirstUse(id)) reg = firstOf(best, intervals_[id]);
   if (reg) assign(id, reg);
   return static_cast<bool>(reg);
 }
@@ -243,7 +243,7 @@ Register Assignment::bestHint(IntervalId id, RegisterSet among) const {
     }
     if (mayCommute(function_, instruction)) hintAt(operands[2].value, use.frequency);
   }
-  if (interval.stage <= Interval::Stage::LastRegion) {
+  if (interval.stage <= Interval::Stage::Loop) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
          i = webs_.affinities[i].next) {
       hintAt(webs_.affinities[i].other, webs_.affinities[i].frequency);
@@ -254,7 +254,9 @@ Register Assignment::bestHint(IntervalId id, RegisterSet among) const {
 }
 
 float Assignment::callsAcross(IntervalId id) const {
-  float calls = 0;
+  float& calls = intervals_[id].calls;
+  if (calls >= 0) return calls;
+  calls = 0;
   for (const Range& range : rangesOf(id)) calls += positions_.callsAcross(range);
   return calls;
 }
@@ -282,13 +284,17 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     if (interval.hasHints && take(bestHint(id, free))) return true;
     const RegisterSet cheap = free - budget_.costly - interval.shunned;
     const RegisterSet written = cheap & writtenFor(interval);
-    return take(std::array{written, cheap, free}[written.empty() + cheap.empty()].lowest());
+    return take(
+        firstOf(std::array{written, cheap, free}[written.empty() + cheap.empty()], interval));
   }
-  RegisterSet fresh = interval.allowed & unpaid(interval);
-  if (fresh.empty() || !isWorthFirstUse(id)) return false;
-  fresh = freeAmong(id, fresh);
-  const auto& order = budget_.order[function_.virtuals[interval.web].registerClass];
-  return std::ranges::any_of(order, [&](Register reg) { return fresh.contains(reg) && take(reg); });
+  const RegisterSet fresh = interval.allowed & unpaid(interval);
+  return !fresh.empty() && isWorthFirstUse(id) && take(firstOf(freeAmong(id, fresh), interval));
+}
+
+bool Assignment::needsFirstUse(IntervalId id) const {
+  const Interval& interval = intervals_[id];
+  return (interval.allowed - costly_).empty() && !(interval.allowed & unpaid(interval)).empty() &&
+         freeAmong(id, interval.allowed - unpaid(interval)).empty();
 }
 
 Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
@@ -307,7 +313,7 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
   for (Range rest : rangesOf(id)) {
     while (rest.start < rest.end && (rest.start = occupancy_.firstTaken(reg, rest)) < rest.end) {
       const Tenancy tenancy = tenantAt(reg, rest.start);
-      if (!visit(tenancy.interval)) return false;
+      if (!visit(tenancy.interval, tenancy.range)) return false;
       rest.start = tenancy.range.end;
     }
   }
@@ -315,28 +321,95 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
 }
 
 bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
+  const Interval& interval = intervals_[id];
+  const bool mustSucceed = interval.stage == Interval::Stage::Minimal;
+  const RegisterSet candidates =
+      interval.allowed - (mustSucceed ? RegisterSet() : unpaid(interval));
+  if (candidates.empty()) return false;
+  const bool canDoWithout = !mustSucceed && callsAcross(id) > 0;
+  const float mostLoss = canDoWithout ? cost::kMostLossByEviction * costWithout(id) : kInfinite;
   Register best;
-  float lightest = intervals_[id].weight;
-  const bool mustSucceed = intervals_[id].stage == Interval::Stage::Minimal;
-  for (const Register reg :
-       intervals_[id].allowed - (mustSucceed ? RegisterSet() : unpaid(intervals_[id]))) {
+  float lightest = interval.weight;
+  for (const Register reg : inOrder(interval)) {
+    if (!candidates.contains(reg)) continue;
     float heaviest = 0;
-    const bool isLighter = everyConflict(id, reg, [&](IntervalId other) {
+    const bool isLighter = everyConflict(id, reg, [&](IntervalId other, Range) {
       heaviest = std::max(heaviest, intervals_[other].weight);
-      return heaviest < lightest;
+      return heaviest < lightest &&
+             (intervals_[other].cost <= mostLoss || costWithout(other) <= mostLoss);
     });
     if (!isLighter) continue;
     best = reg;
     lightest = heaviest;
   }
   if (!best) return false;
-  everyConflict(id, best, [&](IntervalId other) {
+  everyConflict(id, best, [&](IntervalId other, Range) {
     release(other);
     evicted.push_back(other);
     return true;
   });
   assign(id, best);
   return true;
+}
+
+bool Assignment::takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted) {
+  const Interval& interval = intervals_[id];
+  const Range loop{rangesOf(id).front().start, rangesOf(id).back().end};
+  const auto isIdle = [&](Tenancy tenancy) {
+    const auto uses = usesOf(tenancy.interval);
+    const size_t next =
+        countLeading(uses, [&](const Use& use) { return use.position < loop.start; });
+    return tenancy.range.end >= loop.end &&
+           (next == uses.size() || uses[next].position >= loop.end) &&
+           intervals_[tenancy.interval].stage <= Interval::Stage::Region;
+  };
+  IntervalId lightest;
+  for (const Register reg : inOrder(interval)) {
+    if (!interval.allowed.contains(reg) || occupancy_.isFree(reg, {loop.start, loop.start + 1}))
+      continue;
+    const Tenancy tenancy = tenantAt(reg, loop.start);
+    if (isIdle(tenancy) &&
+        (!lightest || intervals_[tenancy.interval].weight < intervals_[lightest].weight))
+      lightest = tenancy.interval;
+  }
+  if (!lightest) return false;
+  const Register reg = intervals_[lightest].reg;
+  release(lightest);
+  evicted.push_back(lightest);
+  assign(id, reg);
+  return true;
+}
+
+void Assignment::outbid(IntervalId id, Vector<IntervalId>& evicted) {
+  const Interval& interval = intervals_[id];
+  const RegisterSet candidates = interval.allowed - unpaid(interval);
+  Register best;
+  float least = costWithout(id) / cost::kLeastGainByOutbidding;
+  for (const Register reg : inOrder(interval)) {
+    if (!candidates.contains(reg)) continue;
+    float loss = 0;
+    IntervalId latest;
+    const bool isCheaper = everyConflict(id, reg, [&](IntervalId other, Range range) {
+      if (callsAcross(other) == 0) {
+        loss += (1 + cost::kSingleStoreCost) *
+                function_.blocks[positions_.blockAt(range.start)].frequency;
+      } else if (std::exchange(latest, other) != other) {
+        loss += std::max(costWithout(other), cost::kLeastLossOfAHolder * intervals_[other].cost);
+      }
+      return loss < least;
+    });
+    if (!isCheaper) continue;
+    best = reg;
+    least = loss;
+  }
+  if (!best) return;
+  latest_[interval.web] = best;
+  everyConflict(id, best, [&](IntervalId other, Range) {
+    if (callsAcross(other) == 0) return true;
+    release(other);
+    evicted.push_back(other);
+    return true;
+  });
 }
 
 Allocation Assignment::finish() {

@@ -9,13 +9,15 @@
 //   1. A free register that costs nothing, by preference one that is hinted: by a fixed or a tied
 //      operand, or by a phi copy.
 //   2. A free callee-saved register that is not paid for yet, if its save and restore cost less
-//   than
-//      doing without. Across rare calls that is only a store and a reload around each, so such an
-//      interval declines.
+//      than doing without. Across rare calls that is only a store and a reload around each, so such
+//      an interval declines.
 //   3. Of the registers that cost nothing, the one whose heaviest holder is lightest, if that is
-//      lighter than the interval. Its holders are evicted, and look again.
+//      lighter than the interval. Its holders are evicted, and look again. An interval that crosses
+//      calls can do without, so it spares a holder that would lose far more than it gains.
 // With none of these, the interval is split later. Two options of the budget come before them all:
 // an argument may stay where it arrives, and hidden clobbers name the best registers across calls.
+//
+// Ties go by the order of the budget and never by a register's number, so names do not matter.
 //
 // Invariants: no two intervals hold one register at one position, and none holds a register across
 // an instruction that clobbers it.
@@ -58,6 +60,20 @@ class Assignment {
   /// The hinted register that would save the most moves, or none.
   Register bestHint(IntervalId id, RegisterSet among) const;
 
+  /// The registers of its class, most preferred first.
+  std::span<const Register> inOrder(const Interval& interval) const {
+    return budget_.order[function_.virtuals[interval.web].registerClass];
+  }
+  /// The most preferred of `among`, which are all available; or none.
+  Register firstOf(RegisterSet among, const Interval& interval) const {
+    if (among.empty()) return {};
+    const Register* next = inOrder(interval).data();
+    while (!among.contains(*next)) ++next;
+    return *next;
+  }
+  /// Whether only the first use of a callee-saved register could hold it throughout.
+  bool needsFirstUse(IntervalId id) const;
+
   IntervalId addWhole(VirtualId web);
   IntervalId addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
                       std::span<const Use> uses);
@@ -66,6 +82,12 @@ class Assignment {
   bool takeFreeRegister(IntervalId id);
   /// Takes a register from lighter intervals, which it adds to `evicted`.
   bool takeByEviction(IntervalId id, Vector<IntervalId>& evicted);
+
+  /// For a piece in a loop: likewise from one of any weight that only passes through the loop.
+  bool takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted);
+  /// For one that crosses calls: takes a register from all the others that do, if together they
+  /// gain less from it. They are added to `evicted`. What crosses no call stays, as an obstacle.
+  void outbid(IntervalId id, Vector<IntervalId>& evicted);
 
   /// Starts the list of changes().
   void recordChanges() { recordsChanges_ = true; }

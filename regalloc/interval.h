@@ -9,10 +9,11 @@ struct Interval {
   /// How it is split if it finds no register. A piece is smaller than its parent, or at a later
   /// stage.
   enum class Stage : uint8_t {
-    Whole,       ///< Into regions, then into runs of uses.
+    Whole,       ///< Into regions, then at loops, then into runs of uses.
     Region,      ///< Likewise.
     LastRegion,  ///< Into runs of uses.
-    Run,         ///< Into single instructions.
+    Loop,        ///< Likewise.
+    Run,         ///< At its widest gaps.
     Minimal,     ///< It must get one.
   };
 
@@ -29,8 +30,9 @@ struct Interval {
   float cost = 0;
   /// Cost for each position that it holds a register. The heavier of two intervals wins.
   float weight = 0;
-  RegisterSet usable;   ///< Those that its operands can be in.
-  RegisterSet allowed;  ///< Those of them that nothing clobbers while it is live.
+  mutable float calls = -1;  ///< Assignment::callsAcross(), once that is known.
+  RegisterSet usable;        ///< Those that its operands can be in.
+  RegisterSet allowed;       ///< Those of them that nothing clobbers while it is live.
   /// The fixed registers of instructions in which it is tied. It avoids them if it can.
   RegisterSet shunned;
 };

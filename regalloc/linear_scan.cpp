@@ -9,6 +9,7 @@
 #include "tenon/regalloc/assignment.h"
 #include "tenon/regalloc/crowding.h"
 #include "tenon/regalloc/region_split.h"
+#include "tenon/regalloc/slow_path.h"
 
 namespace tenon {
 namespace {
@@ -28,7 +29,8 @@ class LinearScan {
         webs_(webs),
         order_(tactics.order),
         decisions_(budget.decisions),
-        assignment_(function, positions, webs, budget, tactics) {}
+        assignment_(function, positions, webs, budget, tactics),
+        slowPaths_(function, positions, assignment_) {}
 
   Allocation run() {
     IdVector<VirtualId, Flag> isSeen(webs_.all.size());
@@ -43,16 +45,23 @@ class LinearScan {
         setAside(id);
         continue;
       }
-      pending_.push_back(id);
+      if (assignment_[id].allowed != assignment_[id].usable &&
+          slowPaths_.split(id, rest_, piece_)) {
+        note({Decision::Kind::SplitAtSlowPath, web, static_cast<float>(piece_.uses.size())});
+        for (const Cutting* part : {&piece_, &rest_})
+          pending_.push_back(assignment_.addPiece(web, Stage::Region, part->ranges, part->uses));
+      } else {
+        pending_.push_back(id);
+      }
       if (order_ != Order::ByCost) placePending();
     }
     std::ranges::stable_sort(pending_, {}, [&](IntervalId id) { return assignment_[id].cost; });
     placePending();
-    for (const VirtualId web : crowded) splitAroundLoops(web);
+    for (const VirtualId web : crowded) splitCrowded(web);
     while (!setAside_.empty()) {
       const IntervalId id = setAside_.top().second;
       setAside_.pop();
-      if (!assignment_.takeFreeRegister(id)) split(id);
+      if (!assignment_.takeFreeRegister(id)) outbidOrSplit(id);
       placePending();
     }
     return assignment_.finish();
@@ -68,6 +77,15 @@ class LinearScan {
       const bool hasEvicted = assignment_.takeByEviction(id, pending_);
       if (decisions_ != nullptr) noteContest(id, std::span(pending_).subspan(waiting));
       if (hasEvicted) continue;
+      if (assignment_[id].stage == Stage::Loop && assignment_.takeFromIdleHolder(id, pending_)) {
+        // It is the heavier, and would only take its register back.
+        note({.kind = Decision::Kind::Displaced,
+              .web = assignment_[pending_.back()].web,
+              .rival = assignment_[id].web});
+        setAside(pending_.back());
+        pending_.pop_back();
+        continue;
+      }
       if (assignment_[id].stage == Stage::Minimal) {
         throw function_.source->internalError("an instruction needs more registers than there are");
       }
@@ -101,16 +119,39 @@ class LinearScan {
     if (decisions_ != nullptr) decisions_->all.push_back(decision);
   }
 
-  void split(IntervalId id) {
-    const Interval interval = assignment_[id];
+  /// Those who lose their register look again only afterwards, lest they take it back.
+  void outbidOrSplit(IntervalId id) {
+    outbidden_.clear();
+    if (assignment_[id].stage <= Stage::Region && assignment_.callsAcross(id) > 0)
+      assignment_.outbid(id, outbidden_);
+    for (const IntervalId other : outbidden_)
+      note({.kind = Decision::Kind::Outbidden,
+            .web = assignment_[other].web,
+            .rival = assignment_[id].web});
+    if (outbidden_.empty() || !assignment_.takeFreeRegister(id)) split(id);
+    for (const IntervalId other : outbidden_) {
+      if (!assignment_.takeFreeRegister(other)) setAside(other);
+    }
+  }
+
+  void startCutting(IntervalId id) {
     rest_.clear();
     appendTo(rest_.ranges, assignment_.rangesOf(id));
     appendTo(rest_.uses, assignment_.usesOf(id));
-    if (interval.stage == Stage::Run) return splitIntoInstructions(interval.web);
+  }
+
+  void split(IntervalId id) {
+    const Interval interval = assignment_[id];
+    startCutting(id);
+    if (interval.stage == Stage::Run) return splitAtWidestGaps(interval.web);
 
     const bool spansBlocks = positions_.blockAt(rest_.ranges.front().start) !=
                              positions_.blockAt(rest_.ranges.back().end - 1);
-    if (spansBlocks && interval.stage < Stage::LastRegion) splitOffRegions(id);
+    if (spansBlocks && interval.stage < Stage::LastRegion) {
+      splitOffRegions(id);
+      splitOffLoops(interval.web, Stage::Loop,
+                    [&](std::span<const Use> uses) { return loopWorthAPiece(interval.web, uses); });
+    }
     if (!rest_.uses.empty())
       note({Decision::Kind::CutIntoRuns, interval.web, static_cast<float>(rest_.uses.size())});
     splitIntoRuns(interval);
@@ -134,31 +175,55 @@ class LinearScan {
     }
   }
 
+  Range rangeOfLoop(BlockId header) const {
+    const BlockId last(function_.blocks[header].loopEnd.index - 1);
+    return {positions_.rangeOf(header).start, positions_.rangeOf(last).end};
+  }
+
   /// The outermost small loop around `position`, or an empty range.
   Range smallLoopAround(Position position) const {
-    Range loop{position, position};
+    Range loop{};
     for (BlockId header = function_.blocks[positions_.blockAt(position)].loopHeader; header;
          header = function_.blocks[header].outerHeader) {
-      const BlockId last(function_.blocks[header].loopEnd.index - 1);
-      const Range outer{positions_.rangeOf(header).start, positions_.rangeOf(last).end};
+      const Range outer = rangeOfLoop(header);
       if (outer.end - outer.start > kSmallLoop) break;
       loop = outer;
     }
     return loop;
   }
 
-  /// Gives a crowded web a piece in each small loop that uses it, and runs elsewhere.
-  void splitAroundLoops(VirtualId web) {
-    const IntervalId id = assignment_.addWhole(web);
-    note({Decision::Kind::Outweighed, web, assignment_[id].weight});
-    rest_.clear();
-    appendTo(rest_.ranges, assignment_.rangesOf(id));
-    const Vector<Use> uses(assignment_.usesOf(id).begin(), assignment_.usesOf(id).end());
+  /// The innermost loop around the first of `uses`, if it makes no call, what is left of `web`
+  /// enters it, and its uses there outweigh that. Otherwise an empty range.
+  Range loopWorthAPiece(VirtualId web, std::span<const Use> uses) const {
+    const BlockId header = function_.blocks[positions_.blockAt(uses.front().position)].loopHeader;
+    if (!header || header == kEntryBlock) return {};
+    const Range loop = rangeOfLoop(header);
     const std::span<const Range> ranges = rest_.ranges;
+    const size_t next = countLeading(ranges, [&](Range range) { return range.end <= loop.start; });
+    if (!ranges[next].contains(loop.start) || positions_.callsAcross(loop) > 0) return {};
+    const float borders = function_.blocks[function_.blocks[header].dominator].frequency *
+                          (webs_.all[web].hasSeveralValues ? 2 : 1);
+    float gain = -cost::kUsesWorthALoop * borders;
+    for (size_t i = 0; i < uses.size() && uses[i].position < loop.end && gain <= 0; ++i)
+      gain += uses[i].frequency;
+    return gain > 0 ? loop : Range{};
+  }
+
+  /// Makes a piece of `rest_` in each loop that `choose` gives for the uses from some one on, and
+  /// leaves it the other uses.
+  void splitOffLoops(VirtualId web, Stage stage, auto choose) {
+    const std::span<const Range> ranges = rest_.ranges;
+    const std::span<Use> uses = rest_.uses;
+    size_t kept = 0;
+    Position done = 0;
+    BlockId tried;
     for (size_t next = 0; next < uses.size();) {
-      const Range loop = smallLoopAround(uses[next].position);
-      if (loop.start == loop.end) {
-        rest_.uses.push_back(uses[next++]);
+      const BlockId header = function_.blocks[positions_.blockAt(uses[next].position)].loopHeader;
+      const Range loop =
+          std::exchange(tried, header) != header ? choose(uses.subspan(next)) : Range{};
+      if (loop.start == loop.end || loop.start < done) {
+        done = uses[next].position + 1;
+        uses[kept++] = uses[next++];
         continue;
       }
       piece_.clear();
@@ -169,8 +234,21 @@ class LinearScan {
         piece_.ranges.push_back(
             {std::max(ranges[i].start, loop.start), std::min(ranges[i].end, loop.end)});
       }
-      pending_.push_back(assignment_.addPiece(web, Stage::Region, piece_.ranges, piece_.uses));
+      note({Decision::Kind::SplitAtLoop, web, static_cast<float>(piece_.uses.size())});
+      pending_.push_back(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses));
+      done = loop.end;
     }
+    rest_.uses.resize(kept);
+  }
+
+  /// Gives a crowded web a piece in each small loop that uses it, and runs elsewhere.
+  void splitCrowded(VirtualId web) {
+    const IntervalId id = assignment_.addWhole(web);
+    note({Decision::Kind::Outweighed, web, assignment_[id].weight});
+    startCutting(id);
+    splitOffLoops(web, Stage::Region, [&](std::span<const Use> uses) {
+      return smallLoopAround(uses.front().position);
+    });
     splitIntoRuns(Interval(assignment_[id]));
     placePending();
   }
@@ -198,12 +276,17 @@ class LinearScan {
     }
   }
 
-  void splitIntoInstructions(VirtualId web) {
-    for (auto first = rest_.uses.begin(); first != rest_.uses.end();) {
-      const auto last = std::find_if(
-          first, rest_.uses.end(), [&](const Use& use) { return use.position != first->position; });
-      addLocalPiece(web, {first, last});
-      first = last;
+  /// To be out of its register there frees that for longest (Belady 1966). Each gap that is over
+  /// half the widest is cut, so a run is cut only a few times over.
+  void splitAtWidestGaps(VirtualId web) {
+    const std::span<const Use> uses = rest_.uses;
+    const auto gapBefore = [&](size_t i) { return uses[i].position - uses[i - 1].position; };
+    Position widest = 0;
+    for (size_t i = 1; i < uses.size(); ++i) widest = std::max(widest, gapBefore(i));
+    for (size_t first = 0, i = 1; i <= uses.size(); ++i) {
+      if (i < uses.size() && 2 * gapBefore(i) <= widest) continue;
+      addLocalPiece(web, uses.subspan(first, i - first));
+      first = i;
     }
   }
 
@@ -227,7 +310,9 @@ class LinearScan {
   Decisions* decisions_;
   Assignment assignment_;
   std::optional<RegionSplitter> regions_;
+  SlowPathSplitter slowPaths_;
   Vector<IntervalId> pending_;
+  Vector<IntervalId> outbidden_;
   std::priority_queue<std::pair<float, IntervalId>> setAside_;
   Cutting rest_;
   Cutting piece_;

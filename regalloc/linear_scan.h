@@ -2,15 +2,21 @@
 // 1998), and with the weights, eviction and stages of LLVM's greedy allocator.
 //
 // The first scan visits whole webs in order of their starts. Each takes a free register, by
-// preference a hinted one; or evicts lighter intervals; or is set aside. Nothing is split until the
-// scan ends, because only then is it known where registers are free. The second pass takes what was
-// set aside, heaviest first, tries again for a free register, and otherwise splits it. Each region
-// where some register is free (region_split.h) gets that one, though it may be evicted later. What
-// is left is cut into runs of uses, and those into single instructions, which compete like any
-// interval. Whatever no piece covers lives in the web's slot.
+// preference a hinted one; or evicts lighter intervals; or is set aside. Apart from slow paths
+// (slow_path.h), nothing is split until the scan ends, because only then is it known where
+// registers are free. The second pass takes what was set aside, heaviest first. It tries again for
+// a free register, or for one that is worth less to all its holders, and otherwise splits in three
+// steps:
 //
-// It ends because each piece is smaller than its parent or at a later stage, and only a heavier
-// interval evicts.
+//   1. Each region where some register is free (region_split.h) gets that one.
+//   2. Each loop whose uses are left gets a piece, which may also evict a heavier web that only
+//      passes through the loop. That in its turn gets a region around it.
+//   3. What is left is cut into runs of uses, and those at their widest gaps.
+//
+// Every piece competes like any interval. Whatever no piece covers lives in the web's slot.
+//
+// It ends because each piece is smaller than its parent or at a later stage, and whatever a lighter
+// interval evicts is split before it competes again.
 #pragma once
 
 #include "tenon/regalloc/allocate.h"

@@ -198,8 +198,9 @@ void RegionSplitter::link(uint32_t from, uint32_t to) {
 /// The registers that are free in the most frequent blocks.
 RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
   // One unused callee-saved register is as good as another.
-  const RegisterSet unpaid = candidates_ & unpaid_;
-  RegisterSet contenders = (candidates_ - unpaid) | RegisterSet::of({unpaid.lowest()});
+  const Interval& interval = assignment_[parent];
+  const Register fresh = assignment_.firstOf(candidates_ & unpaid_, interval);
+  RegisterSet contenders = (candidates_ - unpaid_) | RegisterSet::of({fresh});
   std::array<float, kRegisterCount> credits{};
   const unsigned first = RegisterSet::all(class_).lowest().index;
   const unsigned groups = (std::bit_width(contenders.mask >> first) + 3) / 4;
@@ -213,15 +214,15 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     }
     std::ranges::copy(sums, credits.begin() + base);
   }
-  if (const Register reg = unpaid.lowest()) credits[reg.index] -= firstUseCost_;
+  if (fresh) credits[fresh.index] -= firstUseCost_;
   if (const Register reg = assignment_.bestHint(parent, contenders))
     credits[reg.index] *= cost::kHintBonus;
 
   RegisterSet chosen;
   for (unsigned i = 0; i < cost::kRegionCandidates && !contenders.empty(); ++i) {
-    Register best = contenders.lowest();
-    for (const Register reg : contenders) {
-      best = std::array{best, reg}[credits[reg.index] > credits[best.index]];
+    Register best = assignment_.firstOf(contenders, interval);
+    for (const Register reg : assignment_.inOrder(interval)) {
+      if (contenders.contains(reg) && credits[reg.index] > credits[best.index]) best = reg;
     }
     chosen.add(best);
     contenders.remove(best);
@@ -241,37 +242,36 @@ RegionSplitter::FreeEnds RegionSplitter::freeEnds(const Span& span, Register reg
   return ends;
 }
 
-/// To be in the register at either end of such a span takes its first or its last instruction.
-void RegionSplitter::addObstacle(const Span& span, Register reg) {
+/// Where the register is taken somewhere in `span`. To be in it at either end of the block takes
+/// the first or the last instruction.
+RegionSplitter::OpenEnds RegionSplitter::openEnds(const Span& span, Register reg,
+                                                  std::span<const Use> uses) const {
   const auto [start, end] = span.range;
-  if (span.entry != kNone) {
-    const bool isPossible = assignment_.occupancy().isFree(reg, {start, start + 1});
-    nodes_[span.entry].bias += isPossible ? -storeCost_ * span.frequency : kForbidden;
-  }
-  if (span.exit != kNone) {
+  if (uses.empty()) {
     const Range last{end - 2, end};
-    const bool isPossible = assignment_.occupancy().isFree(reg, last) &&
-                            !positions_.clobberedAcross(last).contains(reg);
-    nodes_[span.exit].bias += isPossible ? -span.frequency : kForbidden;
+    return {span.entry != kNone && assignment_.occupancy().isFree(reg, {start, start + 1}),
+            span.exit != kNone && assignment_.occupancy().isFree(reg, last) &&
+                !positions_.clobberedAcross(last).contains(reg)};
   }
+  const FreeEnds free = freeEnds(span, reg);
+  // A piece may not end between the two positions of an operand that is read late.
+  const auto straddles = [&](const Use& use) {
+    return use.isLate && use.position + 1 == free.until;
+  };
+  return {free.until != start &&
+              !(uses.front().position == start && std::ranges::any_of(uses, straddles)),
+          free.from < end, free};
 }
 
 void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const Use> uses) {
   float atEntry = 1;
-  float atExit = isDefinition(uses.front().role) ? 1 : storeCost_;
+  float atExit = !uses.empty() && isDefinition(uses.front().role) ? 1 : storeCost_;
   if (span.taken.contains(reg)) {
-    const FreeEnds ends = freeEnds(span, reg);
-    // A piece may not end between the two positions of an operand that is read late.
-    const auto straddles = [&](const Use& use) {
-      return use.isLate && use.position + 1 == ends.until;
-    };
-    if (uses.front().extent().end > ends.until) atEntry = -storeCost_;
-    if (uses.back().position < ends.from) atExit = -1;
-    if (ends.until == span.range.start || (uses.front().position == span.range.start &&
-                                           std::any_of(uses.begin(), uses.end(), straddles))) {
-      atEntry = kForbidden;
-    }
-    if (ends.from >= span.range.end) atExit = kForbidden;
+    const OpenEnds ends = openEnds(span, reg, uses);
+    if (uses.empty() || uses.front().extent().end > ends.free.until) atEntry = -storeCost_;
+    if (uses.empty() || uses.back().position < ends.free.from) atExit = -1;
+    if (!ends.atEntry) atEntry = -storeCost_ * cost::kEdgeBorderCost;
+    if (!ends.atExit) atExit = -cost::kEdgeBorderCost;
   }
   if (span.entry != kNone) nodes_[span.entry].bias += atEntry * span.frequency;
   if (span.exit != kNone) nodes_[span.exit].bias += atExit * span.frequency;
@@ -311,11 +311,7 @@ void RegionSplitter::placeSpills(Register reg) {
 float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
   for (Node& node : nodes_) node.bias = node.isHopeless ? kForbidden : 0;
   for (const Span& span : spans_) {
-    if (span.uses.count != 0) {
-      addBiases(span, reg, span.uses.in(uses));
-    } else if (span.taken.contains(reg)) {
-      addObstacle(span, reg);
-    }
+    if (span.uses.count != 0 || span.taken.contains(reg)) addBiases(span, reg, span.uses.in(uses));
   }
   placeSpills(reg);
   float gain = unpaid_.contains(reg) ? -firstUseCost_ : 0;
@@ -334,14 +330,18 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
 /// The register keeps the uses that it can reach from either end of the span, and no more.
 void RegionSplitter::addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
                                      Cutting& region) const {
-  const bool entersInRegister = span.entry != kNone && bestPlacement_[span.entry];
-  const bool exitsInRegister = span.exit != kNone && bestPlacement_[span.exit];
+  bool entersInRegister = span.entry != kNone && bestPlacement_[span.entry];
+  bool exitsInRegister = span.exit != kNone && bestPlacement_[span.exit];
   if (!entersInRegister && !exitsInRegister) return;
-  const bool isTaken = span.taken.contains(reg);
-  if (entersInRegister && exitsInRegister && !isTaken) return region.ranges.push_back(span.range);
-
-  const FreeEnds ends =
-      isTaken && !uses.empty() ? freeEnds(span, reg) : FreeEnds{span.range.end, span.range.start};
+  FreeEnds ends{span.range.end, span.range.start};
+  if (span.taken.contains(reg)) {
+    const OpenEnds open = openEnds(span, reg, uses);
+    entersInRegister &= open.atEntry;
+    exitsInRegister &= open.atExit;
+    ends = open.free;
+  } else if (entersInRegister && exitsInRegister) {
+    return region.ranges.push_back(span.range);
+  }
   if (entersInRegister) {
     Position end = span.range.start + 1;
     for (const Use& use : uses) {
@@ -423,7 +423,8 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
 
   Register best;
   float bestGain = 0;
-  for (const Register reg : candidates_) {
+  for (const Register reg : assignment_.inOrder(assignment_[parent])) {
+    if (!candidates_.contains(reg)) continue;
     const float gain = settle(reg, rest.uses);
     if (!(gain > bestGain)) continue;
     best = reg;
@@ -432,8 +433,9 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
     std::transform(nodes_.begin(), nodes_.end(), bestPlacement_.begin(),
                    [](const Node& node) { return node.preference > 0; });
   }
-  if (best) cut(best, rest, region);
-  return best;
+  if (!best) return {};
+  cut(best, rest, region);
+  return region.ranges.empty() ? Register() : best;
 }
 
 }  // namespace tenon

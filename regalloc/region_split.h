@@ -2,17 +2,21 @@
 // throughout an interval and worth its cost, so in which blocks should it have one, and where be in
 // its slot?
 //
-//   entry:  v = ...                       Edge bundle A: entry -> head, latch -> head, latch ->
-//   exit head:   use v; if (!rare) goto latch  Edge bundle B: head -> cold, head -> latch, cold ->
-//   latch cold:   call f; goto latch latch:  use v; if (more) goto head    The call clobbers rcx,
-//   which is free everywhere else.
+//   entry:  v = ...
+//   head:   use v; if (!rare) goto latch
+//   cold:   call f; goto latch
+//   latch:  use v; if (more) goto head
+//
+// Bundle A has the edges entry -> head, latch -> head and latch -> exit. Bundle B has head -> cold,
+// head -> latch and cold -> latch. The call clobbers rcx, which is free everywhere else.
 //
 // An edge bundle is a set of edges that are joined, directly or through others, by a source or a
 // target. A region has the register on all the edges of a bundle or on none, so its borders lie
 // inside blocks. Spill placement decides for each bundle, by block frequencies:
 //   - A block with a use biases its bundles toward the register, unless an obstacle lies between.
 //   - A block in which the register is taken or clobbered, an obstacle, biases them toward the
-//   slot.
+//     slot. If it is taken at the block's very end, that end alone stays out of the region, and the
+//     border lies on its edges. So one cold block cannot drive a value out of a hot bundle.
 //   - Any other block links its two bundles, so that each leans the way that the other does.
 // Each bundle follows the sum of those, until none changes.
 //
@@ -88,6 +92,12 @@ class RegionSplitter {
     Position until;
     Position from;
   };
+  /// Whether a region can reach each end of a span in which its register is taken.
+  struct OpenEnds {
+    bool atEntry;
+    bool atExit;
+    FreeEnds free;  ///< Only of a span with uses.
+  };
 
   void forgetChangedBlocks();
   RegisterSet takenIn(Range range) const;
@@ -99,7 +109,7 @@ class RegionSplitter {
   void link(uint32_t from, uint32_t to);
   RegisterSet chooseCandidates(IntervalId parent) const;
   FreeEnds freeEnds(const Span& span, Register reg) const;
-  void addObstacle(const Span& span, Register reg);
+  OpenEnds openEnds(const Span& span, Register reg, std::span<const Use> uses) const;
   void addBiases(const Span& span, Register reg, std::span<const Use> uses);
   float settle(Register reg, std::span<const Use> uses);
   void placeSpills(Register reg);

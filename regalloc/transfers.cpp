@@ -38,6 +38,11 @@ class TransferFinder {
     Position position;
     BlockId source;
   };
+  /// Where a web is stored.
+  struct Stores {
+    enum class Kind : uint8_t { Nowhere, AtDefinitions, AtExits, InOneBlock } kind;
+    BlockId block;
+  };
   /// A phi copy into a split web.
   struct PhiCopy {
     VirtualId web;
@@ -48,7 +53,18 @@ class TransferFinder {
   };
 
   float edgeFrequency(BlockId from, BlockId to) const {
-    return std::min(function_.blocks[from].frequency, function_.blocks[to].frequency);
+    const float frequency = function_.blocks[from].frequency;
+    const auto edges = function_.edges(from);
+    if (edges.size() == 2) return frequency * edges[edges[0].target == to ? 0 : 1].probability;
+    return std::min(frequency, function_.blocks[to].frequency);
+  }
+
+  BlockId commonDominator(BlockId first, BlockId second) const {
+    while (first != second) {
+      BlockId& later = first > second ? first : second;
+      later = function_.blocks[later].dominator;
+    }
+    return first;
   }
 
   void findPhiCopies() {
@@ -81,12 +97,16 @@ class TransferFinder {
     findStepsInBlocks(web);
     findStepsOnEdges(web, phiCopies);
 
-    const bool isConstant = function_.virtuals[web].isConstant;
-    const bool storesAtDefinitions = !isConstant && prefersStoresAtDefinitions(web, phiCopies);
-    result_.storesAtDefinitions[web] = storesAtDefinitions;
+    using enum Stores::Kind;
+    const Stores stores =
+        function_.virtuals[web].isConstant ? Stores{Nowhere} : placeStores(web, phiCopies);
+    result_.storesAtDefinitions[web] = stores.kind == AtDefinitions;
+    if (stores.kind == InOneBlock) {
+      const Position start = positions_.rangeOf(stores.block).start;
+      result_.inBlocks.push_back({start, {homes_.placeAt(web, start), homes_.slotOf(web), web}});
+    }
     for (const Step& step : steps_) {
-      if (step.to == nullptr && (isConstant || storesAtDefinitions || !isDirty_[step.from->piece]))
-        continue;
+      if (step.to == nullptr && (stores.kind != AtExits || !isDirty_[step.from->piece])) continue;
       const Move move{placeOf(web, step.from), placeOf(web, step.to), web};
       if (move.from == move.to) continue;
       if (step.source) {
@@ -95,7 +115,7 @@ class TransferFinder {
         result_.inBlocks.push_back({step.position, move});
       }
     }
-    if (!storesAtDefinitions) return;
+    if (stores.kind != AtDefinitions) return;
     for (const PhiCopy& phiCopy : phiCopies) {
       Transfers::OnEdge copy = result_.onEdges[phiCopy.transfer];
       if (!copy.move.to.reg) continue;
@@ -180,7 +200,7 @@ class TransferFinder {
   }
 
   /// Also finds the pieces that may hold something newer than the slot.
-  bool prefersStoresAtDefinitions(VirtualId web, std::span<const PhiCopy> phiCopies) {
+  Stores placeStores(VirtualId web, std::span<const PhiCopy> phiCopies) {
     float atDefinitions = 0;
     const auto noteDefinition = [&](Position position, float frequency) {
       const Segment* segment = homes_.segmentAt(web, position);
@@ -197,13 +217,31 @@ class TransferFinder {
     for (const Step& step : steps_) {
       if (step.from != nullptr && step.to != nullptr) isDirty_[step.to->piece] = true;
     }
+    const bool hasOneDefinition = !webs_.all[web].hasSeveralValues && phiCopies.empty();
     float atExits = 0;
+    BlockId above;  // All the exits.
     for (const Step& step : steps_) {
       if (step.to != nullptr || !isDirty_[step.from->piece]) continue;
       const BlockId block = positions_.blockAt(step.position);
-      atExits += edgeFrequency(step.source ? step.source : block, block);
+      atExits +=
+          step.source ? edgeFrequency(step.source, block) : function_.blocks[block].frequency;
+      const BlockId from = step.source ? step.source : block;
+      if (hasOneDefinition) above = above ? commonDominator(above, from) : from;
     }
-    return atDefinitions <= atExits;
+    using enum Stores::Kind;
+    Stores best{atDefinitions <= atExits ? AtDefinitions : AtExits};
+    // One store is shorter than several that run as often, and no better than one at the
+    // definition.
+    constexpr float kHair = 1.02F;
+    float least = std::min(atDefinitions / kHair, atExits * kHair);
+    const BlockId defined = positions_.blockAt(webs_.rangesOf(web).front().start);
+    for (; above && above > defined; above = function_.blocks[above].dominator) {
+      const float frequency = function_.blocks[above].frequency;
+      if (frequency >= least || !homes_.placeAt(web, positions_.rangeOf(above).start).reg) continue;
+      least = frequency;
+      best = {InOneBlock, above};
+    }
+    return best;
   }
 
   struct BlockEnds {

@@ -2,10 +2,11 @@
 // places to the next, and the copies of phis. Where a segment starts and the web was in its slot,
 // that is a reload; where one ends and the web lives on, it may be a store.
 //
-// A web's slot is kept valid in whichever way runs less often: by a store after each definition,
-// or by a store wherever the web leaves a register that may hold something newer than the slot. So
-// a value that is made before a loop and leaves its register around a call in it is stored once,
-// before the loop, unless that call runs less often still.
+// A web's slot is kept valid in whichever way runs least often: by a store after each definition;
+// by a store wherever the web leaves a register that may hold something newer than the slot; or, if
+// it has one definition, by one store in a block that dominates all those exits. So a value that is
+// made at the entry, and leaves its register around a call in a loop that few runs reach, is stored
+// just before that loop.
 #pragma once
 
 #include "tenon/regalloc/homes.h"

@@ -2,6 +2,7 @@
 //
 // First by where the edges lead: seldom out of a loop, more seldom to a cold call, and hardly ever
 // to a dead end. If that tells the edges of a Branch apart no further, then by what it compares.
+// Last, an edge that leads straight to any call is a little less likely.
 #include <algorithm>
 #include <bit>
 
@@ -20,19 +21,30 @@ struct Odds {
   uint32_t ifTrue;
   uint32_t ifFalse;
 };
-constexpr Odds kEven{1, 1};
-constexpr Odds kLikely{20, 12};
-constexpr Odds kUnlikely{12, 20};
+constexpr Odds kEven{160, 160};
+constexpr Odds kLikely{200, 120};
+constexpr Odds kUnlikely{120, 200};
 
-IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGraph& graph) {
+/// The blocks, and the loops directly around them, that have a call which comes back.
+struct Callers {
+  IdVector<BlockId, Flag> blocks;
+  IdVector<LoopId, Flag> loops;
+};
+
+IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGraph& graph,
+                                          const Loops& loops, Callers& callers) {
   IdVector<BlockId, uint32_t> prospects(function.blocks.size(), kOrdinary);
+  callers = {IdVector<BlockId, Flag>(function.blocks.size()), IdVector<LoopId, Flag>(loops.size())};
   for (const Instruction& instruction : function.instructions) {
     if (!instruction.is(Opcode::Call) || !instruction.block) continue;
     if (instruction.detail & call::kNoReturn) {
       prospects[instruction.block] = kDeadEnd;
-    } else if (instruction.detail & call::kCold) {
-      prospects[instruction.block] = std::min(prospects[instruction.block], kColdCall);
+      continue;
     }
+    if (instruction.detail & call::kCold)
+      prospects[instruction.block] = std::min(prospects[instruction.block], kColdCall);
+    callers.blocks[instruction.block] = true;
+    if (const LoopId loop = loops.loopOf(instruction.block)) callers.loops[loop] = true;
   }
   const auto order = graph.order();
   for (size_t rank = order.size(); rank-- > 0;) {
@@ -109,6 +121,7 @@ Odds oddsOf(const Function& function, const Instruction& condition) {
 void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& loops) {
   IdVector<BlockId, uint32_t> prospects;
   IdVector<BlockId, Flag> isTangled;
+  Callers callers;
   for (const BlockId block : graph.order()) {
     const auto edges = function.edges(block);
     if (edges.size() == 1) edges[0].weight = 1;
@@ -117,7 +130,7 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
       continue;
     }
     if (prospects.empty()) {
-      prospects = findProspects(function, graph);
+      prospects = findProspects(function, graph, loops, callers);
       isTangled = findTangles(graph, loops);
     }
 
@@ -125,16 +138,23 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
     for (Edge& edge : edges) {
       edge.weight = prospects[edge.target];
       if (loop && !loops.contains(loop, edge.target)) {
-        edge.weight = std::max(edge.weight / cost::kTripsOfALoop, kDeadEnd);
+        const bool isShort = loops[loop].parent || callers.loops[loop];
+        edge.weight /= isShort ? cost::kTripsOfAShortLoop : cost::kTripsOfALoop;
       } else if (isTangled[block] && !isTangled[edge.target]) {
-        edge.weight = std::max(edge.weight / cost::kTripsOfATangle, kDeadEnd);
+        edge.weight /= cost::kTripsOfALoop;
       }
+      edge.weight = std::max(edge.weight, kDeadEnd);
     }
     const Instruction& terminator = function[function.blocks[block].last];
-    if (terminator.is(Opcode::Branch) && edges[0].weight == edges[1].weight) {
+    if (terminator.is(Opcode::Branch)) {
+      if (edges[0].weight != edges[1].weight) continue;
       const Odds odds = oddsOf(function, function[terminator.operands[0]]);
       edges[0].weight = odds.ifTrue;
       edges[1].weight = odds.ifFalse;
+    }
+    for (Edge& edge : edges) {
+      if (!callers.blocks[edge.target] || graph.predecessors(edge.target).size() > 1) continue;
+      edge.weight = std::max(static_cast<uint32_t>(edge.weight * cost::kOddsOfACall), kDeadEnd);
     }
   }
 }

@@ -159,6 +159,7 @@ struct MachineBlock {
   float frequency = 1;
   float chance = 1;    ///< That a run of the function reaches it at all.
   BlockId origin;      ///< The IR block; none for a block that splits an edge.
+  BlockId dominator;   ///< The immediate one; none for the entry, or a block that splits an edge.
   BlockId edgeSource;  ///< For one that splits an edge: the predecessor that phis know it by.
   /// The header of the innermost loop around it, which for a header is itself.
   BlockId loopHeader;

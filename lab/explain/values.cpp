@@ -318,6 +318,19 @@ class ValueTracker {
         }
         return fmt::format("lost {} to {}, which weighs {:.2g} against its {:.2g}", reg,
                            nameOf(decision.rival), decision.rivalAmount, amount);
+      case Outbidden:
+        return fmt::format("lost its register to {}, which gains more from it than all who held it",
+                           nameOf(decision.rival));
+      case Displaced:
+        return fmt::format("lost its register to {}, which is used in a loop where it is not",
+                           nameOf(decision.rival));
+      case SplitAtSlowPath:
+        return fmt::format(
+            "split, so that only the paths with its calls, and {} of its uses, need a preserved "
+            "register",
+            amount);
+      case SplitAtLoop:
+        return fmt::format("split, so that a loop with {} of its uses competes by itself", amount);
       case GivenRegion:
         return fmt::format("split, and given {} in a region with {} of its uses", reg, amount);
       case CutIntoRuns: return fmt::format("split around {} of its uses, block by block", amount);

@@ -104,6 +104,7 @@ void CallGraph::orderCalleesFirst() {
 }
 
 void CallGraph::append(FunctionId callee) {
+  if (callee) nodes_[callee].hasBridge = true;
   order_.push_back(nodes_.add({appendTo(callees_, std::span(&callee, callee ? 1 : 0))}));
 }
 

@@ -23,6 +23,7 @@ class CallGraph {
     Slice callees;
     /// Some function waits for this one.
     bool hasCallers = false;
+    bool hasBridge = false;  ///< Outside code reaches it through one.
     bool isTailCalled = false;
     /// It may be called by code that does not wait for it: through a pointer, or around a cycle.
     bool hasBlindCallers = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/calls.h"
+#include "tenon/ir/cost_model.h"
 #include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/inline_leaves.h"
 #include "tenon/pipeline/conventions/choice.h"
@@ -89,16 +90,21 @@ void Ipra::open(const Function& function, const Convention& declared) {
   // What a function that calls leaves to its callers makes them split more values, which takes time
   // to compile and pays well only where the frequencies are known.
   const auto isCall = [](const Instruction& each) { return each.is(Opcode::Call) && each.block; };
-  const bool isWorthFreeing = freesAll_ || function.entryCount.value_or(0) != 0 ||
-                              (function.isCold && !function.entryCount) ||
-                              std::ranges::none_of(function.instructions, isCall);
-  const bool isFree = mayBeFree_[id] && isWorthFreeing && !mustJump && !mayCloseCycle &&
+  const bool surelyPays =
+      function.entryCount.value_or(0) != 0 ||
+      (!graph_[id].hasBridge && ((function.isCold && !function.entryCount) ||
+                                 std::ranges::none_of(function.instructions, isCall)));
+  const bool mayPay = freesAll_ && function.instructions.size() <= cost::kLargestWhoseEntryMatters;
+  const bool isFree = mayBeFree_[id] && (surelyPays || mayPay) && !mustJump && !mayCloseCycle &&
                       &declared == target_.convention(ConventionName::Platform) &&
                       !function.signature().isVariadic();
-  if (isFree) terms.draft = std::make_unique<Convention>(draftFor(function, declared));
+  if (!isFree) return;
+  terms.spared = surelyPays ? RegisterSet() : declared.preserved;
+  terms.draft = std::make_unique<Convention>(draftFor(function, declared, terms.spared));
 }
 
-Convention Ipra::draftFor(const Function& function, const Convention& platform) const {
+Convention Ipra::draftFor(const Function& function, const Convention& platform,
+                          RegisterSet spared) const {
   // What is left carries the result, and lets callers shuffle.
   constexpr unsigned kSpareRegisters = 3;
   const RegisterFile& file = target_.registers;
@@ -114,8 +120,9 @@ Convention Ipra::draftFor(const Function& function, const Convention& platform) 
   for (const Register reg : arguments) rest.remove(reg);
   // An argument may take two registers, and skip a third.
   const size_t wanted = 2 * function.signature().parameters.size() + 1;
-  for (; arguments.size() < wanted && rest.size() > kSpareRegisters; rest.remove(rest.lowest())) {
-    arguments.push_back(rest.lowest());
+  for (; arguments.size() < wanted && rest.size() > kSpareRegisters && !(rest - spared).empty();
+       rest.remove(arguments.back())) {
+    arguments.push_back((rest - spared).lowest());
   }
   return draft;
 }
@@ -138,9 +145,13 @@ Negotiation Ipra::negotiationOf(const Function& function) const {
   const Convention* draft = ofFunction(function);
   if (draft == nullptr) return {};
   const Convention& platform = *target_.convention(ConventionName::Platform);
-  return {.negotiable = draft->preserved - RegisterSet::of({target_.registers.framePointer}),
-          .disposable = draft->preserved - platform.preserved,
-          .carriers = carriersOf(target_.registers, platform)};
+  const RegisterSet spared = terms_[idOf(function.symbol)].spared;
+  RegisterSet carriers = carriersOf(target_.registers, platform) - spared;
+  for (const Register reg : draft->arguments.general) carriers.add(reg);
+  return {
+      .negotiable = draft->preserved - spared - RegisterSet::of({target_.registers.framePointer}),
+      .disposable = draft->preserved - platform.preserved,
+      .carriers = carriers};
 }
 
 const Convention* Ipra::published(const Function& function) const {

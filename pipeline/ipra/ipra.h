@@ -44,6 +44,9 @@ class Ipra {
   struct Terms {
     /// Of a free function, while it is compiled.
     std::unique_ptr<Convention> draft;
+    /// What it must leave to its callers as the platform's convention does. One of them may be an
+    /// interpreter's loop, which loses far more by a preserved register than any callee gains.
+    RegisterSet spared;
     std::unique_ptr<Convention> exact;
     /// What the targets of its indirect calls have in common.
     mutable std::forward_list<Convention> shared;
@@ -59,7 +62,8 @@ class Ipra {
   /// Null unless `caller` has waited for `callee`.
   const Terms* termsFor(FunctionId caller, SymbolId callee) const;
   std::optional<Callee> ofIndirectCall(const Function& caller, Value call) const;
-  Convention draftFor(const Function& function, const Convention& platform) const;
+  Convention draftFor(const Function& function, const Convention& platform,
+                      RegisterSet spared) const;
 
   const Target& target_;
   const bool freesAll_;

@@ -82,6 +82,8 @@ void Selector::createBlocks() {
   for (const BlockId id : machine_.blocks.ids()) {
     MachineBlock& block = machine_.blocks[id];
     const LoopId loop = loops.loopOf(block.origin);
+    if (id != kEntryBlock)
+      block.dominator = machineBlocks_[input_.flow.dominators.parent(block.origin)];
     block.loopHeader = headerOf(loop);
     if (block.loopHeader == id) {
       block.outerHeader = headerOf(loops[loop].parent);

@@ -21,6 +21,10 @@ constexpr unsigned low(Register reg) { return reg.index & 7; }
 constexpr bool isHigh(Register reg) { return (reg.index & 0x88) == 8; }
 /// Whether it is one of r16 to r31.
 constexpr bool isApx(Register reg) { return (reg.index & 0xF0) == 16; }
+constexpr bool isAnyApx(std::array<Register, 4> registers) {
+  const auto indices = std::bit_cast<uint32_t>(registers);
+  return (indices & ~(indices >> 1) & 0x10101010) != 0;
+}
 /// Without REX these four would mean ah, ch, dh and bh.
 constexpr bool needsRexAsByte(Register reg) { return (reg.index & ~3) == 4; }
 constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
@@ -133,7 +137,7 @@ class Encoder {
     const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
                          isHigh(operation_.index) * kRexX |
                          (isHigh(rm) | isHigh(operation_.base)) * kRexB;
-    if ((isApx(reg) | isApx(rm)) | (isApx(operation_.base) | isApx(operation_.index))) [[unlikely]]
+    if (isAnyApx({reg, rm, operation_.base, operation_.index})) [[unlikely]]
       return putRex2AndOpcode(rex);
     const bool onBytes = has(kByteForm) & (width == 1);
     out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |

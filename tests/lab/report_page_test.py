@@ -18,9 +18,9 @@ PROGRAMS = ["<i>&'one", *(f"a-long-name-{number}" for number in range(9))]
 SOURCE = f"""
 static int fib(int) __asm__("{SYMBOL}");
 __attribute__((noinline)) static int fib(int n) {{
-  return n < 2 ? n : fib(n - 1) * 3 ^ fib(n - 2);
+  return n < 2 ? n : (fib(n - 1) * 3 ^ fib(n - 2)) * n + (fib(n - 3) ^ n);
 }}
-int main(int argc, char** argv) {{ return fib(argc + 6) < 0; }}
+int main(int argc, char** argv) {{ return fib(argc + 6) == 0; }}
 """
 SWEEP = ["sweep", "--suite", "a suite.toml", "-g", "--callee-saved", "0..2", "--noise-seeds", "1",
          "--ignore-lines", "it's $late", "--html", "r.html", "--json", "r.json",

@@ -6,6 +6,7 @@
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/lab/counts/counts.h"
+#include "tenon/lab/training/training.h"
 #include "tenon/pipeline/ipra/check_clobbers.h"
 #include "tenon/pipeline/passes.h"
 #include "tenon/tests/targets/every_target.h"
@@ -60,6 +61,13 @@ class PerFunction : public OnTarget {
                                .run({}, {.capturesOutput = true, .capturesErrors = true});
     EXPECT_EQ(run.process.status, 0) << run.process.errors;
     return run.counts;
+  }
+  /// Under per-function, with a profile of its own run.
+  static Counts countTrained(const Input& source) {
+    BuildOptions options = under("per-function");
+    const Input input = translateInput(source, options);
+    options.profile = std::make_shared<Profile>(train({&input, 1}, options, {}, {}).profile);
+    return count(input, options);
   }
   static Input inC(const std::string& source) {
     return Input::fromText("test.c", kCommonC + source);
@@ -129,7 +137,7 @@ TEST_P(PerFunction, OnlyThatConventionBridgesAVisibleFunction) {
 }
 
 TEST_P(PerFunction, ArgumentsArriveWhereTheCalleeWantsThem) {
-  const Counts counts = count(inC(R"(
+  const Counts counts = countTrained(inC(R"(
     APART static void keeps(int a, int b) { outside(); v[1] = a; v[2] = b; }
     APART static void many(int a, int b, int c, int d, int e, int f, int g) {
       v[1] = a, v[2] = b, v[3] = c, v[4] = d, v[5] = e, v[6] = f, v[7] = g;
@@ -146,7 +154,7 @@ TEST_P(PerFunction, ArgumentsArriveWhereTheCalleeWantsThem) {
 }
 
 TEST_P(PerFunction, ASaveGoesToWhicheverSideRunsLessOften) {
-  const Counts counts = count(inC(R"(
+  const Counts counts = countTrained(inC(R"(
     #define HOLD_THREE { int a = v[1], b = v[2], c = v[3]; outside(); v[1] = c, v[2] = a, v[3] = b; }
     APART static void always(void) HOLD_THREE
     APART static void seldom(void) { if (RARELY(v[9])) HOLD_THREE }
@@ -160,6 +168,18 @@ TEST_P(PerFunction, ASaveGoesToWhicheverSideRunsLessOften) {
   EXPECT_EQ(savesOf(totalsOf(counts, "seldom")), 0);
   EXPECT_LE(savesOf(totalsOf(counts, "calls_seldom")), 2);
   EXPECT_LT(savesOf(totalsOf(counts, "main")), 20);
+}
+
+TEST_P(PerFunction, WithoutAProfileAFunctionThatCallsKeepsWhatThePlatformPreserves) {
+  const Counts counts = count(inC(R"(
+    APART static void holds(void) { int a = v[1], b = v[2]; outside(); v[1] = b, v[2] = a; }
+    int main(void) {
+      int a = v[3], b = v[4], c = v[5];
+      for (int i = v[8]; i < 100; i++) holds(), v[3] = a, v[4] = b, v[5] = c;
+      return 0;
+    })"));
+  EXPECT_EQ(totalsOf(counts, "main").callerRestores, 0);
+  EXPECT_GE(totalsOf(counts, "holds").calleeSaves, 200);
 }
 
 TEST_P(PerFunction, AFastPathBetweenSlowOnesBuildsNoFrame) {

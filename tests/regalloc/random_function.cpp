@@ -140,7 +140,8 @@ class FunctionGenerator {
   /// Numbers the blocks as selection does: after their dominators, and each loop's together.
   void createBlocks(const BareGraph& bare) {
     const FlowGraph graph(bare);
-    const Loops loops(graph, Dominators(graph));
+    const Dominators dominators(graph);
+    const Loops loops(graph, dominators);
     IdVector<BlockId, BlockId> renumbered(bare.blocks.size());
     for (const BlockId old : loops.order())
       renumbered[old] = function_.blocks.add({.frequency = 0});
@@ -152,6 +153,7 @@ class FunctionGenerator {
       const BlockId id = renumbered[old];
       MachineBlock& block = function_.blocks[id];
       const LoopId loop = loops.loopOf(old);
+      if (id != kEntryBlock) block.dominator = renumbered[dominators.parent(old)];
       block.loopHeader = headerOf(loop);
       if (block.loopHeader == id) {
         block.outerHeader = headerOf(loops[loop].parent);

@@ -1,0 +1,158 @@
+#include "tenon/regalloc/reuse_reloads.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace tenon {
+namespace {
+
+/// Registers that are known to equal slots. Only the latest few are remembered.
+class Copies {
+ public:
+  Register holderOf(SlotId slot, RegisterSet avoided = {}) const {
+    for (const Copy& copy : all()) {
+      if (copy.slot == slot && !avoided.contains(copy.reg)) return copy.reg;
+    }
+    return {};
+  }
+  bool has(Register reg, SlotId slot) const {
+    return std::ranges::count(all(), Copy{reg, slot}) != 0;
+  }
+  bool empty() const { return count_ == 0; }
+
+  void add(Register reg, SlotId slot) {
+    if (count_ == copies_.size()) std::shift_left(copies_.begin(), copies_.begin() + count_--, 1);
+    copies_[count_++] = {reg, slot};
+    mentioned_.add(reg);
+  }
+  void forget(RegisterSet written) {
+    if ((written & mentioned_).empty()) return;
+    forgetIf([&](Copy copy) { return written.contains(copy.reg); });
+    mentioned_ = mentioned_ - written;
+  }
+  void forget(SlotId slot) {
+    forgetIf([&](Copy copy) { return copy.slot == slot; });
+  }
+  void keepCommon(const Copies& other) {
+    forgetIf([&](Copy copy) { return !other.has(copy.reg, copy.slot); });
+  }
+
+ private:
+  struct Copy {
+    Register reg;
+    SlotId slot;
+    bool operator==(const Copy&) const = default;
+  };
+  std::span<const Copy> all() const { return {copies_.data(), count_}; }
+  void forgetIf(auto isLost) {
+    count_ = std::remove_if(copies_.begin(), copies_.begin() + count_, isLost) - copies_.begin();
+  }
+
+  std::array<Copy, 7> copies_;
+  size_t count_ = 0;
+  RegisterSet mentioned_;  ///< At least those.
+};
+
+class Reuser {
+ public:
+  explicit Reuser(MachineFunction& function)
+      : function_(function), onEntry_(function.blocks.size()) {}
+
+  /// Blocks follow their dominators, apart from those on edges, which are visited with their
+  /// source.
+  void run() {
+    for (const BlockId block : function_.blocks.ids()) {
+      const BlockId source = function_.blocks[block].edgeSource;
+      for (const MachineEdge& edge : function_.edges(block)) {
+        if (edge.target <= (source ? source : block)) onEntry_[edge.target].emplace();
+      }
+    }
+    for (const BlockId block : function_.blocks.ids()) {
+      if (!function_.blocks[block].edgeSource) visit(block);
+    }
+  }
+
+ private:
+  void visit(BlockId block) {
+    known_ = onEntry_[block].value_or(Copies());
+    const auto code = function_.code(block);
+    uint32_t kept = 0;
+    for (MachineInstruction& instruction : code) {
+      if (step(instruction) && &code[kept++] != &instruction) code[kept - 1] = instruction;
+    }
+    std::ranges::fill(code.subspan(kept), MachineInstruction{{.opcode = generic::kErased}});
+    function_.blocks[block].code.count = kept;
+    for (const MachineEdge& edge : function_.edges(block)) {
+      std::optional<Copies>& next = onEntry_[edge.target];
+      next ? next->keepCommon(known_) : void(next = known_);
+    }
+    for (const MachineEdge& edge : function_.edges(block)) {
+      if (function_.blocks[edge.target].edgeSource) visit(edge.target);
+    }
+  }
+
+  /// Gives whether the instruction is still needed.
+  bool step(MachineInstruction& instruction) {
+    if (function_.accesses(instruction, Slot::Kind::Spill)) {
+      if (instruction.isAddedCopy()) return stepOverAccess(instruction);
+      unfold(instruction);
+    }
+    if (known_.empty()) return true;
+    // A callee may preserve only part of a float register.
+    const bool isCall = instruction.has(machine_trait::kCall);
+    known_.forget(function_.registersWritten(instruction) |
+                  (isCall ? RegisterSet::all(RegisterClass::Float) : RegisterSet()));
+    return true;
+  }
+
+  bool stepOverAccess(MachineInstruction& access) {
+    const SlotId slot = access.symbolic.slot();
+    const Register reg = access.registers[0];
+    if (known_.has(reg, slot)) return false;
+    const bool isWhole = access.width == function_.slots[slot].bytes;
+    if (access.is(generic::kStoreSlot)) {
+      known_.forget(slot);
+    } else {
+      const Register holder = known_.holderOf(slot);
+      if (holder && holder.registerClass() == reg.registerClass())
+        access = {{.opcode = generic::kMove,
+                   .width = access.width,
+                   .registers = {reg, holder},
+                   .cause = Cause::Move}};
+      known_.forget(RegisterSet::of({reg}));
+    }
+    if (isWhole && !access.has(machine_trait::kLastUse)) known_.add(reg, slot);
+    return true;
+  }
+
+  /// Gives a foldable operand, which is the last that has a field, a register in place of its slot.
+  void unfold(MachineInstruction& instruction) const {
+    const auto operands = function_.operands(instruction);
+    const auto folded = std::ranges::find(operands, Role::Foldable, &Operand::role);
+    if (folded == operands.end() || folded->reg) return;
+    const Register holder =
+        known_.holderOf(instruction.symbolic.slot(), function_.registersWritten(instruction));
+    if (!holder || holder.registerClass() != function_.virtuals[folded->value].registerClass)
+      return;
+    folded->reg = *std::ranges::find(instruction.registers, Register()) = holder;
+    instruction.traits &= ~(machine_trait::kMemory | machine_trait::kPressure);
+    instruction.symbolic = {};
+    instruction.cause = Cause::Program;
+  }
+
+  MachineFunction& function_;
+  IdVector<BlockId, std::optional<Copies>> onEntry_;
+  Copies known_;
+};
+
+}  // namespace
+
+void reuseReloads(MachineFunction& function) {
+  const auto isSpill = [](const Slot& slot) { return slot.kind == Slot::Kind::Spill; };
+  // After a longjmp no register holds what it did, and hidden clobbers lose registers unseen.
+  const FunctionPolicy& policy = function.policy;
+  if (policy.sharesSlots && policy.splitsAtCalls && std::ranges::any_of(function.slots, isSpill))
+    Reuser(function).run();
+}
+
+}  // namespace tenon
