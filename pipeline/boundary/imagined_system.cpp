@@ -70,6 +70,7 @@ void ImaginedSystem::findTailCalledTypes() {
 }
 
 const Convention& ImaginedSystem::derive(Convention convention, const Convention& family) const {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a family outlives its members.
   if (convention == family) return family;
   for (const Derived& known : derived_) {
     if (known.family == &family && known.convention == convention) return known.convention;
