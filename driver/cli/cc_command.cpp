@@ -224,7 +224,10 @@ class Cc {
     if (std::ranges::none_of(splitFlags(options.clangFlags), isInDoubt) ||
         std::ranges::any_of(sources_, needsClang) || findClang().path.empty())
       return;
-    std::vector<std::string> words{fmt::format("--target={}", target().platform.clangTriple)};
+    const Platform& platform = target().platform;
+    std::vector<std::string> words{fmt::format("--target={}", platform.clangTriple),
+                                   options.hasDebugInfo ? "-g" : "-g0"};
+    words.insert(words.end(), platform.clangFlags.begin(), platform.clangFlags.end());
     append(words, flagsFor(Recipient::Clang, options.clangFlags));
     append(words, std::vector<std::string>{"-fdriver-only", "-w", "-E", "-xc", "/dev/null"});
     runTool(findClang(), std::move(words), "check the options");

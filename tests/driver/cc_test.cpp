@@ -83,7 +83,7 @@ TEST_F(Cc, FailsOnAFlagThatNoToolKnows) {
   EXPECT_EQ(tenon({"cc", "-Wl,--no-such-thing", "src/main.c", "src/five.c"}).status, 1);
   ASSERT_EQ(tenon({"cc", "-c", "src/main.c", "src/five.c"}).status, 0);
   EXPECT_EQ(tenon({"cc", "-fno-such-thing", "main.o", "five.o"}).status, 1);
-  EXPECT_EQ(tenon({"cc", "-fno-strict-aliasing", "-MD", "main.o", "five.o"}).status, 0);
+  EXPECT_EQ(tenon({"cc", "-g", "-gembed-source", "-MD", "main.o", "five.o"}).status, 0);
 }
 
 using CcForTarget = WorkspaceForTarget;
