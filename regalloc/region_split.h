@@ -20,7 +20,7 @@
 //   - Any other block links its two bundles, so that each leans the way that the other does.
 // Each bundle follows the sum of those, until none changes.
 //
-// At B, head and latch run 32 times each and cold 0.1 times, so rcx wins, as it does at A. The
+// At B, head and latch run 11 times each and cold 0.1 times, so rcx wins, as it does at A. The
 // region is then all of v's range but the inside of `cold`: v enters that in rcx, is in its slot at
 // the call, and is back in rcx for the jump. transfers.h adds the store and the reload that this
 // implies.

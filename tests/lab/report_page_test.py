@@ -61,6 +61,7 @@ class Page(unittest.TestCase):
                          r"(?s)Least frame traffic: .*\d% less than .*The main cause is calle")
         self.assertEqual(shlex.split(self.evaluate("all('#command')[0].textContent")),
                          ["tenon", *SWEEP])
+        self.choose("To", "callee-saved=0")
         self.assertIn(SYMBOL, self.evaluate("all('td').map((cell) => cell.textContent)"))
         self.assertEqual(self.evaluate("all('#bold, i').length"), 0)
 
