@@ -83,7 +83,8 @@ void MoveSequencer::breakCycle(uint32_t move) {
   Register spare;
   if (isAmongGeneralRegisters(move)) {
     spare = function_.registerFile->scratch;
-    if (!spare) return exchangeAround(move);
+    // The scratch register may by now hold the target of a tail call.
+    if (!spare || involved_.contains(spare)) return exchangeAround(move);
   } else {
     spare = borrow(function_.virtuals[first.value].registerClass);
   }

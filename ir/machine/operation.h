@@ -24,7 +24,7 @@ enum : MachineOpcode {
   kLoadSlot,   ///< registers[0] = `width` bytes at the memory operand.
   kStoreSlot,  ///< The reverse.
   kJump,       ///< To the block's only edge; after layout, to the label in `symbolic`.
-  kExchange,   ///< Swaps two general registers. Only a target with no scratch register meets it.
+  kExchange,   ///< Swaps two general registers. Only for want of a free scratch register.
 
   // These never reach the target.
   kEntry,        ///< Defines the values that arrive in registers.

@@ -13,9 +13,11 @@ namespace {
 using enum ConventionName;
 constexpr ConventionName kPlain = ConventionName::Platform;
 
-bool isGuaranteedTailCall(const Instruction& each) {
-  return each.is(Opcode::Call) && each.block && (each.detail & call::kMustBeTail) != 0;
+bool isCallWith(const Instruction& each, uint8_t flag) {
+  return each.is(Opcode::Call) && each.block && (each.detail & flag) != 0;
 }
+
+bool isGuaranteedTailCall(const Instruction& each) { return isCallWith(each, call::kMustBeTail); }
 
 Signature withoutEllipsis(Signature signature) {
   signature.fixedCount = Signature::kNotVariadic;
@@ -58,14 +60,18 @@ ImaginedSystem::ImaginedSystem(Module& module, const CompileOptions& options,
     for (const Register reg : chosen.arguments[kind]) forTailCalls_.preserved.remove(reg);
   }
   forTailCalls_.preserved = forTailCalls_.preserved - RegisterSet::of({chosen.resultAddress});
-  if (isOnlyForTailCalls_ || forTailCalls_ != chosen) findTailCalledTypes();
+  if (isOnlyForTailCalls_ || forTailCalls_ != chosen || module.usesReferences) findSpecialCalls();
 }
 
-void ImaginedSystem::findTailCalledTypes() {
+void ImaginedSystem::findSpecialCalls() {
   for (const Definition& definition : module_.functions) {
     const Function function = module_.bodyOf(definition);
     if (std::ranges::any_of(function.instructions, isGuaranteedTailCall))
       tailCalledTypes_.intern(function.signature());
+    for (const Value value : function.instructions.ids()) {
+      if (isCallWith(function[value], call::kCollects))
+        collectors_.insert(directCalleeOf(function, value));
+    }
   }
 }
 
@@ -128,16 +134,18 @@ const Convention& ImaginedSystem::ofSignature(const Signature& signature) const 
 
 const Convention& ImaginedSystem::ofFunction(const Function& function) const {
   const Signature signature = function.signature();
-  return cannotBeCopied(function) || function.isNaked ? realConvention(signature.convention)
-                                                      : ofSignature(signature);
+  return cannotBeCopied(function) || function.isNaked || collectors_.contains(function.symbol)
+             ? realConvention(signature.convention)
+             : ofSignature(signature);
 }
 
 Callee ImaginedSystem::ofCall(const Function& caller, Value call) const {
   const Signature signature = caller.signatureOf(call);
   const Convention& real = realConvention(signature.convention);
   if (isGuaranteedTailCall(caller[call]) && caller.signature().isVariadic()) return {real};
+  if (isCallWith(caller[call], call::kCollects)) return {real};
   const Convention& own = ofSignature(signature);
-  if ((caller[call].detail & call::kReturnsTwice) != 0) {
+  if (isCallWith(caller[call], call::kReturnsTwice)) {
     Convention hybrid = real;
     hybrid.preserved = own.preserved;
     hybrid.preservedFloatBytes = own.preservedFloatBytes;

@@ -7,11 +7,13 @@
 //   - Clang has already turned `va_arg` into code, and the C library reads a `va_list` too. So
 //     unnamed arguments take no more registers than a `va_list` has room for.
 //   - Nothing can stand between `setjmp` and its caller, so its arguments travel as they really do.
+//     Nor between a collector and its caller.
 //   - A guaranteed tail call cannot preserve the registers of its arguments.
 //   - A few that no bridge could carry keep the real convention.
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "tenon/frames/placement.h"
 #include "tenon/pipeline/conventions/survey.h"
@@ -42,7 +44,7 @@ class ImaginedSystem final : public ConventionSource {
     const Convention* family;
   };
 
-  void findTailCalledTypes();
+  void findSpecialCalls();
   bool returnsInMemory(const Signature& signature, const Convention& family) const;
   const Convention& ofSignature(const Signature& signature) const;
   const Convention& forVariadic(const Signature& signature, const Convention& family) const;
@@ -57,6 +59,7 @@ class ImaginedSystem final : public ConventionSource {
   Convention forTailCalls_;
   bool isOnlyForTailCalls_ = false;  ///< If there are such types, others keep the real convention.
   Convention forHiddenResults_;      ///< The chosen one again, as a family of its own.
+  std::set<SymbolId> collectors_;    ///< They start a walk of the stack at their return address.
   mutable std::deque<Derived> derived_;
 };
 

@@ -23,6 +23,10 @@ class Expander {
     const auto [to, from, third, fourth] = operation.registers;
     switch (operation.opcode) {
       case generic::kMove: return addAs(to.isFloat() ? kVmov : kMov, operation);
+      case generic::kExchange:
+        for (const Register changed : {to, from, to})
+          out_.add({.opcode = kEor, .registers = {changed, to, from}, .cause = operation.cause});
+        return;
       case generic::kMaterialize: return materialize(operation);
       case generic::kLoadSlot: return accessSlot(to.isFloat() ? kVldr : kLdr, operation);
       case generic::kStoreSlot: return accessSlot(to.isFloat() ? kVstr : kStr, operation);

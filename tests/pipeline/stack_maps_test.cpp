@@ -29,6 +29,13 @@ TEST_P(StackMaps, TheExampleRunsWithItsOwnCollector) {
   EXPECT_EQ(outputOf(tenon(command + collector())), "1055 5050\n");
 }
 
+TEST_P(StackMaps, NoGlueStandsBetweenTheCollectorAndItsCaller) {
+  outputOf(tenon({"compile", "--target", GetParam(), "--convention", "split:2", "--boundary",
+                  "ideal", sourcePath("tests/conformance/references.tn"), "-o", "p.o"}));
+  outputOf(cc(Words{"p.o", "-o", "p"} + collector()));
+  EXPECT_EQ(outputOf(tenon({"run", "p"})), "all is well\n");
+}
+
 TEST_P(StackMaps, AssemblyHasThemToo) {
   outputOf(cc({"-O2", "-S", sourcePath("tests/conformance/references.tn"), "-o", "p.s"}));
   outputOf(cc(Words{"p.s", "-o", "p"} + collector()));
