@@ -355,22 +355,34 @@ bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
 bool Assignment::takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted) {
   const Interval& interval = intervals_[id];
   const Range loop{rangesOf(id).front().start, rangesOf(id).back().end};
-  const auto isIdle = [&](Tenancy tenancy) {
+  // How often the holder would have to be fetched back, if it left the widest loop that it can.
+  const auto reloadsOf = [&](Tenancy tenancy) {
     const auto uses = usesOf(tenancy.interval);
-    const size_t next =
-        countLeading(uses, [&](const Use& use) { return use.position < loop.start; });
-    return tenancy.range.end >= loop.end &&
-           (next == uses.size() || uses[next].position >= loop.end) &&
-           intervals_[tenancy.interval].stage <= Interval::Stage::Region;
+    float reloads = kInfinite;
+    for (BlockId header = function_.blocks[positions_.blockAt(loop.start)].loopHeader;
+         header && header != kEntryBlock; header = function_.blocks[header].outerHeader) {
+      const Range around = reloads == kInfinite ? loop : positions_.rangeOfLoop(header, function_);
+      const size_t next =
+          countLeading(uses, [&](const Use& use) { return use.position < around.start; });
+      if (tenancy.range.end < around.end ||
+          (next != uses.size() && uses[next].position < around.end))
+        break;
+      reloads = function_.blocks[function_.blocks[header].dominator].frequency;
+    }
+    return reloads;
   };
   IntervalId lightest;
+  std::pair least{kInfinite, 0.0F};
   for (const Register reg : inOrder(interval)) {
     if (!interval.allowed.contains(reg) || occupancy_.isFree(reg, {loop.start, loop.start + 1}))
       continue;
     const Tenancy tenancy = tenantAt(reg, loop.start);
-    if (isIdle(tenancy) &&
-        (!lightest || intervals_[tenancy.interval].weight < intervals_[lightest].weight))
+    const Interval& holder = intervals_[tenancy.interval];
+    if (holder.stage > Interval::Stage::Region) continue;
+    if (const std::pair loss{reloadsOf(tenancy), holder.weight}; loss < least) {
+      least = loss;
       lightest = tenancy.interval;
+    }
   }
   if (!lightest) return false;
   const Register reg = intervals_[lightest].reg;

@@ -73,10 +73,6 @@ class LinearScan {
       const IntervalId id = pending_.back();
       pending_.pop_back();
       if (assignment_.takeFreeRegister(id)) continue;
-      const size_t waiting = pending_.size();
-      const bool hasEvicted = assignment_.takeByEviction(id, pending_);
-      if (decisions_ != nullptr) noteContest(id, std::span(pending_).subspan(waiting));
-      if (hasEvicted) continue;
       if (assignment_[id].stage == Stage::Loop && assignment_.takeFromIdleHolder(id, pending_)) {
         // It is the heavier, and would only take its register back.
         note({.kind = Decision::Kind::Displaced,
@@ -86,6 +82,10 @@ class LinearScan {
         pending_.pop_back();
         continue;
       }
+      const size_t waiting = pending_.size();
+      const bool hasEvicted = assignment_.takeByEviction(id, pending_);
+      if (decisions_ != nullptr) noteContest(id, std::span(pending_).subspan(waiting));
+      if (hasEvicted) continue;
       if (assignment_[id].stage == Stage::Minimal) {
         throw function_.source->internalError("an instruction needs more registers than there are");
       }
@@ -175,17 +175,12 @@ class LinearScan {
     }
   }
 
-  Range rangeOfLoop(BlockId header) const {
-    const BlockId last(function_.blocks[header].loopEnd.index - 1);
-    return {positions_.rangeOf(header).start, positions_.rangeOf(last).end};
-  }
-
   /// The outermost small loop around `position`, or an empty range.
   Range smallLoopAround(Position position) const {
     Range loop{};
     for (BlockId header = function_.blocks[positions_.blockAt(position)].loopHeader; header;
          header = function_.blocks[header].outerHeader) {
-      const Range outer = rangeOfLoop(header);
+      const Range outer = positions_.rangeOfLoop(header, function_);
       if (outer.end - outer.start > kSmallLoop) break;
       loop = outer;
     }
@@ -197,7 +192,7 @@ class LinearScan {
   Range loopWorthAPiece(VirtualId web, std::span<const Use> uses) const {
     const BlockId header = function_.blocks[positions_.blockAt(uses.front().position)].loopHeader;
     if (!header || header == kEntryBlock) return {};
-    const Range loop = rangeOfLoop(header);
+    const Range loop = positions_.rangeOfLoop(header, function_);
     const std::span<const Range> ranges = rest_.ranges;
     const size_t next = countLeading(ranges, [&](Range range) { return range.end <= loop.start; });
     if (!ranges[next].contains(loop.start) || positions_.callsAcross(loop) > 0) return {};

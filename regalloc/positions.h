@@ -39,6 +39,9 @@ class Positions {
   Position end() const { return readPosition(points_.size() - 1); }
   BlockId blockAt(Position position) const { return points_[instructionAt(position)].block; }
   Range rangeOf(BlockId block) const { return {starts_[block.index], starts_[block.index + 1]}; }
+  Range rangeOfLoop(BlockId header, const MachineFunction& function) const {
+    return {starts_[header.index], starts_[function.blocks[header].loopEnd.index]};
+  }
 
   RegisterSet fixedAt(uint32_t instruction) const {
     const Claim& claim = claims_[points_[instruction].nextClaim];
