@@ -18,9 +18,15 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
   IdVector<SlotId, BlockId> storedIn(function.slots.size());
   for (const BlockId block : function.blocks.ids()) {
     RegisterSet written;
+    RegisterSet arriving;
     uint8_t uses = 0;
     for (const MachineInstruction& instruction : function.code(block)) {
       written |= function.registersWritten(instruction);
+      // No restore on the way in may overwrite the exception, not even at a dead end.
+      if (instruction.is(generic::kLandingPad)) [[unlikely]] {
+        arriving = function.registersWritten(instruction) & promised;
+        uses |= kCalls;
+      }
       if (instruction.has(machine_trait::kCall)) uses |= kCalls;
       const Symbolic symbolic = instruction.symbolic;
       if (!symbolic.isSlot() || symbolic.slot() == kIncomingSlot) continue;
@@ -39,7 +45,7 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
     written_[block] = written & promised;
     if (function.blocks[block].neverReturns) {
       use_.writtenAtDeadEnds |= written;
-      written_[block] = written & frame.mustRestoreAfter(block);
+      written_[block] = (written & frame.mustRestoreAfter(block)) | arriving;
       if (written_[block] != (written & promised)) uses |= kWritesUnsaved;
     } else {
       use_.written |= written;

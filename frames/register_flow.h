@@ -33,6 +33,47 @@ void spread(const FlowGraph& graph, SetsByBlock& sets, auto barrierOf) {
   }
 }
 
+inline RegisterSet liveBefore(const MachineFunction& function,
+                              const MachineInstruction& instruction, RegisterSet liveAfter) {
+  return (liveAfter - function.registersWritten(instruction)) | function.registersRead(instruction);
+}
+
+/// At the start of each block.
+inline SetsByBlock findLiveRegisters(const MachineFunction& function, const FlowGraph& graph) {
+  SetsByBlock liveIn(function.blocks.size());
+  SetsByBlock written(function.blocks.size());
+  for (const BlockId block : graph.order()) {
+    for (const MachineInstruction& instruction : function.code(block)) {
+      liveIn[block] |= function.registersRead(instruction) - written[block];
+      written[block] |= function.registersWritten(instruction);
+    }
+  }
+  spread<Direction::Backward>(graph, liveIn, [&](BlockId block) { return written[block]; });
+  return liveIn;
+}
+
+/// A slot for each register that is to wait in the frame, whatever value it holds.
+class RegisterSlots {
+ public:
+  explicit RegisterSlots(MachineFunction& function) : function_(function) {
+    for (const Virtual& value : function.virtuals)
+      bytes_[value.registerClass] = std::max<unsigned>(bytes_[value.registerClass], value.bytes);
+  }
+
+  MachineInstruction access(MachineOpcode opcode, Register reg, Cause cause) {
+    const unsigned bytes = bytes_[reg.registerClass()];
+    SlotId& slot = slots_[reg.index];
+    if (!slot) slot = function_.slots.add({Slot::Kind::Spill, bytes, bytes});
+    return slotAccess(opcode, reg, slot, bytes, cause);
+  }
+
+ private:
+  MachineFunction& function_;
+  /// Of the function's widest value in each class.
+  PerClass<unsigned> bytes_{function_.registerFile->wordBytes, function_.registerFile->wordBytes};
+  std::array<SlotId, kRegisterCount> slots_;
+};
+
 /// Copies the block to the end of the array, with `added` before instruction number `position`.
 inline void insertAt(MachineFunction& function, BlockId block, uint32_t position,
                      std::span<const MachineInstruction> added) {

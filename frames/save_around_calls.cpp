@@ -10,14 +10,10 @@ namespace {
 class CallerSaver {
  public:
   CallerSaver(MachineFunction& function, const IdVector<CallId, CallFacts>& calls)
-      : function_(function), calls_(calls), graph_(function) {
-    for (const Virtual& value : function.virtuals) {
-      bytes_[value.registerClass] = std::max<unsigned>(bytes_[value.registerClass], value.bytes);
-    }
-  }
+      : function_(function), calls_(calls), graph_(function), slots_(function) {}
 
   void run() {
-    const SetsByBlock liveIn = findLiveRegisters();
+    const SetsByBlock liveIn = findLiveRegisters(function_, graph_);
     const SetsByBlock arguments = findArguments();
     for (size_t index = function_.blocks.size(); index-- > 0;) {
       RegisterSet live;
@@ -28,24 +24,6 @@ class CallerSaver {
   }
 
  private:
-  RegisterSet liveBefore(const MachineInstruction& instruction, RegisterSet liveAfter) const {
-    return (liveAfter - function_.registersWritten(instruction)) |
-           function_.registersRead(instruction);
-  }
-
-  SetsByBlock findLiveRegisters() const {
-    SetsByBlock liveIn(function_.blocks.size());
-    SetsByBlock written(function_.blocks.size());
-    for (const BlockId block : graph_.order()) {
-      for (const MachineInstruction& instruction : function_.code(block)) {
-        liveIn[block] |= function_.registersRead(instruction) - written[block];
-        written[block] |= function_.registersWritten(instruction);
-      }
-    }
-    spread<Direction::Backward>(graph_, liveIn, [&](BlockId block) { return written[block]; });
-    return liveIn;
-  }
-
   /// Which registers hold an incoming argument after `instruction`, if `before` did before it.
   RegisterSet argumentsAfter(const MachineInstruction& instruction, RegisterSet before) const {
     RegisterSet after = before - function_.registersWritten(instruction);
@@ -77,12 +55,8 @@ class CallerSaver {
 
   void transfer(MachineOpcode opcode, RegisterSet registers, Cause cause,
                 const MachineInstruction& call) {
-    for (const Register reg : registers) {
-      const unsigned bytes = bytes_[reg.registerClass()];
-      SlotId& slot = slots_[reg.index];
-      if (!slot) slot = function_.slots.add({Slot::Kind::Spill, bytes, bytes});
-      joinGroup(reversed_.emplace_back(slotAccess(opcode, reg, slot, bytes, cause)), call);
-    }
+    for (const Register reg : registers)
+      joinGroup(reversed_.emplace_back(slots_.access(opcode, reg, cause)), call);
   }
 
   void rewrite(BlockId block, RegisterSet live, RegisterSet arguments) {
@@ -93,7 +67,7 @@ class CallerSaver {
     for (size_t i = code.size(); i-- > 0;) {
       const MachineInstruction& instruction = code[i];
       const RegisterSet across = live - function_.registersWritten(instruction);
-      live = liveBefore(instruction, live);
+      live = liveBefore(function_, instruction, live);
       const RegisterSet saved =
           instruction.call ? across & calls_[instruction.call].clobbers : RegisterSet();
       transfer(generic::kLoadSlot, saved, Cause::CallerRestore, instruction);
@@ -108,9 +82,7 @@ class CallerSaver {
   MachineFunction& function_;
   const IdVector<CallId, CallFacts>& calls_;
   const FlowGraph graph_;
-  /// Of the function's widest value in each class.
-  PerClass<unsigned> bytes_{function_.registerFile->wordBytes, function_.registerFile->wordBytes};
-  std::array<SlotId, kRegisterCount> slots_;
+  RegisterSlots slots_;
   std::vector<MachineInstruction> reversed_;
   std::vector<RegisterSet> arguments_;  ///< Before each instruction of the block.
 };

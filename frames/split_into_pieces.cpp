@@ -417,6 +417,7 @@ class Splitter {
     const Values pieces =
         callWithPieces(call, flagsFor(call, hasLocalResults),
                        send(placement.arguments, callee_.parameters, arguments, address));
+    if (function_.isInvoked(call)) b_.insertBefore(placeAfter(function_, call));
     if (stackTop) b_.emit({Opcode::StackRestore, 0, kVoid, {stackTop}});
     if (exit) {
       b_.returnValues(pieces);

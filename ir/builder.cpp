@@ -66,6 +66,47 @@ Value Builder::callRuntime(std::string_view name, Type result,
                      std::span(arguments.begin(), arguments.size()), flags);
 }
 
+void Builder::invoke(Edge returned, Edge unwound) {
+  terminate(Opcode::Invoke, {}, std::array{returned, unwound});
+}
+
+void Builder::unwindTo(BlockId pad) {
+  const BlockId onward = addBlock();
+  invoke({onward}, {pad});
+  appendTo(onward);
+}
+
+Value Builder::landingPad(Handler handler) {
+  if (!function_.personality)
+    function_.personality = function_.module->runtimeSymbol(kCxxPersonality);
+  const auto number = static_cast<int32_t>(function_.handlers.size());
+  function_.handlers.push_back(std::move(handler));
+  return insert(function_.create({Opcode::LandingPad, 0, function_.pointerType(), {}, number}));
+}
+
+void Builder::resume(Value exception) { terminate(Opcode::Resume, exception, {}); }
+
+Value Builder::throwValue(Value pointer) {
+  const Type word = function_.pointerType();
+  const Value thrown =
+      callRuntime("__cxa_allocate_exception", word, {constant(word, word.bytes())});
+  store(thrown, 0, pointer, aligned(word.bytes()));
+  const SymbolId type = function_.module->runtimeSymbol(kThrownType, SymbolKind::Data);
+  return callRuntime("__cxa_throw", kVoid, {thrown, function_.address(type), constant(word, 0)},
+                     call::kNoReturn);
+}
+
+Clause Builder::thrownValues() {
+  const SymbolId type = function_.module->runtimeSymbol(kThrownType, SymbolKind::Data);
+  return {.types = {function_.selectorOf(type)}};
+}
+
+Value Builder::catchValue(Value exception) {
+  const Value pointer = callRuntime("__cxa_begin_catch", function_.pointerType(), {exception});
+  callRuntime("__cxa_end_catch", kVoid, {});
+  return pointer;
+}
+
 Value Builder::terminate(Opcode opcode, Value operand, std::span<const Edge> edges) {
   function_.setEdges(block_, edges);
   return insert(function_.create({.opcode = opcode, .operands = {operand}}));

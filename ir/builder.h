@@ -26,7 +26,7 @@ class Builder {
   /// Also takes over the location of `instruction`.
   void insertBefore(Value instruction) {
     block_ = function_[instruction].block;
-    before_ = instruction;
+    before_ = function_.startOf(instruction);
     location_ = function_.locationOf(instruction);
   }
   /// The place in the user's source that later instructions come from.
@@ -108,6 +108,22 @@ class Builder {
                     std::span<const Value> arguments, uint8_t flags = 0);
   Value callRuntime(std::string_view name, Type result, std::initializer_list<Value> arguments,
                     uint8_t flags = 0);
+
+  // Exceptions. ir/exceptions.h shows how these fit together.
+
+  /// Ends the block, directly after a call and its results.
+  void invoke(Edge returned, Edge unwound);
+  /// Likewise, and goes on in a new block for when the call returns.
+  void unwindTo(BlockId pad);
+  /// Gives the exception. Its result 1 is the selector.
+  Value landingPad(Handler handler);
+  void resume(Value exception);
+  /// A call that throws `pointer`, and never returns.
+  Value throwValue(Value pointer);
+  /// The clause that takes what that throws.
+  Clause thrownValues();
+  /// Ends an exception that this clause took, and gives the pointer.
+  Value catchValue(Value exception);
 
   /// Terminators keep all their edges, even on a constant, so that phis stay right.
   void jump(BlockId target);

@@ -46,6 +46,7 @@ struct CDialect {
   /// Whether every i32 is held with its sign extended through a 64-bit register, so that this
   /// extension costs nothing.
   bool keepsWordsSigned = false;
+  bool hasArmUnwinder = false;  ///< That of ARM's Exception Handling ABI, in place of DWARF's.
   /// 0 if a `va_list` is only the address of the next argument.
   unsigned vaListBytes = 0;
   /// For any other: steps it past an argument of `type`, and gives that argument's address.

@@ -41,7 +41,7 @@ struct Demands {
   bool avoidsPlt = false;
   /// Data of more bytes than this may lie any distance from the code.
   std::optional<uint64_t> largestNearData;
-  bool hasLandingPads = false;  ///< Wherever an indirect call or jump may arrive.
+  bool marksBranchTargets = false;  ///< Wherever an indirect call or jump may arrive.
   bool suitsShadowStack = false;
   ReturnSigning signing;  ///< For functions that do not say.
   bool signsAnywhere = false;

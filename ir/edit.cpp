@@ -22,14 +22,32 @@ void filterInputs(Function& function, Value phi, Predicate keeps) {
   function[phi].setSlice({function[phi].slice().first, kept});
 }
 
-}  // namespace
-
-Value firstOrdinary(const Function& function, BlockId block) {
+Value pastPhis(const Function& function, BlockId block) {
   Value value = function.blocks[block].first;
   while (value && (function[value].is(Opcode::Phi) || function[value].is(Opcode::Parameter))) {
     value = function[value].next;
   }
   return value;
+}
+
+}  // namespace
+
+Value firstOrdinary(const Function& function, BlockId block) {
+  const Value value = pastPhis(function, block);
+  return value && function[value].is(Opcode::LandingPad) ? function.pastResults(value) : value;
+}
+
+Value landingPadOf(const Function& function, BlockId block) {
+  const Value value = pastPhis(function, block);
+  return value && function[value].is(Opcode::LandingPad) ? value : Value();
+}
+
+Value placeAfter(Function& function, Value value) {
+  const Value next = function.pastResults(value);
+  if (!function[next].is(Opcode::Invoke)) return next;
+  const BlockId block = function[next].block;
+  const BlockId onward = splitEdge(function, block, function.edges(block)[kReturnEdge].target);
+  return function.blocks[onward].last;
 }
 
 Value phiInput(const Function& function, Value phi, BlockId from) {

@@ -7,8 +7,13 @@
 
 namespace tenon {
 
-/// The first instruction of `block` that is neither a phi nor a parameter.
+/// The first instruction of `block` that is no phi, parameter or landing pad.
 Value firstOrdinary(const Function& function, BlockId block);
+/// None if `block` has none.
+Value landingPadOf(const Function& function, BlockId block);
+/// Where code goes that is to follow `value` and its results. After an invoked call, that is in a
+/// new block on the edge by which it returns.
+Value placeAfter(Function& function, Value value);
 
 /// Calls `visit` with each phi of `block`. It may remove that phi.
 template <class Visit>
@@ -47,7 +52,7 @@ void retargetPhis(Function& function, std::span<PhiRetarget> changes);
 BlockId splitBlockBefore(Function& function, Value instruction);
 
 /// Leads every edge from `from` to `to` through one new block, which it returns. `from` must not
-/// end in an IndirectJump.
+/// end in an IndirectJump, nor `to` be a landing pad.
 BlockId splitEdge(Function& function, BlockId from, BlockId to);
 
 /// Empties the blocks that `graph` does not reach, takes them out of their Labels, and drops each
@@ -57,7 +62,7 @@ void removeUnreachableBlocks(Function& function, const FlowGraph& graph);
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {
   function.remove(value);
-  function.insert(value, function[before].block, before);
+  function.insert(value, function[before].block, function.startOf(before));
 }
 
 }  // namespace tenon

@@ -179,6 +179,12 @@ void Function::setLocation(Value value, Location location) {
   locations_[value] = location;
 }
 
+TypeSelector Function::selectorOf(SymbolId type) {
+  const auto place = std::ranges::find(caughtTypes, type) - caughtTypes.begin();
+  if (place == std::ssize(caughtTypes)) caughtTypes.push_back(type);
+  return static_cast<TypeSelector>(place + 1);
+}
+
 void Function::setName(LocalId local, std::string_view name) {
   if (local.index >= localNames_.size()) localNames_.resize(locals.size());
   localNames_[local] = name;

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "tenon/ir/exceptions.h"
 #include "tenon/ir/inline_assembly.h"
 #include "tenon/ir/instruction.h"
 #include "tenon/ir/module.h"
@@ -70,6 +71,10 @@ struct Warning {
   std::string cause;
 };
 
+/// Which edge of an Invoke is which.
+inline constexpr size_t kReturnEdge = 0;
+inline constexpr size_t kUnwindEdge = 1;
+
 /// Block 0. No edge leads to it.
 inline constexpr BlockId kEntryBlock{0};
 
@@ -106,6 +111,27 @@ class Function {
   }
   Location locationOf(Value value) const {
     return value.index < locations_.size() ? locations_[value] : Location();
+  }
+  /// `value` itself, unless it is an Invoke: then its call, since nothing may come between them.
+  Value startOf(Value value) const {
+    if (!instructions[value].is(Opcode::Invoke)) [[likely]]
+      return value;
+    do {
+      value = instructions[value].previous;
+    } while (instructions[value].is(Opcode::Result));
+    return value;
+  }
+  /// What follows `value` and its Results.
+  Value pastResults(Value value) const {
+    do {
+      value = instructions[value].next;
+    } while (value && instructions[value].is(Opcode::Result));
+    return value;
+  }
+  /// Whether `call` has a landing pad.
+  bool isInvoked(Value call) const {
+    const Value next = handlers.empty() ? Value() : pastResults(call);
+    return next && instructions[next].is(Opcode::Invoke);
   }
   /// What the source calls `local`; empty if that is not known.
   std::string_view nameOf(LocalId local) const {
@@ -190,6 +216,8 @@ class Function {
   void setSignature(const Signature& signature) { ownSignature_ = addSignature(signature); }
   void setLocation(Value value, Location location);
   void setName(LocalId local, std::string_view name);
+  /// For the address of a type's description, or for none, which matches any exception.
+  TypeSelector selectorOf(SymbolId type);
 
   Module* module;
   SymbolId symbol;
@@ -200,6 +228,9 @@ class Function {
   IdVector<LocalId, Local> locals;
   Vector<Label> labels;
   std::vector<InlineAssembly> assemblies;
+  SymbolId personality;  ///< Reads its exception table for the unwinder.
+  std::vector<Handler> handlers;
+  std::vector<SymbolId> caughtTypes;
   std::string assemblerDirectives;  ///< They let GNU as accept its processor's instructions.
   std::vector<Warning> warnings;
   std::optional<uint64_t> frameLimit;  ///< A frame of more bytes gets a warning.
@@ -223,7 +254,7 @@ class Function {
   bool realignsStack = false;
   /// Its inline assembly is all its code, and keeps to the platform's convention by itself.
   bool isNaked = false;
-  bool hasLandingPads = false;  ///< Even if the module's Demands do not ask for them.
+  bool marksBranchTargets = false;  ///< Even if the module's Demands do not ask for them.
   std::optional<ReturnSigning> ownSigning;
   /// What it calls may differ from the C library's function of that name.
   bool forbidsBuiltins = false;

@@ -12,7 +12,8 @@ bool mayBeLibraryName(std::string_view name) {
   static constexpr WordList kReserved =
       "__add* __aeabi_* __atomic_* __clear_cache __div* __eq* __extend* __fix* __float* __ge* "
       "__gnu_* __gt* __le* __lt* __mod* __mul* __powi* __stack_chk_* __sub* __sync_* "
-      "__tls_get_addr __trunc* __udiv* __umod* __unord* _longjmp _setjmp";
+      "__tls_get_addr __trunc* __udiv* __umod* __unord* _longjmp _setjmp "
+      "_Unwind_Resume __cxa_end_cleanup";
   static constexpr auto kStems = std::to_array<std::string_view>(
       {"abort",  "acos",  "asin",      "atan",  "atan2",  "ceil",       "copysign",   "cos",
        "cosh",   "exp",   "exp10",     "exp2",  "fabs",   "fegetround", "fesetround", "floor",

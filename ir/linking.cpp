@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_set>
 
 namespace tenon {
 namespace {
@@ -154,6 +155,21 @@ void Linker::finish() {
   dropMarked(module_.functions, earlierFunctions_, isReplaced);
   dropMarked(module_.data, earlierData_, isReplaced);
   dropMarked(module_.aliases, earlierAliases_, isReplaced);
+}
+
+void claimInlineFunctions(Module& module) {
+  // The linker may drop such a group for a library's, and a local name with it.
+  std::unordered_set<std::string_view> hasLocalMembers;
+  for (const Symbol& symbol : module.symbols) {
+    if (symbol.isModuleLocal() && !symbol.comdat.empty()) hasLocalMembers.insert(symbol.comdat);
+  }
+  for (Symbol& symbol : module.symbols) {
+    if (!symbol.hasOneMeaning || symbol.kind != SymbolKind::Function || symbol.isModuleLocal() ||
+        hasLocalMembers.contains(symbol.comdat))
+      continue;
+    symbol.linkage = Linkage::External;
+    symbol.comdat.clear();
+  }
 }
 
 }  // namespace tenon

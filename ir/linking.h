@@ -51,4 +51,9 @@ class Linker {
   std::vector<std::pair<SymbolId, SymbolId>> setAside_;
 };
 
+/// For a whole program. Any copy of an inline function or a template's will do for all code, so
+/// makes sure that the linker takes this module's, by making it strong. Then callers may rely on
+/// how it was compiled. Libraries can still call it by its name, and it has one address.
+void claimInlineFunctions(Module& module);
+
 }  // namespace tenon

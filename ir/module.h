@@ -56,6 +56,8 @@ struct Symbol {
   ThreadModel threadModel = ThreadModel::Dynamic;  ///< The most general that code may use.
   /// The front end promises that the name resolves inside the linked image. LLVM's `dso_local`.
   bool isImageLocal = false;
+  /// Though it is weak, every definition of it means the same: C++'s one-definition rule.
+  bool hasOneMeaning = false;
   /// Code that Tenon cannot see may use it, even if it is module-local. `__attribute__((used))`.
   bool isKept = false;
   /// The linker must keep it too, even under --gc-sections. `__attribute__((retain))`.

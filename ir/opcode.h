@@ -116,6 +116,9 @@ enum : uint8_t {
                                              /* call::Flags. Gives the first result, if any. */ \
   X(Assembly, "asm", 0, kEffect | kList)     /* inputs of Function::assemblies[immediate]; */ \
                                              /* gives its results as a call does */ \
+  X(LandingPad, "landingpad", 0, kEffect)    /* follows the phis where calls unwind to, for */ \
+                                             /* Function::handlers[immediate]; gives the */ \
+                                             /* exception, and as result 1 an i32 selector */ \
   X(Result, "result", 1, 0)                  /* result `immediate` (from 1) of a call; these */ \
                                              /* follow their call directly */ \
   X(Jump, "jump", 0, kEffect | kTerminator) \
@@ -125,6 +128,9 @@ enum : uint8_t {
   X(JumpTable, "jumptable", 1, kEffect | kTerminator) /* pointer-sized index, in range; takes */ \
                                                   /* edge words()[index]; edges are distinct */ \
   X(IndirectJump, "goto", 1, kEffect | kTerminator)   /* address of a Label; edges are distinct */ \
+  X(Invoke, "invoke", 0, kEffect | kTerminator)   /* directly follows a call and its results; */ \
+                                                  /* edges: it returned, it unwound */ \
+  X(Resume, "resume", 1, kEffect | kTerminator)   /* goes on unwinding with an exception */ \
   X(Return, "return", 0, kEffect | kTerminator | kList) \
   X(Unreachable, "unreachable", 0, kEffect | kTerminator)
 // clang-format on

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "tenon/ir/edit.h"
 #include "tenon/ir/nesting/scopes.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier_types.h"
@@ -12,6 +13,8 @@ namespace tenon {
 namespace {
 
 using namespace verification;
+
+constexpr char kUnwoundResult[] = "a call's result is used where the call may have unwound";
 
 class Verifier : TypeVerifier {
  public:
@@ -92,7 +95,33 @@ class Verifier : TypeVerifier {
       }
       if (!instruction.type.isVoid()) homes_[value] = block;
     }
+    if (!function_.handlers.empty()) checkUnwinding(block);
     require(bounds.last == previous, "the block's last instruction is recorded wrongly");
+  }
+
+  void checkUnwinding(BlockId block) {
+    const bool invokes = function_[value_].is(Opcode::Invoke);
+    for (size_t edge = 0; const BlockId to : graph_.successors(block)) {
+      const bool unwinds = invokes && edge++ == kUnwindEdge;
+      require(unwinds || !landingPadOf(function_, to), "only unwinding may lead to a landing pad");
+    }
+  }
+
+  /// Whether `value` exists by the time that control is in `block`, or leaves it for `to`. The
+  /// result of an invoked call comes only with the edge by which that returns.
+  bool hasArrived(Value value, BlockId block, BlockId to = {}) const {
+    const Instruction& definition = function_[value];
+    const Value call = definition.is(Opcode::Result) ? definition.operands[0] : value;
+    if (!function_[call].is(Opcode::Call) || !function_.isInvoked(call)) return true;
+    const auto edges = function_.edges(definition.block);
+    if (edges.size() != 2) return true;  // That is reported in its turn.
+    const BlockId onward = edges[kReturnEdge].target;
+    if (block == definition.block) return !to || to == onward;
+    const auto comesLater = [&](BlockId from) {
+      return from == definition.block || dominators_.dominates(onward, from);
+    };
+    return dominators_.dominates(onward, block) &&
+           std::ranges::all_of(graph_.predecessors(onward), comesLater);
   }
 
   /// The block that defines `operand`; none for an unplaced value.
@@ -106,7 +135,9 @@ class Verifier : TypeVerifier {
 
   void checkUse(Value operand, BlockId block) {
     if (operand.index < valueCount_ && homes_[operand]) {
-      if (dominators_.dominates(homes_[operand], block)) return;
+      if (dominators_.dominates(homes_[operand], block)) {
+        return require(function_.handlers.empty() || hasArrived(operand, block), kUnwoundResult);
+      }
     } else if (!homeOf(operand)) {
       homes_[operand] = kEntryBlock;
       return;
@@ -159,6 +190,7 @@ class Verifier : TypeVerifier {
       const BlockId home = homeOf(inputs[i]);
       require(!home || (graph_.isReachable(home) && dominators_.dominates(home, from)),
               "input {} of phi does not dominate its predecessor", i + 1);
+      require(!home || hasArrived(inputs[i], from, block), kUnwoundResult);
       ++covered;
     }
     require(covered == graph_.predecessors(block).size(),

@@ -1,4 +1,5 @@
 #include "tenon/ir/verifier_types.h"
+#include "tenon/ir/edit.h"
 
 #include <algorithm>
 
@@ -153,12 +154,15 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case Assembly:
       return require(static_cast<size_t>(instruction.immediate) < function_.assemblies.size(),
                      "'asm' has no text");
+    case LandingPad: return checkLandingPad(instruction);
     case Result: return checkResult(instruction);
     case Jump:
     case Branch:
     case Switch:
     case JumpTable:
     case IndirectJump:
+    case Invoke:
+    case Resume:
     case Return:
     case Unreachable: expectResult(instruction, kVoid); return checkTerminator(instruction);
   }
@@ -299,15 +303,51 @@ void TypeVerifier::checkResult(const Instruction& result) const {
   const bool followsSibling =
       previous && function_[previous].is(Opcode::Result) && function_[previous].operands[0] == call;
   const bool isOfAssembly = function_[call].is(Opcode::Assembly);
-  require(
-      (function_[call].is(Opcode::Call) || isOfAssembly) && (previous == call || followsSibling),
-      "'result' must directly follow its call");
+  const bool isSelector = function_[call].is(Opcode::LandingPad);
+  require((function_[call].is(Opcode::Call) || isOfAssembly || isSelector) &&
+              (previous == call || followsSibling),
+          "'result' must directly follow its call");
   require(result.immediate >= 1, "'result' counts from 1; the call itself gives result 0");
+  if (isSelector) {
+    require(result.immediate == 1, "a landing pad gives only an exception and a selector");
+    return expectResult(result, kI32);
+  }
   if (function_.isSplitIntoPieces || isOfAssembly) return;
   const auto results = function_.signatureOf(call).results;
   const auto index = static_cast<uint32_t>(result.immediate);
   require(index < results.size(), "the call has no result {}", index);
   expectResult(result, results[index].type);
+}
+
+// Exceptions.
+
+void TypeVerifier::checkLandingPad(const Instruction& pad) const {
+  require(pad.block != kEntryBlock && landingPadOf(function_, pad.block) == value_,
+          "'landingpad' must open a block that calls unwind to, after any phis");
+  require(static_cast<size_t>(pad.immediate) < function_.handlers.size() && function_.personality,
+          "'landingpad' has no handler");
+  const Handler& handler = function_.handlers[pad.immediate];
+  require(handler.cleansUp || !handler.clauses.empty(), "'landingpad' takes no exception");
+  const auto isListed = [&](TypeSelector type) {
+    return type >= 1 && type <= std::ssize(function_.caughtTypes);
+  };
+  for (const Clause& clause : handler.clauses) {
+    require((clause.isFilter || clause.types.size() == 1) &&
+                std::ranges::all_of(clause.types, isListed),
+            "a clause of 'landingpad' is malformed");
+  }
+  expectResult(pad, pointer_);
+}
+
+void TypeVerifier::checkInvoke(const Instruction& invoke) const {
+  Value call = invoke.previous;
+  while (call && function_[call].is(Opcode::Result)) call = function_[call].previous;
+  require(call && function_[call].is(Opcode::Call), "'invoke' must directly follow a call");
+  require((function_[call].detail & call::kMustBeTail) == 0,
+          "a guaranteed tail call cannot have a landing pad");
+  require(
+      static_cast<bool>(landingPadOf(function_, function_.edges(invoke.block)[kUnwindEdge].target)),
+      "a call must unwind to a block that opens with 'landingpad'");
 }
 
 // Terminators.
@@ -334,6 +374,8 @@ void TypeVerifier::checkTerminator(const Instruction& instruction) {
       }
       [[fallthrough]];
     case Opcode::IndirectJump: return expectOperand(instruction, 0, pointer_);
+    case Opcode::Invoke: expectEdges(2); return checkInvoke(instruction);
+    case Opcode::Resume: expectOperand(instruction, 0, pointer_); return expectEdges(0);
     case Opcode::Return:
       if (!function_.isSplitIntoPieces) {
         expectList(function_.operands(value_), function_.signature().results, "result");

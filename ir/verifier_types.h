@@ -62,6 +62,8 @@ class TypeVerifier {
   void checkCall(const Instruction& call) const;
   void checkClosure(const Instruction& closure) const;
   void checkResult(const Instruction& result) const;
+  void checkLandingPad(const Instruction& pad) const;
+  void checkInvoke(const Instruction& invoke) const;
   void checkTerminator(const Instruction& instruction);
   void checkCases(Type type);
 

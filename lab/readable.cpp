@@ -1,9 +1,13 @@
 #include "tenon/lab/readable.h"
 
+#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
+
+#include <cstdlib>
+#include <memory>
 
 namespace tenon {
 
@@ -44,6 +48,14 @@ std::string shellCommand(std::span<const std::string> words) {
     text += '\'';
   }
   return text;
+}
+
+std::string demangled(std::string_view symbol) {
+  // The demangler would take "i" for the type int.
+  if (!symbol.starts_with("_Z")) return std::string(symbol);
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : std::string(symbol);
 }
 
 std::string printable(std::string_view name) {

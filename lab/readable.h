@@ -20,5 +20,7 @@ double perThousand(uint64_t part, uint64_t whole);
 std::string shellCommand(std::span<const std::string> words);
 /// With an escape for each byte that a terminal would obey.
 std::string printable(std::string_view name);
+/// What C++ or Rust calls the symbol. Any other name stays as it is.
+std::string demangled(std::string_view symbol);
 
 }  // namespace tenon

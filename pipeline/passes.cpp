@@ -6,6 +6,7 @@
 
 #include "tenon/frames/align_stack_objects.h"
 #include "tenon/frames/check_frame.h"
+#include "tenon/frames/landing_pads.h"
 #include "tenon/frames/place_frame.h"
 #include "tenon/frames/save_around_calls.h"
 #include "tenon/frames/spill_to_vectors.h"
@@ -21,8 +22,9 @@
 #include "tenon/pipeline/register_budget.h"
 #include "tenon/regalloc/checker.h"
 #include "tenon/regalloc/pin_operands.h"
+#include "tenon/targets/emit/branch_targets.h"
 #include "tenon/targets/emit/dump.h"
-#include "tenon/targets/emit/landing_pads.h"
+#include "tenon/targets/emit/exception_table.h"
 #include "tenon/targets/emit/layout.h"
 #include "tenon/targets/emit/linearize.h"
 #include "tenon/targets/select/selector.h"
@@ -97,6 +99,7 @@ void select(Unit& u) {
 
 void allocate(Unit& u) {
   weighProspects(u.machine);
+  clobberAtCatchingCalls(u.machine);
   // Wide floats keep to the registers that it clobbers, as another may preserve part of every one.
   const Convention& real = *u.target.physical->convention(ConventionName::Platform);
   if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
@@ -151,7 +154,8 @@ void addGlue(Unit& u) {
 }
 
 void protectBranches(Unit& u) {
-  if (u.module.demands.hasLandingPads || u.ir->hasLandingPads) addLandingPads(u.code, u.target);
+  if (u.module.demands.marksBranchTargets || u.ir->marksBranchTargets)
+    markBranchTargets(u.code, u.target);
 }
 
 /// A naked function is all assembly. The loader calls a resolver before anything can count, perhaps
@@ -188,14 +192,17 @@ constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_vi
     {"tidy blocks", "analyse flow"},  // and what follows the analysis may not, or must redo it.
     {"number values", "remove dead code"},  // That counts the uses, which later passes keep right.
     {"remove dead code", "combine"},
-    {"sink values", "lower references"},  // Nothing may move an address across a call afterwards.
-    {"spill to vectors", "build frame"},  // It changes which registers and slots are used.
+    {"sink values", "lower references"},    // Nothing may move an address across a call afterwards.
+    {"spill to vectors", "build frame"},    // It changes which registers and slots are used.
+    {"spill to vectors", "separate pads"},  // That adds code after calls too.
+    {"separate pads", "check allocation"},
     {"check allocation", "build frame"},  // The checker knows nothing of saves.
     {"build frame", "publish contract"},  // The frame settles what is clobbered.
     {"build frame", "lay out blocks"},    // Saves on edges add blocks.
-    {"peephole", "add landing pads"},     // That may move or copy what a label leads to.
+    {"peephole", "mark targets"},         // That may move or copy what a label leads to.
     {"peephole", "add counters"},         // Counting changes no decision.
     {"add counters", "add glue"},         // Glue is not counted.
+    {"add glue", "list call sites"},      // Glue takes the place of landing pads.
     {"add glue", "map stack"},            // A map's label must follow its call at once.
 });
 
@@ -223,6 +230,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"select",           Always,     Machine, select},
   {"allocate",         Always,     Machine, allocate},
   {"spill to vectors", Across,     Machine, useVectors},
+  {"separate pads",    Always,     Machine, [](Unit& u) { separateLandingPads(u.machine); }},
   {"check allocation", Verifying,  Machine, [](Unit& u) { checkAllocation(u.machine, u.budget); }},
   {"build frame",      Always,     Machine, buildFrame},
   {"publish contract", Across,     Machine, publishClobbers},
@@ -230,17 +238,18 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
-  {"add landing pads", Always,     Machine, protectBranches},
+  {"mark targets",     Always,     Machine, protectBranches},
   {"tag bridges",      Always,     Machine, tagBridge},
   {"add counters",     Rewriting,  Machine, addCounters},
   {"add glue",         Imagining,  Machine, addGlue},
   {"map stack",        Always,     Machine, [](Unit& u) { if (u.module.usesReferences) addStackMaps(u.code, *u.frame, u.order); }},
+  {"list call sites",  Always,     Machine, [](Unit& u) { listCallSites(u.code, u.target); }},
 });
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
 constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRow>>({
-  {"map stack", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
-  {"map stack", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
+  {"list call sites", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"list call sites", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},

@@ -9,6 +9,7 @@
 
 #include "tenon/frames/nesting/static_locals.h"
 #include "tenon/ir/library_names.h"
+#include "tenon/ir/linking.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/pipeline/boundary/glue.h"
@@ -241,6 +242,7 @@ CompileResult compile(Module& module, const CompileOptions& given) {
   const std::shared_ptr<const Target> machine = choice.machine;
   if (machine) options.target = machine.get();
   keepWhatAssemblyNames(module);
+  if (options.isWholeProgram) claimInlineFunctions(module);
   releaseLibraryNames(module);
   if (options.prepare) options.prepare(module);
   std::optional<ImaginedSystem> system;

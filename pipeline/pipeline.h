@@ -114,6 +114,7 @@ struct CompileResult {
   /// Both are in the order of the functions.
   std::vector<Warning> warnings;
   std::vector<StackUse> stackUses;  ///< If CompileOptions::reportsStackUse.
+  bool needsCxxLibrary = false;     ///< Only compileInputs() finds that out.
 };
 
 /// The output is the same for any number of threads. It may add bridges to `module`, so a module

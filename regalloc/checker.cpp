@@ -114,8 +114,10 @@ class Checker {
       block_ = graph_.order()[pending.extract(pending.begin()).value()];
       state_.load(*atEntry_[block_]);
       for (const MachineInstruction& instruction : function_.code(block_)) step(instruction);
-      const Facts atExit = state_.save();
+      Facts atExit = state_.save();
       for (const BlockId next : graph_.successors(block_)) {
+        if (function_.invokes(block_) && next == graph_.successors(block_)[kUnwindEdge])
+          atExit = unwind();
         if (meet(next, throughPhis(next, atExit))) pending.insert(graph_.rank(next));
       }
     }
@@ -140,6 +142,28 @@ class Checker {
   [[noreturn]] void fail(const std::string& fault) const {
     throw function_.source->internalError(
         fmt::format("allocation check failed in block {}: {}", block_.index, fault));
+  }
+
+  /// Gives what still holds once the block's call has unwound.
+  Facts unwind() {
+    if (function_.lastCallIn(block_) + 2 != function_.code(block_).size())
+      fail("the unwinder would skip code that follows a call");
+    const Landing& landing = function_.landing.value();
+    for (const Register reg : function_.registerFile->allocatable - landing.restored)
+      state_.clear(cellOf(reg));
+    for (size_t i = 0; i < landing.carriers.size(); ++i) {
+      state_.forget(landing.carried[i]);
+      state_.add(cellOf(landing.carriers[i]), landing.carried[i]);
+    }
+    return state_.save();
+  }
+
+  void checkArrival() const {
+    const Landing& landing = function_.landing.value();
+    for (size_t i = 0; i < landing.carriers.size(); ++i) {
+      if (!state_.holds(cellOf(landing.carriers[i]), landing.carried[i]))
+        fail("the exception is lost before its landing pad takes it");
+    }
   }
 
   bool meet(BlockId block, const Facts& incoming) {
@@ -191,6 +215,7 @@ class Checker {
       const auto found = constants_.find(keyOf(instruction, first.registerClass()));
       if (found != constants_.end()) state_.add(cellOf(first), found->second);
     } else if (!instruction.isAddedCopy()) {
+      if (instruction.is(generic::kLandingPad)) checkArrival();
       checkOperands(instruction);
       writeResults(instruction);
     } else if (instruction.opcode == generic::kMove) {

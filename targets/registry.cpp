@@ -30,6 +30,22 @@ RegisterSet registersWithJobsIn(const Convention& convention) {
 
 }  // namespace
 
+Landing landingOn(const Target& target, const Module& module) {
+  const Convention& platform = *target.convention(ConventionName::Platform);
+  // The first two result registers. An imagined convention may have fewer.
+  std::vector<Register> carriers = platform.results.general;
+  const RegisterFile& file = target.registers;
+  RegisterSet others = file.allocatable.general() - platform.reserved -
+                       RegisterSet::of({file.framePointer, file.linkRegister});
+  for (const Register reg : carriers) others.remove(reg);
+  for (; carriers.size() < 2; others.remove(carriers.back())) carriers.push_back(others.lowest());
+  RegisterSet restored = platform.preserved - RegisterSet::of({carriers[0], carriers[1]});
+  // Glue would bring back a reference as it was before any collection since.
+  if (module.usesReferences)
+    restored = restored & target.physical->convention(ConventionName::Platform)->preserved;
+  return {.carriers = {carriers[0], carriers[1]}, .restored = restored};
+}
+
 std::span<const Target* const> allTargets() {
   static const auto kTargets = [] {
     std::array<const Target*, kMakers.size()> targets{};

@@ -22,6 +22,8 @@ class AssemblyText;
 class Counters;
 class ElfFile;
 class Encoding;
+struct ElfSection;
+struct ElfSymbol;
 struct FunctionCode;
 struct PlacedFunction;
 struct Relocator;
@@ -72,7 +74,7 @@ struct ObjectFormat {
   /// The GNU property that says which Demands for hardening the code meets, and the bit for each.
   struct Protections {
     uint32_t property = 0;
-    uint32_t landingPads = 0, shadowStack = 0, signing = 0;
+    uint32_t branchTargets = 0, shadowStack = 0, signing = 0;
   } protections;
   bool hasLargeSections = false;  ///< The linker puts .ldata and its like after all others.
 };
@@ -118,8 +120,13 @@ class Target : public Capabilities {
   virtual void print(const Operation& operation, AssemblyText& out) const = 0;
 
   /// Adds the sections and symbols that only this target's objects have.
-  virtual void finishObject(ElfFile& /*file*/,
-                            std::span<const PlacedFunction> /*functions*/) const {}
+  virtual void finishObject(ElfFile& /*file*/) const {}
+  /// Without .eh_frame: says how to unwind `function`. If that has a `personality`, gives the
+  /// section at whose end its exception table belongs.
+  virtual Id<ElfSection> startUnwindEntry(ElfFile& /*file*/, const PlacedFunction& /*function*/,
+                                          Id<ElfSymbol> /*personality*/) const {
+    return {};
+  }
   /// The directives around a function's instructions that make GNU as add the same.
   virtual void printFunctionStart(const FunctionCode& /*code*/, AssemblyText& /*out*/) const {}
   virtual void printFunctionEnd(AssemblyText& /*out*/) const {}
@@ -142,7 +149,7 @@ class Target : public Capabilities {
   /// Sets its register to whether the flags meet the condition in its modifier, if there are flags.
   MachineOpcode conditionRow = 0;
   /// Where an indirect call and an indirect jump may arrive, if the processor checks that.
-  MachineOpcode callLandingRow = 0, jumpLandingRow = 0;
+  MachineOpcode callTargetRow = 0, jumpTargetRow = 0;
 
   void offer(ConventionName name, Convention convention) {
     conventions_[static_cast<size_t>(name)] = std::move(convention);
@@ -173,6 +180,9 @@ std::unique_ptr<Target> makeTarget(std::string_view name,
 /// `target`, less the registers and the accesses that `demands` take away. Throws an Error for a
 /// register that it cannot do without.
 std::unique_ptr<Target> restrictTarget(const Target& target, const Demands& demands);
+
+/// What the unwinder of `target` gives to a landing pad in `module`.
+Landing landingOn(const Target& target, const Module& module);
 
 /// Each with no optional feature, in the order in which `tenon targets` lists them.
 std::span<const Target* const> allTargets();

@@ -6,7 +6,9 @@
 
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/tiger/reader.h"
+#include "tenon/ir/support/word_list.h"
 #include "tenon/ir/text/text.h"
+#include "tenon/targets/object/sections.h"
 #include "tenon/toolchain/assembler.h"
 #include "tenon/toolchain/compiler_flags.h"
 #include "tenon/toolchain/errors_in_c.h"
@@ -34,10 +36,17 @@ void obey(const CodeRequests& requests, BuildOptions& options) {
   options.reportsStackUse |= requests.reportsStackUse;
 }
 
+bool mayBeInCxxLibrary(const Symbol& symbol) {
+  constexpr WordList kNames = "_Z* __cxa_* __gxx_* __dynamic_cast";
+  constexpr WordList kInLibc = "__cxa_atexit __cxa_finalize __cxa_thread_atexit_impl";
+  return !symbol.isDefined && symbol.name.starts_with('_') && kNames.contains(symbol.name) &&
+         !kInLibc.contains(symbol.name);
+}
+
 void requireCompilable(const Input& input) {
   if (input.isCompiledByTenon()) return;
-  throw Error(fmt::format("cannot compile '{}'; Tenon compiles .c, .ll, .bc, .tn and .tig files",
-                          input.source.name()));
+  throw Error(fmt::format("cannot compile '{}'; Tenon compiles {} files", input.source.name(),
+                          kCompiledExtensions));
 }
 
 }  // namespace
@@ -87,6 +96,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
       std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
 
   CompileResult result = compileModule(module, texts, options);
+  result.needsCxxLibrary = std::ranges::any_of(module.symbols, mayBeInCxxLibrary);
   if (options.timesPasses) {
     std::vector<PassTime>& times = result.passTimes;
     times.insert(times.begin(), reading);
@@ -127,10 +137,12 @@ Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
   std::vector<Input> sources;
   std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(sources),
                [](const Input& input) { return input.isCompiledByTenon(); });
+  bool needsCxxLibrary = false;
   if (!sources.empty()) {
     CompileResult result = compileInputs(sources, options);
     program.items.push_back({sources.front().source.name(), std::move(result.output)});
     program.passTimes = std::move(result.passTimes);
+    needsCxxLibrary = result.needsCxxLibrary;
   }
   for (const Input& input : inputs) {
     const std::string& name = input.source.name();
@@ -146,6 +158,8 @@ Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
   }
   for (const std::string& flag : options.linkFlags) program.items.push_back({flag});
   for (const char* flag : {"-Wl,--as-needed", "-lm", "-latomic"}) program.items.push_back({flag});
+  if (needsCxxLibrary)
+    program.items.insert(program.items.end() - 2, {std::string(kLibstdcxx.flag)});
   return program;
 }
 

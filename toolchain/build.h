@@ -56,7 +56,7 @@ std::string runClang(const Input& input, const BuildOptions& options,
 /// A program that is compiled, but not linked yet.
 struct Program {
   const Target* target;
-  /// For link(). They end with libm, and with libatomic if that is needed.
+  /// For link(). They end with libm, and with libstdc++ and libatomic if those are needed.
   std::vector<LinkItem> items;
   std::vector<PassTime> passTimes;
 };

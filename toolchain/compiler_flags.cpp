@@ -19,12 +19,12 @@ constexpr WordList kForLinkerToo = "-pthread --sysroot* -ffast-math -fno-fast-ma
 
 constexpr WordList kOnlyForClangsLinker =
     "-rtlib=* --rtlib=* -unwindlib=* --unwindlib=* --ld-path=* -shared-libsan -static-libsan "
-    "-static-openmp";
+    "-static-openmp -nostdlib++";
 constexpr WordList kForClangsLinkerToo =
     "-fsanitize* -fno-sanitize* --coverage -coverage -fprofile-arcs -fno-profile-arcs "
     "-fprofile-generate* -fno-profile-generate -fprofile-instr-generate* "
     "-fno-profile-instr-generate -fcs-profile-generate* -forder-file-instrumentation "
-    "-fmemory-profile -fmemory-profile=* -fopenmp -fopenmp=* -fno-openmp -mdaz-ftz";
+    "-fmemory-profile -fmemory-profile=* -fopenmp -fopenmp=* -fno-openmp -mdaz-ftz -stdlib=*";
 
 constexpr WordList kOnlyForAssembler = "-Wa,* -Xassembler";
 constexpr WordList kForAssemblerToo =

@@ -57,9 +57,8 @@ std::string flagToBlame(std::string_view cause, const BuildOptions& given) {
 /// The input by the name that the user gave it, or else the file that it includes.
 SourceText sourceAt(const SourcePosition& position, const Input& original) {
   const std::string& name = original.source.name();
-  const bool isPreprocessed = original.language == Language::PreprocessedC;
   if (position.line == 0 || position.file == "<stdin>" || position.file == name ||
-      (!isPreprocessed && isSameRegularFile(position.path, name))) {
+      (!original.isPreprocessed() && isSameRegularFile(position.path, name))) {
     return original.source;
   }
   if (!isRegularFile(position.path)) return SourceText::fromString(position.file, "");
@@ -115,7 +114,7 @@ std::optional<Error> Restater::restate(const Error& error, bool isFatal) {
   for (const Input& text : texts_) {
     const Translation& translation = *text.translation;
     const std::string start = text.source.name() + ':';
-    if (!message.starts_with(start) || !translation.original.isC()) continue;
+    if (!message.starts_with(start) || !translation.original.isCOrCxx()) continue;
     uint32_t line = 0;
     std::from_chars(message.begin() + start.size(), message.end(), line);
     const SourceTrace trace = traceToSource(text.source, line, [&](bool describesVariables) {

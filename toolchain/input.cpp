@@ -23,12 +23,23 @@ struct Spelling {
 constexpr auto kSpellings = std::to_array<Spelling>({
     {Language::C, ".c", "c"},
     {Language::PreprocessedC, ".i", "cpp-output"},
+    {Language::Cxx, ".cpp", "c++"},
+    {Language::Cxx, ".cc", "c++"},
+    {Language::Cxx, ".cxx", "c++"},
+    {Language::Cxx, ".c++", "c++"},
+    {Language::Cxx, ".cp", "c++"},
+    {Language::Cxx, ".C", "c++"},
+    {Language::PreprocessedCxx, ".ii", "c++-cpp-output"},
     {Language::Llvm, ".ll", "ir"},
     {Language::Llvm, ".ll", "ll"},
     {Language::Bitcode, ".bc", "ir"},
     {Language::Tiger, ".tig", "tiger"},
     {Language::Tenon, ".tn", "tn"},
     {Language::Header, ".h", "c-header"},
+    {Language::CxxHeader, ".hpp", "c++-header"},
+    {Language::CxxHeader, ".hh", "c++-header"},
+    {Language::CxxHeader, ".hxx", "c++-header"},
+    {Language::CxxHeader, ".H", "c++-header"},
     {Language::Assembly, ".s", "assembler"},
     {Language::AssemblyWithMacros, ".S", "assembler-with-cpp"},
     {Language::AssemblyWithMacros, ".sx", "assembler-with-cpp"},
@@ -76,9 +87,8 @@ Input identify(SourceText source, Language language, bool isFile) {
   if (language == Language::Unknown) language = guessLanguage(source);
   if (language == Language::Llvm && isBitcode(source.text())) language = Language::Bitcode;
   if (language == Language::Unknown) {
-    throw Error(
-        fmt::format("cannot tell what '{}' holds; Tenon compiles .c, .ll, .bc, .tn and .tig files",
-                    source.name()));
+    throw Error(fmt::format("cannot tell what '{}' holds; Tenon compiles {} files", source.name(),
+                            kCompiledExtensions));
   }
   return {std::move(source), language, isFile};
 }

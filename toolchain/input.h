@@ -17,17 +17,23 @@ enum class Language : uint8_t {
   // What Tenon compiles.
   C,
   PreprocessedC,
+  Cxx,
+  PreprocessedCxx,
   Llvm,
   Bitcode,
   Tiger,
   Tenon,
   // What it hands to other tools.
   Header,
+  CxxHeader,
   Assembly,
   AssemblyWithMacros,
   Linkable,  ///< An object, an archive or a shared library.
   Executable,
 };
+
+/// For messages.
+inline constexpr std::string_view kCompiledExtensions = ".c, .cpp, .ll, .bc, .tn and .tig";
 
 /// By the file's extension alone.
 Language languageOf(std::string_view path);
@@ -45,7 +51,12 @@ struct Input {
   static Input fromText(const std::string& name, std::string_view text);
 
   bool isCompiledByTenon() const { return language <= Language::Tenon; }
-  bool isC() const { return language == Language::C || language == Language::PreprocessedC; }
+  bool isCOrCxx() const { return language >= Language::C && language <= Language::PreprocessedCxx; }
+  bool isPreprocessed() const {
+    return language == Language::PreprocessedC || language == Language::PreprocessedCxx;
+  }
+  bool isCxx() const { return language == Language::Cxx || language == Language::PreprocessedCxx; }
+  bool isHeader() const { return language == Language::Header || language == Language::CxxHeader; }
   /// What its outputs are named after: the name, without directory and extension.
   std::string stem() const;
 

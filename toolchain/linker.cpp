@@ -40,9 +40,14 @@ std::optional<Words> withGccsRuntimes(Words arguments) {
   return suffice ? std::optional(arguments) : std::nullopt;
 }
 
+Tool driverFor(const Target& target, Language language) {
+  return language == Language::Cxx ? findGxx(target) : findGcc(target);
+}
+
 void linkThroughClang(const Target& target, const Words& arguments,
-                      const TemporaryDirectory& directory) {
+                      const TemporaryDirectory& directory, Language language) {
   Words forClang{fmt::format("--target={}", target.platform.gnuTriple), "-Qunused-arguments"};
+  if (language == Language::Cxx) forClang.emplace_back("--driver-mode=g++");
   append(forClang, shortened(arguments, directory));
   std::optional<Tool> missing = findMissingRuntime(target, forClang);
   if (!missing) {
@@ -53,15 +58,16 @@ void linkThroughClang(const Target& target, const Words& arguments,
     if (needsClangToLink(word)) missing->purpose += fmt::format(" with '{}'", word);
   }
   const std::optional<Words> forGcc = withGccsRuntimes(arguments);
-  Words command{findGcc(target).path};
+  Words command{driverFor(target, language).path};
   if (forGcc) append(command, shortened(*forGcc, directory));
   if (!forGcc || !runProcess(command).succeeded()) missing->require();
 }
 
 }  // namespace
 
-void link(const Target& target, std::span<const LinkItem> items, const std::string& output) {
-  const Tool gcc = findGcc(target);
+void link(const Target& target, std::span<const LinkItem> items, const std::string& output,
+          Language language) {
+  const Tool gcc = driverFor(target, language);
   gcc.require();
   if (!isHost(target)) findLibc(target).require();
 
@@ -76,7 +82,7 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
     arguments.push_back(item.object ? directory.add(name, *item.object) : item.word);
   }
   if (std::ranges::any_of(arguments, needsClangToLink)) {
-    linkThroughClang(target, arguments, directory);
+    linkThroughClang(target, arguments, directory, language);
   } else {
     runTool(gcc, shortened(arguments, directory), "link");
   }

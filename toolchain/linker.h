@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "tenon/targets/target.h"
+#include "tenon/toolchain/input.h"
 
 namespace tenon {
 
@@ -17,6 +17,7 @@ struct LinkItem {
 };
 
 /// A failure leaves `output` as it was.
-void link(const Target& target, std::span<const LinkItem> items, const std::string& output);
+void link(const Target& target, std::span<const LinkItem> items, const std::string& output,
+          Language language = Language::C);
 
 }  // namespace tenon

@@ -69,7 +69,8 @@ Words supportLibrariesFor(std::span<const LinkItem> items) {
   }
   const Words paths = linkedFilesOf(words);
   Words flags;
-  for (const SupportLibrary& library : {kLibm, kLibatomic}) {
+  for (const SupportLibrary* each : kSupportLibraries) {
+    const SupportLibrary& library = *each;
     const auto isInItem = [&](const LinkItem& item) {
       return item.object && mayNeed(library, *item.object);
     };

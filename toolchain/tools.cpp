@@ -107,7 +107,7 @@ Tool findClang() {
 
 Tool findGcc(const Target& target) { return findCrossTool(target, "gcc", "gcc", "link"); }
 
-Tool findGxx(const Target& target) { return findCrossTool(target, "g++", "g++", "compile C++"); }
+Tool findGxx(const Target& target) { return findCrossTool(target, "g++", "g++", "build C++"); }
 
 Tool findBinaryUtility(const Target& target, const std::string& name) {
   return findCrossTool(target, name, "binutils", "make libraries");

@@ -43,7 +43,8 @@ Words clangArguments(const Input& input, const BuildOptions& options,
          Words{fmt::format("-O{}", options.optimizationLevel),
                options.isPositionIndependent ? "-fPIC" : "-fPIE", "--end-no-unused-arguments"});
   // Such an input often shares its flags with C.
-  if (input.language != Language::C) arguments.emplace_back("-Wno-unused-command-line-argument");
+  if (!input.isCOrCxx() || input.isPreprocessed())
+    arguments.emplace_back("-Wno-unused-command-line-argument");
   append(arguments, flagsFor(Recipient::Clang, flags));
   // Tenon would only take vectors apart again. Any later -O would turn these back on.
   append(arguments, Words{"--start-no-unused-arguments", "-fno-vectorize", "-fno-slp-vectorize"});
@@ -55,8 +56,12 @@ Words clangArguments(const Input& input, const BuildOptions& options,
 JudgedOptions askAbout(std::span<const std::string> flags, const Input& input,
                        const BuildOptions& options) {
   Words arguments = clangArguments(input, options, flags, actionForIr(input, options));
-  append(arguments, Words{"-o", "-", "-x", input.isC() ? "c" : "ir", "-"});
-  return judgeOptions(askClangForJobs(std::move(arguments)), input.isC());
+  append(arguments, Words{"-o", "-", "-x",
+                          input.isCxx()      ? "c++"
+                          : input.isCOrCxx() ? "c"
+                                             : "ir",
+                          "-"});
+  return judgeOptions(askClangForJobs(std::move(arguments)), input.isCOrCxx());
 }
 
 /// Names the user's flag that brings one of the `refused` options.
@@ -73,7 +78,7 @@ void refuseFlags(Words refused, const Input& input, const BuildOptions& options)
   });
   throw Error(fmt::format("the option '{}' is not supported{}",
                           flag.empty() ? refused.front() : flag,
-                          input.isC() ? "" : " for an input that is not C"));
+                          input.isCOrCxx() ? "" : " for an input that is not C or C++"));
 }
 
 /// Where clang writes its IR: standard output, unless it names other files after that one.
@@ -125,7 +130,9 @@ ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words
 
 }  // namespace
 
-bool needsClang(const Input& input) { return input.isC() || input.language == Language::Bitcode; }
+bool needsClang(const Input& input) {
+  return input.isCOrCxx() || input.language == Language::Bitcode;
+}
 
 std::string runToolOn(const Tool& tool, Words arguments, const Input& input, bool isVerbose,
                       ProcessOptions process) {
@@ -147,14 +154,15 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
                      options.isVerbose, process);
   } catch (const Error&) {
     // Without the target's headers clang reads the host's, and complains of something else.
-    if (input.language == Language::C && !isHost(target)) findLibc(target).require();
+    if (input.isCOrCxx() && !input.isPreprocessed() && !isHost(target)) findLibc(target).require();
+    if (input.language == Language::Cxx) findGxx(target).require();
     throw;
   }
 }
 
 Words actionForIr(const Input& input, const BuildOptions& options) {
   Words action{"-S", "-emit-llvm"};
-  if (!input.isC()) {
+  if (!input.isCOrCxx()) {
     append(action, Words{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"});
   } else if (options.hasDebugInfo) {
     action.emplace_back("-gline-tables-only");
@@ -173,10 +181,10 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
     jobs = std::move(output.jobs);
   }
   JudgedOptions judged;
-  if (input.isC() || !hasOnlyPlainFlags(options)) {
+  if (input.isCOrCxx() || !hasOnlyPlainFlags(options)) {
     // There is no log if clang did not run, or if a wrapper hid it.
     judged = jobs.empty() ? askAbout(options.clangFlags, input, options)
-                          : judgeOptions(jobs, input.isC());
+                          : judgeOptions(jobs, input.isCOrCxx());
     refuseFlags(std::move(judged.refused), input, options);
   }
   if (needsClang(input) && result.source.text().empty()) {

@@ -28,12 +28,19 @@ constexpr WordList kDebugOn =
     "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -gdwarf -gdwarf-* -gline-tables-only";
 constexpr WordList kLibraryCode = "-fPIC -fpic";
 constexpr WordList kExecutableCode = "-fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie";
-/// In any letter case. By now the first can only be ".C".
-constexpr WordList kOtherLanguages = ".c .cc .cpp .cxx .c++ .ii .m .mm";
+constexpr WordList kOtherLanguages = ".m .mm .cppm .cu";
+
+/// What a compiler for C++ takes a file of C for.
+Language asCxx(Language language) {
+  return language == Language::C               ? Language::Cxx
+         : language == Language::PreprocessedC ? Language::PreprocessedCxx
+         : language == Language::Header        ? Language::CxxHeader
+                                               : language;
+}
 
 class Parser {
  public:
-  explicit Parser(const BuildOptions& options) : result_{options} {
+  Parser(const BuildOptions& options, Language language) : result_{options, language} {
     result_.options.optimizationLevel = 0;
   }
 
@@ -55,11 +62,14 @@ class Parser {
 
  private:
   void addFile(const std::string& path) {
-    Language language = language_ != Language::Unknown ? language_ : languageOf(path);
+    Language language =
+        result_.language == Language::Cxx ? asCxx(languageOf(path)) : languageOf(path);
+    if (language_ != Language::Unknown) language = language_;
     if (language == Language::Unknown && kOtherLanguages.contains(foldedExtensionOf(path))) {
-      throw Error(fmt::format("cannot compile '{}': tenon cc is a compiler for C", path));
+      throw Error(fmt::format("cannot compile '{}': Tenon is a compiler for C and C++", path));
     }
-    if (language == Language::Unknown) language = path == "-" ? Language::C : Language::Linkable;
+    if (language == Language::Unknown)
+      language = path == "-" ? result_.language : Language::Linkable;
     result_.operands.push_back({path, language});
   }
 
@@ -68,7 +78,7 @@ class Parser {
   void setLanguage(const std::string& name) {
     language_ = languageNamed(name);
     if (language_ == Language::Unknown && name != "none") {
-      throw UsageError(fmt::format("tenon cc does not compile the language '{}'", name));
+      throw UsageError(fmt::format("Tenon does not compile the language '{}'", name));
     }
   }
 
@@ -144,12 +154,13 @@ void setOptimization(std::string_view level, BuildOptions& options) {
   options.clangFlags.push_back(fmt::format("-O{}", level));
 }
 
-CcArguments parseCcArguments(const BuildOptions& options, std::span<const std::string> arguments) {
+CcArguments parseCcArguments(const BuildOptions& options, Language language,
+                             std::span<const std::string> arguments) {
   // What came through --cflag is sorted like the rest.
   BuildOptions own = options;
   std::vector<std::string> words = std::exchange(own.clangFlags, {});
   append(words, arguments);
-  return Parser(own).run(words);
+  return Parser(own, language).run(words);
 }
 
 }  // namespace tenon

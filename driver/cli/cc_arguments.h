@@ -22,6 +22,7 @@ struct CcArguments {
   };
 
   BuildOptions options;
+  Language language = Language::C;  ///< Of the compiler that Tenon stands in for.
   Stage stage = Stage::Link;
   std::vector<Operand> operands;
   std::string output;
@@ -35,7 +36,8 @@ struct CcArguments {
 };
 
 /// `options` holds Tenon's own, which are not among `arguments`.
-CcArguments parseCcArguments(const BuildOptions& options, std::span<const std::string> arguments);
+CcArguments parseCcArguments(const BuildOptions& options, Language language,
+                             std::span<const std::string> arguments);
 
 /// Applies "0", "3", "s" or whatever else follows -O, for Tenon and for clang.
 void setOptimization(std::string_view level, BuildOptions& options);

@@ -1,4 +1,4 @@
-// `tenon cc`: takes each input as far as its flags say, as a C compiler does.
+// `tenon cc` and `tenon c++`: take each input as far as its flags say, as such compilers do.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -33,7 +33,7 @@ bool isAssembly(const Input& input) {
 }
 
 bool hasMacros(const Input& input) {
-  return input.language == Language::C || input.language == Language::Header ||
+  return (input.isCOrCxx() && !input.isPreprocessed()) || input.isHeader() ||
          input.language == Language::AssemblyWithMacros;
 }
 
@@ -50,8 +50,7 @@ class Cc {
       if (!options().isVerbose && !arguments_.isDryRun) throw UsageError("no input files");
       return fmt::print(stderr, "C front end: {}\n", clangVersion());
     }
-    const auto isHeader = [](const Input& input) { return input.language == Language::Header; };
-    const bool hasHeader = std::any_of(sources_.begin(), sources_.end(), isHeader);
+    const bool hasHeader = std::ranges::any_of(sources_, &Input::isHeader);
     if (arguments_.stage == Stage::Link && !hasHeader) return linkAll();
     translateEach();
   }
@@ -59,6 +58,8 @@ class Cc {
  private:
   BuildOptions& options() { return arguments_.options; }
   const Target& target() const { return *arguments_.options.target; }
+
+  bool isCxx() const { return arguments_.language == Language::Cxx; }
 
   std::string banner() const {
     return fmt::format("{}\nTarget: {}\n", versionText(), target().platform.gnuTriple);
@@ -70,8 +71,9 @@ class Cc {
     if (query == "--version") {
       // Meson takes the first number here for clang's version.
       const std::string clang = clangVersion();
-      return writeFile("-", fmt::format("tenon cc for {}{}{}\n{}", platform.gnuTriple,
-                                        clang.empty() ? "" : ", with ", clang, banner()));
+      return writeFile(
+          "-", fmt::format("tenon {} for {}{}{}\n{}", isCxx() ? "c++" : "cc", platform.gnuTriple,
+                           clang.empty() ? "" : ", with ", clang, banner()));
     }
     if (query == "-dumpfullversion") query = "-dumpversion";
     if (query.starts_with("--print-")) query.erase(0, 1);
@@ -99,7 +101,7 @@ class Cc {
       // Any text at all may be preprocessed.
       if (arguments_.stage == Stage::Preprocess && languageOf(operand.word) == Language::Unknown &&
           operand.language == Language::Linkable) {
-        operand.language = Language::C;
+        operand.language = arguments_.language;
       }
       if (operand.language != Language::Linkable) {
         sources_.push_back(Input::fromFile(operand.word, operand.language));
@@ -194,7 +196,7 @@ class Cc {
     };
     if (arguments_.isDryRun) return printCommandsFor(input);
     if (stage == Stage::Check) {
-      if (hasMacros(input) || input.language == Language::PreprocessedC) {
+      if (hasMacros(input) || input.isPreprocessed()) {
         clang({"-fsyntax-only"});
       } else {
         compile({&input, 1});
@@ -202,7 +204,7 @@ class Cc {
     } else if (stage == Stage::Preprocess || (stage == Stage::Assembly && isAssembly(input))) {
       if (!hasMacros(input)) return warnUnused(input.source.name());
       writeFile(output.empty() ? "-" : output, clang({"-E"}));
-    } else if (input.language == Language::Header) {
+    } else if (input.isHeader()) {
       writeFile(output.empty() ? input.source.name() + ".gch" : output, clang({"-o", "-"}));
     } else if (arguments_.emitsLlvm) {
       const bool isText = stage == Stage::Assembly;
@@ -229,7 +231,8 @@ class Cc {
                                    options.hasDebugInfo ? "-g" : "-g0"};
     words.insert(words.end(), platform.clangFlags.begin(), platform.clangFlags.end());
     append(words, flagsFor(Recipient::Clang, options.clangFlags));
-    append(words, std::vector<std::string>{"-fdriver-only", "-w", "-E", "-xc", "/dev/null"});
+    append(words, std::vector<std::string>{"-fdriver-only", "-w", "-E", isCxx() ? "-xc++" : "-xc",
+                                           "/dev/null"});
     runTool(findClang(), std::move(words), "check the options");
   }
 
@@ -260,7 +263,8 @@ class Cc {
       items.insert(items.begin() + togetherAt, {together.front().source.name(), compile(together)});
     }
     for (std::string& flag : supportLibrariesFor(items)) items.push_back({std::move(flag)});
-    link(target(), items, arguments_.output.empty() ? "a.out" : arguments_.output);
+    link(target(), items, arguments_.output.empty() ? "a.out" : arguments_.output,
+         arguments_.language);
   }
 
   CcArguments arguments_;
@@ -269,8 +273,9 @@ class Cc {
 
 }  // namespace
 
-int ccCommand(const BuildOptions& options, std::span<const std::string> arguments) {
-  Cc(parseCcArguments(options, arguments)).run();
+int ccCommand(const BuildOptions& options, Language language,
+              std::span<const std::string> arguments) {
+  Cc(parseCcArguments(options, language, arguments)).run();
   return 0;
 }
 

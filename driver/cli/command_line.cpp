@@ -93,6 +93,7 @@ class CommandLine {
     declare("merge", "Join the shards of a comparison or a sweep, or add up profiles",
             &CommandLine::merge);
     declare("cc", "Stand in for a C compiler", &CommandLine::cc);
+    declare("c++", "Stand in for a C++ compiler", &CommandLine::cc);
     declare("toolchain", "Write a CMake toolchain file", &CommandLine::toolchain);
     declare("targets", "List the targets, with their registers and conventions",
             &CommandLine::targets);
@@ -269,7 +270,7 @@ class CommandLine {
 
   int cc(CLI::App& command) {
     command.footer(
-        "It also takes a C compiler's files and flags: -c -S -E -o -O -g -I -D -l and so on.");
+        "It also takes such a compiler's files and flags: -c -S -E -o -O -g -I -D -l and so on.");
     command.set_help_flag("--help", "Print this help message and exit");
     addBackEndOptions(command, request_);
     addValue(command, "--clang", "PROGRAM", "The clang to run, in place of TENON_CLANG",
@@ -277,7 +278,8 @@ class CommandLine {
     words_ = expandResponseFiles(words_);
     const Words arguments = takeCompilerArguments(command, words_);
     parse();
-    return ccCommand(request_.options, arguments);
+    return ccCommand(request_.options, command.get_name() == "cc" ? Language::C : Language::Cxx,
+                     arguments);
   }
 
   int toolchain(CLI::App& command) {
@@ -307,7 +309,7 @@ class CommandLine {
 
   void addOutput(CLI::App& command, const char* help) { addPath(command, "-o", help, output_); }
 
-  CLI::App app_{"Tenon compiles C, LLVM IR and its own IR to machine code.", "tenon"};
+  CLI::App app_{"Tenon compiles C, C++, LLVM IR and its own IR to machine code.", "tenon"};
   std::map<std::string, Command> commands_;
   Words words_;
   Request request_;

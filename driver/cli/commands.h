@@ -37,8 +37,9 @@ struct Request {
 /// An empty `output` means standard output for text, and a name after the input for an object.
 int compileCommand(const Request& request, std::string output);
 int runCommand(Request request, std::span<const std::string> arguments);
-/// `arguments` are those of a C compiler: `options` holds Tenon's own already.
-int ccCommand(const BuildOptions& options, std::span<const std::string> arguments);
+/// `arguments` are those of a compiler for `language`: `options` holds Tenon's own already.
+int ccCommand(const BuildOptions& options, Language language,
+              std::span<const std::string> arguments);
 int mergeProfilesCommand(const std::vector<std::string>& files, const std::string& output);
 int toolchainCommand(const Target& target, const std::string& output);
 /// Describes `only`, or every target if that is null.

@@ -164,8 +164,7 @@ std::vector<Setting> toolsOf(const Plan& plan) {
   };
   for (const auto& [workload, trials] : plan.series) {
     const Target& target = *workload.target;
-    const auto isC = [](const Input& input) { return input.language == Language::C; };
-    if (std::any_of(workload.inputs.begin(), workload.inputs.end(), isC)) add("clang", findClang());
+    if (std::ranges::any_of(workload.inputs, &Input::isCOrCxx)) add("clang", findClang());
     add(fmt::format("gcc_{}", target.platform.name), findGcc(target));
     if (!isHost(target)) add(fmt::format("qemu_{}", target.platform.name), findQemu(target));
   }

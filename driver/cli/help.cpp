@@ -32,6 +32,7 @@ constexpr auto kExamples = std::to_array<std::pair<std::string_view, std::string
   {"explain",   "explain program.c --function main --target x86_64,aarch64 --html main.html"},
   {"cc",        "cc --target arm -O2 -c util.c"},
   {"cc",        "cc --target arm -g main.c util.o -lm -o program"},
+  {"c++",       "c++ --target aarch64 -O2 -std=c++20 program.cpp -o program"},
   {"toolchain", "toolchain --target aarch64 -o aarch64.cmake"},
   {"targets",   "targets --target arm"},
   {"targets",   "targets --convention split:3 > mine.toml"},

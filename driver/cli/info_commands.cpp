@@ -60,7 +60,7 @@ std::string describe(const Target& target) {
 }
 
 std::vector<Tool> toolsFor(const Target& target) {
-  std::vector<Tool> tools{findGcc(target), findLibc(target)};
+  std::vector<Tool> tools{findGcc(target), findGxx(target), findLibc(target)};
   if (!isHost(target)) tools.push_back(findQemu(target));
   return tools;
 }
@@ -134,14 +134,16 @@ int toolchainCommand(const Target& target, const std::string& output) {
   const Platform& platform = target.platform;
   const std::string name(platform.name);
   std::string text =
-      fmt::format("# Builds C with Tenon for {}. Written by `tenon toolchain`.\n", name);
+      fmt::format("# Builds C and C++ with Tenon for {}. Written by `tenon toolchain`.\n", name);
   const auto set = [&](std::string_view variable, std::vector<std::string> words) {
     for (std::string& word : words) word = quotedForCmake(word);
     text += fmt::format("set({} {})\n", variable, join(words));
   };
-  set("CMAKE_C_COMPILER",
-      {realPathOf("/proc/self/exe"), "cc", "--target", name, "--clang", pinnedClang()});
-  set("CMAKE_CXX_COMPILER", {pathOrNameOf(findGxx(target))});
+  for (const auto& [variable, command] :
+       {std::pair("CMAKE_C_COMPILER", "cc"), std::pair("CMAKE_CXX_COMPILER", "c++")}) {
+    set(variable,
+        {realPathOf("/proc/self/exe"), command, "--target", name, "--clang", pinnedClang()});
+  }
   set("CMAKE_ASM_COMPILER", {pathOrNameOf(findGcc(target))});
   set("CMAKE_AR", {pathOrNameOf(findBinaryUtility(target, "ar"))});
   set("CMAKE_RANLIB", {pathOrNameOf(findBinaryUtility(target, "ranlib"))});

@@ -66,6 +66,7 @@ class LoopCaching {
 
   void cache(LoopId loop) {
     const BlockId header = loops_[loop].header;
+    if (landingPadOf(body_, header)) return;
     std::vector<BlockId> entrances;
     for (const BlockId from : graph_.predecessors(header)) {
       if (loops_.contains(loop, from)) continue;

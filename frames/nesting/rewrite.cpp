@@ -28,6 +28,7 @@ class FunctionRewriter {
     const size_t originals = body_.instructions.size();
     receiveInputs();
     openRecords();
+    if (!body_.handlers.empty()) keepDisplayForLandingPads();
     for (const BlockId block : body_.blocks.ids()) {
       for (const Value value : body_.instructionsOf(block)) {
         if (value.index < originals) rewrite(value);
@@ -290,20 +291,36 @@ class FunctionRewriter {
     body_.setCallOperands(call, callee, arguments);
   }
 
+  /// Copies the display to a local, and gives that; or none, if there is no display.
+  Value saveDisplay() {
+    if (support_.displayBytes() == 0) return {};
+    const Value copy = addLocal({support_.displayBytes(), module_.pointerType.bytes()}, "display");
+    copyDisplay(copy, support_.displayEntry(builder_, 0).base);
+    return copy;
+  }
+  void restoreDisplay(Value copy, Value before) {
+    builder_.insertBefore(before);
+    copyDisplay(support_.displayEntry(builder_, 0).base, copy);
+  }
+  void copyDisplay(Value to, Value from) {
+    const Type word = module_.pointerType;
+    builder_.fill(Opcode::MemCopy, to, from, builder_.constant(word, support_.displayBytes()),
+                  aligned(word.bytes()));
+  }
+
   /// A longjmp skips the returns that would have restored the display.
   void keepDisplayAcross(Value call) {
-    const uint32_t bytes = support_.displayBytes();
-    if (bytes == 0) return;
-    const Type word = module_.pointerType;
-    const Value copy = addLocal({bytes, word.bytes()}, "display");
-    const Value count = builder_.constant(word, bytes);
-    const Access access = aligned(word.bytes());
-    builder_.fill(Opcode::MemCopy, copy, support_.displayEntry(builder_, 0).base, count, access);
-    Value after = body_[call].next;
-    while (body_[after].is(Opcode::Result)) after = body_[after].next;
-    builder_.insertBefore(after);
-    builder_.fill(Opcode::MemCopy, support_.displayEntry(builder_, 0).base, copy, count, access);
+    if (const Value copy = saveDisplay()) restoreDisplay(copy, placeAfter(body_, call));
     builder_.insertBefore(call);
+  }
+
+  /// So does an exception.
+  void keepDisplayForLandingPads() {
+    const Value copy = saveDisplay();
+    if (!copy) return;
+    for (const BlockId block : body_.blocks.ids()) {
+      if (landingPadOf(body_, block)) restoreDisplay(copy, firstOrdinary(body_, block));
+    }
   }
 
   Value makeClosure(Value instruction) {

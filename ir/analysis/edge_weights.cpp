@@ -16,6 +16,7 @@ namespace {
 constexpr uint32_t kDeadEnd = 1;
 constexpr uint32_t kColdCall = 1 << 12;
 constexpr uint32_t kOrdinary = 1 << 16;
+constexpr uint32_t kReturn = 1 << 20;  ///< Against unwinding.
 
 struct Odds {
   uint32_t ifTrue;
@@ -50,7 +51,10 @@ IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGr
   for (size_t rank = order.size(); rank-- > 0;) {
     const BlockId block = order[rank];
     uint32_t best = function[function.blocks[block].last].is(Opcode::Return) ? kOrdinary : kDeadEnd;
-    for (const BlockId to : graph.successors(block)) best = std::max(best, prospects[to]);
+    const bool invokes = function[function.blocks[block].last].is(Opcode::Invoke);
+    const auto successors = graph.successors(block);
+    for (const BlockId to : successors.first(successors.size() - invokes))
+      best = std::max(best, prospects[to]);
     prospects[block] = std::min(prospects[block], best);
   }
   return prospects;
@@ -127,6 +131,11 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
     if (edges.size() == 1) edges[0].weight = 1;
     if (std::any_of(edges.begin(), edges.end(), [](Edge edge) { return edge.weight != 0; }) ||
         edges.empty()) {
+      continue;
+    }
+    if (function[function.blocks[block].last].is(Opcode::Invoke)) {
+      edges[kReturnEdge].weight = kReturn;
+      edges[kUnwindEdge].weight = kDeadEnd;
       continue;
     }
     if (prospects.empty()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/edit.h"
 #include "tenon/ir/interpreter/arithmetic.h"
 #include "tenon/ir/text/text.h"
 
@@ -107,6 +108,10 @@ class Interpreter::Execution {
 
     if (instruction.is(Opcode::Call)) return call(instruction);
     if (instruction.is(Opcode::Return)) return leave();
+    if (instruction.is(Opcode::Resume)) {
+      pop();
+      return unwind(operands_[0].low());
+    }
     if (instruction.has(trait::kTerminator))
       return follow(instruction.block, edgeTaken(instruction));
     if (instruction.type.isVoid()) return perform(instruction);
@@ -121,6 +126,7 @@ class Interpreter::Execution {
       case Parameter:
         return pick(top().arguments, instruction.immediate, instruction.type, "argument");
       case Result: return pick(results_, instruction.immediate, instruction.type, "result");
+      case LandingPad: return results_[0];
       case Select: return operands_[operands_[0].bit(0) ? 1 : 2];
       case Derive: return operands_[0] + operands_[1];
       case ToReference:
@@ -222,6 +228,7 @@ class Interpreter::Execution {
   size_t edgeTaken(const Instruction& terminator) {
     switch (terminator.opcode) {
       case Opcode::Jump: return 0;
+      case Opcode::Invoke: return kReturnEdge;
       case Opcode::Branch: return operands_[0].bit(0) ? 0 : 1;
       case Opcode::Switch: {
         const auto cases = function().words(current_);
@@ -341,6 +348,10 @@ class Interpreter::Execution {
       }
       return enter(*callee, std::move(arguments), std::move(copies), parent);
     }
+    if (owner_.module_.symbols[symbol].name == "__cxa_throw" && arguments.size() == 3) {
+      owner_.thrownTypes_[arguments[0].low()] = arguments[1].low();
+      return unwind(arguments[0].low());
+    }
     results_ = owner_.callExternal(symbol, arguments);
     const Objects kept =
         copyAggregates(function(), function().signatureOf(current_).results, results_);
@@ -361,6 +372,36 @@ class Interpreter::Execution {
     caller.fixedObjects.insert(caller.fixedObjects.end(), copies.begin(), copies.end());
     const Type type = function().typeOf(caller.call);
     if (!type.isVoid()) caller.values[caller.call] = pick(results_, 0, type, "result");
+  }
+
+  // Exceptions. One is the address of what was thrown, and only equal types match.
+
+  std::optional<TypeSelector> selectorFor(const Handler& handler, uint64_t exception) {
+    const auto thrown = owner_.thrownTypes_.find(exception);
+    if (thrown == owner_.thrownTypes_.end()) throw Error("this is not an exception");
+    const auto matches = [&](TypeSelector selector) {
+      const SymbolId type = function().caughtTypes[selector - 1];
+      return !type || owner_.addressOf(type) == thrown->second;
+    };
+    for (const Clause& clause : handler.clauses) {
+      if (std::ranges::any_of(clause.types, matches) != clause.isFilter)
+        return clause.isFilter ? -1 : clause.types[0];
+    }
+    return handler.cleansUp ? std::optional(0) : std::nullopt;
+  }
+
+  void unwind(uint64_t exception) {
+    for (; !stack_.empty(); pop()) {
+      const Function& code = function();
+      if (!code.isInvoked(top().call)) continue;
+      const BlockId from = code[top().call].block;
+      const Value pad = landingPadOf(code, code.edges(from)[kUnwindEdge].target);
+      if (const auto selector = selectorFor(code.handlers[code[pad].immediate], exception)) {
+        results_ = {pointer(exception), WideInt(kI32.bits(), static_cast<uint32_t>(*selector))};
+        return follow(from, kUnwindEdge);
+      }
+    }
+    throw Error("nothing catches the exception");
   }
 
   Interpreter& owner_;
@@ -437,6 +478,15 @@ Interpreter::Values Interpreter::callExternal(SymbolId symbol, const Values& arg
     std::fill(bytes.begin(), bytes.end(), arguments[1].low());
     return {arguments[0]};
   }
+  const unsigned wordBits = module_.pointerType.bits();
+  if (arguments.size() == 1 && name == "__cxa_allocate_exception")
+    return {WideInt(wordBits, memory_.allocate(arguments[0].low(), wordBits / 4))};
+  if (arguments.size() == 1 && name == "__cxa_begin_catch") {
+    const SymbolId pointers = module_.find(kThrownType);
+    const bool isPointer = pointers && thrownTypes_[arguments[0].low()] == addressOf(pointers);
+    return {isPointer ? memory_.load(arguments[0].low(), wordBits) : arguments[0]};
+  }
+  if (name == "__cxa_end_catch") return {};
   if (!options_.external) throw Error(fmt::format("'{}' is not defined", name));
   return options_.external(*this, name, arguments);
 }

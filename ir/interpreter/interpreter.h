@@ -26,7 +26,8 @@ class Interpreter {
     bool fusesMultiplyAdd = false;
     /// Fills whatever may hold any value: `undef`, fresh locals, shifts that go too far.
     uint8_t arbitraryByte = 0xA5;
-    /// Runs a function that the module only declares; memcpy, memmove and memset are built in.
+    /// Runs a function that the module only declares. Built in are memcpy, memmove and memset, and
+    /// the C++ library's functions that throw and catch.
     std::function<Values(Interpreter&, std::string_view name, const Values& arguments)> external;
   };
 
@@ -82,6 +83,7 @@ class Interpreter {
   /// Functions, labels and whatever else has an address but no bytes.
   std::unordered_map<uint64_t, SymbolId> symbolsByAddress_;
   std::unordered_map<uint64_t, FunctionValue> functionValues_;
+  std::unordered_map<uint64_t, uint64_t> thrownTypes_;  ///< By exception.
 };
 
 }  // namespace tenon

@@ -86,7 +86,7 @@ bool mayBeInlinedLibraryCall(const Function& function, Value call) {
                                function.typeOf(operands[2]) == function.pointerType();
   return (looksLikeMath || looksLikeMemcmp) && !function.forbidsBuiltins &&
          !function.isStrictFloat && (function[call].detail & call::kMustBeTail) == 0 &&
-         function.signatureOf(call).results.size() == 1;
+         function.signatureOf(call).results.size() == 1 && !function.isInvoked(call);
 }
 
 void inlineLibraryCalls(Lowering& b, std::span<const Value> calls) {

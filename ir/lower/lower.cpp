@@ -92,7 +92,7 @@ class Legalizer {
       case CompareExchange:
         return !isRegisterInteger(instruction.type) || isUnderAligned(instruction.access(), instruction.type) ||
                instruction.type.bits() < b_.target.narrowestAtomic.bits();
-      case MemCopy: case MemMove: case MemSet: case LifetimeMarker:
+      case MemCopy: case MemMove: case MemSet: case LifetimeMarker: case Resume:
         return true;
       case StackGuard:
         return function_.module->demands.guard.base == GuardPlace::Base::Symbol ||
@@ -153,6 +153,18 @@ class Legalizer {
     }
   }
 
+  void expandResume(Value exception) {
+    const Module& module = *function_.module;
+    // Under ARM's ABI, C++'s personality has noted the cleanup, and must be told of its end.
+    if (b_.target.dialect.hasArmUnwinder && function_.personality &&
+        module.symbols[function_.personality].name == kCxxPersonality) {
+      b_.callLibrary("__cxa_end_cleanup", kVoid, {}, call::kNoReturn);
+    } else {
+      b_.callLibrary("_Unwind_Resume", kVoid, {exception}, call::kNoReturn);
+    }
+    b_.unreachable();
+  }
+
   Value expand(Value at) {
     const Instruction instruction = function_[at];
     // clang-format off
@@ -186,6 +198,9 @@ class Legalizer {
         return expandAtomic(b_, instruction, at);
       case MemCopy: case MemMove: case MemSet:
         expandFill(b_, instruction, at);
+        return {};
+      case Resume:
+        expandResume(instruction.operands[0]);
         return {};
       case CycleCount:
         return b_.constant(kI64, 0);

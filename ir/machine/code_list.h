@@ -29,6 +29,26 @@ struct StackMap {
   std::vector<int32_t> words;  ///< The record of docs/stack-maps.md, from its second word on.
 };
 
+/// What a personality reads of a function: the Itanium C++ ABI's language-specific data.
+struct ExceptionTable {
+  /// The calls from `first` up to `end`. An exception from any call that is not listed ends the
+  /// program.
+  struct Site {
+    LabelId first;
+    LabelId end;
+    LabelId landingPad;   ///< If none, unwinding goes on.
+    uint32_t action = 0;  ///< 1 more than an offset in `actions`, or 0 for only a cleanup.
+  };
+  SymbolId personality;  ///< None if there is no table.
+  std::vector<Site> sites;
+  std::string actions;
+  /// The descriptions of types, or none for null. Selectors count back from `typesBefore`; on ARM,
+  /// the lists of filters follow.
+  std::vector<SymbolId> types;
+  size_t typesBefore = 0;
+  std::string filters;  ///< Elsewhere they are here.
+};
+
 struct CodeList {
   /// One with no cause or source of its own takes those of the instruction being expanded.
   [[gnu::always_inline]] Operation& add(const Operation& operation) {
@@ -53,7 +73,7 @@ struct CodeList {
     eraseIf(operations, [](const Operation& each) { return each.opcode == generic::kErased; });
   }
 
-  /// The labels in jump tables, and those whose addresses are taken.
+  /// The labels in jump tables, those whose addresses are taken, and landing pads.
   IdVector<LabelId, Flag> indirectTargets() const {
     IdVector<LabelId, Flag> isTarget(labelCount);
     for (const Vector<LabelId>& table : tables) {
@@ -61,6 +81,10 @@ struct CodeList {
     }
     for (const Label& named : function->labels) {
       if (named.block) isTarget[LabelId(named.block.index)] = true;
+    }
+    if (!function->landing) return isTarget;
+    for (const CallFacts& call : function->calls) {
+      if (call.landingPad) isTarget[call.landingPad] = true;
     }
     return isTarget;
   }
@@ -78,6 +102,7 @@ struct CodeList {
   /// The label in each entry of each jump table.
   IdVector<TableId, Vector<LabelId>> tables;
   Vector<StackMap> stackMaps;
+  ExceptionTable exceptions;
   uint32_t labelCount = 0;
   bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
   Cause cause = Cause::Program;

@@ -97,8 +97,18 @@ struct CallFacts {
   bool isUnderConvention = false;  ///< Under the chosen one, and not the platform's.
   /// At an ideal boundary: what it is sent to once it is counted, if not to its callee;
   SymbolId glue;
-  /// or, if it returns twice, where the registers wait that the real `setjmp` does not keep.
+  /// and where the registers wait that the real `longjmp` or unwinder does not bring back.
   SlotId keepsake;
+  LabelId landingPad;  ///< From layout on.
+};
+
+/// What a landing pad finds in the registers.
+struct Landing {
+  std::array<Register, 2> carriers;  ///< Of the exception and of its selector.
+  /// What they hold, under names that no instruction defines.
+  std::array<VirtualId, 2> carried;
+  /// The unwinder brings these back as they were at the call, unless that clobbers them.
+  RegisterSet restored;
 };
 
 /// A place in the frame.
@@ -207,6 +217,13 @@ struct MachineFunction {
   RegisterSet clobbersOf(const Operation& operation) const {
     return operation.has(machine_trait::kCall) ? calls[operation.call].clobbers : RegisterSet();
   }
+  bool invokes(BlockId block) const { return code(block).back().is(generic::kInvoke); }
+  /// The place in `block` of its last call.
+  uint32_t lastCallIn(BlockId block) const {
+    uint32_t place = blocks[block].code.count - 1;
+    while (!code(block)[place].has(machine_trait::kCall)) --place;
+    return place;
+  }
   bool accesses(const Operation& operation, Slot::Kind kind) const {
     return operation.symbolic.isSlot() && slots[operation.symbolic.slot()].kind == kind;
   }
@@ -267,6 +284,7 @@ struct MachineFunction {
   IdVector<AssemblyId, MachineAssembly> assemblies;
   Vector<Label> labels;
   Vector<SeparateSave> separateSaves;
+  std::optional<Landing> landing;  ///< If it has a landing pad.
   /// Those that carry its results, and which it therefore does not preserve.
   RegisterSet resultRegisters;
   /// What its tail calls clobber, and the negotiable registers that it has chosen not to save.

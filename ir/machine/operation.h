@@ -31,6 +31,8 @@ enum : MachineOpcode {
   kTie,          ///< Gives its operand a new name.
   kClobber,      ///< Counts as writing its fixed definitions.
   kAssembly,     ///< The inline assembly in `symbolic`. It becomes Target::assemblyRow.
+  kInvoke,       ///< Ends the block of a call that may unwind. Layout makes it a kJump.
+  kLandingPad,   ///< Defines the values that the unwinder leaves in registers.
   kUnreachable,  ///< Ends a block that has no edges.
   kEnterFrame,   ///< Becomes the prologue.
   kLeaveFrame,   ///< Becomes the epilogue.

@@ -12,11 +12,20 @@
 namespace tenon {
 namespace {
 
+/// For a block whose invoked call turns out never to throw.
+void dropUnwinding(Function& function, BlockId block) {
+  std::array lost{PhiRetarget{function.edges(block)[kUnwindEdge].target, block, {}}};
+  retargetPhis(function, lost);
+  function[function.blocks[block].last].opcode = Opcode::Jump;
+  function.blocks[block].edges.count = 1;
+}
+
 bool dependsOnItsFrame(const Instruction& instruction) {
   using enum Opcode;
   constexpr std::array kOpcodesOfFrames{
-      Call,          StackAllocate,    StackSave,     StackRestore, VaStart, FrameAddress,
-      ReturnAddress, CallFrameAddress, SaveRegisters, IndirectJump, Assembly};
+      Call,          StackAllocate,    StackSave,     StackRestore, VaStart,  FrameAddress,
+      ReturnAddress, CallFrameAddress, SaveRegisters, IndirectJump, Assembly, LandingPad,
+      Resume};
   return std::ranges::count(kOpcodesOfFrames, instruction.opcode) != 0;
 }
 
@@ -194,6 +203,7 @@ void inlineLeaves(Function& function, const std::function<const Function*(Symbol
   }
   // Backwards, so that splitting a block many times moves each instruction once.
   for (auto each = chosen.rbegin(); each != chosen.rend(); ++each) {
+    if (function.isInvoked(each->first)) dropUnwinding(function, function[each->first].block);
     LeafCopier(function, *each->second, each->first).run();
   }
   function.resolveAliases();

@@ -68,12 +68,10 @@ class JumpMerger {
   /// A local that holds `value` from its definition on.
   Value localHolding(Value value) {
     if (holders_[value]) return holders_[value];
-    Value next = function_[value].next;
-    while (function_[next].is(Opcode::Phi) || function_[next].is(Opcode::Result)) {
-      next = function_[next].next;
-    }
     holders_[value] = newLocal(function_.typeOf(value));
-    builder_.insertBefore(next);
+    builder_.insertBefore(function_[value].is(Opcode::Phi)
+                              ? firstOrdinary(function_, function_[value].block)
+                              : placeAfter(function_, value));
     builder_.store(holders_[value], 0, value, {});
     return holders_[value];
   }
@@ -81,6 +79,10 @@ class JumpMerger {
   void restoreDominance() {
     const FlowGraph graph(function_);
     const Dominators dominators(graph);
+    // What lies in a block that placeAfter() has added is right as it is.
+    const auto dominates = [&](BlockId home, BlockId user) {
+      return std::max(home, user).index >= graph.blockCount() || dominators.dominates(home, user);
+    };
     holders_.resize(function_.instructions.size());
     for (const Value user : function_.instructions.ids()) {
       if (!function_[user].block) continue;
@@ -89,7 +91,7 @@ class JumpMerger {
         const Value operand = function_.operands(user)[i];
         const Value use = isPhi ? function_.blocks[function_.phiBlocks(user)[i]].last : user;
         const BlockId home = function_[operand].block;
-        if (!home || dominators.dominates(home, function_[use].block)) continue;
+        if (!home || dominates(home, function_[use].block)) continue;
         const Value local = localHolding(operand);
         builder_.insertBefore(use);
         const Value loaded = builder_.load(function_.typeOf(operand), local, 0, {});

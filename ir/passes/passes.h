@@ -27,8 +27,9 @@ void duplicateReturns(Function& function);
 
 /// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
 /// unreachable block has instructions, and phis list exactly their block's predecessors. A Label
-/// whose block is gone has no block. A loop that no IndirectJump enters has a preheader: one block
-/// outside it, which leads nowhere else.
+/// whose block is gone has no block. A loop that is not entered by an IndirectJump or by unwinding
+/// has a preheader: one block outside it, which leads nowhere else. An invoked call returns to a
+/// block that has no phis, and that nothing else leads to.
 void tidyControlFlow(Function& function);
 
 /// Folds again, removes phis that have one value, and shares equal pure values and loads. This can

@@ -93,7 +93,7 @@ void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
   while (!entries.empty() && graph.rank(entries.back()) >= graph.rank(header)) {
     entries = entries.first(entries.size() - 1);
   }
-  if (entries.size() == graph.predecessors(header).size()) return;
+  if (entries.size() == graph.predecessors(header).size() || landingPadOf(function, header)) return;
   for (const BlockId from : entries) {
     if (function[function.blocks[from].last].is(IndirectJump)) return;
   }
@@ -110,6 +110,20 @@ void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
     for (Edge& edge : function.edges(from)) {
       if (edge.target == header) edge.target = preheader;
     }
+  }
+}
+
+/// Gives each invoked call a block of its own to return to, for the code that takes its results.
+void isolateReturnEdges(Function& function) {
+  IdVector<BlockId, uint32_t> arrivals(function.blocks.size());
+  for (const BlockId block : function.blocks.ids()) {
+    for (const Edge& edge : function.edges(block)) ++arrivals[edge.target];
+  }
+  for (const BlockId block : arrivals.ids()) {
+    const Value last = function.blocks[block].last;
+    if (!last || !function[last].is(Invoke)) continue;
+    const BlockId onward = function.edges(block)[kReturnEdge].target;
+    if (arrivals[onward] > 1 || hasPhis(function, onward)) splitEdge(function, block, onward);
   }
 }
 
@@ -239,6 +253,7 @@ void tidyControlFlow(Function& function) {
     if (round == kMaxRounds || !joinStraightLines(function, graph)) break;
   }
   splitConditions(function);
+  if (!function.handlers.empty()) isolateReturnEdges(function);
 }
 
 }  // namespace tenon

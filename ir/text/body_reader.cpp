@@ -30,6 +30,7 @@ void BodyReader::read(Function& function, const FunctionText& text) {
   origins_.clear();
   phis_.clear();
   tailCalls_.clear();
+  continuations_.clear();
 
   const Token& brace = parser_.peek();
   parser_.expect('{');
@@ -88,13 +89,14 @@ void BodyReader::survey() {
     ++statementCount_;
     surveyAssignments();
     const Token& keyword = parser_.peek();
-    hasInstructions = hasInstructions || opcodeNamed(keyword) ||
-                      (&keyword != &first && !parser_.isWord(keyword, "local")) ||
-                      parser_.isWord(keyword, "tailcall");
+    hasInstructions = hasInstructions || startsInstruction(keyword) ||
+                      (&keyword != &first && !parser_.isWord(keyword, "local"));
     parser_.skipStatement();
-    if (firstName && isTerminator(opcodeNamed(keyword))) {
+    const bool isCall = opcodeNamed(keyword) == Opcode::Call;
+    if (firstName && (isCall || isTerminator(opcodeNamed(keyword)))) {
       isFirstATarget |= std::any_of(&keyword + 1, &parser_.peek(), [&](const Token& token) {
-        return token.is(TokenKind::Word) && token.name == firstName->name;
+        return token.is(TokenKind::Word) && token.name == firstName->name &&
+               (!isCall || parser_.isWord((&token)[-1], "to"));
       });
     }
     parser_.endStatement();
@@ -131,6 +133,11 @@ void BodyReader::readParameters(const Prototype& prototype) {
   }
 }
 
+bool BodyReader::startsInstruction(const Token& word) const {
+  return opcodeNamed(word) || parser_.isWord(word, "tailcall") || parser_.isWord(word, "throw") ||
+         parser_.isWord(word, "catch");
+}
+
 bool BodyReader::isTerminated() const {
   const Value last = function_->blocks[builder_->block()].last;
   return last && (*function_)[last].has(trait::kTerminator);
@@ -154,9 +161,8 @@ void BodyReader::readStatement() {
     parser_.seek(captures_.endOf(first));
   } else if (parser_.accept("outer")) {
     readOuter();
-  } else if (parser_.peek().is(TokenKind::Word) && !opcodeNamed(first) &&
-             !parser_.isWord(first, "tailcall")) {
-    readLabel();
+  } else if (parser_.peek().is(TokenKind::Word) && !startsInstruction(first)) {
+    parser_.accept("personality") ? readPersonality() : readLabel();
   } else {
     if (isTerminated()) parser_.fail(first, "the block has ended; a new one needs a 'name:'");
     readDestinations();
@@ -168,6 +174,7 @@ void BodyReader::readStatement() {
       }
       variables_.assign(*destinations_[0], value);
     }
+    if (opcodeNamed(keyword) == Opcode::Call && !parser_.atStatementEnd()) readUnwinding();
     noteOrigin(keyword);
   }
   parser_.endStatement();
@@ -233,14 +240,21 @@ void BodyReader::readDestinations() {
 Value BodyReader::readRightHandSide() {
   const Token& keyword = parser_.peek();
   const std::optional<Opcode> opcode = opcodeNamed(keyword);
-  if (opcode != Opcode::Phi && opcode != Opcode::Parameter && opcode != Opcode::Result) {
+  if (opcode != Opcode::Phi && opcode != Opcode::Parameter && opcode != Opcode::Result &&
+      opcode != Opcode::LandingPad) {
     variables_.emitStores();
   }
-  if (destinations_.size() > 1 && opcode != Opcode::Call && opcode != Opcode::Assembly) {
+  if (destinations_.size() > 1 && opcode != Opcode::Call && opcode != Opcode::Assembly &&
+      opcode != Opcode::LandingPad) {
     parser_.fail(*destinations_[1], "only a call gives several values");
   }
   if (opcode) return readInstruction(*opcode, parser_.take());
   if (parser_.accept("tailcall")) return readCall(keyword, true);
+  if (parser_.accept("catch")) return builder_->catchValue(parseValue(function_->pointerType()));
+  if (parser_.accept("throw")) {
+    readThrow();
+    return {};
+  }
   if (destinations_.empty()) parser_.failExpecting("an instruction");
   if (parser_.accept("local")) return readLocal();
   if (keyword.is(TokenKind::Word) && !parser_.startsLiteral(keyword) &&

@@ -54,6 +54,7 @@ class BodyReader {
   void readDestinations();
   Value readRightHandSide();
   [[gnu::noinline]] Value readLocal();
+  bool startsInstruction(const Token& word) const;
   bool isTerminated() const;
   void noteOrigin(const Token& token);
   void check() const;
@@ -93,6 +94,14 @@ class BodyReader {
   void emitTailReturn(Value call, const Token& keyword);
   void checkTailCall(const Deferred& call) const;
 
+  // Exceptions: read_exceptions.cpp.
+  SymbolId parseCaughtType();
+  [[gnu::noinline]] void readPersonality();
+  [[gnu::noinline]] Value readLandingPad();
+  [[gnu::noinline]] void readThrow();
+  [[gnu::noinline]] void readUnwinding();
+  BlockId partLeadingTo(BlockId part, BlockId to) const;
+
   Parser& parser_;
   const Captures& captures_;
   Function* function_ = nullptr;
@@ -107,6 +116,7 @@ class BodyReader {
   IdVector<Value, const Token*> origins_;
   std::vector<Deferred> phis_;
   std::vector<Deferred> tailCalls_;
+  IdVector<BlockId, BlockId> continuations_;  ///< Where a block's text goes on after a call.
 
   // Reused from statement to statement.
   std::vector<const Token*> destinations_;

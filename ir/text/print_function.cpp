@@ -27,6 +27,7 @@ class FunctionPrinter : Writer {
 
   std::string printOpen() {
     putHeader();
+    putPersonality();
     putLocalsAndLabels();
     for (const BlockId block : function_.blocks.ids()) {
       if (blockNumbers_[block] != kUnnumbered) putBody(block);
@@ -304,6 +305,7 @@ class FunctionPrinter : Writer {
       case Opcode::Phi: putPhi(value); break;
       case Opcode::Call: putCall(value); break;
       case Opcode::Assembly: putAssembly(value); break;
+      case Opcode::LandingPad: putHandler(instruction.immediate); break;
       case Opcode::Return: putReturn(value); break;
       default:
         putModifiers(instruction);
@@ -311,7 +313,41 @@ class FunctionPrinter : Writer {
         putImmediate(instruction);
         if (instruction.has(trait::kTerminator) && instruction.block) putEdges(value);
     }
-    return last;
+    const Value next = function_[last].next;
+    if (!next || !function_[next].is(Opcode::Invoke) || !instruction.is(Opcode::Call)) return last;
+    for (size_t i = 0; const Edge& edge : function_.edges(instruction.block)) {
+      put(i++ == kReturnEdge ? " to " : " unwind ");
+      putEdge(edge);
+    }
+    return next;
+  }
+
+  void putType(TypeSelector selector) {
+    if (selector < 1 || selector > std::ssize(function_.caughtTypes)) return put("@?");
+    const SymbolId type = function_.caughtTypes[selector - 1];
+    type ? putSymbol(module_.symbols[type]) : put("null");
+  }
+
+  void putHandler(size_t number) {
+    if (number >= function_.handlers.size()) return;
+    const Handler& handler = function_.handlers[number];
+    for (const Clause& clause : handler.clauses) {
+      put(clause.isFilter ? " filter(" : " catch(");
+      putList(clause.types.size(), [&](size_t i) { putType(clause.types[i]); });
+      put(")");
+    }
+    if (handler.cleansUp) put(" cleanup");
+  }
+
+  void putPersonality() {
+    if (!function_.personality) return;
+    put("  personality ");
+    putSymbol(module_.symbols[function_.personality]);
+    for (TypeSelector type = 1; type <= std::ssize(function_.caughtTypes); ++type) {
+      put(", ");
+      putType(type);
+    }
+    put("\n");
   }
 
   Value putDestinations(Value first) {
@@ -386,7 +422,7 @@ class FunctionPrinter : Writer {
         const unsigned bits = std::clamp(function_.typeOf(instruction.operands[0]).bits(), 1U, 64U);
         format(",\n      {}: ", signExtend(function_.words(terminator)[i - 1], bits));
       } else {
-        put(instruction.is(Opcode::Jump) ? " " : ", ");
+        put(i == 0 && infoOf(instruction.opcode).operandCount == 0 ? " " : ", ");
       }
       putEdge(edges[i]);
     }

@@ -41,7 +41,7 @@ class DeclarationPrinter : Writer {
              {module_.hasAssembly, "inline assembly"},
              {demands.restrictsTarget(), "limits on registers or alignment"},
              {demands.largestNearData.has_value(), "a code model"},
-             {demands.hasLandingPads || demands.suitsShadowStack || demands.signsAnywhere,
+             {demands.marksBranchTargets || demands.suitsShadowStack || demands.signsAnywhere,
               "control-flow protection"},
              {demands.guard != GuardPlace(), "the place of the stack guard"}}) {
       if (isThere) format("omitted \"{}\"\n", what);

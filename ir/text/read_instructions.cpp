@@ -24,6 +24,8 @@ Value BodyReader::readInstruction(Opcode opcode, const Token& keyword) {
     case Opcode::Phi: return readPhi(keyword);
     case Opcode::Call: return readCall(keyword, false);
     case Opcode::Assembly: parser_.fail(keyword, "inline assembly is not supported in .tn text");
+    case Opcode::LandingPad: return readLandingPad();
+    case Opcode::Invoke: parser_.fail(keyword, "write 'unwind BLOCK' at the end of a 'call'");
     case Opcode::Return: readReturn(); break;
     case Opcode::Jump:
       function_->setEdges(builder_->block(), std::array{parseEdge()});
@@ -167,7 +169,7 @@ void BodyReader::readPhiInputs(const Deferred& phi) {
   sources_.clear();
   while (!parser_.atStatementEnd()) {
     if (!values_.empty()) parser_.expect(',');
-    sources_.push_back(parseBlock());
+    sources_.push_back(partLeadingTo(parseBlock(), (*function_)[phi.instruction].block));
     parser_.expect(':');
     // An input is used where its predecessor ends.
     builder_->insertBefore(function_->blocks[sources_.back()].last);

@@ -53,6 +53,7 @@ struct FlagWord {
 };
 inline constexpr std::array kSymbolFlags{FlagWord<Symbol>{"threadlocal", &Symbol::isThreadLocal},
                                          FlagWord<Symbol>{"imagelocal", &Symbol::isImageLocal},
+                                         FlagWord<Symbol>{"odr", &Symbol::hasOneMeaning},
                                          FlagWord<Symbol>{"kept", &Symbol::isKept},
                                          FlagWord<Symbol>{"retained", &Symbol::isRetained},
                                          FlagWord<Symbol>{"ifunc", &Symbol::isIndirect}};
@@ -67,7 +68,7 @@ inline constexpr std::array kFunctionFlags{
     FlagWord<Function>{"nobuiltins", &Function::forbidsBuiltins},
     FlagWord<Function>{"strictfloat", &Function::isStrictFloat},
     FlagWord<Function>{"realignstack", &Function::realignsStack},
-    FlagWord<Function>{"landingpads", &Function::hasLandingPads},
+    FlagWord<Function>{"branchtargets", &Function::marksBranchTargets},
     FlagWord<Function>{"checks", &Function::hasChecks},
     FlagWord<Function>{"pieces", &Function::isSplitIntoPieces}};
 
@@ -157,8 +158,11 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case Jump:
     case JumpTable:
     case IndirectJump:
+    case Invoke:
+    case Resume:
     case Unreachable: return "vp";
     case CycleCount: return "l";
+    case LandingPad:
     case ThreadAddress:
     case ThreadPointer:
     case CallFrameAddress:

@@ -49,6 +49,7 @@ class Variables {
   /// Any store that this needs waits for emitStores(), since phis and results must stay together.
   void assign(const Token& name, Value value);
   void emitStores();
+  bool hasStores() const { return !stores_.empty(); }
 
   /// Fails at a use that its variable's only assignment does not dominate.
   void checkDominance(const FlowGraph& graph, const Dominators& dominators) const;

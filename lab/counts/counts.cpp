@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "tenon/lab/readable.h"
+
 namespace tenon {
 namespace {
 
@@ -42,6 +44,8 @@ CallSiteCounts siteOf(const Json& json) {
 Json jsonOf(const FunctionCounts& function) {
   Json json;
   json["name"] = function.name;
+  if (const std::string name = demangled(function.name); name != function.name)
+    json["demangled"] = name;
   json["bridge"] = function.isBridge;
   to_json(json, function.totals);
   Json& sites = json["call_sites"] = Json::array();

@@ -100,7 +100,7 @@ std::string describeFunctions(const Counts& counts) {
     const Totals& totals = row->totals;
     text += fmt::format(kRow, grouped(totals.frameTraffic), grouped(totals.instructions),
                         grouped(totals.activations), grouped(totals.calls),
-                        printable(row->name) + (row->isBridge ? " (bridge)" : ""));
+                        printable(demangled(row->name)) + (row->isBridge ? " (bridge)" : ""));
   }
   return text;
 }
@@ -142,9 +142,9 @@ std::string describeCallSites(const Counts& counts) {
   std::string text =
       '\n' + fmt::format(kRow, "caller saves", "restores", "stack arguments", "calls", "call site");
   for (const auto& [caller, site] : rows) {
-    std::string place = fmt::format("{}+{:#x} {} {}", caller->name, site->offset,
+    std::string place = fmt::format("{}+{:#x} {} {}", demangled(caller->name), site->offset,
                                     site->isTail ? "jumps to" : "calls",
-                                    site->callee.empty() ? "a pointer" : site->callee);
+                                    site->callee.empty() ? "a pointer" : demangled(site->callee));
     if (!site->location.empty()) place += fmt::format(" ({})", site->location);
     text += fmt::format(kRow, grouped(site->callerSaves), grouped(site->callerRestores),
                         grouped(site->stackArguments), grouped(site->calls), printable(place));
@@ -185,7 +185,7 @@ std::string describeProfile(const Profile& profile) {
   constexpr std::string_view kShortRow = "{:>15} {:>15}  {}\n";
   if (!rows.empty()) text += '\n' + fmt::format(kShortRow, "branches", "activations", "function");
   for (const auto& [branches, entries, name] : rows) {
-    text += fmt::format(kShortRow, grouped(branches), grouped(entries), printable(name));
+    text += fmt::format(kShortRow, grouped(branches), grouped(entries), printable(demangled(name)));
   }
   return text;
 }

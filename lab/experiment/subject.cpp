@@ -5,6 +5,7 @@
 #include <map>
 
 #include "tenon/lab/counts/counts.h"
+#include "tenon/lab/readable.h"
 #include "tenon/lab/training/training.h"
 #include "tenon/pipeline/conventions/choice.h"
 
@@ -52,7 +53,7 @@ Breakdown breakdownOf(const Counts& counts) {
     if (function.isBridge) totals.activations = 0;
     functions[name].add(totals);
     for (const auto& [location, part] : function.lines)
-      lines[location.empty() ? name + " (no line)" : location].add(part);
+      lines[location.empty() ? demangled(name) + " (no line)" : location].add(part);
   }
   Breakdown breakdown;
   for (const auto& [name, totals] : functions) breakdown.functions.push_back(costOf(name, totals));

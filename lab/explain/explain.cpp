@@ -10,15 +10,41 @@
 namespace tenon {
 namespace {
 
-void requireFunction(const Module& module, const std::string& name, bool isFromC) {
+/// A demangled name, less its result type, its parameters and what follows them.
+std::string_view bareNameOf(std::string_view name) {
+  int depth = 0;
+  size_t end = name.rfind(')');
+  if (end == name.npos) return name;
+  for (; end != 0 && (depth += (name[end] == ')') - (name[end] == '(')) != 0;) --end;
+  name = name.substr(0, std::min(end, name.rfind("[abi:", end)));
+  for (size_t start = name.size(); start-- > 0;) {
+    depth +=
+        (name[start] == '>' || name[start] == ')') - (name[start] == '<' || name[start] == '(');
+    if (depth == 0 && name[start] == ' ' && !name.substr(0, start).ends_with("operator"))
+      return name.substr(start + 1);
+  }
+  return name;
+}
+
+/// The symbol that `name` is, or that it alone stands for.
+std::string findFunction(const Module& module, const std::string& name, bool isFromC) {
   std::vector<std::string> all;
   std::vector<std::string> alike;
+  std::vector<std::string> matches;
+  std::vector<std::string> overloads;
   for (const Definition& definition : module.functions) {
-    const std::string& defined = module.symbols[definition.symbol].name;
-    if (defined == name) return;
-    all.push_back(printable(defined));
-    if (defined.find(name) != std::string::npos) alike.push_back(all.back());
+    const std::string& symbol = module.symbols[definition.symbol].name;
+    const std::string readable = demangled(symbol);
+    if (symbol == name || readable == name) return symbol;
+    all.push_back(printable(readable));
+    if (readable.find(name) != std::string::npos) alike.push_back(all.back());
+    if (readable == symbol || bareNameOf(readable) != name) continue;
+    matches.push_back(symbol);
+    overloads.push_back(all.back());
   }
+  if (matches.size() == 1) return matches.front();
+  if (!matches.empty())
+    throw Error(fmt::format("'{}' may be any of {}", printable(name), listOf(overloads)));
   const bool mayBeInlined = isFromC && !module.find(name);
   throw Error(fmt::format("the inputs define no function '{}'{}; they have {}", printable(name),
                           mayBeInlined ? ", or clang has inlined it everywhere" : "",
@@ -131,9 +157,9 @@ void conclude(const Unit& unit, const std::optional<BlockCounts>& counts, Eviden
   out.convention = unit.options.convention;
   out.stackPointer = unit.target.registers.names[unit.target.registers.stackPointer.index];
   if (const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
-      symbol != out.function) {
+      symbol.ends_with(kBodySuffix) && symbol != out.function) {
     out.remarks.push_back(
-        fmt::format("This is {}; outside code reaches it through a bridge.", symbol));
+        fmt::format("This is {}; outside code reaches it through a bridge.", demangled(symbol)));
   }
   noteFrequencies(unit, counts, evidence, out);
   evidence.sources.resize(unit.machine.virtuals.size());
@@ -144,10 +170,15 @@ void conclude(const Unit& unit, const std::optional<BlockCounts>& counts, Eviden
 
 }  // namespace
 
-Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& name,
+Explanation explain(std::span<const Input> inputs, BuildOptions options, const std::string& wanted,
                     const RunCounted& run) {
-  const bool isFromC = std::ranges::count(inputs, Language::C, &Input::language) != 0;
-  options.prepare = [&](Module& module) { requireFunction(module, name, isFromC); };
+  const bool isFromC = std::ranges::any_of(inputs, &Input::isCOrCxx);
+  std::string name;
+  Explanation explanation;
+  options.prepare = [&](Module& module) {
+    name = findFunction(module, wanted, isFromC);
+    explanation.function = demangled(name);
+  };
   options.emit = Emit::Object;
   // Names and lines change no instruction.
   options.hasDebugInfo = true;
@@ -155,7 +186,6 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
   std::optional<BlockCounts> counts;
   if (run) counts = countBlocks(inputs, options, name, run);
 
-  Explanation explanation{.function = name};
   Evidence evidence;
   watch(options, name, "promote locals",
         [&](Unit& unit) { evidence.locals = explainLocals(*unit.ir); });
@@ -169,7 +199,7 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
     compileInputs(inputs, options);
   }
   if (explanation.machine.empty()) {
-    throw Error(fmt::format("no code is left of '{}' under these options", printable(name)));
+    throw Error(fmt::format("no code is left of '{}' under these options", printable(wanted)));
   }
   return explanation;
 }

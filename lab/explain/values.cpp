@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tenon/lab/explain/evidence.h"
+#include "tenon/lab/readable.h"
 
 namespace tenon {
 namespace {
@@ -205,7 +206,7 @@ class ValueTracker {
     if (value.isLoaded) return "an argument on the stack";
     if (!value.isConstant) return source ? std::string(text) : "made by instruction selection";
     if (value.symbolic.is(Symbolic::Kind::Symbol)) {
-      return "the address of " + unit_.module.symbols[value.symbolic.symbol()].name;
+      return "the address of " + demangled(unit_.module.symbols[value.symbolic.symbol()].name);
     }
     if (value.symbolic.isSlot()) {
       return fmt::format("the address of slot{}", value.symbolic.index());

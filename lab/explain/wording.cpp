@@ -48,7 +48,7 @@ std::string calleeOf(const Module& module, SymbolId symbol) {
   if (!symbol) return "a pointer";
   std::string_view name = module.symbols[symbol].name;
   if (name.ends_with(kBodySuffix)) name.remove_suffix(kBodySuffix.size());
-  return std::string(name);
+  return demangled(name);
 }
 
 std::string locationOf(const Function& function, Value value) {

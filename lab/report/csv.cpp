@@ -101,7 +101,8 @@ class CsvWriter {
     }
     add("convention_share", result.isValid() ? numberCell(result.conventionShare) : "");
     const std::vector<CostChange>& changes = result.changedFunctions;
-    add("most_changed_function", changes.empty() ? "" : csvText(changes.front().cost.name));
+    add("most_changed_function",
+        changes.empty() ? "" : csvText(demangled(changes.front().cost.name)));
     if (timesAllocation_)
       add("allocation_seconds", result.isValid() ? numberCell(result.allocationSeconds) : "");
     if (!isTimed_) return;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tenon/ir/support/source_text.h"
+#include "tenon/lab/readable.h"
 #include "tenon/lab/report/findings.h"
 #include "tenon/lab/report/formats.h"
 
@@ -172,6 +173,8 @@ void writeFigures(const Result& result, const Result& baseline, std::span<const 
                        {"instructions", cost.instructions},
                        {"baseline_frame_traffic", before.frameTraffic},
                        {"baseline_instructions", before.instructions}});
+    if (const std::string name = demangled(cost.name); name != cost.name)
+      changes.back()["demangled"] = name;
   }
   if (!result.timing.seconds.empty()) json["time"] = timeOf(result);
   writeBreakdown(result.breakdown, json);

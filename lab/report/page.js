@@ -217,7 +217,7 @@ function greatestChangesOf(result) {
     title: `Functions that changed most from platform to ${result.configuration}`,
     headings: ['function', 'before', 'after'],
     rows: result.changed_functions.map((each) => [
-      each.name, each.baseline_frame_traffic.toLocaleString('en'), each.frame_traffic.toLocaleString('en')
+      each.demangled ?? each.name, each.baseline_frame_traffic.toLocaleString('en'), each.frame_traffic.toLocaleString('en')
     ]),
   };
 }

@@ -140,7 +140,7 @@ Table differenceTable(std::string title, const std::string& kind, const std::vec
   }
   table.headings.emplace_back("instructions");
   for (const auto& [after, before] : changes) {
-    Row& row = table.rows.emplace_back(Row{after.name, grouped(before.frameTraffic),
+    Row& row = table.rows.emplace_back(Row{demangled(after.name), grouped(before.frameTraffic),
                                            grouped(after.frameTraffic),
                                            signedChange(before.frameTraffic, after.frameTraffic)});
     for (const size_t i : causes) row.push_back(signedChange(before.byCause[i], after.byCause[i]));

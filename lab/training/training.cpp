@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "tenon/ir/builder.h"
@@ -107,6 +108,11 @@ class EdgeCounters {
     FunctionProfile counters;  ///< In place of each count, the number of its counter.
   };
 
+  struct Landings {
+    std::vector<BlockId> sources;
+    std::vector<Value> counters;
+  };
+
   void insertInto(Function& function) {
     FunctionProfile counters{flowShapeOf(function), countBlock(function, kEntryBlock)};
     targetCounters_.assign(function.blocks.size(), 0);
@@ -114,9 +120,11 @@ class EdgeCounters {
       if (function.edges(block).size() < 2) continue;
       const Instruction& last = function[function.blocks[block].last];
       counters.addBranch(block, last.is(Opcode::Branch)         ? countBranch(function, block)
+                                : last.is(Opcode::Invoke)       ? countInvoke(function, block)
                                 : last.is(Opcode::IndirectJump) ? countTargets(function, block)
                                                                 : countCases(function, block));
     }
+    countLandings(function);
     functions_.push_back({function.module->symbols[function.symbol].name, std::move(counters)});
   }
 
@@ -171,6 +179,27 @@ class EdgeCounters {
     return counters;
   }
 
+  std::vector<uint64_t> countInvoke(Function& function, BlockId block) {
+    const Value onward = placeAfter(function, function.startOf(function.blocks[block].last));
+    const uint64_t returned = countBlock(function, function[onward].block);
+    Landings& landings = landings_[function.edges(block)[kUnwindEdge].target];
+    landings.sources.push_back(block);
+    landings.counters.push_back(addressOf(function, count_));
+    return {returned, count_++};
+  }
+
+  /// No block can lie on the way to a landing pad, so a phi there picks the counter.
+  void countLandings(Function& function) {
+    Builder builder(function);
+    for (const auto& [pad, landings] : std::exchange(landings_, {})) {
+      builder.insertBefore(function.blocks[pad].first);
+      const Value counter = builder.phi(function.pointerType());
+      function.setPhiInputs(counter, landings.counters, landings.sources);
+      builder.insertBefore(firstOrdinary(function, pad));
+      increment(builder, counter);
+    }
+  }
+
   /// A copy of the terminator goes before it, whose every edge leads to a counter and back.
   std::vector<uint64_t> countCases(Function& function, BlockId block) {
     const Value original = function.blocks[block].last;
@@ -195,6 +224,7 @@ class EdgeCounters {
   bool isAtomic_ = false;
   uint64_t count_ = 0;
   std::vector<Numbered> functions_;
+  std::map<BlockId, Landings> landings_;        ///< By landing pad.
   IdVector<BlockId, uint64_t> targetCounters_;  ///< 0 for none, since that counts an entry.
 };
 

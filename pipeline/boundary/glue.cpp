@@ -14,6 +14,12 @@ namespace tenon {
 namespace {
 
 constexpr uint32_t kKeepsakeStride = 16;
+/// A keepsake starts with room for an exception and its selector.
+constexpr int64_t kCarrierCells = 2;
+
+bool returnsTwice(const CallFacts& call, const MachineFunction& caller) {
+  return ((*caller.source)[call.instruction].detail & call::kReturnsTwice) != 0;
+}
 
 }  // namespace
 
@@ -57,6 +63,7 @@ SymbolId Glue::symbolOf(const Route& route) {
 void Glue::planCalls(MachineFunction& function, const ConventionSource& conventions) {
   const Function& source = *function.source;
   if (source.glue != Function::Glue::None) return;
+  SlotId keepsake;
   for (CallFacts& facts : function.calls) {
     if (!facts.instruction) continue;
     const Signature signature = source.signatureOf(facts.instruction);
@@ -66,13 +73,11 @@ void Glue::planCalls(MachineFunction& function, const ConventionSource& conventi
                 .family = system_.familyOf(convention),
                 .name = signature.convention};
     facts.isUnderConvention |= system_.isChosen(route.family);
-    if ((source[facts.instruction].detail & call::kReturnsTwice) != 0 && route.family != nullptr) {
-      if (const uint64_t count = lostByLongjmp(facts, function).size()) {
-        facts.keepsake =
-            function.slots.add({Slot::Kind::Keepsake, kKeepsakeStride, count * kKeepsakeStride});
-      }
-      continue;
-    }
+    const bool isSetjmp = returnsTwice(facts, function) && route.family != nullptr;
+    if (isSetjmp || source.isInvoked(facts.instruction)) addKeepsake(facts, function, keepsake);
+    const bool resumes = route.callee && resumesUnwinding(module_.symbols[route.callee].name);
+    if (resumes && function.usesFramePointer) facts.clobbers.remove(target_.registers.framePointer);
+    if (isSetjmp || (resumes && route.family != nullptr)) continue;
     if (!route.callee && route.family == nullptr)
       route.family = system_.familyOf(system_.ofCall(source, facts.instruction).convention);
     route.isTransparent = areAlike(convention, system_.realConvention(route.name));
@@ -91,26 +96,64 @@ void Glue::planCalls(MachineFunction& function, const ConventionSource& conventi
   }
 }
 
-/// What the caller expects to last, but the real `longjmp` does not bring back.
-RegisterSet Glue::lostByLongjmp(const CallFacts& call, const MachineFunction& function) const {
+/// What the caller expects to last, but the real `longjmp` or unwinder does not bring back.
+RegisterSet Glue::lostOnTheWay(const CallFacts& call, const MachineFunction& function) const {
   const Convention& real = system_.realConvention(ConventionName::Platform);
   const Convention& imagined = *system_.target().convention(ConventionName::Platform);
   const RegisterSet restored = imagined.preservedFloatBytes > real.preservedFloatBytes
                                    ? real.preserved.general()
                                    : real.preserved;
-  return function.registerFile->allocatable - call.clobbers - restored;
+  const RegisterSet expected = returnsTwice(call, function) || !function.landing
+                                   ? function.registerFile->allocatable
+                                   : function.landing->restored;
+  return expected - call.clobbers - restored;
 }
+
+/// Calls can share one, since each fills it afresh; but not those that return twice.
+void Glue::addKeepsake(CallFacts& call, MachineFunction& function, SlotId& shared) const {
+  const RegisterSet lost = lostOnTheWay(call, function);
+  if (lost.empty() && (!function.landing || function.landing->carriers == realCarriers())) return;
+  SlotId& slot = returnsTwice(call, function) ? call.keepsake : shared;
+  if (!slot) slot = function.slots.add({Slot::Kind::Keepsake, kKeepsakeStride});
+  call.keepsake = slot;
+  uint64_t& bytes = function.slots[call.keepsake].bytes;
+  bytes = std::max<uint64_t>(bytes, (kCarrierCells + lost.size()) * kKeepsakeStride);
+}
+
+std::array<Register, 2> Glue::realCarriers() const { return landingOn(target_, module_).carriers; }
 
 void Glue::transferKeepsake(MachineOpcode opcode, const CallFacts& call, const Frame& frame,
                             CodeList& code) const {
   const unsigned floatBytes =
       system_.target().convention(ConventionName::Platform)->preservedFloatBytes;
   auto [base, offset] = frame.addressOf(call.keepsake, true);
-  for (const Register reg : lostByLongjmp(call, *code.function)) {
+  offset += kCarrierCells * kKeepsakeStride;
+  for (const Register reg : lostOnTheWay(call, *code.function)) {
     const unsigned bytes = reg.isFloat() ? floatBytes : target_.registers.wordBytes;
     target_.expand(memoryAccess(opcode, bytes, reg, base, offset), code);
     offset += kKeepsakeStride;
   }
+}
+
+/// Follows a call. The real unwinder lands here, and this does what the imagined one would have.
+void Glue::addLandingPad(CallFacts& call, const Frame& frame, CodeList& code) const {
+  const auto transferCarriers = [&](MachineOpcode opcode, std::array<Register, 2> carriers) {
+    auto [base, offset] = frame.addressOf(call.keepsake, true);
+    for (const Register reg : carriers) {
+      target_.expand(memoryAccess(opcode, target_.registers.wordBytes, reg, base, offset), code);
+      offset += kKeepsakeStride;
+    }
+  };
+  const LabelId returned = code.newLabel();
+  target_.expand({.opcode = generic::kJump, .symbolic = returned}, code);
+  const LabelId counted = std::exchange(call.landingPad, code.newLabel());
+  code.bind(call.landingPad);
+  if (module_.demands.marksBranchTargets) code.add({target_.jumpTargetRow});
+  transferCarriers(generic::kStoreSlot, realCarriers());
+  transferKeepsake(generic::kLoadSlot, call, frame, code);
+  transferCarriers(generic::kLoadSlot, code.function->landing.value().carriers);
+  target_.expand({.opcode = generic::kJump, .symbolic = counted}, code);
+  code.bind(returned);
 }
 
 void Glue::divert(Operation call, const CallFacts& facts, CodeList& code) const {
@@ -152,7 +195,10 @@ void Glue::divertCalls(CodeList& code, const Frame& frame, const Convention& dec
     code.source = operation.source;
     if (facts.keepsake) transferKeepsake(generic::kStoreSlot, facts, frame, code);
     facts.glue ? divert(operation, facts, code) : code.operations.push_back(operation);
-    if (facts.keepsake) transferKeepsake(generic::kLoadSlot, facts, frame, code);
+    if (!facts.keepsake) continue;
+    if (facts.landingPad) addLandingPad(code.function->calls[operation.call], frame, code);
+    if (returnsTwice(facts, *code.function))
+      transferKeepsake(generic::kLoadSlot, facts, frame, code);
   }
   if (cells_) target_.counters()->emulateRegisters(code, cells_);
 
@@ -166,6 +212,8 @@ void Glue::divertCalls(CodeList& code, const Frame& frame, const Convention& dec
         mentioned_.push_back(binding.symbolic.symbol());
     }
   }
+  if (const SymbolId personality = code.function->source->personality)
+    mentioned_.push_back(personality);
   for (const Literal& literal : code.function->literals) mentioned_.push_back(literal.symbol);
   const Function& source = *code.function->source;
   if (source.glue != Function::Glue::None) return;

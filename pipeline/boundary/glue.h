@@ -74,7 +74,10 @@ class Glue final : public ConventionSource {
   SymbolId addSymbol(std::string_view name);
   bool isOurs(SymbolId callee) const;
   SymbolId symbolOf(const Route& route);
-  RegisterSet lostByLongjmp(const CallFacts& call, const MachineFunction& function) const;
+  RegisterSet lostOnTheWay(const CallFacts& call, const MachineFunction& function) const;
+  void addKeepsake(CallFacts& call, MachineFunction& function, SlotId& shared) const;
+  std::array<Register, 2> realCarriers() const;
+  void addLandingPad(CallFacts& call, const Frame& frame, CodeList& code) const;
   void transferKeepsake(MachineOpcode opcode, const CallFacts& call, const Frame& frame,
                         CodeList& code) const;
   void divert(Operation call, const CallFacts& facts, CodeList& code) const;

@@ -145,14 +145,15 @@ Callee ImaginedSystem::ofCall(const Function& caller, Value call) const {
   if (isGuaranteedTailCall(caller[call]) && caller.signature().isVariadic()) return {real};
   if (isCallWith(caller[call], call::kCollects)) return {real};
   const Convention& own = ofSignature(signature);
-  if (isCallWith(caller[call], call::kReturnsTwice)) {
+  const SymbolId callee = directCalleeOf(caller, call);
+  if (isCallWith(caller[call], call::kReturnsTwice) ||
+      (callee && resumesUnwinding(module_.symbols[callee].name))) {
     Convention hybrid = real;
     hybrid.preserved = own.preserved;
     hybrid.preservedFloatBytes = own.preservedFloatBytes;
     return {derive(std::move(hybrid), real)};
   }
   if (!isChosen(familyOf(own))) return {own};
-  const SymbolId callee = directCalleeOf(caller, call);
   if (!callee) return {suitsExitBridge(signature, module_) ? own : real};
   if (!mayBeLibraryName(module_.symbols[callee].name)) return {own};
   // Lowering makes such calls after arguments have been cut into pieces.

@@ -7,7 +7,7 @@
 //   - Clang has already turned `va_arg` into code, and the C library reads a `va_list` too. So
 //     unnamed arguments take no more registers than a `va_list` has room for.
 //   - Nothing can stand between `setjmp` and its caller, so its arguments travel as they really do.
-//     Nor between a collector and its caller.
+//     Nor before a collector, or the call that goes on unwinding.
 //   - A guaranteed tail call cannot preserve the registers of its arguments.
 //   - A few that no bridge could carry keep the real convention.
 #pragma once

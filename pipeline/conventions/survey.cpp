@@ -53,6 +53,7 @@ class Surveyor {
 
   void visit(const Function& function, SymbolId symbol) {
     result_.symbols.resize(module_.symbols.size());
+    if (function.personality) result_.symbols[function.personality].isAddressTaken = true;
     const size_t firstCall = calls_.size();
     bool hasFramePointer = function.needsFramePointer || function.realignsStack;
     for (const Value value : function.instructions.ids()) {

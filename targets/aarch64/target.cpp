@@ -69,8 +69,8 @@ Aarch64::Aarch64() {
   opcodeShapes = kShapes;
   assemblyRow = kInlineAssembly;
   conditionRow = kCset;
-  callLandingRow = kBtiCall;
-  jumpLandingRow = kBtiJump;
+  callTargetRow = kBtiCall;
+  jumpTargetRow = kBtiJump;
   counting = makeCounters();
   offer(ConventionName::Platform, aapcs64());
   offer(ConventionName::PreserveMost, preserveMost());

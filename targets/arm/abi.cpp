@@ -77,7 +77,8 @@ CDialect cDialect() {
   return {.system = &kSystem,
           .groups = CDialect::Groups::IntegerArraysAndFewFloats,
           .passesQuadsAsIntegers = true,
-          .rounding = {.shift = 22}};
+          .rounding = {.shift = 22},
+          .hasArmUnwinder = true};
 }
 
 Capabilities::Helper eabiHelper(const Instruction& instruction, Type operand) {

@@ -6,7 +6,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "tenon/targets/arm/registers.h"
@@ -112,18 +111,28 @@ class UnwindTableWriter {
     file_[index_].link = code;
   }
 
-  void add(const PlacedFunction& function) {
+  /// Gives the section in which an exception table would follow.
+  SectionId add(const PlacedFunction& function, ElfSymbolId personality) {
     constexpr char kShortModel = '\x80';
     constexpr char kLongModel = '\x81';
     const std::string program = unwindProgram(FrameShape(*function.code));
     putDistance(function.place);
-    if (program.size() < kWordBytes) return putWords(file_[index_].bytes, kShortModel + program);
+    if (!personality && program.size() < kWordBytes) {
+      putWords(file_[index_].bytes, kShortModel + program);
+      return {};
+    }
 
     const SectionId table = sectionFor(".ARM.extab", SHT_PROGBITS, 0);
     putDistance(file_.allocate(table, 0, kWordBytes));
-    const auto furtherWords = static_cast<char>((program.size() + 1) / kWordBytes);
-    putWords(file_[table].bytes, std::string{kLongModel, furtherWords} + program);
-    file_[table].bytes.put<uint32_t>(0);  // No handlers follow.
+    std::string start = personality ? "" : std::string{kLongModel};
+    start += static_cast<char>((program.size() + start.size()) / kWordBytes);  // Further words.
+    if (personality) {
+      file_.relocateField(file_.allocate(table, kWordBytes, kWordBytes), kWordBytes, R_ARM_PREL31,
+                          personality, 0);
+    }
+    putWords(file_[table].bytes, start + program);
+    if (!personality) file_[table].bytes.put<uint32_t>(0);  // No handlers follow.
+    return table;
   }
 
  private:
@@ -191,17 +200,12 @@ std::string ArmTarget::assemblyPreamble() {
   return text + "\t.cfi_sections .debug_frame\n";
 }
 
-void ArmTarget::finishObject(ElfFile& file, std::span<const PlacedFunction> functions) const {
-  std::optional<UnwindTableWriter> tables;
-  SectionId current;
-  for (const PlacedFunction& function : functions) {
-    if (function.code->bytes.empty()) continue;
-    if (std::exchange(current, function.place.section) != function.place.section) {
-      tables.emplace(file, current);
-    }
-    tables->add(function);
-  }
-  writeAttributes(file);
+void ArmTarget::finishObject(ElfFile& file) const { writeAttributes(file); }
+
+SectionId ArmTarget::startUnwindEntry(ElfFile& file, const PlacedFunction& function,
+                                      ElfSymbolId personality) const {
+  if (function.code->bytes.empty()) return {};
+  return UnwindTableWriter(file, function.place.section).add(function, personality);
 }
 
 void ArmTarget::printFunctionStart(const FunctionCode& code, AssemblyText& out) const {

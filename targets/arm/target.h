@@ -20,7 +20,9 @@ class ArmTarget final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
-  void finishObject(ElfFile& file, std::span<const PlacedFunction> functions) const override;
+  void finishObject(ElfFile& file) const override;
+  Id<ElfSection> startUnwindEntry(ElfFile& file, const PlacedFunction& function,
+                                  Id<ElfSymbol> personality) const override;
   void printFunctionStart(const FunctionCode& code, AssemblyText& out) const override;
   void printFunctionEnd(AssemblyText& out) const override;
   std::string_view operatorOf(uint32_t relocation) const override;

@@ -10,6 +10,7 @@
 #include <array>
 
 #include <fmt/core.h>
+#include "tenon/targets/emit/exception_table.h"
 #include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/emit/line_tracker.h"
 
@@ -239,6 +240,11 @@ class Assembler {
     }
     for (const StackMap& map : code_.stackMaps) {
       result_.stackMaps.push_back({offsetOf(map.returnAddress), map.words});
+    }
+    if (code_.exceptions.personality) {
+      result_.exceptions = code_.exceptions;
+      result_.exceptionTableStart =
+          encodeExceptionTable(code_.exceptions, [&](LabelId label) { return offsetOf(label); });
     }
     for (const Vector<LabelId>& table : code_.tables) {
       std::vector<uint32_t>& offsets = result_.tables.emplace_back();

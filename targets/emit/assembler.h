@@ -29,6 +29,8 @@ struct FunctionCode {
   RegisterSet savedSeparately;  ///< Those that the rules mention, but the prologue does not save.
   std::vector<At<Location>> lines;
   std::vector<At<std::vector<int32_t>>> stackMaps;
+  ExceptionTable exceptions;
+  std::string exceptionTableStart;  ///< Its bytes, up to the types.
   IdVector<LiteralId, Literal> literals;
   /// The offset in `bytes` of each entry's target.
   IdVector<TableId, std::vector<uint32_t>> tables;

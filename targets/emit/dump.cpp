@@ -11,9 +11,9 @@ namespace tenon {
 namespace {
 
 constexpr std::array<std::string_view, generic::kFirstTargetOpcode> kGenericNames{
-    "move",        "materialize", "load",    "store", "jump",        "exchange",
-    "entry",       "tie",         "clobber", "asm",   "unreachable", "enter-frame",
-    "leave-frame", "label",       "unwind",  "erased"};
+    "move",        "materialize", "load",        "store", "jump",   "exchange",
+    "entry",       "tie",         "clobber",     "asm",   "invoke", "landing-pad",
+    "unreachable", "enter-frame", "leave-frame", "label", "unwind", "erased"};
 constexpr std::array<std::string_view, 9> kRoleMarks{
     "", "", "tied ", "base ", "index ", "fixed ", "def ", "early ", "fixed-def "};
 

@@ -47,6 +47,17 @@ IdVector<BlockId, Flag> bypassEmptyBlocks(MachineFunction& function) {
   return remains;
 }
 
+/// From here on a call knows its landing pad, and the edge to that takes no instruction.
+void turnInvokesIntoJumps(MachineFunction& function) {
+  for (const BlockId block : function.blocks.ids()) {
+    if (!function.invokes(block)) continue;
+    const auto code = function.code(block);
+    function.calls[code[function.lastCallIn(block)].call].landingPad =
+        LabelId(function.edges(block)[kUnwindEdge].target.index);
+    code.back().opcode = generic::kJump;
+  }
+}
+
 struct Candidate {
   float benefit;
   BlockId from;
@@ -62,7 +73,7 @@ Vector<Candidate> fallThroughCandidates(const MachineFunction& function,
     const bool isJump = last.opcode == generic::kJump;
     if (!remains[from] || !(isJump || last.has(machine_trait::kBranch))) continue;
     const MachineBlock& block = function.blocks[from];
-    for (const MachineEdge& edge : function.edges(from)) {
+    for (const MachineEdge& edge : function.edges(from).first(isJump ? 1 : 2)) {
       float benefit = block.frequency * edge.probability * (isJump ? cost::kJumpBonus : 1);
       if (!isJump && edge.target == block.loopHeader) benefit *= cost::kBackBranchShare;
       candidates.push_back({benefit, from, edge.target});
@@ -82,19 +93,21 @@ BlockId naturalPlace(const MachineFunction& function, BlockId block) {
 Vector<BlockId> layOutBlocks(MachineFunction& function) {
   if (function.blocks.size() == 1) return {kEntryBlock};
   const IdVector<BlockId, Flag> remains = bypassEmptyBlocks(function);
+  if (function.landing) turnInvokesIntoJumps(function);
 
   struct Link {
     BlockId next;
     BlockId otherEnd;  ///< Of its chain; kept right only at the two ends.
     bool hasPrevious = false;
   };
-  const bool isCounted = function.source->prominence != 0;
+  const bool knowsWhatIsCold = function.source->prominence != 0 || function.landing;
   IdVector<BlockId, Link> links(function.blocks.size());
   for (const BlockId block : links.ids()) links[block].otherEnd = block;
   for (const auto& [benefit, from, to] : fallThroughCandidates(function, remains)) {
     if (links[from].next || links[to].hasPrevious || links[from].otherEnd == to) continue;
-    // A block that never ran would take the chain after it along to the end.
-    if (isCounted && heatOf(function, from) == Heat::Cold && heatOf(function, to) != Heat::Cold)
+    // A block that never runs would take the chain after it along to the end.
+    if (knowsWhatIsCold && heatOf(function, from) == Heat::Cold &&
+        heatOf(function, to) != Heat::Cold)
       continue;
     links[from].next = to;
     links[to].hasPrevious = true;

@@ -232,7 +232,8 @@ class Linearizer {
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
     using namespace generic;
-    if (operation.is(kEntry, kTie, kClobber, kAssembly, kUnreachable, kEnterFrame, kLeaveFrame)) {
+    if (operation.is(kEntry, kLandingPad, kTie, kClobber, kAssembly, kUnreachable, kEnterFrame,
+                     kLeaveFrame)) {
       if (operation.is(kAssembly)) writeAssembly(operation.symbolic.assembly());
       if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
     } else if (operation.symbolic.isSlot()) {

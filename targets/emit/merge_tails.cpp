@@ -19,7 +19,8 @@ bool areAlike(const MachineFunction& function, const Operation& first, const Ope
   if (std::memcmp(&first, &second, offsetof(Operation, source)) != 0) return false;
   const auto termsOf = [&](CallId call) {
     const CallFacts& facts = function.calls[call];
-    return std::tuple(facts.clobbers, facts.isUnderConvention, facts.glue, facts.keepsake);
+    return std::tuple(facts.clobbers, facts.isUnderConvention, facts.glue, facts.keepsake,
+                      facts.landingPad);
   };
   return first.immediate == second.immediate && !first.is(generic::kEnterFrame) &&
          !first.has(machine_trait::kUnique) &&

@@ -4,6 +4,7 @@
 
 #include "tenon/targets/emit/assembler.h"
 #include "tenon/targets/emit/directives.h"
+#include "tenon/targets/emit/exception_table.h"
 #include "tenon/targets/emit/inline_assembly.h"
 #include "tenon/targets/emit/line_tracker.h"
 
@@ -28,9 +29,16 @@ class FunctionPrinter {
   std::string run(const FunctionCode& assembled) {
     printHeading(assembled.alignment);
     target_.printFunctionStart(assembled, out_);
+    if (personality_) printPersonality();
     if (lines_.start()) printLocation();
     for (const Operation& operation : code_.operations) print(operation);
     out_.write("\t.cfi_endproc\n");
+    if (personality_ && !target_.format.hasEhFrame) {
+      printAbout(".personality", personality_, out_);
+      out_.write("\n\t.handlerdata\n");
+      printExceptionTable(code_.exceptions, entryLabel(), out_);
+      printAlignment(target_.registers.wordBytes, out_);
+    }
     target_.printFunctionEnd(out_);
     if (!code_.function->assemblies.empty() && !target_.format.poolDirective.empty())
       out_.format("\t{}\n", target_.format.poolDirective);
@@ -43,6 +51,7 @@ class FunctionPrinter {
     printLiterals();
     printTables();
     if (!code_.stackMaps.empty()) printStackMaps();
+    if (personality_) printExceptionData();
     return std::move(text_);
   }
 
@@ -77,6 +86,32 @@ class FunctionPrinter {
     printLabel(source_.symbol, out_);
     out_.write("\t.cfi_startproc\n");
     if (source_.signing().usesSecondKey) out_.write("\t.cfi_b_key_frame\n");
+  }
+
+  // Two labels that the code itself does not have.
+  LabelId entryLabel() const { return LabelId(code_.labelCount); }
+  LabelId exceptionTableLabel() const { return LabelId(code_.labelCount + 1); }
+
+  void printPersonality() {
+    printLabel(entryLabel(), out_);
+    if (!target_.format.hasEhFrame) return;
+    out_.format("\t.cfi_personality {:#x}, ", kDistanceToCellEncoding);
+    printCellName(personality_, out_);
+    out_.format("\n\t.cfi_lsda {:#x}, {}\n", kDistanceEncoding, out_.nameOf(exceptionTableLabel()));
+  }
+
+  void printExceptionData() {
+    if (target_.format.hasEhFrame) {
+      printSection(exceptionTableSection(symbol()), out_);
+      printLabel(exceptionTableLabel(), out_);
+      printExceptionTable(code_.exceptions, entryLabel(), out_);
+      printCell(module_, personality_, out_);
+    } else {
+      printImport(module_, personality_, out_);
+    }
+    for (const SymbolId type : code_.exceptions.types) {
+      if (type) printCell(module_, type, out_);
+    }
   }
 
   void print(const Operation& operation) {
@@ -214,6 +249,7 @@ class FunctionPrinter {
   const Module& module_;
   const Target& target_;
   const SymbolId companion_;
+  const SymbolId personality_ = code_.exceptions.personality;
   std::string text_;
   AssemblyText out_;
   LineTracker lines_;

@@ -95,7 +95,10 @@ void Probes::planConditions() {
 }
 
 void Probes::planCallFree() {
-  const std::vector<RunId> afterCalls = runs_.afterCalls();
+  std::vector<RunId> afterCalls = runs_.afterCalls();
+  for (const RunId id : runs_.ids()) {
+    if (runs_[id].isLandingPad) afterCalls.push_back(id);
+  }
   if (afterCalls.empty()) return callFreeTallies_.push_back(tallyOf(kEntryRun));
   const auto withoutCall = runs_.nearest({&kEntryRun, 1}, Direction::Forward);
   const auto withCall = runs_.nearest(afterCalls, Direction::Forward);
@@ -142,6 +145,7 @@ void Probes::planCallSequence() {
   probes_.push_back({0, Kind::Enter});
   for (const RunId id : runs_.ids()) {
     const Run& run = runs_[id];
+    if (run.isLandingPad) probes_.push_back({run.first, Kind::Resume});
     if (run.exits()) {
       probes_.push_back({run.last(), Kind::Leave, 0, runs_.behaviourOf(run.last()).isConditional});
     } else if (run.flow == Flow::Call && code_.function->callsReturnsTwice) {

@@ -21,7 +21,7 @@ struct ProbeSymbols {
   SymbolId deeper;  ///< Stubs: for a new depth of the stack, which includes a new thread;
   SymbolId enter;   ///< for an entry to a function;
   SymbolId leave;   ///< for a return or a tail call;
-  SymbolId resume;  ///< and for where a longjmp may arrive.
+  SymbolId resume;  ///< and for where a longjmp or an exception may arrive.
 };
 
 /// Turns one function's counters into its tallies.

@@ -92,6 +92,9 @@ void Runs::cut(const CodeList& code, unsigned longestNopBytes) {
     }
   }
   runs_.back().fallsThrough = false;
+  for (const CallFacts& call : code.function->calls) {
+    if (call.landingPad) runs_[runAt[call.landingPad]].isLandingPad = true;
+  }
   for (Run& run : runs_) {
     if (run.isUnreachable) run.fallsThrough = false;
     if (goesToLabel(run.flow)) run.target = runAt[operations[run.last()].symbolic.label()];
@@ -108,7 +111,7 @@ void Runs::connect() {
     if (run.fallsThrough && run.flow != Flow::Call) successors[id].emplace_back(id.index + 1);
     if (run.target) successors[id].push_back(run.target);
     if (run.flow == Flow::IndirectJump) successors[id].push_back(hub);
-    if (run.isIndirectTarget) successors[hub].push_back(id);
+    if (run.isIndirectTarget && !run.isLandingPad) successors[hub].push_back(id);
   }
   for (const RunId from : successors.ids()) {
     for (const RunId to : successors[from]) predecessors[to].push_back(from);

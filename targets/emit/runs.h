@@ -25,6 +25,7 @@ struct Run {
   bool fallsThrough = true;  ///< To the next run: perhaps by way of a call.
   bool isUnreachable = false;
   bool isIndirectTarget = false;
+  bool isLandingPad = false;  ///< One kind of that.
 
   bool exits() const { return flow >= Behaviour::Flow::Return; }
   uint32_t last() const { return end - 1; }

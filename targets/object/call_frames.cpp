@@ -1,8 +1,11 @@
 // Encodes unwind rules as call frame information: DWARF 4, section 6.4, in the .eh_frame dialect of
-// the Linux Standard Base if the target has that. One common entry gives the state at a call; each
-// function has its own entry for the changes from there.
+// the Linux Standard Base if the target has that. A common entry gives the state at a call, and
+// any personality; each function has its own entry for the changes from there.
 #include <elf.h>
 
+#include <map>
+
+#include "tenon/targets/emit/exception_table.h"
 #include "tenon/targets/object/dwarf.h"
 
 namespace tenon {
@@ -25,7 +28,6 @@ enum : uint8_t {
   kRestore = 0xC0,
 };
 constexpr unsigned kInlineOperandBits = 6;
-constexpr uint8_t kPcRelativeSigned4 = 0x1B;
 /// Saved registers' offsets are stored as multiples of this.
 constexpr int kDataAlignment = -4;
 
@@ -41,19 +43,32 @@ class CallFrameWriter {
         entryCfa_{registers_.stackPointer,
                   registers_.linkRegister ? 0 : static_cast<int32_t>(registers_.wordBytes)} {}
 
-  void writeCommonEntry(bool hasSecondKey) {
-    commonEntry_ = file_.allocate(section_, 0, registers_.wordBytes).offset;
+  void chooseCommonEntry(const PlacedFunction& function) {
+    const SymbolId personality =
+        format_.hasEhFrame ? function.code->exceptions.personality : SymbolId();
+    const bool hasSecondKey = function.code->signsWithSecondKey;
+    const auto [entry, isNew] = commonEntries_.try_emplace({personality, hasSecondKey});
+    if (isNew) entry->second = file_.allocate(section_, 0, registers_.wordBytes).offset;
+    commonEntry_ = entry->second;
+    if (!isNew) return;
+
     const uint64_t start = out_.beginLength();
     out_.put<uint32_t>(format_.hasEhFrame ? 0 : UINT32_MAX);  // Marks a common entry.
     out_.putByte(1);                                          // The version.
-    // Data below says how addresses are encoded.
-    out_.putString(!format_.hasEhFrame ? "" : hasSecondKey ? "zRB" : "zR");
+    // Each letter after the first stands for data below, or for a fact.
+    if (format_.hasEhFrame) out_.append(personality ? "zPLR" : "zR");
+    out_.putString(hasSecondKey ? "B" : "");
     out_.putUleb128(format_.instructionBytes);
     out_.putSleb128(kDataAlignment);
     out_.putByte(format_.returnAddressColumn);
     if (format_.hasEhFrame) {
-      out_.putUleb128(1);
-      out_.putByte(kPcRelativeSigned4);
+      out_.putUleb128(personality ? 3 + sizeof(int32_t) : 1);
+      if (personality) {
+        out_.putByte(kDistanceToCellEncoding);
+        file_.putDistance(section_, function.personality);
+        out_.putByte(kDistanceEncoding);  // Of exception tables,
+      }
+      out_.putByte(kDistanceEncoding);  // and of functions.
     }
     cfa_ = {{}, -1};
     defineCfa(entryCfa_);
@@ -67,7 +82,8 @@ class CallFrameWriter {
       out_.put<uint32_t>(start - commonEntry_);
       file_.putDistance(section_, function.place);
       out_.put<uint32_t>(function.code->bytes.size());
-      out_.putUleb128(0);  // No further data.
+      out_.putUleb128(function.exceptionTable.section ? sizeof(int32_t) : 0);
+      if (function.exceptionTable.section) file_.putDistance(section_, function.exceptionTable);
     } else {
       file_.putAddress(section_, {section_, commonEntry_}, sizeof(uint32_t));
       file_.putAddress(section_, function.place, registers_.wordBytes);
@@ -152,6 +168,7 @@ class CallFrameWriter {
   const ObjectFormat& format_;
   SectionId section_;
   ByteBuffer& out_;
+  std::map<std::pair<SymbolId, bool>, uint64_t> commonEntries_;
   uint64_t commonEntry_ = 0;
   Cfa entryCfa_;
   Cfa cfa_{};
@@ -162,10 +179,8 @@ class CallFrameWriter {
 void writeCallFrames(ElfFile& file, std::span<const PlacedFunction> functions) {
   if (functions.empty()) return;
   CallFrameWriter writer(file);
-  std::optional<bool> hasSecondKey;
   for (const PlacedFunction& function : functions) {
-    if (hasSecondKey != function.code->signsWithSecondKey)
-      writer.writeCommonEntry(hasSecondKey.emplace(function.code->signsWithSecondKey));
+    writer.chooseCommonEntry(function);
     if (!function.code->bytes.empty()) writer.writeFunction(function);
   }
 }

@@ -11,6 +11,9 @@ namespace tenon {
 struct PlacedFunction {
   const FunctionCode* code;
   Place place;
+  /// For one with an exception table: where .eh_frame finds the table and the personality's cell.
+  Place exceptionTable;
+  Place personality;
 };
 
 /// Adds .eh_frame or .debug_frame, which say how to find the caller's frame from any instruction.

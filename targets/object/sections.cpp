@@ -116,6 +116,7 @@ const SupportLibrary* supportLibraryOf(const Symbol& symbol) {
   if (!symbol.isRuntime || symbol.isDefined) return nullptr;
   const auto begins = [&](std::string_view start) { return symbol.name.starts_with(start); };
   if (begins("__atomic_")) return &kLibatomic;
+  if (symbol.name == kCxxPersonality || symbol.name == kThrownType) return &kLibstdcxx;
   return std::ranges::any_of(kLibmInstructions, begins) ? &kLibm : nullptr;
 }
 
@@ -163,8 +164,8 @@ void placeFarData(Module& module, const ObjectFormat& format) {
 
 std::vector<uint32_t> protectionNote(const Demands& demands, const ObjectFormat& format) {
   constexpr uint32_t kGnu = 0x554E47;  // The note's name.
-  const auto& [property, landingPads, shadowStack, signing] = format.protections;
-  const uint32_t bits = (demands.hasLandingPads ? landingPads : 0) |
+  const auto& [property, branchTargets, shadowStack, signing] = format.protections;
+  const uint32_t bits = (demands.marksBranchTargets ? branchTargets : 0) |
                         (demands.suitsShadowStack ? shadowStack : 0) |
                         (demands.signing ? signing : 0);
   if (bits == 0) return {};
@@ -185,6 +186,12 @@ Section stackMapSection(const Symbol& function) {
   return {"tenon_stack_maps", SHT_PROGBITS, kReadOnly, 0, function.comdat};
 }
 
+Section exceptionTableSection(const Symbol& function) {
+  return sectionFor(function, {".gcc_except_table", SHT_PROGBITS, kReadOnly});
+}
+
+Section cellSection() { return {".data.rel.ro.tenon.cells", SHT_PROGBITS, kWritable}; }
+
 Section literalSection(unsigned bytes) {
   return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
 }
@@ -203,7 +210,7 @@ Section destructorSection(const Initializer& destructor, const Module& module) {
 
 std::vector<Section> markerSections(const Module& module) {
   std::vector<Section> markers;
-  for (const SupportLibrary* library : {&kLibm, &kLibatomic}) {
+  for (const SupportLibrary* library : kSupportLibraries) {
     const auto needsIt = [&](const Symbol& each) { return supportLibraryOf(each) == library; };
     if (std::any_of(module.symbols.begin(), module.symbols.end(), needsIt)) {
       markers.push_back({std::string(library->marker), SHT_PROGBITS, SHF_EXCLUDE});

@@ -1,6 +1,7 @@
 // Chooses the section of each function and datum, for the object file and for assembly text alike.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -40,6 +41,9 @@ void placeFarData(Module& module, const ObjectFormat& format);
 Section codeSection(const Symbol& function, bool isCold);
 Section jumpTableSection(const Symbol& function);
 Section stackMapSection(const Symbol& function);
+Section exceptionTableSection(const Symbol& function);
+/// For the addresses of personalities and of types, which exception tables share.
+Section cellSection();
 Section literalSection(unsigned bytes);
 /// For a literal that the linker or the loader fills.
 Section linkedLiteralSection(const Symbol& function);
@@ -58,6 +62,8 @@ struct SupportLibrary {
 };
 inline constexpr SupportLibrary kLibm{"-lm", ".tenon.needs.libm"};
 inline constexpr SupportLibrary kLibatomic{"-latomic", ".tenon.needs.libatomic"};
+inline constexpr SupportLibrary kLibstdcxx{"-lstdc++", ".tenon.needs.libstdcxx"};
+inline constexpr std::array kSupportLibraries{&kLibm, &kLibatomic, &kLibstdcxx};
 
 /// Empty ones, which speak by their presence: those markers, and the note that the stack need not
 /// be executable.

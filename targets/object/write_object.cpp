@@ -28,6 +28,7 @@ struct SymbolState {
   uint64_t size = 0;
   uint8_t type = STT_NOTYPE;
   Anchor anchor;
+  Place cell;  ///< Where exception tables find its address.
 };
 
 uint8_t bindingOf(const Symbol& symbol, bool isDefined) {
@@ -55,7 +56,10 @@ class ObjectWriter {
     for (const Data& data : module_.data) placeData(data, sections);
     placeAliases();
 
-    for (const PlacedFunction& function : functions_) relocateFunction(function);
+    for (PlacedFunction& function : functions_) {
+      relocateFunction(function);
+      placeUnwinding(function);
+    }
     for (const Data& data : module_.data) {
       for (const DataAddress& address : data.addresses) relocateData(data.symbol, address);
     }
@@ -66,7 +70,7 @@ class ObjectWriter {
 
     writeCallFrames(file_, functions_);
     if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
-    file_.target().finishObject(file_, functions_);
+    file_.target().finishObject(file_);
     if (const auto note = protectionNote(module_.demands, format_); !note.empty()) {
       const std::span bytes(reinterpret_cast<const uint8_t*>(note.data()),
                             sizeof note[0] * note.size());
@@ -280,6 +284,32 @@ class ObjectWriter {
     }
   }
 
+  Place cellOf(SymbolId symbol) {
+    Place& cell = states_[symbol].cell;
+    if (!cell.section) cell = putAddress(symbol, cellSection());
+    return cell;
+  }
+
+  void placeUnwinding(PlacedFunction& function) {
+    const ExceptionTable& table = function.code->exceptions;
+    SectionId section;
+    if (!format_.hasEhFrame) {
+      const Anchor personality = table.personality ? anchorOf(table.personality) : Anchor();
+      section = file_.target().startUnwindEntry(file_, function, personality.symbol);
+    } else if (table.personality) {
+      section = file_.section(exceptionTableSection(module_.symbols[function.code->symbol]));
+      function.exceptionTable = file_.endOf(section);
+      function.personality = cellOf(table.personality);
+    }
+    if (!table.personality) return;
+    ByteBuffer& bytes = file_[section].bytes;
+    bytes.append(function.code->exceptionTableStart);
+    for (const SymbolId type : table.types)
+      type ? file_.putDistance(section, cellOf(type)) : bytes.put<uint32_t>(0);
+    bytes.append(table.filters);
+    if (!format_.hasEhFrame) file_.allocate(section, 0, file_.wordBytes());
+  }
+
   /// Whether the distance between the two is known before linking.
   bool stayTogether(Place first, Place second) {
     return first.section && first.section == second.section &&
@@ -328,13 +358,17 @@ class ObjectWriter {
                         anchor.offset + address.addend + adjustment);
   }
 
-  void list(const Initializer& initializer, const Section& section) {
-    file_.subject = initializer.function;
+  Place putAddress(SymbolId symbol, const Section& section) {
     const unsigned bytes = file_.wordBytes();
-    const Anchor anchor = anchorOf(initializer.function);
-    file_.relocateField(file_.allocate(file_.section(section), bytes, bytes), bytes,
-                        bytes == 8 ? format_.absolute64 : format_.absolute32, anchor.symbol,
-                        anchor.offset);
+    const Anchor anchor = anchorOf(symbol);
+    const Place field = file_.allocate(file_.section(section), bytes, bytes);
+    file_.relocateField(field, bytes, bytes == 8 ? format_.absolute64 : format_.absolute32,
+                        anchor.symbol, anchor.offset);
+    return field;
+  }
+
+  void list(const Initializer& initializer, const Section& section) {
+    putAddress(file_.subject = initializer.function, section);
   }
 
   const Module& module_;

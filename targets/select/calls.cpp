@@ -339,6 +339,24 @@ void Selector::selectCall(Value call, bool isTail) {
   finishReceiving(callPlacement_.results, receivedValues_);
 }
 
+void Selector::selectInvoke(Value value) {
+  if (!at(function_.startOf(value)).is(Opcode::Call))
+    throw function_.internalError("code has come between a call and its 'invoke'");
+  emit(generic::kInvoke, 0);
+}
+
+void Selector::selectLandingPad(Value value) {
+  if (!machine_.landing) {
+    machine_.landing = landingOn(input_.target, *function_.module);
+    machine_.landing->carried = {temporary(), temporary()};
+  }
+  const Value selector = at(at(value).next).is(Opcode::Result) ? at(value).next : Value();
+  emit(generic::kLandingPad, 0);
+  for (size_t i = 0; const Value each : {value, selector})
+    addFixedDef(each && isDemanded(each) ? def(each) : VirtualId(),
+                machine_.landing->carriers[i++]);
+}
+
 /// The call that can take the place of the Return `exit`, or none.
 Value Selector::tailCallBefore(Value exit) {
   Value call = at(exit).previous;

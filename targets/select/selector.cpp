@@ -154,6 +154,8 @@ void Selector::selectShared(Value value) {
     case Opcode::Assembly: return selectAssembly(value);
     case Opcode::Return: return selectReturn(value);
     case Opcode::Jump: emit(generic::kJump, 0); return;
+    case Opcode::Invoke: return selectInvoke(value);
+    case Opcode::LandingPad: return selectLandingPad(value);
     case Opcode::Unreachable: emit(generic::kUnreachable, 0); return;
     case Opcode::ToReference:
     case Opcode::FromReference:

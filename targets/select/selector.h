@@ -79,10 +79,10 @@ class Selector {
   // What a target supplies.
 
   /// Selects an instruction, leaving its value in def(value). Never sees a Phi, Parameter, Call,
-  /// Assembly, Result, Return, Jump, Unreachable, Opaque, StackSave, StackRestore, FrameAddress,
-  /// OutgoingAddress, CallFrameAddress, SaveRegisters or ReturnAddress; nor a Truncate, but for one
-  /// to i32 where words are kept signed. For an extension that it has no better code for, it calls
-  /// selectExtension().
+  /// Assembly, Result, Return, Jump, Invoke, LandingPad, Unreachable, Opaque, StackSave,
+  /// StackRestore, FrameAddress, OutgoingAddress, CallFrameAddress, SaveRegisters or ReturnAddress;
+  /// nor a Truncate, but for one to i32 where words are kept signed. For an extension that it has
+  /// no better code for, it calls selectExtension().
   virtual void select(Value value) = 0;
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
@@ -252,6 +252,8 @@ class Selector {
   const PerClass<std::vector<VirtualId>>& unnamedArguments();
   void forwardUnnamedArguments();
   void selectCall(Value call, bool isTail);
+  void selectInvoke(Value value);
+  void selectLandingPad(Value value);
   void selectReturn(Value value);
   void selectReturnAddress(Value value);
   Value tailCallBefore(Value exit);

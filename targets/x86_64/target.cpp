@@ -65,7 +65,7 @@ X86Target::X86Target() {
   opcodeShapes = kShapes;
   assemblyRow = op::Assembly;
   conditionRow = op::SetWhole;
-  callLandingRow = jumpLandingRow = op::Endbr;
+  callTargetRow = jumpTargetRow = op::Endbr;
   counting = makeCounters();
   offer(ConventionName::Platform, systemV());
   offer(ConventionName::Win64, win64());

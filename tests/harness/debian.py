@@ -58,7 +58,7 @@ def source_tree(package: str) -> Path:
 
 def gcc_testsuite() -> Path:
     """The parts of GCC's test suite that the suites use, from the package gcc-12-source."""
-    parts = ("gcc.c-torture/execute", "gcc.dg")
+    parts = ("gcc.c-torture/execute", "gcc.dg", "g++.dg/eh", "g++.old-deja/g++.eh")
 
     def unpack(folder: Path) -> None:
         archives = sorted(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz"))

@@ -50,9 +50,13 @@ class Recorder:
         return output
 
     def build(self, module: Path, level: str, objects: Sequence[Path] = ()) -> None:
-        compiled = self.folder / "llc-build.o"
-        self.require("llc", [*toolchain.llc(level), module, "-o", compiled])
-        self.link([compiled, *objects])
+        self.build_all([module], level, objects)
+
+    def build_all(self, modules: Sequence[Path], level: str, objects: Sequence[Path] = ()) -> None:
+        compiled = [self.folder / f"llc-build-{number}.o" for number in range(len(modules))]
+        for module, output in zip(modules, compiled):
+            self.require("llc", [*toolchain.llc(level), module, "-o", output])
+        self.link([*compiled, *objects])
 
     def link(self, objects: Sequence[Path]) -> None:
         self.require("the linker", self.target.link(objects, self.executable))

@@ -1,5 +1,6 @@
 """The targets, and the command lines of the outside tools that serve each."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ LLC = "llc-19"
 LLVM_LINK = "llvm-link-19"
 
 NO_VECTORISERS = ("-fno-vectorize", "-fno-slp-vectorize")
+CXX_NAMES = re.compile(rb"\0(?:_Z[A-Za-z]|__cxa_(?!atexit)|__gxx_)")
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,15 @@ class Target:
 
     def front_end(self, source: Path, output: Path, flags: Sequence[str],
                   clang: str = CLANG) -> list[str | Path]:
-        """Turns C into LLVM IR text."""
+        """Turns C or C++ into LLVM IR text."""
         return [clang, f"--target={self.triple}", "-fPIE", "-w", *flags,
                 "-S", "-emit-llvm", source, "-o", output]
 
     def link(self, objects: Sequence[Path], output: Path) -> list[str | Path]:
+        # To read the C++ library would double the time of a small test.
+        is_cxx = any(CXX_NAMES.search(each.read_bytes()) for each in objects if each.suffix == ".o")
         return [self.tool("gcc"), f"-fuse-ld={self.linker}", *objects, "-o", output,
-                "-lm", "-Wl,--as-needed", "-latomic"]
+                *["-lstdc++"] * is_cxx, "-lm", "-Wl,--as-needed", "-latomic"]
 
     def launch(self, executable: Path, arguments: Sequence[str] = ()) -> list[str | Path]:
         return [*self.emulator, executable, *arguments]

@@ -22,7 +22,8 @@ ProgramOptions optionsFor(uint64_t seed) {
           .floats = !oneIn(4),
           .oddIntegers = oneIn(2),
           .wideIntegers = oneIn(4),
-          .computedGoto = oneIn(2)};
+          .computedGoto = oneIn(2),
+          .exceptions = oneIn(2)};
 }
 
 bool write(const char* path, const std::string& text) {

@@ -265,7 +265,10 @@ std::vector<Term> ProgramWriter::call(const Callee& callee, bool isTail) {
     destinations += fmt::format("{}: {}{}", results.back().text, printType(type),
                                 results.size() < callee.results.size() ? ", " : " = ");
   }
-  emit("{}call {}{}({})", destinations, isTail ? "maytail " : "", target, arguments);
+  const size_t onward = landingPad_ ? addBlock(false) : current_;
+  emit("{}call {}{}({}){}", destinations, isTail ? "maytail " : "", target, arguments,
+       landingPad_ ? fmt::format(" to {} unwind {}", edgeTo(onward), edgeTo(*landingPad_)) : "");
+  current_ = onward;
   return results;
 }
 

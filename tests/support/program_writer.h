@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -113,6 +115,10 @@ class ProgramWriter {
   void writeRegion(unsigned count);
   void writeChoice(unsigned count);
   void writeLoop(unsigned count, bool isTangled);
+  void writeTry(unsigned count, const std::function<void()>& writeBody);
+  void writeThrow();
+  /// Whether an exception may start here.
+  bool mayUnwind() const { return !context_.options.exceptions || !mustCatch_ || landingPad_; }
   void dispatch(const std::vector<size_t>& targets);
   void writeEntry(const Callee& self, bool isEntry);
   void writeExit(const Callee& self);
@@ -124,6 +130,8 @@ class ProgramWriter {
   std::vector<Term> slots_;
   std::vector<size_t> writable_;
   std::vector<Term> cells_;  ///< Locals that hold one scalar, and their types.
+  std::optional<size_t> landingPad_;
+  bool mustCatch_ = false;  ///< No exception may leave: this is the entry, or a cleanup.
   bool hasBuffer_ = false;
   unsigned nextValue_ = 0;
   uint64_t repetitions_ = 1;  ///< A bound on how often the current block runs.

@@ -88,10 +88,13 @@ void ProgramWriter::writeSimpleStatement() {
   if (choice < 3 && !context_.callees.empty()) {
     const Callee callee = context_.pick(context_.callees);
     if (repetitions_ * callee.cost <= kCallBudget) {
-      for (const Term& result : call(callee, false)) keep(result);
-      return;
+      const auto writeCall = [&] {
+        for (const Term& result : call(callee, false)) keep(result);
+      };
+      return mayUnwind() ? writeCall() : writeTry(1, writeCall);
     }
   }
+  if (context_.options.exceptions && choice == 14 && mayUnwind()) return writeThrow();
   if (context_.options.memory && choice >= 3 && choice < 8) {
     return context_.oneIn(8) ? fillMemory() : accessMemory();
   }
@@ -121,7 +124,9 @@ void ProgramWriter::writeRegion(unsigned count) {
   const std::vector<size_t> outer = writable_;
   if (!context_.oneIn(3))
     std::erase_if(writable_, [&](size_t slot) { return slot != 0 && context_.oneIn(2); });
-  if (repetitions_ < kMostRepetitions && context_.oneIn(2)) {
+  if (context_.options.exceptions && context_.oneIn(2)) {
+    writeTry(count / 3, [&] { writeStatements(count - count / 3); });
+  } else if (repetitions_ < kMostRepetitions && context_.oneIn(2)) {
     writeLoop(count, context_.oneIn(3));
   } else {
     writeChoice(count);
@@ -190,6 +195,49 @@ void ProgramWriter::writeLoop(unsigned count, bool isTangled) {
   repetitions_ /= rounds;
   slots_.pop_back();
   enter(exit);
+}
+
+/// The landing pad has `count` statements. It either catches, or cleans up and leaves the function.
+void ProgramWriter::writeTry(unsigned count, const std::function<void()>& writeBody) {
+  const size_t pad = addBlock(true);
+  const size_t join = addBlock(true);
+  const std::vector<Term> before = slots_;
+  const std::optional<size_t> outer = std::exchange(landingPad_, pad);
+  writeBody();
+  emit("jump {}", edgeTo(join));
+
+  slots_ = before;
+  enter(pad);
+  const bool catches = mustCatch_ || context_.oneIn(2);
+  const std::string exception = pointer(catches ? "landingpad catch" : "landingpad cleanup");
+  if (catches) {
+    landingPad_ = outer;
+    hash(define(kI32, "trunc " + pointer("catch " + exception)));
+    writeStatements(count);
+    emit("jump {}", edgeTo(join));
+  } else {
+    landingPad_.reset();
+    mustCatch_ = true;
+    writeStatements(count);
+    mustCatch_ = false;
+    for (const Term& value : std::vector(slots_.begin() + 1, slots_.end())) {
+      if (context_.oneIn(2)) hash(value);
+    }
+    emit("store @{}.hash, {}", context_.name, slots_[0].text);
+    emit("resume {}", exception);
+    landingPad_ = outer;
+  }
+  slots_ = before;
+  enter(join);
+}
+
+void ProgramWriter::writeThrow() {
+  const std::vector<size_t> ways{addBlock(false), addBlock(false)};
+  dispatch(ways);
+  enter(ways[0]);
+  const std::string thrown = pointer("zext " + variable(kI32).text);
+  emit("throw {}{}", thrown, landingPad_ ? " unwind " + edgeTo(*landingPad_) : "");
+  enter(ways[1]);
 }
 
 /// Ends the block with an edge to each of `targets`.
@@ -294,6 +342,7 @@ std::string ProgramWriter::render() const {
 }
 
 std::string ProgramWriter::write(Callee& self, unsigned statements, bool isEntry) {
+  mustCatch_ = isEntry;
   writeEntry(self, isEntry);
   if (!isEntry && context_.oneIn(3)) {
     // An early way out, which needs less of a frame than the rest.

@@ -28,6 +28,7 @@ struct ProgramOptions {
   bool memory = true;  ///< Indexed accesses, copies and fills. A few plain loads remain without it.
   bool switches = true;
   bool computedGoto = true;
+  bool exceptions = false;  ///< Then link it with -lstdc++ too.
 };
 
 struct RandomProgram {

@@ -49,6 +49,23 @@ TEST_P(RandomPrograms, RunRightUnoptimisedAndPositionIndependent) {
   EXPECT_EQ(outputOf({Input::fromText("random.tn", batch.text)}, options), batch.expectedOutput);
 }
 
+TEST_P(RandomPrograms, ThrowThroughEveryKindOfConvention) {
+  const ProgramBatch batch = randomBatch(2500, 16, {.wideIntegers = true, .exceptions = true});
+  const Input input = Input::fromText("random.tn", batch.text);
+  for (const char* convention : {"auto", "per-function", "caller-save", "callee-save"}) {
+    BuildOptions options = verifying();
+    options.convention = convention;
+    options.isWholeProgram = true;
+    EXPECT_EQ(outputOf({input}, options), batch.expectedOutput) << convention;
+  }
+  BuildOptions options = verifying();
+  options.convention = "callee-save";
+  options.boundary = Boundary::Ideal;
+  options.saves = SavePlacement::Simple;
+  options.registerLimit = target().registers.fewestGeneral + 2;
+  EXPECT_EQ(outputOf({input}, options), batch.expectedOutput);
+}
+
 TEST_P(RandomPrograms, RunRightFromAssemblyText) {
   const ProgramBatch batch = randomBatch(3000, 20);
   BuildOptions options = verifying();

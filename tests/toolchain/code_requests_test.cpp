@@ -66,7 +66,7 @@ TEST_F(CodeRequest, AListingThatLeavesSomethingOutCannotBeReadBack) {
               HasSubstr("a.tn:2:1: error: this listing leaves out inline assembly"));
 }
 
-// QEMU checks landing pads only where every object asks for that, so there is no C library.
+// QEMU checks branch targets only where every object asks for that, so there is no C library.
 TEST_F(CodeRequest, BranchTargetsAndSignaturesHoldThroughBridgesAndLateFrames) {
   write("a.c", R"(
     static volatile int seed = 3;

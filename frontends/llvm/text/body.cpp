@@ -33,6 +33,7 @@ class BodyReader : ValueReader {
       out_.builder().setLocation(function_.sourceLocation);
     }
     readPrototype();
+    if (body_.personality != nullptr) readPersonality();
     in_.moveTo(body_.open);
     in_.expect('{');
     for (in_.skipLineBreaks(); in_.position() < body_.close; in_.skipLineBreaks()) {
@@ -62,6 +63,9 @@ class BodyReader : ValueReader {
   }
 
  private:
+  /// Whether a call ends its block, and how.
+  enum class Ending : uint8_t { None, Branch, Invoke };
+
   /// The name of a value or block that is given none.
   LocalName nextUnnamed() const { return {nextNumber_, true}; }
   LocalName claim(LocalName name) {
@@ -162,17 +166,16 @@ class BodyReader : ValueReader {
         out_.branchIndirectly(address, readEdges());
         return {};
       }
-      case CallBranch: return readCall(0, true);
+      case CallBranch: return readCall(0, Ending::Branch);
       case Return:
         expectType(resultType_);
         out_.returnValue(resultType_.is(LlType::Kind::Void) ? Operand() : readValue(resultType_));
         return {};
-      case Resume:
-        // Only a landing pad has an exception to resume, so this is dead code, which rustc leaves.
-        readTyped();
-        [[fallthrough]];
+      case Invoke: return readInvoke();
+      case LandingPad: return readLandingPad(start);
+      case Resume: out_.resume(readTyped(), start); return {};
       case Unreachable: out_.unreachable(); return {};
-      case ExceptionHandling: in_.refuse(start, "exception handling with");
+      case Funclet: in_.refuse(start, "exception handling with");
       default: return readPure(operation, false);
     }
   }
@@ -263,6 +266,56 @@ class BodyReader : ValueReader {
       inputs.add(input, readPredecessor(), isPlain, start);
       in_.expect(']');
     } while (in_.acceptOperandComma());
+  }
+
+  // Exceptions.
+
+  /// Reads a pointer constant that is a symbol, or null.
+  SymbolId readSymbol() {
+    const char* start = in_.position();
+    return out_.symbolOf(readPointer(), start);
+  }
+
+  void readPersonality() {
+    in_.moveTo(body_.personality);
+    function_.personality = readSymbol();
+  }
+
+  Operand readInvoke() {
+    const Value before = function_.blocks[out_.builder().block()].last;
+    const Operand result = readCall(0, Ending::Invoke);
+    in_.skipLineBreaks();
+    in_.expect("to");
+    const Edge returned = readEdge();
+    in_.expect("unwind");
+    out_.invoke(before, returned, readEdge());
+    return result;
+  }
+
+  Operand readLandingPad(const char* start) {
+    const LlType type = types_.read(in_);
+    Handler handler;
+    for (;;) {
+      Scanner ahead = in_;
+      ahead.skipLineBreaks();
+      const std::string_view line = ahead.restOfLine();
+      const bool isFilter = line.starts_with("filter ");
+      const bool isClause = isFilter || line.starts_with("catch ");
+      if (!isClause && (!ahead.accept("cleanup") || ahead.peek() == ':')) break;
+      in_.skipLineBreaks();
+      in_.readName();
+      if (!isClause) {
+        handler.cleansUp = true;
+        continue;
+      }
+      Clause& clause = handler.clauses.emplace_back(Clause{isFilter});
+      const char* at = in_.position();
+      const Operand types = readTyped();
+      for (uint32_t index = 0; index < types_.scalarCount(types.type); ++index)
+        clause.types.push_back(
+            function_.selectorOf(out_.symbolOf(out_.scalarOf(types, index), at)));
+    }
+    return out_.landingPad(type, std::move(handler), start);
   }
 
   // Memory.
@@ -401,7 +454,8 @@ class BodyReader : ValueReader {
     });
   }
 
-  Operand readCall(uint8_t flags, bool branches = false) {
+  Operand readCall(uint8_t flags, Ending ending = Ending::None) {
+    const bool branches = ending == Ending::Branch;
     readFlags();
     site_.convention = readConvention(in_);
     site_.ofResult = readValueAttributes(in_, types_);
@@ -417,7 +471,7 @@ class BodyReader : ValueReader {
     if (isDirect && !global.symbol) {
       const Intrinsic* intrinsic = global.intrinsic.intrinsic;
       if (!intrinsic) in_.refuse(site_.at, "intrinsic");
-      if (isHint(*intrinsic) && site_.result.is(LlType::Kind::Void)) {
+      if (isHint(*intrinsic) && site_.result.is(LlType::Kind::Void) && ending == Ending::None) {
         in_.moveTo(std::min(in_.restOfLine().end(), body_.close));
         return {};
       }
@@ -447,7 +501,8 @@ class BodyReader : ValueReader {
     in_.accept("sideeffect");
     source.alignsStack = in_.accept("alignstack");
     const bool isIntel = in_.accept("inteldialect");
-    in_.accept("unwind");
+    if (in_.restOfLine().starts_with("unwind"))
+      in_.fail("inline assembly that may unwind is not supported");
     const char* start = in_.position();
     source.text = unescaped(in_.readString());
     if (isIntel && !isBlankAssembly(source.text))

@@ -13,10 +13,11 @@ namespace tenon::ll {
 
 struct Body {
   uint32_t global;
-  const char* prototype;  ///< Where the calling convention, or what follows it, starts.
-  const char* open;       ///< The `{`.
-  const char* close;      ///< The `}`.
-  Location location;      ///< Of the prototype.
+  const char* prototype;    ///< Where the calling convention, or what follows it, starts.
+  const char* open;         ///< The `{`.
+  const char* close;        ///< The `}`.
+  Location location;        ///< Of the prototype.
+  const char* personality;  ///< Its type and value; null if it has none.
 };
 
 class File final : public BodySource {

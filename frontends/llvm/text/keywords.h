@@ -69,14 +69,14 @@ inline constexpr auto kOperations = [] {
       {"indirectbr", {Form::IndirectBranch}},
       {"callbr", {Form::CallBranch}},
       {"unreachable", {Form::Unreachable}},
-      {"invoke", {Form::ExceptionHandling}},
-      {"landingpad", {Form::ExceptionHandling}},
+      {"invoke", {Form::Invoke}},
+      {"landingpad", {Form::LandingPad}},
       {"resume", {Form::Resume}},
-      {"catchswitch", {Form::ExceptionHandling}},
-      {"catchpad", {Form::ExceptionHandling}},
-      {"catchret", {Form::ExceptionHandling}},
-      {"cleanuppad", {Form::ExceptionHandling}},
-      {"cleanupret", {Form::ExceptionHandling}},
+      {"catchswitch", {Form::Funclet}},
+      {"catchpad", {Form::Funclet}},
+      {"catchret", {Form::Funclet}},
+      {"cleanuppad", {Form::Funclet}},
+      {"cleanupret", {Form::Funclet}},
   });
 }();
 

@@ -32,7 +32,7 @@ bool isPlainCall(const char* line, const char* sigil) {
     at = pastBlanks(at);
     if (*at == '=') at = pastBlanks(at + 1);
   }
-  return startsWith(at, "tail ") || startsWith(at, "call ") ||
+  return startsWith(at, "tail ") || startsWith(at, "call ") || startsWith(at, "invoke ") ||
          std::string_view(at, sigil).find("musttail") == std::string_view::npos;
 }
 
@@ -45,8 +45,9 @@ bool mayBeLastCall(std::string_view after) {
 }  // namespace
 
 bool File::listMentions(uint32_t index, std::vector<Mention>& mentions) const {
-  const char* const begin = bodies[index].open;
-  const char* const end = bodies[index].close;
+  const Body& body = bodies[index];
+  const char* const begin = body.personality != nullptr ? body.personality : body.open;
+  const char* const end = body.close;
   const auto nextSigil = [&](const char* from) {
     return static_cast<const char*>(std::memchr(from, '@', end - from));
   };

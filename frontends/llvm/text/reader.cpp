@@ -28,6 +28,11 @@ void set(Symbol& symbol) {
   symbol.*kField = kValue;
 }
 
+void setOneMeaning(Symbol& symbol) {
+  symbol.linkage = Linkage::Weak;
+  symbol.hasOneMeaning = true;
+}
+
 constexpr auto kQualifiers = keywords<Qualifier>({
     {"external", set<&Symbol::isDefined, false>},
     {"available_externally", set<&Symbol::isDefined, false>},
@@ -37,9 +42,9 @@ constexpr auto kQualifiers = keywords<Qualifier>({
        symbol.linkage = Linkage::Weak;
      }},
     {"weak", set<&Symbol::linkage, Linkage::Weak>},
-    {"weak_odr", set<&Symbol::linkage, Linkage::Weak>},
+    {"weak_odr", setOneMeaning},
     {"linkonce", set<&Symbol::linkage, Linkage::Weak>},
-    {"linkonce_odr", set<&Symbol::linkage, Linkage::Weak>},
+    {"linkonce_odr", setOneMeaning},
     {"common", set<&Symbol::linkage, Linkage::Common>},
     {"internal", set<&Symbol::linkage, Linkage::Internal>},
     {"private", set<&Symbol::linkage, Linkage::Private>},
@@ -325,7 +330,8 @@ class ModuleReader {
     if (in_.peek() != '(') in_.expect('(');
     in_.skipParentheses();
     const std::string_view signature(prototype, in_.position());
-    const FunctionAttributes attributes = readFunctionProperties(symbol);
+    const char* personality = nullptr;
+    const FunctionAttributes attributes = readFunctionProperties(symbol, personality);
     const bool hasPrivateAbi = attributes.passesWideVectors() && hasWideVector(signature);
     const bool isExported = !symbol.isModuleLocal();
     symbol.isKept = attributes.has(attribute::kNaked);
@@ -357,7 +363,8 @@ class ModuleReader {
     }
     const auto body = static_cast<uint32_t>(file_->bodies.size());
     module_.functions.push_back({global.definition, file_, body, entity.location});
-    file_->bodies.push_back({index, prototype, entity.open, entity.close, entity.location});
+    file_->bodies.push_back(
+        {index, prototype, entity.open, entity.close, entity.location, personality});
   }
 
   /// The first three end `zeroext` and `signext`: a search is quicker from a rare letter.
@@ -380,7 +387,7 @@ class ModuleReader {
     return false;
   }
 
-  FunctionAttributes readFunctionProperties(Symbol& symbol) {
+  FunctionAttributes readFunctionProperties(Symbol& symbol, const char*& personality) {
     FunctionAttributes attributes;
     for (;;) {
       const char* start = in_.position();
@@ -389,8 +396,8 @@ class ModuleReader {
           in_.accept("partition") || in_.accept("addrspace")) {
         in_.refuse(start, "function property");
       }
-      // Only a landing pad needs the personality, and that is refused by its own name.
       if (in_.accept("personality")) {
+        personality = in_.position();
         const std::string_view rest = in_.restOfLine();
         in_.moveTo(rest.data() + std::min(rest.find(" !"), rest.size()));
         in_.advance(0);

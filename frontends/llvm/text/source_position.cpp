@@ -20,10 +20,7 @@ struct Construct {
   std::string_view inC;
 };
 constexpr std::string_view kTargetBuiltin = "a processor's own builtin or SIMD intrinsic";
-constexpr std::string_view kCleanup = "a variable's cleanup under -fexceptions";
 constexpr auto kConstructs = std::to_array<Construct>({
-    {" invoke ", kCleanup},
-    {" landingpad ", kCleanup},
     {"@llvm.x86.", kTargetBuiltin},
     {"@llvm.aarch64.", kTargetBuiltin},
     {"@llvm.arm.", kTargetBuiltin},

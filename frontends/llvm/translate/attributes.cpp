@@ -28,7 +28,7 @@ struct Rule {
 constexpr Rule kOwnRules[] = {
     {"no_caller_saved_registers", kNoCallerSaved},
     {"branch-target-enforcement guarded-control-stack", 0, "false"},
-    {"branch-target-enforcement", kLandingPads},
+    {"branch-target-enforcement", kBranchTargets},
     {"guarded-control-stack"},
     {"sign-return-address", kSignsNothing, "none"},
     {"sign-return-address", kSignsUnlessLeaf, "non-leaf"},

@@ -53,8 +53,8 @@ enum : uint64_t {
   kStrictAlignment = 1 << 27,
   kReservesRegisters = 1 << 28,
   kThumb = 1 << 29,
-  kLandingPads = 1 << 30,
-  kUntracked = 1ULL << 31,  ///< Of a call: its target may have no landing pad.
+  kBranchTargets = 1 << 30,
+  kUntracked = 1ULL << 31,  ///< Of a call: its target may not be marked.
   kSignsNothing = 1ULL << 32,
   kSignsUnlessLeaf = 1ULL << 33,
   kSignsAlways = 1ULL << 34,

@@ -47,7 +47,7 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
   checkAttributes(site);
   flags |= attributes.flags;
   if (attributes.has(attribute::kUntracked) && !global.symbol &&
-      function_.module->demands.hasLandingPads)
+      function_.module->demands.marksBranchTargets)
     in_.failAt(at, "attribute 'nocf_check' is not supported on an indirect call");
   function_.forbidsBuiltins |=
       attributes.has(attribute::kNoBuiltins) && !attributes.has(attribute::kBuiltin);

@@ -193,7 +193,11 @@ void Translator::endBlocks(const char* at) {
     for (Edge& edge : function_.edges(from.last)) {
       edge.target = slotOf(LocalName::withKey(edge.target.index)).home;
     }
+    if (!from.invoking || from.invoking == from.last) continue;
+    BlockId& pad = function_.edges(from.invoking)[kUnwindEdge].target;
+    pad = slotOf(LocalName::withKey(pad.index)).home;
   }
+  if (hasInvokes_ || !function_.handlers.empty()) checkUnwinding(at);
 }
 
 void Translator::bindLabel(SymbolId symbol, LocalName name, const char* at) {
@@ -221,7 +225,7 @@ void Translator::finish(bool mayWalkStack) {
   function_.needsStackProtector = !function_.isNaked && needsStackProtector();
   function_.realignsStack = !function_.isNaked && attributes_.has(attribute::kRealignsStack);
   function_.forbidsFloatRegisters = attributes_.has(attribute::kGeneralRegistersOnly);
-  function_.hasLandingPads = attributes_.has(attribute::kLandingPads);
+  function_.marksBranchTargets = attributes_.has(attribute::kBranchTargets);
   function_.ownSigning = attributes_.signing();
   if (const std::string* limit = attributes_[Request::FrameLimit])
     function_.frameLimit = numberAfter("", *limit, UINT32_MAX);

@@ -47,6 +47,15 @@ Results firstNonZeroLane(const Expansion& x) {
   return first;
 }
 
+Results selectorOfType(const Expansion& x) {
+  Function& function = x.builder.function();
+  const Instruction& type = function[x[0]];
+  if (!type.is(Opcode::Address) && !type.is(Opcode::Constant))
+    throw function.error("'llvm.eh.typeid.for' needs the name of a type's description");
+  const SymbolId description = type.is(Opcode::Address) ? type.symbol() : SymbolId();
+  return x.builder.constant(x.result(), function.selectorOf(description));
+}
+
 Results conversion(const Expansion& x) {
   return x.builder.convert(x.variant.opcode, x[0], x.result());
 }
@@ -205,6 +214,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"returnaddress", "p:c", walkFrames, {Opcode::ReturnAddress}},
     {"eh.dwarf.cfa", "p:n", callFrameAddress},
     {"sponentry", "p:", instruction, {Opcode::CallFrameAddress}},
+    {"eh.typeid.for", "n:p", selectorOfType},
     {"eh.unwind.init", ":", instruction, {Opcode::SaveRegisters}},
     {"thread.pointer", "p:", instruction, {Opcode::ThreadPointer}},
     {"readcyclecounter", "L:", instruction, {Opcode::CycleCount}},

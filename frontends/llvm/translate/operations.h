@@ -42,7 +42,9 @@ struct Operation {
     TailCall,
     MustTailCall,
     NoTailCall,
+    LandingPad,
     // These end a block.
+    Invoke,
     Branch,
     Switch,
     IndirectBranch,
@@ -50,7 +52,7 @@ struct Operation {
     Return,
     Unreachable,
     Resume,
-    ExceptionHandling,
+    Funclet,  ///< Windows' way with exceptions.
   };
   Form form;
   Opcode opcode = Opcode::Undefined;

@@ -32,8 +32,9 @@ void PhiInputs::start(Operand phi) {
 }
 
 BlockId PhiInputs::predecessorNamed(LocalName name, const char* at) {
-  const BlockId from = out_.blockNamed(name, at).last;
-  if (marks_[from].precedes == block_) return from;
+  const auto [first, last, invoking] = out_.blockNamed(name, at);
+  if (marks_[last].precedes == block_) return last;
+  if (invoking && marks_[invoking].precedes == block_) return invoking;
   out_.in_.failAt(at, fmt::format("'{}' does not branch to this phi's block", out_.in_.nameAt(at)));
 }
 

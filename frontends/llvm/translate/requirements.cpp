@@ -56,7 +56,7 @@ class FlagReader {
   void run(Demands& demands, bool isFirstFile) {
     demands.avoidsPlt |= take("RtLibUseGOT").value == "1";
     readCodeModel(demands);
-    demands.hasLandingPads |=
+    demands.marksBranchTargets |=
         isOwnSet("cf-protection-branch") || isOwnSet("branch-target-enforcement");
     demands.suitsShadowStack |=
         isOwnSet("cf-protection-return") || isOwnSet("guarded-control-stack");

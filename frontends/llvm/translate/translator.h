@@ -124,6 +124,14 @@ class Translator : public Values {
   /// `mayWalkStack` if the file declares an intrinsic that does.
   void finish(bool mayWalkStack);
 
+  // exceptions.cpp
+  /// For the address of a personality or of a type's description. None for null.
+  SymbolId symbolOf(Value address, const char* at) const;
+  /// Ends the block after a call that was translated since the instruction `before`.
+  void invoke(Value before, Edge returned, Edge unwound);
+  Operand landingPad(LlType type, Handler handler, const char* at);
+  void resume(Operand exception, const char* at);
+
   // memory.cpp. An alignment of 0 is the type's own.
   Operand allocateLocal(LlType type, Value count, uint32_t alignment, std::string_view name,
                         const char* at);
@@ -151,6 +159,7 @@ class Translator : public Values {
   struct LabelledBlock {
     BlockId first;
     BlockId last;
+    BlockId invoking;  ///< The one that ends in an Invoke, if any does.
   };
   /// A condition that `llvm.expect` has made a promise about.
   struct Expectation {
@@ -180,6 +189,9 @@ class Translator : public Values {
   void addCarriers(Operand operand, Position position);
   Operand fromCarriers(LlType type, Position position, std::span<const Value>& carriers);
 
+  void checkExceptionType(LlType type, const char* at) const;
+  void checkUnwinding(const char* at) const;
+
   void checkAttributes(const CallSite& site) const;
   void refuseWideVectors(const CallSite& site) const;
   bool readsOuterReturnAddress(const CallSite& site, const IntrinsicUse& use) const;
@@ -205,6 +217,7 @@ class Translator : public Values {
   bool isBlockOpen_ = false;  ///< The last of them.
   Vector<std::pair<LocalName, const char*>> labelUses_;
   Expectation expectation_;
+  bool hasInvokes_ = false;
   bool hasArrays_ = false;
   bool hasBuffers_ = false;
 

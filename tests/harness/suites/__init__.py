@@ -1,14 +1,16 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, assembly, clangs, collector, compat, compiler_options, conventions,
-               counts, csmith, frames, install, instrumentation, makefiles, manual, producers,
-               profiles, programs, projects, raw_signatures, signatures, stress, torture)
+               counts, csmith, exceptions, frames, install, instrumentation, itself, makefiles,
+               manual, producers, profiles, programs, projects, raw_signatures, signatures, stress,
+               torture)
 
 SUITES = {
     "corpus": programs.cases,
     "makefiles": makefiles.cases,
     "projects": projects.cases,
     "torture": torture.cases,
+    "exceptions": exceptions.cases,
     "csmith": csmith.cases,
     "signatures": signatures.cases,
     "raw-signatures": raw_signatures.cases,
@@ -27,6 +29,7 @@ SUITES = {
     "collector": collector.cases,
     "manual": manual.cases,
     "install": install.cases,
+    "itself": itself.cases,
 }
 
 # Samples that need no source code to be downloaded.

@@ -1,13 +1,14 @@
-#include "tenon/targets/emit/landing_pads.h"
+#include "tenon/targets/emit/branch_targets.h"
 
 #include <utility>
 
 namespace tenon {
 
-void addLandingPads(CodeList& code, const Target& target) {
+void markBranchTargets(CodeList& code, const Target& target) {
   const Function& source = *code.function->source;
-  if (target.callLandingRow == 0)
-    throw source.error("landing pads are not supported on " + std::string(target.platform.name));
+  if (target.callTargetRow == 0)
+    throw source.error("marked branch targets are not supported on " +
+                       std::string(target.platform.name));
   const auto returnsTwice = [&](const Operation& operation) {
     const Value call = operation.call ? code.function->calls[operation.call].instruction : Value();
     return call && (source[call].detail & call::kReturnsTwice) != 0;
@@ -21,10 +22,10 @@ void addLandingPads(CodeList& code, const Target& target) {
       code.operations.push_back({.opcode = std::exchange(due, 0), .source = operation.source});
     }
     if (code.operations.empty()) {
-      due = target.callLandingRow;
+      due = target.callTargetRow;
     } else if (operation.is(generic::kLabel) ? isIndirectTarget[operation.symbolic.label()] != 0
                                              : returnsTwice(operation)) {
-      due = target.jumpLandingRow;
+      due = target.jumpTargetRow;
     }
     code.operations.push_back(operation);
   }

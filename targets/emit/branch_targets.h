@@ -7,6 +7,6 @@
 namespace tenon {
 
 /// Every function gets one, since a dispatcher may reach even one whose address is never taken.
-void addLandingPads(CodeList& code, const Target& target);
+void markBranchTargets(CodeList& code, const Target& target);
 
 }  // namespace tenon

@@ -1,0 +1,170 @@
+#include "tenon/targets/emit/exception_table.h"
+
+#include <map>
+#include <utility>
+
+#include "tenon/ir/edit.h"
+#include "tenon/targets/emit/directives.h"
+#include "tenon/targets/object/byte_buffer.h"
+
+namespace tenon {
+namespace {
+
+constexpr uint8_t kOmitted = 0xFF;
+constexpr uint8_t kUleb128Encoding = 0x01;
+constexpr size_t kTypeBytes = 4;
+
+class SiteLister {
+ public:
+  SiteLister(CodeList& code, const Target& target)
+      : code_(code),
+        source_(*code.function->source),
+        target_(target),
+        table_(code.exceptions),
+        actionOfHandler_(source_.handlers.size()) {}
+
+  void run() {
+    table_.personality = source_.personality;
+    table_.types.assign(source_.caughtTypes.rbegin(), source_.caughtTypes.rend());
+    table_.typesBefore = table_.types.size();
+    for (const Operation& operation : std::exchange(code_.operations, {})) {
+      const bool isCall = operation.call && target_.shapes()[operation.opcode].has(effect::kCalls);
+      if (isCall) startCall(code_.function->calls[operation.call]);
+      code_.operations.push_back(operation);
+      if (isCall) code_.bind(table_.sites.back().end = code_.newLabel());
+    }
+  }
+
+ private:
+  void startCall(const CallFacts& call) {
+    if (!table_.sites.empty() && table_.sites.back().landingPad == call.landingPad) return;
+    table_.sites.push_back({.first = code_.newLabel(),
+                            .landingPad = call.landingPad,
+                            .action = call.landingPad ? actionOf(call.instruction) : 0});
+    code_.bind(table_.sites.back().first);
+  }
+
+  uint32_t actionOf(Value call) {
+    const BlockId pad = source_.edges(source_[call].block)[kUnwindEdge].target;
+    const int32_t handler = source_[landingPadOf(source_, pad)].immediate;
+    uint32_t& action = actionOfHandler_[handler];
+    if (action == 0) action = addActions(source_.handlers[handler]);
+    return action;
+  }
+
+  uint32_t addActions(const Handler& handler) {
+    if (handler.clauses.empty()) return 0;
+    ByteBuffer chain;
+    for (const Clause& clause : handler.clauses) {
+      chain.putSleb128(clause.isFilter ? addFilter(clause) : clause.types[0]);
+      chain.putByte(&clause != &handler.clauses.back() ||
+                    handler.cleansUp);  // The way to the next.
+    }
+    if (handler.cleansUp) chain.put<uint16_t>(0);
+    const auto [entry, isNew] = chains_.try_emplace(chain.release(), table_.actions.size() + 1);
+    if (isNew) table_.actions += entry->first;
+    return entry->second;
+  }
+
+  /// Gives its selector, which counts on from the end of the types.
+  int64_t addFilter(const Clause& filter) {
+    if (target_.dialect.hasArmUnwinder) {
+      const auto start = static_cast<int64_t>(table_.types.size() - table_.typesBefore);
+      for (const TypeSelector type : filter.types)
+        table_.types.push_back(source_.caughtTypes[type - 1]);
+      table_.types.emplace_back();
+      return -1 - start;
+    }
+    const int64_t start = std::ssize(table_.filters);
+    ByteBuffer list;
+    for (const TypeSelector type : filter.types) list.putUleb128(type);
+    list.putByte(0);
+    table_.filters += list.view();
+    return -1 - start;
+  }
+
+  CodeList& code_;
+  const Function& source_;
+  const Target& target_;
+  ExceptionTable& table_;
+  std::vector<uint32_t> actionOfHandler_;
+  std::map<std::string, uint32_t> chains_;
+};
+
+/// An empty filter has a list, but no type.
+bool hasTypes(const ExceptionTable& table) {
+  return !table.types.empty() || !table.filters.empty();
+}
+
+}  // namespace
+
+void listCallSites(CodeList& code, const Target& target) {
+  if (code.function->landing) SiteLister(code, target).run();
+}
+
+std::string encodeExceptionTable(const ExceptionTable& table,
+                                 const std::function<uint32_t(LabelId)>& offsetOf) {
+  ByteBuffer sites;
+  for (const auto& [first, end, landingPad, action] : table.sites) {
+    sites.putUleb128(offsetOf(first));
+    sites.putUleb128(offsetOf(end) - offsetOf(first));
+    sites.putUleb128(landingPad ? offsetOf(landingPad) : 0);
+    sites.putUleb128(action);
+  }
+  ByteBuffer body;
+  body.putByte(kUleb128Encoding);
+  body.putUleb128(sites.size());
+  body.append(sites.view());
+  body.append(table.actions);
+
+  ByteBuffer whole;
+  whole.putByte(kOmitted);  // Landing pads count from the start of the function.
+  whole.putByte(hasTypes(table) ? kDistanceToCellEncoding : kOmitted);
+  if (hasTypes(table)) whole.putUleb128(body.size() + table.typesBefore * kTypeBytes);
+  whole.append(body.view());
+  return whole.release();
+}
+
+void printExceptionTable(const ExceptionTable& table, LabelId entry, AssemblyText& out) {
+  const auto printDistance = [&](LabelId from, LabelId to) {
+    out.format("{}-{}, ", out.nameOf(to), out.nameOf(from));
+  };
+  out.format("\t.byte\t{:#x}, {:#x}\n", kOmitted,
+             hasTypes(table) ? kDistanceToCellEncoding : kOmitted);
+  if (hasTypes(table)) out.format("\t.uleb128\t4f+{}-1f\n1:\n", table.typesBefore * kTypeBytes);
+  out.format("\t.byte\t{:#x}\n\t.uleb128\t3f-2f\n2:\n", kUleb128Encoding);
+  for (const auto& [first, end, landingPad, action] : table.sites) {
+    out.write("\t.uleb128\t");
+    printDistance(entry, first);
+    printDistance(first, end);
+    landingPad ? printDistance(entry, landingPad) : out.write("0, ");
+    out.format("{}\n", action);
+  }
+  out.write("3:\n");
+  if (!table.actions.empty()) out.format("\t.ascii\t{}\n", quotedString(table.actions));
+  out.write("4:\n");
+  for (const SymbolId type : table.types) {
+    out.write("\t.long\t");
+    if (type) printCellName(type, out);
+    out.write(type ? "-.\n" : "0\n");
+  }
+  if (!table.filters.empty()) out.format("\t.ascii\t{}\n", quotedString(table.filters));
+}
+
+void printCellName(SymbolId symbol, AssemblyText& out) {
+  const std::string name = out.nameOf(symbol);
+  name.starts_with('"') ? out.format("\".LE.{}", name.substr(1)) : out.format(".LE.{}", name);
+}
+
+void printCell(const Module& module, SymbolId symbol, AssemblyText& out) {
+  out.write("\t.ifndef\t");
+  printCellName(symbol, out);
+  out.write("\n");
+  printImport(module, symbol, out);
+  printSection(cellSection(), out);
+  printAlignment(module.pointerType.bytes(), out);
+  printCellName(symbol, out);
+  out.format(":\n\t.dc.a\t{}\n\t.endif\n", out.nameOf(symbol));
+}
+
+}  // namespace tenon
