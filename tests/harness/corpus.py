@@ -28,9 +28,12 @@ class Program:
     training: Callable[[], Workload] = Workload
     # Never looked at while tuning, so that it shows whether gains are general.
     held_out: bool = False
+    # Where its headers lie, from the folder of its first source.
+    headers: str = "."
+    is_cxx: bool = False
 
     def compiler_flags(self) -> list[str]:
-        return [*self.flags, f"-I{self.sources()[0].parent}"]
+        return [*self.flags, f"-I{(self.sources()[0].parent / self.headers).resolve()}"]
 
     def module(self, target: Target, style: tuple[str, ...] = ()) -> Path:
         """The whole program as one `.ll` file, which is optimised unless `style` says otherwise."""
@@ -92,6 +95,13 @@ def duktape_sources() -> list[Path]:
     return [Path("/usr/share/duktape/duktape.c"), BENCH / "programs/javascript.c"]
 
 
+def library(package: str, patterns: str, program: str) -> Callable[[], list[Path]]:
+    """The sources that match `patterns`, and a program that drives them."""
+    return lambda: [*(file for pattern in patterns.split()
+                      for file in sorted(debian.source_tree(package).glob(pattern))),
+                    BENCH / "programs" / program]
+
+
 def driver(name: str) -> Callable[[], list[Path]]:
     """The source of a program that drives a single-header library."""
     return lambda: [BENCH / "programs" / name]
@@ -99,6 +109,15 @@ def driver(name: str) -> Callable[[], list[Path]]:
 
 def rounds(*arguments: str) -> Callable[[int], Workload]:
     return lambda size: Workload([[str(size), *arguments]], BENCH / "workloads")
+
+
+def re2_workload(size: int) -> Workload:
+    text = debian.source_tree("bzip2") / "manual.html"
+    return Workload([[str(size), "mixed.re2", str(text)]], BENCH / "workloads")
+
+
+def re2_training() -> Workload:
+    return Workload([["1", "training.re2", str(training_inputs() / "manual")]], BENCH / "workloads")
 
 
 def lua_workload(size: int) -> Workload:
@@ -186,6 +205,11 @@ PROGRAMS = {program.name: program for program in (
             on_scripts("1", str(TRAINING_FONT)), held_out=True),
     Program("duktape", duktape_sources, (), rounds("mixed.js"), on_scripts("1", "training.js"),
             held_out=True),
+    Program("jsoncpp", library("libjsoncpp", "src/lib_json/*.cpp", "documents.cpp"),
+            ("-std=c++20", "-DNDEBUG"), rounds("1"), on_scripts("1", "2"), headers="../../include",
+            is_cxx=True),
+    Program("re2", library("re2", "re2/*.cc util/rune.cc util/strutil.cc", "searches.cpp"),
+            ("-std=c++17", "-DNDEBUG"), re2_workload, re2_training, headers="..", is_cxx=True),
 )}
 
 TINY = Program("tiny", driver("tiny.c"), ())

@@ -40,7 +40,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="scripts/corpus", description="Fetches the corpus and runs clang on it, once.")
     parser.add_argument("--study", action="store_true",
-                        help="prepare the programs of bench/study.toml, not only the corpus's nine")
+                        help="prepare the programs of bench/study.toml, not only the corpus")
     parser.add_argument("--program", type=options.list_of(study_programs.PROGRAMS),
                         help="a comma-separated list (default: all of the suite)")
     parser.add_argument("--target", type=options.list_of(TARGETS), default="x86_64",

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache
@@ -29,8 +30,7 @@ def private_apt(folder: Path) -> list[str]:
     return ["apt-get", "-q", *(f"-o{setting}" for setting in settings)]
 
 
-def source_index() -> Path:
-    lists = source_lists()
+def package_index(name: str, lists: str) -> Path:
 
     def update(folder: Path) -> None:
         for part in ("parts", "lists/partial", "cache"):
@@ -38,7 +38,7 @@ def source_index() -> Path:
         (folder / "parts/debian.sources").write_text(lists)
         check([*private_apt(folder), "update", "--error-on=any"])
 
-    return cache.entry("apt", lists, update)
+    return cache.entry(name, lists, update)
 
 
 def source_tree(package: str) -> Path:
@@ -47,13 +47,31 @@ def source_tree(package: str) -> Path:
     def download(folder: Path) -> None:
         # The release's own version, since updates change only the patches and come and go.
         release = platform.freedesktop_os_release().get("VERSION_CODENAME", "stable")
-        check([*private_apt(source_index()), "source", "--download-only", f"{package}/{release}"],
-              folder)
+        index = package_index("apt", source_lists())
+        check([*private_apt(index), "source", "--download-only", f"{package}/{release}"], folder)
         archive = next(path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc")
         (folder / "tree").mkdir()
         check(["tar", "-xf", archive, "--strip-components=1", "-C", "tree"], folder)
 
     return cache.entry(f"sources/{package}", package, download) / "tree"
+
+
+def foreign_files(packages: Sequence[str], architecture: str) -> Path:
+    """What installed `packages` would hold on another architecture, in the same versions."""
+    wanted = [check(["dpkg-query", "--show",
+                     f"--showformat=${{Package}}:{architecture}=${{Version}}", package])
+              for package in packages]
+    lists = source_lists().replace("Types: deb-src", f"Architectures: {architecture}\nTypes: deb")
+
+    def unpack(folder: Path) -> None:
+        apt = [*private_apt(package_index(f"apt-{architecture}", lists)),
+               f"-oAPT::Architectures::={architecture}"]
+        check([*apt, "download", *wanted], folder)
+        for archive in folder.glob("*.deb"):
+            check(["dpkg-deb", "--extract", archive, folder])
+            archive.unlink()
+
+    return cache.entry(f"sources/{packages[0]}.{architecture}", wanted, unpack)
 
 
 def gcc_testsuite() -> Path:

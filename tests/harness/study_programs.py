@@ -1,4 +1,4 @@
-"""The study's programs: the corpus, and eight more. bench/study.toml says how each is run.
+"""The study's programs: the corpus, and nine more. bench/study.toml says how each is run.
 
 No `configure` script runs. The few facts that each would find hold for all four targets, and are
 stated here.
@@ -128,6 +128,8 @@ PROGRAMS |= {program.name: program for program in (
     Program("jq", configured("jq", ["src/*.[ch]", "src/builtin.jq"], JQ,
                              generate=write_jq_includes),
             defines("_GNU_SOURCE IEEE_8087 HAVE_MEMMEM HAVE_ISATTY HAVE_MKSTEMP")),
+    Program("yaml-cpp", corpus.library("yaml-cpp", "src/*.cpp", "settings.cpp"),
+            ("-std=c++17", "-DNDEBUG"), headers="../include", is_cxx=True),
 )}
 
 

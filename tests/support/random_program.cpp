@@ -85,7 +85,8 @@ void ProgramWriter::writeSimpleStatement() {
   cost_ += repetitions_;
   const Type type = slots_[context_.pick(writable_)].type;
   const uint64_t choice = context_.below(24);
-  if (choice < 3 && !context_.callees.empty()) {
+  const bool throws = context_.options.exceptions;
+  if ((choice < 3 || (throws && choice >= 19)) && !context_.callees.empty()) {
     const Callee callee = context_.pick(context_.callees);
     if (repetitions_ * callee.cost <= kCallBudget) {
       const auto writeCall = [&] {
@@ -94,7 +95,7 @@ void ProgramWriter::writeSimpleStatement() {
       return mayUnwind() ? writeCall() : writeTry(1, writeCall);
     }
   }
-  if (context_.options.exceptions && choice == 14 && mayUnwind()) return writeThrow();
+  if (throws && choice == 14 && mayUnwind()) return writeThrow();
   if (context_.options.memory && choice >= 3 && choice < 8) {
     return context_.oneIn(8) ? fillMemory() : accessMemory();
   }
@@ -355,6 +356,7 @@ std::string ProgramWriter::write(Callee& self, unsigned statements, bool isEntry
     enter(ways[1]);
   }
   writeStatements(statements);
+  if (context_.options.exceptions && !isEntry && !context_.oneIn(4)) writeThrow();
   // What the callees hashed, and what anyone stored, counts too.
   hash(define(kI64, "load @" + context_.name + ".hash"));
   if (isEntry && context_.options.memory) {

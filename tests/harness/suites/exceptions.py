@@ -16,6 +16,7 @@ STANDARDS = ("-std=gnu++14", "-std=gnu++98", "-std=gnu++20")
 SEMANTIC_OPTIONS = re.compile(r"-std=[\w+]+|-f(?:no-)?(?:exceptions|rtti|inline|omit-frame-pointer"
                               r"|elide-constructors|strict-aliasing|check-new|sized-deallocation)"
                               r"(?![\w-])|-fPIC|-fpic|-fstack-protector\S*")
+ADDRESSES = Workload(noise=r"0x[0-9a-f]+")
 RUN_CPU_SECONDS = 5
 
 
@@ -34,7 +35,7 @@ def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
         parts = [recorder.translate(each, module, ["-xc++"] * bool(standard) + flags)
                  for each, module in zip(sources, modules)]
         recorder.build_all(parts, level)
-        recorder.observe(Workload(), RUN_CPU_SECONDS)
+        recorder.observe(ADDRESSES, RUN_CPU_SECONDS)
 
     def record(recorder: Recorder) -> None:
         standards = [[]] if source.suffix == ".c" else [[each] for each in STANDARDS]
@@ -45,8 +46,9 @@ def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
                 continue
         record_under(standards[-1], recorder)
 
-    reference = recorded(name, target, (level, asked, STANDARDS), record)
-    return Subject(reference, [reference.folder / module for module in modules], level=level)
+    reference = recorded(name, target, (level, asked, STANDARDS, ADDRESSES.noise), record)
+    return Subject(reference, [reference.folder / module for module in modules], level=level,
+                   workload=ADDRESSES)
 
 
 def cases(target: Target) -> list[Case]:

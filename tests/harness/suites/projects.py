@@ -1,4 +1,4 @@
-"""Well-known C projects, built unmodified by their own build systems, and given their own tests.
+"""Well-known C and C++ projects, built unmodified by their own build systems, and given their own tests.
 
 A refusal inside `configure` changes the product in silence, so each configuration must be clang's.
 """
@@ -18,11 +18,12 @@ from ..toolchain import CLANG, RISCV64, TARGETS, X86_64, Target
 from ..trial import BUILD_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 
 WITH_MUSL = cache.CHECKOUT / "tests/conformance/projects/with_musl.c"
+WITH_GOOGLETEST = WITH_MUSL.with_name("with_googletest")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Lines for the shell, which runs them at the top of the tree with $CC set."""
+    """Lines for the shell, which runs them at the top of the tree with $CC and $CXX set."""
 
     configure: str
     # The files that hold what the probes found.
@@ -108,6 +109,12 @@ def musl(target: Target) -> Recipe:
                    + f" -o shared && {emulator} out/lib/libc.so ./shared | cmp - expected"])
 
 
+def with_ctest(arguments: str, tests: str = "") -> Callable[[Target], Recipe]:
+    return lambda target: Recipe(cmake(target, f"-S . {arguments}"), ["out/CMakeCache.txt"],
+                                 "ninja -C out -j1",
+                                 [f"ctest --test-dir out --output-on-failure {tests}"])
+
+
 @dataclass(frozen=True)
 class Project:
     name: str
@@ -119,11 +126,19 @@ class Project:
 EVERYWHERE = tuple(TARGETS.values())
 PROJECTS = (Project("xz", "xz-utils", xz, EVERYWHERE), Project("musl", "musl", musl, EVERYWHERE),
             Project("mbedtls", "mbedtls", mbedtls, EVERYWHERE), Project("zstd", "libzstd", zstd),
-            Project("redis", "redis", redis), Project("git", "git", git))
+            Project("redis", "redis", redis), Project("git", "git", git),
+            Project("googletest", "googletest",
+                    with_ctest("-Dgtest_build_tests=ON -Dgmock_build_tests=ON")),
+            Project("fmt", "fmtlib", with_ctest("")),
+            Project("jsoncpp", "libjsoncpp", with_ctest("")),
+            Project("re2", "re2", with_ctest("", "-E exhaustive")))
 
 
 def in_shell(line: str, compiler: str) -> list[str]:
-    return ["env", f"CC={compiler}", "bash", "-o", "pipefail", "-c", line]
+    words = shlex.split(compiler)
+    for_cxx = [words[0].replace("clang", "clang++") if words[0] == CLANG else words[0],
+               *("c++" if word == "cc" else word for word in words[1:])]
+    return ["env", f"CC={compiler}", f"CXX={quote(for_cxx)}", "bash", "-o", "pipefail", "-c", line]
 
 
 def answers_in(tree: Path, recipe: Recipe, compiler: str) -> list[str]:
@@ -180,7 +195,21 @@ def prepare(project: Project, target: Target) -> Procedure:
     return Procedure(partial(attempt, project, clangs_answers(project, target)))
 
 
+def attempt_with_toolchain_file(trial: Trial) -> None:
+    """GoogleTest's samples, and its test of exceptions, as a project of the user's."""
+    toolchain, folder = trial.scratch / "tenon.cmake", trial.scratch / "out"
+    trial.require([trial.tenon.program, "toolchain", "--target", trial.target.name, "-o", toolchain])
+    trial.require(["cmake", "-G", "Ninja", "-S", WITH_GOOGLETEST, "-B", folder, "--toolchain",
+                   toolchain, "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
+                   f"-DCMAKE_CXX_FLAGS={' '.join(trial.tenon.flags)}",
+                   f"-DGOOGLETEST={debian.source_tree('googletest')}"])
+    trial.require(["ninja", "-C", folder, "-j1"])
+    trial.require(["ctest", "--test-dir", folder, "--output-on-failure", "--no-tests=error"])
+
+
 def cases(target: Target) -> list[Case]:
-    return [Case(f"projects/{target.name}/{project.name}", target,
-                 partial(prepare, project, target))
-            for project in PROJECTS if target in project.targets]
+    built = [Case(f"projects/{target.name}/{project.name}", target,
+                  partial(prepare, project, target))
+             for project in PROJECTS if target in project.targets]
+    return [*built, Case(f"projects/{target.name}/toolchain-file", target,
+                         lambda: Procedure(attempt_with_toolchain_file))]
