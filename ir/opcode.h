@@ -86,6 +86,7 @@ enum : uint8_t {
   X(CompareExchange, "cmpxchg", 3, kEffect)  /* address, expected, new; access(); strong; */ \
                                              /* gives the old value */ \
   X(Fence, "fence", 0, kEffect)              /* access().ordering */ \
+  X(InstructionFence, "ifence", 0, kEffect)  /* later instructions are fetched afresh */ \
   X(MemCopy, "memcpy", 3, kEffect)           /* to, from, pointer-sized count; access(); */ \
                                              /* immediate: kInline */ \
   X(MemMove, "memmove", 3, kEffect) \

@@ -131,6 +131,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case StackRestore:
     case VaStart: expectOperand(instruction, 0, pointer_); [[fallthrough]];
     case Fence:
+    case InstructionFence:
     case SaveRegisters:
     case Trap: return expectResult(instruction, kVoid);
     case CycleCount: return expectResult(instruction, kI64);

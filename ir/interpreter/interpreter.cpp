@@ -166,6 +166,7 @@ class Interpreter::Execution {
       case MemSet: return fill(instruction);
       case StackRestore: return release(top().allocas, operands_[0].low());
       case Fence:
+      case InstructionFence:
       case SaveRegisters:
       case LifetimeMarker:
       case Prefetch: return;

@@ -149,6 +149,7 @@ constexpr std::string_view typePattern(Opcode opcode) {
     case MemMove: return "vppp";
     case MemSet: return "vpcp";
     case Fence:
+    case InstructionFence:
     case Trap:
     case SaveRegisters:
     case Prefetch:

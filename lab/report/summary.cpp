@@ -185,8 +185,9 @@ std::vector<Part> partsOf(MeasureNumber measure, const Result& result) {
   if (!kMeasures[measure].isTraffic) return parts;
   if (measure == kNetTraffic) {
     const uint64_t ofWindows = countOf(result.totals, "window_traffic");
-    return {{"Remaining frame traffic", kCauses[0].colour, kMeasures[measure].of(result) - ofWindows},
-            {"Window overflows and underflows", kCauses[1].colour, ofWindows}};
+    return {
+        {"Remaining frame traffic", kCauses[0].colour, kMeasures[measure].of(result) - ofWindows},
+        {"Window overflows and underflows", kCauses[1].colour, ofWindows}};
   }
   for (const TrafficCause& cause : kCauses) {
     if (measure == kWithoutBridges && cause.keys[0] == "bridges") continue;

@@ -189,6 +189,7 @@ enum class Format : uint8_t {
   X(kStlxr,    "stlxr",  Ordered,          0x0800FC00, "eu", kStoresExclusive | kBarrier) \
   X(kDmb,      "dmb ish",               Fixed, 0xD5033BBF, "", kBarrier) \
   X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, "", kBarrier) \
+  X(kIsb,      "isb",                   Fixed, 0xD5033FDF, "", kBarrier) \
   X(kPrfm,     "prfm pldl1keep, [x{}]", Fixed, 0xF9800000, "u") \
   X(kMrsTls,   "mrs x{}, tpidr_el0",    Fixed, 0xD53BD040, "d") \
   X(kMrsTask,  "mrs x{}, sp_el0",       Fixed, 0xD5384100, "d") \

@@ -80,6 +80,7 @@ void Selector::select(Value value) {
     case Fence:
       emit(instruction.access().ordering == Ordering::Acquire ? kDmbLoads : kDmb, 0);
       return;
+    case InstructionFence: emit(kIsb, 0); return;
     case Prefetch: emit(kPrfm, 8, {use(operand)}); return;
 
     case ThreadAddress: return selectThreadAddress(value);

@@ -132,6 +132,7 @@ struct Fields {
   X(Push,    "push",    "",            List,     0x092D0000, "", kStores) /* two or more */ \
   X(Pop,     "pop",     "",            List,     0x08BD0000, "", kLoads) /* two or more */ \
   X(Dmb,     "dmb ish", "",            Plain,    0xF57FF05B, "") \
+  X(Isb,     "isb sy",  "",            Plain,    0xF57FF06F, "") \
   X(Nop,     "nop",     "",            Plain,    0x0320F000, "") \
   X(Udf,     "udf #0",  "",            Plain,    0xE7F000F0, "") \
   X(Bkpt,    "bkpt #0", "",            Plain,    0xE1200070, "") \

@@ -61,6 +61,7 @@ void ArmSelector::select(Value value) {
     case AtomicUpdate:
     case CompareExchange: return selectAtomic(value);
     case Fence: emit(kDmb, 0); return;
+    case InstructionFence: emit(kIsb, 0); return;
     case Prefetch: emit(kPld, 0, {}, memoryFor(kPld, operand(value, 0), 0)); return;
     case ThreadAddress: return selectThreadAddress(value);
     case ThreadPointer: emit(kThreadAddress, kWordBytes, {def(value), constant(kI32, 0)}); return;

@@ -118,6 +118,7 @@ enum class Sizing : uint8_t {
   X(kFence,        "fence rw, rw", Registers, None, 0x0330000F, "", kBarrier) \
   X(kFenceAcquire, "fence r, rw",  Registers, None, 0x0230000F, "", kBarrier) \
   X(kFenceRelease, "fence rw, w",  Registers, None, 0x0310000F, "", kBarrier) \
+  X(kFenceI,       "fence.i",      Registers, None, 0x0000100F, "", kBarrier) \
   /* Addresses: of a symbol; from the GOT; an offset from tp; __tls_get_addr's argument. */ \
   X(kLla,     "lla",       Relative,  None,  0x00000013, "d") \
   X(kLa,      "la",        Relative,  None,  0x00003003, "d") \

@@ -67,6 +67,7 @@ void Selector::select(Value value) {
     case AtomicUpdate:
     case CompareExchange: return selectAtomic(value);
     case Fence: return selectFence(instruction.access().ordering);
+    case InstructionFence: emit(kFenceI, 0); return;
     case Prefetch: return;
 
     case ThreadAddress: return selectThreadAddress(value);

@@ -58,6 +58,7 @@ void Selector::select(Value value) {
     case Fence:
       if (instruction.access().ordering == Ordering::Sequential) emit(op::Mfence, 0);
       return;
+    case InstructionFence: return;  // Fetching sees every earlier store.
     case Prefetch: emit(op::Prefetch, 0, {}, use(addressPartsOf(first, 0))); return;
     case ThreadAddress: return selectThreadAddress(value);
     case ThreadPointer: emit(op::LoadThread, 8, {def(value)}, {}); return;

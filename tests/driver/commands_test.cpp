@@ -138,7 +138,7 @@ TEST_F(Commands, EachMistakeHasAMessageAndAStatusAndKeepsTheOldOutput) {
       {{"cc", "unlinkable.c", "-o", "out"}, 1, "undefined reference to `absent'"},
       {{"cc", "-c", "bad.c", "-o", "out"}, 1, "bad.c:1:25: error: "},
       {{"cc", "-c", "bad.c", "seven.tn", "-o", "out"}, 2, "-o names one file"},
-      {{"cc", "-c", "a.cpp"}, 1, "a compiler for C"},
+      {{"cc", "-c", "a.mm"}, 1, "a compiler for C"},
       {{"cc", "bad.c", "-o"}, 2, "-o needs a value"},
       {{"cc"}, 2, "no input files"},
       {{"run", "bad.tn"}, 125, "bad.tn:2:10: error: "},

@@ -86,7 +86,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("-p", "--program", type=options.list_of(corpus.PROGRAMS), default=tuning,
                         help=f"comma-separated, of {', '.join(corpus.PROGRAMS)}, or all "
-                             f"(default: the first {len(tuning)}; the rest are held out of tuning)")
+                             "(default: those that are not held out of tuning)")
     parser.add_argument("-m", "--measure", type=options.list_of(MEASURES), default="all",
                         help=f"comma-separated, of {', '.join(MEASURES)} (default: all)")
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
@@ -182,6 +182,14 @@ def ratio_cell(measure: Measure, rows: Iterable[dict[str, float]], name: str, ba
     return f"{1 / combine(ratios):5.1f}x" if measure.speed else f"{combine(ratios):5.3f}x"
 
 
+def by_language(values: Values) -> dict[str, Values]:
+    """No mean mixes them, since C++ is mostly small functions and calls."""
+    groups: dict[str, Values] = defaultdict(dict)
+    for name, row in values.items():
+        groups["C++" if corpus.PROGRAMS.get(name, corpus.TINY).is_cxx else "C"][name] = row
+    return groups
+
+
 def print_values(measure: Measure, target: Target, names: Sequence[str], values: Values) -> None:
     def cell(row: dict[str, float], name: str) -> str:
         if name not in row:
@@ -190,13 +198,11 @@ def print_values(measure: Measure, target: Target, names: Sequence[str], values:
         return amount if name == names[0] else (
             f"{amount} {ratio_cell(measure, [row], name, names[0]):>7}")
 
-    def mean(name: str) -> str:
-        return ratio_cell(measure, values.values(), name, names[0])
-
     rows = [[target.name, *names]]
     rows += [[program, *(cell(row, name) for name in names)] for program, row in values.items()]
-    if len(values) > 1:
-        rows.append(["geometric mean", "", *map(mean, names[1:])])
+    rows += [[f"geometric mean, {language}", "",
+              *(ratio_cell(measure, group.values(), name, names[0]) for name in names[1:])]
+             for language, group in by_language(values).items() if len(group) > 1]
     print(f"\n{measure.title}")
     print_table(rows)
     sys.stdout.flush()
@@ -212,8 +218,8 @@ def real_share(results: dict[str, Values], name: str, baseline: str) -> str:
     return f"{data / stack:.2f}" if stack > 0 else "-"
 
 
-def print_summary(target: Target, names: Sequence[str], results: dict[str, Values]) -> None:
-    columns = {target.name: list(names[1:])}
+def print_summary(title: str, names: Sequence[str], results: dict[str, Values]) -> None:
+    columns = {title: list(names[1:])}
     for key, values in results.items():
         cells = partial(ratio_cell, MEASURES[key], values.values(), baseline=names[0])
         columns[key] = [cells(name) for name in names[1:]]
@@ -265,7 +271,10 @@ def main() -> int:
                     values = session.measure(measure, subjects, arguments.rounds, clock)
                     print_values(measure, target, names, values)
                     results[target.name][key] = values
-            print_summary(target, names, results[target.name])
+            for language in ("C", "C++"):
+                if taken := {key: group for key, values in results[target.name].items()
+                             if (group := by_language(values).get(language))}:
+                    print_summary(f"{target.name}, {language}", names, taken)
             for program in programs if arguments.functions else []:
                 build = [each for each in session.builds_of(program) if each.compiler.tenon][-1]
                 if session.take(MEASURES["instructions"], build, clock) is not None:

@@ -105,6 +105,18 @@ class Counting : public OnTarget {
     const std::string log = readFile(directory.pathOf("log"));
     return {result, std::count(log.begin(), log.end(), '\n')};
   }
+  static void expectCountsAsTraced(const std::string& name) {
+    const Input input = Input::fromFile(sourcePath("tests/lab/programs/" + name));
+    for (const unsigned level : {0, 2}) {
+      BuildOptions options = under("platform");
+      options.optimizationLevel = level;
+      const auto [plain, instructions] = trace(input, options);
+      const CountedRun counted = count(input, options, /*windows=*/level * 2);
+      EXPECT_EQ(counted.process.status, 3);
+      EXPECT_EQ(counted.process.output, plain.output);
+      EXPECT_EQ(counted.counts.totals.instructions, instructions) << "at level " << level;
+    }
+  }
 };
 
 constexpr const char* kKeepsArgument = R"(
@@ -117,17 +129,10 @@ function @f(%x: i32 signext) -> i32 {
 })";
 
 TEST_P(Counting, InstructionsAreThoseThatTheUncountedProgramExecutes) {
-  const Input input = Input::fromFile(sourcePath("tests/lab/programs/every_shape.c"));
-  for (const unsigned level : {0, 2}) {
-    BuildOptions options = under("platform");
-    options.optimizationLevel = level;
-    const auto [plain, instructions] = trace(input, options);
-    const CountedRun counted = count(input, options, /*windows=*/level * 2);
-    EXPECT_EQ(counted.process.status, 3);
-    EXPECT_EQ(counted.process.output, plain.output);
-    EXPECT_EQ(counted.counts.totals.instructions, instructions) << "at level " << level;
-  }
+  expectCountsAsTraced("every_shape.c");
 }
+
+TEST_P(Counting, InstructionsStayExactAcrossAThrow) { expectCountsAsTraced("throwing.cc"); }
 
 TEST_P(Counting, ALeafCostsOnlyItsReturn) {
   const Counts counts = countThrice("function @f() { return }", "@f()");

@@ -153,8 +153,8 @@ TEST_F(CompilerFlags, ExtensionsMatchInAnyCaseExceptWhereCapitalsMeanMore) {
     EXPECT_EQ(tenon({"run", input, "--convention", "MINE.TOML"}).status, 7) << input;
   }
   for (const char* input : {"seven.C", "seven.CPP"}) {
-    write(input, read("seven.c"));
-    EXPECT_THAT(cc({"-c", input}).errors, HasSubstr("a compiler for C"));
+    write(input, "int main() { return 6 + sizeof 'c'; }");
+    EXPECT_EQ(tenon({"run", input}).status, 7) << input;
   }
   write("macro.S", "N");
   EXPECT_THAT(outputOf(cc({"-E", "-DN=nop", "macro.S"})), HasSubstr("nop"));

@@ -202,6 +202,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"memset", ":pBnc", fillMemory, {Opcode::MemSet}},
     {"memset.inline", ":pBnc", fillMemory, {Opcode::MemSet, kInline}},
     {"prefetch", ":p*", instruction, {Opcode::Prefetch}},
+    {"aarch64.isb", ":c", instruction, {Opcode::InstructionFence}},
+    {"arm.isb", ":c", instruction, {Opcode::InstructionFence}},
     {"clear_cache", ":pp", clearCache},
     {"ptrmask", "p:pn", maskPointer},
     {"load.relative", "p:pn", loadRelative},

@@ -190,6 +190,36 @@ TEST(Library, LetsAnExceptionPassThroughLoadedCode) {
                std::range_error);
 }
 
+TEST(Library, LoadedCxxCatchesWhatItsHostThrows) {
+  const LoadedCode code = loadText(R"(
+      struct Counts { int& count; ~Counts() { ++count; } };
+      extern "C" int attempt(void (*call)(), int& cleanups) {
+        try { Counts counts{cleanups}; call(); } catch (int thrown) { return thrown; }
+        return 0;
+      })",
+                                   {}, "test.cpp");
+  const auto attempt = code.get<int(void (*)(), int&)>("attempt");
+  int cleanups = 0;
+  EXPECT_EQ(attempt([] { throw 7; }, cleanups), 7);
+  EXPECT_THROW(attempt([] { throw std::range_error("thrown"); }, cleanups), std::range_error);
+  EXPECT_EQ(cleanups, 2);
+}
+
+TEST(Library, BuildsAThrowAndACatchOnWhichTheInterpreterAgrees) {
+  Compilation compilation;
+  Level level = compilation.begin("bounce", {kI64}, {kI64});
+  Builder& b = level.builder();
+  const BlockId pad = b.addBlock();
+  b.throwValue(level.read(level.formals()[0]));
+  b.unwindTo(pad);
+  b.unreachable();
+  b.appendTo(pad);
+  b.returnValues(std::array{b.catchValue(b.landingPad({.clauses = {b.thrownValues()}}))});
+  compilation.finish(level);
+  EXPECT_EQ(Interpreter(compilation.module()).run("bounce", {WideInt(64, 12)}).front().low(), 12U);
+  EXPECT_EQ(compilation.load().get<int64_t(int64_t)>("bounce")(34), 34);
+}
+
 TEST(Library, FindsItsOwnDataAndTheEndsOfASection) {
   Compilation compilation;
   compilation.module().symbols[compilation.addData("word", "tenon", /*isConstant=*/true)].section =

@@ -55,6 +55,7 @@ TEST(Text, EveryOpcodeIsExercisedAndDocumented) {
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (opcode.traits & trait::kUnplaced) continue;
     if (&opcode == &kOpcodes[size_t(Opcode::Assembly)]) continue;  // It is printed, but not read.
+    if (&opcode == &kOpcodes[size_t(Opcode::Invoke)]) continue;  // It is the end of a call's line.
     EXPECT_THAT(printed, testing::ContainsRegex(fmt::format(" {}[ \n]", opcode.text)));
     EXPECT_THAT(manual, testing::ContainsRegex(fmt::format("(`|= ){}[ `]", opcode.text)));
   }
@@ -296,6 +297,10 @@ TEST(Text, AMistakeInABodyIsLocated) {
   const std::vector<Mistake> mistakes{
       {"%y = `frobnicate %x", "unknown instruction 'frobnicate'"},
       {"`ret %x", "unknown instruction 'ret'"},
+      {"%e = `landingpad cleanup", "must open a block that calls unwind to"},
+      {"`call %p() unwind b\nb:", "a block that opens with 'landingpad'"},
+      {"%y: i32 = call %p() unwind b\nreturn %y\nb:\n%e = landingpad cleanup\n`store %p, %y",
+       "used where the call may have unwound"},
       {"%y = add %x, `%z", "'%z' is never assigned"},
       {"%y = add %x`", "expected ',', found the end of the line"},
       {"%y = add %x, 1 `2", "expected the end of the line"},

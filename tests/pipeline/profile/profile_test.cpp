@@ -5,6 +5,7 @@
 
 #include "tenon/lab/counts/counts.h"
 #include "tenon/lab/training/training.h"
+#include "tenon/tests/support/paths.h"
 #include "tenon/tests/support/random_program.h"
 #include "tenon/tests/support/workspace.h"
 
@@ -74,6 +75,12 @@ TEST_F(Profiles, CountEachEntryAndEdgeHoweverTheProgramEnds) {
                                        "function @classify [0-9a-f]{16} 7\n  0 3 1 2 0 0 1 0\n"
                                        "function @main [0-9a-f]{16} 1\n  [0-9] 1 7\n"
                                        "function @never%20ran%25 [0-9a-f]{16} 0\nend\n$"));
+}
+
+TEST_F(Profiles, CountBothEdgesOfACallThatMayUnwind) {
+  outputOf(tenon({"stats", sourcePath("examples/exceptions.tn"), "--profile-out", "p"}));
+  EXPECT_THAT(read("p"), ContainsRegex("function @main [0-9a-f]{16} 1\n  [0-9] 2 1\n"));
+  EXPECT_THAT(read("p"), ContainsRegex("function @show [0-9a-f]{16} 3\n  [0-9] 2 1\n"));
 }
 
 TEST_F(Profiles, AreTheSameUnderEveryOption) {
