@@ -12,6 +12,7 @@ namespace {
 
 constexpr uint8_t kOmitted = 0xFF;
 constexpr uint8_t kUleb128Encoding = 0x01;
+constexpr uint8_t kFourByteEncoding = 0x03;
 constexpr size_t kTypeBytes = 4;
 
 class SiteLister {
@@ -57,8 +58,8 @@ class SiteLister {
     ByteBuffer chain;
     for (const Clause& clause : handler.clauses) {
       chain.putSleb128(clause.isFilter ? addFilter(clause) : clause.types[0]);
-      chain.putByte(&clause != &handler.clauses.back() ||
-                    handler.cleansUp);  // The way to the next.
+      const bool hasNext = &clause != &handler.clauses.back() || handler.cleansUp;
+      chain.putByte(hasNext);
     }
     if (handler.cleansUp) chain.put<uint16_t>(0);
     const auto [entry, isNew] = chains_.try_emplace(chain.release(), table_.actions.size() + 1);
@@ -91,9 +92,21 @@ class SiteLister {
   std::map<std::string, uint32_t> chains_;
 };
 
-/// An empty filter has a list, but no type.
-bool hasTypes(const ExceptionTable& table) {
-  return !table.types.empty() || !table.filters.empty();
+std::string headerOf(const ExceptionTable& table, uint8_t siteEncoding, size_t siteBytes) {
+  ByteBuffer ofSites;
+  ofSites.putByte(siteEncoding);
+  ofSites.putUleb128(siteBytes);
+  // An empty filter has a list, but no type.
+  const bool hasTypes = !table.types.empty() || !table.filters.empty();
+  ByteBuffer header;
+  header.putByte(kOmitted);  // Landing pads count from the start of the function.
+  header.putByte(hasTypes ? kDistanceToCellEncoding : kOmitted);
+  if (hasTypes) {
+    header.putUleb128(ofSites.size() + siteBytes + table.actions.size() +
+                      table.typesBefore * kTypeBytes);
+  }
+  header.append(ofSites.view());
+  return header.release();
 }
 
 }  // namespace
@@ -111,38 +124,23 @@ std::string encodeExceptionTable(const ExceptionTable& table,
     sites.putUleb128(landingPad ? offsetOf(landingPad) : 0);
     sites.putUleb128(action);
   }
-  ByteBuffer body;
-  body.putByte(kUleb128Encoding);
-  body.putUleb128(sites.size());
-  body.append(sites.view());
-  body.append(table.actions);
-
-  ByteBuffer whole;
-  whole.putByte(kOmitted);  // Landing pads count from the start of the function.
-  whole.putByte(hasTypes(table) ? kDistanceToCellEncoding : kOmitted);
-  if (hasTypes(table)) whole.putUleb128(body.size() + table.typesBefore * kTypeBytes);
-  whole.append(body.view());
-  return whole.release();
+  return headerOf(table, kUleb128Encoding, sites.size()).append(sites.view()) + table.actions;
 }
 
+/// Distances take four bytes here, since RISC-V's assembler puts none into a LEB128.
 void printExceptionTable(const ExceptionTable& table, LabelId entry, AssemblyText& out) {
-  const auto printDistance = [&](LabelId from, LabelId to) {
-    out.format("{}-{}, ", out.nameOf(to), out.nameOf(from));
+  const auto distance = [&](LabelId from, LabelId to) {
+    return fmt::format("{}-{}", out.nameOf(to), out.nameOf(from));
   };
-  out.format("\t.byte\t{:#x}, {:#x}\n", kOmitted,
-             hasTypes(table) ? kDistanceToCellEncoding : kOmitted);
-  if (hasTypes(table)) out.format("\t.uleb128\t4f+{}-1f\n1:\n", table.typesBefore * kTypeBytes);
-  out.format("\t.byte\t{:#x}\n\t.uleb128\t3f-2f\n2:\n", kUleb128Encoding);
+  ByteBuffer actions;
+  for (const auto& site : table.sites) actions.putUleb128(site.action);
+  const size_t siteBytes = 3 * sizeof(uint32_t) * table.sites.size() + actions.size();
+  out.format("\t.ascii\t{}\n", quotedString(headerOf(table, kFourByteEncoding, siteBytes)));
   for (const auto& [first, end, landingPad, action] : table.sites) {
-    out.write("\t.uleb128\t");
-    printDistance(entry, first);
-    printDistance(first, end);
-    landingPad ? printDistance(entry, landingPad) : out.write("0, ");
-    out.format("{}\n", action);
+    out.format("\t.long\t{}, {}, {}\n\t.uleb128\t{}\n", distance(entry, first),
+               distance(first, end), landingPad ? distance(entry, landingPad) : "0", action);
   }
-  out.write("3:\n");
   if (!table.actions.empty()) out.format("\t.ascii\t{}\n", quotedString(table.actions));
-  out.write("4:\n");
   for (const SymbolId type : table.types) {
     out.write("\t.long\t");
     if (type) printCellName(type, out);

@@ -111,7 +111,7 @@ Operand Translator::callIntrinsic(CallSite& site, const IntrinsicUse& use) {
   const std::optional<Operand> value =
       accessesRegister(*use.intrinsic)                   ? accessRegister(call.metadata, site)
       : use.isReduction || takesAllLanes(*use.intrinsic) ? reduce(call, site)
-                                                         : expandLanes(call, site);
+                                                         : expandLanes(call, site, use.isPairwise);
   if (!value) {
     in_.failAt(site.at,
                fmt::format("'{}' does not take or return these types", in_.nameAt(site.at)));
@@ -170,7 +170,8 @@ std::optional<Operand> Translator::reduce(IntrinsicCall call, const CallSite& si
   return scalar(result, pair[0]);
 }
 
-std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSite& site) {
+std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSite& site,
+                                               bool isPairwise) {
   const LlType result = site.result;
   // The result is nothing, a scalar or a vector, or a pair of them.
   std::array<LlType, 2> parts{result};
@@ -191,7 +192,10 @@ std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSit
   values_.resize(count + 2 * lanes);
   call.arguments = std::span(values_).first(count);
   for (uint32_t lane = 0; lane < lanes; ++lane) {
-    for (size_t i = 0; i < count; ++i) values_[i] = scalarOf(site.arguments[i].operand, lane);
+    for (size_t i = 0; i < count; ++i) {
+      const size_t ofAll = isPairwise ? lane * count + i : i * lanes + lane;
+      values_[i] = scalarOf(site.arguments[ofAll / lanes].operand, ofAll % lanes);
+    }
     if (!isWellTyped(call)) return {};
     const std::array<Value, 2> made = expand(call);
     values_[count + lane] = made[0];

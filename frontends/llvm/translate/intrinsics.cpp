@@ -7,6 +7,7 @@
 
 #include "tenon/frontends/llvm/translate/expansions.h"
 #include "tenon/frontends/llvm/translate/operations.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon::ll {
 
@@ -371,7 +372,12 @@ IntrinsicUse findIntrinsic(std::string_view name) {
   IntrinsicUse use;
   use.isReduction = takePrefix("vector.reduce.");
   use.isStrict = takePrefix("experimental.constrained.");
-  use.intrinsic = intrinsicNamed(withoutTypes(name));
+  name = withoutTypes(name);
+  // Rust's standard library searches bytes with these.
+  constexpr WordList kPairwise = "addp smaxp sminp umaxp uminp";
+  use.isPairwise = takePrefix("aarch64.neon.");
+  if (use.isPairwise && !kPairwise.contains(name)) return {};
+  use.intrinsic = intrinsicNamed(name.substr(0, name.size() - use.isPairwise));
   return use;
 }
 

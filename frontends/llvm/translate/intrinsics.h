@@ -18,7 +18,8 @@ const Intrinsic* intrinsicNamed(std::string_view name);
 struct IntrinsicUse {
   const Intrinsic* intrinsic = nullptr;  ///< Null if it is unknown.
   bool isReduction = false;              ///< It combines the lanes of a vector.
-  bool isStrict = false;  ///< It depends on the rounding mode, and raises exceptions in order.
+  bool isPairwise = false;  ///< It combines neighbouring lanes of two vectors, end to end.
+  bool isStrict = false;    ///< It depends on the rounding mode, and raises exceptions in order.
 };
 /// Takes a name such as `llvm.vector.reduce.smax.v4i32`.
 IntrinsicUse findIntrinsic(std::string_view name);

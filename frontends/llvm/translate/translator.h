@@ -198,7 +198,7 @@ class Translator : public Values {
   uint32_t checkArguments(const CallSite& site, LlType callee) const;
   /// These three give nothing if the types are wrong.
   std::optional<Operand> reduce(IntrinsicCall call, const CallSite& site);
-  std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site);
+  std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site, bool isPairwise);
   std::optional<Operand> accessRegister(std::string_view name, const CallSite& site);
 
   // inline_assembly.cpp and blank_assembly.cpp
