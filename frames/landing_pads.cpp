@@ -15,12 +15,14 @@ class PadSeparator {
       : function_(function),
         landing_(function.landing.value()),
         carriers_(RegisterSet::of({landing_.carriers[0], landing_.carriers[1]})),
-        liveIn_(findLiveRegisters(function, FlowGraph(function))),
         slots_(function) {}
 
   void run() {
     Vector<BlockId> invoking;
-    for (const BlockId block : liveIn_.ids()) invoking.pushIf(function_.invokes(block), block);
+    for (const BlockId block : function_.blocks.ids())
+      invoking.pushIf(function_.invokes(block), block);
+    if (std::ranges::any_of(invoking, [&](BlockId block) { return mayLoseValues(block); }))
+      liveIn_ = findLiveRegisters(function_, FlowGraph(function_));
     for (const BlockId block : invoking) separate(block);
 
     IdVector<BlockId, Flag> isDisturbed(function_.blocks.size());
@@ -59,19 +61,35 @@ class PadSeparator {
            function_.virtuals[defined].isConstant;
   }
 
-  /// What the landing pad needs of the code that follows `call`: nothing that comes of its results.
-  /// `live` goes from what the pad reads to what that code does.
-  Code neededOf(std::span<const MachineInstruction> tail, const MachineInstruction& call,
-                RegisterSet& live) const {
-    Code needed;
-    RegisterSet garbage = function_.registersWritten(call);
-    for (const MachineInstruction& each : tail) {
+  /// The allocator's moves after the block's call, less any that come of its results.
+  Code skippedMoves(BlockId block) const {
+    const auto code = function_.code(block).subspan(function_.lastCallIn(block));
+    Code moves;
+    RegisterSet garbage = function_.registersWritten(code.front());
+    for (const MachineInstruction& each : code.subspan(1, code.size() - 2)) {
       const RegisterSet read = function_.registersRead(each);
       const RegisterSet written = function_.registersWritten(each);
       const bool isUseless = !onlyMovesValues(each) || (!read.empty() && (read - garbage).empty());
       garbage = isUseless ? garbage | written : garbage - written;
-      if (!isUseless) needed.push_back(each);
+      if (!isUseless) moves.push_back(each);
     }
+    return moves;
+  }
+
+  /// Those that outlast `call` only if it returns.
+  RegisterSet lostAt(const MachineInstruction& call) const {
+    return function_.registerFile->allocatable - landing_.restored -
+           function_.registersWritten(call);
+  }
+
+  bool mayLoseValues(BlockId block) const {
+    return !lostAt(function_.code(block)[function_.lastCallIn(block)]).empty() ||
+           !skippedMoves(block).empty();
+  }
+
+  /// Drops what the landing pad can do without. `live` goes from what the pad reads to what the
+  /// rest do.
+  Code neededOf(Code needed, RegisterSet& live) const {
     for (size_t index = needed.size(); index-- > 0;) {
       MachineInstruction& each = needed[index];
       if (!each.is(generic::kStoreSlot) && (function_.registersWritten(each) & live).empty()) {
@@ -85,6 +103,7 @@ class PadSeparator {
   }
 
   void separate(BlockId block) {
+    Code skipped = skippedMoves(block);
     const uint32_t place = function_.lastCallIn(block);
     const auto code = function_.code(block);
     const MachineInstruction call = code[place];
@@ -93,11 +112,11 @@ class PadSeparator {
     std::ranges::fill(code.subspan(place + 2), MachineInstruction{{.opcode = generic::kErased}});
     function_.blocks[block].code.count = place + 2;
     insertAt(function_, function_.edges(block)[kReturnEdge].target, 0, tail);
+    if (liveIn_.empty()) return;
 
     RegisterSet live = liveIn_[unwindingOf(block)];
-    const Code needed = neededOf(tail, call, live);
-    const RegisterSet lost = (live & function_.registerFile->allocatable) - landing_.restored -
-                             function_.registersWritten(call);
+    const Code needed = neededOf(std::move(skipped), live);
+    const RegisterSet lost = live & lostAt(call);
     insertAt(function_, block, place, accesses(generic::kStoreSlot, lost));
     Code unwound = accesses(generic::kLoadSlot, lost);
     appendTo(unwound, needed);
@@ -133,7 +152,7 @@ class PadSeparator {
   MachineFunction& function_;
   const Landing& landing_;
   const RegisterSet carriers_;
-  const SetsByBlock liveIn_;
+  SetsByBlock liveIn_;  ///< Empty if no pad can miss anything.
   RegisterSlots slots_;
   std::optional<RegisterSlots> carrierSlots_;
 };

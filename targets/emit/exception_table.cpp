@@ -28,11 +28,18 @@ class SiteLister {
     table_.personality = source_.personality;
     table_.types.assign(source_.caughtTypes.rbegin(), source_.caughtTypes.rend());
     table_.typesBefore = table_.types.size();
-    for (const Operation& operation : std::exchange(code_.operations, {})) {
-      const bool isCall = operation.call && target_.shapes()[operation.opcode].has(effect::kCalls);
-      if (isCall) startCall(code_.function->calls[operation.call]);
-      code_.operations.push_back(operation);
-      if (isCall) code_.bind(table_.sites.back().end = code_.newLabel());
+    const Vector<Operation> operations = std::exchange(code_.operations, {});
+    code_.operations.reserve(operations.size() + 2 * code_.function->calls.size());
+    const auto isCall = [&](const Operation& each) {
+      return each.call && target_.shapes()[each.opcode].has(effect::kCalls);
+    };
+    for (std::span rest(operations); !rest.empty(); rest = rest.subspan(1)) {
+      const size_t others = std::ranges::find_if(rest, isCall) - rest.begin();
+      appendTo(code_.operations, rest.first(others));
+      if ((rest = rest.subspan(others)).empty()) break;
+      startCall(code_.function->calls[rest.front().call]);
+      code_.operations.push_back(rest.front());
+      code_.bind(table_.sites.back().end = code_.newLabel());
     }
   }
 

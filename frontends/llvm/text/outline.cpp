@@ -160,7 +160,16 @@ class Outliner {
       const char* brace = find(at, text_.end(), '}');
       if (brace == text_.end()) in_.failAt(open, "this function has no closing '}'");
       int depth = 0;
-      at = scanCode(lineStart(at, brace), text_.end(), [&](const char* here) {
+      const char* line = lineStart(at, brace);
+      // A brace that closes the only other on its line, as in `{ ptr, i32 }`, needs no scan.
+      const char* lineEnd = find(brace, text_.end(), '\n');
+      const char* opening = find(line, brace, '{');
+      if (opening != brace && find(brace + 1, lineEnd, '}') == lineEnd &&
+          find(line, opening, '"') == opening) {
+        at = lineEnd;
+        continue;
+      }
+      at = scanCode(line, text_.end(), [&](const char* here) {
         depth += (*here == '{') - (*here == '}');
         return depth < 0;
       });

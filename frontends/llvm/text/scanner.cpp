@@ -84,9 +84,9 @@ void Scanner::failExpectingText(std::string_view text) const {
 void Scanner::failExpectingText(char text) const { failExpectingText({&text, 1}); }
 
 std::string unescaped(std::string_view text) {
-  std::string bytes;
+  std::string bytes(text.substr(0, text.find('\\')));
   bytes.reserve(text.size());
-  for (const char* at = text.begin(); at != text.end();) {
+  for (const char* at = text.begin() + bytes.size(); at != text.end();) {
     uint8_t byte = *at++;
     if (byte == '\\' && at != text.end()) {
       uint8_t code = 0;
