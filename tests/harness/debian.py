@@ -8,13 +8,16 @@ from pathlib import Path
 from . import cache
 from .process import HarnessError, check
 
-# Debian leaves generated files out of some archives. These make them as its own build does.
-REGENERATE = {"re2": """
-    tar -xf ../*.debian.tar.* -O debian/patches/debian-unicode-data.patch | patch -p1
-    perl re2/make_perl_groups.pl > re2/perl_groups.cc
-    for table in casefold groups; do
-      /usr/bin/python3 re2/make_unicode_$table.py > re2/unicode_$table.cc
-    done"""}
+# Debian leaves generated files and bundled libraries out of some archives. These do without them
+# as its own build does: by one of its patches, and then these commands.
+COMPLETIONS = {
+    "fmtlib": ("0001-Build-with-system-googletest.patch", ""),
+    "re2": ("debian-unicode-data.patch", """
+        perl re2/make_perl_groups.pl > re2/perl_groups.cc
+        for table in casefold groups; do
+          /usr/bin/python3 re2/make_unicode_$table.py > re2/unicode_$table.cc
+        done"""),
+}
 
 
 def source_lists() -> str:
@@ -60,8 +63,9 @@ def source_tree(package: str) -> Path:
         archive = next(path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc")
         (folder / "tree").mkdir()
         check(["tar", "-xf", archive, "--strip-components=1", "-C", "tree"], folder)
-        if package in REGENERATE:
-            check(["bash", "-ec", REGENERATE[package]], folder / "tree")
+        if package in COMPLETIONS:
+            script = "tar -xOf ../*.debian.tar.* debian/patches/{} | patch -p1\n{}"
+            check(["bash", "-ec", script.format(*COMPLETIONS[package])], folder / "tree")
 
     return cache.entry(f"sources/{package}", package, download) / "tree"
 
