@@ -10,7 +10,8 @@ from pathlib import Path
 
 from . import cache, corpus_suite, options, study_page, study_programs
 from .process import HarnessError, check
-from .study_results import APX, Experiment, Study
+from .study_findings import Cliff, Examination, cliffs
+from .study_results import APX, Experiment, Json, Study
 from .toolchain import TARGETS
 
 COMMANDS = {
@@ -83,6 +84,20 @@ def run_experiments(tenon: Path, folder: Path, programs: Sequence[str],
     return Study(experiments)
 
 
+def examine(tenon: Path, folder: Path, cliff: Cliff) -> Examination:
+    def count(result: Json, *more: str) -> Json:
+        check([tenon, "stats", "--suite", corpus_suite.STUDY_SUITE, "--program", result["program"],
+               "--target", result["target"], "--boundary", "ideal", "--json", "cliff.json",
+               "--convention", f"split:{result['callee_saved']}", *more,
+               *(f"--{key}={value}" for key, value in result["options"].items()
+                 if key != "callee-saved")], folder)
+        counts: Json = json.loads((folder / "cliff.json").read_text())
+        return counts
+
+    return Examination(cliff, count(cliff.after),
+                       (count(cliff.before, "--train"), count(cliff.after, "--train")))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="scripts/study", description="Regenerates docs/study.md and docs/study.svg. "
@@ -105,7 +120,10 @@ def main() -> int:
     study = run_experiments(tenon, folder, programs, targets)
     is_whole = (len(programs), len(targets)) == (len(study_programs.PROGRAMS), len(TARGETS))
     destination = cache.CHECKOUT / "docs" if is_whole else folder
-    (destination / "study.md").write_text(study_page.page(study, COMMANDS), encoding="utf-8")
+    examined = [(machine, examine(tenon, folder, cliff))
+                for machine, sweep in study.sweeps().items() for cliff in cliffs(sweep)]
+    page = study_page.page(study, COMMANDS, examined)
+    (destination / "study.md").write_text(page, encoding="utf-8")
     (destination / "study.svg").write_text(study_page.chart(study), encoding="utf-8")
     print(f"Wrote study.md and study.svg in {destination}. The full reports are in {folder}.")
     return 0

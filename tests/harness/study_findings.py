@@ -16,6 +16,7 @@ NEAR = 0.05
 CLIFF = 1.5
 # Of a program's instructions. With less traffic than this, a large ratio is a small matter.
 LEAST_TRAFFIC = 0.02
+FOR_CALLERS = ("callee", "return_address")
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,11 @@ def conclusions(study: Study) -> Iterator[tuple[str, Conclusion]]:
             yield f"{target}, 31 registers", conclusion
 
 
+def ratio_of(results: tuple[Json, Json]) -> float:
+    less, more = sorted(result["totals"][TRAFFIC] for result in results)
+    return float(more / max(less, 1))
+
+
 @dataclass(frozen=True)
 class Cliff:
     """Neighbouring splits of one program, whose traffic differs by more than CLIFF times."""
@@ -121,8 +127,7 @@ class Cliff:
     columns: list[str]
 
     def ratio(self) -> float:
-        less, more = sorted(result["totals"][TRAFFIC] for result in (self.before, self.after))
-        return float(more / max(less, 1))
+        return ratio_of((self.before, self.after))
 
     def changes(self) -> dict[str, dict[str, int]]:
         """By function, then by cause."""
@@ -135,6 +140,28 @@ class Cliff:
                 for cause in causes:
                     change[cause] += sign * cost[cause]
         return changes
+
+
+@dataclass(frozen=True)
+class Examination:
+    """A cliff, with what `tenon stats` says of its later build, and of both with a profile."""
+
+    cliff: Cliff
+    counts: Json
+    profiled: tuple[Json, Json]
+
+    def profiled_ratio(self) -> float:
+        return ratio_of(self.profiled)
+
+    def step(self, function: str) -> tuple[float, str]:
+        """The change in what it saves for its callers, or else in the rest; and for each what."""
+        change = self.cliff.changes()[function]
+        is_for_callers = max(change, key=lambda cause: abs(change[cause])) in FOR_CALLERS
+        values = sum(change[cause] for cause in change if (cause in FOR_CALLERS) == is_for_callers)
+        counts = next(each for each in self.counts["functions"] if each["name"] == function)
+        if is_for_callers:
+            return values / counts["activations"], "activation"
+        return values / max(counts["calls"], 1), "call"
 
 
 def cliffs(sweep: Experiment) -> Iterator[Cliff]:

@@ -2,12 +2,12 @@
 
 import itertools
 import statistics
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
 from . import study_chart, study_findings
-from .study_findings import SCHEMES, Cliff
+from .study_findings import SCHEMES, Examination
 from .study_results import BASELINE, TRAFFIC, Experiment, Json, Study, choice, scheme
 from .table import markdown_table as table
 
@@ -178,35 +178,30 @@ def noise_table(study: Study) -> str:
                  (row(*each) for each in study.sweeps().items()))
 
 
-def cliff_row(machine: str, cliff: Cliff) -> list[str]:
-    def notable(amounts: Mapping[str, int], most: int) -> list[str]:
-        names = sorted(amounts, key=lambda name: -abs(amounts[name]))[:most]
-        return [name for name in names if 10 * abs(amounts[name]) >= abs(amounts[names[0]])]
-
-    def causes(amounts: Mapping[str, int]) -> str:
-        return ", ".join(f"{CAUSE_TITLES.get(cause, cause.replace('_', ' '))} {amounts[cause]:+,}"
-                         for cause in notable(amounts, 3))
-
+def cliff_row(machine: str, examined: Examination) -> list[str]:
+    cliff = examined.cliff
     changes = cliff.changes()
-    overall = {cause: sum(each[cause] for each in changes.values())
-               for cause in next(iter(changes.values()))}
-    functions = notable({name: sum(each.values()) for name, each in changes.items()}, 2)
+    function = max(changes, key=lambda name: abs(sum(changes[name].values())))
+    amounts = changes[function]
+    causes = sorted(amounts, key=lambda name: -abs(amounts[name]))
     pair = (cliff.before, cliff.after)
     return [machine, cliff.before["program"],
             " to ".join(str(result["callee_saved"]) for result in pair),
-            " to ".join(f"{result['per_1000'][TRAFFIC]:.1f}" for result in pair) +
-            f" ({cliff.ratio():.2f} times)", causes(overall),
-            "; ".join(f"`{name}`: {causes(changes[name])}" for name in functions)]
+            " to ".join(f"{result['per_1000'][TRAFFIC]:.1f}" for result in pair),
+            f"`{function}`: " + ", ".join(
+                f"{CAUSE_TITLES.get(cause, cause.replace('_', ' '))} {amounts[cause]:+,}"
+                for cause in causes if 10 * abs(amounts[cause]) >= abs(amounts[causes[0]])),
+            "{:+.2f} for each {}".format(*examined.step(function)),
+            f"{cliff.ratio():.2f}", f"{examined.profiled_ratio():.2f}"]
 
 
-def cliff_table(study: Study) -> str:
-    rows = [cliff_row(machine, cliff) for machine, sweep in study.sweeps().items()
-            for cliff in study_findings.cliffs(sweep)]
+def cliff_table(study: Study, cliffs: Sequence[tuple[str, Examination]]) -> str:
     pairs = sum((len(each.labels) - 1) * len(each.programs) for each in study.sweeps().values())
-    if not rows:
+    if not cliffs:
         return f"None of the {pairs:,} pairs does."
     return f"Of the {pairs:,} pairs, these do:\n\n" + table(
-        ["Machine", "Program", "Splits", "Traffic", "Values, by cause", "By function"], rows, 6)
+        ["Machine", "Program", "Splits", "Traffic", "Greatest change", "Step", "Ratio",
+         "With a profile"], [cliff_row(*each) for each in cliffs], 6)
 
 
 def figures_beside_published(study: Study) -> dict[str, str]:
@@ -249,7 +244,8 @@ def figures_of_threats(study: Study) -> dict[str, str]:
             "repeatability": repeats}
 
 
-def page(study: Study, commands: Mapping[str, str]) -> str:
+def page(study: Study, commands: Mapping[str, str],
+         cliffs: Sequence[tuple[str, Examination]]) -> str:
     first = next(iter(study.experiments.values()))
     return Template(Path(__file__).with_name("study.md.in").read_text()).substitute(
         {name: command.format(target="TARGET") for name, command in commands.items()} |
@@ -261,7 +257,7 @@ def page(study: Study, commands: Mapping[str, str]) -> str:
         cliff=study_findings.CLIFF, least_traffic=f"{study_findings.LEAST_TRAFFIC:.0%}",
         split_table=split_table(study), program_table=program_table(study),
         apx_table=apx_table(study), scheme_table=scheme_table(study), leaf_table=leaf_table(study),
-        noise_table=noise_table(study), cliff_table=cliff_table(study))
+        noise_table=noise_table(study), cliff_table=cliff_table(study, cliffs))
 
 
 def panels(study: Study) -> Iterator[study_chart.Panel]:

@@ -42,9 +42,13 @@ class Findings(unittest.TestCase):
     def test_a_cliff_needs_a_large_ratio_and_much_traffic(self):
         found = study_findings.cliffs(sweep(steep=[90, 100, 40], gentle=[90, 60, 40],
                                             slight=[19, 2, 19]))
-        self.assertEqual([study_page.cliff_row("m", cliff) for cliff in found],
-                         [["m", "steep", "1 to 2", "100.0 to 40.0 (2.50 times)", "spills -60",
-                           "`hot`: spills -60"]])
+        counts = {"functions": [{"name": "hot", "activations": 5, "calls": 40}]}
+        profiled = tuple({"totals": {"frame_traffic": amount}} for amount in (50, 40))
+        self.assertEqual(
+            [study_page.cliff_row("m", study_findings.Examination(cliff, counts, profiled))
+             for cliff in found],
+            [["m", "steep", "1 to 2", "100.0 to 40.0", "`hot`: spills -60", "-1.50 for each call",
+              "2.50", "1.25"]])
 
 
 if __name__ == "__main__":
