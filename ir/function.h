@@ -231,6 +231,7 @@ class Function {
   SymbolId personality;  ///< Reads its exception table for the unwinder.
   std::vector<Handler> handlers;
   std::vector<SymbolId> caughtTypes;
+  Features features = module->features;
   std::string assemblerDirectives;  ///< They let GNU as accept its processor's instructions.
   std::vector<Warning> warnings;
   std::optional<uint64_t> frameLimit;  ///< A frame of more bytes gets a warning.

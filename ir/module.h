@@ -14,6 +14,7 @@
 
 #include "tenon/ir/c_dialect.h"
 #include "tenon/ir/demands.h"
+#include "tenon/ir/features.h"
 #include "tenon/ir/mention.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/support/error.h"
@@ -238,6 +239,7 @@ class Module {
   bool hasAssembly = false;
   std::vector<TopLevelAssembly> topLevelAssembly;
   std::string assemblerDirectives;  ///< For that, as in a Function.
+  Features features = 0;            ///< Of each function that does not state its own.
   std::vector<AssemblyWord> assemblyWords;
   Demands demands;
   uint32_t linkedFiles = 0;

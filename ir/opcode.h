@@ -68,7 +68,7 @@ enum : uint8_t {
   X(FSub, "fsub", 2, kPure) \
   X(FMul, "fmul", 2, kPure | kCommutative) \
   X(FDiv, "fdiv", 2, kPure) \
-  X(FMulAdd, "fmuladd", 3, kPure)            /* a * b + c; fused where the target has it */ \
+  X(FMulAdd, "fmuladd", 3, kPure)            /* a * b + c; detail: kFused */ \
   X(FNeg, "fneg", 1, kPure) \
   X(FAbs, "fabs", 1, kPure) \
   X(FSqrt, "fsqrt", 1, kPure) \
@@ -160,6 +160,8 @@ constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<
 /// Details of divisions and of bit counts: promises that allow shorter code.
 inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
 inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.
+/// Of an FMulAdd: it must round only once. Otherwise it does so where the processor can.
+inline constexpr uint8_t kFused = 1;
 /// Of a Closure: a promise that it is not called once the function that made it has returned.
 inline constexpr uint8_t kDownward = 1;
 /// Of a Trap: it is for a debugger, which may let the program go on.

@@ -3,6 +3,7 @@
 // Input that asks for anything else is refused, since its code would be called, or run, wrongly.
 #pragma once
 
+#include "tenon/ir/features.h"
 #include "tenon/ir/support/word_list.h"
 
 namespace tenon {
@@ -34,7 +35,8 @@ struct System {
   /// These only permit instructions or tune for a processor, so they may be turned on. No other
   /// may.
   WordList harmlessFeatures;
-  WordList refusedFeatures;  ///< Exceptions to the patterns among those.
+  WordList refusedFeatures;           ///< Exceptions to the patterns among those.
+  std::span<const Feature> features;  ///< Those that generated code uses where they are on.
   /// With this feature, vectors of over 16 bytes travel in registers that Tenon does not have.
   std::string_view wideVectorFeature;
   /// Where the features are left to "target-cpu": the processors that lack that one.
@@ -46,6 +48,10 @@ struct System {
   WordList threadPointer;
 
   const AssemblyDialect* assembly = nullptr;
+
+  bool onlyPermits(std::string_view feature) const {
+    return harmlessFeatures.contains(feature) && !refusedFeatures.contains(feature);
+  }
 };
 
 }  // namespace tenon

@@ -77,6 +77,7 @@ FunctionPolicy policyFor(const Unit& u) {
 void readBody(Unit& u) {
   const Definition& definition = u.module.functions[u.number];
   u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
+  u.ir->features |= u.target.features();
 }
 
 void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()); }
@@ -143,7 +144,18 @@ const Convention& publishedBy(const Unit& u) {
   return published != nullptr ? *published : u.convention();
 }
 
+void checkFeatures(const Unit& u) {
+  for (const BlockId block : u.machine.blocks.ids()) {
+    for (const MachineInstruction& each : u.machine.code(block)) {
+      if (u.target.shapes()[each.opcode].runsWith(u.ir->features)) continue;
+      throw u.ir->internalError(
+          fmt::format("its processor has no instruction '{}'", u.target.nameOf(each.opcode)));
+    }
+  }
+}
+
 void checkPromises(Unit& u) {
+  checkFeatures(u);
   checkFrame(u.machine, *u.frame);
   checkClobbers(u.machine, *u.frame, publishedBy(u), u.conventions);
 }

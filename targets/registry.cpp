@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tenon/ir/system.h"
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/targets/riscv64/target.h"
@@ -61,9 +62,9 @@ std::unique_ptr<Target> makeTarget(std::string_view name,
   const size_t number = std::ranges::find(allTargets(), findTarget(name)) - allTargets().begin();
   if (number == kMakers.size()) throw Error(fmt::format("there is no target '{}'", name));
   std::unique_ptr<Target> target = kMakers[number]();
-  const auto& known = target->platform.features;
+  const auto& known = target->dialect.system->features;
   for (const std::string_view feature : features) {
-    const auto found = std::ranges::find(known, feature);
+    const auto found = std::ranges::find(known, feature, &Feature::name);
     if (found == known.end()) throw Error(fmt::format("{} has no feature '{}'", name, feature));
     target->features_ |= Features{1} << (found - known.begin());
   }

@@ -39,9 +39,6 @@ enum : Effects {
 };
 }
 
-/// A set of a target's optional processor features, numbered as Platform::features lists them.
-using Features = uint32_t;
-
 struct Shape {
   std::array<Role, 5> roles{};
   uint8_t count = 0;
@@ -72,6 +69,7 @@ struct Shape {
     if (has(effect::kBranches)) traits |= machine_trait::kBranch;
   }
 
+  constexpr bool runsWith(Features features) const { return (needs & ~features) == 0; }
   constexpr bool has(Effects any) const { return (effects & any) != 0; }
 };
 

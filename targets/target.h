@@ -39,8 +39,6 @@ struct Platform {
   std::vector<std::string_view> clangFlags;
   std::string_view debianArchitecture;
   std::string_view qemu;
-  /// The optional features that some row needs, as LLVM names them.
-  std::vector<std::string_view> features;
 };
 
 /// What ELF objects and GNU assembly look like on the target.
@@ -98,8 +96,8 @@ class Target : public Capabilities {
   }
   /// By opcode.
   std::span<const Shape> shapes() const { return opcodeShapes; }
-  /// Whether the processor has that row.
-  bool has(MachineOpcode opcode) const { return (opcodeShapes[opcode].needs & ~features_) == 0; }
+  /// Every function has these, beside its own.
+  Features features() const { return features_; }
   /// Makes a kBranch go to its label in the opposite case. By default its modifier is a condition,
   /// and neighbours are each other's negation.
   virtual void invertBranch(Operation& branch) const { branch.modifier ^= 1; }
@@ -172,7 +170,7 @@ class Target : public Capabilities {
       conventions_;
 };
 
-/// A target of its own, for a processor that has these of its Platform::features. Throws an Error
+/// A target of its own, for a processor that has these of its System::features. Throws an Error
 /// for a name or a feature that it does not know.
 std::unique_ptr<Target> makeTarget(std::string_view name,
                                    std::span<const std::string_view> features);

@@ -56,6 +56,7 @@ Input readInput(const Input& input, BuildOptions& options, Module& module) {
   Input text = translateForReader(input, options);
   obey(text.translation->requests, options);
   module.keepsLocations = options.hasDebugInfo;
+  module.features |= text.translation->requests.features;
   withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
   return text;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/ir/features.h"
 #include "tenon/toolchain/clang_jobs.h"
 
 namespace tenon {
@@ -21,6 +22,7 @@ struct CodeRequests {
   bool isPie = false;
   bool hasDebugInfo = false;
   bool reportsStackUse = false;
+  Features features = 0;  ///< For an input that is not C, and so records none.
 };
 
 struct JudgedOptions {

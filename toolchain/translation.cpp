@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "tenon/ir/support/word_list.h"
+#include "tenon/ir/system.h"
 #include "tenon/toolchain/compiler_flags.h"
 #include "tenon/toolchain/system/files.h"
 
@@ -79,6 +80,29 @@ void refuseFlags(Words refused, const Input& input, const BuildOptions& options)
   throw Error(fmt::format("the option '{}' is not supported{}",
                           flag.empty() ? refused.front() : flag,
                           input.isCOrCxx() ? "" : " for an input that is not C or C++"));
+}
+
+/// Whether `option` of `clang -cc1` only gives or takes away the licence for some instructions.
+bool onlyPermitsInstructions(std::string_view option, const System& system) {
+  if (takeUntil(option, ':') != "-target-feature" || option.empty()) return false;
+  const std::string_view feature = option.substr(1);
+  return system.neededFeatures.contains(feature) ? option[0] == '+' : system.onlyPermits(feature);
+}
+
+/// Those that these flags would give to a function in C. Only clang knows each processor's.
+Features featuresByFlags(const Target& target, BuildOptions options) {
+  std::erase_if(options.clangFlags, [](const std::string& flag) {
+    return !flag.starts_with("-m") || takesSeparateValue(flag);
+  });
+  if (options.clangFlags.empty()) return 0;
+  options.target = &target;
+  const std::string ir = runClang(Input::fromText("features.c", "void f(void) {}"), options,
+                                  {"-S", "-emit-llvm", "-o", "-"});
+  constexpr std::string_view kKey = R"("target-features"=")";
+  const size_t key = ir.find(kKey);
+  if (key == ir.npos) return 0;
+  std::string_view list = std::string_view(ir).substr(key + kKey.size());
+  return applyList(target.dialect.system->features, takeUntil(list, '"'));
 }
 
 /// Where clang writes its IR: standard output, unless it names other files after that one.
@@ -185,7 +209,12 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
     // There is no log if clang did not run, or if a wrapper hid it.
     judged = jobs.empty() ? askAbout(options.clangFlags, input, options)
                           : judgeOptions(jobs, input.isCOrCxx());
+    const Target& target = chooseTarget({&input, 1}, options.target);
+    std::erase_if(judged.refused, [&](const std::string& option) {
+      return onlyPermitsInstructions(option, *target.dialect.system);
+    });
     refuseFlags(std::move(judged.refused), input, options);
+    if (!input.isCOrCxx()) judged.requests.features = featuresByFlags(target, options);
   }
   if (needsClang(input) && result.source.text().empty()) {
     throw Error(fmt::format("with these flags, clang makes no IR of '{}'", input.source.name()));

@@ -43,6 +43,8 @@ void respellCompilerFlags(Words& words) {
     std::string& word = words[i];
     if (word == "--cflag" || takesSeparateValue(word)) {
       ++i;
+    } else if (word.starts_with("-m")) {
+      word.insert(0, "--cflag=");
     } else if (word == "-fPIC" || word == "-fpic") {
       word = "--fPIC";
     } else if (word == "-std" || word.starts_with("-std=") || word == "-target") {

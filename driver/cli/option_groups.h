@@ -89,7 +89,9 @@ inline void addBackEndOptions(CLI::App& command, Request& request, bool takesAll
   command.add_flag("--time-passes", options.timesPasses, "Report where the time goes");
   addPassedOn(command, "--print-after", "PASS", "Print each function after PASS, or after all", "",
               request.printedPasses);
-  addPassedOn(command, "--cflag", "FLAG", "Pass FLAG to clang", "", options.clangFlags);
+  addPassedOn(command, "--cflag", "FLAG",
+              "Pass FLAG to clang; -march=, -mcpu= and the like need no --cflag", "",
+              options.clangFlags);
 }
 
 inline void addOptimizationOption(CLI::App& command, BuildOptions& options) {
@@ -105,13 +107,13 @@ inline void addSourceOptions(CLI::App& command, Request& request) {
   command.add_flag("-g", options.hasDebugInfo, "Write line tables");
   command.add_flag("--fPIC", options.isPositionIndependent,
                    "(-fPIC) Make code for a shared library");
-  addValue(command, "-x", "c|ll|tn|tiger", "The language of the inputs, whatever their names",
+  addValue(command, "-x", "c|c++|ll|tn|tiger", "The language of the inputs, whatever their names",
            [&request](const std::string& name) { request.language = languageNamed(name); })
-      ->check(oneOf({"c", "ll", "tn", "tiger"}));
+      ->check(oneOf({"c", "c++", "ll", "tn", "tiger"}));
   addPassedOn(command, "-I", "DIR", "Search DIR for headers", "-I", options.clangFlags);
   addPassedOn(command, "-D", "NAME[=VALUE]", "Define a macro", "-D", options.clangFlags);
   addPassedOn(command, "-U", "NAME", "Undefine a macro", "-U", options.clangFlags);
-  addPassedOn(command, "--std", "STANDARD", "(-std=) The dialect of C",
+  addPassedOn(command, "--std", "STANDARD", "(-std=) The dialect of C or C++",
               "-std=", options.clangFlags);
   addPassedOn(command, "-L", "DIR", "When linking, search DIR for libraries", "-L",
               options.linkFlags);

@@ -145,8 +145,8 @@ std::optional<WideInt> computeFloat(const Instruction& instruction, Type from,
     case FDiv: return rounded(divide(number(0), number(1)));
     case FMulAdd: {
       const ExactFloat product = multiply(number(0), number(1));
-      return rounded(
-          add(fusesMultiplyAdd ? product : decodeFloat(rounded(product), type), number(2)));
+      const bool fuses = fusesMultiplyAdd || instruction.detail == kFused;
+      return rounded(add(fuses ? product : decodeFloat(rounded(product), type), number(2)));
     }
     case FSqrt: return rounded(squareRoot(number(0)));
     case FRound: return rounded(roundToWhole(number(0), static_cast<Rounding>(instruction.detail)));

@@ -24,18 +24,19 @@ class Capabilities {
  public:
   virtual ~Capabilities() = default;
 
-  /// Whether the target selects `instruction`, whose first operand has type `operand`. Lowering
-  /// also asks about Load and Select of floats, and about loads and stores below their natural
-  /// alignment. It tries a refused integer operation at 32 and 64 bits before it expands it.
+  /// Whether the target selects `instruction`, whose first operand has type `operand`, in a
+  /// function with these features. Lowering also asks about Load and Select of floats, and about
+  /// loads and stores below their natural alignment. It tries a refused integer operation at 32 and
+  /// 64 bits before it expands it.
   ///
   /// Look only at the opcode, the detail, the type and an AtomicUpdate's operation. In a question
   /// about a Load or a Store, both types are the one accessed.
-  virtual bool supports(const Instruction& instruction, Type operand) const = 0;
+  virtual bool supports(const Instruction& instruction, Type operand, Features features) const = 0;
 
   /// The same for a Load or a Store of `type`, which may be below its natural alignment.
   bool supportsAccess(const Instruction& access, Type type) const {
     return (!isStrictlyAligned || 1U << access.access().alignmentLog2 >= type.bytes()) &&
-           supports(access, type);
+           supports(access, type, 0);
   }
 
   /// A function of libgcc, and which of its results is wanted.

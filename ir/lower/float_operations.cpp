@@ -64,6 +64,16 @@ Value expandBitcast(Lowering& b, Value x, Type to) {
   return b.load(to, b.scratch(to), 0, b.scratchAccess(to));
 }
 
+/// An f16 is computed as a double.
+Value callFma(Lowering& b, Value x, Value y, Value z) {
+  const Type type = b.typeOf(x) == kF16 ? kF64 : b.typeOf(x);
+  const auto widened = [&](Value value) { return b.convert(FConvert, value, type); };
+  const Value result =
+      b.callLibrary(std::string("fma") + b.target.dialect.libmSuffix(type), type,
+                    {widened(x), widened(y), widened(z)}, call::kReadsOnly | call::kMayBeTail);
+  return b.convert(FConvert, result, b.typeOf(x));
+}
+
 }  // namespace
 
 const char* modeName(Type type) {
@@ -84,6 +94,7 @@ const char* libmName(Rounding rounding) {
 Value expandFloatOperation(Lowering& b, const Instruction& instruction) {
   const auto [x, y, z] = instruction.operands;
   const Type type = b.typeOf(x);
+  if (instruction.is(FMulAdd) && instruction.detail == kFused) return callFma(b, x, y, z);
   if (instruction.is(FMulAdd)) return b.binary(FAdd, b.binary(FMul, x, y), z);
   if (instruction.is(FNeg) || instruction.is(FAbs)) return changeSign(b, instruction);
   if (type == kF16) return computeInF32(b, instruction);

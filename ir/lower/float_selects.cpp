@@ -43,7 +43,7 @@ std::vector<Value> gatherSelects(Lowering& b, Value last) {
 
 bool isRefusedSelect(const Lowering& b, const Instruction& instruction) {
   return instruction.type.isFloat() && b.hasType(instruction.type) &&
-         !b.target.supports(instruction, kI1);
+         !b.target.supports(instruction, kI1, b.function().features);
 }
 
 Value expandSelect(Lowering& b, Value at) {

@@ -28,13 +28,14 @@ Lowering::Lowering(Function& function, const Capabilities& capabilities)
 
 bool Lowering::loads(Type type) const {
   const Access natural = aligned(std::bit_ceil(type.bytes()));
-  return target.supports({Opcode::Load, std::bit_cast<uint8_t>(natural), type}, type);
+  return target.supports({Opcode::Load, std::bit_cast<uint8_t>(natural), type}, type, 0);
 }
 
 bool Lowering::selects(const Instruction& instruction, Type operand) const {
   if (operand == kI1 || (instruction.type == kI1 && !instruction.is(Opcode::FCompare)))
     return false;
-  return hasType(instruction.type) && hasType(operand) && target.supports(instruction, operand);
+  return hasType(instruction.type) && hasType(operand) &&
+         target.supports(instruction, operand, function().features);
 }
 
 Value Lowering::concatenate(Value low, Value high) {

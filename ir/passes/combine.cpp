@@ -88,7 +88,8 @@ class Combiner {
     access.opcode = Load;
     access.type = type;
     return target_.supportsAccess(access, type) &&
-           (order == ByteOrder::Little || target_.supports({ByteSwap, 0, type}, type));
+           (order == ByteOrder::Little ||
+            target_.supports({ByteSwap, 0, type}, type, function_.features));
   }
   Value inOrder(Value value, ByteOrder order) {
     return order == ByteOrder::Big

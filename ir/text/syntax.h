@@ -42,6 +42,7 @@ inline constexpr auto kHalves = names("low", "high");
 inline constexpr auto kLifetimeBounds = names("start", "end");
 inline constexpr auto kDivisionPromises = names("", "exact");
 inline constexpr auto kClosurePromises = names("", "downward");
+inline constexpr auto kFusings = names("", "fused");
 inline constexpr auto kTraps = names("", "breakpoint");
 inline constexpr auto kCountPromises = names("", "nonzero");
 
@@ -78,6 +79,7 @@ constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
     case Opcode::Compare: return kConditions;
     case Opcode::FCompare: return kFloatConditions;
     case Opcode::FloatHalf: return kHalves;
+    case Opcode::FMulAdd: return kFusings;
     case Opcode::FRound: return kRoundings;
     case Opcode::LifetimeMarker: return kLifetimeBounds;
     case Opcode::SDiv:

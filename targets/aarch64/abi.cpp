@@ -5,7 +5,7 @@
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/aarch64/assembly.h"
-#include "tenon/targets/aarch64/registers.h"
+#include "tenon/targets/aarch64/instructions.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -51,6 +51,7 @@ constexpr System kSystem{
         "sel2 sha2 sha3 slow-* sm4 sme* spe* ssbs ssve-* sve* tev the tlb* tme tracev8.4 trbe "
         "uaops "
         "vh wfxt xs zcm zcz*",
+    .features = kFeatures,
     .stackPointer = "sp",
     .framePointer = "x29 fp",
     .assembly = &kAssemblyDialect};

@@ -124,6 +124,15 @@ uint32_t ordered(const Operation& op, const Row& row) {
          op.registers[row.shape.registerCount - 1].number();
 }
 
+/// `cas` has its result in Rs, and its two bits of order elsewhere.
+uint32_t atomic(const Operation& op) {
+  const bool isCas = op.opcode == kCas;
+  const auto ordering = static_cast<Ordering>(op.modifier);
+  return field(std::countr_zero(op.width), 2, 30) | acquires(ordering) << (isCas ? 22 : 23) |
+         releases(ordering) << (isCas ? 15 : 22) | op.registers[!isCas].number() << 16 |
+         op.base.number() << 5 | op.registers[isCas].number();
+}
+
 uint32_t jump(const Operation& op, Encoding& out) {
   if (op.symbolic.isLabel()) return field(out.labelDistance / 4, 26, 0);
   out.relocate(op.opcode == kBl ? R_AARCH64_CALL26 : R_AARCH64_JUMP26, op.symbolic, 0);
@@ -171,6 +180,7 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
     case Format::Access: return access(op, out);
     case Format::AccessPair: return accessPair(op);
     case Format::Ordered: return ordered(op, row);
+    case Format::Atomic: return atomic(op);
     case Format::Jump: return jump(op, out);
     case Format::BranchIf: return field(out.labelDistance / 4, 19, 5) | modifier;
     case Format::BranchOnZero: return size | field(out.labelDistance / 4, 19, 5) | first;

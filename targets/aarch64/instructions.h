@@ -42,6 +42,7 @@ enum class Format : uint8_t {
   Access,      ///< `width` bytes at the memory operand, by an Addressing (modifier).
   AccessPair,  ///< Likewise, twice.
   Ordered,     ///< `width` bytes at `base`.
+  Atomic,      ///< Likewise, with an Ordering (modifier).
   Jump,        ///< To a label or a symbol.
   BranchIf,    ///< On a Cond (modifier).
   BranchOnZero,
@@ -49,6 +50,9 @@ enum class Format : uint8_t {
   DescriptorCall,  ///< Marked for the linker with the thread-local `symbolic`.
   Pseudo,          ///< Only expand() knows it.
 };
+
+inline constexpr std::array kFeatures{Feature{"lse"}};
+enum : Features { kLse = 1 << 0 };
 
 // X(opcode, mnemonic, format, bits, the Shape's arguments)
 // clang-format off
@@ -187,6 +191,12 @@ enum class Format : uint8_t {
   X(kLdaxr,    "ldaxr",  Ordered,          0x085FFC00, "d", kLoadsExclusive | kBarrier) \
   X(kStxr,     "stxr",   Ordered,          0x08007C00, "eu", kStoresExclusive | kBarrier) \
   X(kStlxr,    "stlxr",  Ordered,          0x0800FC00, "eu", kStoresExclusive | kBarrier) \
+  X(kSwp,      "swp",    Atomic,           0x38208000, "du", kBarrier, kLse) \
+  X(kLdadd,    "ldadd",  Atomic,           0x38200000, "du", kBarrier, kLse) \
+  X(kLdclr,    "ldclr",  Atomic,           0x38201000, "du", kBarrier, kLse) \
+  X(kLdeor,    "ldeor",  Atomic,           0x38202000, "du", kBarrier, kLse) \
+  X(kLdset,    "ldset",  Atomic,           0x38203000, "du", kBarrier, kLse) \
+  X(kCas,      "cas",    Atomic,           0x08A07C00, "dtu", kBarrier, kLse) \
   X(kDmb,      "dmb ish",               Fixed, 0xD5033BBF, "", kBarrier) \
   X(kDmbLoads, "dmb ishld",             Fixed, 0xD50339BF, "", kBarrier) \
   X(kIsb,      "isb",                   Fixed, 0xD5033FDF, "", kBarrier) \

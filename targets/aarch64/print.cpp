@@ -81,6 +81,7 @@ class Printer {
       case Format::Access:
       case Format::AccessPair:
       case Format::Ordered: return access();
+      case Format::Atomic: return atomic();
       case Format::Jump: return out_.format("{} ", row_.mnemonic);
       case Format::BranchIf: return out_.format("b.{} ", kCondNames[op_.modifier]);
       case Format::BranchOnZero: return registersAnd("");
@@ -171,6 +172,21 @@ class Printer {
     } else if (op_.offset != 0) {
       out_.format(", #{}", op_.offset);
     }
+    out_.write("]");
+  }
+
+  void atomic() {
+    const auto ordering = static_cast<Ordering>(op_.modifier);
+    out_.format("{}{}{}{}", row_.mnemonic, acquires(ordering) ? "a" : "",
+                releases(ordering) ? "l" : "",
+                op_.width == 1   ? "b"
+                : op_.width == 2 ? "h"
+                                 : "");
+    const bool isCas = op_.opcode == kCas;
+    reg(op_.registers[!isCas], op_.width);
+    reg(op_.registers[isCas], op_.width);
+    separator_ = ", [";
+    reg(op_.base, 8, kMeansStack);
     out_.write("]");
   }
 

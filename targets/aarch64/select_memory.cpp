@@ -130,6 +130,20 @@ void Selector::selectStore(Value value) {
 
 void Selector::selectAtomicUpdate(Value value) {
   const Instruction& update = at(value);
+  if (has(kLdadd)) {
+    constexpr std::array kByOperation{kSwp, kLdadd, kLdadd, kLdclr, kLdset, kLdeor};
+    const auto operation = static_cast<AtomicOperation>(update.immediate);
+    Operand operand = useOrZero(update.operands[1]);
+    if (operation == AtomicOperation::Sub || operation == AtomicOperation::And) {
+      const VirtualId opposite = temporary();
+      emit(operation == AtomicOperation::Sub ? kNeg : kMvn, 8, {opposite, operand});
+      operand = opposite;
+    }
+    emit(kByOperation[update.immediate], update.type.bytes(), {def(value), operand},
+         {.base = use(update.operands[0])})
+        .modifier = static_cast<uint8_t>(update.access().ordering);
+    return;
+  }
   emitImmediate(kAtomicUpdate, update.type.bytes(),
                 {def(value), temporary(), use(update.operands[0]), useOrZero(update.operands[1])},
                 update.immediate, static_cast<uint8_t>(update.access().ordering));
@@ -137,6 +151,12 @@ void Selector::selectAtomicUpdate(Value value) {
 
 void Selector::selectCompareExchange(Value value) {
   const auto [address, expected, replacement] = at(value).operands;
+  if (has(kCas)) {
+    emit(kCas, at(value).type.bytes(), {def(value), use(expected), useOrZero(replacement)},
+         {.base = use(address)})
+        .modifier = static_cast<uint8_t>(at(value).access().ordering);
+    return;
+  }
   emitImmediate(
       kCompareExchange, at(value).type.bytes(),
       {def(value), use(address), useExtended(expected, Extension::Zero), useOrZero(replacement)}, 0,

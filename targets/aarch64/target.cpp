@@ -84,7 +84,7 @@ Aarch64::Aarch64() {
   dialect = cDialect();
 }
 
-bool Aarch64::supports(const Instruction& instruction, Type operand) const {
+bool Aarch64::supports(const Instruction& instruction, Type operand, Features /*features*/) const {
   const Type type = instruction.type;
   switch (instruction.opcode) {
     case Opcode::Load:

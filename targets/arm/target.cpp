@@ -74,7 +74,8 @@ ArmTarget::ArmTarget() {
   hasSoftFloatHelpers = true;
 }
 
-bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
+bool ArmTarget::supports(const Instruction& instruction, Type operand,
+                         Features /*features*/) const {
   using enum Opcode;
   const Type type = instruction.type;
   // VFP traps on an address that is not a multiple of 4; ldr, ldrh and their stores do not.
@@ -93,6 +94,7 @@ bool ArmTarget::supports(const Instruction& instruction, Type operand) const {
     case BitReverse: return type == kI32;
     case ByteSwap: return type == kI32 || type == kI16;
     case AtomicUpdate: return true;
+    case FMulAdd: return isSingleOrDouble(type) && instruction.detail != kFused;  // As vmla is not.
     case Select: return isSingleOrDouble(type);
     case Bitcast: return type.bits() == 32;
     case FloatHalf: return operand == kF64;

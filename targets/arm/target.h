@@ -10,7 +10,7 @@ class ArmTarget final : public Target {
  public:
   ArmTarget();
 
-  bool supports(const Instruction& instruction, Type operand) const override;
+  bool supports(const Instruction& instruction, Type operand, Features features) const override;
   std::optional<Helper> ownHelper(const Instruction& instruction, Type operand) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<Frame> makeFrame(const MachineFunction& function,

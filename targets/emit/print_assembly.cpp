@@ -2,6 +2,8 @@
 // in a comment why each instruction that manages the frame is there.
 #include <algorithm>
 
+#include "tenon/ir/assembly_dialect.h"
+#include "tenon/ir/system.h"
 #include "tenon/targets/emit/assembler.h"
 #include "tenon/targets/emit/directives.h"
 #include "tenon/targets/emit/exception_table.h"
@@ -72,6 +74,9 @@ class FunctionPrinter {
 
   void printHeading(uint32_t alignment) {
     out_.write("\n");
+    const System& system = *target_.dialect.system;
+    if (source_.features != 0)
+      out_.write(system.assembly->directivesFor(asList(system.features, source_.features)));
     out_.write(source_.assemblerDirectives);
     printSection(codeSection(symbol(), source_.isCold), out_);
     printExport(module_, source_.symbol, out_);

@@ -4,7 +4,7 @@
 
 #include "tenon/ir/system.h"
 #include "tenon/targets/riscv64/assembly.h"
-#include "tenon/targets/riscv64/registers.h"
+#include "tenon/targets/riscv64/instructions.h"
 
 namespace tenon::riscv64 {
 namespace {
@@ -44,6 +44,7 @@ constexpr System kSystem{.architectures = "riscv64 riscv64gc",
                              "64bit relax z* b h i q v experimental* rv* s* unaligned-* x* "
                              "fast-unaligned-access forced-atomics",
                          .refusedFeatures = "zdinx zfinx zhinx*",
+                         .features = kFeatures,
                          .stackPointer = "sp x2",
                          .framePointer = "fp s0 x8",
                          .threadPointer = "tp x4",

@@ -1,4 +1,4 @@
-// The RV64GC instructions that Tenon uses, in one table.
+// The instructions of RV64GC, Zba and Zbb that Tenon uses, in one table.
 //
 // An instruction's registers fill the fields rd, rs1, rs2 and rs3 in that order; one with no result
 // starts at rs1. Compressed instructions have no rows: the encoder chooses them, as GNU as does.
@@ -37,6 +37,9 @@ enum class Sizing : uint8_t {
   Bytes,  ///< b, h, w or d.
 };
 
+inline constexpr std::array kFeatures{Feature{"zba"}, Feature{"zbb"}};
+enum : Features { kZba = 1 << 0, kZbb = 1 << 1 };
+
 // X(opcode, mnemonic, format, sizing, bits, the Shape's arguments)
 // clang-format off
 #define TENON_RISCV64_INSTRUCTIONS(X) \
@@ -63,6 +66,32 @@ enum class Sizing : uint8_t {
   X(kLui,     "lui",       Upper,     None,  0x00000037, "d") \
   X(kMv,      "mv",        Registers, None,  0x00000013, "du") \
   X(kSextW,   "sext.w",    Registers, None,  0x0000001B, "du") \
+  /* Addresses and bits. A .uw form reads its first operand as 32 unsigned bits. */ \
+  X(kSh1add,   "sh1add",    Registers, None, 0x20002033, "duu", 0, kZba) \
+  X(kSh2add,   "sh2add",    Registers, None, 0x20004033, "duu", 0, kZba) \
+  X(kSh3add,   "sh3add",    Registers, None, 0x20006033, "duu", 0, kZba) \
+  X(kAddUw,    "add.uw",    Registers, None, 0x0800003B, "duu", 0, kZba) \
+  X(kSh1addUw, "sh1add.uw", Registers, None, 0x2000203B, "duu", 0, kZba) \
+  X(kSh2addUw, "sh2add.uw", Registers, None, 0x2000403B, "duu", 0, kZba) \
+  X(kSh3addUw, "sh3add.uw", Registers, None, 0x2000603B, "duu", 0, kZba) \
+  X(kSlliUw,   "slli.uw",   Immediate, None, 0x0800101B, "du", 0, kZba) \
+  X(kAndn,     "andn",      Registers, None, 0x40007033, "duu", 0, kZbb) \
+  X(kOrn,      "orn",       Registers, None, 0x40006033, "duu", 0, kZbb) \
+  X(kXnor,     "xnor",      Registers, None, 0x40004033, "duu", 0, kZbb) \
+  X(kClz,      "clz?",      Registers, Word, 0x60001013, "du", 0, kZbb) \
+  X(kCtz,      "ctz?",      Registers, Word, 0x60101013, "du", 0, kZbb) \
+  X(kCpop,     "cpop?",     Registers, Word, 0x60201013, "du", 0, kZbb) \
+  X(kMin,      "min",       Registers, None, 0x0A004033, "duu", 0, kZbb) \
+  X(kMinu,     "minu",      Registers, None, 0x0A005033, "duu", 0, kZbb) \
+  X(kMax,      "max",       Registers, None, 0x0A006033, "duu", 0, kZbb) \
+  X(kMaxu,     "maxu",      Registers, None, 0x0A007033, "duu", 0, kZbb) \
+  X(kSextB,    "sext.b",    Registers, None, 0x60401013, "du", 0, kZbb) \
+  X(kSextH,    "sext.h",    Registers, None, 0x60501013, "du", 0, kZbb) \
+  X(kZextH,    "zext.h",    Registers, None, 0x0800403B, "du", 0, kZbb) \
+  X(kRol,      "rol?",      Registers, Word, 0x60001033, "duu", 0, kZbb) \
+  X(kRor,      "ror?",      Registers, Word, 0x60005033, "duu", 0, kZbb) \
+  X(kRori,     "rori?",     Immediate, Word, 0x60005013, "du", 0, kZbb) \
+  X(kRev8,     "rev8",      Registers, None, 0x6B805013, "du", 0, kZbb) \
   /* Multiplication and division. */ \
   X(kMul,     "mul?",      Registers, Word,  0x02000033, "duu") \
   X(kMulh,    "mulh",      Registers, None,  0x02001033, "duu") \

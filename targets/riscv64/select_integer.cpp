@@ -23,6 +23,10 @@ void Selector::emitExtension(VirtualId to, VirtualId from, unsigned fromBits, un
     emit(kSextW, 8, {to, from});
   } else if (!isSigned && fromBits <= 8) {
     emitImmediate(kAndi, from, static_cast<int64_t>(lowMask(fromBits)), to);
+  } else if (fromBits <= 16 && has(kSextB)) {
+    emit(!isSigned ? kZextH : fromBits == 8 ? kSextB : kSextH, 8, {to, from});
+  } else if (fromBits == 32 && has(kAddUw)) {
+    emitBinary(kAddUw, from, kZero, to);
   } else if (!isSigned && hoistsConstants()) {
     emitBinary(kAnd, from, constant(kI64, lowMask(fromBits)), to);
   } else {
@@ -145,6 +149,9 @@ bool Selector::selectMask(Value value) {
   uint64_t low = constantOperand(source, Opcode::LShr).value_or(typeBits);
   if (low < typeBits && low + bits <= typeBits && isFoldable(source, Opcode::LShr)) {
     source = at(source).operands[0];
+  } else if ((bits == 16 && has(kZextH)) || (bits == 32 && has(kAddUw))) {
+    emitExtension(def(value), use(source), bits, 64, Extension::Zero);
+    return true;
   } else if (hoistsConstants()) {
     return false;
   } else {
@@ -154,10 +161,17 @@ bool Selector::selectMask(Value value) {
   return true;
 }
 
-void Selector::selectLogical(Value value, MachineOpcode opcode, MachineOpcode immediateOpcode) {
+void Selector::selectLogical(Value value, MachineOpcode opcode, MachineOpcode immediateOpcode,
+                             MachineOpcode complementingOpcode) {
   const auto [left, right, unused] = at(value).operands;
   const Type type = at(value).type;
   auto known = constantOf(right);
+  if (!known && has(complementingOpcode) && (complemented(left) || complemented(right))) {
+    const auto [plain, opposite] =
+        complemented(right) ? std::pair(left, right) : std::pair(right, left);
+    emitBinary(complementingOpcode, use(plain), use(complemented(opposite)), def(value));
+    return;
+  }
   if (!known) return selectPlain(value, opcode);
   // An i1 stays 0 or 1, and a narrow And leaves zeros above its result.
   if (type == kI1 || (opcode == kAnd && type.bits() < 32)) known = at(right).bits();

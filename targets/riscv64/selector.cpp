@@ -14,9 +14,11 @@ void Selector::select(Value value) {
   const Value operand = instruction.operands[0];
   switch (instruction.opcode) {
     case Shl:
-      if (selectScaledField(value)) return;
-      [[fallthrough]];
+      if ((has(kSlliUw) && selectScaledWord(value)) || selectScaledField(value)) return;
+      return emitArithmetic(def(value), value, widthOf(value));
     case Add:
+      if (has(kAddUw) && selectScaledAddition(value)) return;
+      [[fallthrough]];
     case Sub:
     case Mul: return emitArithmetic(def(value), value, widthOf(value));
     case SMulHigh: return selectPlain(value, kMulh);
@@ -25,9 +27,14 @@ void Selector::select(Value value) {
     case UDiv: return selectPlain(value, kDivu);
     case SRem: return selectPlain(value, kRem);
     case URem: return selectPlain(value, kRemu);
-    case And: return selectLogical(value, kAnd, kAndi);
-    case Or: return selectLogical(value, kOr, kOri);
-    case Xor: return selectLogical(value, kXor, kXori);
+    case And: return selectLogical(value, kAnd, kAndi, kAndn);
+    case Or: return selectLogical(value, kOr, kOri, kOrn);
+    case Xor: return selectLogical(value, kXor, kXori, kXnor);
+    case Popcount: return selectPlain(value, kCpop);
+    case LeadingZeros: return selectPlain(value, kClz);
+    case TrailingZeros: return selectPlain(value, kCtz);
+    case ByteSwap: return selectPlain(value, kRev8);
+    case RotateRight: return selectRotate(value);
     case LShr: return selectRightShift(value, Extension::Zero);
     case AShr: return selectRightShift(value, Extension::Sign);
     case ZeroExtend:
@@ -36,7 +43,9 @@ void Selector::select(Value value) {
 
     case Compare:
     case FCompare: return selectCompare(value, def(value), false);
-    case Select: return selectSelect(value);
+    case Select:
+      if (has(kMin) && selectMinOrMax(value)) return;
+      return selectSelect(value);
     case Branch: {
       const Test test = emitTest(operand);
       emit(kBranch, 8, {test.left, test.right}).modifier = test.cond;
@@ -106,7 +115,9 @@ Operand Selector::useLow(Value value) {
 
 void Selector::selectJumpTable(Value index) {
   const VirtualId table = addressOf(addJumpTable()), distance = temporary();
-  const VirtualId entry = emitBinary(kAdd, emitImmediate(kSlli, use(index), 2), table);
+  const VirtualId entry = has(kSh2add)
+                              ? emitBinary(kSh2add, use(index), table)
+                              : emitBinary(kAdd, emitImmediate(kSlli, use(index), 2), table);
   emit(kLoad, 4, {distance}, {.base = entry});
   emit(kJr, 8, {emitBinary(kAdd, distance, table)});
 }

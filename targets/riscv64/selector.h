@@ -53,13 +53,22 @@ class Selector final : public tenon::Selector {
   /// An Add, Sub, Mul or Shl, at this width.
   void emitArithmetic(VirtualId to, Value value, unsigned width);
   void emitAddition(VirtualId to, Operand from, int64_t amount, unsigned width = 8);
-  void selectLogical(Value value, MachineOpcode opcode, MachineOpcode immediateOpcode);
+  void selectLogical(Value value, MachineOpcode opcode, MachineOpcode immediateOpcode,
+                     MachineOpcode complementingOpcode);
   bool selectMask(Value value);
   bool selectScaledField(Value value);
   void selectRightShift(Value value, Extension extension);
   void selectIntegerExtension(Value value);
   void selectTruncate(Value value);
   Operand useShiftAmount(Value amount, unsigned width);
+
+  // select_bit_manipulation.cpp
+  /// What `value` zero-extends, if that is an i32 which an instruction had better extend itself.
+  Value unsignedWordIn(Value value) const;
+  bool selectScaledAddition(Value value);
+  bool selectScaledWord(Value value);
+  bool selectMinOrMax(Value value);
+  void selectRotate(Value value);
 
   // select_conditions.cpp
   /// Computes what is needed for a branch to be taken if the i1 `condition` is true.

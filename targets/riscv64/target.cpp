@@ -68,7 +68,7 @@ Riscv64::Riscv64() {
   hasHalfHelpers = false;
 }
 
-bool Riscv64::supports(const Instruction& instruction, Type operand) const {
+bool Riscv64::supports(const Instruction& instruction, Type operand, Features features) const {
   using enum Opcode;
   const Type type = instruction.type;
   switch (instruction.opcode) {
@@ -83,6 +83,11 @@ bool Riscv64::supports(const Instruction& instruction, Type operand) const {
     case UDiv:
     case SRem:
     case URem: return isWord(type);
+    case Popcount:
+    case LeadingZeros:
+    case TrailingZeros:
+    case RotateRight: return isWord(type) && (features & kZbb) != 0;
+    case ByteSwap: return type == kI64 && (features & kZbb) != 0;
     case Bitcast: return isSingleOrDouble(type) || isSingleOrDouble(operand);
     case FRound:  // The conversions that do it would raise the exception that nearbyint must not.
       return isSingleOrDouble(type) && instruction.detail < static_cast<uint8_t>(Rounding::Current);

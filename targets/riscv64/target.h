@@ -10,7 +10,7 @@ class Riscv64 final : public Target {
  public:
   Riscv64();
 
-  bool supports(const Instruction& instruction, Type operand) const override;
+  bool supports(const Instruction& instruction, Type operand, Features features) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;

@@ -240,7 +240,7 @@ void Selector::emitPlain(MachineOpcode opcode, unsigned width, Value value) {
                              : emit(opcode, width, {def(value), use(left), use(right)});
 }
 
-void Selector::selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes) {
+Selector::FusedMultiply Selector::matchFusedMultiply(Value value) const {
   auto [left, right, addend] = at(value).operands;
   const auto stripNegation = [&](Value& operand) {
     if (!at(operand).is(Opcode::FNeg) || isDemanded(operand)) return false;
@@ -249,8 +249,12 @@ void Selector::selectFusedMultiply(Value value, const std::array<MachineOpcode, 
   };
   const bool negatesProduct = stripNegation(left) != stripNegation(right);
   const bool negatesAddend = stripNegation(addend);
-  emit(opcodes[negatesProduct + 2 * negatesAddend], at(value).type.bytes(),
-       {def(value), use(left), use(right), use(addend)});
+  return {left, right, addend, negatesProduct + 2U * negatesAddend};
+}
+
+void Selector::selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes) {
+  const auto [left, right, addend, form] = matchFusedMultiply(value);
+  emit(opcodes[form], at(value).type.bytes(), {def(value), use(left), use(right), use(addend)});
 }
 
 void Selector::selectStackAllocate(Value value, MachineOpcode growStack) {

@@ -108,6 +108,9 @@ class Selector {
   /// For a target that can sign return addresses: `to` is `from` without its signature.
   virtual void stripSignature(VirtualId to, VirtualId from) { emit(generic::kTie, 0, {to, from}); }
 
+  /// Whether this function's processor has that row.
+  bool has(MachineOpcode opcode) const { return shapes_[opcode].runsWith(function_.features); }
+
   // Questions about the IR.
 
   const Instruction& operator[](Value value) const { return function_[value]; }
@@ -122,6 +125,11 @@ class Selector {
   std::optional<uint64_t> constantOperand(Value value, Opcode opcode) const {
     if (!at(value).is(opcode) || !constantOf(at(value).operands[1])) return std::nullopt;
     return at(at(value).operands[1]).bits();
+  }
+  /// What `value` is the complement of, if that is worth folding; or none.
+  Value complemented(Value value) const {
+    const bool isNot = isFoldable(value, Opcode::Xor) && isConstant(at(value).operands[1], -1);
+    return isNot && at(value).type != kI1 ? at(value).operands[0] : Value();
   }
   bool isInThisBlock(Value value) const { return at(value).block == at(current_).block; }
   /// Whether `value` is an `opcode` in this block with no other user, and so worth folding.
@@ -196,7 +204,14 @@ class Selector {
   void callTlsGetAddress(VirtualId address, VirtualId entry);
   /// One instruction on the one or two operands of `value`, as its row has them.
   void emitPlain(MachineOpcode opcode, unsigned width, Value value);
-  /// Takes in the negations of its operands. `opcodes` give ab + c, -ab + c, ab - c and -ab - c.
+  /// The operands of an FMulAdd, less their negations. Those choose its `form`, from ab + c,
+  /// -ab + c, ab - c and -ab - c.
+  struct FusedMultiply {
+    Value left, right, addend;
+    unsigned form;
+  };
+  FusedMultiply matchFusedMultiply(Value value) const;
+  /// `opcodes` are by form.
   void selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes);
   void selectExtension(Value value);
   /// `growStack` lowers the stack pointer by its one operand.

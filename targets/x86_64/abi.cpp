@@ -5,7 +5,7 @@
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/x86_64/assembly.h"
-#include "tenon/targets/x86_64/registers.h"
+#include "tenon/targets/x86_64/instructions.h"
 
 namespace tenon::x86_64 {
 namespace {
@@ -104,6 +104,7 @@ constexpr System kSystem{
         "sm4 "
         "ssse3 tbm tsxldtrk uintr usermsr vaes vpclmulqdq vzeroupper waitpkg wbnoinvd widekl xop "
         "xsave* zu",
+    .features = kFeatures,
     .wideVectorFeature = "avx",
     .narrowProcessors = "x86-64 x86-64-v2 generic",
     .stackPointer = "rsp esp sp",

@@ -1,5 +1,5 @@
-// Encodes a row as: prefixes, REX, opcode, ModRM, SIB, displacement, immediate. Where there is a
-// choice it takes the form that GNU as takes.
+// Encodes a row as: prefixes and REX, or VEX; opcode, ModRM, SIB, displacement, immediate. Where
+// there is a choice it takes the form that GNU as takes.
 #include <algorithm>
 
 #include "tenon/targets/emit/encoding.h"
@@ -10,6 +10,7 @@ namespace tenon::x86_64 {
 namespace {
 
 constexpr uint8_t kOperandSizePrefix = 0x66;
+constexpr uint8_t kVex3 = 0xC4;
 constexpr uint8_t kRex2 = 0xD5, kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
 /// As a base: "a SIB byte follows". As an index: none.
 constexpr unsigned kEscape = 4;
@@ -89,6 +90,7 @@ class Encoder {
           return encodeWithoutModRm();
         }
         break;
+      case Format::RegRmImm8:
       case Format::RmImm8:
         immediateBytes_ = 1;
         if (has(kByteForm) && operation_.immediate == 1) {
@@ -128,21 +130,41 @@ class Encoder {
   }
 
   void putPrefixesAndOpcode() {
+    if (has(kVex)) return putVexAndOpcode();
     const unsigned width = operation_.width;
     out_.putLow(kOperandSizePrefix, has(kSized) & (width == 2));
     if (has(kScalar)) out_.put<uint8_t>(0xF2 + (width == 4));
     put(kPrefixes);
 
-    const auto [reg, rm] = registers_;
-    const unsigned rex = (has(kSized) & (width == 8)) * kRexW | isHigh(reg) * kRexR |
-                         isHigh(operation_.index) * kRexX |
-                         (isHigh(rm) | isHigh(operation_.base)) * kRexB;
+    const auto [reg, rm, unused] = registers_;
+    const unsigned rex = (has(kSized) & (width == 8)) * kRexW | highRegisters();
     if (isAnyApx({reg, rm, operation_.base, operation_.index})) [[unlikely]]
       return putRex2AndOpcode(rex);
     const bool onBytes = has(kByteForm) & (width == 1);
     out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
                                 ((onBytes | (kRow.rmBytes == 1)) & needsRexAsByte(rm)));
     putOpcode();
+  }
+
+  unsigned highRegisters() const {
+    return isHigh(registers_.reg) * kRexR | isHigh(operation_.index) * kRexX |
+           (isHigh(registers_.rm) | isHigh(operation_.base)) * kRexB;
+  }
+
+  /// Intel SDM volume 2, 2.3.5. Only opcodes with one escape byte could take its two-byte form.
+  void putVexAndOpcode() {
+    constexpr unsigned kMap = kRow.opcode >> 8 == 0x0F38 ? 2 : 3;
+    constexpr unsigned kPrefix = kRow.prefixes == 0x66   ? 1
+                                 : kRow.prefixes == 0xF3 ? 2
+                                 : kRow.prefixes == 0xF2 ? 3
+                                                         : 0;
+    const auto [reg, rm, v] = registers_;
+    // With APX's registers it would be EVEX, which is a byte longer.
+    out_.putLow(0, isAnyApx({reg, rm, operation_.base, operation_.index}) | isApx(v));
+    out_.put(kVex3);
+    out_.put<uint8_t>((~highRegisters() & 7) << 5 | kMap);
+    out_.put<uint8_t>((operation_.width == 8) << 7 | (v ? ~v.index & 15 : 15) << 3 | kPrefix);
+    out_.put(opcode_);
   }
 
   /// Intel APX, 3.1.2.1. Such code is only measured: emulate_registers.cpp replaces it.

@@ -11,18 +11,24 @@ namespace tenon::x86_64 {
 
 /// "r/m" is the memory operand if the operation has one, and otherwise a register.
 enum class Format : uint8_t {
-  Plain,     ///< No operands.
-  RegRm,     ///< register, r/m
-  RmReg,     ///< r/m, register
-  Rm,        ///< r/m
-  RmCl,      ///< r/m, cl
-  RmImm,     ///< r/m, immediate of the operand size, up to 32 bits
-  RmImm8,    ///< r/m, 8-bit immediate
-  RegRmImm,  ///< register, r/m, immediate
-  Reg,       ///< A register in the opcode.
-  RegImm,    ///< The same, and an immediate of the operand size.
-  Target,    ///< A label or a symbol.
-  Pseudo,    ///< Never encoded: see expand.cpp.
+  Plain,      ///< No operands.
+  RegRm,      ///< register, r/m
+  RmReg,      ///< r/m, register
+  Rm,         ///< r/m
+  RmCl,       ///< r/m, cl
+  RmImm,      ///< r/m, immediate of the operand size, up to 32 bits
+  RmImm8,     ///< r/m, 8-bit immediate
+  RegRmImm,   ///< register, r/m, immediate
+  RegRmImm8,  ///< register, r/m, 8-bit immediate
+  // The next three are VEX's, whose prefix has a further register, "v". An Operation lists it
+  // before r/m.
+  RegVRm,  ///< register, v, r/m
+  RegRmV,  ///< register, r/m, v
+  VRm,     ///< v, r/m
+  Reg,     ///< A register in the opcode.
+  RegImm,  ///< The same, and an immediate of the operand size.
+  Target,  ///< A label or a symbol.
+  Pseudo,  ///< Never encoded: see expand.cpp.
 };
 
 enum RowFlags : uint16_t {
@@ -34,12 +40,28 @@ enum RowFlags : uint16_t {
   kShortImm = 1 << 5,     ///< The opcode two after this one takes an 8-bit immediate.
   kTestsResult = 1 << 6,  ///< Sets the zero and sign flags as `test` of its result would.
   kNoSuffix = 1 << 7,
+  kVex = 1 << 8,  ///< One prefix holds the row's own, its escape bytes, and the operand size.
   kAlu = kSized | kByteForm | kTestsResult,
   kInteger = kSized | kByteForm,
 };
 
-/// As Platform::features lists them.
-enum : Features { kPopcnt = 1 << 0 };
+inline constexpr WordList kFromV2 = "x86-64-v2 x86-64-v3 x86-64-v4";
+inline constexpr WordList kFromV3 = "x86-64-v3 x86-64-v4";
+inline constexpr auto kFeatures =
+    std::to_array<Feature>({{"popcnt", kFromV2},
+                            {"sse4.1", kFromV2, "sse sse2 sse3 ssse3"},
+                            {"lzcnt", kFromV3},
+                            {"bmi", kFromV3},
+                            {"bmi2", kFromV3},
+                            {"fma", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx"}});
+enum : Features {
+  kPopcnt = 1 << 0,
+  kSse41 = 1 << 1,
+  kLzcnt = 1 << 2,
+  kBmi = 1 << 3,
+  kBmi2 = 1 << 4,
+  kFma = 1 << 5
+};
 
 inline constexpr uint32_t kFsPrefix = 0x64;
 
@@ -64,6 +86,10 @@ struct Row {
 #define TENON_X86_64_SHIFT(X, name, mnemonic, digit) \
   X(name,            mnemonic, RmCl,   0, 0xD3, digit, kInteger, {"dt", kWritesFlags}) \
   X(name##Imm,       mnemonic, RmImm8, 0, 0xC1, digit, kInteger, {"dt", kWritesFlags})
+// The result takes the place of the addend, or of a factor.
+#define TENON_X86_64_FMA(X, name, mnemonic, opcode) \
+  X(name##Addend,    mnemonic "231", RegVRm, 0x66, (opcode) + 0x10, 0, kVex | kScalar, {"dtum", 0, kFma}) \
+  X(name##Factor,    mnemonic "213", RegVRm, 0x66, (opcode),        0, kVex | kScalar, {"dtum", 0, kFma})
 
 #define TENON_X86_64_INSTRUCTIONS(X) \
   TENON_X86_64_ALU(X, Add, "add", 0, kCommutes) \
@@ -92,9 +118,20 @@ struct Row {
   X(Cqo,         "cqto",   Plain,    0x48, 0x99,   0, 0, {}) \
   X(Bsf,         "bsf",    RegRm,    0,    0x0FBC, 0, kSized, {"dm", kWritesFlags}) \
   X(Bsr,         "bsr",    RegRm,    0,    0x0FBD, 0, kSized, {"dm", kWritesFlags}) \
-  X(Tzcnt,       "rep bsf", RegRm,   0xF3, 0x0FBC, 0, kSized, {"dm", kWritesFlags}) \
+  X(RepBsf,      "rep bsf", RegRm,   0xF3, 0x0FBC, 0, kSized, {"dm", kWritesFlags}) \
+  X(Tzcnt,       "tzcnt",  RegRm,    0xF3, 0x0FBC, 0, kSized, {"dm", kWritesFlags, kBmi}) \
+  X(Lzcnt,       "lzcnt",  RegRm,    0xF3, 0x0FBD, 0, kSized, {"dm", kWritesFlags, kLzcnt}) \
   X(Popcnt,      "popcnt", RegRm,    0xF3, 0x0FB8, 0, kSized, {"dm", kWritesFlags, kPopcnt}) \
   X(Bswap,       "bswap",  Reg,      0,    0x0FC8, 0, kSized, {"dt"}) \
+  X(Andn,        "andn",   RegVRm,   0,    0x0F38F2, 0, kVex | kSized | kTestsResult, {"dum", kWritesFlags, kBmi}) \
+  X(Blsr,        "blsr",   VRm,      0,    0x0F38F3, 1, kVex | kSized | kTestsResult, {"dm", kWritesFlags, kBmi}) \
+  X(Blsmsk,      "blsmsk", VRm,      0,    0x0F38F3, 2, kVex | kSized, {"dm", kWritesFlags, kBmi}) \
+  X(Blsi,        "blsi",   VRm,      0,    0x0F38F3, 3, kVex | kSized | kTestsResult, {"dm", kWritesFlags, kBmi}) \
+  X(Bzhi,        "bzhi",   RegRmV,   0,    0x0F38F5, 0, kVex | kSized | kTestsResult, {"dum", kWritesFlags, kBmi2}) \
+  X(Shlx,        "shlx",   RegRmV,   0x66, 0x0F38F7, 0, kVex | kSized, {"dum", 0, kBmi2}) \
+  X(Sarx,        "sarx",   RegRmV,   0xF3, 0x0F38F7, 0, kVex | kSized, {"dum", 0, kBmi2}) \
+  X(Shrx,        "shrx",   RegRmV,   0xF2, 0x0F38F7, 0, kVex | kSized, {"dum", 0, kBmi2}) \
+  X(Rorx,        "rorx",   RegRmImm8, 0xF2, 0x0F3AF0, 0, kVex | kSized, {"dm", 0, kBmi2}) \
   /* Comparisons. */ \
   X(Cmp,         "cmp",    RegRm,    0,    0x3B,   0, kInteger | kReversible, {"um", kCompares}) \
   X(CmpImm,      "cmp",    RmImm,    0,    0x81,   7, kInteger | kShortImm, {"m", kCompares}) \
@@ -164,6 +201,12 @@ struct Row {
   X(FMin,        "min",    RegRm,    0,    0x0F5D, 0, kScalar, {"dtm"}) \
   X(FMax,        "max",    RegRm,    0,    0x0F5F, 0, kScalar, {"dtm"}) \
   X(FSqrt,       "sqrt",   RegRm,    0,    0x0F51, 0, kScalar, {"dm"}) \
+  X(Roundss,     "roundss", RegRmImm8, 0x66, 0x0F3A0A, 0, 0, {"dm", 0, kSse41}) \
+  X(Roundsd,     "roundsd", RegRmImm8, 0x66, 0x0F3A0B, 0, 0, {"dm", 0, kSse41}) \
+  TENON_X86_64_FMA(X, Fmadd,  "vfmadd",  0x0F38A9) \
+  TENON_X86_64_FMA(X, Fmsub,  "vfmsub",  0x0F38AB) \
+  TENON_X86_64_FMA(X, Fnmadd, "vfnmadd", 0x0F38AD) \
+  TENON_X86_64_FMA(X, Fnmsub, "vfnmsub", 0x0F38AF) \
   X(Andps,       "andps",  RegRm,    0,    0x0F54, 0, 0, {"dtu"}) \
   X(Xorps,       "xorps",  RegRm,    0,    0x0F57, 0, 0, {"dtu"}) \
   X(Ucomiss,     "ucomiss", RegRm,   0,    0x0F2E, 0, 0, {"um", kWritesFlags}) \
@@ -250,15 +293,21 @@ constexpr Cc negated(Cc condition) { return static_cast<Cc>(static_cast<uint8_t>
 constexpr uint8_t modifierOf(Cc condition) { return static_cast<uint8_t>(condition); }
 constexpr Cc conditionOf(const Operation& operation) { return static_cast<Cc>(operation.modifier); }
 
-/// The registers in ModRM's two fields. `rm` means nothing if the operation has a memory operand.
+/// The registers in ModRM's two fields, and in VEX's. `rm` means nothing if the operation has a
+/// memory operand.
 struct ModRmRegisters {
   Register reg;
   Register rm;
+  Register v;
 };
 
 constexpr ModRmRegisters modRmRegistersOf(const Operation& operation, Format format) {
-  const std::array choices{operation.registers[0], operation.registers[1], Register()};
-  const bool isRegFirst = (format == Format::RegRm) | (format == Format::RegRmImm);
+  const auto [first, second, third, unused] = operation.registers;
+  if (format == Format::RegVRm || format == Format::RegRmV) return {first, third, second};
+  if (format == Format::VRm) return {{}, second, first};
+  const std::array choices{first, second, Register()};
+  const bool isRegFirst =
+      (format == Format::RegRm) | (format == Format::RegRmImm) | (format == Format::RegRmImm8);
   const bool isRegLast = format == Format::RmReg;
   const bool isSecond = isRegLast & ((operation.traits & machine_trait::kMemory) == 0);
   return {choices[isSecond + 2 * !(isRegFirst | isRegLast)], choices[isRegFirst]};

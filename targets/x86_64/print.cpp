@@ -67,20 +67,21 @@ void X86Target::print(const Operation& operation, AssemblyText& out) const {
   const Format format = row.format;
   const ModRmRegisters registers = modRmRegistersOf(operation, format);
   if (format == Format::RmImm || format == Format::RmImm8 || format == Format::RegRmImm ||
-      format == Format::RegImm) {
+      format == Format::RegRmImm8 || format == Format::RegImm) {
     out.format("${}, ", operation.immediate);
   }
   if (format == Format::RmCl) out.write("%cl, ");
-  if (format == Format::RmReg) out.format("%{}, ", x86_64::nameOf(registers.reg, operation.width));
+  const auto nameOf = [&](Register reg) { return x86_64::nameOf(reg, operation.width); };
+  if (format == Format::RmReg) out.format("%{}, ", nameOf(registers.reg));
+  if (format == Format::RegRmV) out.format("%{}, ", nameOf(registers.v));
   if (operation.is(op::JmpIndirect, op::CallIndirect, op::JmpGot, op::CallGot)) out.write("*");
   if (operation.hasMemory()) {
     printMemory(operation, row, out);
   } else {
     printRegister(registers.rm, row.rmBytes != 0 ? row.rmBytes : operation.width, out);
   }
-  if (format == Format::RegRm || format == Format::RegRmImm) {
-    out.format(", %{}", x86_64::nameOf(registers.reg, operation.width));
-  }
+  if (format == Format::RegVRm || format == Format::VRm) out.format(", %{}", nameOf(registers.v));
+  if (registers.reg && format != Format::RmReg) out.format(", %{}", nameOf(registers.reg));
 }
 
 }  // namespace tenon::x86_64

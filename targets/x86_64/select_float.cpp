@@ -28,8 +28,36 @@ void Selector::selectFloat(Value value) {
     case Opcode::FNeg: return withMask(op::Xorps, signBit);
     case Opcode::FAbs: return withMask(op::Andps, signBit - 1);
     case Opcode::FSqrt: emit(op::FSqrt, width, {def(value), use(left)}); return;
+    case Opcode::FMulAdd: return selectFused(value);
+    case Opcode::FRound: return selectRound(value);
     default: return selectFloatConversion(value);
   }
+}
+
+void Selector::selectFused(Value value) {
+  constexpr std::array kOverAddend{op::FmaddAddend, op::FnmaddAddend, op::FmsubAddend,
+                                   op::FnmsubAddend};
+  constexpr std::array kOverFactor{op::FmaddFactor, op::FnmaddFactor, op::FmsubFactor,
+                                   op::FnmsubFactor};
+  auto [left, right, addend, form] = matchFusedMultiply(value);
+  const unsigned width = at(value).type.bytes();
+  const bool keepsAddend =
+      at(addend).has(trait::kUnplaced) || isDemanded(addend) || isInMemory(addend, width);
+  if (isInMemory(left, width)) std::swap(left, right);
+  if (keepsAddend) {
+    if (isDemanded(left) || at(left).has(trait::kUnplaced)) std::swap(left, right);
+    emitWithRm(kOverFactor[form], width, addend, width, def(value), use(left), use(right));
+  } else {
+    emitWithRm(kOverAddend[form], width, right, width, def(value), use(addend), use(left));
+  }
+}
+
+void Selector::selectRound(Value value) {
+  // By Rounding. Two bits give the direction, unless 4 takes the current one; 8 hides "inexact".
+  constexpr std::array kControls{9, 10, 11, 0, 8, 12, 4};
+  emit(at(value).type == kF64 ? op::Roundsd : op::Roundss, 16,
+       {def(value), use(at(value).operands[0])})
+      .immediate = kControls[at(value).detail];
 }
 
 void Selector::selectFloatConversion(Value value) {

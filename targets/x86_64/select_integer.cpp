@@ -60,6 +60,7 @@ void Selector::selectAlu(Value value) {
   if (selectWithCarry(value) || (instruction.is(Opcode::Add) && selectAsLea(value))) return;
   if (instruction.is(Opcode::And) && constantOf(right) && selectMask(value, at(right).bits()))
     return;
+  if (has(op::Andn) && selectBitManipulation(value)) return;
 
   if (instruction.is(Opcode::Sub) && isConstant(left, 0)) {
     emit(op::Neg, width, {def(value), use(right)});
@@ -73,6 +74,45 @@ void Selector::selectAlu(Value value) {
     if (instruction.has(trait::kCommutative) && isLeftBetterLast) std::swap(left, right);
     emitWithRm(rows.withRegister, width, right, width, def(value), use(left));
   }
+}
+
+/// The instructions of BMI that combine a value with a mask, and make that mask too.
+bool Selector::selectBitManipulation(Value value) {
+  using enum Opcode;
+  const bool isAnd = at(value).is(And);
+  const unsigned width = at(value).type.bytes();
+  if ((!isAnd && !at(value).is(Xor)) || width < 4) return false;
+  const auto decremented = [&](Value sum) {
+    return isFoldable(sum, Add) && isConstant(at(sum).operands[1], -1) ? at(sum).operands[0]
+                                                                       : Value();
+  };
+  const auto shiftOf = [&](Value shift, int64_t shifted) {
+    const bool matches =
+        shift && isFoldable(shift, Shl) && isConstant(at(shift).operands[0], shifted);
+    return matches ? at(shift).operands[1] : Value();
+  };
+  for (const unsigned side : {0, 1}) {
+    const Value source = at(value).operands[side];
+    const Value mask = at(value).operands[1 - side];
+    Value lowBits = shiftOf(decremented(mask), 1);
+    if (!lowBits) lowBits = shiftOf(complemented(mask), -1);
+    if (decremented(mask) == source) {
+      emit(isAnd ? op::Blsr : op::Blsmsk, width, {def(value), use(source)});
+    } else if (!isAnd) {
+      continue;
+    } else if (isFoldable(mask, Sub) && isConstant(at(mask).operands[0], 0) &&
+               at(mask).operands[1] == source) {
+      emit(op::Blsi, width, {def(value), use(source)});
+    } else if (lowBits && has(op::Bzhi)) {
+      emitWithRm(op::Bzhi, width, source, width, def(value), use(lowBits));
+    } else if (complemented(mask) && !constantOf(source)) {
+      emitWithRm(op::Andn, width, source, width, def(value), use(complemented(mask)));
+    } else {
+      continue;
+    }
+    return true;
+  }
+  return false;
 }
 
 bool Selector::selectMask(Value value, uint64_t mask) {
@@ -257,6 +297,13 @@ void Selector::selectShift(Value value) {
     amount = at(amount).operands[0];
   }
   if (isFoldable(amount, Opcode::ZeroExtend)) amount = at(amount).operands[0];
+  if (has(op::Shlx)) {
+    emit(isLeft      ? op::Shlx
+         : isLogical ? op::Shrx
+                     : op::Sarx,
+         width, {def(value), use(amount), shifted});
+    return;
+  }
   emit(isLeft ? op::Shl : isLogical ? op::Shr : op::Sar, width, {def(value), shifted});
   addFixedUse(use(amount), rcx);
 }
@@ -266,7 +313,8 @@ void Selector::selectRotate(Value value) {
   const VirtualId rotated = use(at(value).operands[0]);
   const Value amount = at(value).operands[1];
   if (const auto known = constantOf(amount)) {
-    emit(op::RorImm, type.bytes(), {def(value), rotated}).immediate = *known & (type.bits() - 1);
+    const MachineOpcode opcode = has(op::Rorx) && type.bytes() >= 4 ? op::Rorx : op::RorImm;
+    emit(opcode, type.bytes(), {def(value), rotated}).immediate = *known & (type.bits() - 1);
     return;
   }
   const bool isNegated = isFoldable(amount, Opcode::Sub) && isConstant(at(amount).operands[0], 0);
@@ -280,9 +328,13 @@ void Selector::selectBitCount(Value value) {
   const unsigned width = widthOf(value);
   const unsigned bits = instruction.type.bits();
   const bool isLeading = instruction.is(Opcode::LeadingZeros);
+  if (const MachineOpcode count = isLeading ? op::Lzcnt : op::Tzcnt; has(count)) {
+    emitWithRm(count, width, instruction.operands[0], width, def(value));
+    return;
+  }
   const bool mayBeZero = (instruction.detail & kNonZero) == 0;
   VirtualId index = isLeading || mayBeZero ? temporary() : def(value);
-  const MachineOpcode scan = isLeading ? op::Bsr : mayBeZero ? op::Bsf : op::Tzcnt;
+  const MachineOpcode scan = isLeading ? op::Bsr : mayBeZero ? op::Bsf : op::RepBsf;
   emitWithRm(scan, width, instruction.operands[0], width, index);
   if (mayBeZero) {
     const VirtualId chosen = isLeading ? temporary() : def(value);

@@ -41,6 +41,7 @@ class Selector final : public tenon::Selector {
                      Extension extension) override;
   static std::optional<AluRows> aluRowsOf(Opcode opcode);
   void selectAlu(Value value);
+  bool selectBitManipulation(Value value);
   bool selectAsLea(Value value);
   bool selectWithCarry(Value value);
   bool selectMask(Value value, uint64_t mask);
@@ -67,6 +68,8 @@ class Selector final : public tenon::Selector {
 
   // select_float.cpp
   void selectFloat(Value value);
+  void selectFused(Value value);
+  void selectRound(Value value);
   void selectFloatConversion(Value value);
   void selectBitcast(Value value);
   bool selectMinOrMax(Value value);

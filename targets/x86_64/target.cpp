@@ -44,8 +44,7 @@ X86Target::X86Target() {
               .gnuTriple = "x86_64-linux-gnu",
               .clangTriple = "x86_64-linux-gnu",
               .debianArchitecture = "amd64",
-              .qemu = "qemu-x86_64",
-              .features = {"popcnt"}};
+              .qemu = "qemu-x86_64"};
   format = {.machine = EM_X86_64,
             .absolute32 = R_X86_64_32,
             .absolute64 = R_X86_64_64,
@@ -79,7 +78,7 @@ X86Target::X86Target() {
   dialect = cDialect();
 }
 
-bool X86Target::supports(const Instruction& instruction, Type operand) const {
+bool X86Target::supports(const Instruction& instruction, Type operand, Features features) const {
   using enum Opcode;
   const Type type = instruction.type;
   const auto isComputed = [](Type t) { return isSingleOrDouble(t) || t == kF80; };
@@ -98,7 +97,11 @@ bool X86Target::supports(const Instruction& instruction, Type operand) const {
     case URem:
     case LeadingZeros:
     case TrailingZeros: return isWord(type);
-    case Popcount: return isWord(type) && has(op::Popcnt);
+    case Popcount: return isWord(type) && (features & kPopcnt) != 0;
+    case FMulAdd: return isSingleOrDouble(type) && (features & kFma) != 0;
+    case FRound:
+      return isSingleOrDouble(type) && (features & kSse41) != 0 &&
+             static_cast<Rounding>(instruction.detail) != Rounding::NearestAway;
     case Bitcast: return type.bits() <= 64;
     case FAdd:
     case FSub:

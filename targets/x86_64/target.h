@@ -16,7 +16,7 @@ class X86Target final : public Target {
  public:
   X86Target();
 
-  bool supports(const Instruction& instruction, Type operand) const override;
+  bool supports(const Instruction& instruction, Type operand, Features features) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;

@@ -86,10 +86,11 @@ def main() -> int:
     arguments = parser.parse_args()
     options.set_up("install_packages", "run", "sources", "bench")
     compilers = compilers_of(options.find_tenon(arguments.tenon), arguments.flags)
+    programs = {name: each for name, each in corpus.PROGRAMS.items() if not each.is_cxx}
     with ThreadPoolExecutor(arguments.jobs) as pool:
         rows = list(pool.map(partial(measure_program, compilers, arguments.rounds),
-                             corpus.PROGRAMS.values()))
-    columns = [dict(zip(corpus.PROGRAMS, column)) for column in zip(*rows)]
+                             programs.values()))
+    columns = [dict(zip(programs, column)) for column in zip(*rows)]
     table = table_of([compiler.name for compiler in compilers], columns)
     print(table, end="")
     PAGE.write_text(TABLE.sub(table, PAGE.read_text()))

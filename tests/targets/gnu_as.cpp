@@ -14,6 +14,8 @@
 #include <iterator>
 #include <vector>
 
+#include "tenon/ir/assembly_dialect.h"
+#include "tenon/ir/system.h"
 #include "tenon/targets/emit/assembly_text.h"
 #include "tenon/targets/emit/encoding.h"
 
@@ -131,6 +133,8 @@ std::vector<std::string> describeObject(const std::string& object, size_t count)
 std::string sourceOf(const Target& target, const Module& module,
                      std::span<const Operation> samples) {
   std::string source = fmt::format("{}\n", target.format.assemblyPreamble);
+  if (const System* system = target.dialect.system)
+    source += system->assembly->directivesFor(asList(system->features, ~Features{0}));
   for (uint32_t number = 0; number < samples.size(); ++number) {
     const Operation& sample = samples[number];
     AssemblyText text(module, number, source);

@@ -246,13 +246,20 @@ TEST_F(CompilerFlags, AMissingRuntimeNamesItsPackage) {
   }
 }
 
+TEST_F(CompilerFlags, EveryCommandTakesAProcessorsName) {
+  write("count.c", "int count(long x) { return __builtin_popcountl(x); }");
+  EXPECT_THAT(outputOf(tenon({"compile", "count.c", "-march=x86-64-v2", "--emit", "asm"})),
+              HasSubstr("popcnt"));
+  EXPECT_EQ(tenon({"run", "seven.ll", "-march=native"}).status, 7);
+}
+
 TEST_F(CompilerFlags, LinksTheLibrariesThatOnlyItsOwnCodeCalls) {
   write("own.c", R"(
     __int128 wide;
     volatile double a = 2, b = 3;
-    int own(void) { return __sync_bool_compare_and_swap(&wide, 0, 1) + __builtin_fma(a, b, 1); })");
+    int own(void) { return __sync_bool_compare_and_swap(&wide, 0, 1) + __builtin_fmax(a, b + 4); })");
   write("main.c", "int own(void); int main(void) { return own(); }");
-  const Words flags{"-O2", "-mfma", "-mcx16"};
+  const Words flags{"-O2", "-mcx16"};
   outputOf(cc(flags + Words{"-S", "own.c"}));
   outputOf(cc(flags + Words{"-c", "own.c"}));
   outputOf(cc(flags + Words{"-shared", "own.c", "-o", "shared.so"}));

@@ -169,9 +169,13 @@ FunctionAttributes AttributeRules::meaningOf(std::string_view name, std::string_
 
 FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
   FunctionAttributes attributes{.requests = keep(Request::Features, features)};
+  if (system_ == nullptr) return attributes;
+  attributes.flags = kStatesProcessor;
+  attributes.features = applyList(system_->features, features);
+  attributes.lackedFeatures = ~applyList(system_->features, features, ~Features{0});
   // A later word overrides an earlier one.
   std::vector<std::string_view> unmet;
-  while (system_ != nullptr && !features.empty()) {
+  while (!features.empty()) {
     const std::string_view word = takeUntil(features, ',');
     if (word.empty()) continue;
     const bool isOn = word[0] != '-';
@@ -186,7 +190,7 @@ FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
     } else if (!reservedBy(word, *system_).empty()) {
       attributes.flags |= kReservesRegisters;
     } else if (isOn) {
-      if (system_->refusedFeatures.contains(name) || !system_->harmlessFeatures.contains(name)) {
+      if (!system_->onlyPermits(name)) {
         unmet.push_back(word);
       } else if (!system_->wideVectorFeature.empty() &&
                  name.starts_with(system_->wideVectorFeature)) {
@@ -208,7 +212,9 @@ FunctionAttributes AttributeRules::ofProcessor(std::string_view name) {
   if (system_->refusedProcessors.contains(name)) {
     return refuse(Scope::Definitions, fmt::format("processor '{}' is not supported", name));
   }
-  return {system_->narrowProcessors.contains(name) ? 0 : uint64_t{kWideProcessor}};
+  return {.flags = kStatesProcessor |
+                   (system_->narrowProcessors.contains(name) ? 0 : uint64_t{kWideProcessor}),
+          .features = featuresOfLevel(system_->features, name)};
 }
 
 FunctionAttributes AttributeRules::refuse(Scope scope, std::string cause) {

@@ -59,6 +59,7 @@ enum : uint64_t {
   kSignsUnlessLeaf = 1ULL << 33,
   kSignsAlways = 1ULL << 34,
   kSecondKey = 1ULL << 35,
+  kStatesProcessor = 1ULL << 36,  ///< By its name or by its features.
 };
 }  // namespace attribute
 
@@ -92,6 +93,8 @@ struct FunctionAttributes {
   uint64_t flags = 0;
   /// The smallest array of characters that plain `ssp` protects; 0 for the default.
   uint32_t protectedBufferBytes = 0;
+  Features features = 0;
+  Features lackedFeatures = 0;         ///< Whatever the processor's name implies.
   const Refusal* refusal = nullptr;    ///< The one with the widest scope.
   const Requests* requests = nullptr;  ///< AttributeRules::add() merges these.
 
@@ -115,6 +118,8 @@ class AttributeRules {
   FunctionAttributes meaningOf(std::string_view name, std::string_view value);
   void add(FunctionAttributes& to, const FunctionAttributes& more) {
     to.flags |= more.flags;
+    to.features |= more.features;
+    to.lackedFeatures |= more.lackedFeatures;
     to.protectedBufferBytes = std::max(to.protectedBufferBytes, more.protectedBufferBytes);
     if (more.refusal && (!to.refusal || more.refusal->scope > to.refusal->scope))
       to.refusal = more.refusal;

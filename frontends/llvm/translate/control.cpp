@@ -226,6 +226,8 @@ void Translator::finish(bool mayWalkStack) {
   function_.realignsStack = !function_.isNaked && attributes_.has(attribute::kRealignsStack);
   function_.forbidsFloatRegisters = attributes_.has(attribute::kGeneralRegistersOnly);
   function_.marksBranchTargets = attributes_.has(attribute::kBranchTargets);
+  if (attributes_.has(attribute::kStatesProcessor))
+    function_.features = attributes_.features & ~attributes_.lackedFeatures;
   function_.ownSigning = attributes_.signing();
   if (const std::string* limit = attributes_[Request::FrameLimit])
     function_.frameLimit = numberAfter("", *limit, UINT32_MAX);

@@ -259,6 +259,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"ushl.sat", "i:ii", saturating, {Opcode::Shl}},
 
     {"fmuladd", "f:fff", instruction, {Opcode::FMulAdd}},
+    {"fma", "f:fff", instruction, {Opcode::FMulAdd, kFused}},
     {"fabs", "f:f", instruction, {Opcode::FAbs}},
     {"sqrt", "f:f", instruction, {Opcode::FSqrt}},
     {"floor", "f:f", instruction, with(Rounding::Down, Opcode::FRound)},
@@ -285,7 +286,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"minnum", "f:ff", libm, {.function = "fmin"}},
     {"maxnum", "f:ff", libm, {.function = "fmax"}},
     {"canonicalize", "f:f", canonicalize},
-    {"fma", "f:fff", libm}, {"pow", "f:ff", libm}, {"atan2", "f:ff", libm},
+    {"pow", "f:ff", libm}, {"atan2", "f:ff", libm},
     {"ldexp", "f:fn", libm}, {"nearbyint", "f:f", libm},
     {"sin", "f:f", libm}, {"cos", "f:f", libm}, {"tan", "f:f", libm},
     {"asin", "f:f", libm}, {"acos", "f:f", libm}, {"atan", "f:f", libm},

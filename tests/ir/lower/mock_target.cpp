@@ -209,7 +209,8 @@ bool MockTarget::has(Type type) const {
   return std::ranges::count(std::array{kVoid, kI1, kI8, kI16, kI32, kF32, kF64}, type) != 0;
 }
 
-bool MockTarget::supports(const Instruction& instruction, Type operand) const {
+bool MockTarget::supports(const Instruction& instruction, Type operand,
+                          Features /*features*/) const {
   const Type type = instruction.type;
   const auto isComputed = [](Type which) { return which != kF16 && which != kF128; };
   const bool computes = isComputed(type) && isComputed(operand);
@@ -251,14 +252,14 @@ bool MockTarget::isLegal(const Function& function, Value value) const {
   switch (instruction.opcode) {
     case Add: case Sub: case Mul: case Shl: case LShr: case AShr: case Compare: return first != kI1;
     case And: case Or: case Xor: case ZeroExtend: case SignExtend: case Truncate: return true;
-    case Select: return instruction.type.isInteger() || supports(instruction, first);
+    case Select: return instruction.type.isInteger() || supports(instruction, first, 0);
     case Store:
       instruction.type = function.typeOf(operands[1]);
       [[fallthrough]];
-    case Load: return instruction.type != kI1 && supports(instruction, instruction.type);
-    case AtomicUpdate: return instruction.immediate == 0 || supports(instruction, first);
+    case Load: return instruction.type != kI1 && supports(instruction, instruction.type, 0);
+    case AtomicUpdate: return instruction.immediate == 0 || supports(instruction, first, 0);
     case MemCopy: case MemMove: case MemSet: case StackGuard: return false;
-    default: return !instruction.has(trait::kPure) || (first != kI1 && supports(instruction, first));
+    default: return !instruction.has(trait::kPure) || (first != kI1 && supports(instruction, first, 0));
   }
   // clang-format on
 }

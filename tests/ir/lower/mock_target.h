@@ -22,7 +22,7 @@ class MockTarget : public Capabilities {
   /// With 32 bits it uses the EABI's helpers.
   MockTarget(Kind which, unsigned bits);
 
-  bool supports(const Instruction& instruction, Type operand) const override;
+  bool supports(const Instruction& instruction, Type operand, Features features) const override;
   std::optional<Helper> ownHelper(const Instruction& instruction, Type operand) const override {
     return pointerBits == 32 ? findTarget("arm")->ownHelper(instruction, operand) : std::nullopt;
   }

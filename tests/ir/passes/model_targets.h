@@ -10,7 +10,8 @@ struct ModelTarget : Capabilities {
     hasScaledIndex = scalesIndex;
     hasIndexWithOffset = addsOffset;
   }
-  bool supports(const Instruction& /*instruction*/, Type /*operand*/) const override {
+  bool supports(const Instruction& /*instruction*/, Type /*operand*/,
+                Features /*features*/) const override {
     return true;
   }
 };

@@ -188,6 +188,10 @@ Samples samplesOf(MachineOpcode opcode) {
       break;
     case Format::Access:
     case Format::AccessPair: return accessSamples(opcode);
+    case Format::Atomic:
+      vary(samples, &Operation::modifier,
+           {Ordering::Relaxed, Ordering::Acquire, Ordering::Release, Ordering::Sequential});
+      [[fallthrough]];
     case Format::Ordered:
       vary(samples, &Operation::base, {x(9), kStackPointer});
       vary(samples, &Operation::width, {1, 2, 4, 8});

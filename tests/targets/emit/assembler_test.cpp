@@ -48,7 +48,7 @@ class ToyTarget final : public Target {
     if (operation.symbolic) out.name(operation.symbolic);
   }
 
-  bool supports(const Instruction&, Type) const override { return false; }
+  bool supports(const Instruction&, Type, Features) const override { return false; }
   MachineFunction select(const SelectionInput&) const override { return {}; }
   std::unique_ptr<Frame> makeFrame(const MachineFunction&, const Convention&) const override {
     return nullptr;

@@ -52,7 +52,7 @@ Samples withRegisters(MachineOpcode opcode, uint8_t width) {
 }
 
 void addImmediateForms(Operation form, Samples& samples) {
-  const bool isShift = form.is(kSlli, kSrli, kSrai);
+  const bool isShift = form.is(kSlli, kSrli, kSrai, kSlliUw, kRori);
   for (const int64_t immediate : {0, 1, 21, 31, 32, 63, -1, -32, -33, 2047, -2048}) {
     if (isShift && (immediate < 0 || immediate >= form.width * 8)) continue;
     samples.emplace_back(form).immediate = immediate;

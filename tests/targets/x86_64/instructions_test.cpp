@@ -47,7 +47,7 @@ Samples addressesFor(MachineOpcode opcode) {
 }
 
 std::vector<int64_t> immediatesFor(Format format, unsigned width) {
-  if (format == Format::RmImm8) return {1, 7};
+  if (format == Format::RmImm8 || format == Format::RegRmImm8) return {1, 7};
   if (format == Format::RegImm) return {width == 8 ? 0x123456789A : 0xFEDCBA98};
   if (format != Format::RmImm && format != Format::RegRmImm) return {0};
   if (width == 1) return {-128, 127};
@@ -74,7 +74,7 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
 
   const bool isX87 = row.mnemonic.starts_with('f');
   const bool isSse = (row.flags & kScalar) != 0 || (row.mnemonic.ends_with("ps") && !isX87) ||
-                     row.mnemonic.starts_with("cvt") ||
+                     row.mnemonic.starts_with("cvt") || row.mnemonic.starts_with("round") ||
                      isAny(opcode, {op::MovToXmm, op::MovFromXmm, op::Ucomiss, op::Ucomisd});
   const bool regIsFloat = isSse && !isAny(opcode, {op::Cvttss2si, op::Cvttsd2si});
   const bool rmIsFloat =
@@ -88,7 +88,9 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
   const auto pick = [](bool isFloat, unsigned number) {
     return isFloat ? xmm(number) : Register::general(number);
   };
-  const bool regIsFirst = row.format == Format::RegRm || row.format == Format::RegRmImm;
+  const bool regIsFirst = row.format == Format::RegRm || row.format == Format::RegRmImm ||
+                          row.format == Format::RegRmImm8 || (row.flags & kVex) != 0;
+  const bool hasThree = row.format == Format::RegVRm || row.format == Format::RegRmV;
   uint8_t condition = 0;
   for (const uint8_t width : widthsOf(opcode)) {
     for (const int64_t immediate : immediatesFor(row.format, width)) {
@@ -105,6 +107,7 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
           forms.push_back({.registers = {regIsFirst ? reg : rm, regIsFirst ? rm : reg}});
         }
         for (Operation form : forms) {
+          if (hasThree) form.registers = {reg, pick(regIsFloat, 15 - second), form.registers[1]};
           form.opcode = opcode;
           form.width = width;
           form.immediate = immediate;
