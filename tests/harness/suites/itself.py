@@ -25,7 +25,7 @@ def attempt(trial: Trial) -> None:
             for tenon, output in zip((trial.tenon.program, folder / "tenon"), objects):
                 trial.require([tenon, "compile", program.module(target), "-o", output])
             if objects[0].read_bytes() != objects[1].read_bytes():
-                raise Failure(Fault.WRONG, f"the objects of {program.name} for {target.name} differ")
+                raise Failure(Fault.WRONG, f"{program.name} for {target.name} differs")
     trial.require(["ctest", "--test-dir", folder, "--output-on-failure", f"-j{processor_count()}"])
 
 

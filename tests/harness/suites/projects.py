@@ -1,4 +1,4 @@
-"""Well-known C and C++ projects, built unmodified by their own build systems, and given their own tests.
+"""Well-known C and C++ projects, built unmodified by their own build systems, and tested.
 
 A refusal inside `configure` changes the product in silence, so each configuration must be clang's.
 """
@@ -198,7 +198,8 @@ def prepare(project: Project, target: Target) -> Procedure:
 def attempt_with_toolchain_file(trial: Trial) -> None:
     """GoogleTest's samples, and its test of exceptions, as a project of the user's."""
     toolchain, folder = trial.scratch / "tenon.cmake", trial.scratch / "out"
-    trial.require([trial.tenon.program, "toolchain", "--target", trial.target.name, "-o", toolchain])
+    trial.require([trial.tenon.program, "toolchain", "--target", trial.target.name,
+                   "-o", toolchain])
     trial.require(["cmake", "-G", "Ninja", "-S", WITH_GOOGLETEST, "-B", folder, "--toolchain",
                    toolchain, "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
                    f"-DCMAKE_CXX_FLAGS={' '.join(trial.tenon.flags)}",
