@@ -79,9 +79,12 @@ class JumpMerger {
   void restoreDominance() {
     const FlowGraph graph(function_);
     const Dominators dominators(graph);
-    // What lies in a block that placeAfter() has added is right as it is.
-    const auto dominates = [&](BlockId home, BlockId user) {
-      return std::max(home, user).index >= graph.blockCount() || dominators.dominates(home, user);
+    const auto reaches = [&](Value value, BlockId user) {
+      const BlockId home = function_[value].block;
+      // What lies in a block that placeAfter() has added is right as it is.
+      if (!home || home == user || std::max(home, user).index >= graph.blockCount()) return true;
+      // An invoked call's block may dominate a use by way of the pad, where it has no result.
+      return dominators.dominates(home, user) && !function_.isInvoked(value);
     };
     holders_.resize(function_.instructions.size());
     for (const Value user : function_.instructions.ids()) {
@@ -90,8 +93,7 @@ class JumpMerger {
       for (size_t i = 0; i < function_.operands(user).size(); ++i) {
         const Value operand = function_.operands(user)[i];
         const Value use = isPhi ? function_.blocks[function_.phiBlocks(user)[i]].last : user;
-        const BlockId home = function_[operand].block;
-        if (!home || dominates(home, function_[use].block)) continue;
+        if (reaches(operand, function_[use].block)) continue;
         const Value local = localHolding(operand);
         builder_.insertBefore(use);
         const Value loaded = builder_.load(function_.typeOf(operand), local, 0, {});

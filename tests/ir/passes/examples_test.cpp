@@ -227,6 +227,18 @@ TEST_P(Passes, GiveTheExpectedCode) {
 INSTANTIATE_TEST_SUITE_P(Examples, Passes, testing::ValuesIn(kExamples),
                          [](const auto& info) { return info.param.name; });
 
+TEST(MergeIndirectJumps, KeepsTheResultOfAnInvokedCallFromItsPad) {
+  test::Snippet snippet(functionOf(R"(%r: i64 = call %p() unwind pad
+      %to: ptr = select %c, &result, &shared; goto %to, result, shared
+      pad:; %e = landingpad cleanup; goto &shared, shared
+      result:; return %r
+      shared:; return 0)"));
+  Function function = snippet.function();
+  mergeIndirectJumps(function);
+  EXPECT_EQ(test::countOpcode(function, Opcode::IndirectJump), 1);
+  EXPECT_EQ(describeFault(function), std::nullopt);
+}
+
 /// The frequency of each block, in the order of the text.
 Vector<float> frequenciesOf(const std::string& body) {
   test::Snippet snippet(functionOf(body));
