@@ -270,6 +270,7 @@ class Checker {
 
   void writeResults(const MachineInstruction& instruction) {
     for (const Register reg : function_.clobbersOf(instruction)) state_.clear(cellOf(reg));
+    if (const Register scratch = function_.registerFile->scratch) state_.clear(cellOf(scratch));
     if (instruction.has(machine_trait::kCall)) {
       for (const Register reg : budget_.partlyPreserved) {
         state_.copy(cellOf(reg), cellOf(reg), budget_.preservedFloatBytes);

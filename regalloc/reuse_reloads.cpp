@@ -121,7 +121,9 @@ class Reuser {
                    .cause = Cause::Move}};
       known_.forget(RegisterSet::of({reg}));
     }
-    if (isWhole && !access.has(machine_trait::kLastUse)) known_.add(reg, slot);
+    // Calls and expansions overwrite the scratch register without saying so.
+    if (isWhole && !access.has(machine_trait::kLastUse) && reg != function_.registerFile->scratch)
+      known_.add(reg, slot);
     return true;
   }
 
