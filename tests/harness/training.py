@@ -39,8 +39,8 @@ def llvm_profile(program: Program, target: Target) -> Path:
         counted, executable = folder / "counted.bc", folder / "counted"
         check([OPT, "-passes=pgo-instr-gen,instrprof", program.module(target), "-o", counted])
         check([*toolchain.llc("-O1"), counted, "-o", folder / "counted.o"])
-        check([toolchain.CLANG, "-fprofile-generate", folder / "counted.o", "-lm", "-o",
-               executable])
+        check([toolchain.CLANG, "-fprofile-generate", folder / "counted.o", "-lm", "-lstdc++",
+               "-o", executable])
         parts = [folder / f"{index}.profraw" for index in range(len(workload.runs))]
         for part, arguments in zip(parts, workload.runs):
             check(["env", f"LLVM_PROFILE_FILE={part}", executable, *arguments], workload.folder)

@@ -20,7 +20,7 @@ def sizes_in(listing: str, pattern: str) -> dict[str, int]:
 
 
 def llc_frames(program: Program, target: Target) -> dict[str, int]:
-    """It has no size for a function that allocates on the stack as it runs."""
+    """By each function's names. It has no size for one that allocates on the stack as it runs."""
     module = program.module(target)
     # Otherwise llc pushes arguments on x86-64, and leaves them out of the size.
     command = [*llc(), "-stack-size-section", *["-no-x86-call-frame-opt"] * (target == X86_64)]
@@ -33,12 +33,14 @@ def llc_frames(program: Program, target: Target) -> dict[str, int]:
 
     folder = cache.entry(f"conformance/frames/{target.name}/{program.name}",
                          (command, cache.file_digest(module)), measure)
-    return sizes_in((folder / "sizes.txt").read_text(), r"Functions: \[([^],]+).*\n *Size: (\w+)")
+    return sizes_in((folder / "sizes.txt").read_text(), r"Functions: \[(.+)\]\n *Size: (\w+)")
 
 
 def compare(module: Path, theirs: dict[str, int], trial: Trial) -> None:
     listing = trial.require([*trial.tenon.compile("-O2"), module, "--emit", "frames", "-o", "-"])
     ours = sizes_in(listing, r"^(\S+): .*, (\d+) bytes, ")
+    theirs = {next((name for name in names.split(", ") if name in ours), names): size
+              for names, size in theirs.items()}
     if not theirs or not theirs.keys() <= ours.keys():
         raise Failure(Fault.WRONG, f"no frame for {sorted(theirs.keys() - ours.keys())[:LISTED]}")
     excess = {name: ours[name] - size * MOST_RATIO for name, size in theirs.items()}
