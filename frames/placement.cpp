@@ -115,11 +115,19 @@ class Placer {
     }
   }
 
-  void cutScalar(const Parameter& parameter, uint32_t index) {
+  /// Only a front end that knows of wider registers aligns a vector to its size.
+  static bool outgrowsRegister(const Parameter& parameter) {
     const Type type = parameter.type;
-    const bool fallsBack =
-        rules_.floatsFallBackToIntegers && (type.bits() > word_.bits() || freeFloat() == 0);
-    if (type.isFloat() && !isSoftFloat_ && !fallsBack) return cutFloat(type, index, 0);
+    return type.isVector() && type.bits() > kF128.bits() && parameter.alignment != type.bytes();
+  }
+
+  void cutScalar(const Parameter& parameter, uint32_t index) {
+    Type type = parameter.type;
+    const bool fallsBack = rules_.floatsFallBackToIntegers &&
+                           (type.bits() > word_.bits() || type.isVector() || freeFloat() == 0);
+    if (type.isVector() && type.bits() <= kF128.bits())
+      type = type.bits() <= kF64.bits() ? kF64 : kF128;
+    if (type.isFloatOrVector() && !isSoftFloat_ && !fallsBack) return cutFloat(type, index, 0);
     cutInteger(parameter, index);
   }
 
@@ -215,7 +223,7 @@ class Placer {
       piece.place = Place::Stack;
       piece.stackOffset = offset;
       // The floats of a group lie as they would in memory.
-      offset += piece.type.isFloat() ? std::bit_ceil(piece.bytes) : word_.bytes();
+      offset += piece.type.isFloatOrVector() ? std::bit_ceil(piece.bytes) : word_.bytes();
       if (piece.bytes == kF16.bytes() && piece.type.isFloat()) piece.type = kI16;
     }
     // Even a small vector fills what its register would.
@@ -249,6 +257,8 @@ class Placer {
       const unsigned share = generalShare(pieces.size(), alignment);
       takeGeneral(pieces.first(share));
       if (share < pieces.size()) pushValues(pieces.subspan(share), alignment);
+    } else if (isUnnamed_ && pieces[0].type.bits() > kF128.bits()) {
+      pushValues(pieces, alignment);  // The save area of `va_start` has no room for it.
     } else if (!(pieces[0].type == kF80 ? takeFloatStack(pieces[0]) : takeFloat(pieces, isQuad))) {
       pushValues(pieces, alignment);
     }
@@ -280,7 +290,7 @@ class Placer {
   /// Places a scalar, or a group that stays together. Says how many it placed.
   uint32_t placeGroup(std::span<const Parameter> parameters, uint32_t index) {
     const Parameter& head = parameters[index];
-    if (head.type.bytes() > rules_.widestScalarBytes) {
+    if (head.type.bytes() > rules_.widestScalarBytes || outgrowsRegister(head)) {
       placeAddressOfCopy(index);
       return 1;
     }
@@ -295,8 +305,8 @@ class Placer {
     const uint32_t alignment = head.alignment != 0 ? head.alignment : natural;
     const std::span<Piece> pieces = piecesFrom(first);
     const bool isArray = count > 1 || head.alignment != 0;
-    if (head.type.isFloat() && usesSpares_) {
-      placeLongResult(pieces[0], head.alignment == kF128.bytes());
+    if (head.type.isFloatOrVector() && usesSpares_) {
+      placeLongResult(pieces[0], head.type.isVector() || head.alignment == kF128.bytes());
     } else if (pieces[0].type.isInteger() && pieces.size() > 2 && !isArray) {
       placeWideInteger(pieces, alignment);
     } else if (isArray && rules_.pairsOnlyScalars && head.type.isInteger() &&
@@ -304,7 +314,9 @@ class Placer {
       takeGeneral(pieces);
     } else {
       // A vector of 16 bytes comes as an f128, or as two doubles with that alignment.
-      placeValues(pieces, alignment, head.type == kF128 || alignment == kF128.bytes());
+      placeValues(pieces, alignment,
+                  (head.type.isFloatOrVector() && head.type.bits() > kF64.bits()) ||
+                      alignment == kF128.bytes());
     }
     return count;
   }
@@ -358,7 +370,7 @@ class Placer {
 
   void takePosition(Piece& piece) {
     const unsigned position = nextGeneral_++;
-    const auto& registers = piece.type.isFloat() ? registers_.floating : registers_.general;
+    const auto& registers = piece.type.isFloatOrVector() ? registers_.floating : registers_.general;
     if (position < registers.size()) {
       piece.reg = registers[position];
     } else {
@@ -380,8 +392,9 @@ class Placer {
     }
     if (isInMemory && std::has_single_bit(bytes) && bytes <= word_.bytes()) {
       cutIntoWords(index, bytes);
-    } else if (!isInMemory && (parameter.type.bytes() <= word_.bytes() ||
-                               (isResult_ && parameter.type == kF128))) {
+    } else if (!isInMemory &&
+               (parameter.type.bytes() <= word_.bytes() ||
+                (isResult_ && parameter.type.isFloatOrVector() && !outgrowsRegister(parameter)))) {
       cutScalar(parameter, index);
     } else {
       add(word_, index, 0, word_.bytes()).isAddressOfCopy = true;
@@ -426,7 +439,8 @@ bool areWhole(std::span<const Piece> pieces, std::span<const Parameter> paramete
   for (uint32_t i = 0; i < pieces.size(); ++i) {
     const Passing passing = parameters[i].passing;
     if (pieces[i].parameter != i || pieces[i].type != parameters[i].type ||
-        pieces[i].isAddressOfCopy || passing == Passing::Copy || passing == Passing::Struct) {
+        pieces[i].isAddressOfCopy || parameters[i].type.isVector() || passing == Passing::Copy ||
+        passing == Passing::Struct) {
       return false;
     }
   }

@@ -107,7 +107,7 @@ class Splitter {
 
   /// Changes the type, keeping the low bits.
   Value recast(Value value, Type to, Extension extension = Extension::Zero) {
-    if (b_.typeOf(value) == to) return value;
+    if (b_.typeOf(value).bits() == to.bits()) return b_.convert(Opcode::Bitcast, value, to);
     const Value bits = b_.convert(Opcode::Bitcast, value, Type::integer(b_.typeOf(value).bits()));
     return b_.convert(Opcode::Bitcast, b_.resize(bits, Type::integer(to.bits()), extension), to);
   }
@@ -446,9 +446,13 @@ uint32_t extraAlignmentOf(const Signature& signature, const Convention& conventi
                           const Module& module) {
   if (!convention.rules.alignsStackFully) return 0;
   uint32_t alignment = 0;
+  size_t floats = 0;
   for (const Parameter& parameter : signature.parameters) {
     if (isInMemory(parameter))
       alignment = std::max(alignment, extentOf(parameter, module).alignment);
+    floats += parameter.type.isFloatOrVector();
+    if (parameter.type.isVector() && floats > convention.arguments.floating.size())
+      alignment = std::max<uint32_t>(alignment, parameter.alignment);
   }
   return alignment > convention.stackAlignment ? alignment : 0;
 }

@@ -1,9 +1,12 @@
 #include "tenon/ir/builder.h"
 
+#include <algorithm>
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "tenon/ir/fold.h"
+#include "tenon/ir/vectors.h"
 
 namespace tenon {
 
@@ -26,6 +29,73 @@ Value Builder::resize(Value operand, Type to, Extension extension) {
   if (to.bits() < typeOf(operand).bits()) return convert(Opcode::Truncate, operand, to);
   return convert(extension == Extension::Sign ? Opcode::SignExtend : Opcode::ZeroExtend, operand,
                  to);
+}
+
+Value Builder::vectorOf(std::span<const Value> lanes) {
+  const Type type = Type::vector(typeOf(lanes[0]), lanes.size());
+  if (std::ranges::count(lanes, lanes[0]) == std::ssize(lanes))
+    return splat(lanes[0], lanes.size());
+  const auto isConstant = [&](Value lane) { return function_[lane].is(Opcode::Constant); };
+  Value vector = function_.undefined(type);
+  if (std::ranges::any_of(lanes, isConstant)) {
+    vector = constantOfLanes(function_, type, [&](unsigned lane) {
+      return isConstant(lanes[lane]) ? function_[lanes[lane]].bits() : 0;
+    });
+  }
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    if (!isConstant(lanes[lane])) vector = insertLane(vector, lane, lanes[lane]);
+  }
+  return vector;
+}
+
+Value Builder::extractLane(Value vector, unsigned lane) {
+  if (!typeOf(vector).isVector()) return vector;
+  return emit(
+      {Opcode::ExtractLane, 0, typeOf(vector).lane(), {vector}, static_cast<int32_t>(lane)});
+}
+
+Value Builder::insertLane(Value vector, unsigned lane, Value value) {
+  if (!typeOf(vector).isVector()) return value;
+  return emit({Opcode::InsertLane, 0, typeOf(vector), {vector, value}, static_cast<int32_t>(lane)});
+}
+
+Value Builder::shuffle(Value first, Value second, std::span<const Pick> picks) {
+  const Type from = typeOf(first);
+  if (from.isVector() && picks.size() > 1) {
+    return emit({Opcode::Shuffle,
+                 0,
+                 from.withLanes(picks.size()),
+                 {first, second},
+                 function_.addPicks(picks)});
+  }
+  std::vector<Value> lanes;
+  for (const Pick pick : picks) {
+    lanes.push_back(pick == kAnyLane ? function_.undefined(from.lane())
+                                     : extractLane(pick / from.lanes() == 0 ? first : second,
+                                                   pick % from.lanes()));
+  }
+  return vectorOf(lanes);
+}
+
+Value Builder::slice(Value vector, unsigned first, unsigned count) {
+  const unsigned lanes = typeOf(vector).lanes();
+  if (first == 0 && count == lanes) return vector;
+  std::vector<Pick> picks(count, kAnyLane);
+  std::iota(picks.begin(), picks.begin() + std::min(count, lanes - std::min(first, lanes)), first);
+  return shuffle(vector, function_.undefined(typeOf(vector)), picks);
+}
+
+Value Builder::concatenate(Value low, Value high) {
+  const Type half = typeOf(low);
+  if (!half.isVector()) {
+    const Type whole = Type::integer(2 * half.bits());
+    const Value bottom = convert(Opcode::ZeroExtend, low, whole);
+    return binary(Opcode::Or, bottom,
+                  binary(Opcode::Shl, convert(Opcode::ZeroExtend, high, whole), half.bits()));
+  }
+  std::vector<Pick> picks(2 * half.lanes());
+  std::iota(picks.begin(), picks.end(), 0);
+  return shuffle(low, high, picks);
 }
 
 Value Builder::call(Value callee, const Signature& signature, std::span<const Value> arguments,

@@ -69,17 +69,39 @@ class Builder {
   /// Truncates or extends an integer, whichever `to` needs.
   Value resize(Value operand, Type to, Extension extension);
   Value compare(Condition condition, Value left, Value right) {
-    return emit({Opcode::Compare, static_cast<uint8_t>(condition), kI1, {left, right}});
+    return emit(
+        {Opcode::Compare, static_cast<uint8_t>(condition), typeOf(left).truth(), {left, right}});
   }
   Value compare(Condition condition, Value left, int64_t right) {
     return compare(condition, left, constant(typeOf(left), right));
   }
   Value compare(FloatCondition condition, Value left, Value right) {
-    return emit({Opcode::FCompare, static_cast<uint8_t>(condition), kI1, {left, right}});
+    return emit(
+        {Opcode::FCompare, static_cast<uint8_t>(condition), typeOf(left).truth(), {left, right}});
   }
   Value select(Value condition, Value ifTrue, Value ifFalse) {
     return emit({Opcode::Select, 0, typeOf(ifTrue), {condition, ifTrue, ifFalse}});
   }
+
+  /// The same bits, as integers of the same shape.
+  Value asIntegers(Value value) {
+    return convert(Opcode::Bitcast, value, typeOf(value).withIntegerLanes());
+  }
+
+  // Vectors. These too take a scalar for a vector of one lane.
+
+  Value splat(Value lane, unsigned lanes) {
+    return convert(Opcode::Splat, lane, Type::vector(typeOf(lane), lanes));
+  }
+  Value vectorOf(std::span<const Value> lanes);
+  Value extractLane(Value vector, unsigned lane);
+  Value insertLane(Value vector, unsigned lane, Value value);
+  /// `picks` must not point into the function.
+  Value shuffle(Value first, Value second, std::span<const Pick> picks);
+  /// `count` lanes from lane `first` on, of which those past the end hold anything.
+  Value slice(Value vector, unsigned first, unsigned count);
+  /// Of two vectors, or of two integers.
+  Value concatenate(Value low, Value high);
 
   Value load(Type type, Value address, int32_t offset, Access access) {
     return emit({Opcode::Load, std::bit_cast<uint8_t>(access), type, {address}, offset});

@@ -3,6 +3,16 @@
 #include <fmt/core.h>
 
 namespace tenon {
+namespace {
+
+Features prerequisitesOf(std::span<const Feature> known, size_t dependent) {
+  Features features = 0;
+  for (size_t bit = 0; bit < known.size(); ++bit)
+    features |= Features{known[dependent].prerequisites.contains(known[bit].name)} << bit;
+  return features;
+}
+
+}  // namespace
 
 Features featuresOfLevel(std::span<const Feature> known, std::string_view processor) {
   Features features = 0;
@@ -17,7 +27,7 @@ Features applyList(std::span<const Feature> known, std::string_view list, Featur
     const bool isOff = name.starts_with('-');
     name.remove_prefix(isOff || name.starts_with('+'));
     for (size_t bit = 0; bit < known.size(); ++bit) {
-      if (name == known[bit].name) features |= 1U << bit;
+      if (!isOff && name == known[bit].name) features |= 1U << bit | prerequisitesOf(known, bit);
       if (isOff && (name == known[bit].name || known[bit].prerequisites.contains(name)))
         features &= ~(1U << bit);
     }

@@ -16,7 +16,7 @@ struct Feature {
   std::string_view name;  ///< As LLVM has it.
   /// The levels of the architecture that have it. Clang also lists their features, but rustc not.
   WordList levels;
-  WordList prerequisites;  ///< To turn one of these off turns it off too.
+  WordList prerequisites;  ///< It turns these on; to turn one of them off turns it off too.
 };
 
 /// Which of the `known` features a processor is sure to have, by its name alone.

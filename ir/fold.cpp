@@ -73,7 +73,9 @@ class Folder {
         right_(instruction.operands[1]) {}
 
   Value run() {
+    if (function_.typeOf(left_).isVector()) return foldVectors(function_, instruction_);
     if (instruction_.is(Select)) return select();
+    if (type().isVector() | instruction_.is(Intrinsic)) return foldVectors(function_, instruction_);
     if (function_[left_].has(trait::kUnplaced)) {
       if (const Value result = foldConstants(function_, instruction_)) return result;
       moveConstantRight();
@@ -427,7 +429,7 @@ bool mayFold(const Function& function, Value value) {
                           (instruction.is(Add) & (right.bits() != 0));
   const bool hasParts = left.has(trait::kPure | trait::kUnplaced);
   return kTelling.contains(left.opcode) | kAlwaysTried.contains(instruction.opcode) |
-         (left.type == kI1) | (&left == &right) | right.is(Sub) |
+         (left.type == kI1) | left.type.isVector() | (&left == &right) | right.is(Sub) |
          (right.is(Constant) & !right.type.isVoid() & (hasParts | !isEveryday));
 }
 

@@ -20,6 +20,9 @@ Value fold(Builder& builder, Instruction& instruction);
 /// Folds `value`, which is in a block, once more. Says whether it was replaced by another value.
 bool refold(Builder& builder, Value value);
 
+/// fold(), for a pure instruction that takes or gives a vector.
+Value foldVectors(Function& function, Instruction& instruction);
+
 /// The result of `instruction` if its operands are constants and it cannot trap; otherwise none.
 Value foldConstants(Function& function, const Instruction& instruction);
 

@@ -1,6 +1,7 @@
 // Computes instructions whose operands are all constants.
 //
 // Whatever would trap, give a NaN, or give a value that depends on the target is left alone.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <optional>
@@ -56,6 +57,10 @@ Bits computeBinary(Opcode opcode, uint64_t left, uint64_t right, unsigned width)
     case Shl: return right < width ? left << right : 0;
     case LShr: return right < width ? left >> right : 0;
     case AShr: return right < width ? signedLeft >> right : 0;
+    case SMin: return std::min(signedLeft, signedRight);
+    case SMax: return std::max(signedLeft, signedRight);
+    case UMin: return std::min(left, right);
+    case UMax: return std::max(left, right);
     case RotateRight: return left >> right % width | left << (width - right % width) % width;
     default: return {};
   }

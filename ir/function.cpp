@@ -19,6 +19,7 @@ size_t hashUnplaced(Opcode opcode, Type type, uint64_t payload, int32_t immediat
 }
 
 size_t wordCount(Type type) { return (type.bits() + 63) / 64; }
+bool needsWords(Type type) { return type.isVector() || type.bits() > 64; }
 
 }  // namespace
 
@@ -66,12 +67,14 @@ void Function::growUnplacedTable() {
 }
 
 Value Function::constant(Type type, uint64_t bits) {
-  if (type.bits() > 64) return constant(type, std::span(&bits, 1));
-  return internUnplaced(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
+  if (!needsWords(type))
+    return internUnplaced(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
+  if (!type.isVector()) return constant(type, std::span(&bits, 1));
+  return constant(type, Vector<uint64_t>(wordCount(type), repeated(bits, type.laneBits())));
 }
 
 Value Function::constant(Type type, std::span<const uint64_t> words) {
-  if (type.bits() <= 64) return constant(type, words.empty() ? 0 : words[0]);
+  if (!needsWords(type)) return constant(type, words.empty() ? 0 : words[0]);
   Vector<uint64_t> exact(words.begin(), words.end());
   exact.resize(wordCount(type));
   exact.back() &= lowMask((type.bits() - 1) % 64 + 1);
@@ -81,7 +84,7 @@ Value Function::constant(Type type, std::span<const uint64_t> words) {
 }
 
 Value Function::signedConstant(Type type, int64_t value) {
-  if (type.bits() <= 64) return constant(type, value);
+  if (type.isVector() || type.bits() <= 64) return constant(type, value);
   Vector<uint64_t> words(wordCount(type), value >> 63);
   words[0] = value;
   return constant(type, words);
@@ -120,7 +123,7 @@ void Function::replace(Value value, Value replacement) {
   if (instructions[value].block) remove(value);
   if (instructions[resolve(replacement)].is(Opcode::Undefined)) {
     const Type type = typeOf(value);
-    const bool isWide = type.bits() > 64;
+    const bool isWide = needsWords(type);
     instructions[value] = {
         isWide ? Opcode::WideConstant : Opcode::Constant, 0, type, {Value(0), Value(0)}};
     if (isWide) setWords(value, Vector<uint64_t>(wordCount(type), 0));
@@ -166,6 +169,14 @@ void Function::setWords(Value value, std::span<const uint64_t> words) {
 
 void Function::setEdges(BlockId block, std::span<const Edge> edges) {
   blocks[block].edges = appendTo(edges_, edges);
+}
+
+int32_t Function::addPicks(std::span<const Pick> picks) {
+  constexpr size_t kWindow = 512;
+  const auto start = picks_.end() - std::min(picks_.size(), kWindow);
+  const auto found = std::search(start, picks_.end(), picks.begin(), picks.end());
+  return static_cast<int32_t>(found != picks_.end() ? found - picks_.begin()
+                                                    : appendTo(picks_, picks).first);
 }
 
 SignatureId Function::addSignature(const Signature& signature) {

@@ -71,6 +71,10 @@ struct Warning {
   std::string cause;
 };
 
+/// Where a lane of a Shuffle comes from: a lane of its two operands, which are counted end to end.
+using Pick = int16_t;
+inline constexpr Pick kAnyLane = -1;
+
 /// Which edge of an Invoke is which.
 inline constexpr size_t kReturnEdge = 0;
 inline constexpr size_t kUnwindEdge = 1;
@@ -103,6 +107,9 @@ class Function {
   std::span<const BlockId> phiBlocks(Value phi) const { return phiBlocksIn(*this, phi); }
   /// A WideConstant's bits, lowest word first; a Switch's cases; a JumpTable's entries.
   std::span<const uint64_t> words(Value value) const { return (*this)[value].slice().in(words_); }
+  std::span<const Pick> picksOf(const Instruction& shuffle) const {
+    return Slice{static_cast<uint32_t>(shuffle.immediate), shuffle.type.lanes()}.in(picks_);
+  }
   std::span<Edge> edges(BlockId block) { return blocks[block].edges.in(edges_); }
   std::span<const Edge> edges(BlockId block) const { return blocks[block].edges.in(edges_); }
   Signature signature() const { return signatureAt(ownSignature_); }
@@ -161,9 +168,10 @@ class Function {
 
   // Unplaced values. Equal ones are one Value.
 
-  /// An integer, or a float's bit pattern: cut to the type, or zero-extended to a wide one.
+  /// An integer, or a float's bit pattern: cut to the type, or zero-extended to a wide one. A
+  /// vector has it in every lane, and is a WideConstant however small it is.
   Value constant(Type type, uint64_t bits);
-  /// Likewise from 64-bit words, lowest first. Wide constants are not shared.
+  /// All its bits, from 64-bit words, lowest first. Wide constants are not shared.
   Value constant(Type type, std::span<const uint64_t> words);
   /// Sign-extended to a type of any width.
   Value signedConstant(Type type, int64_t value);
@@ -212,6 +220,8 @@ class Function {
   void setPhiInputs(Value phi, std::span<const Value> values, std::span<const BlockId> from);
   void setWords(Value value, std::span<const uint64_t> words);
   void setEdges(BlockId block, std::span<const Edge> edges);
+  /// Gives the immediate of a Shuffle, which is mostly the same for equal lists.
+  int32_t addPicks(std::span<const Pick> picks);
   SignatureId addSignature(const Signature& signature);
   void setSignature(const Signature& signature) { ownSignature_ = addSignature(signature); }
   void setLocation(Value value, Location location);
@@ -314,6 +324,7 @@ class Function {
   Vector<Value> operandLists_;
   Vector<BlockId> phiBlocks_;
   Vector<uint64_t> words_;
+  Vector<Pick> picks_;
   Vector<Edge> edges_;
   Vector<Parameter> parameters_;
   IdVector<SignatureId, StoredSignature> signatures_;

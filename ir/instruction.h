@@ -56,14 +56,18 @@ static_assert(sizeof(Instruction) == 32);
 
 /// Whether `opcode` can turn a `from` into a `to`.
 constexpr bool isValidConversion(Opcode opcode, Type from, Type to) {
+  if (opcode == Opcode::Bitcast)
+    return from != to && from.bits() == to.bits() && !from.isReference() && !to.isReference();
+  if (opcode != Opcode::FloatHalf && opcode != Opcode::JoinHalves) {
+    if (from.lanes() != to.lanes()) return false;
+    from = from.lane();
+    to = to.lane();
+  }
   switch (opcode) {
     using enum Opcode;
     case ZeroExtend:
     case SignExtend: return from.isInteger() && to.isInteger() && from.bits() < to.bits();
     case Truncate: return from.isInteger() && to.isInteger() && from.bits() > to.bits();
-    case Bitcast:
-      return from.bits() == to.bits() &&
-             ((from.isFloat() && to.isInteger()) || (from.isInteger() && to.isFloat()));
     case FloatHalf: return from.isFloat() && to.isInteger() && to.bits() < from.bits();
     case JoinHalves: return from.isInteger() && to.isFloat() && from.bits() < to.bits();
     case FConvert: return from.isFloat() && to.isFloat() && from != to;

@@ -20,10 +20,11 @@ enum : uint8_t {
 }
 
 // X(name, text, operand count, traits). Unless a comment says otherwise, the operands and the
-// result have one type. Integer arithmetic wraps.
+// result have one type. Integer arithmetic wraps. On vectors, arithmetic, comparisons and
+// conversions work lane by lane.
 // clang-format off
 #define TENON_OPCODES(X) \
-  X(Constant, "const", 0, kUnplaced)         /* bits(), for types of up to 64 bits */ \
+  X(Constant, "const", 0, kUnplaced)         /* bits(), for scalars of up to 64 bits */ \
   X(WideConstant, "wideconst", 0, kUnplaced) /* Function::words() */ \
   X(Undefined, "undef", 0, kUnplaced) \
   X(Address, "address", 0, kUnplaced)        /* symbol() + immediate */ \
@@ -44,7 +45,8 @@ enum : uint8_t {
   X(And, "and", 2, kPure | kCommutative) \
   X(Or, "or", 2, kPure | kCommutative) \
   X(Xor, "xor", 2, kPure | kCommutative) \
-  X(Shl, "shl", 2, kPure)                    /* shifts by the width or more give any value */ \
+  X(Shl, "shl", 2, kPure)                    /* shifts by the width or more give any value; */ \
+                                             /* detail: kUniform */ \
   X(LShr, "lshr", 2, kPure) \
   X(AShr, "ashr", 2, kPure) \
   X(RotateRight, "rotr", 2, kPure)           /* by the amount modulo the width */ \
@@ -53,12 +55,21 @@ enum : uint8_t {
   X(TrailingZeros, "ctz", 1, kPure)          /* detail: kNonZero */ \
   X(ByteSwap, "bswap", 1, kPure) \
   X(BitReverse, "bitreverse", 1, kPure) \
-  X(Compare, "cmp", 2, kPure)                /* condition(); gives an i1 */ \
-  X(Select, "select", 3, kPure)              /* i1, value if true, value if false */ \
+  X(SMin, "smin", 2, kPure | kCommutative) \
+  X(SMax, "smax", 2, kPure | kCommutative) \
+  X(UMin, "umin", 2, kPure | kCommutative) \
+  X(UMax, "umax", 2, kPure | kCommutative) \
+  X(Abs, "abs", 1, kPure) \
+  X(SAddSat, "saddsat", 2, kPure | kCommutative) /* these four saturate, and do not wrap */ \
+  X(UAddSat, "uaddsat", 2, kPure | kCommutative) \
+  X(SSubSat, "ssubsat", 2, kPure) \
+  X(USubSat, "usubsat", 2, kPure) \
+  X(Compare, "cmp", 2, kPure)                /* condition(); gives Type::truth() */ \
+  X(Select, "select", 3, kPure)              /* i1 or mask, value if true, value if false */ \
   X(ZeroExtend, "zext", 1, kPure) \
   X(SignExtend, "sext", 1, kPure) \
   X(Truncate, "trunc", 1, kPure) \
-  X(Bitcast, "bitcast", 1, kPure)            /* between an integer and a float of one width */ \
+  X(Bitcast, "bitcast", 1, kPure)            /* to another type of the same width */ \
   X(FloatHalf, "floathalf", 1, kPure)        /* the low (detail: 0) or high (1) half of the bits */ \
   X(JoinHalves, "joinhalves", 2, kPure)      /* the float whose bits are these: low, high */ \
   X(Derive, "derive", 2, kPure)              /* a reference + a pointer-sized offset */ \
@@ -69,16 +80,29 @@ enum : uint8_t {
   X(FMul, "fmul", 2, kPure | kCommutative) \
   X(FDiv, "fdiv", 2, kPure) \
   X(FMulAdd, "fmuladd", 3, kPure)            /* a * b + c; detail: kFused */ \
+  X(FMin, "fmin", 2, kPure)                  /* as in C: a NaN loses, and either zero may win */ \
+  X(FMax, "fmax", 2, kPure) \
   X(FNeg, "fneg", 1, kPure) \
   X(FAbs, "fabs", 1, kPure) \
   X(FSqrt, "fsqrt", 1, kPure) \
   X(FRound, "fround", 1, kPure)              /* to a whole number; detail: Rounding */ \
-  X(FCompare, "fcmp", 2, kPure)              /* floatCondition(); gives an i1 */ \
+  X(FCompare, "fcmp", 2, kPure)              /* floatCondition(); gives Type::truth() */ \
   X(FConvert, "fconvert", 1, kPure)          /* to a wider or narrower float */ \
   X(SignedToFloat, "sitofp", 1, kPure) \
   X(UnsignedToFloat, "uitofp", 1, kPure) \
   X(FloatToSigned, "fptosi", 1, kPure)       /* toward zero; any value when out of range */ \
   X(FloatToUnsigned, "fptoui", 1, kPure) \
+  X(Splat, "splat", 1, kPure)                /* the vector with this in every lane */ \
+  X(ExtractLane, "extract", 1, kPure)        /* lane `immediate` */ \
+  X(InsertLane, "insert", 2, kPure)          /* vector, its new lane `immediate` */ \
+  X(Shuffle, "shuffle", 2, kPure)            /* the lanes that Function::picksOf() lists */ \
+  X(Reduce, "reduce", 1, kPure)              /* combines all lanes; detail: Reduction */ \
+  X(SignBits, "signbits", 1, kPure)          /* an integer whose bit n is the top one of lane n */ \
+  X(Intrinsic, "intrinsic", 3, kPure)        /* System::intrinsics[immediate]; it may ignore */ \
+                                             /* its later operands */ \
+  X(MaskedLoad, "maskedload", 2, kEffect)    /* address, mask; the other lanes are not read, */ \
+                                             /* and give zero */ \
+  X(MaskedStore, "maskedstore", 3, kEffect)  /* address, vector, mask */ \
   X(Load, "load", 1, 0)                      /* from operand + immediate; access() */ \
   X(Store, "store", 2, kEffect)              /* address + immediate, value; access() */ \
   X(AtomicUpdate, "atomic", 2, kEffect)      /* address, value; immediate: AtomicOperation; */ \
@@ -160,6 +184,8 @@ constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<
 /// Details of divisions and of bit counts: promises that allow shorter code.
 inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
 inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.
+/// Of a shift of a vector: all lanes move equally far. Only lowering says so.
+inline constexpr uint8_t kUniform = 1;
 /// Of an FMulAdd: it must round only once. Otherwise it does so where the processor can.
 inline constexpr uint8_t kFused = 1;
 /// Of a Closure: a promise that it is not called once the function that made it has returned.
@@ -223,6 +249,13 @@ constexpr FloatCondition swapped(FloatCondition condition) {
 
 /// `Exact` is `Current`, but raises the inexact exception: IEEE 754's roundToIntegralExact.
 enum class Rounding : uint8_t { Down, Up, TowardZero, NearestAway, NearestEven, Current, Exact };
+enum class Reduction : uint8_t { Add, Mul, And, Or, Xor, SMin, SMax, UMin, UMax };
+/// By Reduction: what combines two lanes.
+inline constexpr auto kReductionSteps = [] {
+  using enum Opcode;
+  return std::array{Add, Mul, And, Or, Xor, SMin, SMax, UMin, UMax};
+}();
+
 enum class Ordering : uint8_t { None, Relaxed, Acquire, Release, AcquireRelease, Sequential };
 constexpr bool releases(Ordering ordering) { return ordering >= Ordering::Release; }
 constexpr bool acquires(Ordering ordering) {

@@ -151,9 +151,9 @@ class Verifier : TypeVerifier {
         return require(value.type.bits() <= 64 && fitsUnsigned(value.bits(), value.type.bits()),
                        "a constant does not fit its type");
       case Opcode::WideConstant:
-        return require(
-            value.type.bits() > 64 && value.slice().count == (value.type.bits() + 63) / 64,
-            "a wide constant has the wrong number of words");
+        return require((value.type.bits() > 64 || value.type.isVector()) &&
+                           value.slice().count == (value.type.bits() + 63) / 64,
+                       "a wide constant has the wrong number of words");
       case Opcode::Undefined: return;
       case Opcode::Address:
         return require(value.symbol() && value.type == pointer_, "an address is malformed");

@@ -1,5 +1,6 @@
 #include "tenon/ir/verifier_types.h"
 #include "tenon/ir/edit.h"
+#include "tenon/ir/system.h"
 
 #include <algorithm>
 
@@ -18,10 +19,10 @@ void TypeVerifier::expectResult(const Instruction& instruction, Type type) const
           instruction.type);
 }
 void TypeVerifier::expectInteger(const Instruction& instruction, Type type) const {
-  require(type.isInteger(), "'{}' needs an integer, not {}", instruction.opcode, type);
+  require(type.lane().isInteger(), "'{}' needs an integer, not {}", instruction.opcode, type);
 }
 void TypeVerifier::expectFloat(const Instruction& instruction, Type type) const {
-  require(type.isFloat(), "'{}' needs a float, not {}", instruction.opcode, type);
+  require(type.lane().isFloat(), "'{}' needs a float, not {}", instruction.opcode, type);
 }
 /// The reference type; but `found`, if that is a pointer in a function so far along that
 /// references may have become pointers.
@@ -51,7 +52,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case Parameter: return checkParameter(instruction);
     case Phi: return checkPhiTypes(type);
     case ByteSwap:
-      require(type.bits() % 8 == 0, "'bswap' needs whole bytes, not {}", type);
+      require(type.laneBits() % 8 == 0, "'bswap' needs whole bytes, not {}", type);
       [[fallthrough]];
     case Add:
     case Sub:
@@ -72,6 +73,15 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case Popcount:
     case LeadingZeros:
     case TrailingZeros:
+    case SMin:
+    case SMax:
+    case UMin:
+    case UMax:
+    case Abs:
+    case SAddSat:
+    case UAddSat:
+    case SSubSat:
+    case USubSat:
     case BitReverse: expectInteger(instruction, type); return expectUniform(instruction);
     case FRound:
       require(instruction.detail <= static_cast<uint8_t>(Rounding::Exact), "unknown rounding");
@@ -81,12 +91,30 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case FMul:
     case FDiv:
     case FMulAdd:
+    case FMin:
+    case FMax:
     case FNeg:
     case FAbs:
     case FSqrt: expectFloat(instruction, type); return expectUniform(instruction);
     case Compare:
     case FCompare: return checkComparison(instruction);
-    case Select: expectOperand(instruction, 0, kI1); return expectUniform(instruction, 1);
+    case Splat:
+    case ExtractLane:
+    case InsertLane:
+    case Shuffle:
+    case Reduce:
+    case SignBits:
+    case MaskedLoad:
+    case MaskedStore: return checkVectorOperation(instruction);
+    case Intrinsic: {
+      const System* system = function_.module->dialect.system;
+      return require(
+          system && static_cast<size_t>(instruction.immediate) < system->intrinsics.size(),
+          "the target has no such intrinsic");
+    }
+    case Select:
+      expectOperand(instruction, 0, operandType(instruction, 0).isVector() ? type.truth() : kI1);
+      return expectUniform(instruction, 1);
     case Opaque: return expectUniform(instruction);
     case Derive:
       expectOperand(instruction, 1, pointer_);
@@ -187,7 +215,46 @@ void TypeVerifier::checkComparison(const Instruction& instruction) const {
     require(instruction.floatCondition() <= FloatCondition::True, "unknown condition");
   }
   expectOperand(instruction, 1, compared);
-  expectResult(instruction, kI1);
+  expectResult(instruction, compared.truth());
+}
+
+void TypeVerifier::checkVectorOperation(const Instruction& instruction) const {
+  using enum Opcode;
+  const Type type = instruction.type;
+  const Type vector = instruction.is(Splat) || instruction.is(MaskedLoad)
+                          ? type
+                          : operandType(instruction, instruction.is(MaskedStore));
+  require(vector.isVector(), "'{}' needs a vector, not {}", instruction.opcode, vector);
+  const auto expectLane = [&](uint32_t lane, unsigned lanes) {
+    require(lane < lanes, "'{}' names lane {}, but there are only {}", instruction.opcode, lane,
+            lanes);
+  };
+  switch (instruction.opcode) {
+    case Splat: return expectOperand(instruction, 0, vector.lane());
+    case InsertLane: expectOperand(instruction, 1, vector.lane()); [[fallthrough]];
+    case ExtractLane:
+      expectLane(instruction.immediate, vector.lanes());
+      return expectResult(instruction, instruction.is(InsertLane) ? vector : vector.lane());
+    case Shuffle:
+      require(type.isVector() && type.lane() == vector.lane(), "'shuffle' of {} cannot give {}",
+              vector, type);
+      for (const Pick pick : function_.picksOf(instruction)) {
+        if (pick != kAnyLane) expectLane(pick, 2 * vector.lanes());
+      }
+      return expectOperand(instruction, 1, vector);
+    case Reduce:
+      require(instruction.detail < kReductionSteps.size(), "unknown reduction");
+      expectInteger(instruction, vector);
+      return expectResult(instruction, vector.lane());
+    case SignBits:
+      expectInteger(instruction, vector);
+      return require(type.isInteger() && type.bits() >= vector.lanes(),
+                     "'signbits' gives an integer of at least {} bits", vector.lanes());
+    default:
+      expectOperand(instruction, 0, pointer_);
+      expectOperand(instruction, infoOf(instruction.opcode).operandCount - 1, vector.truth());
+      return expectResult(instruction, instruction.is(MaskedLoad) ? vector : kVoid);
+  }
 }
 
 void TypeVerifier::checkAccess(const Instruction& instruction, Ordering meaningless) const {
@@ -197,6 +264,7 @@ void TypeVerifier::checkAccess(const Instruction& instruction, Ordering meaningl
   }
   const Type type = instruction.is(Opcode::Load) ? instruction.type : operandType(instruction, 1);
   if (type.isReference()) checkAccessToReference(instruction);
+  require(!type.isVector() || ordering == Ordering::None, "an access to a vector cannot be atomic");
   require(ordering != meaningless && ordering != Ordering::AcquireRelease,
           "'{}' cannot have this memory ordering", instruction.opcode);
 }
@@ -220,8 +288,10 @@ void TypeVerifier::checkAtomic(const Instruction& instruction) const {
     const auto operation = static_cast<uint32_t>(instruction.immediate);
     require(operation <= static_cast<uint32_t>(AtomicOperation::Xor), "unknown atomic operation");
   }
+  if (instruction.is(Opcode::CompareExchange) && instruction.type == kF128) return;
   expectInteger(instruction, instruction.type);
-  require(instruction.type.bits() >= 8 && std::has_single_bit(instruction.type.bits()),
+  require(!instruction.type.isVector() && instruction.type.bits() >= 8 &&
+              std::has_single_bit(instruction.type.bits()),
           "'{}' cannot update an {}", instruction.opcode, instruction.type);
 }
 
@@ -240,6 +310,11 @@ void TypeVerifier::checkSignature(const Signature& signature) const {
       require(parameter.passing != Passing::Struct ||
                   parameter.aggregate.index < function_.module->aggregates.size(),
               "a struct parameter has no layout");
+      const auto isVector = [](const Aggregate::Field& field) { return field.type.isVector(); };
+      require(parameter.passing != Passing::Struct ||
+                  std::ranges::none_of(function_.module->aggregates[parameter.aggregate].fields,
+                                       isVector),
+              "a struct that holds a vector is not supported as an argument or a result");
     }
   }
 }

@@ -53,6 +53,7 @@ class TypeVerifier {
   void expectUniform(const Instruction& instruction, size_t first = 0) const;
   void checkPhiTypes(Type type) const;
   void checkComparison(const Instruction& instruction) const;
+  void checkVectorOperation(const Instruction& instruction) const;
   void checkAccess(const Instruction& instruction, Ordering meaningless) const;
   void checkAccessToReference(const Instruction& access) const;
   void checkAtomic(const Instruction& instruction) const;

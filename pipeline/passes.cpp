@@ -100,12 +100,17 @@ void select(Unit& u) {
 
 void allocate(Unit& u) {
   weighProspects(u.machine);
+  const Convention& real = *u.target.physical->convention(ConventionName::Platform);
+  // Such a function counts a register that survives a call only in part as clobbered.
+  const bool keepsWholeVectors = u.convention().preservedFloatBytes > real.preservedFloatBytes;
+  if (keepsWholeVectors && u.machine.landing)
+    u.machine.landing->restored = u.machine.landing->restored.general();
   clobberAtCatchingCalls(u.machine);
   // Wide floats keep to the registers that it clobbers, as another may preserve part of every one.
-  const Convention& real = *u.target.physical->convention(ConventionName::Platform);
+  const Convention& widths = keepsWholeVectors ? u.convention() : real;
   if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
-    protectWideFloats(u.machine, real);
-  u.budget = budgetFor(u.machine, u.convention(), real, u.options.allocatorSeed);
+    protectWideFloats(u.machine, widths);
+  u.budget = budgetFor(u.machine, u.convention(), widths, u.options.allocatorSeed);
   u.budget.decisions = u.decisions;
   pinAssemblyOperands(u.machine, u.budget);
   if (u.machine.policy.splitsAtCalls)
@@ -147,7 +152,7 @@ const Convention& publishedBy(const Unit& u) {
 void checkFeatures(const Unit& u) {
   for (const BlockId block : u.machine.blocks.ids()) {
     for (const MachineInstruction& each : u.machine.code(block)) {
-      if (u.target.shapes()[each.opcode].runsWith(u.ir->features)) continue;
+      if ((u.target.featuresNeededBy(each) & ~u.ir->features) == 0) continue;
       throw u.ir->internalError(
           fmt::format("its processor has no instruction '{}'", u.target.nameOf(each.opcode)));
     }

@@ -31,7 +31,7 @@ Homes::Homes(MachineFunction& function, const Positions& positions, const Webs& 
 void Homes::assignSlots(MachineFunction& function, const Webs& webs) {
   using Lease = std::pair<Position, SlotId>;
   // By the logarithm of the size; the lease that ends first is on top.
-  std::array<std::priority_queue<Lease, Vector<Lease>, std::greater<>>, 5> leases;
+  std::array<std::priority_queue<Lease, Vector<Lease>, std::greater<>>, 6> leases;
   for (const VirtualId web : splitWebs_) {
     const Virtual& value = function.virtuals[web];
     if (value.isConstant) continue;

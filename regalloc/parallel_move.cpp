@@ -5,7 +5,7 @@
 namespace tenon {
 namespace {
 
-constexpr uint8_t kWidestRegister = 16;
+constexpr uint8_t kEmergencyBytes = 16;
 
 }  // namespace
 
@@ -158,7 +158,9 @@ uint8_t MoveSequencer::widestFloat() {
 }
 
 SlotId MoveSequencer::emergencySlot(SlotId& slot) {
-  if (!slot) slot = function_.slots.add({Slot::Kind::Spill, kWidestRegister, kWidestRegister});
+  if (!slot)
+    slot = function_.slots.add(
+        {Slot::Kind::Spill, kEmergencyBytes, std::max(kEmergencyBytes, widestFloat())});
   return slot;
 }
 

@@ -66,7 +66,7 @@ std::unique_ptr<Target> makeTarget(std::string_view name,
   for (const std::string_view feature : features) {
     const auto found = std::ranges::find(known, feature, &Feature::name);
     if (found == known.end()) throw Error(fmt::format("{} has no feature '{}'", name, feature));
-    target->features_ |= Features{1} << (found - known.begin());
+    target->features_ = applyList(known, feature, target->features_);
   }
   return target;
 }

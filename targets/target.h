@@ -96,6 +96,11 @@ class Target : public Capabilities {
   }
   /// By opcode.
   std::span<const Shape> shapes() const { return opcodeShapes; }
+  /// Those by which a function with these features is selected, where they change a row's form.
+  virtual std::span<const Shape> shapesFor(Features /*features*/) const { return opcodeShapes; }
+  virtual Features featuresNeededBy(const Operation& operation) const {
+    return opcodeShapes[operation.opcode].needs;
+  }
   /// Every function has these, beside its own.
   Features features() const { return features_; }
   /// Makes a kBranch go to its label in the opposite case. By default its modifier is a condition,

@@ -114,7 +114,7 @@ constexpr WordList kFrontEnd =
     "-fdenormal-fp-math* -ffloat16-* -fbfloat16-* -fprotect-parens -fcx-* -fno-cx-* "
     "-complex-range=* -mfpmath:* -mrecip* -mprefer-vector-width=* -disable-O0-optnone "
     "-disable-lifetime-markers -enable-noundef-analysis -no-enable-noundef-analysis "
-    "-mllvm:-inline* -mllvm:-unroll-* -mllvm:-enable-matrix "
+    "-mllvm:-inline* -mllvm:-unroll-* -mllvm:-enable-matrix -mllvm:-scalable-vectorization=off "
     // Symbols.
     "-fvisibility* -fno-visibility-* -ftype-visibility* -fsemantic-interposition "
     "-fhalf-no-semantic-interposition -femit-all-decls -fkeep-* -funique-internal-linkage-names "

@@ -37,7 +37,8 @@ bool hasOnlyPlainFlags(const BuildOptions& options) {
 /// All but the input. Clang complains of the user's flags that it has no use for, but not of ours.
 Words clangArguments(const Input& input, const BuildOptions& options,
                      std::span<const std::string> flags, const Words& action) {
-  const Platform& platform = chooseTarget({&input, 1}, options.target).platform;
+  const Target& target = chooseTarget({&input, 1}, options.target);
+  const Platform& platform = target.platform;
   Words arguments{fmt::format("--target={}", platform.clangTriple), "--start-no-unused-arguments"};
   arguments.insert(arguments.end(), platform.clangFlags.begin(), platform.clangFlags.end());
   append(arguments,
@@ -47,8 +48,9 @@ Words clangArguments(const Input& input, const BuildOptions& options,
   if (!input.isCOrCxx() || input.isPreprocessed())
     arguments.emplace_back("-Wno-unused-command-line-argument");
   append(arguments, flagsFor(Recipient::Clang, flags));
+  arguments.emplace_back("--start-no-unused-arguments");
   // Tenon would only take vectors apart again. Any later -O would turn these back on.
-  append(arguments, Words{"--start-no-unused-arguments", "-fno-vectorize", "-fno-slp-vectorize"});
+  if (target.vectorBits({}) == 0) append(arguments, Words{"-fno-vectorize", "-fno-slp-vectorize"});
   append(arguments, action);
   arguments.emplace_back("--end-no-unused-arguments");
   return arguments;

@@ -62,7 +62,8 @@ Value incrementOf(const Function& function, const ControlFlow& flow, Value phi) 
     increment = inputs[i];
   }
   const Instruction& sum = function[increment];
-  if (!sum.is(Add) || (sum.operands[0] != phi && sum.operands[1] != phi)) return {};
+  if (!sum.is(Add) || sum.type.isVector() || (sum.operands[0] != phi && sum.operands[1] != phi))
+    return {};
   const Value step = sum.operands[sum.operands[0] == phi ? 1 : 0];
   return isInvariant(function, flow, loop, step) ? increment : Value();
 }
@@ -101,9 +102,11 @@ std::optional<Linear> combine(const Function& function, const Instruction& instr
       if (isConstant) {
         multiply(linear, function[other].bits());
       } else {
-        fits = !linear.factor && !linear.hasTerms();
+        fits = !linear.factor;
         linear.factor = other;
-        if (linear.offset != 0) add(function, linear, other, std::exchange(linear.offset, 0));
+        for (Linear::Term& term : linear.terms) term.hasFactor = static_cast<bool>(term.invariant);
+        if (linear.offset != 0)
+          fits &= add(function, linear, other, std::exchange(linear.offset, 0));
       }
       break;
     default: fits = false;

@@ -31,6 +31,7 @@ struct Linear {
   struct Term {
     Value invariant;
     uint64_t coefficient = 0;
+    bool hasFactor = false;  ///< It too is multiplied by `factor`.
     bool operator==(const Term&) const = default;
   };
   uint32_t variable = 0;  ///< Its number among the loop's variables.

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "tenon/ir/instruction.h"
+#include "tenon/ir/function.h"
 #include "tenon/ir/support/wide_int.h"
 
 namespace tenon {
@@ -14,5 +14,22 @@ std::optional<WideInt> computeInteger(const Instruction& instruction,
 /// For an instruction that takes or gives a float. `from` is the type of its first operand.
 std::optional<WideInt> computeFloat(const Instruction& instruction, Type from,
                                     std::span<const WideInt> operands, bool fusesMultiplyAdd);
+
+/// For any of them, on scalars or vectors. Where it may be anything, it has the bits of
+/// `arbitrary`.
+WideInt computePure(const Function& function, const Instruction& instruction,
+                    std::span<const WideInt> operands, bool fusesMultiplyAdd,
+                    const WideInt& arbitrary);
+
+inline WideInt laneOf(const WideInt& vector, Type type, unsigned lane) {
+  return (vector >> lane * type.laneBits()).zeroExtended(type.laneBits());
+}
+/// The vector whose lanes are `makeLane(index)`.
+WideInt joinLanes(Type type, auto makeLane) {
+  WideInt vector(type.bits());
+  for (unsigned lane = 0; lane < type.lanes(); ++lane)
+    vector = vector | makeLane(lane).zeroExtended(type.bits()) << lane * type.laneBits();
+  return vector;
+}
 
 }  // namespace tenon

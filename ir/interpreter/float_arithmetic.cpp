@@ -134,6 +134,12 @@ std::optional<WideInt> computeFloat(const Instruction& instruction, Type from,
   switch (instruction.opcode) {
     using enum Opcode;
     case Bitcast: return first;
+    case FMin:
+    case FMax: {
+      const auto loses = instruction.is(FMin) ? FloatCondition::Ogt : FloatCondition::Olt;
+      if (isZero(number(0)) && isZero(number(1)) && first != operands[1]) return std::nullopt;
+      return operands[isNaN(number(0)) || holds(loses, number(0), number(1))];
+    }
     case FloatHalf: return (first >> instruction.detail * type.bits()).zeroExtended(type.bits());
     case JoinHalves:
       return first.zeroExtended(type.bits()) | operands[1].zeroExtended(type.bits()) << from.bits();

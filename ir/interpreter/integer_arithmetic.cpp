@@ -45,6 +45,17 @@ std::optional<WideInt> shift(Opcode opcode, const WideInt& value, const WideInt&
   return opcode == Opcode::AShr && value.isNegative() ? ~(~value >> places) : value >> places;
 }
 
+/// `exact` is two bits wider than the result.
+WideInt clamp(const WideInt& exact, bool isSigned) {
+  const unsigned width = exact.width() - 2;
+  const WideInt greatest = ~WideInt(exact.width()) >> (2 + isSigned);
+  const WideInt least = isSigned ? ~greatest : WideInt(exact.width());
+  return (holds(Condition::Slt, exact, least)      ? least
+          : holds(Condition::Sgt, exact, greatest) ? greatest
+                                                   : exact)
+      .zeroExtended(width);
+}
+
 /// Reverses the order of the groups of `group` bits.
 WideInt reverse(const WideInt& value, unsigned group) {
   WideInt reversed(value.width());
@@ -93,6 +104,15 @@ std::optional<WideInt> computeInteger(const Instruction& instruction,
                                                          : left.trailingZeros());
     case ByteSwap: return reverse(left, 8);
     case BitReverse: return reverse(left, 1);
+    case SMin: return holds(Condition::Slt, left, right) ? left : right;
+    case SMax: return holds(Condition::Sgt, left, right) ? left : right;
+    case UMin: return left < right ? left : right;
+    case UMax: return right < left ? left : right;
+    case Abs: return left.magnitude();
+    case SAddSat: return clamp(left.signExtended(width + 2) + right.signExtended(width + 2), true);
+    case UAddSat: return clamp(left.zeroExtended(width + 2) + right.zeroExtended(width + 2), false);
+    case SSubSat: return clamp(left.signExtended(width + 2) - right.signExtended(width + 2), true);
+    case USubSat: return clamp(left.zeroExtended(width + 2) - right.zeroExtended(width + 2), false);
     case Compare: return WideInt(1, holds(instruction.condition(), left, right));
     case SignExtend: return left.signExtended(width);
     case ZeroExtend:

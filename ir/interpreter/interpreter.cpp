@@ -127,7 +127,6 @@ class Interpreter::Execution {
         return pick(top().arguments, instruction.immediate, instruction.type, "argument");
       case Result: return pick(results_, instruction.immediate, instruction.type, "result");
       case LandingPad: return results_[0];
-      case Select: return operands_[operands_[0].bit(0) ? 1 : 2];
       case Derive: return operands_[0] + operands_[1];
       case ToReference:
       case FromReference:
@@ -139,6 +138,7 @@ class Interpreter::Execution {
       case Load:
         return memory_.load(accessed(instruction, 0, instruction.immediate),
                             instruction.type.bits());
+      case MaskedLoad: return loadMasked(instruction.type);
       case AtomicUpdate:
       case CompareExchange: return exchange(instruction);
       case StackAllocate:
@@ -148,12 +148,28 @@ class Interpreter::Execution {
       default: break;
     }
     if (!instruction.has(trait::kPure)) failWithoutMachine();
-    const Type from = function().typeOf(instruction.operands[0]);
-    const auto value =
-        from.isFloat() || instruction.type.isFloat()
-            ? computeFloat(instruction, from, operands_, owner_.options_.fusesMultiplyAdd)
-            : computeInteger(instruction, operands_);
-    return value ? *value : arbitrary(instruction.type);
+    return computePure(function(), instruction, operands_, owner_.options_.fusesMultiplyAdd,
+                       arbitrary(instruction.type));
+  }
+
+  /// The address of a lane of a MaskedLoad or a MaskedStore, if its mask enables that.
+  std::optional<uint64_t> enabledLane(Type type, unsigned lane) const {
+    if (laneOf(operands_.back(), type, lane).isZero()) return {};
+    return operands_[0].low() + uint64_t{lane} * type.lane().bytes();
+  }
+
+  WideInt loadMasked(Type type) {
+    return joinLanes(type, [&](unsigned lane) {
+      const auto address = enabledLane(type, lane);
+      return address ? memory_.load(*address, type.laneBits()) : WideInt(type.laneBits());
+    });
+  }
+
+  void storeMasked(Type type) {
+    for (unsigned lane = 0; lane < type.lanes(); ++lane) {
+      if (const auto address = enabledLane(type, lane))
+        memory_.store(*address, laneOf(operands_[1], type, lane));
+    }
   }
 
   void perform(const Instruction& instruction) {
@@ -161,6 +177,7 @@ class Interpreter::Execution {
       using enum Opcode;
       case Store:
         return memory_.store(accessed(instruction, 0, instruction.immediate), operands_[1]);
+      case MaskedStore: return storeMasked(function().typeOf(instruction.operands[1]));
       case MemCopy:
       case MemMove:
       case MemSet: return fill(instruction);

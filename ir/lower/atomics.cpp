@@ -45,7 +45,8 @@ Value throughInteger(Lowering& b, const Instruction& atomic, Type type) {
 /// Replaces what `address` holds, a `type`, by `change` of it. Gives what was replaced.
 Value changeInLoop(Lowering& b, Value at, Value address, Type type, Access access, auto change) {
   Access relaxed = access;
-  relaxed.ordering = Ordering::Relaxed;
+  // A guess that is torn only costs a turn.
+  relaxed.ordering = type.bits() > 64 ? Ordering::None : Ordering::Relaxed;
   const Value guess = b.load(type, address, 0, relaxed);
   const BlockId done = b.splitBefore(at);
   const BlockId head = b.block();
@@ -173,6 +174,13 @@ Value expandAtomic(Lowering& b, const Instruction& instruction, Value at) {
     return computes ? updateInLoop(b, instruction, at) : callGenericLibatomic(b, instruction, type);
   }
   if (type == b.doubleWord()) {
+    if (type == kI128 && b.exchangesDoubleWords() && !instruction.is(Load) &&
+        !instruction.is(Store)) {
+      if (instruction.is(AtomicUpdate)) return updateInLoop(b, instruction, at);
+      const auto [address, expected, wanted] = instruction.operands;
+      const std::array operands{address, b.as(kF128, expected), b.as(kF128, wanted)};
+      return b.asInteger(b.emit({CompareExchange, instruction.detail, kF128, operands}));
+    }
     if (type != kI64) return callLibatomic(b, instruction);
     if (!instruction.is(Load)) return callSyncHelper(b, instruction);
     return b.asInteger(

@@ -9,6 +9,12 @@
 
 namespace tenon {
 
+/// The size of vector that every vector unit handles in full.
+inline constexpr unsigned kBasicBits = 128;
+
+/// The cheapest place for a vector unit to extend lanes.
+enum class Widening : uint8_t { ByShuffles, InLoads, InArithmetic };
+
 /// Lowering leaves only i1, i8, i16, i32 and, with 64-bit pointers, i64; and the float types for
 /// which supports() accepts a Load. Every target selects these, for each such type:
 ///
@@ -32,6 +38,21 @@ class Capabilities {
   /// Look only at the opcode, the detail, the type and an AtomicUpdate's operation. In a question
   /// about a Load or a Store, both types are the one accessed.
   virtual bool supports(const Instruction& instruction, Type operand, Features features) const = 0;
+
+  /// The size of its vector registers; 0 if it has none. Lowering leaves only vectors that fit one,
+  /// and whose lanes are a power of two. A smaller one fills the low part, and the rest is unknown.
+  virtual unsigned vectorBits(Features /*features*/) const { return 0; }
+  /// Like supports(), if either type is such a vector. It must accept Splat, ExtractLane,
+  /// InsertLane, Shuffle and a Bitcast between vectors; and at 128 bits or fewer, Add, Sub, the
+  /// bitwise operations, Select, the resizing of integers, and some comparison for equal and
+  /// greater.
+  virtual bool supportsVector(const Instruction& /*instruction*/, Type /*operand*/,
+                              Features /*features*/) const {
+    return false;
+  }
+  virtual Widening widening(Features /*features*/) const { return Widening::ByShuffles; }
+  /// Whether any Shuffle of one vector's bytes is one instruction.
+  virtual bool shufflesBytes(Features /*features*/) const { return false; }
 
   /// The same for a Load or a Store of `type`, which may be below its natural alignment.
   bool supportsAccess(const Instruction& access, Type type) const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "tenon/ir/lower/expansions.h"
+#include "tenon/ir/vectors.h"
 
 namespace tenon {
 namespace {
@@ -29,11 +30,13 @@ bool isPowerOfTwo(Number number) { return (number & (number - 1)) == 0; }
 /// Zero unless `value` is a constant that a Number holds.
 Number numberOf(const Function& function, Value value) {
   if (function[value].is(Constant)) return function[value].bits();
+  if (function.typeOf(value).isVector()) return uniformConstant(function, value).value_or(0);
   if (!function[value].is(WideConstant) || function.typeOf(value).bits() > kNumberBits) return 0;
   return Number{function.words(value)[1]} << 64 | function.words(value)[0];
 }
 
 Value constantOf(Lowering& b, Type type, Number number) {
+  if (type.isVector()) return b.function().constant(type, uint64_t(number));
   return b.function().constant(type, std::array{uint64_t(number), uint64_t(number >> 64)});
 }
 
@@ -69,7 +72,8 @@ Reciprocal reciprocalOf(Number divisor, unsigned width, unsigned significant) {
 /// How many low bits of `value` may be set, as far as its own instruction tells.
 unsigned significantBits(const Function& function, Value value) {
   const Instruction& instruction = function[value];
-  const unsigned width = instruction.type.bits();
+  const unsigned width = instruction.type.laneBits();
+  if (instruction.type.isVector()) return width - knownLeadingZeros(function, value);
   if (instruction.is(ZeroExtend)) return function.typeOf(instruction.operands[0]).bits();
   if (!instruction.is(And) && !instruction.is(LShr)) return width;
   const Instruction& right = function[instruction.operands[1]];
@@ -79,7 +83,9 @@ unsigned significantBits(const Function& function, Value value) {
 }
 
 /// Whether one register holds the whole product of two values of `type`.
-bool productFits(const Lowering& b, Type type) { return 2 * type.bits() <= b.word.bits(); }
+bool productFits(const Lowering& b, Type type) {
+  return !type.isVector() && 2 * type.bits() <= b.word.bits();
+}
 
 /// (x * multiplier) >> (width + shift), where the multiplier is never negative.
 Value scale(Lowering& b, Value x, const Reciprocal& reciprocal, Extension extension) {
@@ -93,18 +99,19 @@ Value scale(Lowering& b, Value x, const Reciprocal& reciprocal, Extension extens
   }
   Value high = b.binary(extension == Extension::Sign ? SMulHigh : UMulHigh, x,
                         constantOf(b, type, reciprocal.multiplier));
-  const bool looksNegative = reciprocal.multiplier >> (type.bits() - 1) != 0;
+  const bool looksNegative = reciprocal.multiplier >> (type.laneBits() - 1) != 0;
   if (extension == Extension::Sign && looksNegative) high = b.add(high, x);
   return b.binary(shiftRight, high, reciprocal.shift);
 }
 
 Value divideUnsigned(Lowering& b, Value x, Number divisor, unsigned significant) {
   const Type type = b.typeOf(x);
-  const unsigned width = type.bits();
+  const unsigned width = type.laneBits();
   const unsigned twos = trailingZeros(divisor);
   if (isPowerOfTwo(divisor)) return b.lshr(x, twos);
   if (divisor >> (width - 1) != 0) {
-    return b.fit(b.compare(Condition::Uge, x, constantOf(b, type, divisor)), type);
+    const Value goesIn = b.compare(Condition::Uge, x, constantOf(b, type, divisor));
+    return type.isVector() ? b.negate(goesIn) : b.fit(goesIn, type);
   }
   const Reciprocal reciprocal = reciprocalOf(divisor, width, significant);
   if (!reciprocal.overflows) return scale(b, x, reciprocal, Extension::Zero);
@@ -122,12 +129,12 @@ Value divideUnsigned(Lowering& b, Value x, Number divisor, unsigned significant)
 
 /// What makes a shift of `x` by `twos` round toward zero once it is added.
 Value roundingBias(Lowering& b, Value x, unsigned twos) {
-  return b.lshr(twos == 1 ? x : b.signOf(x), b.typeOf(x).bits() - twos);
+  return b.lshr(twos == 1 ? x : b.signOf(x), b.typeOf(x).laneBits() - twos);
 }
 
 /// `divisor` is positive.
 Value divideSigned(Lowering& b, Value x, Number divisor) {
-  const unsigned width = b.typeOf(x).bits();
+  const unsigned width = b.typeOf(x).laneBits();
   if (divisor == 1) return x;
   if (isPowerOfTwo(divisor)) {
     const unsigned twos = trailingZeros(divisor);
@@ -150,11 +157,12 @@ Value divideByConstant(Lowering& b, const Instruction& division) {
   const Type type = division.type;
   const bool isSigned = isSignedDivision(division);
   const Number bits = numberOf(b.function(), division.operands[1]);
-  const bool isNegative = isSigned && bits >> (type.bits() - 1) != 0;
-  const Number divisor = isNegative ? -bits & maskOf(type.bits()) : bits;
+  const bool isNegative = isSigned && bits >> (type.laneBits() - 1) != 0;
+  const Number divisor = isNegative ? -bits & maskOf(type.laneBits()) : bits;
 
   // A narrow type stays as it is, because its products then fit a narrow register.
-  const Type work = type == kI8 || type == kI16 ? type : b.wholeInteger(type.bits());
+  const Type work =
+      type == kI8 || type == kI16 || type.isVector() ? type : b.wholeInteger(type.bits());
   const Value x =
       b.resize(division.operands[0], work, isSigned ? Extension::Sign : Extension::Zero);
   if (division.is(SRem) && divisor != 1 && isPowerOfTwo(divisor)) {

@@ -81,6 +81,24 @@ void inlineLibraryCalls(Lowering& b, std::span<const Value> calls);
 void protectStack(Lowering& b);
 Value expandStackGuard(Lowering& b);
 
+// vector_operations.cpp
+
+/// Rewrites whatever the target cannot do with vectors, among the instructions from id `first` on.
+/// Gives the id up to which that is done.
+size_t lowerVectors(Lowering& b, size_t first);
+
+// vector_idioms.cpp
+
+/// Rewrites vectorised arithmetic to use narrower lanes, and the target's idioms.
+void findVectorIdioms(Lowering& b);
+
+// split_vectors.cpp
+
+/// Rewrites every vector that fits no register as several that do, or as scalars.
+void splitVectors(Lowering& b);
+/// Does an instruction whose vectors all fit, `step` lanes at a time.
+Value expandInSteps(Lowering& b, const Instruction& instruction, unsigned step);
+
 // limbs.cpp
 
 /// Rewrites every value of a type that the target lacks as one or more integers that it has. Such

@@ -31,6 +31,12 @@ Value powerOfTwo(Lowering& b, Type type, unsigned exponent) {
 Value unsignedThroughSigned(Lowering& b, Value x, Type to) {
   const unsigned bits = b.typeOf(x).bits();
   const auto convert = [&](Value value) { return b.convert(SignedToFloat, value, to); };
+  if (to == kF80) {
+    // Read as signed, a number with its top bit set is too small by exactly this.
+    const Value wrap = b.bitAnd(b.fit(b.signOf(x), kI32), b.asInteger(powerOfTwo(b, kF32, bits)));
+    const Value low = convert(x);
+    return b.binary(FAdd, low, b.convert(FConvert, b.as(kF32, wrap), to));
+  }
   if (precisionOf(to) >= bits / 2) {
     // Each half converts exactly, so only their sum rounds.
     const Value high = convert(b.lshr(x, bits / 2));

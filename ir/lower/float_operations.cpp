@@ -9,8 +9,8 @@ namespace {
 using enum Opcode;
 
 Value changeSign(Lowering& b, const Instruction& instruction) {
-  const Value bits = b.asInteger(instruction.operands[0]);
-  const Value sign = b.shl(b.constant(b.typeOf(bits), 1), instruction.type.bits() - 1);
+  const Value bits = b.asIntegers(instruction.operands[0]);
+  const Value sign = b.shl(b.constant(b.typeOf(bits), 1), instruction.type.laneBits() - 1);
   return b.as(instruction.type,
               instruction.is(FNeg) ? b.bitXor(bits, sign) : b.bitAnd(bits, b.add(sign, -1)));
 }
@@ -99,6 +99,11 @@ Value expandFloatOperation(Lowering& b, const Instruction& instruction) {
   if (instruction.is(FNeg) || instruction.is(FAbs)) return changeSign(b, instruction);
   if (type == kF16) return computeInF32(b, instruction);
   if (instruction.is(FCompare)) return expandComparison(b, instruction.floatCondition(), x, y);
+  if (instruction.is(FMin) || instruction.is(FMax)) {
+    return b.callLibrary(
+        std::string(infoOf(instruction.opcode).text) + b.target.dialect.libmSuffix(type), type,
+        {x, y}, call::kReadsOnly | call::kMayBeTail);
+  }
   if (instruction.is(FSqrt) || instruction.is(FRound)) {
     const std::string name =
         instruction.is(FSqrt) ? "sqrt" : libmName(static_cast<Rounding>(instruction.detail));

@@ -1,4 +1,5 @@
-// Turns selects of floats into a branch around an empty block, and a phi for each select.
+// Turns selects of floats or of whole vectors into a branch around an empty block, and a phi for
+// each select.
 #include <algorithm>
 #include <vector>
 
@@ -42,7 +43,8 @@ std::vector<Value> gatherSelects(Lowering& b, Value last) {
 }  // namespace
 
 bool isRefusedSelect(const Lowering& b, const Instruction& instruction) {
-  return instruction.type.isFloat() && b.hasType(instruction.type) &&
+  return instruction.type.isFloatOrVector() && b.hasType(instruction.type) &&
+         b.fitsRegister(instruction.type) && b.typeOf(instruction.operands[0]) == kI1 &&
          !b.target.supports(instruction, kI1, b.function().features);
 }
 

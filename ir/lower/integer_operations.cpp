@@ -36,7 +36,7 @@ uint64_t stripes(unsigned run) { return ~0ULL / ((1ULL << run) + 1); }
 /// Exchanges neighbouring runs of bits, for each length of run from `shortest` to `longest`.
 Value swapRuns(Lowering& b, Value x, unsigned shortest, unsigned longest) {
   for (unsigned run = shortest; run <= longest; run *= 2) {
-    if (2 * run == b.typeOf(x).bits()) return b.binary(RotateRight, x, run);
+    if (2 * run == b.typeOf(x).laneBits()) return b.binary(RotateRight, x, run);
     const Value down = b.bitAnd(b.lshr(x, run), stripes(run));
     x = b.bitOr(down, b.shl(b.bitAnd(x, stripes(run)), run));
   }
@@ -45,11 +45,19 @@ Value swapRuns(Lowering& b, Value x, unsigned shortest, unsigned longest) {
 
 /// Sums bits in pairs, then in nibbles, then in bytes; a product gathers the bytes at the top.
 Value countOnes(Lowering& b, Value x) {
-  x = b.sub(x, b.bitAnd(b.lshr(x, 1), stripes(1)));
-  const Value even = b.bitAnd(x, stripes(2));
-  x = b.add(even, b.bitAnd(b.lshr(x, 2), stripes(2)));
-  x = b.bitAnd(b.add(x, b.lshr(x, 4)), stripes(4));
-  return b.lshr(b.mul(x, ~0ULL / 0xFF), b.typeOf(x).bits() - 8);
+  const Type type = b.typeOf(x);
+  if (const Type bytes = Type::vector(kI8, type.bytes());
+      type.isVector() && b.selects(Popcount, bytes)) {
+    x = b.as(type, b.unary(Popcount, b.as(bytes, x)));
+  } else {
+    x = b.sub(x, b.bitAnd(b.lshr(x, 1), stripes(1)));
+    const Value even = b.bitAnd(x, stripes(2));
+    x = b.add(even, b.bitAnd(b.lshr(x, 2), stripes(2)));
+    x = b.bitAnd(b.add(x, b.lshr(x, 4)), stripes(4));
+  }
+  if (!type.isVector()) return b.lshr(b.mul(x, ~0ULL / 0xFF), type.bits() - 8);
+  for (unsigned run = 8; run < type.laneBits(); run *= 2) x = b.add(x, b.shl(x, run));
+  return b.lshr(x, type.laneBits() - 8);
 }
 
 Value countZeros(Lowering& b, const Instruction& instruction) {
@@ -57,10 +65,10 @@ Value countZeros(Lowering& b, const Instruction& instruction) {
   Value x = instruction.operands[0];
   if (b.selects(instruction.opcode, type, type, kNonZero)) {
     const Value count = b.unary(instruction.opcode, x, kNonZero);
-    return b.select(b.compare(Condition::Eq, x, 0), b.constant(type, type.bits()), count);
+    return b.select(b.compare(Condition::Eq, x, 0), b.constant(type, type.laneBits()), count);
   }
   if (instruction.is(LeadingZeros)) {
-    for (unsigned run = 1; run < type.bits(); run *= 2) x = b.bitOr(x, b.lshr(x, run));
+    for (unsigned run = 1; run < type.laneBits(); run *= 2) x = b.bitOr(x, b.lshr(x, run));
     return b.unary(Popcount, b.bitXor(x, -1));
   }
   const bool hasLeading = b.selects(LeadingZeros, type);
@@ -69,7 +77,7 @@ Value countZeros(Lowering& b, const Instruction& instruction) {
   const Value inverse = b.bitXor(x, -1);
   const Value below = b.bitAnd(inverse, b.add(x, -1));
   if (!hasLeading) return b.unary(Popcount, below);
-  return b.sub(b.constant(type, type.bits()), b.unary(LeadingZeros, below));
+  return b.sub(b.constant(type, type.laneBits()), b.unary(LeadingZeros, below));
 }
 
 /// A bit operation on an integer that fills several registers, one register at a time.
@@ -147,7 +155,8 @@ Value expandMulHigh(Lowering& b, const Instruction& instruction) {
   const Type type = instruction.type;
   const Value x = instruction.operands[0];
   const Value y = instruction.operands[1];
-  if (instruction.is(SMulHigh) && type.bits() >= b.word.bits()) {
+  if (instruction.is(SMulHigh) &&
+      (type.isVector() ? b.selects(UMulHigh, type) : type.bits() >= b.word.bits())) {
     // Read as unsigned, a negative factor adds the other one to the high half.
     const Value unsignedHigh = b.binary(UMulHigh, x, y);
     const Value partly = b.sub(unsignedHigh, b.bitAnd(b.signOf(x), y));
@@ -157,15 +166,17 @@ Value expandMulHigh(Lowering& b, const Instruction& instruction) {
   if (2 * type.bits() > Type::kMaxIntegerBits) {
     throw b.function().error("the full product of these integers is wider than any type");
   }
-  const Type wide = b.wholeInteger(2 * type.bits());
+  const unsigned bits = type.laneBits();
+  const Type wide =
+      type.isVector() ? type.withLane(Type::integer(2 * bits)) : b.wholeInteger(2 * bits);
   const Value wideX = b.resize(x, wide, extensionFor(instruction));
-  return b.bitField(b.mul(wideX, b.resize(y, wide, extensionFor(instruction))), type.bits(), type);
+  return b.bitField(b.mul(wideX, b.resize(y, wide, extensionFor(instruction))), bits, type);
 }
 
 Value expandRotate(Lowering& b, const Instruction& instruction) {
   const Value x = instruction.operands[0];
   const Value amount = instruction.operands[1];
-  const unsigned bits = instruction.type.bits();
+  const unsigned bits = instruction.type.laneBits();
   if (bits == 1) return x;
   if (std::has_single_bit(bits)) {
     const Value down = b.lshr(x, b.bitAnd(amount, bits - 1));
@@ -183,16 +194,16 @@ Value expandBitOperation(Lowering& b, const Instruction& instruction) {
   if (instruction.is(ByteSwap) && type == kI16 && b.selects(RotateRight, type)) {
     return b.binary(RotateRight, x, 8);
   }
-  if (const Type whole = b.wholeInteger(type.bits()); type != whole) {
-    return widen(b, instruction, whole);
-  }
-  if (type.bits() > b.word.bits()) return expandByWords(b, instruction);
-  if (type != b.word && b.selects(instruction.opcode, b.word, b.word, instruction.detail)) {
-    return widen(b, instruction, b.word);
+  if (!type.isVector()) {
+    if (const Type whole = b.wholeInteger(type.bits()); type != whole)
+      return widen(b, instruction, whole);
+    if (type.bits() > b.word.bits()) return expandByWords(b, instruction);
+    if (type != b.word && b.selects(instruction.opcode, b.word, b.word, instruction.detail))
+      return widen(b, instruction, b.word);
   }
   switch (instruction.opcode) {
     case Popcount: return countOnes(b, x);
-    case ByteSwap: return swapRuns(b, x, 8, type.bits() / 2);
+    case ByteSwap: return swapRuns(b, x, 8, type.laneBits() / 2);
     case BitReverse: return swapRuns(b, b.unary(ByteSwap, x), 1, 4);
     default: return countZeros(b, instruction);
   }

@@ -2,11 +2,13 @@
 //
 // New instructions go to the end of the function's array, so "everything not yet looked at" is a
 // range of ids. Each round scans that range and expands what it finds, until a round adds nothing.
-// Expansions ignore which types the target has. Only when they are done are the missing types split
+// Vectors come first in each round, since what is left of them may be scalars. Expansions
+// ignore which types the target has. Only when they are done are the missing types split
 // into limbs, which by then meet just the basic operations; and what that emits is scanned in turn.
 #include "tenon/ir/lower/lower.h"
 
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/derived_operations.h"
 #include "tenon/ir/lower/expansions.h"
 
 namespace tenon {
@@ -23,7 +25,9 @@ class Legalizer {
     if (function_.needsStackProtector) protectStack(b_);
     scan();
     inlineLibraryCalls(b_, libraryCalls_);
+    if (hasVectors_ && b_.vectorBits != 0) findVectorIdioms(b_);
     do {
+      if (hasNewVectorWork()) vectorsScanned_ = lowerVectors(b_, vectorsScanned_);
       // Backwards, so that splitting a block many times moves each instruction once.
       for (; !refused_.empty(); refused_.pop_back()) {
         if (function_[refused_.back()].block) rewrite(refused_.back());
@@ -33,12 +37,15 @@ class Legalizer {
         hasMissingTypes_ = false;
       }
       scan();
-    } while (!refused_.empty() || hasMissingTypes_);
+    } while (!refused_.empty() || hasMissingTypes_ || hasNewVectorWork());
     function_.resolveAliases();
   }
 
  private:
   bool isScanned() const { return scanned_ == function_.instructions.size(); }
+  bool hasNewVectorWork() const {
+    return hasVectors_ && vectorsScanned_ != function_.instructions.size();
+  }
 
   void scan() {
     for (const size_t end = function_.instructions.size(); scanned_ < end; ++scanned_) {
@@ -46,6 +53,7 @@ class Legalizer {
       if (isEveryday(value)) continue;
       const Instruction& instruction = function_[value];
       if (!b_.hasType(instruction.type)) hasMissingTypes_ = true;
+      hasVectors_ |= instruction.type.isVector();
       if (instruction.block && needsExpansion(value)) refused_.push_back(value);
     }
   }
@@ -80,7 +88,7 @@ class Legalizer {
       case Compare:
         return typeOfOperand(0) == kI1;
       case Select:
-        return instruction.type.isFloat() && isRefusedSelect(b_, instruction);
+        return instruction.type.isFloatOrVector() && isRefusedSelect(b_, instruction);
       case Load:
         return isRefusedAccess(instruction, instruction.type);
       case Store:
@@ -90,10 +98,13 @@ class Legalizer {
             !b_.selects(instruction, b_.word)) return true;
         [[fallthrough]];
       case CompareExchange:
-        return !isRegisterInteger(instruction.type) || isUnderAligned(instruction.access(), instruction.type) ||
+        return !(isRegisterInteger(instruction.type) || (instruction.type == kF128 && b_.exchangesDoubleWords())) || isUnderAligned(instruction.access(), instruction.type) ||
                instruction.type.bits() < b_.target.narrowestAtomic.bits();
       case MemCopy: case MemMove: case MemSet: case LifetimeMarker: case Resume:
         return true;
+      case SMin: case SMax: case UMin: case UMax: case Abs: case SAddSat: case UAddSat:
+      case SSubSat: case USubSat: case FMin: case FMax:
+        return !instruction.type.isVector();
       case StackGuard:
         return function_.module->demands.guard.base == GuardPlace::Base::Symbol ||
                !b_.selects(instruction, kVoid);
@@ -177,6 +188,9 @@ class Legalizer {
         return expandMulHigh(b_, instruction);
       case SDiv: case UDiv: case SRem: case URem:
         return expandDivision(b_, instruction, at);
+      case SMin: case SMax: case UMin: case UMax: case Abs: case SAddSat: case UAddSat:
+      case SSubSat: case USubSat:
+        return derive(b_, instruction.opcode, instruction.operands[0], instruction.operands[1]);
       case RotateRight:
         return expandRotate(b_, instruction);
       case Popcount: case LeadingZeros: case TrailingZeros: case ByteSwap: case BitReverse:
@@ -218,6 +232,8 @@ class Legalizer {
   Vector<Value> refused_;
   Vector<Value> libraryCalls_;
   bool hasMissingTypes_ = false;
+  bool hasVectors_ = false;
+  size_t vectorsScanned_ = 0;
 };
 
 }  // namespace

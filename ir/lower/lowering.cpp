@@ -23,6 +23,9 @@ Lowering::Lowering(Function& function, const Capabilities& capabilities)
     : Builder(function),
       target(capabilities),
       word(function.pointerType()),
+      vectorBits(function.forbidsFloatRegisters || target.avoidsFloatRegisters
+                     ? 0
+                     : target.vectorBits(function.features)),
       integerWidths_(widthBit(kI1) | widthBit(kI8) | widthBit(kI16) | widthBit(kI32) |
                      widthBit(word)) {}
 
@@ -32,15 +35,14 @@ bool Lowering::loads(Type type) const {
 }
 
 bool Lowering::selects(const Instruction& instruction, Type operand) const {
+  if (operand.isVector() || instruction.type.isVector()) {
+    return fitsRegister(operand) && fitsRegister(instruction.type) &&
+           target.supportsVector(instruction, operand, function().features);
+  }
   if (operand == kI1 || (instruction.type == kI1 && !instruction.is(Opcode::FCompare)))
     return false;
   return hasType(instruction.type) && hasType(operand) &&
          target.supports(instruction, operand, function().features);
-}
-
-Value Lowering::concatenate(Value low, Value high) {
-  const unsigned bits = typeOf(low).bits();
-  return withBitField(fit(low, Type::integer(2 * bits)), bits, high);
 }
 
 int32_t Lowering::displacement(Value& base, int64_t offset) {

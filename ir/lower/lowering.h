@@ -18,10 +18,15 @@ class Lowering : public Builder {
 
   // What the target has.
 
-  /// Whether values of `type` may remain after lowering.
+  /// Whether values of `type` may remain after lowering. For a vector, ask fitsRegister().
   bool hasType(Type type) const {
     if (type.isFloat()) return type == kF32 || type == kF64 || loads(type);
-    return type.isVoid() || (type.bits() <= 64 && (integerWidths_ >> (type.bits() - 1) & 1) != 0);
+    return type.isVoid() || type.isVector() ||
+           (type.bits() <= 64 && (integerWidths_ >> (type.bits() - 1) & 1) != 0);
+  }
+  /// True of every scalar.
+  bool fitsRegister(Type type) const {
+    return !type.isVector() || (type.bits() <= vectorBits && std::has_single_bit(type.lanes()));
   }
   /// Whether the target selects `instruction`. It is asked only about types that it computes in.
   bool selects(const Instruction& instruction, Type operand) const;
@@ -29,6 +34,10 @@ class Lowering : public Builder {
     return selects({opcode, detail, type}, operand);
   }
   bool selects(Opcode opcode, Type type) const { return selects(opcode, type, type); }
+  /// Whether the target selects a CompareExchange of 16 bytes, which travel as an f128.
+  bool exchangesDoubleWords() const {
+    return vectorBits != 0 && selects(Opcode::CompareExchange, kF128);
+  }
   /// The narrowest integer that holds `bits` bits and is an i32 or fills whole registers.
   Type wholeInteger(unsigned bits) const {
     return bits <= 32 ? kI32 : Type::integer(alignUp(bits, word.bits()));
@@ -47,9 +56,10 @@ class Lowering : public Builder {
   Value shl(Value left, auto right) { return binary(Opcode::Shl, left, right); }
   Value lshr(Value left, auto right) { return binary(Opcode::LShr, left, right); }
   Value ashr(Value left, auto right) { return binary(Opcode::AShr, left, right); }
+  Value invert(Value value) { return bitXor(value, -1); }
   Value negate(Value value) { return sub(constant(typeOf(value), 0), value); }
   /// All ones if `value` is negative, else zero.
-  Value signOf(Value value) { return ashr(value, typeOf(value).bits() - 1); }
+  Value signOf(Value value) { return ashr(value, typeOf(value).laneBits() - 1); }
   /// Negates `value` where `sign` is all ones, and keeps it where `sign` is zero.
   Value negateIf(Value value, Value sign) { return sub(bitXor(value, sign), sign); }
   /// Extends with zeros, or truncates.
@@ -60,7 +70,6 @@ class Lowering : public Builder {
   Value withBitField(Value whole, unsigned from, Value part) {
     return bitOr(whole, shl(fit(part, typeOf(whole)), from));
   }
-  Value concatenate(Value low, Value high);
   /// A float's bits; an integer as it is.
   Value asInteger(Value value) { return as(Type::integer(typeOf(value).bits()), value); }
   Value as(Type type, Value value) { return convert(Opcode::Bitcast, value, type); }
@@ -94,6 +103,7 @@ class Lowering : public Builder {
   const Capabilities& target;
   /// The integer that fills a general register.
   const Type word;
+  const unsigned vectorBits;
 
  private:
   bool loads(Type type) const;

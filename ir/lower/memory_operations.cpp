@@ -79,10 +79,13 @@ void setChunks(Lowering& b, const Instruction& set, std::span<const Chunk> chunk
   for (const Chunk& chunk : chunks) {
     if (isZero) {
       pattern = b.function().constant(chunk.type, 0);
+    } else if (chunk.type.isFloat()) {
+      pattern = pattern ? pattern : b.splat(set.operands[1], chunk.type.bytes());
     } else {
       // Chunks only get narrower, so the first one's pattern serves all.
-      pattern = pattern ? b.fit(pattern, chunk.type)
-                        : b.mul(b.fit(set.operands[1], chunk.type), ~0ULL / 0xFF);
+      pattern = pattern && b.typeOf(pattern).isInteger()
+                    ? b.fit(pattern, chunk.type)
+                    : b.mul(b.fit(set.operands[1], chunk.type), ~0ULL / 0xFF);
     }
     b.storePart(pattern, set.operands[0], 0, chunk.offset, set.access());
   }
@@ -93,7 +96,9 @@ bool fillInline(Lowering& b, const Instruction& fill, unsigned limit) {
   const Instruction count = b.function()[fill.operands[2]];
   if (!count.is(Constant)) return false;
   const bool isZero = fill.is(MemSet) && source.is(Constant) && source.bits() == 0;
-  const Type widest = fill.is(MemSet) && !isZero ? widestInteger(b) : widestCopy(b);
+  const bool fillsVectors = b.vectorBits != 0 && count.bits() >= 2 * kF128.bytes();
+  const Type widest =
+      fill.is(MemSet) && !isZero && !fillsVectors ? widestInteger(b) : widestCopy(b);
   const Chunks chunks = coverFor(b, fill.access(), count.bits(), widest, limit);
   if (!chunks) return false;
   if (fill.is(MemSet)) {
@@ -134,7 +139,7 @@ Value fillInLoop(Lowering& b, const Instruction& fill, Value at, Value start, un
 /// parts that are aligned.
 Type simplerAccess(Type type, Access access) {
   if (type == kI1) return kI8;
-  return Type::integer(type.isFloat() ? type.bits() : 8U << access.alignmentLog2);
+  return Type::integer(type.isFloatOrVector() ? type.bits() : 8U << access.alignmentLog2);
 }
 
 Value expandLoad(Lowering& b, const Instruction& load) {
@@ -142,7 +147,7 @@ Value expandLoad(Lowering& b, const Instruction& load) {
   const auto loadAt = [&](uint32_t offset) {
     return b.loadPart(part, load.operands[0], load.immediate, offset, load.access());
   };
-  if (load.type.isFloat()) return b.as(load.type, loadAt(0));
+  if (load.type.isFloatOrVector()) return b.as(load.type, loadAt(0));
   Value whole = b.fit(loadAt(0), load.type);
   for (uint32_t offset = part.bytes(); offset < load.type.bytes(); offset += part.bytes()) {
     whole = b.withBitField(whole, 8 * offset, loadAt(offset));

@@ -134,9 +134,9 @@ inline constexpr SlotId kDynamicSlot{2};
 /// The slots of its locals follow them.
 constexpr SlotId slotOf(LocalId local) { return SlotId(kDynamicSlot.index + 1 + local.index); }
 
-/// A read-only constant of 4, 8 or 16 bytes, aligned to its size.
+/// A read-only constant of 4 to 32 bytes, aligned to its size.
 struct Literal {
-  std::array<uint64_t, 2> words;
+  std::array<uint64_t, 4> words;
   uint8_t bytes;
   /// With a symbol, it is 4 bytes that the linker fills by the ELF relocation of this type.
   SymbolId symbol;

@@ -40,14 +40,15 @@ class Hoister {
   /// A comparison is free beside its branch.
   static bool isMovable(const Instruction& instruction) {
     return instruction.has(trait::kPure) & !instruction.has(trait::kMayTrap) &
-           !instruction.is(Opcode::Compare) & !instruction.is(Opcode::FCompare);
+           ((!instruction.is(Opcode::Compare) & !instruction.is(Opcode::FCompare)) |
+            instruction.type.isVector());
   }
 
   bool leaveLoop(Value value) {
     const BlockId block = function_[value].block;
     const LoopId loop = flow_.loops.loopOf(block);
     if (!loop) return false;
-    bool isFree = function_[value].is(Opcode::Truncate);
+    bool isFree = function_[value].is(Opcode::Truncate) | function_.typeOf(value).isVector();
     for (const Value operand : function_.operands(value)) {
       if (!isInvariant(function_, flow_, loop, operand)) return false;
       isFree |= function_[operand].block && uses_[operand] == 1;

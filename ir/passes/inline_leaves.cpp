@@ -111,6 +111,8 @@ class LeafCopier {
       return function_.setPhiInputs(copies_[value], operands, from);
     }
     std::ranges::copy(operands, function_.operands(copies_[value]).begin());
+    if (original.is(Opcode::Shuffle))
+      function_[copies_[value]].immediate = function_.addPicks(leaf_.picksOf(original));
     if (original.is(Opcode::Switch) || original.is(Opcode::JumpTable)) {
       function_.setWords(copies_[value], leaf_.words(value));
     }
@@ -197,6 +199,7 @@ void inlineLeaves(Function& function, const std::function<const Function*(Symbol
     if (!instruction.is(Opcode::Call) || !instruction.block) continue;
     const Function* leaf = leafOf(directCalleeOf(function, call));
     if (leaf != nullptr && (instruction.detail & kNeedsItsCall) == 0 &&
+        (leaf->features & ~function.features) == 0 &&
         agree(function.signatureOf(call), leaf->signature()) && isWorthIt(call, *leaf)) {
       chosen.emplace_back(call, leaf);
     }

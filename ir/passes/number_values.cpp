@@ -27,14 +27,16 @@ uint32_t hashOf(const Instruction& pure) {
   // A pure instruction has none in the places that it does not use.
   const uint64_t first = pure.operands[0].index;
   const uint64_t second = pure.operands[1].index;
-  const uint64_t rest = pure.operands[2].index + (pure.detail << 16 | pure.type.code());
+  const uint64_t rest =
+      pure.operands[2].index + (pure.detail << 16 | pure.type.code()) + pure.immediate;
   const uint64_t inputs = (std::min(first, second) << 32 | std::max(first, second)) * kGoldenRatio;
   return (std::rotl(inputs, 32) + (rest << 8) + static_cast<uint8_t>(pure.opcode)) * kGoldenRatio >>
          32;
 }
 
 bool computeTheSame(const Instruction& first, const Instruction& second) {
-  if (first.opcode != second.opcode || first.detail != second.detail || first.type != second.type) {
+  if (first.opcode != second.opcode || first.detail != second.detail || first.type != second.type ||
+      first.immediate != second.immediate) {
     return false;
   }
   const auto& ours = first.operands;

@@ -83,7 +83,8 @@ Vector<LocalAccess> findAccesses(const Function& function) {
 
 bool isInterchangeable(Type first, Type second) {
   if (first.isReference() || second.isReference()) return first == second;
-  return first == second || (first.bits() == second.bits() && first.bits() <= 64);
+  return first == second || (first.bits() == second.bits() &&
+                             (first.bits() <= 64 || (first.isVector() && second.isVector())));
 }
 
 /// Leaves out each local whose accesses overlap in part.

@@ -300,7 +300,10 @@ class Reducer {
   Value evaluate(const Linear& linear, Value value, uint64_t offset) {
     Value sum = scaled(value ? value : function_.constant(function_.pointerType(), 0), linear);
     for (const Linear::Term& term : linear.terms) {
-      if (term.invariant) sum = builder_.binary(Add, times(term.invariant, term.coefficient), sum);
+      if (!term.invariant) continue;
+      const Value product =
+          term.hasFactor ? builder_.binary(Mul, term.invariant, linear.factor) : term.invariant;
+      sum = builder_.binary(Add, times(product, term.coefficient), sum);
     }
     return builder_.binary(Add, sum, static_cast<int64_t>(offset));
   }

@@ -27,4 +27,9 @@ constexpr T alignUp(T value, uint64_t alignment) {
   return static_cast<T>((value + alignment - 1) & ~(alignment - 1));
 }
 
+/// The low `bits` bits of `value`, over and over. `bits` is a power of two.
+constexpr uint64_t repeated(uint64_t value, unsigned bits) {
+  return (value & lowMask(bits)) * (UINT64_MAX / lowMask(bits));
+}
+
 }  // namespace tenon

@@ -80,6 +80,7 @@ class BodyReader {
   void readModifiers(Instruction& instruction);
   void readOperands(Instruction& instruction, const Token& keyword);
   void readImmediate(Instruction& instruction);
+  [[gnu::noinline]] void readPicks(Instruction& shuffle);
   [[gnu::noinline]] Value readPhi(const Token& keyword);
   void readPhiInputs(const Deferred& phi);
   [[gnu::noinline]] void readMultiway(Opcode opcode);

@@ -120,6 +120,7 @@ Literal Parser::parseLiteral(bool standsAlone) {
   if (accept("inf")) return {Infinity, isNegative, &token};
   if (accept("nan")) return {NaN, isNegative, &token};
   seek(start);
+  if (start.is('(')) return parseLanes();
   if (accept("true") || accept("false")) return {Boolean, false, &start, isWord(start, "true")};
   if (accept("null")) return {Computed, false, &start, 0};
   if (accept("undef")) return {Undefined, false, &start};
@@ -128,6 +129,33 @@ Literal Parser::parseLiteral(bool standsAlone) {
   const Token& digits = expect(TokenKind::Number, "a bit pattern");
   expect(')');
   return {Bits, false, &digits};
+}
+
+Literal Parser::parseLanes() {
+  const Nesting nesting(*this);
+  const Token& start = take();
+  std::vector<Literal> lanes;
+  do {
+    lanes.push_back(parseLiteral());
+  } while (accept(','));
+  expect(')');
+  laneLists_.push_back(std::move(lanes));
+  return {Literal::Form::Lanes, false, &start, std::ssize(laneLists_) - 1};
+}
+
+/// One number stands for every lane.
+WideInt Parser::vectorBitsOf(const Literal& literal, Type type) const {
+  const bool isListed = literal.form == Literal::Form::Lanes;
+  if (isListed && (!type.isVector() || laneLists_[literal.value].size() != type.lanes())) {
+    fail(*literal.token, "a list of {} lanes is not an {}", laneLists_[literal.value].size(),
+         printType(type));
+  }
+  WideInt bits(type.bits());
+  for (unsigned lane = type.lanes(); lane-- > 0;) {
+    const WideInt own = bitsOf(isListed ? laneLists_[literal.value][lane] : literal, type.lane());
+    bits = bits << type.laneBits() | own.zeroExtended(type.bits());
+  }
+  return bits;
 }
 
 std::optional<uint64_t> Parser::plainBitsOf(const Literal& literal, Type type) const {
@@ -152,6 +180,7 @@ WideInt Parser::bitsOf(const Literal& literal, Type type) const {
   using enum Literal::Form;
   const Token& token = *literal.token;
   if (literal.form == Undefined) return WideInt(type.bits());
+  if (literal.form == Lanes || type.isVector()) return vectorBitsOf(literal, type);
   if (literal.form == Boolean && type != kI1) {
     fail(token, "{} is an i1, not {}", describe(token), printType(type));
   }

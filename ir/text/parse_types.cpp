@@ -40,6 +40,14 @@ constexpr auto kLiteralWords =
 uint64_t largestObject(Type pointer) { return lowMask(pointer == kI32 ? 31 : 47); }
 
 Type scalarSpelled(std::string_view word, Type pointer) {
+  if (const size_t cross = word.find('x'); cross != word.npos) {
+    const Type lane = scalarSpelled(word.substr(0, cross), pointer);
+    unsigned lanes = 0;
+    const bool isCount =
+        std::from_chars(word.data() + cross + 1, word.data() + word.size(), lanes).ptr ==
+        word.data() + word.size();
+    return isCount && Type::isValidVector(lane, lanes) ? Type::vector(lane, lanes) : kVoid;
+  }
   if (word == "ptr") return pointer;
   if (word == "ref") return Type::reference(pointer.bits());
   if (word.size() < 2 || (word[0] != 'i' && word[0] != 'f')) return kVoid;
@@ -132,6 +140,8 @@ std::pair<uint64_t, uint32_t> Parser::parseExtent() {
 
 const Token& Parser::parseTypeName() {
   const Token& name = expect(TokenKind::Word, "a name for the type");
+  // A file may keep the name of a vector for a type of its own.
+  if (words_[name.name].scalar.isVector()) words_[name.name].scalar = kVoid;
   if (startsShape(name) || startsLiteral(name)) fail(name, "the name {} is taken", describe(name));
   return name;
 }

@@ -35,11 +35,11 @@ struct Shape {
 
 /// A constant as it is written, before anything has given it a type.
 struct Literal {
-  enum class Form : uint8_t { Number, Computed, Boolean, Bits, Infinity, NaN, Undefined };
+  enum class Form : uint8_t { Number, Computed, Boolean, Bits, Infinity, NaN, Undefined, Lanes };
   Form form = Form::Number;
   bool isNegative = false;
   const Token* token = nullptr;  ///< The digits of a Number or of Bits; else its first token.
-  int64_t value = 0;             ///< If Computed or Boolean.
+  int64_t value = 0;             ///< If Computed or Boolean; of Lanes, the number of their list.
 };
 
 /// A Signature that owns its lists.
@@ -104,7 +104,8 @@ class Parser : public Cursor {
 
   bool startsLiteral(const Token& token) const {
     if (token.is(TokenKind::Word)) return words_[token.name].startsLiteral;
-    return token.is(TokenKind::Number) || token.is(TokenKind::Character) || token.is('-');
+    return token.is(TokenKind::Number) || token.is(TokenKind::Character) || token.is('-') ||
+           token.is('(');
   }
   /// If `standsAlone`, a number does not take an operator after it as part of itself.
   [[gnu::noinline]] Literal parseLiteral(bool standsAlone = false);
@@ -145,12 +146,15 @@ class Parser : public Cursor {
   int64_t parseProduct();
   int64_t parseOffsetOf();
   WideInt naturalOf(const Token& token) const;
+  Literal parseLanes();
+  WideInt vectorBitsOf(const Literal& literal, Type type) const;
   WideInt floatBitsOf(const Literal& literal, Type type) const;
 
   Module& module_;
   IdVector<Name, Global> globals_;
   IdVector<Name, Word> words_;
   std::deque<Shape> shapes_;
+  std::vector<std::vector<Literal>> laneLists_;
   unsigned depth_ = 0;
 };
 

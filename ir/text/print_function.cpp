@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "tenon/ir/nesting/scopes.h"
+#include "tenon/ir/system.h"
 #include "tenon/ir/text/syntax.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/text/writer.h"
+#include "tenon/ir/vectors.h"
 
 namespace tenon {
 namespace text {
@@ -217,8 +219,10 @@ class FunctionPrinter : Writer {
     value = function_.resolve(value);
     const Instruction& instruction = function_[value];
     switch (instruction.opcode) {
-      case Opcode::Constant: return putConstant(instruction);
-      case Opcode::WideConstant: return putWideConstant(instruction.type, function_.words(value));
+      case Opcode::Constant: return putConstant(instruction.type, instruction.bits());
+      case Opcode::WideConstant:
+        if (instruction.type.isVector()) return putLanes(value);
+        return putWideConstant(instruction.type, function_.words(value));
       case Opcode::Undefined: return put("undef");
       case Opcode::Address:
         if (instruction.symbol().index >= module_.symbols.size()) return put("@?");
@@ -233,16 +237,23 @@ class FunctionPrinter : Writer {
     if (instruction.immediate != 0) putOffset(instruction.immediate);
   }
 
-  void putConstant(const Instruction& constant) {
-    const uint64_t bits = constant.bits();
-    if (constant.type == kI1) return put(bits ? "true" : "false");
-    if (constant.type.isInteger() || constant.type.isReference())
-      return format("{}", constant.signedValue());
-    if (constant.type == kF64 && putDecimal(std::bit_cast<double>(bits))) return;
-    if (constant.type == kF32 && putDecimal(std::bit_cast<float>(static_cast<uint32_t>(bits)))) {
-      return;
-    }
+  void putConstant(Type type, uint64_t bits) {
+    if (type == kI1) return put(bits ? "true" : "false");
+    if (type.isInteger() || type.isReference()) return format("{}", signExtend(bits, type.bits()));
+    if (type == kF64 && putDecimal(std::bit_cast<double>(bits))) return;
+    if (type == kF32 && putDecimal(std::bit_cast<float>(static_cast<uint32_t>(bits)))) return;
     format("bits({:#x})", bits);
+  }
+
+  void putLanes(Value constant) {
+    const Type type = function_.typeOf(constant);
+    if (const auto bits = uniformConstant(function_, constant))
+      return putConstant(type.lane(), *bits);
+    put("(");
+    putList(type.lanes(), [&](size_t lane) {
+      putConstant(type.lane(), laneOfConstant(function_, constant, lane));
+    });
+    put(")");
   }
 
   /// Writes the shortest digits that read back exactly. A NaN has none.
@@ -387,8 +398,12 @@ class FunctionPrinter : Writer {
     const size_t count = infoOf(instruction.opcode).operandCount;
     if (count > 0) put(" ");
     putList(count, [&](size_t i) {
-      const bool comparesLiterals = pattern == "bTT" && i == 0 && isLiteral(operands[1]);
-      if (pattern[i + 1] == '?' || comparesLiterals) {
+      // Where the result does not show the shared type, its first operand must.
+      const bool showsShared =
+          pattern.find('T') == i + 1 && (!pattern.ends_with("TT") || isLiteral(operands[i + 1]));
+      const bool isMask =
+          pattern[i + 1] == 's' && exists(operands[i]) && function_.typeOf(operands[i]).isVector();
+      if (pattern[i + 1] == '?' || showsShared || isMask) {
         putTypedValue(operands[i]);
       } else {
         putValue(operands[i]);
@@ -403,7 +418,15 @@ class FunctionPrinter : Writer {
     switch (instruction.opcode) {
       case Opcode::Parameter:
       case Opcode::OutgoingAddress: return format(" {}", instruction.immediate);
+      case Opcode::ExtractLane:
+      case Opcode::InsertLane:
       case Opcode::Result: return format(", {}", instruction.immediate);
+      case Opcode::Shuffle:
+        for (const Pick pick : function_.picksOf(instruction))
+          pick == kAnyLane ? put(", undef") : format(", {}", pick);
+        return;
+      case Opcode::Intrinsic:
+        return format(", {}", module_.dialect.system->intrinsics[instruction.immediate].names.text);
       case Opcode::StackAllocate: return format(" align {}", instruction.immediate);
       default: break;
     }

@@ -168,6 +168,7 @@ std::string printType(Type type) {
   switch (type.kind()) {
     case Type::Kind::Integer: return fmt::format("i{}", type.bits());
     case Type::Kind::Float: return fmt::format("f{}", type.bits());
+    case Type::Kind::Vector: return fmt::format("{}x{}", printType(type.lane()), type.lanes());
     case Type::Kind::Reference: return "ref";
     case Type::Kind::Void: break;
   }

@@ -1,6 +1,7 @@
 // Reads every instruction but calls, and infers the types that its text leaves out.
 #include "tenon/ir/text/body_reader.h"
 #include "tenon/ir/text/syntax.h"
+#include "tenon/ir/text/text.h"
 
 namespace tenon::text {
 namespace {
@@ -24,6 +25,7 @@ Value BodyReader::readInstruction(Opcode opcode, const Token& keyword) {
     case Opcode::Phi: return readPhi(keyword);
     case Opcode::Call: return readCall(keyword, false);
     case Opcode::Assembly: parser_.fail(keyword, "inline assembly is not supported in .tn text");
+    case Opcode::Intrinsic: parser_.fail(keyword, "intrinsics are not supported in .tn text");
     case Opcode::LandingPad: return readLandingPad();
     case Opcode::Invoke: parser_.fail(keyword, "write 'unwind BLOCK' at the end of a 'call'");
     case Opcode::Return: readReturn(); break;
@@ -106,7 +108,11 @@ void BodyReader::readOperands(Instruction& instruction, const Token& keyword) {
   }
   const auto typeFor = [&](char letter) {
     switch (letter) {
-      case 'T': return shared;
+      case 'T':
+      case 'n': return shared;
+      case 'e': return shared.lane();
+      case 'm': return shared.truth();
+      case 's': return kI1;
       case 'p': return function_->pointerType();
       case 'b': return kI1;
       case 'c': return kI8;
@@ -122,6 +128,9 @@ void BodyReader::readOperands(Instruction& instruction, const Token& keyword) {
 
 void BodyReader::readImmediate(Instruction& instruction) {
   switch (instruction.opcode) {
+    case Opcode::Shuffle: return readPicks(instruction);
+    case Opcode::ExtractLane:
+    case Opcode::InsertLane:
     case Opcode::Result: parser_.expect(','); [[fallthrough]];
     case Opcode::Parameter:
     case Opcode::OutgoingAddress:
@@ -139,6 +148,20 @@ void BodyReader::readImmediate(Instruction& instruction) {
   Access access = instruction.access();
   access.alignmentLog2 = aligned(alignment).alignmentLog2;
   instruction.detail = std::bit_cast<uint8_t>(access);
+}
+
+void BodyReader::readPicks(Instruction& shuffle) {
+  const Token& start = parser_.peek();
+  std::vector<Pick> picks;
+  while (parser_.accept(','))
+    picks.push_back(parser_.accept("undef") ? kAnyLane
+                                            : static_cast<Pick>(parser_.parseCount(INT16_MAX)));
+  if (!Type::isValidVector(shuffle.type.lane(), picks.size())) {
+    parser_.fail(start, "there is no vector of {} lanes of {}", picks.size(),
+                 printType(shuffle.type.lane()));
+  }
+  shuffle.type = shuffle.type.withLanes(picks.size());
+  shuffle.immediate = function_->addPicks(picks);
 }
 
 Value BodyReader::readPhi(const Token& keyword) {

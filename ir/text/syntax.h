@@ -38,6 +38,8 @@ inline constexpr auto kRoundings =
 inline constexpr auto kOrderings =
     names("plain", "relaxed", "acquire", "release", "acqrel", "seqcst");
 inline constexpr auto kAtomicOperations = names("xchg", "add", "sub", "and", "or", "xor");
+inline constexpr auto kReductions =
+    names("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax");
 inline constexpr auto kHalves = names("low", "high");
 inline constexpr auto kLifetimeBounds = names("start", "end");
 inline constexpr auto kDivisionPromises = names("", "exact");
@@ -81,6 +83,7 @@ constexpr std::span<const std::string_view> detailNames(Opcode opcode) {
     case Opcode::FloatHalf: return kHalves;
     case Opcode::FMulAdd: return kFusings;
     case Opcode::FRound: return kRoundings;
+    case Opcode::Reduce: return kReductions;
     case Opcode::LifetimeMarker: return kLifetimeBounds;
     case Opcode::SDiv:
     case Opcode::UDiv: return kDivisionPromises;
@@ -120,13 +123,24 @@ inline uint32_t defaultAlignment(const Function& function, const Instruction& ac
 /// The types in an instruction, one letter for the result and then one for each operand:
 ///   v  none          p  a pointer       b  an i1       c  an i8       l  an i64
 ///   T  one type that all the T's share                 ?  any type, which must be evident
+///   e  a lane of T   m  T's truth()     s  T's, or else an i1          n  T with any number of
+///   lanes
 /// Not for calls, phis and returns, whose operands are lists.
 constexpr std::string_view typePattern(Opcode opcode) {
   switch (opcode) {
     using enum Opcode;
     case Compare:
-    case FCompare: return "bTT";
-    case Select: return "TbTT";
+    case FCompare: return "mTT";
+    case Select: return "TsTT";
+    case Splat: return "Te";
+    case ExtractLane:
+    case Reduce: return "eT";
+    case InsertLane: return "TTe";
+    case Shuffle: return "nTT";
+    case MaskedLoad: return "Tpm";
+    case MaskedStore: return "vpTm";
+    case Intrinsic: return "T???";
+    case SignBits:
     case ZeroExtend:
     case SignExtend:
     case Truncate:

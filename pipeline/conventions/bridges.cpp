@@ -1,6 +1,9 @@
 #include "tenon/pipeline/conventions/bridges.h"
 
+#include <algorithm>
+
 #include "tenon/ir/builder.h"
+#include "tenon/ir/system.h"
 #include "tenon/pipeline/conventions/choice.h"
 #include "tenon/pipeline/ipra/ipra.h"
 
@@ -13,6 +16,12 @@ Function emptyBridge(Module& module, SymbolId name, const Prototype& prototype) 
   Function bridge(module, name);
   bridge.setSignature(prototype.view());
   bridge.isBridge = true;
+  const auto isWide = [](const Parameter& each) {
+    return each.type.isVector() && each.alignment > kF128.bytes();
+  };
+  if (std::ranges::any_of(prototype.parameters, isWide) ||
+      std::ranges::any_of(prototype.results, isWide))
+    bridge.features |= module.dialect.system->wideVectors;
   return bridge;
 }
 

@@ -116,6 +116,8 @@ class AppliedProfile::Bodies final : public BodySource {
     if (const auto named = profile_->functions().find(name); named != profile_->functions().end()) {
       const auto found = std::ranges::find(named->second, shape, &FunctionProfile::shape);
       if (found != named->second.end()) return &*found;
+      const FunctionProfile& only = named->second.front();
+      if (named->second.size() == 1 && isOfVectors(shape) && !isOfVectors(only.shape)) return &only;
     }
     const FunctionProfile* best = nullptr;
     for (auto [each, end] = byStem_.equal_range(stemOf(name)); each != end; ++each) {

@@ -174,7 +174,9 @@ FlowShape flowShapeOf(const Function& function) {
       if (condition.is(Opcode::Compare) || condition.is(Opcode::FCompare)) mix(condition.detail);
     }
   }
-  return FlowShape{digest};
+  const auto isVector = [](const Instruction& each) { return each.type.isVector(); };
+  return FlowShape{std::ranges::any_of(function.instructions, isVector) ? digest | kOfVectors
+                                                                        : digest};
 }
 
 void Profile::read(const SourceText& source) { ProfileReader(source).readInto(*this); }

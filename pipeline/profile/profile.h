@@ -19,6 +19,11 @@ namespace tenon {
 /// A digest of a function's blocks, edges and conditions, and of where its calls lie.
 enum class FlowShape : uint64_t {};
 FlowShape flowShapeOf(const Function& function);
+/// Marks the shape of a function with vectors. A profile may lack it, if its recorder split them
+/// into scalars as it read them, and then its digest says nothing of the function as it is read
+/// now.
+inline constexpr uint64_t kOfVectors = 0xFFFFULL << 48;
+constexpr bool isOfVectors(FlowShape shape) { return (uint64_t(shape) & kOfVectors) == kOfVectors; }
 
 struct FunctionProfile {
   struct Branch {

@@ -5,7 +5,7 @@
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/aarch64/assembly.h"
-#include "tenon/targets/aarch64/instructions.h"
+#include "tenon/targets/aarch64/intrinsics.h"
 
 namespace tenon::aarch64 {
 namespace {
@@ -52,6 +52,9 @@ constexpr System kSystem{
         "uaops "
         "vh wfxt xs zcm zcz*",
     .features = kFeatures,
+    .intrinsicPrefix = "aarch64.",
+    .intrinsics = kIntrinsics,
+    .idioms = kIdioms,
     .stackPointer = "sp",
     .framePointer = "x29 fp",
     .assembly = &kAssemblyDialect};

@@ -139,6 +139,34 @@ uint32_t jump(const Operation& op, Encoding& out) {
   return 0;
 }
 
+uint32_t vectorImmediate(uint64_t word) {
+  const auto [byte, bytes, shift, isInverted, isFloat] = encodeVector(word).value();
+  const unsigned mode = isFloat ? 15 : bytes == 2 ? 8 + shift / 4 : bytes == 4 ? shift / 4 : 14;
+  return (isInverted || bytes == 8) << 29 | byte >> 5 << 16 | mode << 12 | (byte & 31) << 5;
+}
+
+uint32_t vectorFields(const Operation& op, const Row& row) {
+  const uint32_t size = op.modifier, laneBits = 8 << size;
+  const auto immediate = static_cast<uint32_t>(op.immediate);
+  const uint32_t lane = (2 * immediate + 1) << size << 16;
+  const bool isWhole = op.is(kVUmov) ? size == 3 : op.width == 16 && !op.is(kVSmov);
+  const uint32_t common = isWhole << 30 | registerFields(op, row);
+  switch (row.format) {
+    case Format::VectorSized: return common | size << 22;
+    case Format::VectorFloat: return common | (size & 1) << 22;
+    case Format::VectorShiftLeft: return common | (laneBits + immediate) << 16;
+    case Format::VectorShiftRight: return common | (2 * laneBits - immediate) << 16;
+    case Format::VectorLane: return common | lane;
+    case Format::VectorTwoLanes: return common | lane | op.scale << size << 11;
+    case Format::VectorByElement:
+      return common |
+             (size == 3 ? 1 << 22 | immediate << 11 : immediate / 2 << 11 | immediate % 2 << 21);
+    case Format::VectorExtract: return common | immediate << 11;
+    case Format::VectorImmediate: return common | vectorImmediate(op.immediate);
+    default: return common;
+  }
+}
+
 /// Everything but the row's own bits.
 uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
   const uint32_t first = op.registers[0].number();
@@ -191,6 +219,7 @@ uint32_t operandFields(const Operation& op, const Row& row, Encoding& out) {
       out.relocate(R_AARCH64_TLSDESC_CALL, op.symbolic, 0);
       return registerFields(op, row);
     case Format::Pseudo: break;
+    default: return vectorFields(op, row);
   }
   throw InternalError("the pseudo-instruction '" + std::string(row.mnemonic) +
                       "' was not expanded");

@@ -61,6 +61,8 @@ void expandFloatConstant(Register to, uint8_t bytes, const Literal& value, CodeL
   const uint64_t bits = value.words[0];
   if (bits == 0 && value.words[1] == 0) {
     out.add({.opcode = kZeroVector, .registers = {to}});
+  } else if (bytes == 16 && bits == value.words[1] && encodeVector(bits)) {
+    out.add({.opcode = kVMovi, .width = bytes, .registers = {to}, .immediate = int64_t(bits)});
   } else if (bytes < 16 && encodeFloat(bits, bytes)) {
     out.add({.opcode = kFmovImm, .width = bytes, .registers = {to}, .immediate = int64_t(bits)});
   } else if (bytes < 16 && encodeMove(bits, widthFor(bits))) {
@@ -87,8 +89,9 @@ void expandAddress(Register to, Symbolic symbolic, int32_t offset, CodeList& out
 void expandMaterialize(const Operation& op, CodeList& out) {
   const Register to = op.registers[0];
   if (to.isFloat()) {
+    const uint64_t bits = op.immediate & lowMask(op.width * 8);
     const Literal value = op.symbolic ? out.function->literals[LiteralId(op.symbolic.index())]
-                                      : Literal{{op.immediate & lowMask(op.width * 8)}, op.width};
+                                      : Literal{{bits, op.width == 16 ? bits : 0}, op.width};
     return expandFloatConstant(to, value.bytes, value, out);
   }
   if (op.base) return expandAddition(to, op.base, op.offset, out);

@@ -67,4 +67,36 @@ constexpr bool isPairOffset(int64_t offset, unsigned width) {
   return (offset & (width - 1)) == 0 && fitsSigned(offset >> std::countr_zero(width), 7);
 }
 
+/// One of the forms of `movi`, `mvni` and the vector `fmov`.
+struct VectorImmediate {
+  uint8_t byte;
+  uint8_t laneBytes;  ///< With 8, each bit of `byte` stands for a byte.
+  uint8_t shift = 0;
+  bool isInverted = false;
+  bool isFloat = false;
+};
+
+/// For a vector with `word` in each 64 bits.
+constexpr std::optional<VectorImmediate> encodeVector(uint64_t word) {
+  if (word == repeated(word, 8)) return {{static_cast<uint8_t>(word), 1}};
+  for (const uint8_t bytes : {2, 4}) {
+    for (uint8_t shift = 0; shift < 8 * bytes; shift += 8) {
+      for (const uint64_t bits : {word, ~word}) {
+        const auto byte = static_cast<uint8_t>(bits >> shift);
+        if (bits == repeated(uint64_t{byte} << shift, 8 * bytes))
+          return {{byte, bytes, shift, bits != word}};
+      }
+    }
+  }
+  for (const uint8_t bytes : {4, 8}) {
+    const auto byte = word == repeated(word, 8 * bytes)
+                          ? encodeFloat(word & lowMask(8 * bytes), bytes)
+                          : std::nullopt;
+    if (byte) return {{.byte = static_cast<uint8_t>(*byte), .laneBytes = bytes, .isFloat = true}};
+  }
+  const uint64_t lowBits = word & repeated(1, 8);
+  if (lowBits * UINT8_MAX != word) return {};
+  return {{static_cast<uint8_t>(lowBits * 0x0102040810204080 >> 56), 8}};
+}
+
 }  // namespace tenon::aarch64

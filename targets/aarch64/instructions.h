@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "tenon/targets/aarch64/registers.h"
+#include "tenon/targets/aarch64/vector_instructions.h"
 #include "tenon/targets/arm_conditions.h"
 #include "tenon/targets/shape.h"
 
@@ -49,10 +50,30 @@ enum class Format : uint8_t {
   BranchOnBit,     ///< Bit `modifier`.
   DescriptorCall,  ///< Marked for the linker with the thread-local `symbolic`.
   Pseudo,          ///< Only expand() knows it.
+
+  // On vectors of `width` bytes, whose lanes have 2 to the `modifier` bytes. See Row::operands.
+  VectorSized,
+  VectorFloat,
+  VectorPlain,      ///< The size of a lane is not encoded.
+  VectorShiftLeft,  ///< By `immediate`.
+  VectorShiftRight,
+  VectorLane,       ///< Names lane `immediate`.
+  VectorTwoLanes,   ///< To lane `immediate`, from lane `scale`.
+  VectorByElement,  ///< Its last operand is lane `immediate`, of a float.
+  VectorExtract,    ///< From byte `immediate` of two registers joined.
+  VectorImmediate,  ///< Any `immediate` that one instruction can put in each 64 bits.
 };
 
-inline constexpr std::array kFeatures{Feature{"lse"}};
-enum : Features { kLse = 1 << 0 };
+inline constexpr auto kFeatures =
+    std::to_array<Feature>({{"lse"}, {"crc"}, {"aes"}, {"sha2"}, {"rdm"}, {"dotprod"}});
+enum : Features {
+  kLse = 1 << 0,
+  kCrc = 1 << 1,
+  kAes = 1 << 2,
+  kSha2 = 1 << 3,
+  kRdm = 1 << 4,
+  kDotprod = 1 << 5
+};
 
 // X(opcode, mnemonic, format, bits, the Shape's arguments)
 // clang-format off
@@ -175,8 +196,14 @@ enum : Features { kLse = 1 << 0 };
   X(kFmovHighOut, "fmov x{}, v{}.d[1]",   Fixed, 0x9EAE0000, "du") \
   X(kMovVector,   "mov v{}.16b, v{}.16b", Fixed, 0x4EA01C00, "duu") \
   X(kZeroVector,  "movi v{}.2d, #0",      Fixed, 0x6F00E400, "d") \
-  X(kCnt,         "cnt v{}.8b, v{}.8b",   Fixed, 0x0E205800, "du") \
-  X(kAddv,        "addv b{}, v{}.8b",     Fixed, 0x0E31B800, "du") \
+  X(kCrc32b,     "crc32b w{}, w{}, w{}", Fixed, 0x1AC04000, "duu", 0, kCrc) \
+  X(kCrc32h,     "crc32h w{}, w{}, w{}", Fixed, 0x1AC04400, "duu", 0, kCrc) \
+  X(kCrc32w,     "crc32w w{}, w{}, w{}", Fixed, 0x1AC04800, "duu", 0, kCrc) \
+  X(kCrc32x,     "crc32x w{}, w{}, x{}", Fixed, 0x9AC04C00, "duu", 0, kCrc) \
+  X(kCrc32cb,    "crc32cb w{}, w{}, w{}", Fixed, 0x1AC05000, "duu", 0, kCrc) \
+  X(kCrc32ch,    "crc32ch w{}, w{}, w{}", Fixed, 0x1AC05400, "duu", 0, kCrc) \
+  X(kCrc32cw,    "crc32cw w{}, w{}, w{}", Fixed, 0x1AC05800, "duu", 0, kCrc) \
+  X(kCrc32cx,    "crc32cx w{}, w{}, x{}", Fixed, 0x9AC05C00, "duu", 0, kCrc) \
   /* Memory. The printer adds the b, h or w that says how much is accessed. */ \
   X(kAdrp,     "adrp",   Page,             0x90000000, "d") \
   X(kLdr,      "ldr",    Access,           0x38400000, "d", kLoads) \
@@ -239,6 +266,7 @@ enum : Features { kLse = 1 << 0 };
 enum : MachineOpcode {
   kLastGenericOpcode = generic::kFirstTargetOpcode - 1,
   TENON_AARCH64_INSTRUCTIONS(TENON_OPCODE_OF_ROW)
+  TENON_AARCH64_VECTOR_INSTRUCTIONS(TENON_OPCODE_OF_ROW)
 };
 // clang-format on
 
@@ -247,14 +275,25 @@ struct Row {
   Format format;
   uint32_t bits;
   Shape shape;
+  /// Of a vector row, a letter for each operand. `v` is a vector; `b` the same as bytes; `h` and
+  /// `W` the same with lanes of twice the size, and of 32 bits; `w` one of twice the size
+  /// altogether, and then `width` chooses a half of `v`; `T` a table; `s` and `S` a scalar of one
+  /// lane's size, or twice that; `e` a lane; `E` lane `scale`; `r` a general register; `#` the
+  /// immediate; `0` zero.
+  std::string_view operands;
+  uint8_t laneSizes = 0;  ///< The sum of the sizes in bytes that it has.
 };
 
 inline constexpr auto kRows = [] {
   using namespace effect;
 #define TENON_ROW(opcode, mnemonic, format, bits, ...) \
   Row{mnemonic, Format::format, bits, Shape(__VA_ARGS__)},
-  return std::array{TENON_AARCH64_INSTRUCTIONS(TENON_ROW)};
+#define TENON_VECTOR_ROW(opcode, mnemonic, format, bits, operands, sizes, ...) \
+  Row{mnemonic, Format::format, bits, Shape(__VA_ARGS__), operands, sizes},
+  return std::to_array(
+      {TENON_AARCH64_INSTRUCTIONS(TENON_ROW) TENON_AARCH64_VECTOR_INSTRUCTIONS(TENON_VECTOR_ROW)});
 #undef TENON_ROW
+#undef TENON_VECTOR_ROW
 }();
 inline constexpr auto kShapes = shapesOf(kRows);
 

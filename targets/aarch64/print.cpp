@@ -2,6 +2,7 @@
 #include <bit>
 #include <utility>
 
+#include "tenon/targets/aarch64/immediates.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/target.h"
 #include "tenon/targets/emit/assembly_text.h"
@@ -73,7 +74,7 @@ class Printer {
         return registersAnd("#{}, #{}, {}", op_.immediate, flagsOf(op_),
                             kCondNames[conditionOf(op_)]);
       case Format::Convert: return conversion(op_.modifier);
-      case Format::FloatImmediate: return registersAnd("#{:#}", floatImmediate());
+      case Format::FloatImmediate: return registersAnd("#{:#}", floatImmediate(op_.width));
       case Format::FloatCompareZero: return registersAnd("#0.0");
       case Format::Page:
         registersAnd("{}", pageOperator(op_.modifier));
@@ -90,6 +91,8 @@ class Printer {
         out_.write(".tlsdesccall ");
         out_.name(op_.symbolic);
         return out_.format("; blr x{}", r[0].number());
+      case Format::VectorImmediate: return vectorImmediate();
+      default: return vectorOperands();
     }
   }
 
@@ -146,8 +149,8 @@ class Printer {
     reg(op_.registers[1], sourceWidth);
   }
 
-  double floatImmediate() const {
-    if (op_.width == 8) return std::bit_cast<double>(op_.immediate);
+  double floatImmediate(unsigned bytes) const {
+    if (bytes == 8) return std::bit_cast<double>(op_.immediate);
     return std::bit_cast<float>(static_cast<uint32_t>(op_.immediate));
   }
 
@@ -188,6 +191,48 @@ class Printer {
     separator_ = ", [";
     reg(op_.base, 8, kMeansStack);
     out_.write("]");
+  }
+
+  void vector(Register which, unsigned bytes, unsigned laneBytes) {
+    out_.format("v{}.{}{}", which.number(), bytes / laneBytes, "bhsd"[std::countr_zero(laneBytes)]);
+  }
+
+  void vectorOperands() {
+    const unsigned lane = 1U << op_.modifier;
+    out_.format("{}{}", row_.mnemonic,
+                op_.width == 16 && row_.operands.find('w') != row_.operands.npos ? "2" : "");
+    for (size_t n = 0; n < row_.operands.size(); ++n) {
+      const char letter = row_.operands[n];
+      const Register which = op_.registers[n];
+      if (letter == 's' || letter == 'S' || letter == 'r') {
+        reg(which, letter == 'S' ? 2 * lane : lane);
+        continue;
+      }
+      out_.write(std::exchange(separator_, ", "));
+      switch (letter) {
+        case 'v': vector(which, op_.width, lane); break;
+        case 'b': vector(which, op_.width, 1); break;
+        case 'h': vector(which, op_.width, 2 * lane); break;
+        case 'W': vector(which, op_.width, 4); break;
+        case 'w': vector(which, 16, 2 * lane); break;
+        case 'T': out_.format("{{v{}.16b}}", which.number()); break;
+        case 'e':
+        case 'E':
+          out_.format("v{}.{}[{}]", which.number(), "bhsd"[op_.modifier],
+                      letter == 'e' ? op_.immediate : op_.scale);
+          break;
+        default: out_.format("#{}", letter == '#' ? op_.immediate : 0);
+      }
+    }
+  }
+
+  void vectorImmediate() {
+    const auto [byte, bytes, shift, isInverted, isFloat] = encodeVector(op_.immediate).value();
+    out_.write(isFloat ? "fmov " : isInverted ? "mvni " : "movi ");
+    vector(op_.registers[0], op_.width, bytes);
+    if (isFloat) return out_.format(", #{:#}", floatImmediate(bytes));
+    out_.format(", #{:#x}", bytes == 8 ? static_cast<uint64_t>(op_.immediate) : byte);
+    if (shift != 0) out_.format(", lsl #{}", shift);
   }
 
   void index() {

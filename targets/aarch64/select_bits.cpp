@@ -303,8 +303,8 @@ void Selector::selectBitCount(Value value) {
   // Only the vector unit counts ones.
   const VirtualId bytes = temporary(kF64), counts = temporary(kF64), total = temporary(kF64);
   emitConversion(kFmovIn, bytes, width, from, width);
-  emit(kCnt, 8, {counts, bytes});
-  emit(kAddv, 8, {total, counts});
+  emit(kVCnt, 8, {counts, bytes});
+  emit(kVAddv, 8, {total, counts});
   emitConversion(kFmovOut, def(value), 4, total, 4);
 }
 

@@ -298,7 +298,7 @@ void Selector::selectSelect(Value value) {
   const unsigned width = widthOf(value);
   Value first = at(value).operands[1], second = at(value).operands[2];
   Cond cond = emitTest(at(value).operands[0]);
-  if (at(value).type.isFloat()) {
+  if (at(value).type.isFloatOrVector()) {
     emit(kFcsel, width, {def(value), use(first), use(second)}).modifier = cond;
     return;
   }

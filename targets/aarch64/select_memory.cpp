@@ -101,15 +101,20 @@ void Selector::selectStore(Value value) {
   const Instruction& store = at(value);
   Value stored = store.operands[1];
   const unsigned width = at(stored).type.bytes();
-  if (isFoldable(stored, Opcode::Bitcast)) stored = at(stored).operands[0];
+  const bool isFirstLane =
+      isFoldable(stored, Opcode::ExtractLane) && at(stored).immediate == 0 && !isOrdered(store);
+  if ((isFoldable(stored, Opcode::Bitcast) &&
+       !(isOrdered(store) && at(at(stored).operands[0]).type.isVector())) ||
+      isFirstLane)
+    stored = at(stored).operands[0];
   const Instruction& source = at(stored);
 
   // Sixteen zero bytes are one stp. A longer run is better off with pairs of q registers.
   const auto storesSame = [&](Value other) {
-    return other && at(other).is(Opcode::Store) && at(at(other).operands[1]).type == kF128;
+    return other && at(other).is(Opcode::Store) && at(at(other).operands[1]).type.bytes() == 16;
   };
-  if (source.is(Opcode::WideConstant) && store.access().isPlain() && !storesSame(store.previous) &&
-      !storesSame(store.next) && store.immediate < INT32_MAX - 8 &&
+  if (source.is(Opcode::WideConstant) && width == 16 && store.access().isPlain() &&
+      !storesSame(store.previous) && !storesSame(store.next) && store.immediate < INT32_MAX - 8 &&
       (function_.words(stored)[0] | function_.words(stored)[1]) == 0) {
     emitAccess(kStr, kZero, 8, value);
     return emitAccess(kStr, kZero, 8, value, 8);

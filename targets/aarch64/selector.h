@@ -6,6 +6,7 @@
 
 #include "tenon/targets/aarch64/immediates.h"
 #include "tenon/targets/aarch64/instructions.h"
+#include "tenon/targets/select/picks.h"
 #include "tenon/targets/select/selector.h"
 
 namespace tenon::aarch64 {
@@ -40,6 +41,15 @@ class Selector final : public tenon::Selector {
   struct Choice {
     MachineOpcode opcode;
     Value value;
+  };
+
+  /// A vector whose lanes are extended from half their size.
+  struct Widened {
+    Value
+        source;  ///< The narrow vector, or one that has it in its upper half; or the wide constant.
+    bool maybeSigned;
+    bool maybeUnsigned;
+    bool isHigh = false;
   };
 
   static unsigned widthOf(Type type) { return type.bits() > 32 ? 8 : 4; }
@@ -119,6 +129,35 @@ class Selector final : public tenon::Selector {
   void emitConversion(MachineOpcode opcode, Operand to, unsigned toWidth, Operand from,
                       unsigned fromWidth);
   void selectConversion(Value value, MachineOpcode opcode);
+
+  // select_vectors.cpp. Each gives the register of its result.
+  VirtualId selectVector(Value value) override;
+  /// On vectors like `type`. A row with `w` operands takes the narrow one.
+  VirtualId emitVector(MachineOpcode opcode, Type type, std::initializer_list<VirtualId> inputs,
+                       int64_t immediate = 0, VirtualId result = {});
+  std::optional<Widened> matchWidened(Value value) const;
+  /// Of two operands that are widened alike. `accumulator` may be none.
+  VirtualId emitLong(MachineOpcode signedRow, Value left, Value right, VirtualId accumulator = {});
+  VirtualId useNarrow(const Widened& widened, bool isHigh);
+  VirtualId selectVectorAddOrSub(Value value);
+  VirtualId selectVectorMul(Value value);
+  VirtualId selectVectorBitwise(Value value);
+  VirtualId selectVectorBlend(Value value);
+  VirtualId selectVectorShift(Value value);
+  VirtualId selectVectorCompare(Value value);
+  VirtualId selectVectorProduct(Value value);
+  VirtualId selectVectorExtend(Value value);
+  VirtualId selectVectorTruncate(Value value);
+  VirtualId selectIntrinsic(Value value);
+  VirtualId emitAcross(MachineOpcode row, Value vector);
+
+  // select_lanes.cpp
+  VirtualId moveToVector(Value value);
+  VirtualId moveFromLane(VirtualId vector, Type lane, unsigned number);
+  VirtualId selectSplat(Value value);
+  VirtualId selectInsertLane(Value value);
+  VirtualId selectShuffle(Value value);
+  VirtualId emitPermutation(Value a, Value b, const Picks& picks);
 
   // select_memory.cpp
   void selectLoad(Value value);

@@ -46,6 +46,8 @@ Aarch64::Aarch64() {
               .aliases = {"aarch64", "arm64"},
               .gnuTriple = "aarch64-linux-gnu",
               .clangTriple = "aarch64-linux-gnu",
+              // Where the processor has SVE, loops are still to be vectorised for NEON.
+              .clangFlags = {"-mllvm", "-scalable-vectorization=off"},
               .debianArchitecture = "arm64",
               .qemu = "qemu-aarch64"};
   format = {.machine = EM_AARCH64,
@@ -65,7 +67,8 @@ Aarch64::Aarch64() {
             .protections = {GNU_PROPERTY_AARCH64_FEATURE_1_AND, GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
                             kGuardedControlStack, GNU_PROPERTY_AARCH64_FEATURE_1_PAC}};
   registers = describeRegisters();
-  opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)};
+  opcodeNames = {TENON_AARCH64_INSTRUCTIONS(TENON_NAME_OF_ROW)
+                     TENON_AARCH64_VECTOR_INSTRUCTIONS(TENON_NAME_OF_ROW)};
   opcodeShapes = kShapes;
   assemblyRow = kInlineAssembly;
   conditionRow = kCset;

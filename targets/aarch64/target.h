@@ -11,6 +11,11 @@ class Aarch64 final : public Target {
   Aarch64();
 
   bool supports(const Instruction& instruction, Type operand, Features features) const override;
+  unsigned vectorBits(Features /*features*/) const override { return 128; }
+  Widening widening(Features /*features*/) const override { return Widening::InArithmetic; }
+  bool supportsVector(const Instruction& instruction, Type operand,
+                      Features features) const override;
+  bool shufflesBytes(Features /*features*/) const override { return true; }
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;

@@ -33,10 +33,10 @@ class Linearizer {
 
   void run(Vector<BlockId> order) {
     if (function_.policy.mergesTails) planMerging(order);
-    const IdVector<BlockId, Flag> isLoopTop = findLoopTops(order);
+    const auto alignments = alignLoops(order);
     for (size_t i = 0; i < order.size(); ++i) {
       const MachineBlock& block = function_.blocks[order[i]];
-      out_.bind(labelOf(order[i]), isLoopTop[order[i]] ? target_.format.loopAlignment : 0);
+      out_.bind(labelOf(order[i]), alignments[order[i]]);
       isInsideFrame_ = block.isInsideFrame;
       inBody_.saved = savedByPrologue_ | block.savedSeparately;
       describeFrame();
@@ -53,12 +53,18 @@ class Linearizer {
  private:
   static LabelId labelOf(BlockId block) { return LabelId(block.index); }
 
-  /// Those that are worth their padding: hot, and seldom fallen into.
-  IdVector<BlockId, Flag> findLoopTops(std::span<const BlockId> order) const {
+  bool computesVectors(BlockId block) const {
+    return std::ranges::any_of(function_.code(block), [&](const MachineInstruction& each) {
+      return each.source && function_.source->typeOf(each.source).isVector();
+    });
+  }
+
+  /// Only the tops of loops that are worth their padding: hot, and seldom fallen into.
+  IdVector<BlockId, uint8_t> alignLoops(std::span<const BlockId> order) const {
     // Falling in executes the padding. A guess needs more room for error than a count.
     const float mostFallenInto = function_.source->prominence == 0 ? 0.2F : 0.08F;
-    IdVector<BlockId, Flag> isLoopTop(function_.blocks.size());
-    if (target_.format.loopAlignment == 0 || function_.source->isCold) return isLoopTop;
+    IdVector<BlockId, uint8_t> alignments(function_.blocks.size());
+    if (target_.format.loopAlignment == 0 || function_.source->isCold) return alignments;
     IdVector<BlockId, float> fallenInto(function_.blocks.size(), -1);
     float falling = 0;
     for (size_t i = 0; i < order.size(); ++i) {
@@ -67,12 +73,18 @@ class Linearizer {
         const float taken = function_.blocks[order[i]].frequency * edge.probability;
         const float before = fallenInto[edge.target];
         if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
-        if (before >= 0 && taken > cost::kAlignedFrequency && before < taken * mostFallenInto) {
-          isLoopTop[edge.target] = true;
+        if (before < 0 || before >= taken * mostFallenInto) continue;
+        // The guards of a vectorised loop make it look colder than it is, and fetching limits it.
+        if (edge.target == order[i] && taken > cost::kAlignedFrequency / 16 &&
+            computesVectors(order[i])) {
+          alignments[edge.target] = 2 * target_.format.loopAlignment;
+        } else if (taken > cost::kAlignedFrequency) {
+          alignments[edge.target] =
+              std::max<uint8_t>(alignments[edge.target], target_.format.loopAlignment);
         }
       }
     }
-    return isLoopTop;
+    return alignments;
   }
 
   /// A block that is all tail leaves `order`, and its label moves into the keeper.

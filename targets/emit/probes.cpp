@@ -186,7 +186,7 @@ void Probes::insert(CounterOffset first, const ProbeSymbols& symbols) {
   const Vector<Operation> original = std::exchange(code_.operations, {});
   code_.cause = Cause::Program;
   code_.source = {};
-  CodeList cold;
+  CodeList cold{.function = code_.function};
   ProbeCode out{code_, cold, symbols.block, symbols.stackLimit};
   auto probe = probes_.begin();
   for (uint32_t i = 0; i <= original.size(); ++i) {

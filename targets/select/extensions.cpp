@@ -96,17 +96,24 @@ bool Selector::isExtended(Value value, Extension extension, unsigned toBits) con
 Value Selector::skipFreeConversions(Value value) const {
   for (;; value = at(value).operands[0]) {
     const Instruction& instruction = at(value);
-    const unsigned width = instruction.type.bits();
     const Value operand = instruction.operands[0];
     switch (instruction.opcode) {
+      case Opcode::Bitcast:
+      case Opcode::Shuffle:
+        if (keepsRegister(instruction)) continue;
+        break;
       case Opcode::Truncate:
-        if (width == 32 && keepsWordsSigned_ && !isSignedWord(operand, kSearchDepth)) break;
-        if (width > 1 || significantBits(operand, kSearchDepth) <= 1) continue;
+        if (instruction.type.isVector()) break;
+        if (instruction.type == kI32 && keepsWordsSigned_ && !isSignedWord(operand, kSearchDepth))
+          break;
+        if (instruction.type != kI1 || significantBits(operand, kSearchDepth) <= 1) continue;
         break;
       case Opcode::ZeroExtend:
-        if (isExtended(operand, Extension::Zero, kUnknown)) continue;
+        if (!instruction.type.isVector() && isExtended(operand, Extension::Zero, kUnknown))
+          continue;
         break;
       case Opcode::SignExtend:
+        if (instruction.type.isVector()) break;
         if (keepsWordsSigned_ && isExtended(operand, Extension::Sign, kUnknown)) continue;
         // Sign-extending to 32 bits promises clearsUpperHalf() as well.
         if (significantBits(operand, kSearchDepth) < at(operand).type.bits()) continue;

@@ -48,7 +48,8 @@ class ConstantPlacer {
   bool isTiedLiteral(const Operand& operand) const {
     if (operand.role != Role::Tied || !operand.value) return false;
     const Virtual& value = function_.virtuals[operand.value];
-    return !value.isDefined && value.registerClass == RegisterClass::Float && value.bits != 0;
+    return !value.isDefined && value.registerClass == RegisterClass::Float &&
+           (value.bits != 0 || value.symbolic);
   }
   bool hasTiedLiteral(const MachineInstruction& instruction) const {
     return instruction.operandCount > 1 && isTiedLiteral(function_.operands(instruction)[1]);

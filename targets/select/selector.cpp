@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kOperandsPerInstruction = 3;
 
 RegisterClass classOf(Type type) {
-  return type.isFloat() ? RegisterClass::Float : RegisterClass::General;
+  return type.isFloatOrVector() ? RegisterClass::Float : RegisterClass::General;
 }
 
 /// Such a function does not even save them for its caller, as in clang.
@@ -189,7 +189,7 @@ void Selector::selectShared(Value value) {
     case Opcode::StackAllocate: machine_.movesStackPointer = true; break;
     default: break;
   }
-  select(value);
+  computesOnVectors(instruction) ? selectOnVectors(value) : select(value);
 }
 
 void Selector::selectSaveRegisters() {
@@ -283,7 +283,7 @@ VirtualId Selector::def(Value value) {
 
 VirtualId Selector::temporary(Type type) {
   const unsigned bytes =
-      type.isFloat() ? std::bit_ceil(std::max(type.bytes(), 4U)) : machine_.registerFile->wordBytes;
+      type.isFloatOrVector() ? floatRegisterBytes(type) : machine_.registerFile->wordBytes;
   return machine_.virtuals.add({classOf(type), static_cast<uint8_t>(bytes)});
 }
 
@@ -311,22 +311,13 @@ VirtualId Selector::makeConstant(Value value) {
     case Opcode::Constant: return constant(instruction.type, instruction.bits());
     case Opcode::Address: return addressOf(instruction.symbol(), instruction.immediate);
     case Opcode::LocalAddress: return addressOf(slotOf(instruction.local()), instruction.immediate);
-    default: break;
+    case Opcode::WideConstant: return constant(contentsOf(value));
+    default: return constant(instruction.type, 0);  // It is undefined.
   }
-  // An undefined value is zero, like a wide constant with no bit set.
-  const VirtualId id = constant(instruction.type, 0);
-  if (instruction.is(Opcode::WideConstant) &&
-      (function_.words(value)[0] | function_.words(value)[1]) != 0) {
-    machine_.virtuals[id].symbolic = literalOf(value);
-  }
-  return id;
 }
 
 LiteralId Selector::literalOf(Value value) {
-  if (at(value).is(Opcode::WideConstant)) {
-    const auto words = function_.words(value);
-    return machine_.literal({{words[0], words[1]}, 16});
-  }
+  if (at(value).is(Opcode::WideConstant)) return machine_.literal(contentsOf(value));
   const auto bytes = static_cast<uint8_t>(std::max(at(value).type.bytes(), 4U));
   return machine_.literal({{at(value).bits()}, bytes});
 }
@@ -355,7 +346,7 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, const Shape& shape, uns
 }
 
 MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
-                                   std::initializer_list<Operand> operands, const Memory& memory) {
+                                   std::span<const Operand> operands, const Memory& memory) {
   MachineInstruction& instruction = emit(opcode, width, operands);
   instruction.traits = (instruction.traits | machine_trait::kMemory) & ~machine_trait::kCommutative;
   instruction.scale = memory.scale;

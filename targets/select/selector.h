@@ -41,6 +41,11 @@ struct SelectionInput {
   Negotiation negotiation;
 };
 
+/// What a move or a spill of a float or a vector carries.
+constexpr unsigned floatRegisterBytes(Type type) {
+  return std::bit_ceil(std::max(type.bytes(), type.isVector() ? 16U : 4U));
+}
+
 /// An address in terms of IR values: base + (index << scale) + symbolic + offset.
 struct AddressParts {
   Value base;
@@ -84,6 +89,8 @@ class Selector {
   /// nor a Truncate, but for one to i32 where words are kept signed. For an extension that it has
   /// no better code for, it calls selectExtension().
   virtual void select(Value value) = 0;
+  /// Takes its place where computesOnVectors(). Gives a register with the value, if there is one.
+  virtual VirtualId selectVector(Value value) { throw noInstructionFor(value); }
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
   virtual void emitExtension(VirtualId to, VirtualId from, unsigned fromBits, unsigned toBits,
@@ -108,6 +115,7 @@ class Selector {
   /// For a target that can sign return addresses: `to` is `from` without its signature.
   virtual void stripSignature(VirtualId to, VirtualId from) { emit(generic::kTie, 0, {to, from}); }
 
+  const Shape& shapeOf(MachineOpcode opcode) const { return shapes_[opcode]; }
   /// Whether this function's processor has that row.
   bool has(MachineOpcode opcode) const { return shapes_[opcode].runsWith(function_.features); }
 
@@ -175,7 +183,10 @@ class Selector {
   /// Constants that the IR does not have. They are placed, hoisted and rematerialised like its own.
   VirtualId constant(Type type, uint64_t bits);
   VirtualId addressOf(Symbolic symbolic, int32_t offset = 0);
-  /// The literal that holds a float Constant or WideConstant.
+  /// For a whole vector register.
+  VirtualId constant(const Literal& contents);
+  /// The literal that holds a float or a vector. A short vector is repeated until it fills 16
+  /// bytes.
   LiteralId literalOf(Value value);
   Memory use(const AddressParts& parts);
 
@@ -195,7 +206,11 @@ class Selector {
                            std::span<const Operand> operands);
   /// The same with a memory operand, which takes the place of a Foldable one.
   MachineInstruction& emit(MachineOpcode opcode, unsigned width,
-                           std::initializer_list<Operand> operands, const Memory& memory);
+                           std::initializer_list<Operand> operands, const Memory& memory) {
+    return emit(opcode, width, std::span(operands.begin(), operands.size()), memory);
+  }
+  MachineInstruction& emit(MachineOpcode opcode, unsigned width, std::span<const Operand> operands,
+                           const Memory& memory);
   /// Add operands to the instruction just emitted. A FixedDef with no value is a clobber.
   void addFixedUse(VirtualId value, Register reg);
   void addFixedDef(VirtualId value, Register reg);
@@ -214,6 +229,8 @@ class Selector {
   /// `opcodes` are by form.
   void selectFusedMultiply(Value value, const std::array<MachineOpcode, 4>& opcodes);
   void selectExtension(Value value);
+  /// Of the Intrinsic that is being selected.
+  Error refuseIntrinsic(std::string_view why) const;
   /// `growStack` lowers the stack pointer by its one operand.
   void selectStackAllocate(Value value, MachineOpcode growStack);
   VirtualId firstUnnamedArgument();
@@ -242,6 +259,14 @@ class Selector {
   void putInOrder();
   VirtualId makeConstant(Value value);
   void addOperand(Operand operand);
+
+  // vectors.cpp
+  /// Whether it takes or gives a vector, other than to load, store or choose it whole.
+  bool computesOnVectors(const Instruction& instruction) const;
+  void selectOnVectors(Value value);
+  /// Whether a Bitcast or a Shuffle leaves its operand's register as it is.
+  bool keepsRegister(const Instruction& instruction) const;
+  Literal contentsOf(Value constant) const;
 
   // assembly.cpp
   void selectAssembly(Value value);
@@ -284,7 +309,7 @@ class Selector {
   bool needsCleaning(const Piece& piece) const;
   int32_t unnamedRegisterBytes() const;
 
-  const Shape* shapes_ = input_.target.shapes().data();
+  const Shape* shapes_ = input_.target.shapesFor(function_.features).data();
   const bool keepsWordsSigned_ = input_.target.dialect.keepsWordsSigned;
   Value current_;
   IdVector<Value, VirtualId> registers_;

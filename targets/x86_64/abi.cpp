@@ -5,7 +5,7 @@
 #include "tenon/ir/system.h"
 #include "tenon/ir/variadics.h"
 #include "tenon/targets/x86_64/assembly.h"
-#include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/intrinsics.h"
 
 namespace tenon::x86_64 {
 namespace {
@@ -105,8 +105,12 @@ constexpr System kSystem{
         "ssse3 tbm tsxldtrk uintr usermsr vaes vpclmulqdq vzeroupper waitpkg wbnoinvd widekl xop "
         "xsave* zu",
     .features = kFeatures,
-    .wideVectorFeature = "avx",
-    .narrowProcessors = "x86-64 x86-64-v2 generic",
+    .wideVectors = kSse3 | kSsse3 | kSse41 | kSse42 | kAvx,
+    .widerVectorFeature = "avx512",
+    .narrowProcessors = "x86-64 x86-64-v2 x86-64-v3 generic",
+    .intrinsicPrefix = "x86.",
+    .intrinsics = kIntrinsics,
+    .idioms = kIdioms,
     .stackPointer = "rsp esp sp",
     .framePointer = "rbp ebp bp",
     .assembly = &kAssemblyDialect};

@@ -6,9 +6,14 @@
 #include "tenon/targets/x86_64/emulate_registers.h"
 #include "tenon/targets/x86_64/instructions.h"
 #include "tenon/targets/x86_64/target.h"
+#include "tenon/targets/x86_64/upper_halves.h"
 
 namespace tenon::x86_64 {
 namespace {
+
+constexpr int32_t kXmmCount = 16;
+/// How far below the program's stack pointer a stub is called.
+constexpr int32_t kStubDepth = kRedZoneBytes + kXmmCount * kYmmBytes;
 
 Operation& addOnCounter(MachineOpcode opcode, CounterOffset counter, CodeList& out,
                         Register reg = {}) {
@@ -24,7 +29,17 @@ void belowRedZone(CodeList& out, Write write) {
 }
 
 void addCall(SymbolId stub, CodeList& out) {
-  belowRedZone(out, [&] { out.add({.opcode = op::Call, .symbolic = stub}); });
+  // The stub keeps only the xmm registers, and the C library may clear the rest.
+  const bool keepsYmm = usesYmmRegisters(*out.function);
+  const auto transferYmm = [&](MachineOpcode opcode) {
+    for (int32_t n = 0; keepsYmm && n < kXmmCount; ++n)
+      out.add(memoryAccess(opcode, kYmmBytes, xmm(n), rsp, n * kYmmBytes));
+  };
+  out.add(memoryAccess(op::Lea, kWord, rsp, rsp, -kStubDepth));
+  transferYmm(op::StoreWhole);
+  out.add({.opcode = op::Call, .symbolic = stub});
+  transferYmm(op::LoadWhole);
+  out.add(memoryAccess(op::Lea, kWord, rsp, rsp, kStubDepth));
 }
 
 class X86Counters final : public Counters {
@@ -84,13 +99,12 @@ class X86Counters final : public Counters {
 
   void writeStub(SymbolId handler, CodeList& out) const override {
     constexpr std::array kSaved{rax, rcx, rdx, rbx, rsi, rdi, r8, r9, r10, r11};
-    constexpr int32_t kXmmCount = 16;
     const auto transferFloats = [&](MachineOpcode opcode) {
       for (int32_t n = 0; n < kXmmCount; ++n)
         out.add(memoryAccess(opcode, kWord, xmm(n), rsp, n * kXmmBytes));
     };
     for (const Register reg : kSaved) out.add({.opcode = op::Push, .registers = {reg}});
-    out.add(memoryAccess(op::Lea, kWord, rdi, rsp, (kSaved.size() + 1) * kWord + kRedZoneBytes));
+    out.add(memoryAccess(op::Lea, kWord, rdi, rsp, (kSaved.size() + 1) * kWord + kStubDepth));
     out.add({op::Mov, kWord, {rbx, rsp}});
     out.add({.opcode = op::AndImm, .width = kWord, .registers = {rsp}, .immediate = -kXmmBytes});
     out.add(memoryAccess(op::Lea, kWord, rsp, rsp, -kXmmCount * kXmmBytes));

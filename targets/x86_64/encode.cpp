@@ -10,7 +10,7 @@ namespace tenon::x86_64 {
 namespace {
 
 constexpr uint8_t kOperandSizePrefix = 0x66;
-constexpr uint8_t kVex3 = 0xC4;
+constexpr uint8_t kVex2 = 0xC5, kVex3 = 0xC4;
 constexpr uint8_t kRex2 = 0xD5, kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
 /// As a base: "a SIB byte follows". As an index: none.
 constexpr unsigned kEscape = 4;
@@ -45,7 +45,87 @@ constexpr ByteRun runOf(uint32_t bytes) {
   return run;
 }
 
-/// There is one for each row, so that all that the row decides is decided when Tenon is built.
+unsigned highRegisters(const Operation& operation, ModRmRegisters registers) {
+  return isHigh(registers.reg) * kRexR | isHigh(operation.index) * kRexX |
+         (isHigh(registers.rm) | isHigh(operation.base)) * kRexB;
+}
+
+void putMemory(const Operation& operation, unsigned reg, uint8_t relocation,
+               unsigned immediateBytes, Encoding& out) {
+  const Register base = operation.base;
+  const Register index = operation.index;
+  const int32_t offset = operation.offset;
+  if (operation.symbolic && !base && relocation != R_X86_64_TPOFF32) {
+    // Relative to the end of the instruction.
+    out.put(fields(0, reg, kNoBase));
+    out.relocate(relocation, operation.symbolic, offset - 4 - static_cast<int32_t>(immediateBytes));
+    return out.put<int32_t>(0);
+  }
+  const bool isLong = !base | static_cast<bool>(operation.symbolic) | !fitsSigned(offset, 8);
+  const bool isShort = (!isLong) & ((offset != 0) | (low(base) == kNoBase));
+  const unsigned mode = static_cast<bool>(base) * (2 * isLong + isShort);
+  const bool hasSib = static_cast<bool>(index) | !base | (low(base) == kEscape);
+  out.put(fields(mode, reg, hasSib ? kEscape : low(base)));
+  out.putLow(fields(operation.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase),
+             hasSib);
+  if (operation.symbolic) out.relocate(relocation, operation.symbolic, offset);
+  out.putLow(operation.symbolic ? 0 : offset, 4 * isLong + isShort);
+}
+
+/// Intel SDM volume 2, 2.3.5. `rex` has the W, R, X and B bits.
+void putVex(uint32_t escape, uint32_t prefix, unsigned rex, Register v, bool isLong,
+            Encoding& out) {
+  const unsigned map = escape == 0x0F ? 1 : escape == 0x0F38 ? 2 : 3;
+  const unsigned implied = prefix == 0x66 ? 1 : prefix == 0xF3 ? 2 : prefix == 0xF2 ? 3 : 0;
+  const unsigned last = (v ? ~v.index & 15 : 15) << 3 | isLong << 2 | implied;
+  if (map == 1 && (rex & ~kRexR) == 0) {
+    out.put(kVex2);
+    return out.put<uint8_t>((rex == 0) << 7 | last);
+  }
+  out.put(kVex3);
+  out.put<uint8_t>((~rex & 7) << 5 | map);
+  out.put<uint8_t>((rex & kRexW) << 4 | last);
+}
+
+/// For the rows with a vector register or a VEX prefix, which are many, and seldom used.
+void encodeVector(const Operation& operation, Encoding& out) {
+  const Row& row = rowOf(operation.opcode);
+  const bool hasVex = isVex(operation, row);
+  ModRmRegisters registers = modRmRegistersOf(operation, row);
+  uint8_t opcode = row.opcode;
+  if (operation.hasMemory()) registers.rm = {};
+  if (hasVex && operation.is(op::Movaps) && isHigh(registers.rm) && !isHigh(registers.reg)) {
+    ++opcode;  // As a store it takes the shorter prefix.
+    std::swap(registers.reg, registers.rm);
+  }
+  const auto [reg, rm, v] = registers;
+  const bool isSizedByPrefix = row.has(kScalar) && !row.has(kVex);
+  const uint32_t prefix = isSizedByPrefix ? 0xF2 + (operation.width == 4) : row.prefixes;
+  const bool isSized = row.has(kSized) || (row.has(kScalar) && !isSizedByPrefix);
+  const unsigned rex = (row.has(kQuad) || (isSized && operation.width == 8)) * kRexW |
+                       highRegisters(operation, registers);
+  // With APX's registers it would be about a byte longer. Such code is only measured.
+  out.putLow(0, isAnyApx({reg, rm, operation.base, operation.index}) | isApx(v));
+  if (hasVex) {
+    putVex(row.opcode >> 8, prefix, rex, v, operation.width == kYmmBytes, out);
+  } else {
+    const ByteRun escape = runOf(row.opcode >> 8);
+    out.putLow(prefix, prefix != 0);
+    out.putLow(kRex | rex, rex != 0);
+    out.putLow(escape.bytes, escape.count);
+  }
+  out.put(opcode);
+  const bool namesFourth = row.format == Format::RegRmReg;
+  const unsigned immediateBytes = row.hasImm8() || namesFourth;
+  const unsigned field = reg ? low(reg) : row.digit;
+  rm ? out.put(fields(3, field, low(rm)))
+     : putMemory(operation, field, row.relocation, immediateBytes, out);
+  out.putLow(namesFourth ? operation.registers[3].number() << 4 : operation.immediate,
+             immediateBytes);
+}
+
+/// There is one for each other row, so that all that the row decides is decided when Tenon is
+/// built.
 template <size_t kRowNumber>
 class Encoder {
  public:
@@ -115,11 +195,12 @@ class Encoder {
     }
     putPrefixesAndOpcode();
     const unsigned reg = registers_.reg ? low(registers_.reg) : kRow.digit;
-    registers_.rm ? out_.put(fields(3, reg, low(registers_.rm))) : putMemory(reg);
+    registers_.rm ? out_.put(fields(3, reg, low(registers_.rm)))
+                  : putMemory(operation_, reg, kRow.relocation, immediateBytes_, out_);
     out_.putLow(operation_.immediate, immediateBytes_);
   }
 
-  static constexpr bool has(uint16_t flag) { return (kRow.flags & flag) != 0; }
+  static constexpr bool has(uint32_t flag) { return (kRow.flags & flag) != 0; }
 
   void put(ByteRun run) {
     if (run.count != 0) out_.putLow(run.bytes, run.count);
@@ -130,41 +211,20 @@ class Encoder {
   }
 
   void putPrefixesAndOpcode() {
-    if (has(kVex)) return putVexAndOpcode();
     const unsigned width = operation_.width;
     out_.putLow(kOperandSizePrefix, has(kSized) & (width == 2));
-    if (has(kScalar)) out_.put<uint8_t>(0xF2 + (width == 4));
     put(kPrefixes);
 
     const auto [reg, rm, unused] = registers_;
-    const unsigned rex = (has(kSized) & (width == 8)) * kRexW | highRegisters();
+    const unsigned rex =
+        (has(kSized) & (width == 8)) * kRexW | highRegisters(operation_, registers_);
     if (isAnyApx({reg, rm, operation_.base, operation_.index})) [[unlikely]]
       return putRex2AndOpcode(rex);
     const bool onBytes = has(kByteForm) & (width == 1);
-    out_.putLow(kRex | rex, (rex != 0) | (onBytes & needsRexAsByte(reg)) |
+    constexpr bool kHasWholeReg = kRowNumber + generic::kFirstTargetOpcode == op::Crc32;
+    out_.putLow(kRex | rex, (rex != 0) | (onBytes & !kHasWholeReg & needsRexAsByte(reg)) |
                                 ((onBytes | (kRow.rmBytes == 1)) & needsRexAsByte(rm)));
     putOpcode();
-  }
-
-  unsigned highRegisters() const {
-    return isHigh(registers_.reg) * kRexR | isHigh(operation_.index) * kRexX |
-           (isHigh(registers_.rm) | isHigh(operation_.base)) * kRexB;
-  }
-
-  /// Intel SDM volume 2, 2.3.5. Only opcodes with one escape byte could take its two-byte form.
-  void putVexAndOpcode() {
-    constexpr unsigned kMap = kRow.opcode >> 8 == 0x0F38 ? 2 : 3;
-    constexpr unsigned kPrefix = kRow.prefixes == 0x66   ? 1
-                                 : kRow.prefixes == 0xF3 ? 2
-                                 : kRow.prefixes == 0xF2 ? 3
-                                                         : 0;
-    const auto [reg, rm, v] = registers_;
-    // With APX's registers it would be EVEX, which is a byte longer.
-    out_.putLow(0, isAnyApx({reg, rm, operation_.base, operation_.index}) | isApx(v));
-    out_.put(kVex3);
-    out_.put<uint8_t>((~highRegisters() & 7) << 5 | kMap);
-    out_.put<uint8_t>((operation_.width == 8) << 7 | (v ? ~v.index & 15 : 15) << 3 | kPrefix);
-    out_.put(opcode_);
   }
 
   /// Intel APX, 3.1.2.1. Such code is only measured: emulate_registers.cpp replaces it.
@@ -179,28 +239,6 @@ class Encoder {
   void encodeWithoutModRm() {
     putPrefixesAndOpcode();
     out_.putLow(operation_.immediate, immediateBytes_);
-  }
-
-  void putMemory(unsigned reg) {
-    const Register base = operation_.base;
-    const Register index = operation_.index;
-    const int32_t offset = operation_.offset;
-    if (operation_.symbolic && !base && kRow.relocation != R_X86_64_TPOFF32) {
-      // Relative to the end of the instruction.
-      out_.put(fields(0, reg, kNoBase));
-      out_.relocate(kRow.relocation, operation_.symbolic,
-                    offset - 4 - static_cast<int32_t>(immediateBytes_));
-      return out_.put<int32_t>(0);
-    }
-    const bool isLong = !base | static_cast<bool>(operation_.symbolic) | !fitsSigned(offset, 8);
-    const bool isShort = (!isLong) & ((offset != 0) | (low(base) == kNoBase));
-    const unsigned mode = static_cast<bool>(base) * (2 * isLong + isShort);
-    const bool hasSib = static_cast<bool>(index) | !base | (low(base) == kEscape);
-    out_.put(fields(mode, reg, hasSib ? kEscape : low(base)));
-    out_.putLow(fields(operation_.scale, index ? low(index) : kEscape, base ? low(base) : kNoBase),
-                hasSib);
-    if (operation_.symbolic) out_.relocate(kRow.relocation, operation_.symbolic, offset);
-    out_.putLow(operation_.symbolic ? 0 : offset, 4 * isLong + isShort);
   }
 
   void encodeTarget() {
@@ -223,11 +261,21 @@ class Encoder {
   unsigned immediateBytes_ = 0;
 };
 
+template <size_t kRowNumber>
+constexpr auto encoderOf() {
+  if constexpr ((kRows[kRowNumber].flags & (kXmm | kVex)) != 0) {
+    return &encodeVector;
+  } else {
+    return &Encoder<kRowNumber>::encode;
+  }
+}
+
 }  // namespace
 
 void X86Target::encode(const Operation& operation, Encoding& out) const {
   static constexpr auto kEncoders = []<size_t... kNumbers>(std::index_sequence<kNumbers...>) {
-    return std::array{&Encoder<kNumbers>::encode...};
+    return std::array<void (*)(const Operation&, Encoding&), kRows.size()>{
+        encoderOf<kNumbers>()...};
   }(std::make_index_sequence<kRows.size()>());
   kEncoders[operation.opcode - generic::kFirstTargetOpcode](operation, out);
 }

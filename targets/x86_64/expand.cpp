@@ -10,6 +10,8 @@ using machine_trait::kMemory;
 Operation& addAs(MachineOpcode opcode, const Operation& operation, CodeList& out) {
   Operation& added = out.add(operation);
   added.opcode = opcode;
+  if ((out.function->source->features & kAvx) != 0)
+    added.traits |= kVexShapes[opcode].traits & kVexForm;
   return added;
 }
 
@@ -19,22 +21,30 @@ MachineOpcode moveOf(Register to, Register from) {
 }
 
 MachineOpcode loadOf(Register reg, unsigned bytes) {
-  return !reg.isFloat() ? op::Mov : bytes == 16 ? op::LoadWhole : op::LoadFloat;
+  return !reg.isFloat() ? op::Mov : bytes >= kXmmBytes ? op::LoadWhole : op::LoadFloat;
 }
 
 MachineOpcode storeOf(Register reg, unsigned bytes) {
-  return !reg.isFloat() ? op::Store : bytes == 16 ? op::StoreWhole : op::StoreFloat;
+  return !reg.isFloat() ? op::Store : bytes >= kXmmBytes ? op::StoreWhole : op::StoreFloat;
 }
 
 void materializeFloat(Operation operation, CodeList& out) {
   const Register to = operation.registers[0];
   if (!operation.symbolic && operation.immediate == 0) {
-    out.add({op::Xorps, 16, {to, to}});
+    addAs(op::Xorps, {.width = kXmmBytes, .registers = {to, to, to}}, out);
+    return;
+  }
+  // A vector that is no literal is all ones.
+  const bool hasWideIntegers = (out.function->source->features & kAvx2) != 0;
+  if (!operation.symbolic && operation.width >= kXmmBytes &&
+      (operation.width == kXmmBytes || hasWideIntegers)) {
+    addAs(op::Pcmpeqd, {.width = operation.width, .registers = {to, to, to}}, out);
     return;
   }
   if (!operation.symbolic) {
-    operation.symbolic =
-        out.function->literal({{static_cast<uint64_t>(operation.immediate)}, operation.width});
+    Literal contents{.bytes = operation.width};
+    std::fill_n(contents.words.begin(), alignUp(operation.width, 8) / 8, operation.immediate);
+    operation.symbolic = out.function->literal(contents);
   }
   addAs(loadOf(to, operation.width), operation, out).traits |= kMemory;
 }
@@ -111,6 +121,7 @@ void expandTlsGetAddress(const Operation& operation, CodeList& out) {
 
 void X86Target::expand(const Operation& operation, CodeList& out) const {
   const Register first = operation.registers[0];
+  if (operation.has(kClearsUpperHalves)) out.add({op::Vzeroupper}).cause = Cause::Program;
   switch (operation.opcode) {
     case generic::kMove: addAs(moveOf(first, operation.registers[1]), operation, out); return;
     case generic::kMaterialize: return materialize(operation, out);

@@ -4,6 +4,7 @@
 
 #include "tenon/targets/emit/peephole.h"
 #include "tenon/targets/x86_64/instructions.h"
+#include "tenon/targets/x86_64/keep_on_x87.h"
 #include "tenon/targets/x86_64/target.h"
 
 namespace tenon::x86_64 {
@@ -186,9 +187,11 @@ void X86Target::improve(CodeList& code) const {
   const Window window(code);
   auto& all = code.operations;
   FlagsRead read = FlagsRead::None;
+  bool usesX87 = false;
   // The first operation is the entry's label.
   for (size_t i = all.size(); i-- > 1;) {
     Operation& operation = all[i];
+    usesX87 |= operation.is(op::Fstp80);
     const Outcome outcome = improveOne(window, {all.data(), i}, operation, read);
     if (outcome == Outcome::Drop) {
       operation.opcode = generic::kErased;
@@ -198,6 +201,7 @@ void X86Target::improve(CodeList& code) const {
     read = readBefore(operation, read);
   }
   code.dropErased();
+  if (usesX87) keepOnX87Stack(code);
 }
 
 }  // namespace tenon::x86_64

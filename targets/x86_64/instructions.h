@@ -4,8 +4,11 @@
 
 #include <elf.h>
 
+#include <utility>
+
 #include "tenon/targets/shape.h"
 #include "tenon/targets/x86_64/registers.h"
+#include "tenon/targets/x86_64/vector_instructions.h"
 
 namespace tenon::x86_64 {
 
@@ -20,6 +23,8 @@ enum class Format : uint8_t {
   RmImm8,     ///< r/m, 8-bit immediate
   RegRmImm,   ///< register, r/m, immediate
   RegRmImm8,  ///< register, r/m, 8-bit immediate
+  RmRegImm8,  ///< r/m, register, 8-bit immediate
+  RegRmReg,   ///< register, r/m, and a register in the top of an 8-bit immediate
   // The next three are VEX's, whose prefix has a further register, "v". An Operation lists it
   // before r/m.
   RegVRm,  ///< register, v, r/m
@@ -31,7 +36,7 @@ enum class Format : uint8_t {
   Pseudo,  ///< Never encoded: see expand.cpp.
 };
 
-enum RowFlags : uint16_t {
+enum RowFlags : uint32_t {
   kSized = 1 << 0,        ///< `width` sets the operand size, and the mnemonic's suffix.
   kByteForm = 1 << 1,     ///< The opcode before this one works on bytes.
   kScalar = 1 << 2,       ///< `width` chooses between the "ss" and "sd" forms.
@@ -41,6 +46,15 @@ enum RowFlags : uint16_t {
   kTestsResult = 1 << 6,  ///< Sets the zero and sign flags as `test` of its result would.
   kNoSuffix = 1 << 7,
   kVex = 1 << 8,  ///< One prefix holds the row's own, its escape bytes, and the operand size.
+  kXmm = 1 << 9,  ///< It has a vector register, which is a ymm if `width` is 32.
+  /// With kVexForm, it is the VEX instruction of the same name. Then a tied operand is free, as
+  /// "v".
+  kSse = 1 << 10 | kXmm,
+  kIntegers = 1 << 11,   ///< On ymm registers it needs AVX2.
+  kNarrowRm = 1 << 12,   ///< Its r/m is never a ymm register;
+  kNarrowReg = 1 << 13,  ///< nor is the other.
+  kQuad = 1 << 14,       ///< It always has the W bit, and a general register is whole.
+  kImpliesXmm0 = 1 << 15,
   kAlu = kSized | kByteForm | kTestsResult,
   kInteger = kSized | kByteForm,
 };
@@ -49,18 +63,46 @@ inline constexpr WordList kFromV2 = "x86-64-v2 x86-64-v3 x86-64-v4";
 inline constexpr WordList kFromV3 = "x86-64-v3 x86-64-v4";
 inline constexpr auto kFeatures =
     std::to_array<Feature>({{"popcnt", kFromV2},
+                            {"sse3", kFromV2, "sse sse2"},
+                            {"ssse3", kFromV2, "sse sse2 sse3"},
                             {"sse4.1", kFromV2, "sse sse2 sse3 ssse3"},
+                            {"sse4.2", kFromV2, "sse sse2 sse3 ssse3 sse4.1"},
+                            {"crc32", kFromV2},
                             {"lzcnt", kFromV3},
                             {"bmi", kFromV3},
                             {"bmi2", kFromV3},
-                            {"fma", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx"}});
+                            {"avx", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2"},
+                            {"avx2", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx"},
+                            {"fma", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx"},
+                            {"f16c", kFromV3, "sse sse2 sse3 ssse3 sse4.1 sse4.2 avx"},
+                            {"aes", "", "sse sse2"},
+                            {"pclmul", "", "sse sse2"},
+                            {"sha", "", "sse sse2"},
+                            {"cx16", kFromV2}});
 enum : Features {
   kPopcnt = 1 << 0,
-  kSse41 = 1 << 1,
-  kLzcnt = 1 << 2,
-  kBmi = 1 << 3,
-  kBmi2 = 1 << 4,
-  kFma = 1 << 5
+  kSse3 = 1 << 1,
+  kSsse3 = 1 << 2,
+  kSse41 = 1 << 3,
+  kSse42 = 1 << 4,
+  kCrc32 = 1 << 5,
+  kLzcnt = 1 << 6,
+  kBmi = 1 << 7,
+  kBmi2 = 1 << 8,
+  kAvx = 1 << 9,
+  kAvx2 = 1 << 10,
+  kFma = 1 << 11,
+  kF16c = 1 << 12,
+  kAes = 1 << 13,
+  kPclmul = 1 << 14,
+  kSha = 1 << 15,
+  kCx16 = 1 << 16,
+};
+
+enum : Traits {
+  kVexForm = machine_trait::kFirstTargetTrait,
+  /// Of a call or an exit: `vzeroupper` comes first.
+  kClearsUpperHalves = kVexForm << 1,
 };
 
 inline constexpr uint32_t kFsPrefix = 0x64;
@@ -71,10 +113,15 @@ struct Row {
   uint32_t prefixes;  ///< Up to three bytes, first one highest.
   uint32_t opcode;    ///< Likewise.
   uint8_t digit;      ///< What stands in ModRM's register field, if no register does.
-  uint16_t flags;
+  uint32_t flags;
   Shape shape;
   uint8_t rmBytes = 0;  ///< The size of r/m, where that is not `width`.
   uint8_t relocation = R_X86_64_PC32;
+
+  constexpr bool has(uint32_t all) const { return (flags & all) == all; }
+  constexpr bool hasImm8() const {
+    return format == Format::RmImm8 || format == Format::RegRmImm8 || format == Format::RmRegImm8;
+  }
 };
 
 // X(name, mnemonic, format, prefixes, opcode, digit, flags, shape, ...)
@@ -86,10 +133,6 @@ struct Row {
 #define TENON_X86_64_SHIFT(X, name, mnemonic, digit) \
   X(name,            mnemonic, RmCl,   0, 0xD3, digit, kInteger, {"dt", kWritesFlags}) \
   X(name##Imm,       mnemonic, RmImm8, 0, 0xC1, digit, kInteger, {"dt", kWritesFlags})
-// The result takes the place of the addend, or of a factor.
-#define TENON_X86_64_FMA(X, name, mnemonic, opcode) \
-  X(name##Addend,    mnemonic "231", RegVRm, 0x66, (opcode) + 0x10, 0, kVex | kScalar, {"dtum", 0, kFma}) \
-  X(name##Factor,    mnemonic "213", RegVRm, 0x66, (opcode),        0, kVex | kScalar, {"dtum", 0, kFma})
 
 #define TENON_X86_64_INSTRUCTIONS(X) \
   TENON_X86_64_ALU(X, Add, "add", 0, kCommutes) \
@@ -132,6 +175,10 @@ struct Row {
   X(Sarx,        "sarx",   RegRmV,   0xF3, 0x0F38F7, 0, kVex | kSized, {"dum", 0, kBmi2}) \
   X(Shrx,        "shrx",   RegRmV,   0xF2, 0x0F38F7, 0, kVex | kSized, {"dum", 0, kBmi2}) \
   X(Rorx,        "rorx",   RegRmImm8, 0xF2, 0x0F3AF0, 0, kVex | kSized, {"dm", 0, kBmi2}) \
+  X(Bextr,       "bextr",  RegRmV,   0,    0x0F38F7, 0, kVex | kSized, {"dum", kWritesFlags, kBmi}) \
+  X(Pdep,        "pdep",   RegVRm,   0xF2, 0x0F38F5, 0, kVex | kSized, {"dum", 0, kBmi2}) \
+  X(Pext,        "pext",   RegVRm,   0xF3, 0x0F38F5, 0, kVex | kSized, {"dum", 0, kBmi2}) \
+  X(Crc32,       "crc32",  RegRm,    0xF2, 0x0F38F1, 0, kInteger, {"dtm", 0, kCrc32}) \
   /* Comparisons. */ \
   X(Cmp,         "cmp",    RegRm,    0,    0x3B,   0, kInteger | kReversible, {"um", kCompares}) \
   X(CmpImm,      "cmp",    RmImm,    0,    0x81,   7, kInteger | kShortImm, {"m", kCompares}) \
@@ -161,6 +208,7 @@ struct Row {
   X(LockXadd,    "lock xadd", RmReg, 0xF0, 0x0FC1, 0, kInteger, {"dt", kWritesFlags}) \
   X(LockCmpxchg, "lock cmpxchg", RmReg, 0xF0, 0x0FB1, 0, kInteger, {"u", kWritesFlags}) \
   X(Mfence,      "mfence", Plain,    0,    0x0FAEF0, 0, 0, {}) \
+  X(Cmpxchg16b,  "lock cmpxchg16b", Rm, 0xF0, 0x0FC7, 1, kSized | kNoSuffix, {"", kWritesFlags | kBarrier, kCx16}) \
   X(Prefetch,    "prefetcht0", Rm,   0,    0x0F18, 1, 0, {}) \
   X(LoadThread,  "mov",    RegRm,    0x64, 0x8B,   0, kSized, {"d"}) \
   X(LoadKernel,  "mov",    RegRm,    0x65, 0x8B,   0, kSized, {"d"}) \
@@ -186,37 +234,7 @@ struct Row {
   X(Ud2,         "ud2",    Plain,    0,    0x0F0B, 0, 0, {}) \
   X(Int3,        "int3",   Plain,    0,    0xCC,   0, 0, {}) \
   X(Rdtsc,       "rdtsc",  Plain,    0,    0x0F31, 0, 0, {}) \
-  /* SSE. */ \
-  X(Movaps,      "movaps", RegRm,    0,    0x0F28, 0, 0, {"du"}) \
-  X(LoadWhole,   "movups", RegRm,    0,    0x0F10, 0, 0, {"d"}) \
-  X(StoreWhole,  "movups", RmReg,    0,    0x0F11, 0, 0, {"u", kStores}) \
-  X(LoadFloat,   "mov",    RegRm,    0,    0x0F10, 0, kScalar, {"d"}) \
-  X(StoreFloat,  "mov",    RmReg,    0,    0x0F11, 0, kScalar, {"u", kStores}) \
-  X(MovToXmm,    "movd",   RegRm,    0x66, 0x0F6E, 0, kSized | kNoSuffix, {"du"}) \
-  X(MovFromXmm,  "movd",   RmReg,    0x66, 0x0F7E, 0, kSized | kNoSuffix, {"du"}) \
-  X(FAdd,        "add",    RegRm,    0,    0x0F58, 0, kScalar, {"dtm", kCommutes}) \
-  X(FMul,        "mul",    RegRm,    0,    0x0F59, 0, kScalar, {"dtm", kCommutes}) \
-  X(FSub,        "sub",    RegRm,    0,    0x0F5C, 0, kScalar, {"dtm"}) \
-  X(FDiv,        "div",    RegRm,    0,    0x0F5E, 0, kScalar, {"dtm"}) \
-  X(FMin,        "min",    RegRm,    0,    0x0F5D, 0, kScalar, {"dtm"}) \
-  X(FMax,        "max",    RegRm,    0,    0x0F5F, 0, kScalar, {"dtm"}) \
-  X(FSqrt,       "sqrt",   RegRm,    0,    0x0F51, 0, kScalar, {"dm"}) \
-  X(Roundss,     "roundss", RegRmImm8, 0x66, 0x0F3A0A, 0, 0, {"dm", 0, kSse41}) \
-  X(Roundsd,     "roundsd", RegRmImm8, 0x66, 0x0F3A0B, 0, 0, {"dm", 0, kSse41}) \
-  TENON_X86_64_FMA(X, Fmadd,  "vfmadd",  0x0F38A9) \
-  TENON_X86_64_FMA(X, Fmsub,  "vfmsub",  0x0F38AB) \
-  TENON_X86_64_FMA(X, Fnmadd, "vfnmadd", 0x0F38AD) \
-  TENON_X86_64_FMA(X, Fnmsub, "vfnmsub", 0x0F38AF) \
-  X(Andps,       "andps",  RegRm,    0,    0x0F54, 0, 0, {"dtu"}) \
-  X(Xorps,       "xorps",  RegRm,    0,    0x0F57, 0, 0, {"dtu"}) \
-  X(Ucomiss,     "ucomiss", RegRm,   0,    0x0F2E, 0, 0, {"um", kWritesFlags}) \
-  X(Ucomisd,     "ucomisd", RegRm,   0x66, 0x0F2E, 0, 0, {"um", kWritesFlags}) \
-  X(Cvtss2sd,    "cvtss2sd", RegRm,  0xF3, 0x0F5A, 0, 0, {"dm"}) \
-  X(Cvtsd2ss,    "cvtsd2ss", RegRm,  0xF2, 0x0F5A, 0, 0, {"dm"}) \
-  X(Cvtsi2ss,    "cvtsi2ss", RegRm,  0xF3, 0x0F2A, 0, kSized, {"dtm"}) \
-  X(Cvtsi2sd,    "cvtsi2sd", RegRm,  0xF2, 0x0F2A, 0, kSized, {"dtm"}) \
-  X(Cvttss2si,   "cvttss2si", RegRm, 0xF3, 0x0F2C, 0, kSized, {"dm"}) \
-  X(Cvttsd2si,   "cvttsd2si", RegRm, 0xF2, 0x0F2C, 0, kSized, {"dm"}) \
+  TENON_X86_64_VECTOR_INSTRUCTIONS(X) \
   /* x87. GNU syntax calls "st(1) -= st" fsubrp, and likewise for division. */ \
   X(Fld32,       "flds",   Rm,       0,    0xD9,   0, 0, {}) \
   X(Fld64,       "fldl",   Rm,       0,    0xDD,   0, 0, {}) \
@@ -234,6 +252,8 @@ struct Row {
   X(Fdivp,       "fdivrp %st, %st(1)",  Plain, 0, 0xDEF9, 0, 0, {}) \
   X(Fucomip,     "fucomip %st(1), %st", Plain, 0, 0xDFE9, 0, 0, {"", kWritesFlags}) \
   X(Fpop,        "fstp %st(0)", Plain, 0,  0xDDD8, 0, 0, {}) \
+  X(FldTop,      "fld %st(0)", Plain, 0,   0xD9C0, 0, 0, {}) \
+  X(FldSecond,   "fld %st(1)", Plain, 0,   0xD9C1, 0, 0, {}) \
   X(Fchs,        "fchs",   Plain,    0,    0xD9E0, 0, 0, {}) \
   X(Fabs,        "fabs",   Plain,    0,    0xD9E1, 0, 0, {}) \
   X(Fsqrt,       "fsqrt",  Plain,    0,    0xD9FA, 0, 0, {}) \
@@ -258,7 +278,7 @@ inline constexpr auto kRows = [] {
   using enum Format;
   using namespace effect;
 #define TENON_ROW(name, ...) Row{__VA_ARGS__},
-  return std::array{TENON_X86_64_INSTRUCTIONS(TENON_ROW)};
+  return std::to_array({TENON_X86_64_INSTRUCTIONS(TENON_ROW)});
 #undef TENON_ROW
 }();
 inline constexpr auto kShapes = shapesOf(kRows);
@@ -266,6 +286,25 @@ inline constexpr auto kShapes = shapesOf(kRows);
 constexpr const Row& rowOf(MachineOpcode opcode) {
   return kRows[opcode - generic::kFirstTargetOpcode];
 }
+
+inline constexpr auto kVexShapes = [] {
+  auto shapes = kShapes;
+  for (size_t opcode = generic::kFirstTargetOpcode; opcode < shapes.size(); ++opcode) {
+    Shape& shape = shapes[opcode];
+    if (!rowOf(opcode).has(kSse)) continue;
+    shape.traits = kVexForm;
+    if (std::exchange(shape.isTied, false)) shape.roles[1] = Role::Use;
+  }
+  return shapes;
+}();
+
+constexpr bool isVex(const Operation& operation, const Row& row) {
+  return row.has(kVex) ||
+         (row.has(kSse) && (operation.has(kVexForm) || operation.width == kYmmBytes));
+}
+
+/// By Rounding. Two bits give the direction, unless 4 takes the current one; 8 hides "inexact".
+inline constexpr std::array kRoundingControls{9, 10, 11, 0, 8, 12, 4};
 
 /// Condition codes. Neighbours are each other's negation. The last two take two jumps.
 enum class Cc : uint8_t {
@@ -303,14 +342,22 @@ struct ModRmRegisters {
 
 constexpr ModRmRegisters modRmRegistersOf(const Operation& operation, Format format) {
   const auto [first, second, third, unused] = operation.registers;
-  if (format == Format::RegVRm || format == Format::RegRmV) return {first, third, second};
+  if (format == Format::RegVRm || format == Format::RegRmV || format == Format::RegRmReg)
+    return {first, third, second};
   if (format == Format::VRm) return {{}, second, first};
   const std::array choices{first, second, Register()};
   const bool isRegFirst =
       (format == Format::RegRm) | (format == Format::RegRmImm) | (format == Format::RegRmImm8);
-  const bool isRegLast = format == Format::RmReg;
+  const bool isRegLast = (format == Format::RmReg) | (format == Format::RmRegImm8);
   const bool isSecond = isRegLast & ((operation.traits & machine_trait::kMemory) == 0);
   return {choices[isSecond + 2 * !(isRegFirst | isRegLast)], choices[isRegFirst]};
+}
+
+/// The same for a row that may have a VEX form.
+constexpr ModRmRegisters modRmRegistersOf(const Operation& operation, const Row& row) {
+  if (!row.has(kSse) || !isVex(operation, row) || !row.shape.isTied)
+    return modRmRegistersOf(operation, row.format);
+  return modRmRegistersOf(operation, row.format == Format::RmImm8 ? Format::VRm : Format::RegVRm);
 }
 
 }  // namespace tenon::x86_64

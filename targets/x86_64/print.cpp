@@ -21,7 +21,9 @@ std::string_view suffixOfRelocation(uint8_t relocation) {
 }
 
 void printMnemonic(const Operation& operation, const Row& row, AssemblyText& out) {
-  out.write(row.mnemonic);
+  if (row.has(kSse) && isVex(operation, row)) out.write("v");
+  const bool movesQuad = operation.is(op::MovToXmm, op::MovFromXmm) && operation.width == 8;
+  out.write(movesQuad ? "movq" : row.mnemonic);
   if (row.format == Format::RegImm && operation.width == 8) out.write("abs");
   if ((row.flags & kConditional) != 0) out.write(kConditionNames[operation.modifier]);
   if ((row.flags & kScalar) != 0) out.write(operation.width == 4 ? "ss" : "sd");
@@ -65,23 +67,36 @@ void X86Target::print(const Operation& operation, AssemblyText& out) const {
   if (row.format == Format::Target) return out.name(operation.symbolic);
 
   const Format format = row.format;
-  const ModRmRegisters registers = modRmRegistersOf(operation, format);
-  if (format == Format::RmImm || format == Format::RmImm8 || format == Format::RegRmImm ||
-      format == Format::RegRmImm8 || format == Format::RegImm) {
+  const auto [reg, rm, v] = modRmRegistersOf(operation, row);
+  // Beside a vector, a general register has its row's own size.
+  const bool isFixedSize = row.has(kXmm) && !row.has(kSized);
+  const auto bytesOf = [&](Register which, uint32_t narrowness) -> unsigned {
+    if (which.isFloat()) return row.has(narrowness) ? kXmmBytes : operation.width;
+    return isFixedSize ? (row.has(kQuad) ? 8 : 4) : operation.width;
+  };
+  const auto nameOf = [&](Register which) {
+    const unsigned bytes = bytesOf(which, kNarrowReg);
+    return x86_64::nameOf(which, operation.is(op::Crc32) ? std::max(bytes, 4U) : bytes);
+  };
+  if (row.hasImm8() || format == Format::RmImm || format == Format::RegRmImm ||
+      format == Format::RegImm)
     out.format("${}, ", operation.immediate);
-  }
   if (format == Format::RmCl) out.write("%cl, ");
-  const auto nameOf = [&](Register reg) { return x86_64::nameOf(reg, operation.width); };
-  if (format == Format::RmReg) out.format("%{}, ", nameOf(registers.reg));
-  if (format == Format::RegRmV) out.format("%{}, ", nameOf(registers.v));
+  if (row.has(kImpliesXmm0)) out.write("%xmm0, ");
+  if (format == Format::RegRmReg) out.format("%{}, ", nameOf(operation.registers[3]));
+  const bool isMaskedStore = format == Format::RegVRm && row.shape.has(effect::kStores);
+  const bool isRegFirst = format == Format::RmReg || format == Format::RmRegImm8 || isMaskedStore;
+  const bool isVFirst = format == Format::RegRmV || isMaskedStore;
+  if (isRegFirst) out.format("%{}, ", nameOf(reg));
+  if (isVFirst) out.format("%{}, ", nameOf(v));
   if (operation.is(op::JmpIndirect, op::CallIndirect, op::JmpGot, op::CallGot)) out.write("*");
   if (operation.hasMemory()) {
     printMemory(operation, row, out);
   } else {
-    printRegister(registers.rm, row.rmBytes != 0 ? row.rmBytes : operation.width, out);
+    printRegister(rm, row.rmBytes != 0 ? row.rmBytes : bytesOf(rm, kNarrowRm), out);
   }
-  if (format == Format::RegVRm || format == Format::VRm) out.format(", %{}", nameOf(registers.v));
-  if (registers.reg && format != Format::RmReg) out.format(", %{}", nameOf(registers.reg));
+  if (v && !isVFirst) out.format(", %{}", nameOf(v));
+  if (reg && !isRegFirst) out.format(", %{}", nameOf(reg));
 }
 
 }  // namespace tenon::x86_64

@@ -13,11 +13,13 @@ constexpr Register xmm(unsigned number) { return Register::floating(number); }
 
 inline constexpr int32_t kWord = 8;
 inline constexpr int32_t kXmmBytes = 16;
+inline constexpr int32_t kYmmBytes = 32;
 
-/// The name of the low `bytes` bytes of a general register, or of a whole xmm register.
+/// The name of the low `bytes` bytes of a general register, or of the xmm or ymm register that
+/// holds so many.
 constexpr std::string_view nameOf(Register reg, unsigned bytes) {
   // clang-format off
-  constexpr std::array<std::array<std::string_view, kRegistersPerClass>, 5> kNames{{
+  constexpr std::array<std::array<std::string_view, kRegistersPerClass>, 6> kNames{{
       {"al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil",
        "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b",
        "r16b", "r17b", "r18b", "r19b", "r20b", "r21b", "r22b", "r23b",
@@ -35,9 +37,11 @@ constexpr std::string_view nameOf(Register reg, unsigned bytes) {
        "r16", "r17", "r18", "r19", "r20", "r21", "r22", "r23",
        "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31"},
       {"xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-       "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"}}};
+       "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"},
+      {"ymm0", "ymm1", "ymm2", "ymm3", "ymm4", "ymm5", "ymm6", "ymm7",
+       "ymm8", "ymm9", "ymm10", "ymm11", "ymm12", "ymm13", "ymm14", "ymm15"}}};
   // clang-format on
-  return kNames[reg.isFloat() ? 4 : std::countr_zero(bytes)][reg.number()];
+  return kNames[reg.isFloat() ? 4 + (bytes == kYmmBytes) : std::countr_zero(bytes)][reg.number()];
 }
 
 }  // namespace tenon::x86_64

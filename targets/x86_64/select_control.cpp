@@ -252,8 +252,8 @@ void Selector::selectCondition(Value value) { emitSetCondition(def(value), emitC
 
 void Selector::selectSelect(Value value) {
   auto [condition, ifTrue, ifFalse] = at(value).operands;
-  if (at(value).type.isFloat()) {
-    if (selectMinOrMax(value)) return;
+  if (at(value).type.isFloatOrVector()) {
+    if (selectMinOrMax(value) || selectFloatOrZero(value)) return;
     // A choice between constants is often on a value's sign, which no branch would predict.
     if (at(ifTrue).is(Opcode::Constant) && at(ifFalse).is(Opcode::Constant)) {
       const Type type = Type::integer(std::max(at(value).type.bits(), 32U));
@@ -266,7 +266,9 @@ void Selector::selectSelect(Value value) {
       return;
     }
     const Cc code = emitCondition(condition);
-    emit(op::FloatSelect, 16, {def(value), use(ifFalse), use(ifTrue)}).modifier = modifierOf(code);
+    emit(op::FloatSelect, floatRegisterBytes(at(value).type),
+         {def(value), use(ifFalse), use(ifTrue)})
+        .modifier = modifierOf(code);
     return;
   }
   Cc code = emitSimpleCondition(condition);

@@ -1,4 +1,5 @@
 // Floating point in SSE registers.
+#include "tenon/targets/machine_types.h"
 #include "tenon/targets/x86_64/selector.h"
 
 namespace tenon::x86_64 {
@@ -27,11 +28,18 @@ void Selector::selectFloat(Value value) {
     case Opcode::FDiv: return binary(op::FDiv);
     case Opcode::FNeg: return withMask(op::Xorps, signBit);
     case Opcode::FAbs: return withMask(op::Andps, signBit - 1);
-    case Opcode::FSqrt: emit(op::FSqrt, width, {def(value), use(left)}); return;
+    case Opcode::FSqrt: emitOnLowLane(op::FSqrt, width, value); return;
     case Opcode::FMulAdd: return selectFused(value);
     case Opcode::FRound: return selectRound(value);
     default: return selectFloatConversion(value);
   }
+}
+
+/// Only the VEX form has a register to take the other lanes from.
+MachineInstruction& Selector::emitOnLowLane(MachineOpcode opcode, unsigned width, Value value) {
+  const VirtualId operand = use(at(value).operands[0]);
+  if (!shapeOf(opcode).isTied) return emit(opcode, width, {def(value), operand, operand});
+  return emit(opcode, Shape("du"), width, std::array<Operand, 2>{def(value), operand});
 }
 
 void Selector::selectFused(Value value) {
@@ -40,24 +48,29 @@ void Selector::selectFused(Value value) {
   constexpr std::array kOverFactor{op::FmaddFactor, op::FnmaddFactor, op::FmsubFactor,
                                    op::FnmsubFactor};
   auto [left, right, addend, form] = matchFusedMultiply(value);
-  const unsigned width = at(value).type.bytes();
+  const Type type = at(value).type;
+  const unsigned width = floatRegisterBytes(type);
+  const int packing = !type.isVector() ? 0 : type.lane() == kF32 ? 1 : 2;
+  const auto survives = [&](Value each) {
+    return at(each).has(trait::kUnplaced) || !isInThisBlock(each) ||
+           (isDemanded(each) && useCount(each) > 1);
+  };
   const bool keepsAddend =
-      at(addend).has(trait::kUnplaced) || isDemanded(addend) || isInMemory(addend, width);
+      isInMemory(addend, width) || (survives(addend) && !(survives(left) && survives(right)));
   if (isInMemory(left, width)) std::swap(left, right);
   if (keepsAddend) {
-    if (isDemanded(left) || at(left).has(trait::kUnplaced)) std::swap(left, right);
-    emitWithRm(kOverFactor[form], width, addend, width, def(value), use(left), use(right));
+    if (survives(left)) std::swap(left, right);
+    emitWithRm(kOverFactor[form] + packing, width, addend, width, def(value), use(left),
+               use(right));
   } else {
-    emitWithRm(kOverAddend[form], width, right, width, def(value), use(addend), use(left));
+    emitWithRm(kOverAddend[form] + packing, width, right, width, def(value), use(addend),
+               use(left));
   }
 }
 
 void Selector::selectRound(Value value) {
-  // By Rounding. Two bits give the direction, unless 4 takes the current one; 8 hides "inexact".
-  constexpr std::array kControls{9, 10, 11, 0, 8, 12, 4};
-  emit(at(value).type == kF64 ? op::Roundsd : op::Roundss, 16,
-       {def(value), use(at(value).operands[0])})
-      .immediate = kControls[at(value).detail];
+  emitOnLowLane(at(value).type == kF64 ? op::Roundsd : op::Roundss, kXmmBytes, value).immediate =
+      kRoundingControls[at(value).detail];
 }
 
 void Selector::selectFloatConversion(Value value) {
@@ -66,7 +79,7 @@ void Selector::selectFloatConversion(Value value) {
   const Type from = at(operand).type;
   switch (at(value).opcode) {
     case Opcode::FConvert:
-      emit(to == kF64 ? op::Cvtss2sd : op::Cvtsd2ss, 16, {def(value), use(operand)});
+      emitOnLowLane(to == kF64 ? op::Cvtss2sd : op::Cvtsd2ss, kXmmBytes, value);
       return;
     case Opcode::SignedToFloat:
       // It keeps the rest of its register, so starting from zero spares it a wait.
@@ -96,7 +109,7 @@ void Selector::selectBitcast(Value value) {
 bool Selector::selectMinOrMax(Value value) {
   auto [compare, ifTrue, ifFalse] = at(value).operands;
   const Type type = at(value).type;
-  if (!at(compare).is(Opcode::FCompare) || (type != kF32 && type != kF64)) return false;
+  if (!at(compare).is(Opcode::FCompare) || !isSingleOrDouble(type.lane())) return false;
   FloatCondition condition = at(compare).floatCondition();
   if (condition > FloatCondition::Ord) {
     condition = negated(condition);
@@ -110,8 +123,14 @@ bool Selector::selectMinOrMax(Value value) {
     return false;
   }
   if (condition != FloatCondition::Olt && condition != FloatCondition::Ogt) return false;
-  emitWithRm(condition == FloatCondition::Olt ? op::FMin : op::FMax, type.bytes(), ifFalse,
-             type.bytes(), def(value), use(ifTrue));
+  const bool isMin = condition == FloatCondition::Olt;
+  if (type.isVector()) {
+    const MachineOpcode opcode = (isMin ? op::Minps : op::Maxps) + (type.lane() == kF64);
+    emitPacked(opcode, floatRegisterBytes(type), {ifTrue, ifFalse}, {.result = def(value)});
+  } else {
+    emitWithRm(isMin ? op::FMin : op::FMax, type.bytes(), ifFalse, type.bytes(), def(value),
+               use(ifTrue));
+  }
   return true;
 }
 

@@ -203,6 +203,17 @@ bool Selector::selectAsLea(Value value) {
   return merged != 0;
 }
 
+/// Whether `value` is a phi of this block, or a later step of an unrolled hash.
+bool Selector::continuesRecurrence(Value value) const {
+  const auto isProduct = [&](Value each) {
+    return at(each).is(Opcode::Mul) && immediateOf(at(each).operands[1]);
+  };
+  const Instruction& step = at(value);
+  if (!isInThisBlock(value)) return false;
+  return step.is(Opcode::Phi) || ((step.is(Opcode::Add) || step.is(Opcode::Xor)) &&
+                                  (isProduct(step.operands[0]) || isProduct(step.operands[1])));
+}
+
 void Selector::selectMultiply(Value value) {
   Value left = at(value).operands[0];
   Value right = at(value).operands[1];
@@ -211,7 +222,7 @@ void Selector::selectMultiply(Value value) {
     if (*factor == 3 || *factor == 5 || *factor == 9) {
       const auto scale = static_cast<uint8_t>(std::countr_zero<uint64_t>(*factor - 1));
       emit(op::Lea, width, {def(value)}, {.base = use(left), .index = use(left), .scale = scale});
-    } else if (at(left).is(Opcode::Phi) && isInThisBlock(left) && *factor > 0 &&
+    } else if (continuesRecurrence(left) && *factor > 0 &&
                (std::has_single_bit<uint64_t>(*factor - 1) ||
                 std::has_single_bit<uint64_t>(*factor + 1))) {
       // Each turn of a loop waits for the one before it, and these two take a cycle less.

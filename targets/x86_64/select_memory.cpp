@@ -25,12 +25,12 @@ void Selector::selectLoad(Value value) {
   if (type == kF80) {
     emit(op::Fld80, 0, {}, memoryOf(value));
     popFloatStack(def(value));
-  } else if (type == kF16) {
+  } else if (type.isFloatOrVector() && bytes == 2) {
     const VirtualId bits = temporary();
     emit(op::Movzx16, 4, {bits}, memoryOf(value));
     emit(op::MovToXmm, 4, {def(value), bits});
-  } else if (type.isFloat()) {
-    emit(bytes == 16 ? op::LoadWhole : op::LoadFloat, bytes, {def(value)}, memoryOf(value));
+  } else if (type.isFloatOrVector()) {
+    emit(bytes >= kXmmBytes ? op::LoadWhole : op::LoadFloat, bytes, {def(value)}, memoryOf(value));
   } else {
     const MachineOpcode opcode = bytes == 1 ? op::Movzx8 : bytes == 2 ? op::Movzx16 : op::Mov;
     emit(opcode, widthOf(type), {def(value)}, memoryOf(value));
@@ -42,7 +42,9 @@ void Selector::selectStore(Value value) {
   const Type type = at(stored).type;
   const unsigned bytes = type.bytes();
   const bool isSequential = at(value).access().ordering == Ordering::Sequential;
-  if (isFoldable(stored, Opcode::Bitcast) && bytes >= 4) stored = at(stored).operands[0];
+  const bool isFirstLane = isFoldable(stored, Opcode::ExtractLane) && at(stored).immediate == 0;
+  if ((isFoldable(stored, Opcode::Bitcast) || isFirstLane) && bytes >= 4)
+    stored = at(stored).operands[0];
   const Instruction& source = at(stored);
 
   if (isSequential && source.type.isInteger()) {
@@ -54,12 +56,13 @@ void Selector::selectStore(Value value) {
   } else if (type == kF80) {
     pushX87(stored, 0);
     emit(op::Fstp80, 0, {}, memoryOf(value));
-  } else if (type == kF16) {
+  } else if (type.isFloatOrVector() && bytes == 2) {
     const VirtualId bits = temporary();
     emit(op::MovFromXmm, 4, {bits, use(stored)});
     emit(op::Store, 2, {bits}, memoryOf(value));
-  } else if (source.type.isFloat()) {
-    emit(bytes == 16 ? op::StoreWhole : op::StoreFloat, bytes, {use(stored)}, memoryOf(value));
+  } else if (source.type.isFloatOrVector()) {
+    emit(bytes >= kXmmBytes ? op::StoreWhole : op::StoreFloat, bytes, {use(stored)},
+         memoryOf(value));
   } else if (!selectUpdateInPlace(value)) {
     emit(op::Store, bytes, {use(stored)}, memoryOf(value));
   }
@@ -91,10 +94,33 @@ bool Selector::selectUpdateInPlace(Value store) {
   return true;
 }
 
+void Selector::selectDoubleExchange(Value value, const Memory& memory) {
+  const auto halvesOf = [&](Value whole) {
+    const auto low = [&](VirtualId from) {
+      return emitPacked(op::MovFromXmm, 8, {from}, {.result = temporary()});
+    };
+    return std::array{low(use(whole)),
+                      low(emitPacked(op::Punpckhqdq, kXmmBytes, {use(whole), use(whole)}))};
+  };
+  const auto expected = halvesOf(at(value).operands[1]), wanted = halvesOf(at(value).operands[2]);
+  const std::array old{temporary(), temporary()};
+  emit(op::Cmpxchg16b, 8, {}, memory);
+  addFixedUse(expected[0], rax);
+  addFixedUse(expected[1], rdx);
+  addFixedUse(wanted[0], rbx);
+  addFixedUse(wanted[1], rcx);
+  addFixedDef(old[0], rax);
+  addFixedDef(old[1], rdx);
+  const VirtualId low = emitPacked(op::MovToXmm, 8, {old[0]});
+  emitPacked(op::Punpcklqdq, kXmmBytes, {low, emitPacked(op::MovToXmm, 8, {old[1]})},
+             {.result = def(value)});
+}
+
 void Selector::selectAtomic(Value value) {
   const Instruction& instruction = at(value);
   const unsigned bytes = instruction.type.bytes();
   const Memory memory = use(addressPartsOf(instruction.operands[0], 0));
+  if (instruction.type == kF128) return selectDoubleExchange(value, memory);
   VirtualId operand = use(instruction.operands[1]);
   if (instruction.is(Opcode::CompareExchange)) {
     emit(op::LockCmpxchg, bytes, {use(instruction.operands[2])}, memory);

@@ -32,13 +32,20 @@ Memory Selector::x87Scratch(int32_t offset) {
   return {.symbolic = x87Scratch_, .offset = offset};
 }
 
-void Selector::pushX87(Value value, unsigned depth) {
+void Selector::pushX87(Value value, unsigned depth, const std::vector<Value>& below) {
   x87Scratch();  // Even if nothing passes through it, this checks that the x87 may be used.
+  // To load all 80 bits is slow, so copy what is near the top, and convert again what was narrower.
+  if (const auto place = std::find(below.rbegin(), below.rend(), value) - below.rbegin();
+      place < std::min<ptrdiff_t>(std::ssize(below), 2)) {
+    emit(op::FldTop + place, 0);
+    return;
+  }
   const Opcode opcode = at(value).opcode;
-  const bool isComputable =
-      x87RowOf(opcode) || opcode == Opcode::FConvert || opcode == Opcode::SignedToFloat;
+  if (opcode == Opcode::FConvert && isInThisBlock(value))
+    return pushFloatStack(at(value).operands[0]);
+  const bool isComputable = x87RowOf(opcode) || opcode == Opcode::SignedToFloat;
   if (isComputable && isFoldable(value, opcode) && depth < kDeepest)
-    return computeX87(value, depth + 1);
+    return computeX87(value, depth + 1, below);
   if (isFoldableLoad(value)) {
     emit(op::Fld80, 0, {}, memoryOf(value));
   } else if (opcode == Opcode::WideConstant) {
@@ -49,11 +56,14 @@ void Selector::pushX87(Value value, unsigned depth) {
   }
 }
 
-void Selector::computeX87(Value value, unsigned depth) {
+void Selector::computeX87(Value value, unsigned depth, std::vector<Value> below) {
   const Value operand = at(value).operands[0];
   const Type from = at(operand).type;
   if (const auto row = x87RowOf(at(value).opcode)) {
-    for (const Value each : function_.operands(value)) pushX87(each, depth);
+    for (const Value each : function_.operands(value)) {
+      pushX87(each, depth, below);
+      below.push_back(each);
+    }
     emit(*row, 0);
   } else if (from.isFloat()) {
     pushFloatStack(operand);
@@ -77,13 +87,16 @@ void Selector::popFloatStack(VirtualId to) {
   }
   const unsigned bytes = machine_.virtuals[to].bytes;
   emit(bytes == 16 ? op::Fstp80 : bytes == 8 ? op::Fstp64 : op::Fstp32, 0, {}, x87Scratch());
-  emit(bytes == 16 ? op::LoadWhole : op::LoadFloat, bytes, {to}, x87Scratch());
+  // A load that is wider than the store would wait for that to reach the cache.
+  const VirtualId low = bytes == 16 ? temporary(kF80) : to;
+  emit(op::LoadFloat, std::min(bytes, 8U), {low}, x87Scratch());
+  if (bytes == 16) emit(op::Pinsrw, kXmmBytes, {to, low}, x87Scratch(8)).immediate = 4;
 }
 
 void Selector::selectX87(Value value) {
   const Type to = at(value).type;
   if (to == kF80) {
-    computeX87(value, 0);
+    computeX87(value, 0, {});
     return popFloatStack(def(value));
   }
   pushX87(at(value).operands[0], 0);

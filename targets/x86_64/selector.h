@@ -19,6 +19,21 @@ class Selector final : public tenon::Selector {
     MachineOpcode withRegister, withImmediate, intoMemory;
   };
 
+  /// An operand of vector code. A value is asked for only if it cannot be folded.
+  struct Input {
+    Input(Value named) : value(named) {}
+    Input(VirtualId held) : reg(held) {}
+    Value value;
+    VirtualId reg;
+  };
+  /// What else emitPacked() may be told.
+  struct Details {
+    int64_t immediate = 0;
+    unsigned readBytes = 0;  ///< Of its last operand, if that is not its width.
+    VirtualId result;        ///< By default, a new vector register of its width.
+  };
+  friend class Shuffler;
+
   // select_control.cpp
   void select(Value value) override;
   void emitCall(const CallSite& site) override;
@@ -45,6 +60,7 @@ class Selector final : public tenon::Selector {
   bool selectAsLea(Value value);
   bool selectWithCarry(Value value);
   bool selectMask(Value value, uint64_t mask);
+  bool continuesRecurrence(Value value) const;
   void selectMultiply(Value value);
   void selectShift(Value value);
   void selectRotate(Value value);
@@ -59,6 +75,7 @@ class Selector final : public tenon::Selector {
   void selectLoad(Value value);
   void selectStore(Value value);
   bool selectUpdateInPlace(Value store);
+  void selectDoubleExchange(Value value, const Memory& memory);
   void selectAtomic(Value value);
   void selectThreadAddress(Value value);
   int32_t firstUnnamedOffset(RegisterClass kind) const;
@@ -68,6 +85,7 @@ class Selector final : public tenon::Selector {
 
   // select_float.cpp
   void selectFloat(Value value);
+  MachineInstruction& emitOnLowLane(MachineOpcode opcode, unsigned width, Value value);
   void selectFused(Value value);
   void selectRound(Value value);
   void selectFloatConversion(Value value);
@@ -75,12 +93,50 @@ class Selector final : public tenon::Selector {
   bool selectMinOrMax(Value value);
   Cc emitFloatCompare(Value compare);
 
+  // select_vectors.cpp. Each gives the register of its result.
+  VirtualId selectVector(Value value) override;
+  VirtualId emitPacked(MachineOpcode opcode, unsigned width, std::initializer_list<Input> inputs,
+                       Details details);
+  VirtualId emitPacked(MachineOpcode opcode, unsigned width, std::initializer_list<Input> inputs,
+                       int64_t immediate = 0) {
+    return emitPacked(opcode, width, inputs, Details{.immediate = immediate});
+  }
+  Value foldableInput(Input input, unsigned bytes, bool mayBeUnaligned);
+  VirtualId inRegister(Input input);
+  /// With `bits` in each 64-bit word.
+  VirtualId repeating(uint64_t bits, unsigned width);
+  VirtualId emitBitwise(MachineOpcode opcode, unsigned width, Input left, Input right);
+  VirtualId emitBlend(Input mask, Input ifTrue, Input ifFalse, Type lane, unsigned width);
+  VirtualId selectPackedAnd(Value value);
+  VirtualId selectPackedCompare(Value value);
+  bool selectFloatOrZero(Value value);
+  VirtualId selectPackedShift(Value value);
+  VirtualId selectPackedMultiply(Value value);
+  VirtualId selectQuadMultiply(Value value);
+  VirtualId selectPackedMultiplyHigh(Value value);
+  VirtualId selectPackedConversion(Value value);
+  VirtualId selectSignBits(Value value);
+  VirtualId selectIntrinsic(Value value);
+  VirtualId selectTestingIntrinsic(Value value, unsigned width);
+
+  // select_lanes.cpp
+  VirtualId moveToVector(Value scalar);
+  VirtualId selectSplat(Value value);
+  VirtualId selectShuffle(Value value);
+  VirtualId extractLane(Value vector, unsigned lane);
+  VirtualId selectInsertLane(Value value);
+  VirtualId insertLane(std::optional<Input> vector, unsigned filled, unsigned lane, Value scalar);
+  VirtualId selectPackedExtend(Value value);
+  VirtualId selectPackedTruncate(Value value);
+  VirtualId selectVectorBitcast(Value value);
+
   // select_x87.cpp
   void pushFloatStack(Value value) override;
   void popFloatStack(VirtualId to) override;
   void selectX87(Value value);
-  void pushX87(Value value, unsigned depth);
-  void computeX87(Value value, unsigned depth);
+  /// `below` is what the top of the stack holds, the topmost last.
+  void pushX87(Value value, unsigned depth, const std::vector<Value>& below = {});
+  void computeX87(Value value, unsigned depth, std::vector<Value> below);
   Memory x87Scratch(int32_t offset = 0);
 
   /// The size at which registers of this type are computed on.

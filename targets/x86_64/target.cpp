@@ -4,6 +4,7 @@
 #include "tenon/targets/x86_64/abi.h"
 #include "tenon/targets/x86_64/frame.h"
 #include "tenon/targets/x86_64/selector.h"
+#include "tenon/targets/x86_64/upper_halves.h"
 
 namespace tenon::x86_64 {
 namespace {
@@ -114,14 +115,38 @@ bool X86Target::supports(const Instruction& instruction, Type operand, Features 
     case FConvert: return isComputed(operand) && isComputed(type);
     case SignedToFloat: return isWord(operand) && isComputed(type);
     case FloatToSigned: return isComputed(operand) && isWord(type);
+    case CompareExchange: return type == kF128 && (features & kCx16) != 0;
     case AtomicUpdate:
       return static_cast<AtomicOperation>(instruction.immediate) <= AtomicOperation::Sub;
     default: return false;
   }
 }
 
+unsigned X86Target::vectorBits(Features features) const {
+  return 8 * ((features & kAvx) != 0 ? kYmmBytes : kXmmBytes);
+}
+
+Widening X86Target::widening(Features features) const {
+  return (features & kSse41) != 0 ? Widening::InLoads : Widening::ByShuffles;
+}
+
+bool X86Target::shufflesBytes(Features features) const { return (features & kSsse3) != 0; }
+
+std::span<const Shape> X86Target::shapesFor(Features features) const {
+  return (features & kAvx) != 0 ? kVexShapes : kShapes;
+}
+
+Features X86Target::featuresNeededBy(const Operation& operation) const {
+  if (isGeneric(operation.opcode)) return 0;
+  const Row& row = rowOf(operation.opcode);
+  return row.shape.needs | (row.has(kSse) && isVex(operation, row) ? kAvx : Features()) |
+         (row.has(kIntegers) && operation.width == kYmmBytes ? kAvx2 : Features());
+}
+
 MachineFunction X86Target::select(const SelectionInput& input) const {
-  return Selector(input).run();
+  MachineFunction function = Selector(input).run();
+  clearUpperHalves(function);
+  return function;
 }
 
 std::unique_ptr<tenon::Frame> X86Target::makeFrame(const MachineFunction& function,

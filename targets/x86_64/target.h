@@ -17,6 +17,13 @@ class X86Target final : public Target {
   X86Target();
 
   bool supports(const Instruction& instruction, Type operand, Features features) const override;
+  unsigned vectorBits(Features features) const override;
+  Widening widening(Features features) const override;
+  bool supportsVector(const Instruction& instruction, Type operand,
+                      Features features) const override;
+  bool shufflesBytes(Features features) const override;
+  std::span<const Shape> shapesFor(Features features) const override;
+  Features featuresNeededBy(const Operation& operation) const override;
   MachineFunction select(const SelectionInput& input) const override;
   std::unique_ptr<tenon::Frame> makeFrame(const MachineFunction& function,
                                           const Convention& convention) const override;

@@ -22,6 +22,7 @@ ProgramOptions optionsFor(uint64_t seed) {
           .floats = !oneIn(4),
           .oddIntegers = oneIn(2),
           .wideIntegers = oneIn(4),
+          .vectors = seed % 3 == 0,
           .computedGoto = oneIn(2),
           .exceptions = oneIn(2)};
 }

@@ -28,7 +28,7 @@ Term ProgramWriter::define(Type type, const std::string& operation) {
 
 Term ProgramWriter::apply(std::string_view opcode, const Term& left, const Term& right) {
   const bool compares = opcode.find("cmp") != std::string_view::npos;
-  return define(compares ? kI1 : left.type,
+  return define(compares ? left.type.truth() : left.type,
                 fmt::format("{} {}, {}", opcode, left.text, right.text));
 }
 
@@ -51,11 +51,12 @@ std::string ProgramWriter::indexBelow(unsigned limit) {
 }
 
 Term ProgramWriter::number(Type type, int64_t value) {
-  if (type.isInteger() && type.bits() < 64) value = signExtend(value, type.bits());
+  if (type.lane().isInteger() && type.laneBits() < 64) value = signExtend(value, type.laneBits());
   return {type, fmt::format("{} {}", printType(type), value)};
 }
 
 Term ProgramWriter::constant(Type type) {
+  if (type.isVector()) return vectorConstant(type);
   if (type.isFloat()) {
     return {type, printType(type) + " " +
                       context_.pick({"0.0", "-0.0", "1.0", "-1.0", "0.5", "2.0", "0.1", "-2.5",
@@ -89,19 +90,20 @@ Term ProgramWriter::operand(Type type) {
 
 /// Targets differ in the sign and payload of the NaNs that they make.
 Term ProgramWriter::withoutNaN(const Term& value) {
-  if (!value.type.isFloat()) return value;
+  if (!value.type.lane().isFloat()) return value;
   return select(apply("fcmp uno", value, value), number(value.type, 7), value);
 }
 
 Term ProgramWriter::floatToInteger(const Term& value, Type to) {
-  const unsigned bits = std::min(to.bits(), 64U);
+  const unsigned bits = std::min(to.laneBits(), 64U);
   const bool isSigned = context_.oneIn(2);
   const Term limit{value.type,
                    fmt::format("{} {}", printType(value.type), lowMask(bits - isSigned) / 4 * 3)};
   const Term size = define(value.type, "fabs " + value.text);
   const Term safe =
       select(apply("fcmp olt", size, limit), isSigned ? value : size, number(value.type, 0));
-  return convert(define(Type::integer(bits), (isSigned ? "fptosi " : "fptoui ") + safe.text), to);
+  return convert(
+      define(to.withLane(Type::integer(bits)), (isSigned ? "fptosi " : "fptoui ") + safe.text), to);
 }
 
 Term ProgramWriter::convert(const Term& value, Type to) {
@@ -110,14 +112,15 @@ Term ProgramWriter::convert(const Term& value, Type to) {
   const auto by = [&](const char* opcode) {
     return define(to, fmt::format("{} {}", opcode, value.text));
   };
-  if (from.isFloat() && to.isFloat()) return by("fconvert");
-  if (from.isFloat()) {
+  if (from.lanes() != to.lanes()) return convertVector(value, to);
+  if (from.lane().isFloat() && to.lane().isFloat()) return by("fconvert");
+  if (from.lane().isFloat()) {
     if (context_.oneIn(2)) return floatToInteger(value, to);
-    return convert(define(Type::integer(from.bits()), "bitcast " + withoutNaN(value).text), to);
+    return convert(define(from.withIntegerLanes(), "bitcast " + withoutNaN(value).text), to);
   }
-  if (to.isInteger())
+  if (to.lane().isInteger())
     return by(to.bits() < from.bits() ? "trunc" : context_.pick({"zext", "sext"}));
-  if (from.bits() > 64) return convert(convert(value, kI64), to);
+  if (from.laneBits() > 64) return convert(convert(value, kI64), to);
   return by(from.bits() == to.bits() && context_.oneIn(4) ? "bitcast"
                                                           : context_.pick({"sitofp", "uitofp"}));
 }
@@ -129,6 +132,7 @@ Term ProgramWriter::condition() {
     return apply(context_.pick({"and", "or", "xor"}), first, condition());
   }
   Term left = context_.pick(slots_);
+  left = convert(left, left.type.lane());
   if (left.type.isFloat()) {
     const std::string opcode = fmt::format("fcmp {}", context_.pick(text::kFloatConditions));
     return apply(opcode, left, operand(left.type));
@@ -145,7 +149,7 @@ Term ProgramWriter::condition() {
 Term ProgramWriter::division(Type type) {
   Term divisor =
       number(type, context_.pick(std::array{2, 3, 5, 7, 10, 16, 100, -3, -8, 641, 1000003}));
-  if (type.bits() < 8 || context_.oneIn(2)) {
+  if (type.bits() < 8 || context_.oneIn(type.isVector() ? 4 : 2)) {
     const Term any = variable(type);
     const Term isUnsafe = apply("cmp ule", apply("add", any, number(type, 1)), number(type, 1));
     divisor = select(isUnsafe, number(type, 1), any);
@@ -193,11 +197,14 @@ Term ProgramWriter::floatExpression(Type type) {
       return define(type, fmt::format("fround {} {}", context_.pick(text::kRoundings), left.text));
     case 3: {
       // The product of two bytes is exact, so it does not matter whether the target fuses.
-      const Term first = convert(variable(kI8), type);
-      const Term second = convert(variable(kI8), type);
+      const Term first = convert(variable(type.withLane(kI8)), type);
+      const Term second = convert(variable(type.withLane(kI8)), type);
       return define(type, fmt::format("fmuladd {}, {}, {}", first.text, second.text, left.text));
     }
-    case 4: return convert(variable(context_.anyInteger()), type);
+    case 4:
+      return convert(
+          variable(type.isVector() ? type.withLane(context_.anyLane()) : context_.anyInteger()),
+          type);
     default: {
       const char* opcode = context_.pick({"fadd", "fsub", "fmul", "fdiv"});
       return apply(opcode, left, operand(type));
@@ -228,6 +235,7 @@ void ProgramWriter::accessMemory() {
   } else {
     // The spare bits of an odd integer's last byte could be anything.
     if (type.bits() % 8 != 0) type = kI8;
+    if (type.isVector() && context_.oneIn(4)) return accessMasked(type);
     const unsigned alignment = context_.oneIn(6) ? 1 : std::bit_ceil(std::min(type.bytes(), 8U));
     place = address(type.bytes(), alignment);
     suffix = fmt::format(" align {}", alignment);
@@ -274,7 +282,7 @@ std::vector<Term> ProgramWriter::call(const Callee& callee, bool isTail) {
 
 void ProgramWriter::hash(const Term& value) {
   Term bits = value;
-  if (value.type.isFloat())
+  if (value.type.isFloatOrVector())
     bits = define(Type::integer(value.type.bits()), "bitcast " + withoutNaN(value).text);
   for (unsigned place = 0; place < bits.type.bits(); place += 64) {
     const Term word =
@@ -295,7 +303,7 @@ void ProgramWriter::keep(const Term& value) {
   if (homes.empty()) return;
   Term& slot = slots_[context_.pick(homes)];
   // Adding to the old value keeps the slots from all decaying to zero.
-  slot = value.type.isInteger() && context_.oneIn(2) ? apply("add", slot, value) : value;
+  slot = value.type.lane().isInteger() && context_.oneIn(2) ? apply("add", slot, value) : value;
 }
 
 }  // namespace tenon::test

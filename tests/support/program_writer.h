@@ -49,7 +49,12 @@ struct ProgramContext {
   }
   Type anyInteger();
   Type anyFloat() { return oneIn(2) ? kF32 : kF64; }
-  Type anyType() { return options.floats && oneIn(4) ? anyFloat() : anyInteger(); }
+  Type anyLane(bool mayBeFloat = true);
+  Type anyVector();
+  Type anyType() {
+    if (options.vectors && !oneIn(3)) return anyVector();
+    return options.floats && oneIn(4) ? anyFloat() : anyInteger();
+  }
 
   std::string name;
   ProgramOptions options;
@@ -103,6 +108,18 @@ class ProgramWriter {
   std::vector<Term> call(const Callee& callee, bool isTail);
   void hash(const Term& value);
   void keep(const Term& value);
+
+  // Vectors: program_vectors.cpp.
+  Term vectorConstant(Type type);
+  Term convertVector(const Term& value, Type to);
+  Term shuffle(const Term& first, const Term& second, unsigned lanes);
+  Term mask(Type type);
+  Term widened(Type type);
+  Term promotedArithmetic(Type narrow, Type wide);
+  Term idiom(Type type);
+  Term integerVectorExpression(Type type);
+  Term vectorExpression(Type type);
+  void accessMasked(Type type);
 
   // Statements and regions: random_program.cpp.
   size_t addBlock(bool hasPhis);

@@ -107,7 +107,9 @@ void ProgramWriter::writeSimpleStatement() {
     const Term ifFalse = operand(type);
     return keep(select(condition(), ifTrue, ifFalse));
   }
-  keep(type.isFloat() ? floatExpression(type) : integerExpression(type));
+  keep(type.isVector()  ? vectorExpression(type)
+       : type.isFloat() ? floatExpression(type)
+                        : integerExpression(type));
 }
 
 /// Makes no instruction, but leaves the next phis a cycle of moves.

@@ -23,6 +23,7 @@ struct ProgramOptions {
   bool floats = true;
   bool oddIntegers = false;   ///< Such as i3, i24 and i63.
   bool wideIntegers = false;  ///< From i65 to i200.
+  bool vectors = false;
   bool calls = true;
   bool multipleResults = true;
   bool memory = true;  ///< Indexed accesses, copies and fills. A few plain loads remain without it.

@@ -87,6 +87,38 @@ TEST(Features, ClonesRunOnAProcessorThatHasNone) {
     EXPECT_EQ(runProcess({"qemu-x86_64", "-cpu", processor, path}, {}).status, 8) << processor;
 }
 
+TEST(Features, DoubleWordsAreExchangedByAnInstructionWhereThereIsOne) {
+  const Input input = Input::fromText(
+      "a.tn", "function @f(%p: ptr, %x: i128) -> i128 {\n%old = atomic add %p, %x\nreturn %old\n}");
+  EXPECT_THAT(assemblyOf(input, {"-mcx16"}), HasSubstr("lock cmpxchg16b"));
+  EXPECT_THAT(assemblyOf(input), HasSubstr("__atomic_fetch_add_16"));
+}
+
+/// Each level of x86-64's vector units, and a processor that has no more than that.
+class VectorLevels : public testing::TestWithParam<std::pair<const char*, const char*>> {};
+INSTANTIATE_TEST_SUITE_P(X86, VectorLevels,
+                         testing::Values(std::pair("-march=x86-64", "qemu64"),
+                                         std::pair("-march=x86-64-v2", "Nehalem"),
+                                         std::pair("-mavx", "SandyBridge"),
+                                         std::pair("-march=x86-64-v3", "Haswell")),
+                         [](const auto& each) { return each.param.second; });
+
+TEST_P(VectorLevels, RandomProgramsRunRightOnThatProcessor) {
+  const ProgramBatch batch = randomBatch(5000, 12, {.vectors = true});
+  BuildOptions options;
+  options.target = findTarget("x86_64");
+  options.verifies = true;
+  options.clangFlags = {GetParam().first};
+  const TemporaryDirectory directory;
+  const std::string path = directory.pathOf("program");
+  link(*options.target,
+       compileProgram(std::vector{Input::fromText("a.tn", batch.text)}, options).items, path);
+  EXPECT_EQ(runProcess({"qemu-x86_64", "-cpu", GetParam().second, path},
+                       {.capturesOutput = true, .capturesErrors = true})
+                .output,
+            batch.expectedOutput);
+}
+
 /// With all that the host, or QEMU, has.
 class WithFeatures : public SelfChecking {
  protected:
@@ -107,6 +139,21 @@ TEST_P(WithFeatures, AtomicsSurviveContention) {
 TEST_P(WithFeatures, BitsAndRoundingsAreRightAndSoAreTheyWithout) {
   expectOkAtEachLevel({program("bits.c")}, flag());
   expectOkAtEachLevel("bits.c");
+}
+
+class WithAvx : public SelfChecking {};
+INSTANTIATE_TEST_SUITE_P(X86, WithAvx, testing::Values(findTarget("x86_64")),
+                         [](const auto&) { return "x86_64"; });
+
+TEST_P(WithAvx, WideVectorsCrossToAndFromGcc) {
+  for (const auto& [ours, theirs] : {std::pair("-DCALLER", "-DCALLEE"), {"-DCALLEE", "-DCALLER"}}) {
+    BuildOptions options = verifying();
+    options.clangFlags = {"-mavx", ours};
+    EXPECT_EQ(
+        outputOf({program("wide_vectors.c"), compiledByGcc("wide_vectors.c", theirs)}, options),
+        "ok\n")
+        << ours;
+  }
 }
 
 TEST_P(WithFeatures, RandomProgramsRunRight) {

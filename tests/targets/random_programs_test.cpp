@@ -66,6 +66,17 @@ TEST_P(RandomPrograms, ThrowThroughEveryKindOfConvention) {
   EXPECT_EQ(outputOf({input}, options), batch.expectedOutput);
 }
 
+TEST_P(RandomPrograms, ComputeWithVectors) {
+  const ProgramBatch batch = randomBatch(2700, 10, {.vectors = true});
+  const Input input = Input::fromText("random.tn", batch.text);
+  EXPECT_EQ(outputOf({input}, verifying(0)), batch.expectedOutput);
+  for (const char* convention : {"auto", "callee-save"}) {
+    BuildOptions options = verifying();
+    options.convention = convention;
+    EXPECT_EQ(outputOf({input}, options), batch.expectedOutput) << convention;
+  }
+}
+
 TEST_P(RandomPrograms, RunRightFromAssemblyText) {
   const ProgramBatch batch = randomBatch(3000, 20);
   BuildOptions options = verifying();

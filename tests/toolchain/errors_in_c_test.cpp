@@ -31,10 +31,10 @@ TEST_F(ErrorsInC, GiveTheLineTheFunctionAndTheText) {
 }
 
 TEST_F(ErrorsInC, NameTheConstructAsCDoes) {
-  EXPECT_THAT(
-      errorOf(
-          "#include <emmintrin.h>\n__m128i f(__m128i a) {\n  return _mm_madd_epi16(a, a);\n}\n"),
-      ContainsRegex("^src/a.c:3:10: error: in function 'f': .*pmadd.*SIMD intrinsic"));
+  EXPECT_THAT(errorOf("#include <immintrin.h>\nvoid f(__m512i* a) {\n  a[1] = "
+                      "_mm512_madd_epi16(*a, *a);\n}\n",
+                      {"-mavx512bw"}),
+              ContainsRegex("^src/a.c:3:10: error: in function 'f': .*pmadd.*SIMD intrinsic"));
   EXPECT_THAT(errorOf("int x;\n__attribute__((address_space(1))) int far;\n"),
               ContainsRegex("^src/a.c:2:1: error: in 'far': .*named address space"));
 }

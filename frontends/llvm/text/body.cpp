@@ -235,7 +235,7 @@ class BodyReader : ValueReader {
     const char* start = in_.position();
     readFlags();
     const Operand phi = out_.phi(types_.read(in_), start);
-    if (types_.scalarCount(phi.type) != 0) phis_.emplace_back(phi, in_.position());
+    if (types_.partCount(phi.type) != 0) phis_.emplace_back(phi, in_.position());
     const std::string_view line = in_.restOfLine();
     if (line.ends_with(']')) {
       in_.moveTo(line.end());
@@ -311,9 +311,8 @@ class BodyReader : ValueReader {
       Clause& clause = handler.clauses.emplace_back(Clause{isFilter});
       const char* at = in_.position();
       const Operand types = readTyped();
-      for (uint32_t index = 0; index < types_.scalarCount(types.type); ++index)
-        clause.types.push_back(
-            function_.selectorOf(out_.symbolOf(out_.scalarOf(types, index), at)));
+      for (uint32_t index = 0; index < types_.partCount(types.type); ++index)
+        clause.types.push_back(function_.selectorOf(out_.symbolOf(out_.partOf(types, index), at)));
     }
     return out_.landingPad(type, std::move(handler), start);
   }
@@ -470,8 +469,9 @@ class BodyReader : ValueReader {
     const Global& global = isDirect ? file_.readCallee(in_, unknown) : unknown;
     if (isDirect && !global.symbol) {
       const Intrinsic* intrinsic = global.intrinsic.intrinsic;
-      if (!intrinsic) in_.refuse(site_.at, "intrinsic");
-      if (isHint(*intrinsic) && site_.result.is(LlType::Kind::Void) && ending == Ending::None) {
+      if (!global.intrinsic.isKnown()) in_.refuse(site_.at, "intrinsic");
+      if (intrinsic && isHint(*intrinsic) && site_.result.is(LlType::Kind::Void) &&
+          ending == Ending::None) {
         in_.moveTo(std::min(in_.restOfLine().end(), body_.close));
         return {};
       }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tenon/ir/limits.h"
+#include "tenon/ir/vectors.h"
 
 namespace tenon::ll {
 namespace {
@@ -65,14 +66,14 @@ std::vector<Initializer> DataReader::readInitializers(const char* at, LlType typ
   std::vector<Initializer> initializers;
   in_.moveTo(at);
   const Operand list = readValue(type);
-  const uint32_t count = types_.scalarCount(type);
+  const uint32_t count = types_.partCount(type);
   if (!type.is(LlType::Kind::Array) || count != kFields * types_.memberCount(type)) {
     in_.failAt(at, "expected an array of '{ i32, ptr, ptr }'");
   }
   for (uint32_t index = 0; index < count; index += kFields) {
-    const SymbolId function = evaluate(out_.scalarOf(list, index + 1), at).symbol;
-    const auto priority = static_cast<uint32_t>(evaluate(out_.scalarOf(list, index), at).addend);
-    const SymbolId key = evaluate(out_.scalarOf(list, index + 2), at).symbol;
+    const SymbolId function = evaluate(out_.partOf(list, index + 1), at).symbol;
+    const auto priority = static_cast<uint32_t>(evaluate(out_.partOf(list, index), at).addend);
+    const SymbolId key = evaluate(out_.partOf(list, index + 2), at).symbol;
     if (function) initializers.push_back({function, priority, key});
   }
   return initializers;
@@ -94,7 +95,7 @@ void DataReader::readInto(LlType type, uint64_t offset) {
     });
   }
   const Operand operand = readValue(type);
-  std::vector<Value> pieces(out_.scalarsOf(operand).begin(), out_.scalarsOf(operand).end());
+  std::vector<Value> pieces = out_.lanesOf(operand);
   if (type.isBitPacked()) pieces = regroup(out_.builder(), pieces, kI8, type.storedBytes());
   for (const Value piece : pieces) {
     write(piece, offset, start);

@@ -23,7 +23,10 @@ struct Body {
 class File final : public BodySource {
  public:
   File(SourceText text, const Module& module)
-      : source(std::move(text)), layout(module.pointerType), attributes(module.dialect.system) {}
+      : source(std::move(text)),
+        system(module.dialect.system),
+        layout(module.pointerType),
+        attributes(system) {}
   void read(uint32_t index, Function& function) const override;
   bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
 
@@ -34,6 +37,7 @@ class File final : public BodySource {
   const Global& readCallee(Scanner& in, Global& undeclared) const;
 
   SourceText source;
+  const System* system;
   DataLayout layout;
   TypeReader types{layout};
   AttributeReader attributes;

@@ -103,8 +103,7 @@ inline Operand ValueReader::readOperation(Operation operation, uint8_t detail, b
     case Shuffle: {
       const Operand second = readTyped(type);
       in_.expect(',');
-      next = in_.position();
-      return out_.shuffle(first, second, readTyped(), next);
+      return out_.shuffle(first, second, readPicks(2 * type.lanes()));
     }
     default: break;
   }
@@ -115,6 +114,27 @@ inline Operand ValueReader::readOperation(Operation operation, uint8_t detail, b
     return out_.compare(operation.form == FloatCompare, detail, first, second, start);
   }
   return out_.arithmetic(operation, detail, first, second, start);
+}
+
+/// A constant vector would forget which of its lanes are undefined.
+std::vector<int32_t> ValueReader::readPicks(uint32_t lanes) {
+  const char* start = in_.position();
+  const LlType type = types_.read(in_);
+  if (!type.isVector() || type.scalar != kI32) out_.failType(start, type, "a mask of i32");
+  std::vector<int32_t> picks;
+  const auto add = [&](Value lane) {
+    const Instruction& choice = function_[lane];
+    if (!choice.is(Opcode::Undefined) && (!choice.is(Opcode::Constant) || choice.bits() >= lanes))
+      in_.failAt(start, "a shuffle's mask must hold constants that name lanes");
+    picks.push_back(choice.is(Opcode::Undefined) ? kAnyLane : static_cast<int32_t>(choice.bits()));
+  };
+  if (in_.peek() == '<') {
+    readMembers(type,
+                [&](const TypeTable::Member& member) { add(readValue(member.type).value()); });
+  } else {
+    std::ranges::for_each(out_.lanesOf(readValue(type)), add);
+  }
+  return picks;
 }
 
 Operand ValueReader::readElementPointer(bool isConstant) {

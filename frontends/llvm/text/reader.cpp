@@ -332,7 +332,8 @@ class ModuleReader {
     const std::string_view signature(prototype, in_.position());
     const char* personality = nullptr;
     const FunctionAttributes attributes = readFunctionProperties(symbol, personality);
-    const bool hasPrivateAbi = attributes.passesWideVectors() && hasWideVector(signature);
+    const auto mostPassedBits = attributes.mostPassedBits(module_.dialect.system);
+    const bool hasPrivateAbi = mostPassedBits && hasVectorOver(*mostPassedBits, signature);
     const bool isExported = !symbol.isModuleLocal();
     symbol.isKept = attributes.has(attribute::kNaked);
     if (attributes[Request::Section] && symbol.section.empty())
@@ -343,7 +344,9 @@ class ModuleReader {
     global.attributes = attributes;
     global.hasPrivateAbi = hasPrivateAbi;
     if (mayChangePassing(signature)) global.passingPrototype = prototype;
-    if (isReserved(name)) global.intrinsic = findIntrinsic(name);
+    if (isReserved(name)) global.intrinsic = findIntrinsic(name, module_.dialect.system);
+    if (const TargetIntrinsic* ofTarget = global.intrinsic.ofTarget)
+      module_.hasAssembly |= !ofTarget->assembly.empty();
     file_->mayWalkStack |= global.intrinsic.intrinsic && walksStack(*global.intrinsic.intrinsic);
     if (const Refusal* refusal = attributes.refusal) {
       if (global.definition ? refusal->concernsDefinitions()
@@ -375,14 +378,14 @@ class ModuleReader {
   }
 
   /// A vector in memory, as in `byval(<8 x float>)`, does not count.
-  bool hasWideVector(std::string_view signature) {
+  bool hasVectorOver(unsigned bits, std::string_view signature) {
     Scanner in = in_;
     for (const char& first : signature) {
       if (first != '<' || !isDigit((&first)[1]) ||
           std::string_view(signature.begin(), &first).ends_with("byval("))
         continue;
       in.moveTo(&first);
-      if (isWideVector(file_->types.read(in))) return true;
+      if (isVectorOver(bits, file_->types.read(in))) return true;
     }
     return false;
   }
@@ -482,7 +485,7 @@ const Global& File::readCallee(Scanner& in, Global& undeclared) const {
   const char* start = in.position();
   const std::string_view name = in.readName('@');
   if (const auto index = globalNames.find(name)) return globals[*index];
-  if (isReserved(name)) return undeclared = {.intrinsic = findIntrinsic(name)};
+  if (isReserved(name)) return undeclared = {.intrinsic = findIntrinsic(name, system)};
   in.moveTo(start);
   return globals[readGlobal(in)];
 }

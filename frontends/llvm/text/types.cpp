@@ -123,8 +123,8 @@ LlType TypeReader::readSequence(Scanner& in, Kind kind) {
     return add(in, kind, {.count = count}, pending_.size() - 1);
   }
   in.expect('>');
-  if (!element.isScalar() || count == 0 || count > kMaxScalars) {
-    in.failAt(start, fmt::format("a vector must hold 1 to {} scalars", kMaxScalars));
+  if (!element.isScalar() || count == 0 || count > kMaxParts) {
+    in.failAt(start, fmt::format("a vector must hold 1 to {} scalars", kMaxParts));
   }
   return {element.scalar, kind, element.isPointer, static_cast<uint32_t>(count)};
 }

@@ -57,10 +57,10 @@ Value ValueReader::readTypedInteger() {
 Operand ValueReader::readConstant(LlType type) {
   if (type.isScalar() && !type.isPointer && atInteger()) {
     const Type own = type.scalar;
-    if (own.isFloat()) return scalar(type, function_.constant(own, readFloatBits(in_, own)));
+    if (own.isFloat()) return whole(type, function_.constant(own, readFloatBits(in_, own)));
     if (own.bits() > 64)
-      return scalar(type, function_.constant(own, readWideInteger(in_, own).words()));
-    return scalar(type, function_.constant(own, readInteger()));
+      return whole(type, function_.constant(own, readWideInteger(in_, own).words()));
+    return whole(type, function_.constant(own, readInteger()));
   }
   return readSpelledConstant(type);
 }
@@ -73,20 +73,20 @@ Operand ValueReader::readSpelledConstant(LlType type) {
     return operand;
   };
   const LlType pointer = types_.pointer();
-  if (*start == '@') return checked(scalar(pointer, readGlobalAddress()));
+  if (*start == '@') return checked(whole(pointer, readGlobalAddress()));
 
   const Cursor::Nesting nesting(in_);
   if (const Word* word = in_.accept(kWords)) {
     switch (*word) {
-      case Word::Null: return checked(scalar(pointer, function_.constant(pointer.scalar, 0)));
+      case Word::Null: return checked(whole(pointer, function_.constant(pointer.scalar, 0)));
       case Word::Zero:
         return out_.fill(type, [&](Type part) { return function_.constant(part, 0); });
       case Word::Undefined:
         return out_.fill(type, [&](Type part) { return function_.undefined(part); });
-      case Word::True: return checked(scalar(LlType::of(kI1), function_.constant(kI1, 1)));
-      case Word::False: return checked(scalar(LlType::of(kI1), function_.constant(kI1, 0)));
-      case Word::BlockAddress: return checked(scalar(pointer, readBlockAddress()));
-      case Word::SameGlobal: return checked(scalar(pointer, readGlobalAddress()));
+      case Word::True: return checked(whole(LlType::of(kI1), function_.constant(kI1, 1)));
+      case Word::False: return checked(whole(LlType::of(kI1), function_.constant(kI1, 0)));
+      case Word::BlockAddress: return checked(whole(pointer, readBlockAddress()));
+      case Word::SameGlobal: return checked(whole(pointer, readGlobalAddress()));
       case Word::Splat: {
         if (!type.isVector()) in_.failAt(start, "'splat' needs a vector type");
         in_.expect('(');
@@ -106,16 +106,15 @@ Operand ValueReader::readSpelledConstant(LlType type) {
 
 Operand ValueReader::readCompoundConstant(LlType type) {
   out_.requireSplittable(type);
-  std::vector<Value> scalars;
+  std::vector<Value> parts;
   if (atByteString()) {
-    for (const uint8_t byte : readByteString(type))
-      scalars.push_back(function_.constant(kI8, byte));
+    for (const uint8_t byte : readByteString(type)) parts.push_back(function_.constant(kI8, byte));
   } else {
     readMembers(type, [&](const TypeTable::Member& member) {
-      appendTo(scalars, out_.scalarsOf(readValue(member.type)));
+      out_.appendParts(parts, readValue(member.type));
     });
   }
-  return out_.gather(type, scalars);
+  return type.isVector() ? out_.fromLanes(type, parts) : out_.gather(type, parts);
 }
 
 std::string ValueReader::readByteString(LlType type) {

@@ -116,6 +116,7 @@ class ValueReader {
 
   [[gnu::always_inline]] inline Operand readOperation(Operation operation, uint8_t detail,
                                                       bool isConstant);
+  std::vector<int32_t> readPicks(uint32_t lanes);
   Operand readElementPointer(bool isConstant);
   TypeTable::Member readIndices(LlType type);
 

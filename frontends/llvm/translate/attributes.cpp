@@ -192,9 +192,9 @@ FunctionAttributes AttributeRules::ofFeatures(std::string_view features) {
     } else if (isOn) {
       if (!system_->onlyPermits(name)) {
         unmet.push_back(word);
-      } else if (!system_->wideVectorFeature.empty() &&
-                 name.starts_with(system_->wideVectorFeature)) {
-        attributes.flags |= kWideVectors;
+      } else if (!system_->widerVectorFeature.empty() &&
+                 name.starts_with(system_->widerVectorFeature)) {
+        attributes.flags |= kWiderVectors;
       }
     }
   }

@@ -42,8 +42,8 @@ enum : uint64_t {
   kNoBuiltins = 1 << 17,
   kBuiltin = 1 << 18,  ///< Of a call: overrides the callee's kNoBuiltins.
   kStrictFloat = 1 << 19,
-  // See System::wideVectorFeature.
-  kWideVectors = 1 << 20,
+  // See System::widerVectorFeature.
+  kWiderVectors = 1 << 20,
   kWideProcessor = 1 << 21,
   kListsFeatures = 1 << 22,
   kNaked = 1 << 23,
@@ -105,9 +105,15 @@ struct FunctionAttributes {
   }
   /// Nothing if it does not say.
   std::optional<ReturnSigning> signing() const;
-  bool passesWideVectors() const {
-    return has(attribute::kWideVectors) ||
-           (has(attribute::kWideProcessor) && !has(attribute::kListsFeatures));
+  Features featuresOr(Features unstated) const {
+    return has(attribute::kStatesProcessor) ? features & ~lackedFeatures : unstated;
+  }
+  /// Of a vector that it surely passes as Tenon does; nothing if it does so with all of them.
+  std::optional<unsigned> mostPassedBits(const System* system) const {
+    if (!has(attribute::kWiderVectors) &&
+        (!has(attribute::kWideProcessor) || has(attribute::kListsFeatures)))
+      return {};
+    return system->passesWideVectors(featuresOr(0)) ? 256 : 128;
   }
 };
 

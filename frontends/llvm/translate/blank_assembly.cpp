@@ -47,12 +47,16 @@ Value Translator::readRegister(std::string_view name) {
 
 Operand Translator::callBlankAssembly(const CallSite& site, const Constraints& constraints) {
   // Every input counts as used.
-  std::vector<std::vector<Value>> hidden;
+  std::vector<Operand> hidden;
   for (const Argument& argument : site.arguments) {
-    std::vector<Value>& scalars = hidden.emplace_back();
-    for (const Value value : scalarsOf(argument.operand)) {
-      scalars.push_back(builder_.unary(Opcode::Opaque, value));
+    const Operand operand = argument.operand;
+    if (operand.type.isAggregate()) {
+      for (const Value lane : lanesOf(operand)) builder_.unary(Opcode::Opaque, lane);
     }
+    hidden.push_back(
+        operand.type.isAggregate() ? Operand() : mapParts(operand.type, [&](uint32_t i) {
+          return builder_.unary(Opcode::Opaque, partOf(operand, i));
+        }));
   }
   if (hidden.empty()) builder_.unary(Opcode::Opaque, function_.constant(kI32, 0));
   if (!constraints.clobbers.empty()) builder_.emit({Opcode::SaveRegisters});
@@ -66,23 +70,24 @@ Operand Translator::callBlankAssembly(const CallSite& site, const Constraints& c
       if (!input) continue;
       // The two may differ in width, as they share only a register.
       const auto& [address, attributes, text] = site.arguments[*output.argument];
-      const bool isScalar = attributes.element != kVoid && !hidden[*input].empty();
-      store(isScalar ? gather(LlType::of(attributes.element),
-                              regroup(builder_, hidden[*input], attributes.element, 1))
-                     : gather(site.arguments[*input].operand.type, hidden[*input]),
-            address, {});
+      const Operand value =
+          hidden[*input].type.isData() ? hidden[*input] : site.arguments[*input].operand;
+      const bool isScalar = attributes.element != kVoid && hidden[*input].type.isData();
+      store(isScalar ? recast(value, LlType::of(attributes.element)) : value, address, {});
       continue;
     }
     const LlType type = assemblyResultType(site, constraints, output.result.value());
     // The frame pointer is free to carry an input, unless the function needs it.
     const bool carriesInput =
-        input && !hidden[*input].empty() &&
+        input && hidden[*input].type.isData() &&
         !(dialect().system && dialect().system->stackPointer.contains(output.name()));
-    std::vector<Value> source =
-        carriesInput ? hidden[*input] : std::vector{readRegister(output.name())};
+    Value source = carriesInput ? Value() : readRegister(output.name());
     // An output in no particular register may be anything.
-    if (!source[0]) source[0] = builder_.unary(Opcode::Opaque, function_.constant(type.scalar, 0));
-    appendTo(results, regroup(builder_, source, type.scalar, type.lanes()));
+    if (!carriesInput && !source)
+      source = builder_.unary(Opcode::Opaque, function_.constant(type.scalar, 0));
+    appendParts(results, recast(carriesInput ? hidden[*input]
+                                             : whole(LlType::of(function_.typeOf(source)), source),
+                                type));
   }
   return constraints.resultCount == 0 ? Operand() : gather(site.result, results);
 }

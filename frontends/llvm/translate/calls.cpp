@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "tenon/frontends/llvm/translate/expansions.h"
 #include "tenon/frontends/llvm/translate/translator.h"
+#include "tenon/frontends/llvm/translate/vector_intrinsics.h"
 #include "tenon/ir/limits.h"
 
 namespace tenon::ll {
@@ -16,9 +18,9 @@ void Translator::checkAttributes(const CallSite& site) const {
   if (refusal && refusal->concernsCalls()) in_.failAt(site.at, refusal->cause);
 }
 
-void Translator::refuseWideVectors(const CallSite& site) const {
+void Translator::refuseVectorsOver(unsigned bits, const CallSite& site) const {
   const auto check = [&](LlType leaf, uint64_t /*offset*/) {
-    if (isWideVector(leaf)) in_.failAt(site.at, kWideVectorRefusal);
+    if (isVectorOver(bits, leaf)) in_.failAt(site.at, kWideVectorRefusal);
   };
   if (site.result.isData()) types_.forEachLeaf(site.result, check);
   for (const Argument& argument : site.arguments) {
@@ -51,8 +53,9 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
     in_.failAt(at, "attribute 'nocf_check' is not supported on an indirect call");
   function_.forbidsBuiltins |=
       attributes.has(attribute::kNoBuiltins) && !attributes.has(attribute::kBuiltin);
-  if (attributes_.passesWideVectors() && !(global.hasPrivateAbi && global.definition)) {
-    refuseWideVectors(site);
+  if (const auto bits = attributes_.mostPassedBits(dialect().system);
+      bits && !(global.hasPrivateAbi && global.definition)) {
+    refuseVectorsOver(*bits, site);
   }
 
   uint32_t fixedCount = fixedArguments;
@@ -72,7 +75,7 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
 
   const Value call =
       builder_.call(callee, {parameters_, results_, fixedCount, convention}, values_, flags);
-  if (result.is(Kind::Void) || travelsAsItself(result)) return scalar(result, call);
+  if (result.is(Kind::Void) || travelsAsItself(result)) return whole(result, call);
   values_.assign(1, call);
   for (uint32_t index = 1; index < results_.size(); ++index) {
     values_.push_back(builder_.result(call, index, results_[index].type));
@@ -89,6 +92,15 @@ bool Translator::readsOuterReturnAddress(const CallSite& site, const IntrinsicUs
 
 Operand Translator::callIntrinsic(CallSite& site, const IntrinsicUse& use) {
   checkAttributes(site);
+  const auto checked = [&](const std::optional<Operand>& value) {
+    if (!value)
+      in_.failAt(site.at,
+                 fmt::format("'{}' does not take or return these types", in_.nameAt(site.at)));
+    return *value;
+  };
+  if (use.ofTarget) return checked(callTargetIntrinsic(*use.ofTarget, site));
+  if (const VectorIntrinsic* ofVectors = use.ofVectors)
+    return checked(expandVectorIntrinsic(*this, *ofVectors, site));
 
   if (function_.module->demands.signsAnywhere && readsOuterReturnAddress(site, use)) {
     in_.failAt(site.at,
@@ -108,22 +120,21 @@ Operand Translator::callIntrinsic(CallSite& site, const IntrinsicUse& use) {
     if (call.metadata.empty()) call.metadata = argument.text;
   }
   eraseIf(site.arguments, [](const Argument& one) { return one.operand.type.is(Kind::Metadata); });
-  const std::optional<Operand> value =
-      accessesRegister(*use.intrinsic)                   ? accessRegister(call.metadata, site)
-      : use.isReduction || takesAllLanes(*use.intrinsic) ? reduce(call, site)
-                                                         : expandLanes(call, site, use.isPairwise);
-  if (!value) {
-    in_.failAt(site.at,
-               fmt::format("'{}' does not take or return these types", in_.nameAt(site.at)));
-  }
+  const bool isWhole = site.result.isVector() && site.result.isWhole() && !site.result.isMask() &&
+                       !use.isStrict && takesWholeVectors(*use.intrinsic);
+  const Operand value =
+      checked(accessesRegister(*use.intrinsic) ? accessRegister(call.metadata, site)
+              : use.isReduction || takesAllLanes(*use.intrinsic) ? reduce(call, site)
+              : isWhole                                          ? expandWhole(call, site)
+                                                                 : expandLanes(call, site));
   if (isExpectation(*use.intrinsic) && site.result.isScalar()) {
     const Instruction& expected = function_[site.arguments[1].operand.value()];
     if (expected.is(Opcode::Constant)) {
       expectation_.holds = expected.bits() != 0;
-      expectation_.condition = builder_.compare(Condition::Ne, value->value(), 0);
+      expectation_.condition = builder_.compare(Condition::Ne, value.value(), 0);
     }
   }
-  return *value;
+  return value;
 }
 
 /// For a global register variable.
@@ -133,7 +144,7 @@ std::optional<Operand> Translator::accessRegister(std::string_view name, const C
       writes && site.arguments.size() == 1 ? site.arguments[0].operand.type : site.result;
   if (name.empty() || !type.isScalar() || !type.scalar.isInteger()) return {};
   if (const Value value = writes ? Value() : readRegister(name)) {
-    return scalar(type, builder_.resize(value, type.scalar, Extension::Zero));
+    return whole(type, builder_.resize(value, type.scalar, Extension::Zero));
   }
   if (!writes || !dialect().system || !dialect().system->stackPointer.contains(name)) {
     if (site.arguments.size() == (writes ? 1 : 0)) {
@@ -148,16 +159,67 @@ std::optional<Operand> Translator::accessRegister(std::string_view name, const C
   return Operand();
 }
 
+std::optional<Operand> Translator::callTargetIntrinsic(const TargetIntrinsic& intrinsic,
+                                                       const CallSite& site) {
+  if (!intrinsic.assembly.empty()) {
+    return callAssembly(site, {.text = std::string(intrinsic.assembly),
+                               .constraints = std::string(intrinsic.constraints),
+                               .origin = function_.origin})
+        .result;
+  }
+  // A vector of one lane is that lane.
+  const auto typeOf = [](LlType type) { return type.isWhole() ? type.whole() : type.scalar; };
+  const auto fits = [&](char letter, LlType type) {
+    if (!(type.isScalar() || type.isVector()) || type.isBitPacked() ||
+        (!type.isWhole() && type.lanes() != 1))
+      return false;
+    const Type own = typeOf(type);
+    const bool isOneLane = std::has_single_bit(own.bits()) && own.bits() >= 8 && own.bits() <= 64;
+    return letter == 'v' ? own.isVector() || isOneLane : own.isInteger() && isOneLane;
+  };
+  const std::string_view letters = intrinsic.types.substr(2);
+  if (site.arguments.size() != letters.size() || !fits(intrinsic.types[0], site.result)) return {};
+  const Value unused = function_.constant(kI32, 0);
+  Instruction made{Opcode::Intrinsic,
+                   0,
+                   typeOf(site.result),
+                   {unused, unused, unused},
+                   static_cast<int32_t>(&intrinsic - dialect().system->intrinsics.data())};
+  for (size_t i = 0; i < letters.size(); ++i) {
+    if (!fits(letters[i], site.arguments[i].operand.type)) return {};
+    made.operands[i] = partOf(site.arguments[i].operand, 0);
+    if (letters[i] == 'c' && !function_[made.operands[i]].is(Opcode::Constant)) return {};
+  }
+  return gather(site.result, std::array{builder_.emit(made)});
+}
+
 std::optional<Operand> Translator::reduce(IntrinsicCall call, const CallSite& site) {
   const LlType result = site.result;
+  const auto reduction = reductionOf(call.intrinsic);
+  if (const Operand vector = site.arguments.empty() ? Operand() : site.arguments[0].operand;
+      reduction && site.arguments.size() == 1 && vector.type.isVector() && vector.type.isWhole() &&
+      vector.type.holdsIntegers() && result.isIdenticalTo(vector.type.lane())) {
+    const Type type = function_.typeOf(vector.value());
+    if (vector.type.isMask() && (reduction == Reduction::And || reduction == Reduction::Or)) {
+      const Value bits = builder_.emit(
+          {Opcode::SignBits, 0, Type::integer(alignUp(type.lanes(), 32)), {vector.value()}});
+      if (reduction == Reduction::Or)
+        return whole(result, builder_.compare(Condition::Ne, bits, 0));
+      const Value all = Expansion{builder_, call}.mask(function_.typeOf(bits), 0, type.lanes());
+      return whole(result, builder_.compare(Condition::Eq, bits, all));
+    }
+    const Value sum = builder_.emit(
+        {Opcode::Reduce, static_cast<uint8_t>(*reduction), type.lane(), {vector.value()}});
+    return whole(result, builder_.convert(Opcode::Truncate, sum, result.scalar));
+  }
   // A floating-point sum or product has its first term as an argument of its own.
   values_.clear();
-  for (const Argument& argument : site.arguments) appendTo(values_, scalarsOf(argument.operand));
+  for (const Argument& argument : site.arguments) appendTo(values_, lanesOf(argument.operand));
   if (values_.empty() || !result.isScalar()) return {};
   call.results = {result.scalar};
   if (takesAllLanes(call.intrinsic)) {
     call.arguments = values_;
-    return isWellTyped(call) ? scalar(result, expand(call)[0]) : std::optional<Operand>();
+    return isWellTyped(call) ? whole(result, expand(call)[0]) : std::optional<Operand>();
   }
   if (function_.typeOf(values_[0]) != result.scalar) return {};
   std::array<Value, 2> pair{values_[0]};
@@ -167,11 +229,21 @@ std::optional<Operand> Translator::reduce(IntrinsicCall call, const CallSite& si
     if (!isWellTyped(call)) return {};
     pair[0] = expand(call)[0];
   }
-  return scalar(result, pair[0]);
+  return whole(result, pair[0]);
 }
 
-std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSite& site,
-                                               bool isPairwise) {
+std::optional<Operand> Translator::expandWhole(IntrinsicCall call, const CallSite& site) {
+  values_.clear();
+  for (const Argument& argument : site.arguments) {
+    if (!argument.operand.type.isWhole() || argument.operand.type.isMask()) return {};
+    values_.push_back(argument.operand.value());
+  }
+  call.arguments = values_;
+  call.results = {site.result.whole()};
+  return isWellTyped(call) ? whole(site.result, expand(call)[0]) : std::optional<Operand>();
+}
+
+std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSite& site) {
   const LlType result = site.result;
   // The result is nothing, a scalar or a vector, or a pair of them.
   std::array<LlType, 2> parts{result};
@@ -192,16 +264,18 @@ std::optional<Operand> Translator::expandLanes(IntrinsicCall call, const CallSit
   values_.resize(count + 2 * lanes);
   call.arguments = std::span(values_).first(count);
   for (uint32_t lane = 0; lane < lanes; ++lane) {
-    for (size_t i = 0; i < count; ++i) {
-      const size_t ofAll = isPairwise ? lane * count + i : i * lanes + lane;
-      values_[i] = scalarOf(site.arguments[ofAll / lanes].operand, ofAll % lanes);
-    }
+    for (size_t i = 0; i < count; ++i) values_[i] = laneOf(site.arguments[i].operand, lane);
     if (!isWellTyped(call)) return {};
     const std::array<Value, 2> made = expand(call);
     values_[count + lane] = made[0];
     values_[count + lanes + lane] = made[1];
   }
-  return result.is(Kind::Void) ? Operand() : gather(result, std::span(values_).subspan(count));
+  if (result.is(Kind::Void)) return Operand();
+  if (result.isScalar()) return whole(result, values_[count]);
+  size_t next = count;
+  return mapLeaves(result, [&](LlType leaf, uint64_t /*offset*/) {
+    return fromLanes(leaf, std::span(values_).subspan(std::exchange(next, next + lanes)));
+  });
 }
 
 }  // namespace tenon::ll

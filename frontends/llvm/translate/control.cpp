@@ -34,6 +34,7 @@ void Translator::enter(CallSite& prototype, bool isVariadic, size_t size) {
   reserveNames(size * 5 / 6);  // Not every instruction has a name.
 
   attributes_ = prototype.attributes;
+  function_.features = attributes_.featuresOr(function_.features);
   resultPosition_ = addResults(prototype.result, prototype.ofResult);
   for (const Argument& formal : prototype.arguments) {
     addParameters(parameters_, formal.operand.type, formal.attributes, Position::Argument);
@@ -226,8 +227,6 @@ void Translator::finish(bool mayWalkStack) {
   function_.realignsStack = !function_.isNaked && attributes_.has(attribute::kRealignsStack);
   function_.forbidsFloatRegisters = attributes_.has(attribute::kGeneralRegistersOnly);
   function_.marksBranchTargets = attributes_.has(attribute::kBranchTargets);
-  if (attributes_.has(attribute::kStatesProcessor))
-    function_.features = attributes_.features & ~attributes_.lackedFeatures;
   function_.ownSigning = attributes_.signing();
   if (const std::string* limit = attributes_[Request::FrameLimit])
     function_.frameLimit = numberAfter("", *limit, UINT32_MAX);

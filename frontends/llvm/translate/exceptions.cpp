@@ -57,7 +57,7 @@ Operand Translator::landingPad(LlType type, Handler handler, const char* at) {
 
 void Translator::resume(Operand exception, const char* at) {
   checkExceptionType(exception.type, at);
-  builder_.resume(scalarOf(exception, 0));
+  builder_.resume(partOf(exception, 0));
   closeBlock();
 }
 

@@ -44,17 +44,17 @@ struct Expansion {
 namespace expansion {
 
 // integer_expansions.cpp
-Results minOrMax(const Expansion& x);
-Results absolute(const Expansion& x);
+Results derived(const Expansion& x);
 Results countZeros(const Expansion& x);
 Results notAnd(const Expansion& x);
 Results withOverflow(const Expansion& x);
-Results saturating(const Expansion& x);
+Results saturatingShift(const Expansion& x);
 Results funnelShift(const Expansion& x);
 Results threeWayCompare(const Expansion& x);
 
 // float_expansions.cpp
 Results libm(const Expansion& x);
+Results minOrMaxNumber(const Expansion& x);
 Results integerPower(const Expansion& x);
 Results splitByLibm(const Expansion& x);
 Results sineAndCosine(const Expansion& x);

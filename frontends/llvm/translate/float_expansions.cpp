@@ -34,7 +34,7 @@ namespace {
 unsigned significandBits(Type type) { return precisionOf(type) - (type != kF80); }
 
 Value hasSignBit(const Expansion& x, Value value) {
-  return x.builder.compare(Condition::Slt, asInteger(x.builder, value), 0);
+  return x.builder.compare(Condition::Slt, x.builder.asIntegers(value), 0);
 }
 
 Value lookUpTwoBits(Builder& builder, int table, Value index) {
@@ -57,6 +57,10 @@ Results libm(const Expansion& x) {
   const Type returned = name.starts_with("ll") ? kI64 : x.pointer();
   const Value value = callLibm(x.builder, name, returned, arguments);
   return x.builder.resize(value, x.result(), Extension::Sign);
+}
+
+Results minOrMaxNumber(const Expansion& x) {
+  return x.type().isVector() ? x.builder.binary(x.variant.opcode, x[0], x[1]) : libm(x);
 }
 
 Results integerPower(const Expansion& x) {
@@ -91,12 +95,12 @@ Results sineAndCosine(const Expansion& x) {
 
 Results copySign(const Expansion& x) {
   Builder& builder = x.builder;
-  const unsigned sign = x.type().bits() - 1;
-  const Type bits = Type::integer(x.type().bits());
+  const unsigned sign = x.type().laneBits() - 1;
+  const Type bits = x.type().withIntegerLanes();
   const Value magnitude =
-      builder.binary(Opcode::And, asInteger(builder, x[0]), x.mask(bits, 0, sign));
+      builder.binary(Opcode::And, builder.asIntegers(x[0]), x.mask(bits, 0, sign));
   const Value signBit =
-      builder.binary(Opcode::And, asInteger(builder, x[1]), x.mask(bits, sign, sign + 1));
+      builder.binary(Opcode::And, builder.asIntegers(x[1]), x.mask(bits, sign, sign + 1));
   return builder.convert(Opcode::Bitcast, builder.binary(Opcode::Or, magnitude, signBit), x.type());
 }
 
@@ -123,7 +127,7 @@ Results isOfFloatClass(const Expansion& x) {
   const unsigned exponent = significandBits(x.type());
   // x87 stores the leading one of the significand.
   const unsigned fraction = x.type() == kF80 ? exponent - 1 : exponent;
-  const Value bits = asInteger(builder, x[0]);
+  const Value bits = builder.asIntegers(x[0]);
   const Value magnitude = builder.binary(Opcode::And, bits, x.mask(type, 0, sign));
   const Value infinity = x.mask(type, fraction, sign);
 

@@ -270,10 +270,12 @@ class AssemblyTranslator {
     const Operand value = argumentOf(constraint).operand;
     const bool isFlat = (value.type.isScalar() || value.type.isVector()) && !constraint.isIndirect;
     if (operand.kind == PlaceKind::Memory && isFlat) {
-      out_.store(value, scalar(out_.types_.pointer(), inputs_[operand.input.value()]), {});
+      out_.store(value, whole(out_.types_.pointer(), inputs_[operand.input.value()]), {});
     } else if (operand.kind == PlaceKind::Register && isFlat && !operand.input) {
-      addInputs(operand,
-                regroup(builder_, out_.scalarsOf(value), carrierOf(operand, false), operand.parts));
+      const Type carrier = carrierOf(operand, false);
+      addInputs(operand, operand.parts == 1
+                             ? std::vector{out_.recast(value, LlType::of(carrier)).value()}
+                             : regroup(builder_, out_.lanesOf(value), carrier, operand.parts));
     } else if (operand.kind == PlaceKind::FloatStack && isForFloatStack(value.type) &&
                !operand.input) {
       addInputs(operand, std::array{value.value()});
@@ -396,20 +398,21 @@ class AssemblyTranslator {
     while (results.size() < resultTypes_.size())
       results.push_back(builder_.result(results[0], results.size(), resultTypes_[results.size()]));
 
-    std::vector<Value> scalars;
+    std::vector<Value> parts;
     for (size_t i = 0; i < numbers_.size(); ++i) {
       const Constraint& constraint = constraints_.operands[i];
       const AssemblyOperand& operand = statement_.operands[numbers_[i]];
       if (!constraint.isOutput || !operand.result) continue;
       const LlType type = typeOf(constraint);
-      const std::vector<Value> lanes =
-          regroup(builder_, std::span(results).subspan(*operand.result, operand.parts), type.scalar,
-                  type.lanes());
-      constraint.isIndirect
-          ? out_.store(out_.gather(type, lanes), argumentOf(constraint).operand, {})
-          : void(appendTo(scalars, lanes));
+      const auto carriers = std::span(results).subspan(*operand.result, operand.parts);
+      const Operand value =
+          operand.parts == 1
+              ? out_.recast(whole(LlType::of(function_.typeOf(carriers[0])), carriers[0]), type)
+              : out_.fromLanes(type, regroup(builder_, carriers, type.scalar, type.lanes()));
+      constraint.isIndirect ? out_.store(value, argumentOf(constraint).operand, {})
+                            : out_.appendParts(parts, value);
     }
-    return {constraints_.resultCount == 0 ? Operand() : out_.gather(site_.result, scalars),
+    return {constraints_.resultCount == 0 ? Operand() : out_.gather(site_.result, parts),
             statement_.exit ? results.back() : Value()};
   }
 

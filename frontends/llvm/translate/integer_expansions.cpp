@@ -3,10 +3,14 @@
 #include <vector>
 
 #include "tenon/frontends/llvm/translate/expansions.h"
+#include "tenon/ir/derived_operations.h"
+#include "tenon/ir/vectors.h"
 
 namespace tenon::ll {
 
 Value Expansion::mask(Type integer, unsigned low, unsigned high) const {
+  if (integer.isVector())
+    return builder.function().constant(integer, lowMask(high) & ~lowMask(low));
   std::vector<uint64_t> words((integer.bits() + 63) / 64);
   for (unsigned bit = low; bit < high; ++bit) words[bit / 64] |= 1ULL << bit % 64;
   return builder.function().constant(integer, words);
@@ -16,8 +20,6 @@ namespace expansion {
 namespace {
 
 using enum Condition;
-
-Value isNegative(Builder& builder, Value value) { return builder.compare(Slt, value, 0); }
 
 /// All ones if `value` is negative, else zero.
 Value signOf(Builder& builder, Value value) {
@@ -45,14 +47,12 @@ Results multiplyWithOverflow(const Expansion& x) {
 
 }  // namespace
 
-Results minOrMax(const Expansion& x) {
-  const Value keepsFirst = x.builder.compare(static_cast<Condition>(x.variant.detail), x[0], x[1]);
-  return x.builder.select(keepsFirst, x[0], x[1]);
-}
-
-Results absolute(const Expansion& x) {
-  const Value negation = x.builder.binary(Opcode::Sub, x.builder.constant(x.type(), 0), x[0]);
-  return x.builder.select(isNegative(x.builder, x[0]), negation, x[0]);
+Results derived(const Expansion& x) {
+  const Opcode opcode = x.variant.opcode;
+  // A scalar's parts may fold with what is around them.
+  if (!x.type().isVector()) return derive(x.builder, opcode, x[0], x[1]);
+  return opcode == Opcode::Abs ? x.builder.unary(opcode, x[0])
+                               : x.builder.binary(opcode, x[0], x[1]);
 }
 
 Results countZeros(const Expansion& x) {
@@ -64,42 +64,25 @@ Results notAnd(const Expansion& x) {
 }
 
 Results withOverflow(const Expansion& x) {
-  Builder& builder = x.builder;
-  const Opcode opcode = x.variant.opcode;
-  if (opcode == Opcode::Mul) return multiplyWithOverflow(x);
-  const Value result = builder.binary(opcode, x[0], x[1]);
-  if (opcode == Opcode::Shl) {
-    const Value back = builder.binary(x.isSigned() ? Opcode::AShr : Opcode::LShr, result, x[1]);
-    return {result, builder.compare(Ne, back, x[0])};
-  }
-  const bool adds = opcode == Opcode::Add;
-  if (!x.isSigned()) {
-    return {result, adds ? builder.compare(Ult, result, x[0]) : builder.compare(Ult, x[0], x[1])};
-  }
-  // The sign changed, though the second operand pushed away from zero.
-  const Value changed = builder.binary(Opcode::Xor, result, x[0]);
-  const Value pushed = builder.binary(Opcode::Xor, adds ? result : x[0], x[1]);
-  return {result, isNegative(builder, builder.binary(Opcode::And, changed, pushed))};
+  if (x.variant.opcode == Opcode::Mul) return multiplyWithOverflow(x);
+  const auto [result, overflowed] =
+      tenon::withOverflow(x.builder, x.variant.opcode, x.isSigned(), x[0], x[1]);
+  return {result, overflowed};
 }
 
-Results saturating(const Expansion& x) {
-  Builder& builder = x.builder;
-  const auto [wrapped, overflowed] = withOverflow(x);
-  const Value limit = x.isSigned()
-                          ? builder.binary(Opcode::Xor, signOf(builder, x[0]),
-                                           x.mask(x.type(), 0, x.type().bits() - 1))
-                          : builder.constant(x.type(), x.variant.opcode == Opcode::Sub ? 0 : -1);
-  return builder.select(overflowed, limit, wrapped);
+Results saturatingShift(const Expansion& x) {
+  return saturated(x.builder, Opcode::Shl, x.isSigned(), x[0], x[1]);
 }
 
 Results funnelShift(const Expansion& x) {
   Builder& builder = x.builder;
   const bool isLeft = x.variant.opcode == Opcode::Shl;
-  const unsigned width = x.type().bits();
+  const unsigned width = x.type().laneBits();
+  const auto uniform = uniformConstant(builder.function(), x[2]);
   const bool isRotation = x[0] == x[1] && std::has_single_bit(width);
   const Value kept = isLeft ? x[0] : x[1];
-  if (builder.function()[x[2]].is(Opcode::Constant) || width == 1) {
-    const unsigned amount = x.number(2) % width;
+  if (builder.function()[x[2]].is(Opcode::Constant) || uniform || width == 1) {
+    const unsigned amount = uniform.value_or(x.number(2)) % width;
     if (amount == 0) return kept;
     const unsigned right = isLeft ? width - amount : amount;
     if (isRotation) return builder.binary(Opcode::RotateRight, kept, right);

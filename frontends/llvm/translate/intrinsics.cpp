@@ -7,6 +7,7 @@
 
 #include "tenon/frontends/llvm/translate/expansions.h"
 #include "tenon/frontends/llvm/translate/operations.h"
+#include "tenon/frontends/llvm/translate/vector_intrinsics.h"
 #include "tenon/ir/support/word_list.h"
 
 namespace tenon::ll {
@@ -183,6 +184,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"donothing", ":*", nothing},
     {"va_end", ":*", nothing},
     {"x86.sse2.pause", ":*", nothing},
+    {"x86.avx.vzeroupper", ":*", nothing},
+    {"x86.avx.vzeroall", ":*", nothing},
     {"aarch64.hint", ":*", nothing},
     {"arm.hint", ":*", nothing},
     {"invariant.start", "p:*", zero},
@@ -230,11 +233,11 @@ constexpr Intrinsic kIntrinsics[] = {
     {"debugtrap", ":", instruction, {Opcode::Trap, kBreakpoint}},
     {"ubsantrap", ":c", instruction, {Opcode::Trap}},
 
-    {"smin", "i:ii", minOrMax, with(Condition::Slt)},
-    {"smax", "i:ii", minOrMax, with(Condition::Sgt)},
-    {"umin", "i:ii", minOrMax, with(Condition::Ult)},
-    {"umax", "i:ii", minOrMax, with(Condition::Ugt)},
-    {"abs", "i:ib", absolute},
+    {"smin", "i:ii", derived, {Opcode::SMin}},
+    {"smax", "i:ii", derived, {Opcode::SMax}},
+    {"umin", "i:ii", derived, {Opcode::UMin}},
+    {"umax", "i:ii", derived, {Opcode::UMax}},
+    {"abs", "i:ib", derived, {Opcode::Abs}},
     {"ctpop", "i:i", instruction, {Opcode::Popcount}},
     {"ctlz", "i:ic", countZeros, {Opcode::LeadingZeros}},
     {"cttz", "i:ic", countZeros, {Opcode::TrailingZeros}},
@@ -251,12 +254,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"usub.with.overflow", "ib:ii", withOverflow, {Opcode::Sub}},
     {"smul.with.overflow", "ib:ii", withOverflow, {Opcode::Mul, kSigned}},
     {"umul.with.overflow", "ib:ii", withOverflow, {Opcode::Mul}},
-    {"sadd.sat", "i:ii", saturating, {Opcode::Add, kSigned}},
-    {"uadd.sat", "i:ii", saturating, {Opcode::Add}},
-    {"ssub.sat", "i:ii", saturating, {Opcode::Sub, kSigned}},
-    {"usub.sat", "i:ii", saturating, {Opcode::Sub}},
-    {"sshl.sat", "i:ii", saturating, {Opcode::Shl, kSigned}},
-    {"ushl.sat", "i:ii", saturating, {Opcode::Shl}},
+    {"sadd.sat", "i:ii", derived, {Opcode::SAddSat}},
+    {"uadd.sat", "i:ii", derived, {Opcode::UAddSat}},
+    {"ssub.sat", "i:ii", derived, {Opcode::SSubSat}},
+    {"usub.sat", "i:ii", derived, {Opcode::USubSat}},
+    {"sshl.sat", "i:ii", saturatingShift, {Opcode::Shl, kSigned}},
+    {"ushl.sat", "i:ii", saturatingShift, {Opcode::Shl}},
 
     {"fmuladd", "f:fff", instruction, {Opcode::FMulAdd}},
     {"fma", "f:fff", instruction, {Opcode::FMulAdd, kFused}},
@@ -283,8 +286,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"frexp", "fn:f", splitByLibm},
     {"modf", "ff:f", splitByLibm},
     {"sincos", "ff:f", sineAndCosine},
-    {"minnum", "f:ff", libm, {.function = "fmin"}},
-    {"maxnum", "f:ff", libm, {.function = "fmax"}},
+    {"minnum", "f:ff", minOrMaxNumber, {Opcode::FMin, 0, "fmin"}},
+    {"maxnum", "f:ff", minOrMaxNumber, {Opcode::FMax, 0, "fmax"}},
     {"canonicalize", "f:f", canonicalize},
     {"pow", "f:ff", libm}, {"atan2", "f:ff", libm},
     {"ldexp", "f:fn", libm}, {"nearbyint", "f:f", libm},
@@ -327,7 +330,10 @@ constexpr Intrinsic kIntrinsics[] = {
 std::string_view withoutTypes(std::string_view name) {
   for (size_t dot = name.find('.'); dot != name.npos; dot = name.find('.', dot + 1)) {
     const std::string_view part = name.substr(dot + 1);
-    if (part.size() >= 2 && part[1] >= '0' && part[1] <= '9') return name.substr(0, dot);
+    const bool isOverloaded = !name.starts_with("x86.");
+    if (isOverloaded && part.size() >= 2 && std::string_view("ipfva").find(part[0]) != part.npos &&
+        part[1] >= '0' && part[1] <= '9')
+      return name.substr(0, dot);
     if (part.starts_with("sl_") || part.starts_with("s_")) return name.substr(0, dot);
   }
   return name;
@@ -342,8 +348,8 @@ struct TypeMatcher {
   bool matches(char letter, Type type) {
     const auto isTheOne = [&](Type& one) { return (one = one.isVoid() ? type : one) == type; };
     switch (letter) {
-      case 'i': return type.isInteger() && isTheOne(integer);
-      case 'f': return type.isFloat() && isTheOne(floating);
+      case 'i': return type.lane().isInteger() && isTheOne(integer);
+      case 'f': return type.lane().isFloat() && isTheOne(floating);
       case 'n':
       case 'c': return type.isInteger();
       case 'g': return type.isFloat();
@@ -363,7 +369,7 @@ const Intrinsic* intrinsicNamed(std::string_view name) {
   return found == std::end(kIntrinsics) ? nullptr : found;
 }
 
-IntrinsicUse findIntrinsic(std::string_view name) {
+IntrinsicUse findIntrinsic(std::string_view name, const System* system) {
   const auto takePrefix = [&](std::string_view prefix) {
     const bool isThere = name.starts_with(prefix);
     if (isThere) name.remove_prefix(prefix.size());
@@ -374,11 +380,13 @@ IntrinsicUse findIntrinsic(std::string_view name) {
   use.isReduction = takePrefix("vector.reduce.");
   use.isStrict = takePrefix("experimental.constrained.");
   name = withoutTypes(name);
-  // Rust's standard library searches bytes with these.
-  constexpr WordList kPairwise = "addp smaxp sminp umaxp uminp";
-  use.isPairwise = takePrefix("aarch64.neon.");
-  if (use.isPairwise && !kPairwise.contains(name)) return {};
-  use.intrinsic = intrinsicNamed(name.substr(0, name.size() - use.isPairwise));
+  use.intrinsic = intrinsicNamed(name);
+  if (use.intrinsic || use.isReduction || use.isStrict) return use;
+  use.ofVectors = vectorIntrinsicNamed(name);
+  if (use.ofVectors || system == nullptr || !takePrefix(system->intrinsicPrefix)) return use;
+  const auto found = std::ranges::find_if(
+      system->intrinsics, [&](const TargetIntrinsic& each) { return each.names.contains(name); });
+  if (found != system->intrinsics.end()) use.ofTarget = &*found;
   return use;
 }
 
@@ -390,6 +398,18 @@ bool readsReturnAddress(const Intrinsic& intrinsic) {
   return walksStack(intrinsic) && intrinsic.variant.opcode == Opcode::ReturnAddress;
 }
 bool takesAllLanes(const Intrinsic& intrinsic) { return intrinsic.expand == firstNonZeroLane; }
+
+bool takesWholeVectors(const Intrinsic& intrinsic) {
+  return std::ranges::count(std::array{instruction, derived, countZeros, funnelShift, copySign,
+                                       minOrMaxNumber, minimumOrMaximum},
+                            intrinsic.expand) != 0;
+}
+
+std::optional<Reduction> reductionOf(const Intrinsic& intrinsic) {
+  const auto* found = std::ranges::find(kReductionSteps, intrinsic.variant.opcode);
+  if (found == kReductionSteps.end() || !takesWholeVectors(intrinsic)) return {};
+  return static_cast<Reduction>(found - kReductionSteps.begin());
+}
 
 bool isWellTyped(const IntrinsicCall& call) {
   const Function& function = call.builder.function();
@@ -409,7 +429,7 @@ bool isWellTyped(const IntrinsicCall& call) {
       std::ranges::count(kFloatConditionNames, call.metadata) == 0) {
     return false;
   }
-  if (call.intrinsic.variant.opcode == Opcode::ByteSwap && matcher.integer.bits() % 16 != 0) {
+  if (call.intrinsic.variant.opcode == Opcode::ByteSwap && matcher.integer.laneBits() % 16 != 0) {
     return false;
   }
   return *letter == '\0' || *letter == '*';

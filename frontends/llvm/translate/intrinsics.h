@@ -1,4 +1,4 @@
-// Expands LLVM's intrinsics into plain IR and calls to the C library, one lane at a time.
+// Expands LLVM's intrinsics into plain IR and calls to the C library.
 #pragma once
 
 #include <array>
@@ -6,23 +6,29 @@
 #include <string_view>
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/system.h"
 
 namespace tenon::ll {
 
 struct Intrinsic;
+struct VectorIntrinsic;
 
 /// The intrinsic with this plain name, such as `smax`; or null.
 const Intrinsic* intrinsicNamed(std::string_view name);
 
 /// What a declaration's full name asks for.
 struct IntrinsicUse {
-  const Intrinsic* intrinsic = nullptr;  ///< Null if it is unknown.
-  bool isReduction = false;              ///< It combines the lanes of a vector.
-  bool isPairwise = false;  ///< It combines neighbouring lanes of two vectors, end to end.
-  bool isStrict = false;    ///< It depends on the rounding mode, and raises exceptions in order.
+  // It is in one of three tables, or is unknown.
+  const Intrinsic* intrinsic = nullptr;
+  const VectorIntrinsic* ofVectors = nullptr;
+  const TargetIntrinsic* ofTarget = nullptr;
+  bool isReduction = false;  ///< It combines the lanes of a vector.
+  bool isStrict = false;     ///< It depends on the rounding mode, and raises exceptions in order.
+
+  bool isKnown() const { return intrinsic || ofVectors || ofTarget; }
 };
 /// Takes a name such as `llvm.vector.reduce.smax.v4i32`.
-IntrinsicUse findIntrinsic(std::string_view name);
+IntrinsicUse findIntrinsic(std::string_view name, const System* system);
 
 /// Whether a call does nothing, so that its arguments need not be read.
 bool isHint(const Intrinsic& intrinsic);
@@ -35,6 +41,10 @@ bool walksStack(const Intrinsic& intrinsic);
 bool readsReturnAddress(const Intrinsic& intrinsic);
 /// Whether one expansion takes every lane of its vector, each as an argument.
 bool takesAllLanes(const Intrinsic& intrinsic);
+/// Whether one expansion takes them as vectors.
+bool takesWholeVectors(const Intrinsic& intrinsic);
+/// Of the step of a reduction, if Tenon has that reduction.
+std::optional<Reduction> reductionOf(const Intrinsic& intrinsic);
 
 struct IntrinsicCall {
   Builder& builder;

@@ -6,25 +6,6 @@
 namespace tenon::ll {
 namespace {
 
-/// The value of type `to` that starts at bit `low` of `pieces`.
-Value extract(Builder& builder, std::span<const Value> pieces, uint64_t low, Type to) {
-  const uint64_t width = builder.typeOf(pieces[0]).bits();
-  const Type bits = Type::integer(to.bits());
-  Value sum;
-  for (size_t index = low / width; index < pieces.size() && index * width < low + to.bits();
-       ++index) {
-    // One undefined lane must not make its neighbours undefined.
-    if (builder.function()[pieces[index]].is(Opcode::Undefined)) continue;
-    const auto distance = static_cast<int64_t>(index * width - low);
-    Value part = asInteger(builder, pieces[index]);
-    if (distance < 0) part = builder.binary(Opcode::LShr, part, -distance);
-    part = builder.resize(part, bits, Extension::Zero);
-    if (distance > 0) part = builder.binary(Opcode::Shl, part, distance);
-    sum = sum ? builder.binary(Opcode::Or, sum, part) : part;
-  }
-  return builder.convert(Opcode::Bitcast, sum ? sum : builder.constant(bits, 0), to);
-}
-
 Carrier carrierByLane(LlType vector, Position position) {
   const Type lane = vector.scalar == kF16 ? kI16 : vector.scalar;
   const uint32_t bits = alignUp(lane.bits(), 64) * vector.lanes();
@@ -38,22 +19,8 @@ Carrier carrierByLane(LlType vector, Position position) {
 
 }  // namespace
 
-std::vector<Value> regroup(Builder& builder, std::span<const Value> pieces, Type to, size_t count) {
-  const Type from = builder.typeOf(pieces[0]);
-  if (from == to && count == pieces.size()) return {pieces.begin(), pieces.end()};
-  // Going by way of words keeps most shifts narrow.
-  if (std::min(from.bits(), to.bits()) < 64 && std::max(from.bits(), to.bits()) > 64) {
-    const size_t words = (pieces.size() * from.bits() + 63) / 64;
-    return regroup(builder, regroup(builder, pieces, kI64, words), to, count);
-  }
-  std::vector<Value> result(count);
-  for (size_t index = 0; index < count; ++index) {
-    result[index] = extract(builder, pieces, index * to.bits(), to);
-  }
-  return result;
-}
-
-Carrier carrierOf(LlType leaf, Position position, const CDialect& dialect) {
+Carrier carrierOf(LlType leaf, Position position, const CDialect& dialect, bool hasWideRegisters) {
+  constexpr unsigned kWideBits = 256;
   using enum CDialect::Vectors;
   Type lane = leaf.scalar;
   const uint32_t lanes = leaf.lanes();
@@ -74,26 +41,69 @@ Carrier carrierOf(LlType leaf, Position position, const CDialect& dialect) {
   }
   const uint32_t bits = lane.bits() * slots;
   // An odd number of lanes is padded only to one register.
-  const bool isPadded = bits == 128 || (bits == 64 && !isSse);
+  const bool isPadded =
+      bits == 128 || (bits == 64 && !isSse) || (bits == kWideBits && hasWideRegisters);
   if (lanes != slots && !isPadded && dialect.vectors != Packed) {
     return lane == kI64 && !isSse ? Carrier{lane, kF64, lanes} : asScalars;
   }
-  if (isSse && leaf.scalar == kI1 && bits > 128) return asScalars;
+  if (isSse && leaf.scalar == kI1 && bits > (hasWideRegisters ? kWideBits : 128)) return asScalars;
+  if (hasWideRegisters && bits >= kWideBits)
+    return {lane, Type::vector(kI64, kWideBits / 64), bits / kWideBits, kWideBits / 8};
   return {lane, bits <= 64 ? kF64 : kF128, std::max(bits / 128, 1U), uint16_t(isSse ? 16 : 0)};
+}
+
+bool carriesAsItIs(const Carrier& carrier, LlType vector) {
+  return vector.isWhole() && carrier.lane == vector.scalar && carrier.type.isFloatOrVector() &&
+         carrier.type.bits() > carrier.lane.bits();
+}
+
+std::vector<Value> packWhole(Builder& builder, Value vector, const Carrier& carrier) {
+  const unsigned lanes = carrier.type.bits() / carrier.lane.bits();
+  std::vector<Value> carriers(carrier.count);
+  for (size_t i = 0; i < carriers.size(); ++i)
+    carriers[i] =
+        builder.convert(Opcode::Bitcast, builder.slice(vector, i * lanes, lanes), carrier.type);
+  return carriers;
+}
+
+Value unpackWhole(Builder& builder, std::span<const Value> carriers, const Carrier& carrier,
+                  LlType vector) {
+  const size_t half = carriers.size() / 2;
+  const Type part = Type::vector(carrier.lane, carrier.type.bits() / carrier.lane.bits());
+  const auto unpackHalf = [&](std::span<const Value> some) {
+    LlType all = vector;
+    all.index = half * part.lanes();
+    return unpackWhole(builder, some, carrier, all);
+  };
+  Value padded = half == 0 ? builder.convert(Opcode::Bitcast, carriers[0], part)
+                           : unpackHalf(carriers.first(half));
+  if (half != 0) padded = builder.concatenate(padded, unpackHalf(carriers.last(half)));
+  return builder.slice(padded, 0, vector.lanes());
 }
 
 std::vector<Value> pack(Builder& builder, std::span<const Value> lanes, const Carrier& carrier) {
   std::vector<Value> widened(lanes.begin(), lanes.end());
   for (Value& lane : widened) {
     if (builder.typeOf(lane) != carrier.lane)
-      lane = builder.convert(Opcode::ZeroExtend, asInteger(builder, lane), carrier.lane);
+      lane = builder.convert(Opcode::ZeroExtend, builder.asIntegers(lane), carrier.lane);
   }
-  return regroup(builder, widened, carrier.type, carrier.count);
+  const unsigned each = carrier.type.lanes();
+  const std::vector<Value> pieces =
+      regroup(builder, widened, carrier.type.lane(), size_t{carrier.count} * each);
+  std::vector<Value> carriers(carrier.count);
+  for (size_t i = 0; i < carriers.size(); ++i)
+    carriers[i] = builder.vectorOf(std::span(pieces).subspan(i * each, each));
+  return carriers;
 }
 
 std::vector<Value> unpack(Builder& builder, std::span<const Value> carriers, const Carrier& carrier,
                           LlType vector) {
-  std::vector<Value> lanes = regroup(builder, carriers, carrier.lane, vector.lanes());
+  std::vector<Value> pieces;
+  for (const Value each : carriers) {
+    for (unsigned i = 0; i < carrier.type.lanes(); ++i)
+      pieces.push_back(builder.extractLane(each, i));
+  }
+  std::vector<Value> lanes = regroup(builder, pieces, carrier.lane, vector.lanes());
   for (Value& lane : lanes) {
     if (carrier.lane == vector.scalar) break;
     lane = builder.convert(Opcode::Truncate, lane, Type::integer(vector.scalar.bits()));

@@ -11,9 +11,14 @@ namespace {
 constexpr uint32_t kDefaultProtectedBufferBytes = 8;
 
 /// The access to the part that lies `offset` bytes into `whole`.
-Access partOf(Access whole, uint64_t offset) {
+Access accessAt(Access whole, uint64_t offset) {
   whole.alignmentLog2 = std::countr_zero(offset | 1ULL << whole.alignmentLog2);
   return whole;
+}
+
+/// What each access to a scalar or a vector moves.
+Type pieceOf(LlType leaf) {
+  return leaf.isBitPacked() ? kI8 : leaf.isWhole() ? leaf.whole() : leaf.scalar;
 }
 
 /// Whether `type` has an array in it that `isWanted`.
@@ -52,15 +57,15 @@ Operand Translator::allocateLocal(LlType type, Value count, uint32_t alignment,
     const Value address = builder_.local(bytes, alignment);
     function_.locals.back().isArray = count || type.is(LlType::Kind::Array);
     if (function_.module->keepsLocations) function_.setName(function_[address].local(), name);
-    return scalar(types_.pointer(), address);
+    return whole(types_.pointer(), address);
   }
   Value bytes = function_.constant(function_.pointerType(), size);
   if (count) bytes = builder_.binary(Opcode::Mul, count, bytes);
-  return scalar(types_.pointer(), builder_.emit({Opcode::StackAllocate,
-                                                 0,
-                                                 function_.pointerType(),
-                                                 {bytes},
-                                                 static_cast<int32_t>(alignment)}));
+  return whole(types_.pointer(), builder_.emit({Opcode::StackAllocate,
+                                                0,
+                                                function_.pointerType(),
+                                                {bytes},
+                                                static_cast<int32_t>(alignment)}));
 }
 
 Access Translator::accessTo(LlType type, uint8_t flags, uint32_t alignment,
@@ -79,25 +84,24 @@ Access Translator::accessTo(LlType type, uint8_t flags, uint32_t alignment,
 
 Operand Translator::load(LlType type, Operand place, Access access) {
   if (type.isScalar() && access.ordering == Ordering::None) {
-    return scalar(type, builder_.load(type.scalar, place.value(), place.offset, access));
+    return whole(type, builder_.load(type.scalar, place.value(), place.offset, access));
   }
   const Value address = offsetBy(place.value(), place.offset);
   if (type.isScalar()) {
     const Value bits = builder_.load(Type::integer(type.scalar.bits()), address, 0, access);
-    return scalar(type, builder_.convert(Opcode::Bitcast, bits, type.scalar));
+    return whole(type, builder_.convert(Opcode::Bitcast, bits, type.scalar));
   }
-  requireSplittable(type);
-  std::vector<Value> scalars;
-  types_.forEachLeaf(type, [&](LlType leaf, uint64_t offset) {
-    const Type piece = leaf.isBitPacked() ? kI8 : leaf.scalar;
+  return mapLeaves(type, [&](LlType leaf, uint64_t offset) {
+    const Type piece = pieceOf(leaf);
     std::vector<Value> pieces(leaf.storedBytes() / piece.bytes());
     for (Value& value : pieces) {
-      value = builder_.load(piece, address, static_cast<int32_t>(offset), partOf(access, offset));
+      value = builder_.load(piece, address, static_cast<int32_t>(offset), accessAt(access, offset));
       offset += piece.bytes();
     }
-    appendTo(scalars, regroup(builder_, pieces, leaf.scalar, leaf.lanes()));
+    return leaf.isBitPacked()
+               ? fromLanes(leaf, regroup(builder_, pieces, leaf.scalar, leaf.lanes()))
+               : gather(leaf, pieces);
   });
-  return gather(type, scalars);
 }
 
 void Translator::store(Operand operand, Operand place, Access access) {
@@ -107,18 +111,20 @@ void Translator::store(Operand operand, Operand place, Access access) {
   }
   const Value address = offsetBy(place.value(), place.offset);
   if (operand.type.isScalar()) {
-    builder_.store(address, 0, asInteger(builder_, operand.value()), access);
+    builder_.store(address, 0, builder_.asIntegers(operand.value()), access);
     return;
   }
-  std::span<const Value> rest = scalarsOf(operand);
-  types_.forEachLeaf(operand.type, [&](LlType leaf, uint64_t offset) {
-    const Type piece = leaf.isBitPacked() ? kI8 : leaf.scalar;
-    const size_t count = leaf.storedBytes() / piece.bytes();
-    for (const Value value : regroup(builder_, rest.first(leaf.lanes()), piece, count)) {
-      builder_.store(address, static_cast<int32_t>(offset), value, partOf(access, offset));
-      offset += piece.bytes();
+  forEachLeaf(operand, [&](Operand leaf, uint64_t offset) {
+    std::vector<Value> pieces;
+    if (leaf.type.isBitPacked()) {
+      pieces = regroup(builder_, lanesOf(leaf), kI8, leaf.type.storedBytes());
+    } else {
+      appendParts(pieces, leaf);
     }
-    rest = rest.subspan(leaf.lanes());
+    for (const Value value : pieces) {
+      builder_.store(address, static_cast<int32_t>(offset), value, accessAt(access, offset));
+      offset += pieceOf(leaf.type).bytes();
+    }
   });
 }
 
@@ -135,7 +141,7 @@ Value Translator::updateInLoop(Value address, Type type, Access access, MakeValu
   builder_.appendTo(loop);
   const Value expected = builder_.phi(bits);
   const Value old = builder_.convert(Opcode::Bitcast, expected, type);
-  const Value wanted = asInteger(builder_, update(old));
+  const Value wanted = builder_.asIntegers(update(old));
   const Value found = builder_.emit(
       {Opcode::CompareExchange, std::bit_cast<uint8_t>(access), bits, {address, expected, wanted}});
   function_.setPhiInputs(expected, std::array{guess, found}, std::array{before, loop});
@@ -149,13 +155,13 @@ Operand Translator::updateAtomically(Update update, Value address, Operand opera
   const Type type = operand.type.scalar;
 
   if (update.intrinsic) {
-    return scalar(operand.type, updateInLoop(address, type, access, [&](Value old) {
-                    const std::array arguments{old, operand.value()};
-                    const IntrinsicCall call{
-                        builder_, *intrinsicNamed(update.intrinsic), arguments, {type}};
-                    if (!isWellTyped(call)) failType(at, operand.type, "another kind of number");
-                    return expand(call)[0];
-                  }));
+    return whole(operand.type, updateInLoop(address, type, access, [&](Value old) {
+                   const std::array arguments{old, operand.value()};
+                   const IntrinsicCall call{
+                       builder_, *intrinsicNamed(update.intrinsic), arguments, {type}};
+                   if (!isWellTyped(call)) failType(at, operand.type, "another kind of number");
+                   return expand(call)[0];
+                 }));
   }
   if (!type.isInteger() && update.operation != AtomicOperation::Exchange) {
     failType(at, operand.type, "an integer");
@@ -163,9 +169,9 @@ Operand Translator::updateAtomically(Update update, Value address, Operand opera
   const Value old = builder_.emit({Opcode::AtomicUpdate,
                                    std::bit_cast<uint8_t>(access),
                                    Type::integer(type.bits()),
-                                   {address, asInteger(builder_, operand.value())},
+                                   {address, builder_.asIntegers(operand.value())},
                                    static_cast<int32_t>(update.operation)});
-  return scalar(operand.type, builder_.convert(Opcode::Bitcast, old, type));
+  return whole(operand.type, builder_.convert(Opcode::Bitcast, old, type));
 }
 
 Operand Translator::compareExchange(Value address, Operand expected, Value wanted, Access access,
@@ -197,7 +203,7 @@ Operand Translator::takeVariadic(Value list, LlType type, const char* at) {
     failType(at, type, "a scalar of up to 128 bits after 'va_arg'");
   }
   const Value address = takeVariadicArgument(builder_, list, type.scalar);
-  return load(type, scalar(types_.pointer(), address),
+  return load(type, whole(types_.pointer(), address),
               aligned(std::min(types_.alignmentOf(type), function_.pointerType().bytes())));
 }
 

@@ -1,4 +1,4 @@
-// The operations that only compute a value: arithmetic, conversions, addresses and shuffles.
+// The operations that only compute a value: arithmetic, conversions and addresses.
 
 #include <fmt/core.h>
 
@@ -47,22 +47,26 @@ Operand Translator::arithmetic(Operation operation, uint8_t flags, Operand left,
     failType(at, type, "a floating-point value");
   }
   if (operation.form == Form::FloatNegate) {
-    return mapLanes(type,
-                    [&](uint32_t i) { return builder_.unary(Opcode::FNeg, scalarOf(left, i)); });
+    return mapParts(type,
+                    [&](uint32_t i) { return builder_.unary(Opcode::FNeg, partOf(left, i)); });
   }
   if (operation.form == Form::FloatRemainder) {
     return mapLanes(type, [&](uint32_t i) {
-      const std::array arguments{scalarOf(left, i), scalarOf(right, i)};
+      const std::array arguments{laneOf(left, i), laneOf(right, i)};
       return callLibm(builder_, "fmod", type.scalar, arguments);
     });
   }
+  if (type.isMask()) return combineMasks(operation.opcode, left, right);
   // An addition folds into addresses, where an Or would not.
-  const bool adds = operation.opcode == Opcode::Or && (flags & kIsDisjoint) && type.scalar != kI1;
+  const bool adds = operation.opcode == Opcode::Or && (flags & kIsDisjoint) && type.scalar != kI1 &&
+                    !type.isVector();
   const Opcode opcode = adds ? Opcode::Add : operation.opcode;
   const bool divides = opcode == Opcode::SDiv || opcode == Opcode::UDiv;
   const uint8_t detail = divides && (flags & kIsExact) ? kExact : 0;
-  return mapLanes(type, [&](uint32_t i) {
-    return builder_.binary(opcode, scalarOf(left, i), scalarOf(right, i), detail);
+  if (type.isScalar())
+    return whole(type, builder_.binary(opcode, left.value(), right.value(), detail));
+  return mapParts(type, [&](uint32_t i) {
+    return builder_.binary(opcode, partOf(left, i), partOf(right, i), detail);
   });
 }
 
@@ -72,8 +76,18 @@ Operand Translator::compare(bool isFloat, uint8_t condition, Operand left, Opera
     failType(at, left.type, isFloat ? "a floating-point value" : "an integer or a pointer");
   }
   const Opcode opcode = isFloat ? Opcode::FCompare : Opcode::Compare;
-  return mapLanes(left.type.withLane(LlType::of(kI1)), [&](uint32_t i) {
-    return builder_.emit({opcode, condition, kI1, {scalarOf(left, i), scalarOf(right, i)}});
+  const LlType type = left.type.withLane(LlType::of(kI1));
+  const auto test = [&](Value x, Value y) {
+    return builder_.emit({opcode, condition, function_.typeOf(x).truth(), {x, y}});
+  };
+  if (type.isScalar()) return whole(type, test(left.value(), right.value()));
+  if (left.type.isWhole() && type.isWhole()) {
+    const Value first = wholeOf(left);
+    return whole(type, test(first, wholeOf(right)));
+  }
+  return mapLanes(type, [&](uint32_t i) {
+    const Value first = laneOf(left, i);
+    return test(first, laneOf(right, i));
   });
 }
 
@@ -82,8 +96,10 @@ Operand Translator::select(Operand condition, Operand ifTrue, Operand ifFalse, c
       (condition.type.isVector() && !haveOneShape(condition.type, ifTrue.type))) {
     failType(at, condition.type, "i1, or one i1 for each lane");
   }
-  return mapLanes(ifTrue.type, [&](uint32_t i) {
-    return builder_.select(scalarOf(condition, i), scalarOf(ifTrue, i), scalarOf(ifFalse, i));
+  if (condition.type.isVector()) return blend(condition, ifTrue, ifFalse);
+  return mapParts(ifTrue.type, [&](uint32_t i) {
+    const Value first = partOf(ifTrue, i);
+    return builder_.select(condition.value(), first, partOf(ifFalse, i));
   });
 }
 
@@ -93,24 +109,31 @@ Operand Translator::convert(Operation operation, uint8_t flags, Operand from, Ll
     in_.failAt(at, fmt::format("this instruction cannot convert {} to {}",
                                types_.describe(from.type), types_.describe(to)));
   }
-  if (operation.form == Form::Bitcast && from.type.lanes() != to.lanes()) {
-    return gather(to, regroup(builder_, scalarsOf(from), to.scalar, to.lanes()));
-  }
+  if (operation.form == Form::Bitcast && (from.type.isVector() || to.isVector()))
+    return recast(from, to);
   if ((flags & kIsNonNegative) != 0 && dialect().keepsWordsSigned &&
       operation.opcode == Opcode::ZeroExtend && from.type.scalar == kI32) {
     operation.opcode = Opcode::SignExtend;
   }
-  return mapLanes(to, [&](uint32_t i) {
-    const Value lane = scalarOf(from, i);
-    if (operation.form == Form::Convert) return builder_.convert(operation.opcode, lane, to.scalar);
-    if (operation.form == Form::Bitcast) return builder_.convert(Opcode::Bitcast, lane, to.scalar);
-    return builder_.resize(lane, to.scalar, Extension::Zero);
-  });
+  const auto converted = [&](Value value, Type type) {
+    if (operation.form == Form::Convert) return builder_.convert(operation.opcode, value, type);
+    if (operation.form == Form::Bitcast) return builder_.convert(Opcode::Bitcast, value, type);
+    return builder_.resize(value, type, Extension::Zero);
+  };
+  if (to.isScalar()) return whole(to, converted(from.value(), to.scalar));
+  if (!from.type.isWhole() || !to.isWhole())
+    return mapLanes(to, [&](uint32_t i) { return converted(laneOf(from, i), to.scalar); });
+  if (from.type.isMask()) return whole(to, widenMask(from, operation.opcode, to.whole()));
+  if (!to.isMask()) return whole(to, converted(from.value(), to.whole()));
+  const Value integers = from.type.scalar.isFloat()
+                             ? converted(from.value(), from.type.whole().truth())
+                             : from.value();
+  return whole(to, builder_.compare(Condition::Eq, builder_.binary(Opcode::And, integers, 1), 1));
 }
 
 Operand Translator::freeze(Operand operand) {
-  return mapLanes(operand.type, [&](uint32_t index) {
-    const Value value = scalarOf(operand, index);
+  return mapParts(operand.type, [&](uint32_t index) {
+    const Value value = operand.type.isWhole() ? operand.value() : partOf(operand, index);
     const bool isUndefined = function_[value].is(Opcode::Undefined);
     return isUndefined ? function_.constant(function_.typeOf(value), 0) : value;
   });
@@ -136,7 +159,7 @@ void Translator::addIndex(ElementPointer& pointer, Operand index, std::optional<
   if (literal) {
     number = signExtend(*literal, std::min(index.type.scalar.bits(), 64U));
   } else if (isField) {
-    const Instruction& first = function_[scalarOf(index, 0)];
+    const Instruction& first = function_[laneOf(index, 0)];
     number = first.is(Opcode::Constant) ? first.bits() : UINT64_MAX;
     address = addScaled(address, index, 0);
   } else {
@@ -161,7 +184,7 @@ Operand Translator::finishElementPointer(const ElementPointer& pointer, bool isC
   if (!isConstant && address.type.isScalar() && fitsSigned(offset, kDeferredOffsetBits)) {
     return {address.type, address.index, static_cast<int32_t>(offset)};
   }
-  return mapLanes(address.type, [&](uint32_t i) { return offsetBy(scalarOf(address, i), offset); });
+  return mapParts(address.type, [&](uint32_t i) { return offsetBy(partOf(address, i), offset); });
 }
 
 Operand Translator::addScaled(Operand address, Operand index, uint64_t scale) {
@@ -169,11 +192,16 @@ Operand Translator::addScaled(Operand address, Operand index, uint64_t scale) {
   if (address.type.isVector() && !haveOneShape(address.type, type)) {
     in_.fail("the vectors of a getelementptr differ in length");
   }
-  return mapLanes(type, [&](uint32_t i) {
-    if (scale == 0) return scalarOf(address, i);
-    Value step = builder_.resize(scalarOf(index, i), type.scalar, Extension::Sign);
+  const auto sum = [&](Value base, Value number) {
+    if (scale == 0) return base;
+    Value step = builder_.resize(number, function_.typeOf(base), Extension::Sign);
     if (scale != 1) step = builder_.binary(Opcode::Mul, step, static_cast<int64_t>(scale));
-    return builder_.binary(Opcode::Add, scalarOf(address, i), step);
+    return builder_.binary(Opcode::Add, base, step);
+  };
+  if (type.isScalar()) return whole(type, sum(address.value(), index.value()));
+  return mapLanes(type, [&](uint32_t i) {
+    const Value base = laneOf(address, i);
+    return sum(base, laneOf(index, i));
   });
 }
 
@@ -183,63 +211,24 @@ TypeTable::Member Translator::memberOf(TypeTable::Member part, uint64_t index,
     in_.failAt(at, fmt::format("type {} has no member {}", types_.describe(part.type), index));
   }
   TypeTable::Member inner = types_.member(part.type, index);
-  inner.firstScalar += part.firstScalar;
+  inner.firstPart += part.firstPart;
   return inner;
 }
 
-Operand Translator::extractValue(Operand whole, TypeTable::Member part) const {
-  if (part.type.isScalar()) return scalar(part.type, scalarOf(whole, part.firstScalar));
-  return {part.type, whole.index + part.firstScalar};
+Operand Translator::extractValue(Operand aggregate, TypeTable::Member part) {
+  if (part.type.isWhole()) return whole(part.type, partOf(aggregate, part.firstPart));
+  return {part.type, aggregate.index + part.firstPart};
 }
 
-Operand Translator::insertValue(Operand whole, TypeTable::Member part, Operand inserted,
+Operand Translator::insertValue(Operand aggregate, TypeTable::Member part, Operand inserted,
                                 const char* at) {
   if (!types_.areEqual(inserted.type, part.type)) {
     failType(at, inserted.type, types_.describe(part.type));
   }
-  const uint32_t count = types_.scalarCount(part.type);
-  return mapLanes(whole.type, [&](uint32_t i) {
-    const uint32_t inPart = i - part.firstScalar;
-    return inPart < count ? scalarOf(inserted, inPart) : scalarOf(whole, i);
-  });
-}
-
-Value Translator::isLane(Value index, uint32_t lane) {
-  if (!fitsUnsigned(lane, function_.typeOf(index).bits())) return function_.constant(kI1, 0);
-  return builder_.compare(Condition::Eq, index, lane);
-}
-
-Operand Translator::extractElement(Operand vector, Value index) {
-  const LlType type = vector.type;
-  if (function_[index].is(Opcode::Constant) && function_[index].bits() < type.lanes()) {
-    return scalar(type.lane(), scalarOf(vector, function_[index].bits()));
-  }
-  Value chosen = scalarOf(vector, 0);
-  for (uint32_t lane = 1; lane < type.lanes(); ++lane) {
-    chosen = builder_.select(isLane(index, lane), scalarOf(vector, lane), chosen);
-  }
-  return scalar(type.lane(), chosen);
-}
-
-Operand Translator::insertElement(Operand vector, Value element, Value index) {
-  return mapLanes(vector.type, [&](uint32_t lane) {
-    const Value old = scalarOf(vector, lane);
-    if (function_[index].is(Opcode::Constant))
-      return function_[index].bits() == lane ? element : old;
-    return builder_.select(isLane(index, lane), element, old);
-  });
-}
-
-Operand Translator::shuffle(Operand first, Operand second, Operand mask, const char* at) {
-  if (!mask.type.isVector() || mask.type.scalar != kI32) failType(at, mask.type, "a mask of i32");
-  const uint32_t lanes = first.type.lanes();
-  return mapLanes(mask.type.withLane(first.type), [&](uint32_t i) {
-    const Instruction& choice = function_[scalarOf(mask, i)];
-    if (choice.is(Opcode::Undefined)) return function_.undefined(first.type.scalar);
-    if (!choice.is(Opcode::Constant) || choice.bits() >= 2 * lanes) {
-      in_.failAt(at, "a shuffle's mask must hold constants that name lanes");
-    }
-    return scalarOf(choice.bits() < lanes ? first : second, choice.bits() % lanes);
+  const uint32_t count = types_.partCount(part.type);
+  return mapParts(aggregate.type, [&](uint32_t i) {
+    const uint32_t inPart = i - part.firstPart;
+    return inPart < count ? partOf(inserted, inPart) : partOf(aggregate, i);
   });
 }
 

@@ -20,7 +20,7 @@ PhiInputs::PhiInputs(Translator& translator)
 
 void PhiInputs::start(Operand phi) {
   phi_ = phi;
-  first_ = out_.scalarOf(phi, 0);
+  first_ = out_.partOf(phi, 0);
   values_.clear();
   blocks_.clear();
   if (block_ == out_.function_[first_].block) return;
@@ -49,7 +49,8 @@ void PhiInputs::add(Operand input, BlockId from, bool isPlain, const char* at) {
   marks.input = blocks_.size();
   blocks_.push_back(from);
   if (input.type.isScalar()) return values_.push_back(input.value());
-  appendTo(values_, out_.scalarsOf(input));
+  out_.builder_.insertBefore(out_.function_.blocks[from].last);
+  out_.appendParts(values_, input);
 }
 
 void PhiInputs::finish(const char* at) {
@@ -57,11 +58,11 @@ void PhiInputs::finish(const char* at) {
     out_.in_.failAt(at, "this phi lacks an input for one of its block's predecessors");
   }
   if (phi_.type.isScalar()) return out_.function_.setPhiInputs(first_, values_, blocks_);
-  const uint32_t width = out_.types_.scalarCount(phi_.type);
+  const uint32_t width = out_.types_.partCount(phi_.type);
   Vector<Value> column(blocks_.size());
   for (uint32_t index = 0; index < width; ++index) {
     for (size_t row = 0; row < column.size(); ++row) column[row] = values_[row * width + index];
-    out_.function_.setPhiInputs(out_.scalarOf(phi_, index), column, blocks_);
+    out_.function_.setPhiInputs(out_.partOf(phi_, index), column, blocks_);
   }
 }
 

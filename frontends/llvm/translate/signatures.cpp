@@ -39,6 +39,12 @@ bool Translator::travelsAsItself(LlType type) const {
   return type.isScalar() && !(type.scalar == kF128 && dialect().passesQuadsAsIntegers);
 }
 
+Carrier Translator::carrierFor(LlType leaf, Position position) const {
+  const System* system = dialect().system;
+  return carrierOf(leaf, position, dialect(),
+                   system && system->passesWideVectors(function_.features));
+}
+
 void Translator::addParameters(Vector<Parameter>& list, LlType type,
                                const ValueAttributes& attributes, Position position) {
   if (attributes.passing != Passing::Value && !type.isIdenticalTo(types_.pointer())) {
@@ -62,7 +68,7 @@ void Translator::addParameters(Vector<Parameter>& list, LlType type,
   requireSplittable(type);
   const size_t first = list.size();
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
-    const Carrier carrier = carrierOf(leaf, position, dialect());
+    const Carrier carrier = carrierFor(leaf, position);
     list.resize(list.size() + carrier.count,
                 {.type = carrier.type, .alignment = carrier.alignment});
   });
@@ -103,7 +109,7 @@ void Translator::spaceResults(LlType type, Position position) {
   bool isNatural = true;
   uint64_t end = 0;
   types_.forEachLeaf(type, [&](LlType leaf, uint64_t offset) {
-    const Carrier carrier = carrierOf(leaf, position, dialect());
+    const Carrier carrier = carrierFor(leaf, position);
     const uint32_t alignment = naturalAlignment(carrier.type, function_.pointerType());
     for (uint32_t i = 0; i < carrier.count; ++i, offset += carrier.type.bytes()) {
       offsets.push_back(offset);
@@ -120,12 +126,11 @@ void Translator::spaceResults(LlType type, Position position) {
 
 void Translator::addCarriers(Operand operand, Position position) {
   if (travelsAsItself(operand.type)) return values_.push_back(operand.value());
-  std::span<const Value> rest = scalarsOf(operand);
-  types_.forEachLeaf(operand.type, [&](LlType leaf, uint64_t /*offset*/) {
-    const std::span<const Value> lanes = rest.first(leaf.lanes());
-    rest = rest.subspan(leaf.lanes());
-    if (travelsAsItself(leaf)) return values_.push_back(lanes[0]);
-    appendTo(values_, pack(builder_, lanes, carrierOf(leaf, position, dialect())));
+  forEachLeaf(operand, [&](Operand leaf, uint64_t /*offset*/) {
+    if (travelsAsItself(leaf.type)) return values_.push_back(leaf.value());
+    const Carrier carrier = carrierFor(leaf.type, position);
+    appendTo(values_, carriesAsItIs(carrier, leaf.type) ? packWhole(builder_, leaf.value(), carrier)
+                                                        : pack(builder_, lanesOf(leaf), carrier));
   });
 }
 
@@ -133,14 +138,14 @@ Operand Translator::fromCarriers(LlType type, Position position, std::span<const
   const auto take = [&](size_t count) {
     return std::exchange(carriers, carriers.subspan(count)).first(count);
   };
-  if (travelsAsItself(type)) return scalar(type, take(1)[0]);
-  std::vector<Value> scalars;
-  types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
-    if (travelsAsItself(leaf)) return scalars.push_back(take(1)[0]);
-    const Carrier carrier = carrierOf(leaf, position, dialect());
-    appendTo(scalars, unpack(builder_, take(carrier.count), carrier, leaf));
+  if (travelsAsItself(type)) return whole(type, take(1)[0]);
+  return mapLeaves(type, [&](LlType leaf, uint64_t /*offset*/) {
+    if (travelsAsItself(leaf)) return whole(leaf, take(1)[0]);
+    const Carrier carrier = carrierFor(leaf, position);
+    return carriesAsItIs(carrier, leaf)
+               ? whole(leaf, unpackWhole(builder_, take(carrier.count), carrier, leaf))
+               : fromLanes(leaf, unpack(builder_, take(carrier.count), carrier, leaf));
   });
-  return gather(type, scalars);
 }
 
 }  // namespace tenon::ll

@@ -93,11 +93,14 @@ class Translator : public Values {
   Operand finishElementPointer(const ElementPointer& pointer, bool isConstant);
   /// Goes one index deeper into an aggregate. The first `part` is the whole.
   TypeTable::Member memberOf(TypeTable::Member part, uint64_t index, const char* at) const;
-  Operand extractValue(Operand whole, TypeTable::Member part) const;
-  Operand insertValue(Operand whole, TypeTable::Member part, Operand inserted, const char* at);
+  Operand extractValue(Operand aggregate, TypeTable::Member part);
+  Operand insertValue(Operand aggregate, TypeTable::Member part, Operand inserted, const char* at);
+
+  // vectors.cpp
   Operand extractElement(Operand vector, Value index);
   Operand insertElement(Operand vector, Value element, Value index);
-  Operand shuffle(Operand first, Operand second, Operand mask, const char* at);
+  /// Each pick is a lane of the two, counted end to end; or is kAnyLane.
+  Operand shuffle(Operand first, Operand second, std::span<const int32_t> picks);
 
   // control.cpp: the function, its blocks and their terminators.
   /// Gives each argument of `prototype` its value. `size` guesses the number of instructions.
@@ -155,6 +158,7 @@ class Translator : public Values {
  private:
   friend class AssemblyTranslator;
   friend class PhiInputs;
+  friend class VectorIntrinsics;
   /// One of LLVM's blocks, which may become several.
   struct LabelledBlock {
     BlockId first;
@@ -168,7 +172,16 @@ class Translator : public Values {
   };
 
   Operand addScaled(Operand address, Operand index, uint64_t scale);
+
+  // vectors.cpp
+  Type commonMask(Operand left, Operand right) const;
+  Operand combineMasks(Opcode opcode, Operand left, Operand right);
+  Operand blend(Operand mask, Operand ifTrue, Operand ifFalse);
+  Value widenMask(Operand mask, Opcode conversion, Type to);
+  /// Between scalars or vectors. Missing bits are zero, and spare ones are dropped.
+  Operand recast(Operand from, LlType to);
   Value isLane(Value index, uint32_t lane);
+  std::pair<Value, Value> spillForIndexing(Value vector, Value index);
 
   const LabelledBlock& blockNamed(LocalName name, const char* at);
   void closeBlock();
@@ -181,6 +194,7 @@ class Translator : public Values {
 
   // signatures.cpp
   bool travelsAsItself(LlType type) const;
+  Carrier carrierFor(LlType leaf, Position position) const;
   void addParameters(Vector<Parameter>& list, LlType type, const ValueAttributes& attributes,
                      Position position);
   /// Fills results_.
@@ -193,12 +207,15 @@ class Translator : public Values {
   void checkUnwinding(const char* at) const;
 
   void checkAttributes(const CallSite& site) const;
-  void refuseWideVectors(const CallSite& site) const;
+  void refuseVectorsOver(unsigned bits, const CallSite& site) const;
   bool readsOuterReturnAddress(const CallSite& site, const IntrinsicUse& use) const;
   uint32_t checkArguments(const CallSite& site, LlType callee) const;
-  /// These three give nothing if the types are wrong.
+  /// These give nothing if the types are wrong.
   std::optional<Operand> reduce(IntrinsicCall call, const CallSite& site);
-  std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site, bool isPairwise);
+  std::optional<Operand> expandLanes(IntrinsicCall call, const CallSite& site);
+  std::optional<Operand> expandWhole(IntrinsicCall call, const CallSite& site);
+  std::optional<Operand> callTargetIntrinsic(const TargetIntrinsic& intrinsic,
+                                             const CallSite& site);
   std::optional<Operand> accessRegister(std::string_view name, const CallSite& site);
 
   // inline_assembly.cpp and blank_assembly.cpp

@@ -106,15 +106,15 @@ void TypeTable::layOut(Cursor& in, LlType type) {
     const uint32_t own = whole.isPacked ? 1 : alignmentOf(part.type);
     alignment = std::max(alignment, own);
     part.offset = alignUp(whole.size, own);
-    part.firstScalar = whole.scalars;
+    part.firstPart = whole.parts;
     uint64_t bytes = 0;
     if (__builtin_mul_overflow(sizeOf(part.type), repeats, &bytes) ||
         __builtin_add_overflow(part.offset, bytes, &whole.size) || whole.size > kMaxSize) {
       in.fail("this type is too large");
     }
-    constexpr uint64_t kTooMany = kMaxScalars + 1;
-    const uint64_t added = scalarCount(part.type) * std::min(repeats, kTooMany);
-    whole.scalars = std::min(whole.scalars + added, kTooMany);
+    constexpr uint64_t kTooMany = kMaxParts + 1;
+    const uint64_t added = partCount(part.type) * std::min(repeats, kTooMany);
+    whole.parts = std::min(whole.parts + added, kTooMany);
   }
   whole.size = alignUp(whole.size, alignment);
   whole.alignment = alignment;
@@ -132,7 +132,7 @@ TypeTable::Member TypeTable::member(LlType type, uint64_t index) const {
   const auto parts = composite(type).members.in((type.index < firstOwn_ ? file_ : this)->members_);
   if (!type.is(Kind::Array)) return parts[index];
   const LlType element = parts[0].type;
-  return {element, index * sizeOf(element), static_cast<uint32_t>(index * scalarCount(element))};
+  return {element, index * sizeOf(element), static_cast<uint32_t>(index * partCount(element))};
 }
 
 uint64_t TypeTable::sizeOf(LlType type) const {

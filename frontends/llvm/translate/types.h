@@ -1,9 +1,10 @@
-// LLVM's types: their layout in memory, and the scalars that they split into.
+// LLVM's types: their layout in memory, and the parts that they split into.
 //
 // Scalars and vectors describe themselves in eight bytes. Arrays, structs and function types are
 // entries of a TypeTable. They are not interned, since they are rarely compared.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -42,6 +43,19 @@ struct alignas(uint64_t) LlType {
   /// A vector whose lanes are not whole bytes lies in memory as one integer.
   bool isBitPacked() const { return isVector() && scalar.bits() % 8 != 0; }
 
+  /// Whether it is a vector of i1, which Tenon holds as a mask with lanes of any width.
+  bool isMask() const { return isVector() && scalar == kI1 && isWhole(); }
+  /// Whether one value of Tenon's holds it. Any other vector is a run of scalars.
+  bool isWhole() const {
+    return isScalar() ||
+           (isVector() && Type::isValidVector(scalar == kI1 ? kI64 : scalar, lanes()));
+  }
+  /// Of that value. Where a mask meets others, in a phi or a struct, it fills about one register.
+  Type whole() const {
+    const unsigned maskBits = std::clamp(kF128.bits() / std::bit_ceil(lanes()), 8U, 64U);
+    return Type::vector(isMask() ? Type::integer(maskBits) : scalar, lanes());
+  }
+
   bool isIdenticalTo(LlType other) const {
     return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);
   }
@@ -72,20 +86,20 @@ class DataLayout {
 /// A reader derives from it, to add the types that it decodes.
 class TypeTable {
  public:
-  /// The most scalars that one SSA value may split into.
-  static constexpr uint32_t kMaxScalars = 65535;
+  /// The most parts that one SSA value may split into.
+  static constexpr uint32_t kMaxParts = 65535;
 
   struct Member {
     LlType type;
     uint64_t offset = 0;
-    uint32_t firstScalar = 0;
+    uint32_t firstPart = 0;
   };
   struct Composite {
     Slice members;       ///< One for an array. For a function: the result, then the parameters.
     uint64_t count = 0;  ///< Of elements, fields or parameters.
     uint64_t size = 0;
     uint32_t alignment = 0;  ///< 0 until it is laid out.
-    uint32_t scalars = 0;    ///< Stops counting just past kMaxScalars.
+    uint32_t parts = 0;      ///< Stops counting just past kMaxParts.
     bool isPacked = false;
     bool isVariadic = false;
     bool isOpaque = false;
@@ -118,8 +132,8 @@ class TypeTable {
   /// With the padding that an array puts between elements.
   uint64_t sizeOf(LlType type) const;
   uint32_t alignmentOf(LlType type) const;
-  uint32_t scalarCount(LlType type) const {
-    return type.isAggregate() ? composite(type).scalars : type.lanes();
+  uint32_t partCount(LlType type) const {
+    return type.isAggregate() ? composite(type).parts : type.isWhole() ? 1 : type.lanes();
   }
   bool areEqual(LlType left, LlType right) const {
     return left.isIdenticalTo(right) || areEqualComposites(left, right);
@@ -130,7 +144,7 @@ class TypeTable {
   template <class Visit>
   void forEachLeaf(LlType type, Visit&& visit, uint64_t offset = 0) const {
     if (type.isScalar() || type.isVector()) return visit(type, offset);
-    if (scalarCount(type) == 0) return;
+    if (partCount(type) == 0) return;
     for (uint64_t index = 0; index < memberCount(type); ++index) {
       const Member inner = member(type, index);
       forEachLeaf(inner.type, visit, offset + inner.offset);

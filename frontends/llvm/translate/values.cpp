@@ -41,7 +41,7 @@ void Values::addOffset(Slot& slot) {
   Builder builder = builder_;
   before ? builder.insertBefore(before) : builder.appendTo(slot.block);
   const Value base = function_.resolve(slot.operand.value());
-  slot.operand = scalar(slot.operand.type, builder.binary(Opcode::Add, base, slot.operand.offset));
+  slot.operand = whole(slot.operand.type, builder.binary(Opcode::Add, base, slot.operand.offset));
 }
 
 void Values::fulfil(Slot& slot, Operand operand, const char* at) {
@@ -53,11 +53,10 @@ void Values::fulfil(Slot& slot, Operand operand, const char* at) {
     in_.failAt(at, fmt::format("'{}' has type {}, but was used as {}", in_.nameAt(at),
                                types_.describe(operand.type), types_.describe(standIn.type)));
   }
-  if (operand.offset != 0)
-    operand = scalar(operand.type, offsetBy(operand.value(), operand.offset));
-  for (uint32_t index = 0; index < types_.scalarCount(operand.type); ++index) {
-    const Value placeholder = scalarOf(standIn, index);
-    Value value = function_.resolve(scalarOf(operand, index));
+  if (operand.offset != 0) operand = whole(operand.type, offsetBy(operand.value(), operand.offset));
+  for (uint32_t index = 0; index < types_.partCount(operand.type); ++index) {
+    const Value placeholder = partOf(standIn, index);
+    Value value = function_.resolve(partOf(operand, index));
     // Unreachable code may define a value as itself.
     if (value == placeholder) value = function_.undefined(function_.typeOf(value));
     function_.replace(placeholder, value);
@@ -87,28 +86,40 @@ void Values::requireDominance() {
 
 void Values::requireSplittable(LlType type) const {
   if (!type.isData()) in_.fail(fmt::format("a value cannot have type {}", types_.describe(type)));
-  if (types_.scalarCount(type) > TypeTable::kMaxScalars) {
-    in_.fail(fmt::format("a value of over {} scalars is not supported", TypeTable::kMaxScalars));
+  if (types_.partCount(type) > TypeTable::kMaxParts) {
+    in_.fail(fmt::format("a value of over {} scalars or vectors is not supported",
+                         TypeTable::kMaxParts));
   }
 }
 
 Operand Values::allocate(LlType type) {
   requireSplittable(type);
-  const Operand operand{type, static_cast<uint32_t>(scalars_.size())};
-  scalars_.resize(scalars_.size() + types_.scalarCount(type));
+  const Operand operand{type, static_cast<uint32_t>(parts_.size())};
+  parts_.resize(parts_.size() + types_.partCount(type));
   return operand;
 }
 
-std::span<const Value> Values::scalarsOf(Operand operand) {
-  if (!operand.type.isScalar()) {
-    return Slice{operand.index, types_.scalarCount(operand.type)}.in(scalars_);
-  }
-  loneScalar_ = operand.value();
-  return {&loneScalar_, 1};
+Value Values::laneOf(Operand leaf, uint32_t index) {
+  if (leaf.type.isScalar() || !leaf.type.isWhole()) return partOf(leaf, index);
+  const Value lane = builder_.extractLane(function_.resolve(leaf.value()), index);
+  return builder_.convert(Opcode::Truncate, lane, leaf.type.scalar);
 }
 
-Operand Values::gather(LlType type, std::span<const Value> scalars) {
-  return mapLanes(type, [&](uint32_t index) { return scalars[index]; });
+std::vector<Value> Values::lanesOf(Operand operand) {
+  std::vector<Value> lanes;
+  forEachLeaf(operand, [&](Operand leaf, uint64_t /*offset*/) {
+    for (uint32_t index = 0; index < leaf.type.lanes(); ++index)
+      lanes.push_back(laneOf(leaf, index));
+  });
+  return lanes;
+}
+
+Operand Values::fromLanes(LlType leaf, std::span<const Value> lanes) {
+  if (!leaf.isWhole()) return gather(leaf, lanes);
+  std::vector<Value> widened(lanes.begin(), lanes.begin() + leaf.lanes());
+  for (Value& lane : widened)
+    lane = builder_.convert(Opcode::SignExtend, lane, leaf.whole().lane());
+  return whole(leaf, builder_.vectorOf(widened));
 }
 
 }  // namespace tenon::ll

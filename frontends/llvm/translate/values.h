@@ -1,11 +1,12 @@
 // LLVM's values in Tenon's terms, and the local names that stand for them.
 //
-// A vector or an aggregate never reaches Tenon's IR. It is a run of scalars in a pool here, and an
-// operation on it becomes one instruction for each scalar. A name that is used before it is defined
-// stands for placeholders until then.
+// An aggregate never reaches Tenon's IR, nor does a vector of odd lanes such as i24 or half. Each
+// is a run of parts in a pool here, and an operation on it becomes one instruction for each part. A
+// name that is used before it is defined stands for placeholders until then.
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "tenon/frontends/llvm/translate/types.h"
 #include "tenon/ir/builder.h"
@@ -15,7 +16,7 @@ namespace tenon::ll {
 /// An LLVM value.
 struct Operand {
   LlType type;
-  uint32_t index = 0;  ///< A scalar's Value, a label's number, or the start of a run of scalars.
+  uint32_t index = 0;  ///< A whole one's Value, a label's number, or the start of a run of parts.
   /// Still to be added to an address. Most are only loaded from or stored to, which takes no Add.
   /// Only an Operand on its way to define(), or from useAddress(), has one.
   int32_t offset = 0;
@@ -23,7 +24,7 @@ struct Operand {
   Value value() const { return Value(index); }
 };
 
-inline Operand scalar(LlType type, Value value) { return {type, value.index}; }
+inline Operand whole(LlType type, Value value) { return {type, value.index}; }
 
 /// Of a value or a block. Readers number the names that are not numbers themselves.
 struct LocalName {
@@ -57,39 +58,82 @@ class Values {
     return usedSlot(name, types_.pointer(), at).operand;
   }
 
-  // The scalars of a value.
+  // The parts of a value: Tenon's own values, which are scalars or whole vectors.
 
-  /// A scalar stands for every lane of a vector.
-  Value scalarOf(Operand operand, uint32_t index) const {
-    return operand.type.isScalar() ? operand.value() : scalars_[operand.index + index];
+  /// A scalar stands for every part.
+  Value partOf(Operand operand, uint32_t index) {
+    if (operand.type.isScalar()) return operand.value();
+    return operand.type.isWhole() ? wholeOf(operand) : parts_[operand.index + index];
   }
-  /// Valid until the next value is made or the next call.
-  std::span<const Value> scalarsOf(Operand operand);
-  /// The value whose scalars are these, which must lie outside the pool.
-  Operand gather(LlType type, std::span<const Value> scalars);
-  /// The scalar or vector whose lanes are `makeLane(index)`.
-  template <class MakeLane>
-  Operand mapLanes(LlType type, MakeLane makeLane) {
-    if (type.isScalar()) return scalar(type, makeLane(0));
+  /// The value whose parts are `makePart(index)`.
+  template <class MakePart>
+  Operand mapParts(LlType type, MakePart makePart) {
+    if (type.isWhole()) return whole(type, makePart(0));
     const Operand result = allocate(type);
-    for (uint32_t index = 0; index < types_.scalarCount(type); ++index) {
-      const Value lane = makeLane(index);
-      scalars_[result.index + index] = lane;
+    for (uint32_t index = 0; index < types_.partCount(type); ++index) {
+      const Value part = makePart(index);
+      parts_[result.index + index] = part;
     }
     return result;
   }
-  /// The value of any type whose scalars are `makeScalar(their type)`.
-  template <class MakeScalar>
-  Operand fill(LlType type, MakeScalar makeScalar) {
-    if (type.isScalar()) return scalar(type, makeScalar(type.scalar));
-    const Operand result = allocate(type);
-    uint32_t next = result.index;
-    types_.forEachLeaf(type, [&](LlType leaf, uint64_t /*offset*/) {
-      for (uint32_t lane = 0; lane < leaf.lanes(); ++lane)
-        scalars_[next++] = makeScalar(leaf.scalar);
-    });
-    return result;
+  /// The value whose parts are these, which must lie outside the pool.
+  Operand gather(LlType type, std::span<const Value> parts) {
+    return mapParts(type, [&](uint32_t index) { return parts[index]; });
   }
+  void appendParts(auto& list, Operand operand) {
+    for (uint32_t index = 0; index < types_.partCount(operand.type); ++index)
+      list.push_back(partOf(operand, index));
+  }
+  /// The value of any type whose parts are `makePart(their type)`.
+  template <class MakePart>
+  Operand fill(LlType type, MakePart makePart) {
+    if (type.isScalar()) return whole(type, makePart(type.scalar));
+    return mapLeaves(type, [&](LlType leaf, uint64_t /*offset*/) {
+      return mapParts(
+          leaf, [&](uint32_t) { return makePart(leaf.isWhole() ? leaf.whole() : leaf.scalar); });
+    });
+  }
+
+  // The leaves of a value: its scalars and its vectors, each with its offset in memory.
+
+  void forEachLeaf(Operand operand, auto visit) {
+    if (!operand.type.isAggregate()) return visit(operand, 0);
+    uint32_t next = operand.index;
+    types_.forEachLeaf(operand.type, [&](LlType leaf, uint64_t offset) {
+      visit(leaf.isWhole() ? whole(leaf, parts_[next]) : Operand{leaf, next}, offset);
+      next += types_.partCount(leaf);
+    });
+  }
+  Operand mapLeaves(LlType type, auto makeLeaf) {
+    requireSplittable(type);
+    if (!type.isAggregate()) return makeLeaf(type, 0);
+    std::vector<Value> parts;
+    types_.forEachLeaf(
+        type, [&](LlType leaf, uint64_t offset) { appendParts(parts, makeLeaf(leaf, offset)); });
+    return gather(type, parts);
+  }
+
+  // The lanes of a leaf. A scalar stands for every lane.
+
+  Value laneOf(Operand leaf, uint32_t index);
+  /// Of an aggregate: those of each leaf in turn.
+  std::vector<Value> lanesOf(Operand operand);
+  Operand fromLanes(LlType leaf, std::span<const Value> lanes);
+  Operand mapLanes(LlType leaf, auto makeLane) {
+    if (leaf.isScalar()) return whole(leaf, makeLane(0));
+    std::vector<Value> lanes;
+    while (lanes.size() < leaf.lanes()) lanes.push_back(makeLane(lanes.size()));
+    return fromLanes(leaf, lanes);
+  }
+  /// A whole value in the type that LlType::whole() gives.
+  Value wholeOf(Operand operand) {
+    return operand.type.isMask() ? maskFor(operand, operand.type.whole()) : operand.value();
+  }
+  /// A mask, with lanes as wide as those of `type`.
+  Value maskFor(Operand mask, Type type) {
+    return builder_.resize(function_.resolve(mask.value()), type.truth(), Extension::Sign);
+  }
+
   /// Fails unless an SSA value can have this type.
   void requireSplittable(LlType type) const;
   [[noreturn]] void failType(const char* at, LlType found, std::string_view wanted) const;
@@ -156,8 +200,7 @@ class Values {
   Vector<Slot> named_;
   Vector<Slot> numbered_;
   Vector<std::pair<LocalName, const char*>> awaited_;  ///< Each with its first use.
-  Vector<Value> scalars_;
-  Value loneScalar_;
+  Vector<Value> parts_;
 };
 
 }  // namespace tenon::ll

@@ -249,7 +249,7 @@ TEST(LlvmErrors, NameWhatIsWrongWithABody) {
        "4:6: error: a function with a landing pad needs a personality"},
       {"call void asm \"nop\", \"r\"()",
        "2:22: error: these constraints do not match the arguments and results"},
-      {"call void @llvm.x86.rdtsc()", "2:11: error: intrinsic '@llvm.x86.rdtsc' is not supported"},
+      {"call void @llvm.x86.xend()", "2:11: error: intrinsic '@llvm.x86.xend' is not supported"},
       {"call i32 @llvm.smax.i32(i32 %x)",
        "2:10: error: '@llvm.smax.i32' does not take or return these types"},
       {"call void (i8, ...) @f(i32 %x)",

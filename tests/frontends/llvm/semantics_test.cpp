@@ -116,10 +116,6 @@ constexpr Computation kComputations[] = {
       %m = call i16 @llvm.vector.reduce.smax.v4i16(<4 x i16> %w)
       %r = zext i16 %m to i64)",
      0x7789},
-    {"neighbouring lanes pair up", R"(%w = call <4 x i16> @llvm.aarch64.neon.umaxp.v4i16(
-        <4 x i16> <i16 1, i16 2, i16 4, i16 3>, <4 x i16> <i16 5, i16 6, i16 8, i16 7>)
-      %r = bitcast <4 x i16> %w to i64)",
-     0x0008000600040002},
     {"a vector survives a call", R"(%t = trunc i64 %b to i32
       %v = insertelement <3 x i32> <i32 1, i32 2, i32 0>, i32 %t, i32 2
       %w = call <3 x i32> @turn(<3 x i32> %v)

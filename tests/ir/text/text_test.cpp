@@ -54,7 +54,8 @@ TEST(Text, EveryOpcodeIsExercisedAndDocumented) {
   const std::string manual = contentsOf("docs/ir.md");
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (opcode.traits & trait::kUnplaced) continue;
-    if (&opcode == &kOpcodes[size_t(Opcode::Assembly)]) continue;  // It is printed, but not read.
+    // These are printed, but not read.
+    if (opcode.text == infoOf(Opcode::Assembly).text || opcode.text == "intrinsic") continue;
     if (&opcode == &kOpcodes[size_t(Opcode::Invoke)]) continue;  // It is the end of a call's line.
     EXPECT_THAT(printed, testing::ContainsRegex(fmt::format(" {}[ \n]", opcode.text)));
     EXPECT_THAT(manual, testing::ContainsRegex(fmt::format("(`|= ){}[ `]", opcode.text)));

@@ -153,6 +153,23 @@ TEST_F(Profiles, FitNestedFunctionsUnderEveryStrategy) {
   }
 }
 
+TEST_F(Profiles, FitIfTheirRecorderSplitVectorsAsItReadThem) {
+  write("v.ll", R"(define i32 @main(i32 %count, ptr %arguments) {
+      %one = insertelement <4 x i32> <i32 1, i32 2, i32 3, i32 4>, i32 %count, i32 0
+      %sum = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %one)
+      %isTen = icmp eq i32 %sum, 10
+      br i1 %isTen, label %yes, label %no
+    yes:
+      ret i32 0
+    no:
+      ret i32 1
+    })");
+  write("p", "tenon-profile 1\nfunction @main d13fd5e17b1e592a 1\n  0 1 0\nend\n");
+  const ProcessResult result = tenon({"run", "v.ll", "--profile", "p"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.errors, "");
+}
+
 TEST_F(Profiles, SendFunctionsThatNeverRanAwayFromTheOthers) {
   trained("p", "a");
   const std::string text = outputOf(tenon({"compile", "c.tn", "--emit", "asm", "--profile", "p"}));

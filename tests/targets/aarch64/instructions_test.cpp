@@ -96,6 +96,51 @@ Samples conversionSamples(MachineOpcode opcode) {
   return samples;
 }
 
+std::vector<int64_t> vectorImmediatesOf(const Row& row, int64_t width, int64_t lane) {
+  switch (row.format) {
+    case Format::VectorShiftLeft: return {0, 8 * lane - 1};
+    case Format::VectorShiftRight: return {1, 8 * lane};
+    case Format::VectorLane:
+      if (row.operands.find('e') == row.operands.npos) return {0};
+      [[fallthrough]];
+    case Format::VectorTwoLanes:
+    case Format::VectorByElement: return {0, 1, 16 / lane - 1};
+    case Format::VectorExtract: return {1, width - 1};
+    case Format::VectorImmediate:
+      return {0x5A5A5A5A5A5A5A5A,  0x1200120012001200, ~0x0034003400340034, 0x0056000000560000,
+              ~0x0000780000007800, 0x3FC000003FC00000, 0x4008000000000000,  0x00FF0000FFFF00FF};
+    default: return {0};
+  }
+}
+
+/// Each arrangement that the row has.
+Samples vectorSamples(MachineOpcode opcode) {
+  const Row& row = rowOf(opcode);
+  std::array registers = kFloat;
+  if (const size_t general = row.operands.find('r'); general != row.operands.npos)
+    registers[general] = x(7);
+  const bool isAcross = row.operands[0] == 's' || row.operands[0] == 'S';
+  const bool isOnlyWhole = row.operands[0] == 'e' || opcode == kVMovi;
+  Samples samples;
+  for (uint8_t size = 0; size < 4; ++size) {
+    for (const uint8_t width : {8, 16}) {
+      const int lane = 1 << size;
+      if ((row.laneSizes & lane) == 0 || width / lane < (isAcross ? 4 : 2) ||
+          (isOnlyWhole && width == 8))
+        continue;
+      for (const int64_t immediate : vectorImmediatesOf(row, width, lane)) {
+        samples.push_back({.opcode = opcode,
+                           .width = width,
+                           .registers = registers,
+                           .modifier = size,
+                           .immediate = immediate});
+        samples.back().scale = 16 / lane - 1 - immediate % 2;
+      }
+    }
+  }
+  return samples;
+}
+
 /// Samples that set and clear every field of the row's format.
 Samples samplesOf(MachineOpcode opcode) {
   const Row& row = rowOf(opcode);
@@ -218,6 +263,7 @@ Samples samplesOf(MachineOpcode opcode) {
     }
     case Format::DescriptorCall: vary(samples, &Operation::symbolic, {kSampleThreadSymbol}); break;
     case Format::Pseudo: return {};
+    default: return vectorSamples(opcode);
   }
   return samples;
 }

@@ -23,8 +23,7 @@ std::vector<uint8_t> widthsOf(MachineOpcode opcode) {
       isAny(opcode, {op::Movsx32, op::LoadThread, op::LoadKernel}))
     return {8};
   if ((row.flags & kByteForm) != 0) return {1, 2, 4, 8};
-  return (row.flags & (kSized | kScalar)) != 0 ? std::vector<uint8_t>{4, 8}
-                                               : std::vector<uint8_t>{16};
+  return row.has(kSized) ? std::vector<uint8_t>{4, 8} : std::vector<uint8_t>{16};
 }
 
 /// Every base and offset that has an encoding of its own.
@@ -54,8 +53,63 @@ std::vector<int64_t> immediatesFor(Format format, unsigned width) {
   return {-128, 127, 128, width == 2 ? -32768 : INT32_MIN};
 }
 
+/// The widths of a vector row's SSE form, or of its VEX form.
+std::vector<uint8_t> vectorWidthsOf(MachineOpcode opcode, bool isVexForm) {
+  using namespace op;
+  const Row& row = rowOf(opcode);
+  const bool isOnlyVex = (row.shape.needs & (kAvx | kAvx2 | kFma | kF16c)) != 0;
+  if (isVexForm ? !isOnlyVex && !row.has(kSse) : isOnlyVex) return {};
+  if ((row.flags & (kSized | kScalar)) != 0) return {4, 8};
+  if (isAny(opcode, {Extractf128, Insertf128, Perm2f128, Permq, Permd})) return {kYmmBytes};
+  const bool lacksYmm =
+      (row.shape.needs & (kAes | kPclmul)) != 0 || row.mnemonic.starts_with("pinsr") ||
+      row.mnemonic.starts_with("pextr") || row.mnemonic.ends_with("ss") ||
+      isAny(opcode, {Roundsd, Ucomisd, Comisd, Cvtss2sd, Dppd, Phminposuw, Insertps, Movhps});
+  if (!isVexForm || lacksYmm) return {kXmmBytes};
+  return {kXmmBytes, kYmmBytes};
+}
+
+void addVectorSamples(MachineOpcode opcode, bool isVexForm, Samples& samples) {
+  const std::string_view name = rowOf(opcode).mnemonic;
+  const Shape& shape = (isVexForm ? kVexShapes : kShapes)[opcode];
+  const unsigned count = shape.count - shape.isTied;
+  const bool givesGeneral = opcode == op::MovFromXmm || name.ends_with("2si") ||
+                            name.starts_with("pextr") || name.find("movmsk") != name.npos;
+  const bool takesGeneral =
+      opcode == op::MovToXmm || name.starts_with("cvtsi") || name.starts_with("pinsr");
+  const bool needsMemory =
+      shape.has(effect::kStores) ||
+      isAny(opcode, {op::LoadWhole, op::LoadFloat, op::Movhps, op::MaskLoadps, op::MaskLoadpd});
+  for (const uint8_t width : vectorWidthsOf(opcode, isVexForm)) {
+    for (const auto& numbers :
+         {std::array{0U, 7U, 3U, 1U}, {13U, 2U, 6U, 9U}, {1U, 12U, 15U, 0U}}) {
+      Operation sample{.opcode = opcode, .width = width, .immediate = rowOf(opcode).hasImm8()};
+      sample.traits = shape.traits & kVexForm;
+      for (unsigned i = 0; i < count; ++i) {
+        const bool isGeneral = i == 0 ? givesGeneral : takesGeneral && i + 1 == count;
+        sample.registers[i] = isGeneral ? Register::general(numbers[i]) : xmm(numbers[i]);
+      }
+      if (!needsMemory) samples.push_back(sample);
+      if (!needsMemory && shape.roles[shape.count - 1] != Role::Foldable) continue;
+      if (!needsMemory) sample.registers[count - 1] = {};
+      for (Operation form : addressesFor(opcode)) {
+        form.opcode = opcode;
+        form.width = width;
+        form.registers = sample.registers;
+        form.immediate = sample.immediate;
+        form.traits = sample.traits | machine_trait::kMemory;
+        samples.push_back(form);
+      }
+    }
+  }
+}
+
 void addSamples(MachineOpcode opcode, Samples& samples) {
   const Row& row = rowOf(opcode);
+  if (row.has(kXmm)) {
+    for (const bool isVexForm : {false, true}) addVectorSamples(opcode, isVexForm, samples);
+    return;
+  }
   if (row.format == Format::Plain) return samples.push_back({opcode});
   if (row.format == Format::Target) {
     if (opcode != op::Jcc) samples.push_back({.opcode = opcode, .symbolic = test::kSampleSymbol});
@@ -73,30 +127,21 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
   }
 
   const bool isX87 = row.mnemonic.starts_with('f');
-  const bool isSse = (row.flags & kScalar) != 0 || (row.mnemonic.ends_with("ps") && !isX87) ||
-                     row.mnemonic.starts_with("cvt") || row.mnemonic.starts_with("round") ||
-                     isAny(opcode, {op::MovToXmm, op::MovFromXmm, op::Ucomiss, op::Ucomisd});
-  const bool regIsFloat = isSse && !isAny(opcode, {op::Cvttss2si, op::Cvttsd2si});
-  const bool rmIsFloat =
-      isSse && !isAny(opcode, {op::MovToXmm, op::MovFromXmm, op::Cvtsi2ss, op::Cvtsi2sd});
   const bool needsMemory =
       isX87 || row.relocation != R_X86_64_PC32 ||
-      isAny(opcode, {op::Lea, op::StoreWhole, op::StoreFloat, op::Xchg, op::LockXadd,
-                     op::LockCmpxchg, op::Prefetch, op::LoadThread, op::LoadKernel});
-  const bool takesMemory = row.format != Format::Reg && row.format != Format::RegImm &&
-                           !isAny(opcode, {op::MovToXmm, op::MovFromXmm});
-  const auto pick = [](bool isFloat, unsigned number) {
-    return isFloat ? xmm(number) : Register::general(number);
-  };
+      isAny(opcode, {op::Lea, op::Xchg, op::LockXadd, op::LockCmpxchg, op::Cmpxchg16b, op::Prefetch,
+                     op::LoadThread, op::LoadKernel});
+  const bool takesMemory = row.format != Format::Reg && row.format != Format::RegImm;
   const bool regIsFirst = row.format == Format::RegRm || row.format == Format::RegRmImm ||
                           row.format == Format::RegRmImm8 || (row.flags & kVex) != 0;
   const bool hasThree = row.format == Format::RegVRm || row.format == Format::RegRmV;
   uint8_t condition = 0;
   for (const uint8_t width : widthsOf(opcode)) {
+    if (opcode == op::Cmpxchg16b && width != 8) continue;
     for (const int64_t immediate : immediatesFor(row.format, width)) {
       for (const auto& [first, second] : {std::pair{0U, 7U}, {6U, 0U}, {13U, 2U}, {1U, 12U}}) {
-        const Register reg = pick(regIsFloat, first);
-        const Register rm = pick(rmIsFloat, second);
+        const Register reg = Register::general(first);
+        const Register rm = Register::general(second);
         Samples forms = takesMemory ? addressesFor(opcode) : Samples();
         for (Operation& form : forms) {
           form.traits = machine_trait::kMemory;
@@ -107,7 +152,7 @@ void addSamples(MachineOpcode opcode, Samples& samples) {
           forms.push_back({.registers = {regIsFirst ? reg : rm, regIsFirst ? rm : reg}});
         }
         for (Operation form : forms) {
-          if (hasThree) form.registers = {reg, pick(regIsFloat, 15 - second), form.registers[1]};
+          if (hasThree) form.registers = {reg, Register::general(15 - second), form.registers[1]};
           form.opcode = opcode;
           form.width = width;
           form.immediate = immediate;
