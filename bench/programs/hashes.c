@@ -3,7 +3,7 @@
 
 #define XXH_STATIC_LINKING_ONLY
 #define XXH_IMPLEMENTATION
-#define XXH_VECTOR 0  // No SIMD intrinsics.
+#define XXH_VECTOR 0  // The same source on every target.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -91,6 +91,7 @@ def parse_arguments() -> argparse.Namespace:
                         help=f"comma-separated, of {', '.join(MEASURES)} (default: all)")
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
+    parser.add_argument("--march", metavar="NAME", help="the processor that clang compiles for")
     options.add_tenon_options(parser)
     parser.add_argument("--lineup", choices=LINEUPS, default="plain",
                         help="plain is llc -O2, llc -O0 and Tenon; best is each at its best, with "
@@ -186,7 +187,8 @@ def by_language(values: Values) -> dict[str, Values]:
     """No mean mixes them, since C++ is mostly small functions and calls."""
     groups: dict[str, Values] = defaultdict(dict)
     for name, row in values.items():
-        groups["C++" if corpus.PROGRAMS.get(name, corpus.TINY).is_cxx else "C"][name] = row
+        program = corpus.PROGRAMS.get(name.partition("@")[0], corpus.TINY)
+        groups["C++" if program.is_cxx else "C"][name] = row
     return groups
 
 
@@ -256,6 +258,8 @@ def main() -> int:
     options.set_up("install_packages", "run", "sources", "bench")
     tenon = options.find_tenon(arguments.tenon)
     programs = [corpus.PROGRAMS[name] for name in arguments.program]
+    if arguments.march:
+        programs = [program.for_processor(arguments.march) for program in programs]
     clock = CLOCKS[arguments.clock]
     results: dict[str, dict[str, Values]] = defaultdict(dict)
     failures = 0

@@ -2,13 +2,14 @@
 
 import bz2
 import gzip
+import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import cache, debian
 from .process import check
-from .toolchain import LLVM_LINK, NO_VECTORISERS, Target, llc
+from .toolchain import LLVM_LINK, Target, llc
 from .workload import Workload
 
 BENCH = cache.CHECKOUT / "bench"
@@ -28,21 +29,26 @@ class Program:
     training: Callable[[], Workload] = Workload
     # Never looked at while tuning, so that it shows whether gains are general.
     held_out: bool = False
-    # Where its headers lie, from the folder of its first source.
+    # The folders of its headers, from that of its first source.
     headers: str = "."
     is_cxx: bool = False
 
     def compiler_flags(self) -> list[str]:
-        return [*self.flags, f"-I{(self.sources()[0].parent / self.headers).resolve()}"]
+        first = self.sources()[0].parent
+        return [*self.flags, *(f"-I{(first / each).resolve()}" for each in self.headers.split())]
+
+    def for_processor(self, processor: str) -> "Program":
+        return replace(self, name=f"{self.name}@{processor}",
+                       flags=(*self.flags, f"-march={processor}"))
 
     def module(self, target: Target, style: tuple[str, ...] = ()) -> Path:
         """The whole program as one `.ll` file, which is optimised unless `style` says otherwise."""
         sources = self.sources()
-        flags = ["-O2", *style, *NO_VECTORISERS, *self.compiler_flags()]
+        flags = ["-O2", *style, *target.vectorisers, *self.compiler_flags()]
         name = f"{self.name}.ll"
 
         def translate(folder: Path) -> None:
-            parts = [folder / f"part-{source.stem}.ll" for source in sources]
+            parts = [folder / f"part-{number}.ll" for number in range(len(sources))]
             for source, part in zip(sources, parts):
                 # A relative name keeps the cache's path out of __FILE__.
                 check(target.front_end(Path(source.name), part, flags), source.parent)
@@ -93,6 +99,33 @@ def zlib_sources() -> list[Path]:
 
 def duktape_sources() -> list[Path]:
     return [Path("/usr/share/duktape/duktape.c"), BENCH / "programs/javascript.c"]
+
+
+def opus_sources() -> list[Path]:
+    tree = debian.source_tree("opus")
+    files = [file for folder in ("src", "celt", "silk", "silk/float")
+             for file in sorted((tree / folder).glob("*.c"))]
+    return [*(file for file in files if not file.stem.endswith(("_demo", "_compare"))),
+            BENCH / "programs/audio.c"]
+
+
+def gsl_sources() -> list[Path]:
+    """Its BLAS, its Fourier transforms and some statistics. No `configure` script runs."""
+    def gather(folder: Path) -> None:
+        tree = debian.source_tree("gsl")
+        for part in ("cblas", "err", "fft", "statistics"):
+            shutil.copytree(tree / part, folder / part)
+        (folder / "gsl").mkdir()
+        for header in tree.rglob("gsl_*.h"):
+            shutil.copy(header, folder / "gsl")
+        for header in tree.glob("templates_*.h"):
+            shutil.copy(header, folder)
+        (folder / "config.h").write_text("#define RETURN_IF_NULL(x) if (!x) return\n")
+
+    folder = cache.entry("sources/gsl-gathered", "four parts", gather)
+    parts = "err/error err/stream fft/fft statistics/mean statistics/variance".split()
+    return [*(folder / f"{part}.c" for part in parts), folder / "cblas/xerbla.c",
+            *sorted(folder.glob("cblas/[sdz]*.c")), BENCH / "programs/numerics.c"]
 
 
 def library(package: str, patterns: str, program: str) -> Callable[[], list[Path]]:
@@ -194,6 +227,13 @@ SQLITE = Program("sqlite", sqlite_sources,
 BZIP2 = Program("bzip2", bzip2_sources, (), bzip2_workload,
                 on_inputs("-c mixture", "-dc mixture.bz2"))
 
+# Their time goes to loops that clang vectorises.
+VECTORISED = (
+    Program("opus", opus_sources, ("-DOPUS_BUILD", "-DVAR_ARRAYS", "-DHAVE_LRINTF"), rounds(),
+            on_scripts("1", "3"), headers="../include ../celt ../silk ../silk/float"),
+    Program("gsl", gsl_sources, (), rounds(), on_scripts("1", "70"), headers=".."),
+)
+
 PROGRAMS = {program.name: program for program in (
     LUA, SQLITE, BZIP2,
     Program("zlib", zlib_sources, ("-DHAVE_UNISTD_H",), zlib_workload,
@@ -201,6 +241,7 @@ PROGRAMS = {program.name: program for program in (
     Program("xxhash", driver("hashes.c"), (), rounds(), on_inputs("1 manual")),
     Program("stb-image", driver("image.c"), (), rounds(), on_inputs("1 fractal")),
     Program("stb-resize", driver("resize.c"), (), rounds(), on_inputs("1 fractal")),
+    *VECTORISED,
     Program("stb-truetype", driver("glyphs.c"), (), rounds(FONT),
             on_scripts("1", str(TRAINING_FONT)), held_out=True),
     Program("duktape", duktape_sources, (), rounds("mixed.js"), on_scripts("1", "training.js"),

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from . import corpus, debian, options, study_programs
 from .process import processor_count
-from .toolchain import TARGETS
+from .toolchain import NO_VECTORISERS, TARGETS
 
 SUITE = corpus.BENCH / "corpus.toml"
 STUDY_SUITE = corpus.BENCH / "study.toml"
 FOLDER = corpus.BENCH / "corpus"
+PROGRAMS = corpus.PROGRAMS | study_programs.PROGRAMS
 
 
 def link(name: str, destination: Path) -> None:
@@ -23,8 +24,9 @@ def prepare(programs: Sequence[str], targets: Sequence[str], has_lines: bool = F
     def link_module(pair: tuple[str, str]) -> None:
         program, target = pair
         style = ("-gline-tables-only",) if has_lines else ()
-        link(f"{program}.{target}.ll",
-             study_programs.PROGRAMS[program].module(TARGETS[target], style))
+        # The study compares targets, of which two have no vector units.
+        scalar = NO_VECTORISERS if program in study_programs.PROGRAMS else ()
+        link(f"{program}.{target}.ll", PROGRAMS[program].module(TARGETS[target], style + scalar))
 
     options.set_up("install_packages", "run", "sources", "bench")
     FOLDER.mkdir(exist_ok=True)
@@ -41,7 +43,7 @@ def main() -> int:
         prog="scripts/corpus", description="Fetches the corpus and runs clang on it, once.")
     parser.add_argument("--study", action="store_true",
                         help="prepare the programs of bench/study.toml, not only the corpus")
-    parser.add_argument("--program", type=options.list_of(study_programs.PROGRAMS),
+    parser.add_argument("--program", type=options.list_of(PROGRAMS),
                         help="a comma-separated list (default: all of the suite)")
     parser.add_argument("--target", type=options.list_of(TARGETS), default="x86_64",
                         help="a comma-separated list, or all (default: x86_64)")

@@ -1,4 +1,4 @@
-"""The study's programs: the corpus, and nine more. bench/study.toml says how each is run.
+"""The study's programs: most of the corpus, and nine more. bench/study.toml says how each is run.
 
 No `configure` script runs. The few facts that each would find hold for all four targets, and are
 stated here.
@@ -102,7 +102,8 @@ MAWK_FLAGS = defines("""SIZE_T_STDDEF_H HAVE_UNISTD_H HAVE_FCNTL_H HAVE_ERRNO_H 
 JQ = """builtin bytecode compile execute jq_test jv jv_alloc jv_aux jv_dtoa jv_file jv_parse
     jv_print jv_unicode linker locfile util lexer parser main""".split()
 
-PROGRAMS = corpus.PROGRAMS | {"duktape": Program("duktape-seeded", seeded_duktape, ())}
+PROGRAMS = {name: each for name, each in corpus.PROGRAMS.items() if each not in corpus.VECTORISED}
+PROGRAMS |= {"duktape": Program("duktape-seeded", seeded_duktape, ())}
 PROGRAMS |= {program.name: program for program in (
     Program("pcre2", configured("pcre2", ["src/*.[ch]", "src/*.generic", "src/*.dist"],
                                 [*PCRE2, "pcre2grep"]),

@@ -24,6 +24,11 @@ class Target:
     # Beside the triple, these make clang compile for the processor that Tenon does.
     clang_flags: tuple[str, ...] = ()
 
+    @property
+    def vectorisers(self) -> tuple[str, ...]:
+        """As `tenon cc` sets them."""
+        return () if self in (X86_64, AARCH64) else NO_VECTORISERS
+
     def tool(self, name: str) -> str:
         """The target's gcc or one of its binutils."""
         return f"{self.triple}-{name}"

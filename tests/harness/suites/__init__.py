@@ -1,9 +1,9 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, assembly, clangs, collector, compat, compiler_options, conventions,
-               counts, csmith, exceptions, frames, install, instrumentation, itself, makefiles,
-               manual, producers, profiles, programs, projects, raw_signatures, signatures, stress,
-               torture)
+               counts, csmith, exceptions, frames, install, instrumentation, intrinsics, itself,
+               makefiles, manual, producers, profiles, programs, projects, raw_signatures,
+               signatures, stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -19,6 +19,7 @@ SUITES = {
     "producers": producers.cases,
     "options": compiler_options.cases,
     "instrumentation": instrumentation.cases,
+    "intrinsics": intrinsics.cases,
     "counts": counts.cases,
     "frames": frames.cases,
     "conventions": conventions.cases,

@@ -18,7 +18,7 @@ from typing import Any
 from .. import cache
 from ..process import HarnessError, check, run
 from ..reference import Excluded
-from ..toolchain import ARM, CLANG, NO_VECTORISERS, RISCV64, Target
+from ..toolchain import ARM, CLANG, RISCV64, Target
 from ..trial import COMPILE_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 
 FOLDER = cache.CHECKOUT / "tests/conformance/options"
@@ -85,7 +85,7 @@ def clang(target: Target, flags: str) -> list[str]:
     """As `tenon cc` runs it."""
     platform = ["-marm", "-mfpu=vfpv3-d16"] if target is ARM else []
     return [CLANG, f"--target={target.triple}", *platform, "-fPIE", *COMMON_FLAGS,
-            *words_of(flags), *NO_VECTORISERS]
+            *words_of(flags), *target.vectorisers]
 
 
 def listing_of(code: Path) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .. import cache, debian
 from ..process import check, quote
-from ..toolchain import CLANG, RISCV64, TARGETS, X86_64, Target
+from ..toolchain import AARCH64, CLANG, RISCV64, TARGETS, X86_64, Target
 from ..trial import BUILD_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 
 WITH_MUSL = cache.CHECKOUT / "tests/conformance/projects/with_musl.c"
@@ -34,8 +34,13 @@ class Recipe:
 
 def cmake(target: Target, arguments: str) -> str:
     cross = (f"-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR={target.name}"
+             f" '-DCMAKE_CROSSCOMPILING_EMULATOR={';'.join(target.emulator)}'"
              if target.emulator else "")
     return f"cmake -G Ninja -B out -DCMAKE_BUILD_TYPE=Release {cross} {arguments}"
+
+
+def autoconf(target: Target, arguments: str = "") -> str:
+    return f"./configure --host={target.triple} --disable-shared {arguments}"
 
 
 def git(_: Target) -> Recipe:
@@ -60,21 +65,25 @@ def redis(_: Target) -> Recipe:
 
 
 def zstd(target: Target) -> Recipe:
+    emulator = quote(target.emulator)
+    script = ("cd tests && ZSTD_BIN=$PWD/../out/programs/zstd "
+              "DATAGEN_BIN=$PWD/../out/tests/datagen sh playTests.sh")
+    # Levels 5 to 12 search rows of hashes with vectors.
+    round_trips = (f"for level in 1 5 7 9 12 19; do {emulator} out/programs/zstd -$level <CHANGELOG"
+                   f" | {emulator} out/programs/zstd -d | cmp - CHANGELOG || exit; done")
     return Recipe(cmake(target, "-S build/cmake -DZSTD_BUILD_TESTS=ON -DZSTD_BUILD_SHARED=OFF"),
                   ["out/CMakeCache.txt"], "ninja -C out -j1 zstd datagen fuzzer",
-                  ["cd tests && ZSTD_BIN=$PWD/../out/programs/zstd "
-                   "DATAGEN_BIN=$PWD/../out/tests/datagen sh playTests.sh",
-                   "out/tests/fuzzer -s1 -i40 --no-big-tests"])
+                  [round_trips if emulator else script,
+                   f"{emulator} out/tests/fuzzer -s1 -i40 --no-big-tests"
+                   + " -t1" * bool(emulator)])
 
 
 def xz(target: Target) -> Recipe:
-    # The carry-less checksum is written with SIMD intrinsics.
-    configure = "./configure --disable-clmul-crc"
     if not target.emulator:
-        return Recipe(configure, ["config.h"], "make", ["make check"])
+        return Recipe("./configure", ["config.h"], "make", ["make check"])
     # Its scripts cannot run another processor's programs, nor can libtool's wrappers.
     emulator = quote(target.emulator)
-    return Recipe(f"{configure} --host={target.triple} --disable-shared", ["config.h"], "make",
+    return Recipe(autoconf(target), ["config.h"], "make",
                   [f"make -C tests check LOG_COMPILER={shlex.quote(emulator)} "
                    "TESTS='$(filter test_%,$(check_PROGRAMS))'",
                    f"{emulator} src/xz/xz -T2 <ChangeLog | xz -d | cmp - ChangeLog",
@@ -115,6 +124,51 @@ def with_ctest(arguments: str, tests: str = "") -> Callable[[Target], Recipe]:
                                  [f"ctest --test-dir out --output-on-failure {tests}"])
 
 
+def libpng(target: Target) -> Recipe:
+    """Debian has no zlib for the other processor, so it is built first."""
+    zlib = shlex.quote(str(debian.source_tree("zlib")))
+    prepare = f"cp -r {zlib} z && (cd z && CC={target.tool('gcc')} ./configure --static && make)"
+    options = "--enable-hardware-optimizations CPPFLAGS=-I$PWD/z LDFLAGS=-L$PWD/z"
+    tests = ("pngtest --strict pngtest.png", "pngvalid --standard --progressive-read",
+             "pngimage --list-combos --log contrib/pngsuite/*.png")
+    return Recipe(f"{prepare} && {autoconf(target, options)}", ["config.h"],
+                  "make all pngtest pngvalid pngimage",
+                  [f"{quote(target.emulator)} ./{test}" for test in tests])
+
+
+def flac(target: Target) -> Recipe:
+    emulator = quote(target.emulator)
+    options = "-S . -DWITH_OGG=OFF -DINSTALL_MANPAGES=OFF -DBUILD_DOCS=OFF -DBUILD_EXAMPLES=OFF"
+    # The encoder verifies each frame, and the decoder the whole.
+    program = f"{emulator} out/src/flac/flac --silent"
+    sound = "--force-raw-format --endian=little --sign=signed --channels=2 --sample-rate=44100"
+    round_trips = ("for bits in 8 16 24 32; do for level in 0 5 8 '8 -e -l 32 --lax'; do "
+                   f"{program} -fV -$level {sound} --bps=$bits sound -o packed.flac && "
+                   f"{program} -t packed.flac || exit; done; done")
+    waves = ("import math, sys, array; array.array('h', (int(9e3 * math.sin(n * n / 4e6) + n % 7)"
+             " for n in range(48000))).tofile(sys.stdout.buffer)")
+    return Recipe(cmake(target, options), ["out/CMakeCache.txt", "out/config.h"],
+                  "ninja -C out -j1",
+                  [f"python3 -c {shlex.quote(waves)} >sound && {round_trips}",
+                   *([] if emulator else ["ctest --test-dir out --output-on-failure "
+                                          "-R 'grabbag|flac$|replaygain|seeking'"])])
+
+
+def libsodium(target: Target) -> Recipe:
+    emulator = shlex.quote(quote(target.emulator))
+    return Recipe(f"autoreconf -i && {autoconf(target)} && grep ^DEFS Makefile >answers",
+                  ["answers"], "make", [f"make check LOG_COMPILER={emulator}"])
+
+
+def xxhash(target: Target) -> Recipe:
+    """It chooses its vector code when it is compiled."""
+    emulator = shlex.quote(quote(target.emulator))
+    levels = [""] if target.emulator else ["", "-mavx2"]
+    return Recipe("true", [], "make lib",
+                  [f"make clean && make check MOREFLAGS={level} RUN_ENV={emulator}"
+                   for level in levels])
+
+
 @dataclass(frozen=True)
 class Project:
     name: str
@@ -124,8 +178,16 @@ class Project:
 
 
 EVERYWHERE = tuple(TARGETS.values())
+WITH_VECTORS = (X86_64, AARCH64)
 PROJECTS = (Project("xz", "xz-utils", xz, EVERYWHERE), Project("musl", "musl", musl, EVERYWHERE),
-            Project("mbedtls", "mbedtls", mbedtls, EVERYWHERE), Project("zstd", "libzstd", zstd),
+            Project("mbedtls", "mbedtls", mbedtls, EVERYWHERE),
+            Project("zstd", "libzstd", zstd, WITH_VECTORS),
+            Project("libpng", "libpng1.6", libpng, WITH_VECTORS),
+            Project("flac", "flac", flac, WITH_VECTORS),
+            Project("libsodium", "libsodium", libsodium, WITH_VECTORS),
+            Project("libjpeg-turbo", "libjpeg-turbo",
+                    with_ctest("-DREQUIRE_SIMD=ON -DENABLE_SHARED=OFF", "-E 'tjunittest.*(alloc|yuv)|tjbench'"), WITH_VECTORS),
+            Project("xxhash", "xxhash", xxhash, WITH_VECTORS),
             Project("redis", "redis", redis), Project("git", "git", git),
             Project("googletest", "googletest",
                     with_ctest("-Dgtest_build_tests=ON -Dgmock_build_tests=ON")),
@@ -162,12 +224,13 @@ def clangs_answers(project: Project, target: Target) -> list[str]:
         tree = folder / "tree"
         shutil.copytree(debian.source_tree(project.package), tree, symlinks=True)
         check(in_shell(recipe.configure, compiler), tree)
-        (folder / "answers").write_text("\n".join(answers_in(tree, recipe, compiler)))
+        (folder / "answers").write_text("".join(f"{line}\n"
+                                                for line in answers_in(tree, recipe, compiler)))
         shutil.rmtree(tree)
 
     folder = cache.entry(f"conformance/projects/{target.name}/{project.name}",
                          (compiler, recipe.configure, recipe.answers), configure)
-    return (folder / "answers").read_text().split("\n")
+    return (folder / "answers").read_text().splitlines()
 
 
 def attempt(project: Project, expected: Sequence[str], trial: Trial) -> None:

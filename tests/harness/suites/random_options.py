@@ -22,9 +22,9 @@ KNOBS_OF_CONVENTIONS = (
     ("--leaf", ["on"] * 4 + ["off"]),
     ("--interprocedural", ["on", "on", "off"]),
 )
-# All that the host, or QEMU, has.
-FEATURES = {"x86_64": "-march=native", "aarch64": "-march=armv8.1-a",
-            "riscv64": "-march=rv64gc_zba_zbb"}
+# The last of each is all that the host, or QEMU, has.
+FEATURES = {"x86_64": ["-march=x86-64-v2", "-mavx", "-march=native"],
+            "aarch64": ["-march=armv8.1-a"], "riscv64": ["-march=rv64gc_zba_zbb"]}
 
 
 def random_flags(seed: str, convention: str | None, description: str) -> list[str]:
@@ -55,7 +55,7 @@ class UnderRandomOptions(UnderRandomConvention):
         description = check([trial.tenon.program, "targets", target])
         flags = [*trial.tenon.flags, target, *random_flags(self.seed, convention, description)]
         if trial.target.name in FEATURES and self.turn % 3 == 0:
-            flags.append(FEATURES[trial.target.name])
+            flags.append(random.Random(self.seed).choice(FEATURES[trial.target.name]))
         trial.tenon = replace(trial.tenon, flags=flags)
         if convention is None:
             return super().attempt(trial)
