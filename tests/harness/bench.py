@@ -91,6 +91,8 @@ def parse_arguments() -> argparse.Namespace:
                         help=f"comma-separated, of {', '.join(MEASURES)} (default: all)")
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
+    parser.add_argument("--loops", action="store_true",
+                        help="measure the loops of bench/programs/loops.c, and not the programs")
     parser.add_argument("--march", metavar="NAME", help="the processor that clang compiles for")
     options.add_tenon_options(parser)
     parser.add_argument("--lineup", choices=LINEUPS, default="plain",
@@ -257,7 +259,8 @@ def main() -> int:
     arguments = parse_arguments()
     options.set_up("install_packages", "run", "sources", "bench")
     tenon = options.find_tenon(arguments.tenon)
-    programs = [corpus.PROGRAMS[name] for name in arguments.program]
+    programs = (corpus.loops() if arguments.loops
+                else [corpus.PROGRAMS[name] for name in arguments.program])
     if arguments.march:
         programs = [program.for_processor(arguments.march) for program in programs]
     clock = CLOCKS[arguments.clock]

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -254,3 +255,9 @@ PROGRAMS = {program.name: program for program in (
 )}
 
 TINY = Program("tiny", driver("tiny.c"), ())
+
+
+def loops() -> list[Program]:
+    source = driver("loops.c")
+    return [Program(f"loop-{name}", source, (), rounds(name))
+            for name in re.findall(r"(?m)^  X\((\w+),", source()[0].read_text())]
