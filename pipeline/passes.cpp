@@ -108,9 +108,9 @@ void allocate(Unit& u) {
   clobberAtCatchingCalls(u.machine);
   // Wide floats keep to the registers that it clobbers, as another may preserve part of every one.
   const Convention& widths = keepsWholeVectors ? u.convention() : real;
-  if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
-    protectWideFloats(u.machine, widths);
   u.budget = budgetFor(u.machine, u.convention(), widths, u.options.allocatorSeed);
+  if (u.conventions.hasChosen() || u.machine.callsExactly || u.glue != nullptr)
+    protectWideFloats(u.machine, u.budget);
   u.budget.decisions = u.decisions;
   pinAssemblyOperands(u.machine, u.budget);
   if (u.machine.policy.splitsAtCalls)

@@ -88,16 +88,19 @@ void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> ca
   }
 }
 
-void protectWideFloats(MachineFunction& function, const Convention& platform) {
+void protectWideFloats(MachineFunction& function, RegisterBudget& budget) {
   const auto isWide = [&](const Virtual& value) {
-    return value.registerClass == RegisterClass::Float &&
-           value.bytes > platform.preservedFloatBytes;
+    return value.registerClass == RegisterClass::Float && value.bytes > budget.preservedFloatBytes;
   };
   if (std::ranges::none_of(function.virtuals, isWide)) return;
+  // A convention may reserve nearly all of those, and one instruction takes up to four.
+  constexpr int kFewest = 4;
+  const auto isWhole = [&](Register reg) { return !budget.partlyPreserved.contains(reg); };
+  if (std::ranges::count_if(budget.order.floating, isWhole) < kFewest) budget.partlyPreserved = {};
   const RegisterSet floats =
       function.registerFile->allocatable & RegisterSet::all(RegisterClass::Float);
   for (CallFacts& call : function.calls) {
-    if (!call.isTail) call.clobbers |= floats - platform.preserved;
+    if (!call.isTail) call.clobbers |= floats - budget.partlyPreserved;
   }
 }
 

@@ -15,6 +15,6 @@ void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> ca
 
 /// A convention may preserve only part of each float register. In a function with wider values,
 /// this makes calls clobber the registers that the budget lets those values use.
-void protectWideFloats(MachineFunction& function, const Convention& platform);
+void protectWideFloats(MachineFunction& function, RegisterBudget& budget);
 
 }  // namespace tenon

@@ -137,7 +137,6 @@ std::optional<WideInt> computeFloat(const Instruction& instruction, Type from,
     case FMin:
     case FMax: {
       const auto loses = instruction.is(FMin) ? FloatCondition::Ogt : FloatCondition::Olt;
-      if (isZero(number(0)) && isZero(number(1)) && first != operands[1]) return std::nullopt;
       return operands[isNaN(number(0)) || holds(loses, number(0), number(1))];
     }
     case FloatHalf: return (first >> instruction.detail * type.bits()).zeroExtended(type.bits());

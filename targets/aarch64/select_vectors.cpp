@@ -166,16 +166,17 @@ std::optional<Selector::Widened> Selector::matchWidened(Value value) const {
       at(narrow).is(Opcode::Shuffle) && isInThisBlock(narrow) &&
       at(at(narrow).operands[0]).type.bytes() == 16 &&
       Picks::bytesOf(function_, at(narrow), 16).are([](int place) { return place + 8; });
-  return {{narrow, isSigned || knownLeadingZeros(function_, narrow) != 0, !isSigned, isHigh}};
+  return {{value, isSigned || knownLeadingZeros(function_, narrow) != 0, !isSigned, isHigh}};
 }
 
 VirtualId Selector::useNarrow(const Widened& widened, bool isHigh) {
-  const Instruction& source = at(widened.source);
-  if (!source.is(Opcode::WideConstant)) return use(isHigh ? source.operands[0] : widened.source);
+  const Instruction& source = at(widened.wide);
+  if (const Value narrow = source.operands[0]; !source.is(Opcode::WideConstant))
+    return use(isHigh ? at(narrow).operands[0] : narrow);
   const unsigned bits = source.type.laneBits() / 2;
   uint64_t word = 0;
   for (unsigned lane = 0; lane < 64 / bits; ++lane)
-    word |= (laneOfConstant(function_, widened.source, lane % source.type.lanes()) & lowMask(bits))
+    word |= (laneOfConstant(function_, widened.wide, lane % source.type.lanes()) & lowMask(bits))
             << lane * bits;
   return constant(Literal{{word, word}, 16});
 }

@@ -45,11 +45,10 @@ class Selector final : public tenon::Selector {
 
   /// A vector whose lanes are extended from half their size.
   struct Widened {
-    Value
-        source;  ///< The narrow vector, or one that has it in its upper half; or the wide constant.
+    Value wide;  ///< An extension, or a constant.
     bool maybeSigned;
     bool maybeUnsigned;
-    bool isHigh = false;
+    bool isHigh = false;  ///< What it extends is the upper half of another vector.
   };
 
   static unsigned widthOf(Type type) { return type.bits() > 32 ? 8 : 4; }

@@ -2,6 +2,7 @@
 #include "tenon/pipeline/conventions/machine.h"
 #include "tenon/tests/support/any_program.h"
 #include "tenon/tests/targets/every_target.h"
+#include "tenon/toolchain/system/files.h"
 
 namespace tenon::test {
 namespace {
@@ -75,6 +76,22 @@ TEST_P(RandomPrograms, ComputeWithVectors) {
     options.convention = convention;
     EXPECT_EQ(outputOf({input}, options), batch.expectedOutput) << convention;
   }
+}
+
+TEST(RandomVectors, FitTheRegistersThatAarch64PreservesOnlyInPart) {
+  std::string reserved;
+  for (unsigned n = 0; n < 32; ++n) reserved += n >= 8 && n < 12 ? "" : fmt::format("'v{}',", n);
+  const TemporaryDirectory directory;
+  BuildOptions options;
+  options.target = findTarget("aarch64");
+  options.verifies = true;
+  options.convention = directory.pathOf("few.toml");
+  writeFile(options.convention,
+            fmt::format("version = 1\narguments.float = 0\nresults.float = 0\nreserved = [{}]",
+                        reserved));
+  const ProgramBatch batch = randomBatch(2800, 4, {.vectors = true});
+  EXPECT_EQ(buildAndRun(std::vector{Input::fromText("random.tn", batch.text)}, options).output,
+            batch.expectedOutput);
 }
 
 TEST_P(RandomPrograms, RunRightFromAssemblyText) {
