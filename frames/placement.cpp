@@ -69,6 +69,7 @@ class Placer {
   }
 
   uint32_t stackBytes() const { return std::max(stackBytes_, convention_.shadowBytes); }
+  uint32_t extraAlignment() const { return extraAlignment_; }
   /// Whether anything found no register.
   bool overflows() const { return overflows_; }
   PerClass<uint8_t> registersTaken() const {
@@ -213,7 +214,10 @@ class Placer {
   /// Where the next argument starts.
   uint32_t alignStack(uint32_t alignment) {
     overflows_ = true;
-    if (!rules_.alignsStackFully) alignment = std::min(alignment, 2 * word_.bytes());
+    if (!rules_.alignsStackFully)
+      alignment = std::min(alignment, 2 * word_.bytes());
+    else if (alignment > convention_.stackAlignment)
+      extraAlignment_ = std::max(extraAlignment_, alignment);
     return alignUp(stackBytes_, std::max(alignment, word_.bytes()));
   }
 
@@ -426,6 +430,7 @@ class Placer {
   const bool usesSpares_;
   bool isSoftFloat_;
   bool isUnnamed_ = false;
+  uint32_t extraAlignment_ = 0;
   unsigned nextGeneral_ = 0;
   /// One bit for each float register, or for each half of one where halves are packed.
   uint64_t takenFloatUnits_ = 0;
@@ -495,9 +500,21 @@ void place(const Signature& signature, const Convention& convention, const Modul
     arguments.placeAll(signature.parameters);
   }
   placement.stackBytes = arguments.stackBytes();
+  placement.extraAlignment = arguments.extraAlignment();
   placement.registersTaken = arguments.registersTaken();
   placement.isDirect = areWhole(placement.arguments, signature.parameters) &&
                        areWhole(placement.results, signature.results);
+}
+
+uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
+                          const Module& module) {
+  const auto isScalar = [](const Parameter& parameter) {
+    return parameter.passing == Passing::Value && !parameter.type.isVector();
+  };
+  if (std::ranges::all_of(signature.parameters, isScalar)) return 0;
+  Placement placement;
+  place(signature, convention, module, placement);
+  return placement.extraAlignment;
 }
 
 }  // namespace tenon

@@ -38,6 +38,10 @@ struct Placement {
   Vector<Piece> results;
   /// The end of the last stack argument, as a multiple of the word size.
   uint32_t stackBytes = 0;
+  /// The boundary to which a call must lower the stack pointer, for which its function needs a
+  /// frame pointer; 0 if the usual one is enough. `va_arg` relies on the argument area being so
+  /// aligned.
+  uint32_t extraAlignment = 0;
   /// How many of the convention's argument registers are taken or skipped.
   PerClass<uint8_t> registersTaken{};
   /// The results do not fit their registers, so the first argument is a hidden address for them.
@@ -50,8 +54,7 @@ struct Placement {
 void place(const Signature& signature, const Convention& convention, const Module& module,
            Placement& placement);
 
-/// The boundary to which a call must lower the stack pointer, for which its function needs a frame
-/// pointer; 0 if the usual one is enough. `va_arg` relies on the argument area being so aligned.
+/// Placement::extraAlignment alone, which most signatures give without being placed.
 uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
                           const Module& module);
 

@@ -387,8 +387,7 @@ class Splitter {
 
   /// Gives the stack pointer to restore, or none if the usual alignment is enough.
   Value alignArgumentArea(Value call, const Convention& convention) {
-    const uint32_t alignment =
-        extraAlignmentOf(function_.signatureOf(call), convention, *function_.module);
+    const uint32_t alignment = callee_.placement.extraAlignment;
     // A guaranteed tail call reuses an area that is already so aligned.
     if (alignment == 0 || (function_[call].detail & call::kMustBeTail)) return {};
     function_[call].detail &= ~call::kMayBeTail;
@@ -441,21 +440,6 @@ class Splitter {
 };
 
 }  // namespace
-
-uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
-                          const Module& module) {
-  if (!convention.rules.alignsStackFully) return 0;
-  uint32_t alignment = 0;
-  size_t floats = 0;
-  for (const Parameter& parameter : signature.parameters) {
-    if (isInMemory(parameter))
-      alignment = std::max(alignment, extentOf(parameter, module).alignment);
-    floats += parameter.type.isFloatOrVector();
-    if (parameter.type.isVector() && floats > convention.arguments.floating.size())
-      alignment = std::max<uint32_t>(alignment, parameter.alignment);
-  }
-  return alignment > convention.stackAlignment ? alignment : 0;
-}
 
 void splitIntoPieces(Function& function, const ConventionSource& conventions) {
   Splitter(function, conventions).run();

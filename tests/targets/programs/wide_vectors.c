@@ -34,14 +34,24 @@ Wide unnamed(int count, ...) {
   return sum;
 }
 #else
-int main(void) {
+__attribute__((noinline)) static int areRight(void) {
   const Wide v = {1, 2, 3, 4, 5, 6, 7, 8};
   const Wide sum = many(v, v + 1, v + 2, v + 3, 0.5, v + 4, v + 5, v + 6, v + 7, 3, v + 8);
   const Wide product = members((One){v}, (Two){v + 1, 7 * v}).only;
   const Wide weighted = unnamed(3, v, v + 1, v + 5);
   for (int i = 0; i < 8; ++i) {
     if (sum[i] != 45 * v[i] + 243.5F || product[i] != v[i] * (v[i] - 6) || weighted[i] != 7 * v[i] + 7)
-      return 1;
+      return 0;
+  }
+  return 1;
+}
+
+int main(void) {
+  // The stack starts on either boundary of 16 bytes, so try both.
+  for (volatile int bytes = 16; bytes <= 32; bytes += 16) {
+    char room[bytes];
+    __asm__ volatile("" : : "r"(room) : "memory");
+    if (!areRight()) return 1;
   }
   puts("ok");
   return 0;
