@@ -16,6 +16,10 @@ using EvenPairs = PassingRules::EvenPairs;
 /// x87 returns at most the two parts of a complex number.
 constexpr unsigned kFloatStackResults = 2;
 
+bool fillsIntegerRegister(Type type, Type word) {
+  return type == word || type == kI32 || type == kI16 || type == kI8 || type.isReference();
+}
+
 /// Places the arguments, or the results, of one signature.
 class Placer {
  public:
@@ -45,9 +49,7 @@ class Placer {
       isUnnamed_ = !isResult_ && index >= fixedCount_;
       isSoftFloat_ |= isUnnamed_ && convention_.softFloats == SoftFloats::Unnamed;
       switch (parameter.passing) {
-        case Passing::Value:
-          if (!placeInNextRegister(parameter, index)) index += placeGroup(parameters, index) - 1;
-          break;
+        case Passing::Value: index += placeGroup(parameters, index) - 1; break;
         case Passing::Copy:
           placeMemory(index, rules_.copies, parameter.bytes, parameter.alignment);
           break;
@@ -96,10 +98,6 @@ class Placer {
     return piece;
   }
 
-  bool fillsIntegerRegister(Type type) const {
-    return type == word_ || type == kI32 || type == kI16 || type == kI8 || type.isReference();
-  }
-
   void cutIntoWords(uint32_t index, uint32_t bytes) {
     for (uint32_t offset = 0; offset < bytes; offset += word_.bytes()) {
       const uint32_t left = std::min(bytes - offset, word_.bytes());
@@ -141,7 +139,7 @@ class Placer {
       add(kI8, index, 0, 1).extension = isSigned ? Extension::Sign : Extension::Zero;
       return;
     }
-    if (fillsIntegerRegister(type)) {
+    if (fillsIntegerRegister(type, word_)) {
       add(type, index, 0, type.bytes());
     } else {
       cutIntoWords(index, type.bytes());
@@ -243,17 +241,6 @@ class Placer {
   }
 
   // Whole arguments.
-
-  /// The common case, without the general machinery.
-  bool placeInNextRegister(const Parameter& parameter, uint32_t index) {
-    if (parameter.members != 1 || parameter.alignment > word_.bytes() ||
-        !fillsIntegerRegister(parameter.type) || freeGeneral() == 0) {
-      return false;
-    }
-    pieces_.push_back({Place::Register, registers_.general[nextGeneral_++], parameter.extension,
-                       parameter.type, index, 0, parameter.type.bytes()});
-    return true;
-  }
 
   /// Places pieces that are all integers, or all floats of one type.
   void placeValues(std::span<Piece> pieces, uint32_t alignment, bool isQuad = false) {
@@ -476,10 +463,45 @@ bool placeWithSpares(const Signature& signature, const Convention& convention, c
   return !results.overflows();
 }
 
+void placeInOrder(std::span<const Parameter> parameters, std::span<const Register> registers,
+                  Vector<Piece>& pieces) {
+  pieces.resizeUnset(parameters.size());
+  Piece* piece = pieces.data();
+  for (uint32_t i = 0; const Parameter& each : parameters) {
+    *piece++ = {Place::Register, registers[i], each.extension, each.type, i, 0, each.type.bytes()};
+    ++i;
+  }
+}
+
+void placePlainly(const Signature& signature, const Convention& convention, Placement& placement) {
+  placeInOrder(signature.results, convention.results.general, placement.results);
+  placeInOrder(signature.parameters, convention.arguments.general, placement.arguments);
+  placement.stackBytes = convention.shadowBytes;
+  placement.extraAlignment = 0;
+  placement.registersTaken = {static_cast<uint8_t>(signature.parameters.size()), 0};
+  placement.hasResultsInMemory = false;
+  placement.isDirect = true;
+}
+
 }  // namespace
+
+bool isPlain(const Signature& signature, const Convention& convention) {
+  if (convention.rules.isPositional || convention.passesCallee || signature.results.size() > 1 ||
+      convention.results.general.empty() ||
+      signature.parameters.size() > convention.arguments.general.size())
+    return false;
+  const Type word = Type::integer(8 * convention.wordBytes);
+  const auto isLoneInteger = [word](const Parameter& each) {
+    return each.passing == Passing::Value && each.members == 1 && each.alignment == 0 &&
+           fillsIntegerRegister(each.type, word);
+  };
+  return std::ranges::all_of(signature.results, isLoneInteger) &&
+         std::ranges::all_of(signature.parameters, isLoneInteger);
+}
 
 void place(const Signature& signature, const Convention& convention, const Module& module,
            Placement& placement) {
+  if (isPlain(signature, convention)) return placePlainly(signature, convention, placement);
   Placer results(signature, convention, module, Placer::Side::Results, placement.results);
   results.placeAll(signature.results);
   placement.hasResultsInMemory =
@@ -508,10 +530,7 @@ void place(const Signature& signature, const Convention& convention, const Modul
 
 uint32_t extraAlignmentOf(const Signature& signature, const Convention& convention,
                           const Module& module) {
-  const auto isScalar = [](const Parameter& parameter) {
-    return parameter.passing == Passing::Value && !parameter.type.isVector();
-  };
-  if (std::ranges::all_of(signature.parameters, isScalar)) return 0;
+  if (isPlain(signature, convention)) return 0;
   Placement placement;
   place(signature, convention, module, placement);
   return placement.extraAlignment;

@@ -50,6 +50,9 @@ struct Placement {
   bool isDirect = true;
 };
 
+/// Whether all are lone integers that take the convention's registers in order, as in most calls.
+bool isPlain(const Signature& signature, const Convention& convention);
+
 /// Overwrites `placement`, whose buffers are reused: this runs for every call.
 void place(const Signature& signature, const Convention& convention, const Module& module,
            Placement& placement);

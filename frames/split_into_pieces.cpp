@@ -401,7 +401,9 @@ class Splitter {
   void splitCall(Value call) {
     const Placement& placement = callee_.placement;
     const Convention& convention = conventions_.ofCall(function_, call).convention;
-    callee_.set(function_.signatureOf(call), convention, function_);
+    const Signature signature = function_.signatureOf(call);
+    if (isPlain(signature, convention)) return;
+    callee_.set(signature, convention, function_);
     if (placement.isDirect) return;
     b_.insertBefore(call);
     const Value stackTop = alignArgumentArea(call, convention);

@@ -21,6 +21,13 @@ size_t hashUnplaced(Opcode opcode, Type type, uint64_t payload, int32_t immediat
 size_t wordCount(Type type) { return (type.bits() + 63) / 64; }
 bool needsWords(Type type) { return type.isVector() || type.bits() > 64; }
 
+/// Apart, so that the common constant needs no frame.
+[[gnu::noinline]] Value wideConstant(Function& function, Type type, uint64_t bits) {
+  if (!type.isVector()) return function.constant(type, std::span(&bits, 1));
+  return function.constant(type,
+                           Vector<uint64_t>(wordCount(type), repeated(bits, type.laneBits())));
+}
+
 }  // namespace
 
 Function::Function(Module& owner, SymbolId name)
@@ -69,8 +76,7 @@ void Function::growUnplacedTable() {
 Value Function::constant(Type type, uint64_t bits) {
   if (!needsWords(type))
     return internUnplaced(Opcode::Constant, type, bits & lowMask(type.bits()), 0);
-  if (!type.isVector()) return constant(type, std::span(&bits, 1));
-  return constant(type, Vector<uint64_t>(wordCount(type), repeated(bits, type.laneBits())));
+  return wideConstant(*this, type, bits);
 }
 
 Value Function::constant(Type type, std::span<const uint64_t> words) {

@@ -48,9 +48,11 @@ class LimbSplitter {
 
  private:
   bool touchesMissingType(Value value) const {
-    return !b_.hasType(function_.typeOf(value)) ||
-           std::ranges::any_of(function_.operands(value),
-                               [&](Value operand) { return !b_.hasType(b_.typeOf(operand)); });
+    const auto isMissing = [&](Value each) {
+      const Type type = function_.typeOf(each);
+      return type != b_.word && !b_.hasType(type);
+    };
+    return isMissing(value) || std::ranges::any_of(function_.operands(value), isMissing);
   }
 
   void dropUnreachableWork(BlockId block) {

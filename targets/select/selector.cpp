@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/targets/select/place_constants.h"
 
 namespace tenon {
@@ -189,7 +190,12 @@ void Selector::selectShared(Value value) {
     case Opcode::StackAllocate: machine_.movesStackPointer = true; break;
     default: break;
   }
-  computesOnVectors(instruction) ? selectOnVectors(value) : select(value);
+  static constexpr OpcodeSet kVectorWork{Opcode::Splat, Opcode::Intrinsic, Opcode::MaskedLoad,
+                                         Opcode::MaskedStore};
+  const bool isOnVectors = at(operandOrNone(instruction, 0)).type.isVector() |
+                           kVectorWork.contains(instruction.opcode) |
+                           (instruction.is(Opcode::Bitcast) & instruction.type.isVector());
+  isOnVectors ? selectOnVectors(value) : select(value);
 }
 
 void Selector::selectSaveRegisters() {

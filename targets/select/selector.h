@@ -89,7 +89,7 @@ class Selector {
   /// nor a Truncate, but for one to i32 where words are kept signed. For an extension that it has
   /// no better code for, it calls selectExtension().
   virtual void select(Value value) = 0;
-  /// Takes its place where computesOnVectors(). Gives a register with the value, if there is one.
+  /// Takes its place for work on vectors. Gives a register with the value, if there is one.
   virtual VirtualId selectVector(Value value) { throw noInstructionFor(value); }
   /// Extends the low `fromBits` (1, 8, 16 or 32) of `from`: with zeros to the whole register, with
   /// the sign to at least `toBits` and at least 32 bits.
@@ -262,7 +262,6 @@ class Selector {
 
   // vectors.cpp
   /// Whether it takes or gives a vector, other than to load, store or choose it whole.
-  bool computesOnVectors(const Instruction& instruction) const;
   void selectOnVectors(Value value);
   /// Whether a Bitcast or a Shuffle leaves its operand's register as it is.
   bool keepsRegister(const Instruction& instruction) const;

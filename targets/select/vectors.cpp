@@ -5,18 +5,10 @@
 
 #include <algorithm>
 
-#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/system.h"
 #include "tenon/targets/select/selector.h"
 
 namespace tenon {
-
-bool Selector::computesOnVectors(const Instruction& instruction) const {
-  using enum Opcode;
-  static constexpr OpcodeSet kAlways{Splat, Intrinsic, MaskedLoad, MaskedStore};
-  return at(operandOrNone(instruction, 0)).type.isVector() | kAlways.contains(instruction.opcode) |
-         (instruction.is(Bitcast) & instruction.type.isVector());
-}
 
 void Selector::selectOnVectors(Value value) {
   const size_t virtuals = machine_.virtuals.size();
