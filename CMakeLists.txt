@@ -67,9 +67,9 @@ tenon_layer(targets tenon_ir tenon_frames)
 # Their units are so large that g++ would stop inlining before it reached the small, hot functions.
 foreach(layer ir regalloc frames frontends targets)
   target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
+  # Their loops over operands, registers and ranges are short and hot, and gain by being unrolled.
+  target_compile_options(tenon_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
-# Its loops over registers and ranges are short and hot, and gain by being unrolled.
-target_compile_options(tenon_regalloc PRIVATE $<$<CONFIG:Release>:-O3>)
 tenon_layer(pipeline tenon_frontends tenon_regalloc tenon_targets Threads::Threads)
 tenon_layer(toolchain tenon_pipeline)
 tenon_layer(lab tenon_toolchain)

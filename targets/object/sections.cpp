@@ -64,7 +64,7 @@ Section sectionFor(const Symbol& owner, const Special& special) {
   if (!suffix.empty()) section.name += '.' + suffix;
   // The static `ro` of a function `rel` must not pass for a constant.
   if (&special == &kData && kRelocatedConstants.covers(section.name)) {
-    section.name.insert(kData.name.size(), ".");
+    section.name.insert(kData.name.size(), 1, '.');
   }
   return section;
 }
