@@ -24,6 +24,12 @@ bool add(const Function& function, Linear& linear, Value invariant, uint64_t coe
     linear.offset += function[invariant].bits() * coefficient;
     return true;
   }
+  // Bases a constant apart can then share a register.
+  if (const Instruction& sum = function[invariant];
+      sum.is(Add) && function[sum.operands[1]].is(Constant)) {
+    linear.offset += function[sum.operands[1]].bits() * coefficient;
+    invariant = sum.operands[0];
+  }
   if (linear.terms.back().invariant) return false;
   linear.terms.back() = {invariant, coefficient};
   std::sort(linear.terms.begin(), linear.terms.end(), [](const auto& first, const auto& second) {

@@ -201,6 +201,16 @@ constexpr Example kExamples[] = {
         store %q, %y; store %q + 8, %y; %left = add %n, -1; %next = add %q, 24
         %k = cmp ne %left, 0; branch %k, loop, end
         end:; return 0)"},
+    {"BasesAConstantApartShareAPointer", improveLoops<test::kIndexAndOffset>,
+     R"(start:; %far = add %p, 8; jump loop
+        loop:; %i: i64 = phi start: 0, loop: %j; %m = mul %i, 24; %a = add %p, %m; %b = add %far, %m
+        store %a, %y; store %b, %y; %j = add %i, 1; %k = cmp ne %j, %x; branch %k, loop, end
+        end:; return 0)",
+     R"(start:; jump loop
+        loop:; %n: i64 = phi start: %x, loop: %left; %q: ptr = phi start: %p, loop: %next
+        store %q, %y; store %q + 8, %y; %left = add %n, -1; %next = add %q, 24
+        %k = cmp ne %left, 0; branch %k, loop, end
+        end:; return 0)"},
     {"AnIndexRisesToZero", improveLoops<test::kIndexAndOffset>,
      R"(start:; jump loop
         loop:; %i: i64 = phi start: 0, loop: %j; %odd = or %i, 1; %m = shl %odd, 3; %a = add %p, %m
