@@ -38,7 +38,7 @@ def llc_frames(program: Program, target: Target) -> dict[str, int]:
 
 def compare(module: Path, theirs: dict[str, int], trial: Trial) -> None:
     listing = trial.require([*trial.tenon.compile("-O2"), module, "--emit", "frames", "-o", "-"])
-    ours = sizes_in(listing, r"^(\S+): .*, (\d+) bytes, ")
+    ours = sizes_in(listing, r'^"?([^\s"]+)"?: .*, (\d+) bytes, ')
     theirs = {next((name for name in names.split(", ") if name in ours), names): size
               for names, size in theirs.items()}
     if not theirs or not theirs.keys() <= ours.keys():
