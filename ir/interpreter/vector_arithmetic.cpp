@@ -64,6 +64,7 @@ WideInt computePure(const Function& function, const Instruction& instruction,
   const Instruction scalar{instruction.opcode, instruction.detail, compares ? kI1 : type.lane()};
   return joinLanes(type, [&](unsigned lane) {
     std::vector<WideInt> lanes;
+    lanes.reserve(operands.size());
     for (size_t i = 0; i < operands.size(); ++i) lanes.push_back(source(i * from.lanes() + lane));
     const auto result = computeScalar(scalar, from.lane(), lanes, fusesMultiplyAdd);
     return result ? result->signExtended(type.laneBits()) : laneOf(arbitrary, type, lane);

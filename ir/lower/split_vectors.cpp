@@ -235,9 +235,8 @@ class VectorSplitter {
   // Arithmetic.
 
   Parts laneByLane(const Instruction& instruction, unsigned step) {
-    std::vector<Parts> operands;
-    for (unsigned i = 0; i < infoOf(instruction.opcode).operandCount; ++i)
-      operands.push_back(partsOf(instruction.operands[i]));
+    std::vector<Parts> operands(infoOf(instruction.opcode).operandCount);
+    for (size_t i = 0; i < operands.size(); ++i) operands[i] = partsOf(instruction.operands[i]);
     return laneByLane(instruction, operands, step);
   }
 
@@ -378,9 +377,8 @@ class VectorSplitter {
 
   void connectPhi(Value phi) {
     const std::vector sources(function_.phiBlocks(phi).begin(), function_.phiBlocks(phi).end());
-    std::vector<Parts> inputs;
-    for (size_t i = 0; i < sources.size(); ++i)
-      inputs.push_back(partsOf(function_.operands(phi)[i]));
+    std::vector<Parts> inputs(sources.size());
+    for (size_t i = 0; i < sources.size(); ++i) inputs[i] = partsOf(function_.operands(phi)[i]);
     for (size_t index = 0; const Value part : partsOf(phi).values) {
       std::vector<Value> column(inputs.size());
       std::ranges::transform(inputs, column.begin(),

@@ -36,7 +36,8 @@ class SiteLister {
     for (std::span rest(operations); !rest.empty(); rest = rest.subspan(1)) {
       const size_t others = std::ranges::find_if(rest, isCall) - rest.begin();
       appendTo(code_.operations, rest.first(others));
-      if ((rest = rest.subspan(others)).empty()) break;
+      rest = rest.subspan(others);
+      if (rest.empty()) break;
       startCall(code_.function->calls[rest.front().call]);
       code_.operations.push_back(rest.front());
       code_.bind(table_.sites.back().end = code_.newLabel());

@@ -24,7 +24,7 @@ enum : uint8_t { kShiftsByNumber = 0x40, kReversesOperands = 0x80 };
   {before "c" after " " wideBefore "c" wideAfter, "n:vv", row, modifierOf(Cc::B)}, \
   {before "nzc" after " " wideBefore "nzc" wideAfter, "n:vv", row, modifierOf(Cc::A)}
 #define TENON_STRING(kind, name, gives, operands, uses) \
-  {.names = "sse42.pcmp" kind "str" name "128", .assembly = "pcmp" kind "str" gives " " operands, .constraints = uses}
+  {.names = "sse42.pcmp" kind "str" name "128", .assembly = "pcmp" kind "str" gives " " operands, .constraints = (uses)}
 #define TENON_STRINGS(kind, operands, inputs) \
   TENON_STRING(kind, "m", "m", operands, "={xmm0}," inputs), \
   TENON_STRING(kind, "i", "i", operands, "={cx}," inputs), \

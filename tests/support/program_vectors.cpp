@@ -132,7 +132,7 @@ Term ProgramWriter::promotedArithmetic(Type narrow, Type wide) {
                   (context_.oneIn(8) ? context_.pick({"zext ", "sext "}) : usual) + lanes.text);
   };
   const auto near = [&](int64_t value) { return number(wide, value - context_.oneIn(8)); };
-  const Term x = promoted();
+  Term x = promoted();
   const Term y = context_.oneIn(6) ? number(wide, context_.below(300)) : promoted();
   const char* down = context_.pick({"lshr", "ashr"});
   switch (context_.below(10)) {
