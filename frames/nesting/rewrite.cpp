@@ -104,8 +104,8 @@ class FunctionRewriter {
     for (const Home home : {Home::Frame, Home::Heap}) {
       const Record& record = own_.record(home);
       if (!record.link) continue;
-      storeHidden(builder_, {recordAt(home, scope_.depth), *record.link},
-                  recordAt(home, innermostOf(record.needed)));
+      const Value outer = recordAt(home, innermostOf(record.needed));
+      storeHidden(builder_, {recordAt(home, scope_.depth), *record.link}, outer);
     }
     if (!plan_.usesDisplay() || !frameRecord_) return;
     const Spot entry = support_.displayEntry(builder_, scope_.depth);

@@ -108,8 +108,10 @@ Value halfToSingle(Lowering& b, Value x) {
   const Value aligned = b.shl(magnitude, single.stored - kHalf.stored);
   const Value finite =
       b.binary(FMul, b.as(kF32, aligned), powerOfTwo(b, kF32, single.bias - kHalf.bias));
-  const Value size = b.select(b.compare(Condition::Ult, magnitude, kHalfInfinity),
-                              b.asInteger(finite), b.bitOr(aligned, 0xFF << single.stored));
+  const Value special = b.bitOr(aligned, 0xFF << single.stored);
+  const Value ordinary = b.asInteger(finite);
+  const Value size =
+      b.select(b.compare(Condition::Ult, magnitude, kHalfInfinity), ordinary, special);
   return b.as(kF32, b.bitOr(size, b.shl(b.bitAnd(bits, kHalfSign), 16)));
 }
 
@@ -125,8 +127,8 @@ Value floatToHalf(Lowering& b, Value x) {
   const Value power =
       b.shl(b.fit(b.add(exponent, format.stored - kHalf.stored), integer), format.stored);
   const Value units = b.asInteger(b.binary(FAdd, clamped, b.as(type, power)));
-  const Value finite = b.add(b.shl(b.sub(exponent, least), kHalf.stored),
-                             b.bitAnd(b.fit(units, kI32), lowMask(kHalf.precision + 1)));
+  const Value significand = b.bitAnd(b.fit(units, kI32), lowMask(kHalf.precision + 1));
+  const Value finite = b.add(b.shl(b.sub(exponent, least), kHalf.stored), significand);
   const Value magnitude =
       b.select(b.compare(FloatCondition::Uno, x, x),
                b.constant(kI32, kHalfInfinity | 1 << (kHalf.stored - 1)), finite);

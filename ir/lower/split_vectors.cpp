@@ -354,7 +354,8 @@ class VectorSplitter {
                              : b_.emit({MaskedLoad, 0, lane.withLanes(step), {address, enabled}}));
         continue;
       }
-      const Value safe = b_.select(isSet(enabled), address, b_.scratch(lane));
+      const Value scratch = b_.scratch(lane);
+      const Value safe = b_.select(isSet(enabled), address, scratch);
       loaded.push_back(
           stores ? b_.store(safe, 0, value, {})
                  : b_.as(lane, b_.bitAnd(b_.load(b_.typeOf(enabled), safe, 0, {}), enabled)));

@@ -48,12 +48,14 @@ Value compareIntegers(Lowering& b, Condition condition, Value x, Value y) {
     return b.invert(b.compare(negated(condition), x, y));
   if (condition == Slt) return b.compare(Sgt, y, x);
   if (condition == Eq) {  // Only 64-bit lanes may lack this, or the next.
-    const Value halves = b.as(type, b.compare(Eq, asWords(b, x), asWords(b, y)));
+    const Value words = asWords(b, y);
+    const Value halves = b.as(type, b.compare(Eq, asWords(b, x), words));
     return b.bitAnd(halves, permuteUnits(b, halves, 32, [](unsigned word) { return word ^ 1; }));
   }
   if (condition == Sgt) {
     const Value difference = b.sub(y, x);
-    const Value overflow = b.bitAnd(b.bitXor(y, x), b.bitXor(difference, y));
+    const Value changed = b.bitXor(difference, y);
+    const Value overflow = b.bitAnd(b.bitXor(y, x), changed);
     return b.signOf(b.bitXor(difference, overflow));
   }
   const auto inSignedOrder = static_cast<Condition>(int(condition) - int(Ult) + int(Slt));
@@ -121,8 +123,10 @@ Value shiftUniformly(Lowering& b, Opcode opcode, Value x, Value by) {
   if (type.lane() != kI8 || type.lanes() == 2) return {};
   if (opcode == Shl && uniformConstant(b.function(), by) == 1) return b.add(x, x);
   const Type pairs = Type::vector(kI16, type.lanes() / 2);
-  const Value moved = b.binary(opcode, b.as(pairs, x), b.splat(b.fit(amount, kI16), pairs.lanes()));
-  return b.bitAnd(b.as(type, moved), shifted(opcode, 0xFF));
+  const Value amounts = b.splat(b.fit(amount, kI16), pairs.lanes());
+  const Value moved = b.binary(opcode, b.as(pairs, x), amounts);
+  const Value kept = shifted(opcode, 0xFF);
+  return b.bitAnd(b.as(type, moved), kept);
 }
 
 Value expandShift(Lowering& b, const Instruction& instruction) {

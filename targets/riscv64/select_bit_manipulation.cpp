@@ -26,8 +26,9 @@ bool Selector::selectScaledAddition(Value value) {
     if (shift != 0) index = at(index).operands[0];
     const Value word = unsignedWordIn(index);
     if (shift == 0 && !word) continue;
+    const VirtualId base = use(at(value).operands[1 - side]);
     emitBinary(word ? kOfWordsByShift[shift] : kByShift[shift], word ? useLow(word) : use(index),
-               use(at(value).operands[1 - side]), def(value));
+               base, def(value));
     return true;
   }
   return false;

@@ -169,7 +169,8 @@ void Selector::selectLogical(Value value, MachineOpcode opcode, MachineOpcode im
   if (!known && has(complementingOpcode) && (complemented(left) || complemented(right))) {
     const auto [plain, opposite] =
         complemented(right) ? std::pair(left, right) : std::pair(right, left);
-    emitBinary(complementingOpcode, use(plain), use(complemented(opposite)), def(value));
+    const VirtualId inverted = use(complemented(opposite));
+    emitBinary(complementingOpcode, use(plain), inverted, def(value));
     return;
   }
   if (!known) return selectPlain(value, opcode);

@@ -80,8 +80,9 @@ Value takeVariadic(Builder& builder, Value list, Type type) {
   const Value fits =
       builder.compare(Condition::Ule, end, type.isFloat() ? kSaveAreaBytes : kGeneralSaveBytes);
   builder.store(list, field, builder.select(fits, end, offset), kVaListField);
-  const Value saved = builder.binary(Opcode::Add, builder.load(kI64, list, kSaveArea, kVaListField),
-                                     builder.resize(offset, kI64, Extension::Zero));
+  const Value distance = builder.resize(offset, kI64, Extension::Zero);
+  const Value saved =
+      builder.binary(Opcode::Add, builder.load(kI64, list, kSaveArea, kVaListField), distance);
   return takeFromStack(builder, list, kOverflowArea, type, fits, saved);
 }
 

@@ -60,11 +60,11 @@ void Selector::selectFused(Value value) {
   if (isInMemory(left, width)) std::swap(left, right);
   if (keepsAddend) {
     if (survives(left)) std::swap(left, right);
-    emitWithRm(kOverFactor[form] + packing, width, addend, width, def(value), use(left),
-               use(right));
+    const VirtualId factor = use(right);
+    emitWithRm(kOverFactor[form] + packing, width, addend, width, def(value), use(left), factor);
   } else {
-    emitWithRm(kOverAddend[form] + packing, width, right, width, def(value), use(addend),
-               use(left));
+    const VirtualId factor = use(left);
+    emitWithRm(kOverAddend[form] + packing, width, right, width, def(value), use(addend), factor);
   }
 }
 

@@ -229,8 +229,9 @@ Results compareFloats(const Expansion& x) {
   if (x.variant.detail == kSignaling) {
     constexpr uint32_t kInfinity = 0x7F800000;
     const Value zero = builder.function().constant(kF32, 0);
-    builder.unary(Opcode::Opaque, builder.binary(Opcode::FMul, unlessUnordered(zero, kInfinity),
-                                                 builder.unary(Opcode::Opaque, zero)));
+    const Value hidden = builder.unary(Opcode::Opaque, zero);
+    builder.unary(Opcode::Opaque,
+                  builder.binary(Opcode::FMul, unlessUnordered(zero, kInfinity), hidden));
   }
   const Value left = unlessUnordered(x[0], 0);
   return unlessUnordered(builder.compare(condition, left, unlessUnordered(x[1], 0)),

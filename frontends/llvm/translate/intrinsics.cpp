@@ -126,8 +126,9 @@ Results walkFrames(const Expansion& x) {
 }
 
 Results callFrameAddress(const Expansion& x) {
+  const Value offset = x.builder.resize(x[0], x.pointer(), Extension::Sign);
   return x.builder.binary(Opcode::Add, x.builder.emit({Opcode::CallFrameAddress, 0, x.pointer()}),
-                          x.builder.resize(x[0], x.pointer(), Extension::Sign));
+                          offset);
 }
 
 /// How far above the stack pointer the latest dynamic allocation starts. Outgoing arguments lie

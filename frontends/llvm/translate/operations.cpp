@@ -66,7 +66,8 @@ Operand Translator::arithmetic(Operation operation, uint8_t flags, Operand left,
   if (type.isScalar())
     return whole(type, builder_.binary(opcode, left.value(), right.value(), detail));
   return mapParts(type, [&](uint32_t i) {
-    return builder_.binary(opcode, partOf(left, i), partOf(right, i), detail);
+    const Value second = partOf(right, i);
+    return builder_.binary(opcode, partOf(left, i), second, detail);
   });
 }
 
