@@ -107,6 +107,20 @@ TEST(LlvmRequirements, WhatIsHarmlessIsAccepted) {
   }
 }
 
+TEST(LlvmRequirements, WideVectorsUnderAvx512StayInsideTheModule) {
+  const auto with = [](const std::string& linkage, const std::string& use) {
+    return "define " + linkage + " void @g(<16 x float> %x) #0 { ret void }\n" +
+           "declare <16 x float> @h()\ndefine void @f(ptr %p) #0 {\n" + use + "\nret void }\n" +
+           R"(attributes #0 = { "target-features"="+avx,+avx512f,+sse2" })";
+  };
+  EXPECT_NO_THROW(LlvmSnippet{with("internal", "call void @g(<16 x float> zeroinitializer)")});
+  for (const std::string& text : {with("", ""), with("internal", "store ptr @g, ptr %p"),
+                                  with("internal", "call <16 x float> @h()"),
+                                  with("internal", "call void %p(<16 x float> zeroinitializer)")}) {
+    EXPECT_THAT(errorOf({text}), HasSubstr("a vector of over 32 bytes")) << text;
+  }
+}
+
 TEST(LlvmRequirements, ACallTakesFromTheDeclarationHowToPassWhatItLeavesOut) {
   const Function f =
       LlvmSnippet{
