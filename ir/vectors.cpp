@@ -48,6 +48,24 @@ std::optional<uint64_t> uniformConstant(const Function& function, Value value) {
   return first;
 }
 
+Value besideConstant(const Function& function, Value value, Opcode opcode, uint64_t bits) {
+  if (!value || !function[value].is(opcode)) return {};
+  const auto [other, constant, unused] = function[value].operands;
+  const uint64_t lane = bits & lowMask(function.typeOf(value).laneBits());
+  return uniformConstant(function, function.resolve(constant)) == lane ? function.resolve(other)
+                                                                       : Value();
+}
+
+Value unclamped(const Function& function, Value value, unsigned bits, bool isSigned) {
+  using enum Opcode;
+  const uint64_t most = lowMask(bits - isSigned), least = isSigned ? ~most : 0;
+  if (const Value raised = besideConstant(function, value, SMax, least))
+    return besideConstant(function, raised, SMin, most);
+  Value lowered = besideConstant(function, value, SMin, most);
+  if (!lowered && !isSigned) lowered = besideConstant(function, value, UMin, most);
+  return besideConstant(function, lowered, SMax, least);
+}
+
 unsigned knownLeadingZeros(const Function& function, Value value, unsigned depth) {
   using enum Opcode;
   const Instruction& instruction = function[value];

@@ -40,6 +40,19 @@ inline bool isUniform(const Function& function, Value value) {
   return function[value].is(Opcode::Splat) || uniformConstant(function, value);
 }
 
+/// The other operand, if `value` is `opcode` with a vector of this constant; otherwise none.
+Value besideConstant(const Function& function, Value value, Opcode opcode, uint64_t bits);
+/// The signed vector that `value` clamps to the range of `bits` bits; or none.
+Value unclamped(const Function& function, Value value, unsigned bits, bool isSigned);
+
+/// The picks of a Shuffle whose lane n is `pickFor(n)`.
+template <class Each = Pick>
+std::vector<Each> picksBy(size_t count, auto pickFor) {
+  std::vector<Each> picks(count);
+  for (int lane = 0; Each & pick : picks) pick = static_cast<Each>(pickFor(lane++));
+  return picks;
+}
+
 /// Of each lane of an integer vector: at least how many of its top bits are zero; and are equal.
 unsigned knownLeadingZeros(const Function& function, Value value, unsigned depth = 4);
 unsigned knownSignBits(const Function& function, Value value, unsigned depth = 4);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tenon/ir/vectors.h"
+
 namespace tenon {
 namespace {
 
@@ -75,9 +77,9 @@ Value Idioms::halve(Value x, Idiom idiom) {
     const Value packed =
         emit(*found, Type::vector(half, 2 * step), low, b_.slice(x, first + step, step));
     // It packs each 128 bits by themselves.
-    std::vector<Pick> picks(2 * step);
-    for (unsigned n = 0; n < picks.size(); ++n)
-      picks[n] = n % step / basic * 2 * basic + n / step * basic + n % basic;
+    const auto picks = picksBy(2 * step, [&](unsigned n) {
+      return n % step / basic * 2 * basic + n / step * basic + n % basic;
+    });
     return b_.shuffle(packed, packed, picks);
   });
 }
@@ -107,8 +109,7 @@ Value Idioms::withZeros(Value x, unsigned lanes) {
     const Value zeros = b_.constant(Type::vector(scalar, whole.bits() / type.bits()), 0);
     return b_.as(whole, b_.insertLane(zeros, 0, loadAgain(x, 0, scalar)));
   }
-  std::vector<Pick> picks(lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) picks[lane] = std::min(lane, type.lanes());
+  const auto picks = picksBy(lanes, [&](unsigned lane) { return std::min(lane, type.lanes()); });
   return b_.shuffle(x, b_.constant(type, 0), picks);
 }
 

@@ -56,13 +56,6 @@ class IdiomFinder {
     return function_.resolve(function_[value].operands[index]);
   }
   bool isExtension(Value value) const { return is(value, ZeroExtend) || is(value, SignExtend); }
-  /// The other operand, if `value` is `opcode` with a constant of these bits.
-  Value beside(Value value, Opcode opcode, uint64_t bits) const {
-    const bool matches =
-        value && is(value, opcode) &&
-        uniformConstant(function_, inner(value, 1)) == (bits & lowMask(widthOf(value)));
-    return matches ? inner(value) : Value();
-  }
 
   /// Whether the low `bits` of each lane, so extended, are the whole.
   bool fits(Value value, unsigned bits, Extension extension) const {
@@ -122,7 +115,7 @@ class IdiomFinder {
       case Add:
         // To count where a mask is set, subtract it.
         for (const auto& [sum, one] : {std::pair(x, y), std::pair(y, x)}) {
-          const Value mask = beside(one, LShr, widthOf(one) - 1);
+          const Value mask = besideConstant(function_, one, LShr, widthOf(one) - 1);
           if (mask && fits(mask, 1, Extension::Sign)) return b_.sub(sum, mask);
         }
         return {};
@@ -152,12 +145,12 @@ class IdiomFinder {
     if (!is(sum, Add)) return {};
     Value left = inner(sum), right = inner(sum, 1);
     bool roundsUp = true;
-    if (const Value rest = beside(sum, Add, 1); rest && is(rest, Add)) {
+    if (const Value rest = besideConstant(function_, sum, Add, 1); rest && is(rest, Add)) {
       left = inner(rest);
       right = inner(rest, 1);
-    } else if (const Value first = beside(left, Add, 1)) {
+    } else if (const Value first = besideConstant(function_, left, Add, 1)) {
       left = first;
-    } else if (const Value second = beside(right, Add, 1)) {
+    } else if (const Value second = besideConstant(function_, right, Add, 1)) {
       right = second;
     } else {
       roundsUp = false;
@@ -281,15 +274,9 @@ class IdiomFinder {
   /// Truncates by instructions that saturate, if `x` is clamped to the range of `to`.
   Value saturate(Value x, Type to) {
     for (const Extension extension : {Extension::Zero, Extension::Sign}) {
-      const bool isSigned = extension == Extension::Sign;
-      const uint64_t most = lowMask(to.laneBits() - isSigned), least = isSigned ? ~most : 0;
-      for (const Value unclamped :
-           {beside(beside(x, SMin, most), SMax, least), beside(beside(x, SMax, least), SMin, most),
-            beside(isSigned ? Value() : beside(x, UMin, most), SMax, 0),
-            idioms_.packsInPairs() && fits(x, to.laneBits(), extension) ? x : Value()}) {
-        if (const Value packed = unclamped ? idioms_.pack(unclamped, to, extension) : Value())
-          return packed;
-      }
+      Value source = unclamped(function_, x, to.laneBits(), extension == Extension::Sign);
+      if (!source && idioms_.packsInPairs() && fits(x, to.laneBits(), extension)) source = x;
+      if (const Value packed = idioms_.pack(source, to, extension)) return packed;
     }
     return {};
   }
@@ -424,8 +411,8 @@ class IdiomFinder {
     const auto [left, right, extension] = *pair;
     const Value low = b_.mul(left, right);
     const Value high = b_.binary(extension == Extension::Sign ? SMulHigh : UMulHigh, left, right);
-    std::vector<Pick> interleaved(2 * type.lanes());
-    for (unsigned n = 0; n < interleaved.size(); ++n) interleaved[n] = n % 2 * type.lanes() + n / 2;
+    const auto interleaved =
+        picksBy(2 * type.lanes(), [&](unsigned n) { return n % 2 * type.lanes() + n / 2; });
     return b_.as(type, b_.shuffle(low, high, interleaved));
   }
 

@@ -28,8 +28,7 @@ Value floatConstant(Lowering& b, Type type, double number) {
 /// Cuts `x` into units of `bits` bits, and fills unit n from unit `pickFor(n)`.
 Value permuteUnits(Lowering& b, Value x, unsigned bits, auto pickFor) {
   const Type type = b.typeOf(x);
-  std::vector<Pick> picks(type.bits() / bits);
-  for (unsigned unit = 0; unit < picks.size(); ++unit) picks[unit] = pickFor(unit);
+  const auto picks = picksBy(type.bits() / bits, pickFor);
   const Value units = b.as(Type::vector(Type::integer(bits), picks.size()), x);
   return b.as(type, b.shuffle(units, units, picks));
 }
@@ -275,23 +274,18 @@ Value interleaveByHalves(Lowering& b, const Instruction& shuffle) {
       isVectorConstant(b.function(), y))
     return {};
   const int lanes = static_cast<int>(shuffle.type.lanes()), half = lanes / 2;
-  const auto listed = [&](auto pickFor) {
-    std::vector<Pick> picks(lanes);
-    for (int n = 0; n < lanes; ++n) picks[n] = static_cast<Pick>(pickFor(n));
-    return picks;
-  };
   for (const int start : {0, half}) {
     if (!std::ranges::equal(b.function().picksOf(shuffle),
-                            listed([&](int n) { return n % 2 * lanes + start + n / 2; })))
+                            picksBy(lanes, [&](int n) { return n % 2 * lanes + start + n / 2; })))
       continue;
     const auto within = [&](int from) {
-      return b.shuffle(x, y, listed([&](int n) {
+      return b.shuffle(x, y, picksBy(lanes, [&](int n) {
                          return n % 2 * lanes + n / half * half + from + n % half / 2;
                        }));
     };
     const Value low = within(0);
     return b.shuffle(low, within(half / 2),
-                     listed([&](int n) { return n / half * lanes + start + n % half; }));
+                     picksBy(lanes, [&](int n) { return n / half * lanes + start + n % half; }));
   }
   return {};
 }

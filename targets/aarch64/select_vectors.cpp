@@ -162,10 +162,7 @@ std::optional<Selector::Widened> Selector::matchWidened(Value value) const {
   if ((!isSigned && !wide.is(Opcode::ZeroExtend)) || at(wide.operands[0]).type.laneBits() != half)
     return {};
   const Value narrow = wide.operands[0];
-  const bool isHigh =
-      at(narrow).is(Opcode::Shuffle) && isInThisBlock(narrow) &&
-      at(at(narrow).operands[0]).type.bytes() == 16 &&
-      Picks::bytesOf(function_, at(narrow), 16).are([](int place) { return place + 8; });
+  const bool isHigh = isUpperHalf(narrow) && isInThisBlock(narrow);
   return {{value, isSigned || knownLeadingZeros(function_, narrow) != 0, !isSigned, isHigh}};
 }
 
@@ -253,9 +250,7 @@ VirtualId Selector::selectVectorMul(Value value) {
 VirtualId Selector::selectVectorExtend(Value value) {
   const Type to = at(value).type;
   Value x = at(value).operands[0];
-  const bool isHigh = at(x).is(Opcode::Shuffle) && isAbsorbable(x) &&
-                      at(at(x).operands[0]).type.bytes() == 16 &&
-                      Picks::bytesOf(function_, at(x), 16).are([](int place) { return place + 8; });
+  const bool isHigh = isUpperHalf(x) && isAbsorbable(x);
   VirtualId lanes = use(isHigh ? at(x).operands[0] : x);
   for (unsigned bits = at(x).type.laneBits(); bits < to.laneBits(); bits *= 2) {
     lanes = emitVector(at(value).is(Opcode::SignExtend) ? kVSshll : kVUshll,
@@ -284,10 +279,6 @@ VirtualId Selector::selectVectorTruncate(Value value) {
 VirtualId Selector::selectVectorBitwise(Value value) {
   auto [x, y, unused] = at(value).operands;
   const Type type = at(value).type;
-  const auto isInverse = [&](Value each) {
-    return at(each).is(Opcode::Xor) && isAbsorbable(each) &&
-           isAllOnes(function_, at(each).operands[1]);
-  };
   if (at(value).is(Opcode::Xor)) {
     if (!isAllOnes(function_, y)) return emitVector(kVEor, type, {use(x), use(y)});
     if (!isFoldable(x, Opcode::Compare) || at(x).condition() != Condition::Eq ||
@@ -299,9 +290,9 @@ VirtualId Selector::selectVectorBitwise(Value value) {
                       {use(isMasked ? at(tested).operands[0] : tested),
                        use(isMasked ? at(tested).operands[1] : tested)});
   }
-  if (isInverse(x)) std::swap(x, y);
-  return emitVector(vectorRowOf(at(value)) + isInverse(y), type,
-                    {use(x), use(isInverse(y) ? at(y).operands[0] : y)});
+  if (isAbsorbableNot(x)) std::swap(x, y);
+  return emitVector(vectorRowOf(at(value)) + isAbsorbableNot(y), type,
+                    {use(x), use(isAbsorbableNot(y) ? at(y).operands[0] : y)});
 }
 
 /// Its three rows differ in which operand they overwrite.

@@ -183,6 +183,10 @@ class Selector {
   /// Constants that the IR does not have. They are placed, hoisted and rematerialised like its own.
   VirtualId constant(Type type, uint64_t bits);
   VirtualId addressOf(Symbolic symbolic, int32_t offset = 0);
+  /// Whether `vector` inverts every bit of its first operand, and its user may do that instead.
+  bool isAbsorbableNot(Value vector) const;
+  /// Whether `vector` is a Shuffle that takes the upper half of 16 bytes.
+  bool isUpperHalf(Value vector) const;
   /// For a whole vector register.
   VirtualId constant(const Literal& contents);
   /// The literal that holds a float or a vector. A short vector is repeated until it fills 16
@@ -261,7 +265,7 @@ class Selector {
   void addOperand(Operand operand);
 
   // vectors.cpp
-  /// Whether it takes or gives a vector, other than to load, store or choose it whole.
+  /// For what takes or gives a vector, other than to load, store or choose it whole.
   void selectOnVectors(Value value);
   /// Whether a Bitcast or a Shuffle leaves its operand's register as it is.
   bool keepsRegister(const Instruction& instruction) const;

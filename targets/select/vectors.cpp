@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tenon/ir/system.h"
+#include "tenon/targets/select/picks.h"
 #include "tenon/targets/select/selector.h"
 
 namespace tenon {
@@ -39,6 +40,17 @@ bool Selector::keepsRegister(const Instruction& instruction) const {
   return std::ranges::all_of(function_.picksOf(instruction), [&](Pick pick) {
     return (pick == next++ && pick < static_cast<Pick>(from.lanes())) || pick == kAnyLane;
   });
+}
+
+bool Selector::isAbsorbableNot(Value vector) const {
+  return at(vector).is(Opcode::Xor) && isAbsorbable(vector) &&
+         isAllOnes(function_, at(vector).operands[1]);
+}
+
+bool Selector::isUpperHalf(Value vector) const {
+  const Instruction& shuffle = at(vector);
+  return shuffle.is(Opcode::Shuffle) && at(shuffle.operands[0]).type.bytes() == 16 &&
+         Picks::bytesOf(function_, shuffle, 16).are([](int place) { return place + 8; });
 }
 
 Literal Selector::contentsOf(Value constant) const {

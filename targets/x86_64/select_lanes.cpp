@@ -156,22 +156,19 @@ VirtualId Selector::selectPackedExtend(Value value) {
   const unsigned first = std::countr_zero(from.lane().bytes()),
                  last = std::countr_zero(to.lane().bytes());
   const unsigned width = floatRegisterBytes(to);
-  const bool isUpperHalf =
-      at(x).is(Opcode::Shuffle) && isAbsorbable(x) && from.bytes() == 8 &&
-      at(at(x).operands[0]).type.bytes() == kXmmBytes &&
-      Picks::bytesOf(function_, at(x), kXmmBytes).are([](int place) { return place + 8; });
-  if (has(op::Pmovsxbw) && !(isUpperHalf && !isSigned && width == kXmmBytes)) {
+  const bool isHigh = isUpperHalf(x) && isAbsorbable(x) && from.bytes() == 8;
+  if (has(op::Pmovsxbw) && !(isHigh && !isSigned && width == kXmmBytes)) {
     constexpr std::array kFirstRows{op::Pmovsxbw, op::Pmovsxwd, op::Pmovsxdq};
     return emitPacked(kFirstRows[first] + 2 * (last - first - 1) + !isSigned, width, {x},
                       {.readBytes = width >> (last - first)});
   }
   // Each step interleaves with zeros or with signs. Below 64 bits, copies will do until the end.
   const bool isMask = isSigned && knownSignBits(function_, x) == from.laneBits();
-  VirtualId lanes = use(isUpperHalf ? at(x).operands[0] : x);
+  VirtualId lanes = use(isHigh ? at(x).operands[0] : x);
   for (unsigned size = first; size < last; ++size) {
     VirtualId filler = isSigned ? lanes : repeating(0, width);
     if (isSigned && !isMask && size == 2) filler = emitPacked(op::PsradImm, width, {lanes}, 31);
-    lanes = emitPacked((isUpperHalf && size == first ? op::Punpckhbw : op::Punpcklbw) + size, width,
+    lanes = emitPacked((isHigh && size == first ? op::Punpckhbw : op::Punpcklbw) + size, width,
                        {lanes, filler});
     if (isSigned && !isMask && size + 1 == std::min(last, 2U))
       lanes = emitPacked(size == 0 ? op::PsrawImm : op::PsradImm, width, {lanes},

@@ -263,14 +263,10 @@ VirtualId Selector::emitBlend(Input mask, Input ifTrue, Input ifFalse, Type lane
 
 VirtualId Selector::selectPackedAnd(Value value) {
   auto [left, right, unused] = at(value).operands;
-  const auto isInverse = [&](Value each) {
-    return at(each).is(Opcode::Xor) && isAbsorbable(each) &&
-           isAllOnes(function_, at(each).operands[1]);
-  };
   const unsigned width = floatRegisterBytes(at(value).type);
-  if (isInverse(right)) std::swap(left, right);
-  return isInverse(left) ? emitBitwise(op::Pandn, width, use(at(left).operands[0]), right)
-                         : emitBitwise(op::Pand, width, left, right);
+  if (isAbsorbableNot(right)) std::swap(left, right);
+  return isAbsorbableNot(left) ? emitBitwise(op::Pandn, width, use(at(left).operands[0]), right)
+                               : emitBitwise(op::Pand, width, left, right);
 }
 
 VirtualId Selector::selectPackedCompare(Value value) {
@@ -321,6 +317,17 @@ VirtualId Selector::selectPackedShift(Value value) {
   return emitPacked(row, width, {x, count});
 }
 
+/// `row` multiplies the even 32-bit lanes into 64 bits.
+VirtualId Selector::multiplyOddLanes(MachineOpcode row, Value x, Value y) {
+  constexpr int64_t kOddsDown = 0b11'11'01'01;
+  const unsigned width = floatRegisterBytes(at(x).type);
+  const auto oddsOf = [&](Value each) {
+    return isUniform(function_, each) ? use(each)
+                                      : emitPacked(op::Pshufd, width, {use(each)}, kOddsDown);
+  };
+  return emitPacked(row, width, {oddsOf(x), oddsOf(y)});
+}
+
 VirtualId Selector::selectPackedMultiply(Value value) {
   auto [x, y, unused] = at(value).operands;
   const Type type = at(value).type;
@@ -337,13 +344,9 @@ VirtualId Selector::selectPackedMultiply(Value value) {
   }
   if (const MachineOpcode row = laneRowOf(at(value)); has(row))
     return emitPacked(row, width, {x, y});
-  constexpr int64_t kOddsDown = 0b11'11'01'01, kEvensTogether = 0b11'10'10'00;
+  constexpr int64_t kEvensTogether = 0b11'10'10'00;
   const VirtualId evens = emitPacked(op::Pmuludq, width, {use(x), use(y)});
-  const auto oddsOf = [&](Value each) {
-    return isUniform(function_, each) ? use(each)
-                                      : emitPacked(op::Pshufd, width, {use(each)}, kOddsDown);
-  };
-  const VirtualId odds = emitPacked(op::Pmuludq, width, {oddsOf(x), oddsOf(y)});
+  const VirtualId odds = multiplyOddLanes(op::Pmuludq, x, y);
   return emitPacked(op::Punpckldq, width,
                     {emitPacked(op::Pshufd, width, {evens}, kEvensTogether),
                      emitPacked(op::Pshufd, width, {odds}, kEvensTogether)});
@@ -377,16 +380,11 @@ VirtualId Selector::selectQuadMultiply(Value value) {
 }
 
 VirtualId Selector::selectPackedMultiplyHigh(Value value) {
-  constexpr int64_t kOddsDown = 0b11'11'01'01, kOddsOfEach = 0b11'01'11'01,
-                    kInterleaved = 0b11'01'10'00;
+  constexpr int64_t kOddsOfEach = 0b11'01'11'01, kInterleaved = 0b11'01'10'00;
   const auto [x, y, unused] = at(value).operands;
   const unsigned width = floatRegisterBytes(at(value).type);
   const MachineOpcode row = at(value).is(Opcode::SMulHigh) ? op::Pmuldq : op::Pmuludq;
-  const auto oddsOf = [&](Value each) {
-    return isUniform(function_, each) ? use(each)
-                                      : emitPacked(op::Pshufd, width, {use(each)}, kOddsDown);
-  };
-  const VirtualId odds = emitPacked(row, width, {oddsOf(x), oddsOf(y)});
+  const VirtualId odds = multiplyOddLanes(row, x, y);
   const VirtualId evens = emitPacked(row, width, {use(x), use(y)});
   return emitPacked(op::Pshufd, width, {emitPacked(op::Shufps, width, {evens, odds}, kOddsOfEach)},
                     kInterleaved);
@@ -454,7 +452,7 @@ VirtualId Selector::selectIntrinsic(Value value) {
   if (letters.ends_with('c'))
     details.immediate = at(instruction.operands[letters.size() - 1]).bits() & UINT8_MAX;
   if (intrinsic.detail == kShiftsByNumber) {
-    if (const auto amount = constantOf(y))
+    if (constantOf(y))
       return emitPacked(intrinsic.row + 1, width, {x},
                         static_cast<int64_t>(std::min<uint64_t>(at(y).bits(), UINT8_MAX)));
     const VirtualId count = temporary(kF128);

@@ -111,6 +111,7 @@ class Selector final : public tenon::Selector {
   VirtualId selectPackedCompare(Value value);
   bool selectFloatOrZero(Value value);
   VirtualId selectPackedShift(Value value);
+  VirtualId multiplyOddLanes(MachineOpcode row, Value x, Value y);
   VirtualId selectPackedMultiply(Value value);
   VirtualId selectQuadMultiply(Value value);
   VirtualId selectPackedMultiplyHigh(Value value);

@@ -283,20 +283,8 @@ std::optional<Value> Shuffler::withinRange(Input input, int bytes, bool isSigned
   if (!value || !function.typeOf(value).isVector() ||
       function.typeOf(value).lane() != Type::integer(2 * bits))
     return {};
-  const uint64_t most = lowMask(bits - isSigned), least = isSigned ? ~most & lowMask(2 * bits) : 0;
-  const auto bounded = [&](Value each, Opcode opcode, uint64_t bound) {
-    const bool matches = each && function[each].is(opcode) &&
-                         uniformConstant(function, function[each].operands[1]) == bound;
-    return matches ? function[each].operands[0] : Value();
-  };
-  for (const Value unclamped :
-       {bounded(bounded(value, Opcode::SMin, most), Opcode::SMax, least),
-        bounded(bounded(value, Opcode::SMax, least), Opcode::SMin, most),
-        bounded(isSigned ? Value() : bounded(value, Opcode::UMin, most), Opcode::SMax, 0)}) {
-    if (unclamped)
-      return out_.isInThisBlock(unclamped) || !function[unclamped].is(Opcode::Load) ? unclamped
-                                                                                    : value;
-  }
+  if (const Value source = unclamped(function, value, bits, isSigned))
+    return out_.isInThisBlock(source) || !function[source].is(Opcode::Load) ? source : value;
   const bool fits =
       isSigned ? knownSignBits(function, value) > bits : knownLeadingZeros(function, value) >= bits;
   return fits ? std::optional(value) : std::nullopt;
@@ -418,9 +406,10 @@ Input Shuffler::shuffleToHalf(Input a, Input b, const Picks& picks) {
 
 Shuffler::Outcome Shuffler::permuteAcrossHalves(Input a, const Picks& picks) {
   if (const auto quads = picks.inUnits(8)) return emit(op::Permq, {a}, controlOf(*quads));
-  if (!picks.inUnits(4)) return {};
+  const auto doublewords = picks.inUnits(4);
+  if (!doublewords) return {};
   const Picks indices = Picks::made(
-      width_, [&](int place) { return place % 4 == 0 ? picks.inUnits(4).value()[place / 4] : 0; });
+      width_, [&](int place) { return place % 4 == 0 ? (*doublewords)[place / 4] : 0; });
   return emit(op::Permd, {bytesConstant(indices, [](int pick) { return std::max(pick, 0); }), a});
 }
 

@@ -105,7 +105,8 @@ class VectorIntrinsics {
     if (vectors == 0 || count() != 1 || !isPointer(0)) return {};
     const Operand all = out_.load(withLanes(vector, vectors * vector.lanes()), at(0), {});
     return out_.mapLeaves(result_, [&, next = 0](LlType leaf, uint64_t /*offset*/) mutable {
-      const auto picks = picksBy(leaf.lanes(), [&](int lane) { return lane * vectors + next; });
+      const auto picks =
+          picksBy<int32_t>(leaf.lanes(), [&](int lane) { return lane * vectors + next; });
       ++next;
       return out_.shuffle(all, all, picks);
     });
@@ -139,11 +140,11 @@ class VectorIntrinsics {
     const int vectors = count() - 1;
     if (!hasVectors(vectors, 1) || vectors > 4) return {};
     const int lanes = static_cast<int>(at(0).type.lanes());
-    const auto both = picksBy(2 * lanes, [](int lane) { return lane; });
+    const auto both = picksBy<int32_t>(2 * lanes, [](int lane) { return lane; });
     const Operand low = out_.shuffle(at(0), at(1), both);
     const Operand high = vectors == 2 ? low : out_.shuffle(at(2), at(vectors - 1), both);
     const auto picks =
-        picksBy(vectors * lanes, [&](int n) { return n % vectors * lanes + n / vectors; });
+        picksBy<int32_t>(vectors * lanes, [&](int n) { return n % vectors * lanes + n / vectors; });
     out_.store(out_.shuffle(low, high, picks), last(0), {});
     return nothing();
   }
@@ -189,11 +190,6 @@ class VectorIntrinsics {
   }
   static LlType withLanes(LlType vector, uint32_t lanes) {
     return {vector.scalar, vector.kind, vector.isPointer, lanes};
-  }
-  static std::vector<int32_t> picksBy(size_t count, auto pickFor) {
-    std::vector<int32_t> picks;
-    while (picks.size() < count) picks.push_back(pickFor(static_cast<int>(picks.size())));
-    return picks;
   }
   Operand placeOf(uint64_t offset) const {
     return {last(0).type, last(0).index, static_cast<int32_t>(offset)};
