@@ -218,7 +218,7 @@ def figures_beside_published(study: Study) -> dict[str, str]:
         "least_schemes": "; ".join(f"{labels[each.best()]} on {target}"
                                    for target, each in schemes.items()),
         "split_gain": span((1 - each.rate(each.best()) / each.rate(BASELINE)
-                            for each in study.on_each_target("splits").values()), ".1%"),
+                            for each in study.on_each_target("splits").values()), "z.1%"),
         "placement_ratio": span((each.rate(BASELINE) / each.rate(scheme(BASELINE, "simple"))
                                  for each in schemes.values()), ".2f"),
         "leaf_share": activations("leaf_activations"),
