@@ -43,6 +43,13 @@ class Builder {
     return value;
   }
 
+  /// Inserts one that the function has created, and that folding has no interest in.
+  Value insert(Value value) {
+    function_.insert(value, block_, before_);
+    if (location_.line != 0) function_.setLocation(value, location_);
+    return value;
+  }
+
   Type typeOf(Value value) const { return function_.typeOf(value); }
   Value constant(Type type, int64_t value) { return function_.signedConstant(type, value); }
   Value parameter(uint32_t index, Type type);
@@ -157,11 +164,6 @@ class Builder {
   void unreachable();
 
  private:
-  Value insert(Value value) {
-    function_.insert(value, block_, before_);
-    if (location_.line != 0) function_.setLocation(value, location_);
-    return value;
-  }
   /// `latest` is the last that the function has created.
   Value foldOrInsert(Value latest);
   Value terminate(Opcode opcode, Value operand, std::span<const Edge> edges);

@@ -39,6 +39,46 @@ inline constexpr size_t kLargestHotLeaf = 80;
 /// which is if the call runs this often for each instruction that the copy adds.
 inline constexpr double kRunsWorthACopy = 100;
 
+/// A call's size, besides one for its callee and for each argument: it costs jumps and registers.
+inline constexpr uint32_t kSizeOfACall = 3;
+/// What a callee that calls others spends on its frame.
+inline constexpr uint32_t kSizeOfAFrame = 6;
+/// The optimiser lets a call grow by this much,
+inline constexpr uint32_t kGrowthOfACall = 30;
+/// or by this much in a loop,
+inline constexpr uint32_t kGrowthInALoop = 60;
+/// and by this much more if the source says `inline`.
+inline constexpr uint32_t kGrowthIfHinted = 20;
+inline constexpr uint32_t kLargestHotCopy = 120;
+/// A call that runs less often than this, for each run of its function, stays a call.
+inline constexpr float kColdCall = 0.02F;
+/// Constant arguments may shrink a callee of up to this size enough.
+inline constexpr uint32_t kLargestSpecialized = 1000;
+/// A function with one caller moves there for nothing, but is optimised once more each time.
+inline constexpr uint32_t kLargestMoved = 200;
+inline constexpr uint32_t kLargestMovedIntoLoop = 1000;
+inline constexpr unsigned kMostMoves = 4;
+/// Bytes of locals, which the caller's frame then holds for the whole of its run.
+inline constexpr uint64_t kLargestCopiedFrame = 1024;
+inline constexpr uint64_t kLargestFrameCopiedIntoRecursion = 128;
+
+// The optimiser's other copies, against branches and accesses. Sizes are as for inlining.
+
+/// Copied to take an edge past the branches that it decides.
+inline constexpr uint32_t kLongestThread = 6;
+/// Instructions and selections that run in any case, in place of a branch;
+inline constexpr unsigned kMostSpeculated = 3;
+/// unless that is known to go one way this many times as often.
+inline constexpr uint32_t kOddsOfAPredictableBranch = 16;
+/// Copied in front of a loop, so that it is tested at the bottom.
+inline constexpr uint32_t kLargestRotatedTest = 20;
+/// What is left of all the trips of a loop that is unrolled, and how many those may be.
+inline constexpr uint32_t kLargestUnrolledLoop = 200;
+inline constexpr unsigned kMostUnrolledTrips = 32;
+/// Accesses that stand in for one copy of a local, and for one load or store.
+inline constexpr unsigned kMostPiecesOfACopy = 24;
+inline constexpr unsigned kMostPiecesOfAScalar = 4;
+
 // Loops. Work in a loop against registers that live throughout it. Costs are in instructions for
 // each trip.
 

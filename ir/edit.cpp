@@ -50,6 +50,23 @@ Value placeAfter(Function& function, Value value) {
   return function.blocks[onward].last;
 }
 
+size_t edgeTakenFor(const Function& function, BlockId block, uint64_t bits) {
+  const Value last = function.blocks[block].last;
+  if (function[last].is(Opcode::Branch)) return bits != 0 ? 0 : 1;
+  const auto words = function.words(last);
+  if (function[last].is(Opcode::JumpTable)) return bits < words.size() ? words[bits] : 0;
+  const auto found = std::ranges::find(words, bits);
+  return found == words.end() ? 0 : found - words.begin() + 1;
+}
+
+void turnIntoJump(Function& function, BlockId block, size_t edge) {
+  Instruction& terminator = function[function.blocks[block].last];
+  terminator.opcode = Opcode::Jump;
+  terminator.operands = {};
+  Slice& edges = function.blocks[block].edges;
+  edges = {static_cast<uint32_t>(edges.first + edge), 1};
+}
+
 Value phiInput(const Function& function, Value phi, BlockId from) {
   const auto blocks = function.phiBlocks(phi);
   const auto found = std::find(blocks.begin(), blocks.end(), from);

@@ -29,6 +29,17 @@ inline bool hasPhis(const Function& function, BlockId block) {
   return first && function[first].is(Opcode::Phi);
 }
 
+/// Whether it is a Branch, a Switch or a JumpTable.
+inline bool choosesByNumber(const Instruction& terminator) {
+  return terminator.is(Opcode::Branch) | terminator.is(Opcode::Switch) |
+         terminator.is(Opcode::JumpTable);
+}
+/// Which edge such a terminator of `block` takes if its operand has these bits.
+size_t edgeTakenFor(const Function& function, BlockId block, uint64_t bits);
+/// Leaves `block` only this edge. The phis at the others keep their inputs, for
+/// removeUnreachableBlocks() to drop.
+void turnIntoJump(Function& function, BlockId block, size_t edge);
+
 /// What `phi` takes from the predecessor `from`, or none.
 Value phiInput(const Function& function, Value phi, BlockId from);
 

@@ -126,8 +126,12 @@ class Folder {
     instruction_.operands = {left, right};
     return ++rewrites_ < kMaxRewrites ? run() : Value();
   }
-  Value become(Opcode opcode, Value left, uint64_t right) {
-    return become(opcode, left, constant(right));
+  Value become(Opcode opcode, Value left, uint64_t right, uint8_t detail = 0) {
+    return become(opcode, left, constant(right), detail);
+  }
+  /// The promise not to wrap, which holds on unless `bits` is its own negation.
+  uint8_t promiseWith(uint64_t bits) const {
+    return bits == 1ULL << (width() - 1) ? 0 : instruction_.detail & kNoSignedWrap;
   }
   Value become(Condition condition, Value left, Value right) {
     return become(Compare, left, right, static_cast<uint8_t>(condition));
@@ -177,7 +181,7 @@ class Folder {
     const uint64_t log2 = std::countr_zero(bits);
     switch (instruction_.opcode) {
       case Add: return add(bits);
-      case Sub: return become(Add, left_, -bits);
+      case Sub: return become(Add, left_, -bits, promiseWith(bits));
       case Mul: return multiply(bits);
       case UMulHigh:
       case SMulHigh: return bits == 0 ? right_ : Value();
@@ -207,7 +211,11 @@ class Folder {
   Value add(uint64_t addend) {
     if (addend == 0) return left_;
     if (const auto more = constantOperand(left_, Add)) {
-      return become(Add, inner(left_), addend + *more);
+      const bool fits =
+          width() < 64 &&
+          fitsSigned(signExtend(addend, width()) + signExtend(*more, width()), width());
+      return become(Add, inner(left_), addend + *more,
+                    fits ? instruction_.detail & function_[left_].detail & kNoSignedWrap : 0);
     }
     if (is(left_, Sub) && isConstant(inner(left_))) {
       return become(Sub, constant(function_[inner(left_)].bits() + addend), inner(left_, 1));
@@ -221,7 +229,8 @@ class Folder {
 
   Value multiply(uint64_t factor) {
     if (factor == 0) return right_;
-    if (std::has_single_bit(factor)) return become(Shl, left_, std::countr_zero(factor));
+    if (std::has_single_bit(factor))
+      return become(Shl, left_, std::countr_zero(factor), promiseWith(factor));
     if (factor == lowMask(width())) return become(Sub, constant(0), left_);
     if (const auto more = constantOperand(left_, Mul)) {
       return become(Mul, inner(left_), factor * *more);
@@ -438,6 +447,28 @@ Value fold(Builder& builder, Instruction& instruction) {
   Function& function = builder.function();
   if (mayTakeOffset(function, instruction)) takeOffset(function, instruction);
   return {};
+}
+
+Value foldAmongAddresses(Function& function, const Instruction& instruction) {
+  const Instruction left = function[instruction.operands[0]];
+  if (!isAddress(left)) return foldConstants(function, instruction);
+  const Instruction right = function[operandOrNone(instruction, 1)];
+  if (instruction.is(Add) && right.is(Constant) &&
+      isSmallOffset(right.signedValue(), left.immediate))
+    return displaced(function, instruction.operands[0], right.signedValue());
+  if (!instruction.is(Compare)) return {};
+  const Condition condition = instruction.condition();
+  if (right.opcode == left.opcode && right.operands[0] == left.operands[0]) {
+    const bool isOrdered = !isSigned(condition) && left.immediate >= 0 && right.immediate >= 0;
+    if (!isEquality(condition) && !isOrdered) return {};
+    return function.constant(kI1, holds(condition, left.immediate, right.immediate, 64));
+  }
+  if (!isEquality(condition) || !right.is(Constant) || right.bits() != 0) return {};
+  const bool exists =
+      left.is(LocalAddress) || function.module->symbols[left.symbol()].isDefined ||
+      (function.hasPromises && function.module->symbols[left.symbol()].linkage != Linkage::Weak);
+  return exists && left.immediate >= 0 ? function.constant(kI1, condition == Condition::Ne)
+                                       : Value();
 }
 
 bool refold(Builder& builder, Value value) {

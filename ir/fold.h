@@ -26,6 +26,12 @@ Value foldVectors(Function& function, Instruction& instruction);
 /// The result of `instruction` if its operands are constants and it cannot trap; otherwise none.
 Value foldConstants(Function& function, const Instruction& instruction);
 
+/// The same, but it also adds to addresses, and compares those in one object.
+Value foldAmongAddresses(Function& function, const Instruction& instruction);
+
+/// What a Query gives when no more can be learnt of its operand.
+Value lastAnswerTo(Function& function, const Instruction& query);
+
 /// Whether `condition` holds between two integers of `bits` bits, given zero-extended.
 bool holds(Condition condition, uint64_t left, uint64_t right, unsigned bits);
 

@@ -106,6 +106,7 @@ Bits compute(const Instruction& instruction, const Instruction& left, const Inst
   const unsigned width = left.type.bits();
   switch (instruction.opcode) {
     case Compare: return holds(instruction.condition(), left.bits(), right.bits(), width);
+    case Query: return Question(instruction.detail) == Question::IsConstant ? 1 : Bits();
     case FloatHalf: return left.bits() >> instruction.detail * width / 2;
     case SignedToFloat: return roundTo(instruction.type, left.signedValue());
     case UnsignedToFloat: return roundTo(instruction.type, left.bits());
@@ -129,6 +130,14 @@ bool holds(Condition condition, uint64_t left, uint64_t right, unsigned bits) {
     case Condition::Ugt: return left > right;
     default: return !holds(negated(condition), left, right, bits);
   }
+}
+
+Value lastAnswerTo(Function& function, const Instruction& query) {
+  if (Question(query.detail) != Question::IsConstant)
+    return function.signedConstant(query.type,
+                                   Question(query.detail) == Question::MostBytesLeft ? -1 : 0);
+  const Instruction& operand = function[query.operands[0]];
+  return function.constant(kI1, operand.is(Constant) || operand.is(WideConstant));
 }
 
 Value foldConstants(Function& function, const Instruction& instruction) {

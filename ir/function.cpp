@@ -31,7 +31,7 @@ bool needsWords(Type type) { return type.isVector() || type.bits() > 64; }
 }  // namespace
 
 Function::Function(Module& owner, SymbolId name)
-    : module(&owner), symbol(name), unplacedTable_(kInitialUnplacedSlots) {
+    : FunctionProperties{&owner, name}, unplacedTable_(kInitialUnplacedSlots) {
   blocks.add();
   setSignature({});
 }

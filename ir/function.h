@@ -69,6 +69,7 @@ struct Warning {
   Location origin;  ///< In Tenon's own input.
   std::string_view group;
   std::string cause;
+  SymbolId callee;  ///< If there is one, the warning holds only while that is called.
 };
 
 /// Where a lane of a Shuffle comes from: a lane of its two operands, which are counted end to end.
@@ -82,7 +83,69 @@ inline constexpr size_t kUnwindEdge = 1;
 /// Block 0. No edge leads to it.
 inline constexpr BlockId kEntryBlock{0};
 
-class Function {
+/// All that is known of a function, apart from its code.
+struct FunctionProperties {
+  Module* module;
+  SymbolId symbol;
+  Location origin;          ///< In Tenon's own input, for errors.
+  Location sourceLocation;  ///< In the user's source, for line tables.
+  SymbolId personality;     ///< Reads its exception table for the unwinder.
+  std::vector<SymbolId> caughtTypes;
+  Features features = module->features;
+  std::string assemblerDirectives;  ///< They let GNU as accept its processor's instructions.
+  std::vector<Warning> warnings;
+  std::optional<uint64_t> frameLimit;  ///< A frame of more bytes gets a warning.
+  /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
+  std::optional<uint64_t> entryCount;
+  /// Its entries for each branch in the whole profile, which makes frequencies comparable between
+  /// functions. 0 if it has no counts.
+  float prominence = 0;
+  bool isCold = false;
+  bool needsFramePointer = false;
+  bool needsStackProtector = false;
+  bool mayHaveStackProtector = true;
+  /// It needs that only for as long as it has locals.
+  bool protectsOnlyLocals = false;
+  bool forbidsRedZone = false;
+  bool forbidsInlining = false;
+  /// What the source asks of the optimiser, at every call.
+  enum class Inlining : uint8_t { ByCost, Hinted, Always } inlining = Inlining::ByCost;
+  /// How often the most travelled of its code has moved into a caller with a large function.
+  unsigned timesMoved = 0;
+  bool forbidsOptimizing = false;
+  bool forbidsTailCalls = false;
+  bool prefersSmallCode = false;
+  /// It comes from a language in which no access strays from one object to another.
+  bool hasPromises = false;
+  std::vector<ParameterPromise> parameterPromises;  ///< Later parameters have none.
+  bool forbidsJumpTables = false;
+  bool forbidsFloatRegisters = false;
+  /// Its caller may have left the stack aligned only to a word.
+  bool realignsStack = false;
+  /// Its inline assembly is all its code, and keeps to the platform's convention by itself.
+  bool isNaked = false;
+  bool marksBranchTargets = false;  ///< Even if the module's Demands do not ask for them.
+  std::optional<ReturnSigning> ownSigning;
+  /// What it calls may differ from the C library's function of that name.
+  bool forbidsBuiltins = false;
+  /// The program can see which unplaced-point exceptions it raises.
+  bool isStrictFloat = false;
+  /// A hint that it may test one condition many times, as the checks of a safe language do.
+  bool hasChecks = false;
+  /// The front end promises that it is called at most once in the life of the process.
+  bool runsOnce = false;
+  /// How many of its parameters are variables of enclosing functions, or their addresses.
+  uint32_t liftedParameters = 0;
+  /// It only carries calls from one convention to another.
+  bool isBridge = false;
+  /// Whether it was added to make a boundary ideal; an Exit takes a call by pointer to outside
+  /// code.
+  enum class Glue : uint8_t { None, Inner, Exit } glue = Glue::None;
+  /// Parameters, arguments and results have become the pieces that conventions place.
+  bool isSplitIntoPieces = false;
+};
+
+class Function : public FunctionProperties {
  public:
   /// Has an empty entry block, and the signature `void()`.
   Function(Module& owner, SymbolId name);
@@ -229,61 +292,16 @@ class Function {
   /// For the address of a type's description, or for none, which matches any exception.
   TypeSelector selectorOf(SymbolId type);
 
-  Module* module;
-  SymbolId symbol;
-  Location origin;                                ///< In Tenon's own input, for errors.
-  Location sourceLocation;                        ///< In the user's source, for line tables.
   SparedVector<Value, Instruction> instructions;  ///< The spare one is a constant.
   IdVector<BlockId, Block> blocks;
   IdVector<LocalId, Local> locals;
   Vector<Label> labels;
   std::vector<InlineAssembly> assemblies;
-  SymbolId personality;  ///< Reads its exception table for the unwinder.
   std::vector<Handler> handlers;
-  std::vector<SymbolId> caughtTypes;
-  Features features = module->features;
-  std::string assemblerDirectives;  ///< They let GNU as accept its processor's instructions.
-  std::vector<Warning> warnings;
-  std::optional<uint64_t> frameLimit;  ///< A frame of more bytes gets a warning.
   /// Instructions that folding has not seen as they are now.
   Vector<Value> unfolded;
-  /// How often a profile saw it entered. If there is one, the edges' weights are the profile's too.
-  std::optional<uint64_t> entryCount;
-  /// Its entries for each branch in the whole profile, which makes frequencies comparable between
-  /// functions. 0 if it has no counts.
-  float prominence = 0;
   /// The frequencies that the profile measured, by block; 0, or past the end, where it has none.
   IdVector<BlockId, float> countedFrequencies;
-  bool isCold = false;
-  bool needsFramePointer = false;
-  bool needsStackProtector = false;
-  bool forbidsRedZone = false;
-  bool forbidsInlining = false;
-  bool forbidsJumpTables = false;
-  bool forbidsFloatRegisters = false;
-  /// Its caller may have left the stack aligned only to a word.
-  bool realignsStack = false;
-  /// Its inline assembly is all its code, and keeps to the platform's convention by itself.
-  bool isNaked = false;
-  bool marksBranchTargets = false;  ///< Even if the module's Demands do not ask for them.
-  std::optional<ReturnSigning> ownSigning;
-  /// What it calls may differ from the C library's function of that name.
-  bool forbidsBuiltins = false;
-  /// The program can see which unplaced-point exceptions it raises.
-  bool isStrictFloat = false;
-  /// A hint that it may test one condition many times, as the checks of a safe language do.
-  bool hasChecks = false;
-  /// The front end promises that it is called at most once in the life of the process.
-  bool runsOnce = false;
-  /// How many of its parameters are variables of enclosing functions, or their addresses.
-  uint32_t liftedParameters = 0;
-  /// It only carries calls from one convention to another.
-  bool isBridge = false;
-  /// Whether it was added to make a boundary ideal; an Exit takes a call by pointer to outside
-  /// code.
-  enum class Glue : uint8_t { None, Inner, Exit } glue = Glue::None;
-  /// Parameters, arguments and results have become the pieces that conventions place.
-  bool isSplitIntoPieces = false;
 
  private:
   struct StoredSignature {

@@ -45,6 +45,12 @@ struct Instruction {
   Condition condition() const { return static_cast<Condition>(detail); }
   FloatCondition floatCondition() const { return static_cast<FloatCondition>(detail); }
   Access access() const { return std::bit_cast<Access>(detail); }
+  /// Of a Load or Store; none if it may alias any type.
+  AliasTag aliasTag() const { return AliasTag(operands[2].index); }
+  void setAliasTag(AliasTag tag) { operands[2].index = tag.index; }
+  /// Of a Call: its call::Promises, inverted so that an unused operand makes none.
+  uint8_t promises() const { return ~operands[0].index; }
+  void promise(uint8_t more) { operands[0].index &= ~uint32_t{more}; }
   /// Where the operand list or the words lie in the function's pools.
   Slice slice() const { return {operands[1].index, operands[2].index}; }
   void setSlice(Slice slice) {
@@ -53,6 +59,14 @@ struct Instruction {
   }
 };
 static_assert(sizeof(Instruction) == 32);
+
+/// Those bits of the detail of arithmetic that are promises.
+inline uint8_t promisesOf(const Instruction& instruction) {
+  using enum Opcode;
+  const bool takesThem =
+      instruction.is(Add) | instruction.is(Sub) | instruction.is(Mul) | instruction.is(Shl);
+  return takesThem ? instruction.detail & (kNoSignedWrap | kWithinObject) : 0;
+}
 
 /// Whether `opcode` can turn a `from` into a `to`.
 constexpr bool isValidConversion(Opcode opcode, Type from, Type to) {

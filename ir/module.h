@@ -16,6 +16,7 @@
 #include "tenon/ir/demands.h"
 #include "tenon/ir/features.h"
 #include "tenon/ir/mention.h"
+#include "tenon/ir/promises.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/support/error.h"
 #include "tenon/ir/support/id.h"
@@ -59,6 +60,10 @@ struct Symbol {
   bool isImageLocal = false;
   /// Though it is weak, every definition of it means the same: C++'s one-definition rule.
   bool hasOneMeaning = false;
+  /// The front end lets the optimiser rely on this definition, whatever the linker may choose.
+  bool isExact = false;
+  /// Each module that uses it defines it, so one that does not may leave it out.
+  bool isDiscardable = false;
   /// Code that Tenon cannot see may use it, even if it is module-local. `__attribute__((used))`.
   bool isKept = false;
   /// The linker must keep it too, even under --gc-sections. `__attribute__((retain))`.
@@ -154,6 +159,9 @@ class BodySource {
 /// Gives a copy of `body`, whatever the index.
 std::shared_ptr<const BodySource> storedBody(Function body);
 
+/// Where a body comes from, which decides whether the optimiser takes it by default.
+enum class Provenance : uint8_t { Tenon, Llvm, UnoptimizedLlvm };
+
 struct Definition {
   SymbolId symbol;
   std::shared_ptr<const BodySource> source;
@@ -164,6 +172,7 @@ struct Definition {
   SymbolId companion;
   /// It was read from a listing of a function in `pieces`, which can be inspected but not compiled.
   bool isPartlyCompiled = false;
+  Provenance provenance = Provenance::Tenon;
 };
 
 class Module {
@@ -229,6 +238,8 @@ class Module {
   CDialect dialect;
   /// Whether readers keep source locations, for line tables.
   bool keepsLocations = false;
+  /// Whether what is read next is for the optimiser, and so keeps its promises and inline bodies.
+  bool keepsPromises = false;
   /// Whether it may have references, and so gets a stack map for every call of every function.
   bool usesReferences = false;
   /// Whether any function is nested, or makes or calls a function value.
@@ -245,12 +256,16 @@ class Module {
   uint32_t linkedFiles = 0;
   IdVector<SymbolId, Symbol> symbols;
   std::vector<Definition> functions;
+  /// Of functions that are defined elsewhere. The optimiser may copy them, and then drops them.
+  std::vector<Definition> inlineBodies;
   std::vector<Data> data;
   std::vector<SymbolAlias> aliases;
   std::vector<Initializer> constructors;
   std::vector<Initializer> destructors;
   IdVector<AggregateId, Aggregate> aggregates;
   IdVector<FileId, std::string> files;
+  IdVector<AliasTag, AliasPath> aliasPaths;
+  uint32_t aliasTypes = 0;  ///< How many numbers those have used up.
 
  private:
   struct NameHash : std::hash<std::string_view> {

@@ -134,6 +134,7 @@ enum : uint8_t {
   X(StackGuard, "stackguard", 0, kEffect)    /* the stack protector's pointer-sized secret */ \
   X(Opaque, "opaque", 1, kEffect)            /* its operand, hidden from every pass; also a */ \
                                              /* barrier that no memory access crosses */ \
+  X(Query, "query", 1, kPure)                /* detail: Question. Only the optimiser meets it. */ \
   X(Trap, "trap", 0, kEffect)                /* detail: kBreakpoint */ \
   X(Closure, "closure", 1, 0)                /* the function at an Address, as a value; */ \
                                              /* detail: kDownward */ \

@@ -231,6 +231,11 @@ std::optional<std::string> describeFault(const Function& function) {
   return std::nullopt;
 }
 
+void verifyAfter(std::string_view pass, const Function& function) {
+  if (const std::optional<std::string> fault = describeFault(function))
+    throw function.internalError(*fault + " (after pass '" + std::string(pass) + "')");
+}
+
 void verify(const Function& function) {
   if (const std::optional<std::string> fault = describeFault(function))
     throw function.error(*fault);

@@ -15,6 +15,8 @@ namespace tenon {
 std::optional<std::string> describeFault(const Function& function);
 /// Throws that as an Error.
 void verify(const Function& function);
+/// The same, but blames Tenon's own `pass`.
+void verifyAfter(std::string_view pass, const Function& function);
 
 struct Fault {
   Value instruction;  ///< None when no one instruction is to blame.

@@ -116,6 +116,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
       expectOperand(instruction, 0, operandType(instruction, 0).isVector() ? type.truth() : kI1);
       return expectUniform(instruction, 1);
     case Opaque: return expectUniform(instruction);
+    case Query: return expectInteger(instruction, type);
     case Derive:
       expectOperand(instruction, 1, pointer_);
       expectOperand(instruction, 0, type);

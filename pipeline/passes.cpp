@@ -13,7 +13,6 @@
 #include "tenon/frames/stack_maps.h"
 #include "tenon/ir/lower/lower.h"
 #include "tenon/ir/machine/prospects.h"
-#include "tenon/ir/passes/drop_repeated_checks.h"
 #include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/text/text.h"
@@ -81,11 +80,6 @@ void readBody(Unit& u) {
 }
 
 void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()); }
-void dropChecks(Unit& u) {
-  if (!u.ir->hasChecks || !dropRepeatedChecks(*u.ir, *u.flow)) return;
-  tidyControlFlow(*u.ir);
-  u.flow.emplace(*u.ir);
-}
 
 void select(Unit& u) {
   const Ipra* ipra = u.conventions.ipra();
@@ -238,7 +232,6 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"tidy blocks",      Always,     Ssa,     [](Unit& u) { tidyControlFlow(*u.ir); }},
   {"analyse flow",     Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir); }},
   {"number values",    Optimizing, Ssa,     [](Unit& u) { numberValues(*u.ir, *u.flow); }},
-  {"drop checks",      Optimizing, Ssa,     dropChecks},
   {"remove dead code", Always,     Ssa,     [](Unit& u) { u.uses = removeDeadCode(*u.ir); }},
   {"combine",          Optimizing, Ssa,     [](Unit& u) { combineInstructions(*u.ir, u.target, u.uses); }},
   {"optimise loops",   Optimizing, Ssa,     [](Unit& u) { optimizeLoops(*u.ir, *u.flow, u.target, u.uses); }},

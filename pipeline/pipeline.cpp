@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <exception>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "tenon/frames/nesting/static_locals.h"
 #include "tenon/ir/library_names.h"
@@ -13,6 +11,7 @@
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/pipeline/boundary/glue.h"
+#include "tenon/pipeline/optimizer/optimizer.h"
 #include "tenon/pipeline/passes.h"
 #include "tenon/pipeline/profile/apply_profile.h"
 #include "tenon/pipeline/schedule.h"
@@ -56,41 +55,13 @@ class ModuleCompiler {
   }
 
   std::vector<PassTime> run() {
-    const size_t threads = std::min<size_t>(options_.threads, module_.functions.size());
-    threads > 1 ? workOnThreads(threads) : work();
-    if (failure_) std::rethrow_exception(failure_);
+    runScheduled(module_, schedule_, options_.threads,
+                 [&](FunctionId id) { compileFunction(first_ + id.index); });
     return std::move(times_);
   }
 
  private:
-  void workOnThreads(size_t threads) {
-    module_.freezeSymbols();
-    {
-      std::vector<std::jthread> helpers;
-      for (size_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
-      work();
-    }
-    module_.thawSymbols();
-  }
-
-  void work() {
-    std::vector<Clock::duration> times(passes_.size());
-    for (FunctionId id; (id = schedule_.next(id));) {
-      try {
-        compileFunction(first_ + id.index, times);
-      } catch (...) {
-        // The rest are still compiled, so that the error reported is the first in the source.
-        const std::lock_guard lock(mutex_);
-        if (failure_ && failedFunction_ < id.index) continue;
-        failure_ = std::current_exception();
-        failedFunction_ = id.index;
-      }
-    }
-    const std::lock_guard lock(mutex_);
-    for (size_t i = 0; i < times.size(); ++i) times_[i].time += times[i];
-  }
-
-  void compileFunction(uint32_t number, std::span<Clock::duration> times) {
+  void compileFunction(uint32_t number) {
     Unit unit{module_,      options_, *options_.target,
               conventions_, number,   {outputs_.codes[number], outputs_.texts[number]},
               glue_};
@@ -98,8 +69,11 @@ class ModuleCompiler {
       const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
       passes_[i].run(unit);
       if (options_.verifies && passes_[i].leaves == Pass::Leaves::Ssa)
-        verifyAfter(passes_[i], *unit.ir);
-      if (options_.timesPasses) times[i] += Clock::now() - start;
+        verifyAfter(passes_[i].name, *unit.ir);
+      if (!options_.timesPasses) continue;
+      const Clock::duration time = Clock::now() - start;
+      const std::lock_guard lock(mutex_);
+      times_[i].time += time;
     }
     if (unit.frame) report(unit);
   }
@@ -122,12 +96,6 @@ class ModuleCompiler {
     outputs_.reports[unit.number] = std::move(report);
   }
 
-  static void verifyAfter(const Pass& pass, const Function& function) {
-    if (const std::optional<std::string> fault = describeFault(function)) {
-      throw function.internalError(fmt::format("{} (after pass '{}')", *fault, pass.name));
-    }
-  }
-
   Module& module_;
   const CompileOptions& options_;
   const ModuleConventions& conventions_;
@@ -138,8 +106,6 @@ class ModuleCompiler {
   Schedule schedule_;
   std::mutex mutex_;  ///< Guards the members below.
   std::vector<PassTime> times_;
-  std::exception_ptr failure_;
-  uint32_t failedFunction_ = 0;
 };
 
 std::string join(const Outputs& outputs, const Module& module, const CompileOptions& options) {
@@ -188,12 +154,14 @@ CompileResult compileFunctions(Module& module, const CompileOptions& options,
   return result;
 }
 
-/// What must see the whole module before any function is compiled.
-void lowerFrames(Module& module, const CompileOptions& options) {
+/// What must see the whole module before any function is compiled. Gives the optimiser's times.
+std::vector<PassTime> transformModule(Module& module, const CompileOptions& options) {
   const Surroundings surroundings = options.surroundings();
   const auto& registers = options.target->convention(ConventionName::Platform)->arguments.general;
   lowerNesting(module, {options.nesting, static_cast<unsigned>(registers.size()), surroundings});
+  std::vector<PassTime> times = optimize(module, options);
   if (options.hasStaticLocals) makeLocalsStatic(module, surroundings);
+  return times;
 }
 
 /// Assembly may call or read any symbol that it names, in the way that the platform does.
@@ -252,9 +220,10 @@ CompileResult compile(Module& module, const CompileOptions& given) {
   }
   // A profile speaks of the bodies as they were read.
   const AppliedProfile profile(module, options.profile);
-  lowerFrames(module, options);
+  const std::vector<PassTime> times = transformModule(module, options);
   CompileResult result =
       compileFunctions(module, options, std::move(choice), system ? &*system : nullptr);
+  result.passTimes.insert(result.passTimes.begin(), times.begin(), times.end());
   if (options.warn) profile.reportMismatches(options.warn);
   return result;
 }

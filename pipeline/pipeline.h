@@ -22,6 +22,9 @@ class Profile;
 
 enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 
+/// Who optimises before the back end. docs/optimizer.md says what `Auto` chooses.
+enum class Optimizer : uint8_t { Auto, Tenon, Clang, None };
+
 /// Where registers are saved: only on the paths that need it, or in prologues and around calls.
 enum class SavePlacement : uint8_t { Dataflow, Simple };
 
@@ -89,6 +92,7 @@ struct CompileOptions {
   unsigned allocatorSeed = 0;  ///< Each other value makes linear scan break its ties otherwise.
   SavePolicy savePolicy;       ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
+  Optimizer optimizer = Optimizer::Auto;
 
   bool makesCode() const { return emit == Emit::Object || emit == Emit::Assembly; }
   Surroundings surroundings() const {

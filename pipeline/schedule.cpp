@@ -1,6 +1,8 @@
 #include "tenon/pipeline/schedule.h"
 
 #include <algorithm>
+#include <exception>
+#include <thread>
 #include <utility>
 
 namespace tenon {
@@ -51,6 +53,37 @@ FunctionId Schedule::next(FunctionId finished) {
   ready_.pop();
   if (++taken_ == count_ || !ready_.empty()) changed_.notify_all();
   return function;
+}
+
+void runScheduled(Module& module, Schedule& schedule, unsigned threads,
+                  const std::function<void(FunctionId)>& work) {
+  std::mutex mutex;
+  std::exception_ptr failure;
+  FunctionId failed;
+  const auto takeAll = [&] {
+    for (FunctionId id; (id = schedule.next(id));) {
+      try {
+        work(id);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        if (failed < id) continue;
+        failure = std::current_exception();
+        failed = id;
+      }
+    }
+  };
+  if (const size_t count = std::min<size_t>(threads, module.functions.size()); count <= 1) {
+    takeAll();
+  } else {
+    module.freezeSymbols();
+    {
+      std::vector<std::jthread> helpers;
+      for (size_t i = 1; i < count; ++i) helpers.emplace_back(takeAll);
+      takeAll();
+    }
+    module.thawSymbols();
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace tenon

@@ -37,4 +37,9 @@ class Schedule {
   std::priority_queue<std::pair<uint32_t, FunctionId>> ready_;
 };
 
+/// Calls `work` with each function, on up to `threads` threads. If some throw, the rest still run,
+/// so that the error that it then throws is the first in the source.
+void runScheduled(Module& module, Schedule& schedule, unsigned threads,
+                  const std::function<void(FunctionId)>& work);
+
 }  // namespace tenon

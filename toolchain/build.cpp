@@ -49,6 +49,34 @@ void requireCompilable(const Input& input) {
                           kCompiledExtensions));
 }
 
+/// Leaves in `texts` the inputs that it has translated.
+CompileResult translateAndCompile(std::span<const Input> inputs, BuildOptions options,
+                                  std::vector<Input>& texts) {
+  const Clock::time_point start = Clock::now();
+  for (const Input& input : inputs) {
+    requireCompilable(input);
+    texts.push_back(translateForReader(input, options));
+  }
+  const Clock::time_point translated = Clock::now();
+  Module module(options.target->pointerBits(), options.target->dialect);
+  module.usesReferences = options.hasStackMaps;
+  for (const Input& text : texts) readInput(text, options, module);
+  const PassTime clang{"clang", translated - start};
+  const PassTime reading{"read module", Clock::now() - translated};
+  module.reserveRuntimeSymbols();
+  options.linksLibraries |=
+      std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
+
+  CompileResult result = compileModule(module, texts, options);
+  result.needsCxxLibrary = std::ranges::any_of(module.symbols, mayBeInCxxLibrary);
+  if (options.timesPasses) {
+    std::vector<PassTime>& times = result.passTimes;
+    times.insert(times.begin(), reading);
+    if (std::any_of(inputs.begin(), inputs.end(), needsClang)) times.insert(times.begin(), clang);
+  }
+  return result;
+}
+
 }  // namespace
 
 Input readInput(const Input& input, BuildOptions& options, Module& module) {
@@ -56,6 +84,7 @@ Input readInput(const Input& input, BuildOptions& options, Module& module) {
   Input text = translateForReader(input, options);
   obey(text.translation->requests, options);
   module.keepsLocations = options.hasDebugInfo;
+  module.keepsPromises = text.translation->optimizer == Optimizer::Tenon;
   module.features |= text.translation->requests.features;
   withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
   return text;
@@ -80,30 +109,33 @@ CompileResult compileModule(Module& module, std::span<const Input> texts,
 
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
-  const Clock::time_point start = Clock::now();
   std::vector<Input> texts;
-  for (const Input& input : inputs) {
-    requireCompilable(input);
-    texts.push_back(translateForReader(input, options));
+  try {
+    return translateAndCompile(inputs, options, texts);
+  } catch (const InternalError&) {
+    throw;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    // Some C means nothing until LLVM's passes have run: a coroutine, or assembly that wants a
+    // constant from a parameter. If the fault lies elsewhere, the second attempt reports it.
+    const auto isOurs = [](const Input& text) {
+      return text.translation->optimizer == Optimizer::Tenon &&
+             text.translation->original.isCOrCxx();
+    };
+    if (texts.size() != inputs.size() || std::ranges::none_of(texts, isOurs)) throw;
+    const std::string_view message = error.what();
+    const BuildOptions instead =
+        withClangsOptimizer(options, message.substr(message.find("error: ") + 7));
+    BuildOptions quiet = instead;
+    quiet.clangFlags.emplace_back("-w");
+    std::vector<Input> again;
+    for (const Input& text : texts)
+      again.push_back(isOurs(text) ? translateForReader(text.translation->original, quiet) : text);
+    texts.clear();
+    return translateAndCompile(again, options.optimizer == Optimizer::Tenon ? instead : options,
+                               texts);
   }
-  const Clock::time_point translated = Clock::now();
-  Module module(options.target->pointerBits(), options.target->dialect);
-  module.usesReferences = options.hasStackMaps;
-  for (const Input& text : texts) readInput(text, options, module);
-  const PassTime clang{"clang", translated - start};
-  const PassTime reading{"read module", Clock::now() - translated};
-  module.reserveRuntimeSymbols();
-  options.linksLibraries |=
-      std::ranges::any_of(options.linkFlags, [](const std::string& flag) { return flag != "-lm"; });
-
-  CompileResult result = compileModule(module, texts, options);
-  result.needsCxxLibrary = std::ranges::any_of(module.symbols, mayBeInCxxLibrary);
-  if (options.timesPasses) {
-    std::vector<PassTime>& times = result.passTimes;
-    times.insert(times.begin(), reading);
-    if (std::any_of(inputs.begin(), inputs.end(), needsClang)) times.insert(times.begin(), clang);
-  }
-  return result;
 }
 
 std::string assembleInput(const Input& input, const BuildOptions& options) {

@@ -15,7 +15,7 @@ namespace {
 
 struct ObeyedOption {
   WordList options;
-  bool CodeRequests::* request;
+  bool CodeRequests::*request;
 };
 constexpr auto kObeyed = std::to_array<ObeyedOption>({
     {"-ffunction-sections", &CodeRequests::functionSections},
@@ -182,6 +182,15 @@ JudgedOptions judgeOptions(std::span<const ClangJob> jobs, bool isC) {
     }
   }
   return result;
+}
+
+bool needsLlvmPasses(const std::string& option) {
+  constexpr WordList kCarriedOutByPasses =
+      "-fsanitize=* -fsanitize-coverage* --coverage -coverage* -ftest-coverage -fprofile-* "
+      "-fcs-profile-* "
+      "-fmemory-profile* -forder-file-instrumentation -finstrument-function* -pg -fenable-matrix "
+      "-fpass-plugin=* -Rpass* -fsave-optimization-record* -opt-record-* -fopenmp*";
+  return kCarriedOutByPasses.contains(option);
 }
 
 void checkAssemblerFlags(std::span<const std::string> flags) {

@@ -34,6 +34,9 @@ struct JudgedOptions {
 /// Only if the input `isC` does clang record options in the IR.
 JudgedOptions judgeOptions(std::span<const ClangJob> jobs, bool isC);
 
+/// Whether one of LLVM's passes carries out this option, of the driver or of `clang -cc1`.
+bool needsLlvmPasses(const std::string& option);
+
 /// Throws an Error that names the first `-Wa,` or `-Xassembler` among `flags` that would change an
 /// object. Tenon writes its own with no assembler.
 void checkAssemblerFlags(std::span<const std::string> flags);

@@ -35,7 +35,7 @@ Severity severityOf(std::string_view group, std::span<const std::string> flags) 
 void reportWarnings(std::span<const Warning> warnings, const Module& module,
                     std::span<const Input> texts, const BuildOptions& options) {
   Restater restater(texts);
-  for (const auto& [origin, group, cause] : warnings) {
+  for (const auto& [origin, group, cause, callee] : warnings) {
     const Severity severity = severityOf(group, options.clangFlags);
     const Error error = module.errorAt(origin, fmt::format("{} [-W{}]", cause, group));
     if (severity == Severity::Error) throw restater.asError(error);

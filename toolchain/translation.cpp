@@ -186,10 +186,30 @@ std::string runClang(const Input& input, const BuildOptions& options, const Word
   }
 }
 
+Optimizer optimizerFor(const Input& input, const BuildOptions& options) {
+  if (options.optimizationLevel == 0) return Optimizer::None;
+  if (!input.isCOrCxx())
+    return options.optimizer == Optimizer::Auto ? Optimizer::None : options.optimizer;
+  if (options.optimizer != Optimizer::Auto) return options.optimizer;
+  return options.optimizationLevel == 1 ? Optimizer::Tenon : Optimizer::Clang;
+}
+
+BuildOptions withClangsOptimizer(BuildOptions options, std::string_view reason) {
+  if (options.isVerbose) fmt::print(stderr, "tenon: using clang's optimiser: {}\n", reason);
+  options.optimizer = Optimizer::Clang;
+  return options;
+}
+
 Words actionForIr(const Input& input, const BuildOptions& options) {
   Words action{"-S", "-emit-llvm"};
+  const Optimizer optimizer = optimizerFor(input, options);
+  if (optimizer == Optimizer::Tenon || (optimizer == Optimizer::None && !input.isCOrCxx()))
+    append(action, Words{"-Xclang", "-disable-llvm-passes"});
+  // That still runs the passes that sanitizers and coroutines need.
+  if (optimizer == Optimizer::None && input.isCOrCxx() && options.optimizationLevel > 0)
+    append(action, Words{"-O0", "-Xclang", "-disable-O0-optnone"});
   if (!input.isCOrCxx()) {
-    append(action, Words{"-Xclang", "-disable-llvm-passes", "-Wno-override-module"});
+    action.emplace_back("-Wno-override-module");
   } else if (options.hasDebugInfo) {
     action.emplace_back("-gline-tables-only");
   }
@@ -201,10 +221,28 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
   if (options.emit == Emit::Object) checkAssemblerFlags(options.clangFlags);
   Input result = input;
   std::vector<ClangJob> jobs;
-  if (needsClang(input)) {
+  const Optimizer optimizer = optimizerFor(input, options);
+  const bool mayNeedPasses = optimizer == Optimizer::Tenon && input.isCOrCxx();
+  const auto usePassesFor = [&](const std::string& option, const Words& more) {
+    BuildOptions instead =
+        withClangsOptimizer(options, fmt::format("'{}' needs LLVM's passes", option));
+    append(instead.clangFlags, more);
+    return translateForReader(input, instead);
+  };
+  if (const auto flag = std::ranges::find_if(options.clangFlags, needsLlvmPasses);
+      mayNeedPasses && flag != options.clangFlags.end())
+    return usePassesFor(*flag, {});
+  const bool isRunByClang =
+      needsClang(input) || (input.language == Language::Llvm && optimizer == Optimizer::Clang);
+  if (isRunByClang) {
     ClangOutput output = runClangForIr(input, options, actionForIr(input, options));
     result = {std::move(output.ir), Language::Llvm, false};
     jobs = std::move(output.jobs);
+  }
+  // Such an option may also come from a file of clang's own. Its warnings are printed by now.
+  for (const ClangJob& job : mayNeedPasses ? jobs : std::vector<ClangJob>()) {
+    if (const auto option = std::ranges::find_if(job, needsLlvmPasses); option != job.end())
+      return usePassesFor(*option, {"-w"});
   }
   JudgedOptions judged;
   if (input.isCOrCxx() || !hasOnlyPlainFlags(options)) {
@@ -221,7 +259,8 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
   if (needsClang(input) && result.source.text().empty()) {
     throw Error(fmt::format("with these flags, clang makes no IR of '{}'", input.source.name()));
   }
-  result.translation = std::make_shared<Translation>(Translation{input, options, judged.requests});
+  result.translation =
+      std::make_shared<Translation>(Translation{input, options, judged.requests, optimizer});
   return result;
 }
 

@@ -13,7 +13,13 @@ struct Translation {
   Input original;
   BuildOptions options;
   CodeRequests requests;
+  Optimizer optimizer;
 };
+
+/// Who optimises C, C++ or LLVM IR, as far as the options say. It is never Auto.
+Optimizer optimizerFor(const Input& input, const BuildOptions& options);
+/// Under -v, it also says why.
+BuildOptions withClangsOptimizer(BuildOptions options, std::string_view reason);
 
 bool needsClang(const Input& input);
 

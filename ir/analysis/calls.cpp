@@ -26,6 +26,9 @@ Value lastCallOf(const Function& function, BlockId block) {
 
 void findMentions(const Function& function, std::vector<Mention>& mentions) {
   if (function.personality) mentions.push_back({function.personality, Mention::Kind::Address});
+  for (const SymbolId type : function.caughtTypes) {
+    if (type) mentions.push_back({type, Mention::Kind::Address});
+  }
   for (const Value value : function.instructions.ids()) {
     const Instruction& user = function[value];
     if (!user.block) continue;

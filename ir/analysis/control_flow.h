@@ -5,17 +5,26 @@
 
 namespace tenon {
 
-struct ControlFlow {
+struct Dominance {
+  explicit Dominance(const Function& function) : graph(function), dominators(graph) {}
+
+  FlowGraph graph;
+  Dominators dominators;
+};
+
+struct LoopNest : Dominance {
+  explicit LoopNest(const Function& function) : Dominance(function), loops(graph, dominators) {}
+
+  Loops loops;
+};
+
+struct ControlFlow : LoopNest {
   /// Also gives the function's edges their weights.
-  explicit ControlFlow(Function& function)
-      : graph(function), dominators(graph), loops(graph, dominators) {
+  explicit ControlFlow(Function& function) : LoopNest(function) {
     guessEdgeWeights(function, graph, loops);
     frequencies = estimateFrequencies(function, graph, loops);
   }
 
-  FlowGraph graph;
-  Dominators dominators;
-  Loops loops;
   BlockFrequencies frequencies;
 };
 

@@ -50,14 +50,14 @@ bool isDisjoint(const Function& function, const Induction& variable, const Linea
 
 }  // namespace
 
-BlockId preheaderOf(const ControlFlow& flow, LoopId loop) {
+BlockId preheaderOf(const LoopNest& flow, LoopId loop) {
   const BlockId header = flow.loops[loop].header;
   const BlockId parent = flow.dominators.parent(header);
   const auto successors = flow.graph.successors(parent);
   return successors.size() == 1 ? parent : BlockId();
 }
 
-Value incrementOf(const Function& function, const ControlFlow& flow, Value phi) {
+Value incrementOf(const Function& function, const LoopNest& flow, Value phi) {
   const LoopId loop = flow.loops.loopOf(function[phi].block);
   if (!loop || flow.loops[loop].header != function[phi].block) return {};
   Value increment;
@@ -74,7 +74,7 @@ Value incrementOf(const Function& function, const ControlFlow& flow, Value phi) 
   return isInvariant(function, flow, loop, step) ? increment : Value();
 }
 
-Vector<Induction> findInductions(const Function& function, const ControlFlow& flow, LoopId loop) {
+Vector<Induction> findInductions(const Function& function, const LoopNest& flow, LoopId loop) {
   Vector<Induction> variables;
   forEachPhi(function, flow.loops[loop].header, [&](Value phi) {
     const Value increment = incrementOf(function, flow, phi);

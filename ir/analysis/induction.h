@@ -9,15 +9,14 @@
 namespace tenon {
 
 /// The one block outside `loop` that leads to it, if it leads nowhere else; or none.
-BlockId preheaderOf(const ControlFlow& flow, LoopId loop);
+BlockId preheaderOf(const LoopNest& flow, LoopId loop);
 
-inline bool isInvariant(const Function& function, const ControlFlow& flow, LoopId loop,
-                        Value value) {
+inline bool isInvariant(const Function& function, const LoopNest& flow, LoopId loop, Value value) {
   return !function[value].block || !flow.loops.contains(loop, function[value].block);
 }
 
 /// If `phi` heads a loop and every back edge brings it the same `phi + invariant`, that Add.
-Value incrementOf(const Function& function, const ControlFlow& flow, Value phi);
+Value incrementOf(const Function& function, const LoopNest& flow, Value phi);
 
 struct Induction {
   Value phi;
@@ -51,7 +50,7 @@ struct Linear {
 };
 
 /// The induction variables of `loop`, which has a preheader.
-Vector<Induction> findInductions(const Function& function, const ControlFlow& flow, LoopId loop);
+Vector<Induction> findInductions(const Function& function, const LoopNest& flow, LoopId loop);
 
 /// What `instruction` computes from an operand that is `linear` in `variable` and one that is the
 /// invariant `other`, if that is linear too.

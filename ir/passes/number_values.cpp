@@ -4,7 +4,8 @@
 // current block dominates no later block either, so it is overwritten and no scopes are needed.
 //
 // Sharing a value keeps it in a register for longer. So a cheap one is shared only along a straight
-// run without calls, and a load only until something may have written memory.
+// run without calls, and a load only until something may have written memory. The optimiser makes
+// the same walk with an Insight, and shares all that it can.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/fold.h"
+#include "tenon/ir/optimize/insight.h"
 #include "tenon/ir/passes/cost.h"
 #include "tenon/ir/passes/passes.h"
 
@@ -47,11 +49,19 @@ bool computeTheSame(const Instruction& first, const Instruction& second) {
          (count < 3 || ours[2] == theirs[2]);
 }
 
+/// Instructions that differ only in their promises compute the same.
+Instruction withoutPromises(Instruction instruction) {
+  instruction.detail &= ~promisesOf(instruction);
+  return instruction;
+}
+
+template <bool kHasInsight>
 class Numbering {
  public:
-  Numbering(Function& function, const ControlFlow& flow)
+  Numbering(Function& function, const Dominance& flow, Insight* insight)
       : function_(function),
         flow_(flow),
+        insight_(insight),
         builder_(function),
         table_(std::bit_ceil(function.instructions.size() * 3 / 2 + 1)),
         stretchesAtEnd_(function.blocks.size()),
@@ -64,10 +74,13 @@ class Numbering {
       const auto predecessors = flow_.graph.predecessors(block);
       now_ =
           predecessors.size() == 1 ? stretchesAtEnd_[predecessors[0]] : Stretches{++clock_, clock_};
-      for (const Value value : function_.instructionsOf(block)) visit(value);
+      if (kHasInsight && !insight_->enter(block)) continue;
+      for (const Value value : function_.instructionsOf(block))
+        kHasInsight ? visitWithInsight(value) : visit(value);
+      if (kHasInsight) insight_->leave(block);
       stretchesAtEnd_[block] = now_;
     }
-    if (!hasReplaced_) return;
+    if (kHasInsight || !hasReplaced_) return;
     // Only a phi can name a value that is visited after it.
     for (const BlockId block : flow_.graph.order()) {
       forEachPhi(function_, block, [&](Value phi) { resolveOperands(phi); });
@@ -98,6 +111,7 @@ class Numbering {
     for (Value& operand : function_.operands(value)) operand = function_.resolve(operand);
   }
   void replace(Value value, Value replacement) {
+    if (kHasInsight) insight_->noteReplaced(value, replacement);
     function_.replace(value, replacement);
     isChanged_[value] = true;
     hasReplaced_ = true;
@@ -136,6 +150,35 @@ class Numbering {
     }
   }
 
+  void visitWithInsight(Value value, int depth = 0) {
+    constexpr int kMostRewritesInARow = 6;
+    if (function_[value].is(Phi)) {
+      resolveOperands(value);
+      return visitPhi(value);
+    }
+    const size_t firstNew = function_.instructions.size();
+    const Value following = function_[value].next;
+    if (!catchUp(value) && depth < kMostRewritesInARow) {
+      const Value simpler = insight_->simplify(value);
+      isChanged_.resize(function_.instructions.size());
+      if (simpler) replace(value, function_.resolve(simpler));
+    }
+    if (following && function_.instructions.size() != firstNew) {
+      visitMade(function_[value].block ? value : following, firstNew, depth + 1);
+      if (function_[value].block && catchUp(value)) return;
+    }
+    if (function_[value].block && function_[value].has(trait::kPure)) share(value);
+  }
+
+  /// Visits the pure instructions just before `end` that are numbered from `firstNew` on.
+  void visitMade(Value end, size_t firstNew, int depth) {
+    Value value = end;
+    for (Value earlier; (earlier = function_[value].previous) && earlier.index >= firstNew &&
+                        function_[earlier].has(trait::kPure);)
+      value = earlier;
+    while (value != end) visitWithInsight(std::exchange(value, function_[value].next), depth);
+  }
+
   void visitAccess(Value value) {
     const Instruction& access = function_[value];
     if (access.hasEffect()) now_.writeFree = ++clock_;
@@ -155,7 +198,11 @@ class Numbering {
   void visitPhi(Value phi) {
     Value only;
     bool hasUndefined = false;
-    for (const Value input : function_.operands(phi)) {
+    for (size_t index = 0; const Value input : function_.operands(phi)) {
+      if (kHasInsight && !insight_->isLive(function_.phiBlocks(phi)[index++])) {
+        hasUndefined = true;
+        continue;
+      }
       if (input == phi || input == only) continue;
       if (function_[input].is(Undefined)) {
         hasUndefined = true;
@@ -175,27 +222,38 @@ class Numbering {
     }
   }
 
+  decltype(auto) formOf(Value value) const {
+    if constexpr (kHasInsight) {
+      return withoutPromises(function_[value]);
+    } else {
+      return function_[value];
+    }
+  }
+
   void share(Value value) {
-    const Instruction& instruction = function_[value];
+    const Instruction& instruction = formOf(value);
     const size_t mask = table_.size() - 1;
     size_t slot = hashOf(instruction) & mask;
-    while (table_[slot].value && !computeTheSame(function_[table_[slot].value], instruction)) {
+    while (table_[slot].value && !computeTheSame(formOf(table_[slot].value), instruction)) {
       slot = (slot + 1) & mask;
     }
     Entry& entry = table_[slot];
     if (entry.value &&
         flow_.dominators.dominates(function_[entry.value].block, instruction.block) &&
-        (entry.callFree == now_.callFree || !isCheap(instruction))) {
+        (entry.callFree == now_.callFree || kHasInsight || !isCheap(instruction))) {
+      if (kHasInsight) function_[entry.value].detail &= function_[value].detail;
       replace(value, entry.value);
-    } else {
+    } else if (!kHasInsight || entry.value || ++entries_ < mask) {
       entry = {value, now_.callFree};
     }
   }
 
   Function& function_;
-  const ControlFlow& flow_;
+  const Dominance& flow_;
+  Insight* insight_;
   Builder builder_;
   Vector<Entry> table_;  ///< Open addressing.
+  size_t entries_ = 0;   ///< Counted only where rules may add instructions.
   std::array<Content, 1 << kAccessCacheBits> contents_;
 
   IdVector<BlockId, Stretches> stretchesAtEnd_;
@@ -209,7 +267,12 @@ class Numbering {
 
 void numberValues(Function& function, const ControlFlow& flow) {
   function.resolveAliases();
-  Numbering(function, flow).run();
+  Numbering<false>(function, flow, nullptr).run();
+}
+
+void numberValues(Function& function, const Dominance& flow, Insight& insight) {
+  Numbering<true>(function, flow, &insight).run();
+  function.resolveAliases();
 }
 
 }  // namespace tenon

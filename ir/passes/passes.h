@@ -25,10 +25,13 @@ void mergeIndirectJumps(Function& function);
 /// Copies a shared return into the blocks where that makes a tail call.
 void duplicateReturns(Function& function);
 
-/// Readies the control flow for code generation. Afterwards no Branch has a constant condition, no
-/// unreachable block has instructions, and phis list exactly their block's predecessors. A Label
-/// whose block is gone has no block. A loop that is not entered by an IndirectJump or by unwinding
-/// has a preheader: one block outside it, which leads nowhere else. An invoked call returns to a
+/// Afterwards no terminator has a constant to choose by, no unreachable block has instructions, and
+/// phis list exactly their block's predecessors. A Label whose block is gone has no block. A loop
+/// that is not entered by an IndirectJump or by unwinding has a preheader: one block outside it,
+/// which leads nowhere else.
+void simplifyControlFlow(Function& function);
+
+/// The same, and readies the control flow for code generation. An invoked call then returns to a
 /// block that has no phis, and that nothing else leads to.
 void tidyControlFlow(Function& function);
 

@@ -326,6 +326,11 @@ class Promotion {
     }
   }
 
+  bool marksNothing(Value marker) const {
+    const Instruction& address = function_[function_[marker].operands[0]];
+    return address.is(LocalAddress) && function_.locals[address.local()].bytes == 0;
+  }
+
   void renameIn(BlockId block, Value value) {
     bool hasChanged = false;
     for (Value& operand : function_.operands(value)) {
@@ -335,6 +340,7 @@ class Promotion {
     const VariableId variable = variableOf(value);
     if (!variable) {
       if (hasChanged) refold(builder_, value);
+      if (function_[value].is(LifetimeMarker) && marksNothing(value)) function_.remove(value);
       return;
     }
     builder_.insertBefore(value);

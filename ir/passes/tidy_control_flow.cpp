@@ -21,14 +21,6 @@ constexpr int kMaxRounds = 4;
 /// Of one branch. A condition that shares its parts would otherwise grow exponentially.
 constexpr int kMaxSplits = 16;
 
-void turnIntoJump(Function& function, BlockId block, size_t edge) {
-  Instruction& terminator = function[function.blocks[block].last];
-  terminator.opcode = Jump;
-  terminator.operands = {};
-  Slice& edges = function.blocks[block].edges;
-  edges = {static_cast<uint32_t>(edges.first + edge), 1};
-}
-
 /// An empty block before phis stays: it is where their copies go.
 BlockId pastEmptyBlocks(const Function& function, BlockId block) {
   for (int i = 0; i < kMaxEmptyBlocksSkipped; ++i) {
@@ -50,10 +42,9 @@ void stripNegation(Function& function, BlockId block) {
 }
 
 void simplifyTerminator(Function& function, BlockId block) {
-  const Value last = function.blocks[block].last;
-  const Instruction& terminator = function[last];
+  const Instruction& terminator = function[function.blocks[block].last];
   const auto edges = function.edges(block);
-  if (terminator.is(Jump) || terminator.is(Branch)) {
+  if (terminator.is(Jump) || terminator.is(Branch) || terminator.is(Switch)) {
     for (Edge& edge : edges) edge.target = pastEmptyBlocks(function, edge.target);
   }
   if (terminator.is(Branch)) {
@@ -62,10 +53,9 @@ void simplifyTerminator(Function& function, BlockId block) {
     if (condition.has(trait::kUnplaced) || edges[0].target == edges[1].target) {
       turnIntoJump(function, block, condition.is(Constant) && condition.bits() != 0 ? 0 : 1);
     }
-  } else if (terminator.is(JumpTable) && function[terminator.operands[0]].is(Constant)) {
-    const uint64_t index = function[terminator.operands[0]].bits();
-    const auto entries = function.words(last);
-    turnIntoJump(function, block, index < entries.size() ? entries[index] : 0);
+  } else if (choosesByNumber(terminator) && function[terminator.operands[0]].is(Constant)) {
+    turnIntoJump(function, block,
+                 edgeTakenFor(function, block, function[terminator.operands[0]].bits()));
   }
 }
 
@@ -239,10 +229,9 @@ void splitConditions(Function& function) {
 
 }  // namespace
 
-void tidyControlFlow(Function& function) {
+void simplifyControlFlow(Function& function) {
   function.resolveAliases();
   if (function.blocks.size() == 1) return;
-
   for (int round = 1;; ++round) {
     for (const BlockId block : function.blocks.ids()) {
       if (function.blocks[block].last) simplifyTerminator(function, block);
@@ -252,6 +241,11 @@ void tidyControlFlow(Function& function) {
     for (const BlockId block : graph.order()) addPreheader(function, graph, block);
     if (round == kMaxRounds || !joinStraightLines(function, graph)) break;
   }
+}
+
+void tidyControlFlow(Function& function) {
+  simplifyControlFlow(function);
+  if (function.blocks.size() == 1) return;
   splitConditions(function);
   if (!function.handlers.empty()) isolateReturnEdges(function);
 }

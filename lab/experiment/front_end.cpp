@@ -14,6 +14,7 @@ std::string keyOf(const Input& input, const BuildOptions& options) {
       .add(input.source.name())
       .add(options.target->platform.name)
       .add(std::to_string(options.optimizationLevel))
+      .add(std::to_string(static_cast<int>(options.optimizer)))
       .add(options.clangFlags)
       .text();
 }

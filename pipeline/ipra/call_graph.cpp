@@ -10,11 +10,14 @@ bool isFinal(const Symbol& symbol, const Surroundings& surroundings) {
   return surroundings.isFinal(symbol) && symbol.comdat.empty() && symbol.section.empty();
 }
 
-CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers)
+CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers,
+                     const std::function<bool(const Definition&)>& isAwaited)
     : nodes_(module.functions.size()), finalFunctions_(module.symbols.size()) {
   for (const FunctionId id : nodes_.ids()) {
     const SymbolId symbol = module.functions[id.index].symbol;
-    if (isFinal(module.symbols[symbol], surroundings)) finalFunctions_[symbol] = id;
+    if (isAwaited ? isAwaited(module.functions[id.index])
+                  : isFinal(module.symbols[symbol], surroundings))
+      finalFunctions_[symbol] = id;
     nodes_[id].hasBlindCallers = module.symbols[symbol].isKept;
   }
   module.forEachAddressInData([&](SymbolId symbol) {
@@ -56,6 +59,7 @@ void CallGraph::addCallees(FunctionId caller, std::span<const Mention> mentions)
       callees_.push_back(finalFunctionAt(entry.symbol));
     const FunctionId id = finalFunctionAt(symbol);
     if (!id) continue;
+    ++nodes_[id].mentions;
     nodes_[id].hasBlindCallers |= kind == Mention::Kind::Address;
     nodes_[id].isTailCalled |= kind == Mention::Kind::LastCall;
     if (kind != Mention::Kind::Address || !tables_.empty()) callees_.push_back(id);

@@ -4,6 +4,7 @@
 // goes to a function that comes later, and is left out, so what remains is free of cycles.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "tenon/frames/nesting/lower_nesting.h"
@@ -21,6 +22,7 @@ class CallGraph {
  public:
   struct Node {
     Slice callees;
+    uint32_t mentions = 0;  ///< In all bodies, or perhaps more.
     /// Some function waits for this one.
     bool hasCallers = false;
     bool hasBridge = false;  ///< Outside code reaches it through one.
@@ -31,7 +33,9 @@ class CallGraph {
 
   /// Parses no body whose source can list its mentions.
   /// If it `followsPointers`, a function also waits for those whose addresses it takes or looks up.
-  CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers);
+  /// Functions wait only for those that are `isAwaited`; by default, for the final ones.
+  CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers,
+            const std::function<bool(const Definition&)>& isAwaited = {});
   /// For a function that was added to the module since, with its one callee if it waits for that.
   void append(FunctionId callee = {});
 
@@ -49,10 +53,11 @@ class CallGraph {
     return symbol.index < tables_.size() ? tables_[symbol] : std::span<const DataAddress>();
   }
 
- private:
   FunctionId finalFunctionAt(SymbolId symbol) const {
     return symbol.index < finalFunctions_.size() ? finalFunctions_[symbol] : FunctionId();
   }
+
+ private:
   void findTables(const Module& module, const Surroundings& surroundings);
   void addCallees(FunctionId caller, std::span<const Mention> mentions);
   void orderCalleesFirst();

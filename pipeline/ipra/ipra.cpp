@@ -7,7 +7,6 @@
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/cost_model.h"
 #include "tenon/ir/library_names.h"
-#include "tenon/ir/passes/inline_leaves.h"
 #include "tenon/pipeline/conventions/choice.h"
 #include "tenon/pipeline/conventions/machine.h"
 #include "tenon/pipeline/ipra/indirect_targets.h"
@@ -76,7 +75,7 @@ void Ipra::open(const Function& function, const Convention& declared) {
   const FunctionId id = idOf(function.symbol);
   if (!graph_[id].hasCallers) return;
   Terms& terms = terms_[id];
-  if (isInlinableLeaf(function)) terms.body = std::make_unique<Function>(function);
+  terms.body = asInlinableLeaf(function);
   bool mustJump = false;
   for (const BlockId block : function.blocks.ids()) {
     const Value call = lastCallOf(function, block);

@@ -16,6 +16,7 @@
 
 #include "tenon/frames/placement.h"
 #include "tenon/pipeline/ipra/call_graph.h"
+#include "tenon/pipeline/ipra/inline_leaves.h"
 #include "tenon/pipeline/pipeline.h"
 
 namespace tenon {
@@ -51,7 +52,7 @@ class Ipra {
     /// What the targets of its indirect calls have in common.
     mutable std::forward_list<Convention> shared;
     /// Of a leaf that callers may copy.
-    std::unique_ptr<Function> body;
+    std::unique_ptr<InlineBody> body;
     /// It may hand over, by tail calls alone, to code that the graph does not order before it.
     bool mayJumpAnywhere = false;
   };

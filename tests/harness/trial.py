@@ -4,7 +4,7 @@ import enum
 import math
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import cache
@@ -69,9 +69,10 @@ class Trial:
             raise Failure(Fault.WRONG, f"{done.report()}\n{output[-2000:]}")
         return output
 
-    def compile(self, module: Path, level: str) -> Path:
+    def compile(self, module: Path, level: str, flags: Sequence[str] = ()) -> Path:
         output = self.scratch / f"{module.stem}.o"
-        done = self.step([*self.tenon.compile(level), module, "-o", output], COMPILE_CPU_SECONDS)
+        done = self.step([*self.tenon.compile(level), *flags, module, "-o", output],
+                         COMPILE_CPU_SECONDS)
         if done.status == 1 and "error:" in done.stderr:
             raise Failure(Fault.REFUSED, done.complaint())
         if done.status != 0:
@@ -118,10 +119,18 @@ class Subject:
     workload: Workload = field(default_factory=Workload)
     # How many tests the program holds.
     tests: int = 1
+    # More options for Tenon.
+    flags: Sequence[str] = field(default=(), kw_only=True)
+
+    def from_source(self, sources: Sequence[Path], target: Target, flags: Sequence[str]
+                    ) -> "Subject":
+        """The same program, from C by way of Tenon's own optimiser."""
+        return replace(self, modules=sources, level="-O1", flags=[
+            f"--target={target.name}", *(f"--cflag={each}" for each in ["-w", *flags])])
 
     def attempt(self, trial: Trial) -> None:
         """Raises `Failure` unless Tenon's build behaves like the reference."""
-        compiled = [trial.compile(module, self.level) for module in self.modules]
+        compiled = [trial.compile(module, self.level, self.flags) for module in self.modules]
         # Linking and running cost far more than compiling, and the same bytes would pass again.
         code = cache.digest(b"".join(each.read_bytes() for each in compiled))
         passed_before = self.reference.folder / f"passed-{code}"

@@ -5,14 +5,26 @@
 namespace tenon::ll {
 namespace {
 
-enum class Effect : uint8_t { None, Zero, Sign, Copy, Element, Result, Align, AlignStack, Refused };
+enum class Effect : uint8_t {
+  None,
+  Zero,
+  Sign,
+  Copy,
+  Element,
+  Result,
+  Align,
+  AlignStack,
+  Unaliased,
+  Readable,
+  Refused
+};
 
 // A word that is not listed ends the attributes, so even those without effect are here.
 constexpr auto kValueAttributes = keywords<Effect>({
     {"noundef"},
     {"nonnull"},
     {"nocapture"},
-    {"noalias"},
+    {"noalias", Effect::Unaliased},
     {"nofree"},
     {"noext"},
     {"nofpclass"},
@@ -22,7 +34,7 @@ constexpr auto kValueAttributes = keywords<Effect>({
     {"returned"},
     {"writeonly"},
     {"writable"},
-    {"dereferenceable"},
+    {"dereferenceable", Effect::Readable},
     {"dereferenceable_or_null"},
     {"dead_on_unwind"},
     {"dead_on_return"},
@@ -83,6 +95,12 @@ ValueAttributes readListedAttributes(Scanner& in, TypeReader& types) {
       case Effect::Zero: attributes.extension = Extension::Zero; break;
       case Effect::Sign: attributes.extension = Extension::Sign; break;
       case Effect::Result: attributes.passing = Passing::ResultAddress; break;
+      case Effect::Unaliased: attributes.promise.isUnaliased = true; break;
+      case Effect::Readable:
+        in.expect('(');
+        attributes.promise.readableBytes = std::min<uint64_t>(in.readUnsigned(), UINT32_MAX);
+        in.expect(')');
+        break;
       case Effect::Refused: in.refuse(start, "attribute");
       case Effect::Align: attributes.alignment = in.readKnownAlignment(); break;
       case Effect::AlignStack:
@@ -144,6 +162,7 @@ bool AttributeReader::read(Scanner& in, FunctionAttributes& attributes) {
   const auto [name, value] = readNameAndValue(in);
   if (name == "memory") {
     if (value.find("write") == value.npos) attributes.flags |= call::kReadsOnly;
+    if (value.starts_with("(none)")) attributes.flags |= attribute::promising(call::kReadsNothing);
   } else {
     const bool isEscaped = value.find('\\') != value.npos;
     add(attributes, isEscaped ? meaningOf(name, unescaped(value)) : meaningOf(name, value));

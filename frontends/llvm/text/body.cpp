@@ -27,6 +27,7 @@ class BodyReader : ValueReader {
       : ValueReader(file, function, &body), body_(body) {}
 
   void run() {
+    function_.hasPromises = file_.keepsPromises;
     if (function_.module->keepsLocations) {
       const auto location = file_.metadata.locationIn({body_.prototype, body_.open});
       function_.sourceLocation = location.value_or(Location());
@@ -157,7 +158,10 @@ class BodyReader : ValueReader {
       case Call: return readCall(0);
       case TailCall: in_.expect("call"); return readCall(call::kMayBeTail);
       case MustTailCall: in_.expect("call"); return readCall(call::kMayBeTail | call::kMustBeTail);
-      case NoTailCall: in_.expect("call"); return readCall(0);
+      case NoTailCall:
+        in_.expect("call");
+        function_.forbidsTailCalls = true;
+        return readCall(0);
       case Branch: readBranch(); return {};
       case Switch: readSwitch(); return {};
       case IndirectBranch: {
@@ -372,9 +376,20 @@ class BodyReader : ValueReader {
     const Ordering meaningless = stores ? Ordering::Acquire : Ordering::Release;
     const Access access = readAccess(
         flags, operand.type, flags & kIsAtomic ? readOrderingExcept(meaningless) : Ordering::None);
-    if (!stores) return out_.load(operand.type, address, access);
-    out_.store(operand, address, access);
-    return {};
+    Operand loaded;
+    stores ? out_.store(operand, address, access)
+           : static_cast<void>(loaded = out_.load(operand.type, address, access));
+    if (function_.hasPromises && operand.type.isScalar()) readAliasTag();
+    return loaded;
+  }
+
+  /// Of the access that was just made.
+  void readAliasTag() {
+    Scanner ahead = in_;
+    if (!ahead.acceptVerbatim(", !tbaa !") || !isDigit(ahead.peek())) return;
+    Instruction& access = function_[function_.blocks[out_.builder().block()].last];
+    if (access.is(Opcode::Load) || access.is(Opcode::Store))
+      access.setAliasTag(file_.metadata.aliasTagOf(ahead.readUnsigned()));
   }
 
   Operand readAtomicUpdate() {
@@ -485,7 +500,7 @@ class BodyReader : ValueReader {
     if (const std::string* text = site_.attributes[Request::CallWarning]) {
       function_.warnings.push_back(
           {locationOf(site_.at), "attribute-warning",
-           "this call is to a function with the attribute 'warning': " + *text});
+           "this call is to a function with the attribute 'warning': " + *text, global.symbol});
     }
     return out_.call(site_, callee, global, written, flags);
   }

@@ -26,7 +26,8 @@ class File final : public BodySource {
       : source(std::move(text)),
         system(module.dialect.system),
         layout(module.pointerType),
-        attributes(system) {}
+        attributes(system),
+        keepsPromises(module.keepsPromises) {}
   void read(uint32_t index, Function& function) const override;
   bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
 
@@ -41,6 +42,8 @@ class File final : public BodySource {
   DataLayout layout;
   TypeReader types{layout};
   AttributeReader attributes;
+  bool keepsPromises;
+  bool allowsInterposition = false;  ///< Of what is not `dso_local`.
   Metadata metadata;
   NameTable globalNames;
   std::vector<Global> globals;

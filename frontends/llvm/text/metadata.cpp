@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_map>
 
 #include "tenon/ir/support/word_list.h"
 
@@ -88,6 +89,45 @@ std::string_view Metadata::stringOf(std::string_view reference) const {
   if (reference.starts_with("!\"")) return reference.substr(2, reference.rfind('"') - 2);
   const auto fields = fieldsOf(reference);
   return fields.size() == 1 ? fields[0] : std::string_view();
+}
+
+// A tag is `!{!struct, !scalar, i64 offset}`. A type is a name, and then pairs of a member and its
+// offset; a scalar's one member is the type that may alias it.
+void Metadata::findAliasTags(Module& module) {
+  constexpr size_t kLongestPath = 64;
+  const auto numberOf = [](std::string_view reference) {
+    return numberAt(after(reference, "!"), -1);
+  };
+  std::unordered_map<uint64_t, std::vector<AliasPath::Step>> types;
+  const auto membersOf = [&](uint64_t type) -> std::span<const AliasPath::Step> {
+    const auto [known, isNew] = types.try_emplace(type);
+    if (!isNew || type >= nodes_.size()) return known->second;
+    const auto fields = elementsOf({nodes_[type].text, nodes_[type].length});
+    for (size_t i = 1; i + 1 < fields.size(); i += 2)
+      known->second.push_back({uint32_t(numberOf(fields[i])), uint64_t(numberAt(fields[i + 1]))});
+    return known->second;
+  };
+  tags_.resize(nodes_.size());
+  for (size_t number = 0; number < nodes_.size(); ++number) {
+    const std::string_view text(nodes_[number].text, nodes_[number].length);
+    if (!text.starts_with("= !{!") || text.find(", i64 ") == text.npos) continue;
+    const auto fields = elementsOf(text);
+    if (fields.size() < 3 || fields.size() > 4 || !isDigit(text[5]) || numberOf(fields[1]) < 0)
+      continue;
+    AliasPath path{.scalar = uint32_t(module.aliasTypes + numberOf(fields[1]))};
+    AliasPath::Step step{uint32_t(numberOf(fields[0])), uint64_t(numberAt(fields[2]))};
+    while (path.steps.size() < kLongestPath) {
+      path.steps.push_back({module.aliasTypes + step.type, step.offset});
+      const auto members = membersOf(step.type);
+      const auto past =
+          std::ranges::upper_bound(members, step.offset, {}, &AliasPath::Step::offset);
+      if (past == members.begin()) break;
+      step = {past[-1].type, step.offset - past[-1].offset};
+    }
+    if (std::ranges::count(path.steps, path.scalar, &AliasPath::Step::type) == 1)
+      tags_[number] = module.aliasPaths.add(std::move(path));
+  }
+  module.aliasTypes += nodes_.size();
 }
 
 bool Metadata::readWeights(std::string_view line, std::span<Edge> edges) const {

@@ -1,4 +1,5 @@
-// The little of LLVM's metadata that Tenon uses: branch weights, source locations and tuples.
+// The little of LLVM's metadata that Tenon uses: branch weights, source locations, the types of
+// accesses, and tuples.
 //
 // Indexing notes where each numbered node starts. A node is parsed only when something needs it, by
 // searching its line for the wanted fields. What is attached to an instruction never changes what a
@@ -21,6 +22,12 @@ class Metadata {
  public:
   /// Takes the line that starts with `!`.
   void indexDefinition(Scanner& in, Module& module, size_t fileBytes);
+
+  /// Once all are indexed: adds to `module` the path of each node that `!tbaa` may name.
+  void findAliasTags(Module& module);
+  AliasTag aliasTagOf(uint64_t node) const {
+    return node < tags_.size() ? tags_[node] : AliasTag();
+  }
 
   /// Gives `edges` the weights of the `!prof` in `line`. False if there are none that fit.
   bool readWeights(std::string_view line, std::span<Edge> edges) const;
@@ -48,6 +55,7 @@ class Metadata {
   Node nodeAfter(std::string_view text, std::string_view label) const;
 
   std::vector<Node> nodes_;
+  std::vector<AliasTag> tags_;
   std::vector<std::pair<std::string_view, std::string_view>> named_;
 };
 

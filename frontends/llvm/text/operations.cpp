@@ -16,7 +16,7 @@ uint8_t ValueReader::readListedFlags() {
   constexpr uint8_t kHasRange = 128;
   static constexpr auto kFlags = keywords<uint8_t>({
       {"inbounds"},
-      {"nsw"},
+      {"nsw", kIsNoSignedWrap},
       {"nuw"},
       {"nusw"},
       {"nneg", kIsNonNegative},

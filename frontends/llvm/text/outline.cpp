@@ -91,6 +91,9 @@ class Outliner {
       }
     }
     obeyModuleFlags(in_, flags, module_);
+    file_.allowsInterposition = std::ranges::any_of(flags, [](const ModuleFlag& flag) {
+      return flag.name == "SemanticInterposition" && flag.value != "0";
+    });
   }
 
   void readEntity() {

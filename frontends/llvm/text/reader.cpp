@@ -33,6 +33,12 @@ void setOneMeaning(Symbol& symbol) {
   symbol.hasOneMeaning = true;
 }
 
+template <Qualifier kOther>
+void setDiscardable(Symbol& symbol) {
+  kOther(symbol);
+  symbol.isDiscardable = true;
+}
+
 constexpr auto kQualifiers = keywords<Qualifier>({
     {"external", set<&Symbol::isDefined, false>},
     {"available_externally", set<&Symbol::isDefined, false>},
@@ -43,8 +49,8 @@ constexpr auto kQualifiers = keywords<Qualifier>({
      }},
     {"weak", set<&Symbol::linkage, Linkage::Weak>},
     {"weak_odr", setOneMeaning},
-    {"linkonce", set<&Symbol::linkage, Linkage::Weak>},
-    {"linkonce_odr", setOneMeaning},
+    {"linkonce", setDiscardable<set<&Symbol::linkage, Linkage::Weak>>},
+    {"linkonce_odr", setDiscardable<setOneMeaning>},
     {"common", set<&Symbol::linkage, Linkage::Common>},
     {"internal", set<&Symbol::linkage, Linkage::Internal>},
     {"private", set<&Symbol::linkage, Linkage::Private>},
@@ -93,6 +99,7 @@ class ModuleReader {
 
   void run() {
     parts_ = outline(*file_, module_);
+    if (file_->keepsPromises) file_->metadata.findAliasTags(module_);
     file_->types.readDefinitions(in_, parts_.types);
     for (const char* at : parts_.comdats) readComdat(at);
     file_->globals.reserve(parts_.entities.size());
@@ -159,11 +166,12 @@ class ModuleReader {
 
   /// Gives whether the symbol's address means nothing.
   bool readQualifiers(Symbol& symbol) {
-    bool isUnnamed = false;
+    bool isUnnamed = false, isInitializedOutside = false;
     while (const Keyword<Qualifier>* word = kQualifiers.match(in_.position())) {
       in_.advance(word->text.size());
       if (word->meaning) word->meaning(symbol);
       isUnnamed |= word->text == "unnamed_addr";
+      isInitializedOutside |= word->text == "externally_initialized";
       if (!symbol.isThreadLocal || !in_.accept('(')) continue;
       symbol.threadModel = in_.expect(kThreadModels, "a model of thread-local storage");
       in_.expect(')');
@@ -172,6 +180,11 @@ class ModuleReader {
     const bool mayBeAbsent = !symbol.isDefined && symbol.linkage == Linkage::Weak;
     symbol.isImageLocal |=
         symbol.isModuleLocal() || (symbol.visibility != Visibility::Default && !mayBeAbsent);
+    const bool isReplaceable = symbol.linkage == Linkage::Weak ||
+                               symbol.linkage == Linkage::Common ||
+                               (file_->allowsInterposition && !symbol.isImageLocal);
+    symbol.isExact =
+        symbol.isDefined && (symbol.hasOneMeaning || !isReplaceable) && !isInitializedOutside;
     return isUnnamed;
   }
 
@@ -335,6 +348,7 @@ class ModuleReader {
     const auto mostPassedBits = attributes.mostPassedBits(module_.dialect.system);
     const bool hasPrivateAbi = mostPassedBits && hasVectorOver(*mostPassedBits, signature);
     const bool isExported = !symbol.isModuleLocal();
+    const bool isAvailableExternally = entity.open != nullptr && !symbol.isDefined;
     symbol.isKept = attributes.has(attribute::kNaked);
     if (attributes[Request::Section] && symbol.section.empty())
       symbol.section = *attributes[Request::Section];
@@ -354,20 +368,26 @@ class ModuleReader {
         in_.failAt(entity.start, refusal->cause);
       }
     }
+    const auto addBody = [&](SymbolId id, std::vector<Definition>& list) {
+      list.push_back({id, file_, static_cast<uint32_t>(file_->bodies.size()), entity.location});
+      list.back().provenance =
+          file_->keepsPromises ? Provenance::UnoptimizedLlvm : Provenance::Llvm;
+      file_->bodies.push_back(
+          {index, prototype, entity.open, entity.close, entity.location, personality});
+    };
+    if (isAvailableExternally && file_->keepsPromises && global.symbol && !attributes.refusal)
+      addBody(global.symbol, module_.inlineBodies);
     if (!global.definition) return;
     if (hasPrivateAbi && isExported) in_.failAt(entity.start, kWideVectorRefusal);
     if (const System* system = module_.dialect.system) {
       addDemands(attributes, *system, module_.demands);
       // Top-level assembly has no features of its own.
-      if (file_->bodies.empty() && !module_.topLevelAssembly.empty() &&
+      if (!std::exchange(hasDefinitions_, true) && !module_.topLevelAssembly.empty() &&
           attributes[Request::Features])
         module_.assemblerDirectives +=
             system->assembly->directivesFor(*attributes[Request::Features]);
     }
-    const auto body = static_cast<uint32_t>(file_->bodies.size());
-    module_.functions.push_back({global.definition, file_, body, entity.location});
-    file_->bodies.push_back(
-        {index, prototype, entity.open, entity.close, entity.location, personality});
+    addBody(global.definition, module_.functions);
   }
 
   /// The first three end `zeroext` and `signext`: a search is quicker from a rare letter.
@@ -470,6 +490,7 @@ class ModuleReader {
   std::unordered_set<std::string> undeduplicated_;  ///< Comdats.
   std::optional<std::unordered_set<std::string>> aliased_;
   std::vector<Variable> variables_;
+  bool hasDefinitions_ = false;
 };
 
 }  // namespace

@@ -57,15 +57,24 @@ constexpr ValueRule kValueRules[] = {
 // clang-format off
 constexpr Rule kRules[] = {
     // Harmless, and the most common: promises, and hints to an optimiser.
-    {"nounwind mustprogress nofree nosync willreturn norecurse nocallback uwtable speculatable "
+    {"mustprogress nofree nosync norecurse nocallback uwtable speculatable "
      "no-trapping-math min-legal-vector-width tune-cpu"},
+
+    // For the optimiser.
+    {"nounwind", promising(call::kNeverUnwinds)},
+    {"willreturn", promising(call::kFinishes)},
+    {"alwaysinline", promising(call::kAlwaysInline)},
+    {"inlinehint", kInlineHint},
+    {"optnone", kNoOptimizing},
+    {"optsize minsize", kSmallCode},
 
     // Obeyed.
     {"noreturn", call::kNoReturn},
     {"cold", call::kCold},
     {"returns_twice", call::kReturnsTwice},
-    {"readonly readnone", call::kReadsOnly},
-    {"noinline", kNoInlining},
+    {"readonly", call::kReadsOnly},
+    {"readnone", call::kReadsOnly | promising(call::kReadsNothing)},
+    {"noinline", promising(call::kNeverInline)},
     {"noredzone", kNoRedZone},
     {"ssp", kProtectBuffers},
     {"sspstrong", kProtectStrongly},
@@ -106,10 +115,10 @@ constexpr Rule kRules[] = {
      Scope::DefinitionsAndCalls},
 
     // Harmless: more promises and hints.
-    {"allocsize allockind alloc-family alloc-variant-zeroed alwaysinline argmemonly convergent "
-     "coro_* hot inaccessiblemem* inlinehint jumptable minsize modular-format "
+    {"allocsize allockind alloc-family alloc-variant-zeroed argmemonly convergent "
+     "coro_* hot inaccessiblemem* jumptable modular-format "
      "nocreateundeforpoison nodivergencesource noduplicate nomerge nonlazybind "
-     "null_pointer_is_valid optdebug optforfuzzing optnone optsize vscale_range writeonly "
+     "null_pointer_is_valid optdebug optforfuzzing vscale_range writeonly "
      "prefer-vector-width no-inline-line-tables function-inline-* profile-sample-accurate "
      "use-sample-profile sample-profile-* uniform-work-group-size vector-function-abi-variant "
      "_ZGV* fmv-features tls-load-hoist thunk no-stack-arg-probe sign-return-address-key"},

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "tenon/ir/demands.h"
+#include "tenon/ir/promises.h"
 #include "tenon/ir/signature.h"
 #include "tenon/ir/system.h"
 
@@ -23,6 +24,7 @@ struct ValueAttributes {
   uint32_t alignment = 0;       ///< Of what a pointer points to; 0 if unknown.
   uint32_t stackAlignment = 0;  ///< Of the value itself, where it travels on the stack.
   uint64_t copiedBytes = 0;
+  ParameterPromise promise;
 
   bool changePassing() const { return extension != Extension::None || passing != Passing::Value; }
 };
@@ -34,7 +36,6 @@ enum : uint64_t {
   kFramePointerUnlessLeaf = 1 << 9,
   kNoRedZone = 1 << 10,
   kNoTailCalls = 1 << 11,
-  kNoInlining = 1 << 12,
   kNoJumpTables = 1 << 13,
   kProtectBuffers = 1 << 14,
   kProtectStrongly = 1 << 15,
@@ -60,7 +61,13 @@ enum : uint64_t {
   kSignsAlways = 1ULL << 34,
   kSecondKey = 1ULL << 35,
   kStatesProcessor = 1ULL << 36,  ///< By its name or by its features.
+  kInlineHint = 1ULL << 37,
+  kNoOptimizing = 1ULL << 38,
+  kSmallCode = 1ULL << 39,
 };
+/// A set of call::Promises lies above those.
+inline constexpr unsigned kPromiseShift = 40;
+constexpr uint64_t promising(uint8_t promises) { return uint64_t{promises} << kPromiseShift; }
 }  // namespace attribute
 
 /// The attributes whose values are kept.

@@ -75,6 +75,7 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
 
   const Value call =
       builder_.call(callee, {parameters_, results_, fixedCount, convention}, values_, flags);
+  if (function_.hasPromises) function_[call].promise(attributes.flags >> attribute::kPromiseShift);
   if (result.is(Kind::Void) || travelsAsItself(result)) return whole(result, call);
   values_.assign(1, call);
   for (uint32_t index = 1; index < results_.size(); ++index) {

@@ -38,6 +38,9 @@ void Translator::enter(CallSite& prototype, bool isVariadic, size_t size) {
   resultPosition_ = addResults(prototype.result, prototype.ofResult);
   for (const Argument& formal : prototype.arguments) {
     addParameters(parameters_, formal.operand.type, formal.attributes, Position::Argument);
+    if (!function_.hasPromises || !formal.operand.type.isPointer) continue;
+    function_.parameterPromises.resize(parameters_.size());
+    function_.parameterPromises.back() = formal.attributes.promise;
   }
   const uint32_t fixedCount = isVariadic ? parameters_.size() : Signature::kNotVariadic;
   const bool savesAll = attributes_.has(attribute::kNoCallerSaved);
@@ -212,13 +215,16 @@ void Translator::finish(bool mayWalkStack) {
   requireDominance();
   function_.resolveAliases();
   function_.isCold = attributes_.has(call::kCold);
+  function_.forbidsTailCalls |= attributes_.has(attribute::kNoTailCalls);
   // Clang asks for the second everywhere on AArch64. Only a walk up the stack can tell if it is
   // ignored.
   function_.needsFramePointer =
       attributes_.has(attribute::kFramePointer) ||
       (attributes_.has(attribute::kFramePointerUnlessLeaf) && mayWalkStack);
   function_.forbidsRedZone = attributes_.has(attribute::kNoRedZone);
-  function_.forbidsInlining = attributes_.has(attribute::kNoInlining);
+  function_.forbidsInlining = attributes_.has(attribute::promising(call::kNeverInline));
+  function_.forbidsOptimizing = attributes_.has(attribute::kNoOptimizing);
+  if (function_.hasPromises) takeHints();
   function_.forbidsJumpTables = attributes_.has(attribute::kNoJumpTables);
   function_.forbidsBuiltins |= attributes_.has(attribute::kNoBuiltins);
   function_.isStrictFloat |= attributes_.has(attribute::kStrictFloat);
@@ -230,6 +236,17 @@ void Translator::finish(bool mayWalkStack) {
   function_.ownSigning = attributes_.signing();
   if (const std::string* limit = attributes_[Request::FrameLimit])
     function_.frameLimit = numberAfter("", *limit, UINT32_MAX);
+}
+
+void Translator::takeHints() {
+  using namespace attribute;
+  if (attributes_.has(kInlineHint)) function_.inlining = Function::Inlining::Hinted;
+  if (attributes_.has(promising(call::kAlwaysInline)))
+    function_.inlining = Function::Inlining::Always;
+  function_.prefersSmallCode = attributes_.has(kSmallCode) || attributes_.has(call::kCold);
+  function_.mayHaveStackProtector =
+      attributes_.has(kProtectBuffers | kProtectStrongly | kProtectAlways);
+  function_.protectsOnlyLocals = !attributes_.has(kProtectAlways);
 }
 
 bool Translator::needsStackProtector() const {

@@ -8,6 +8,7 @@
 #include "tenon/frontends/llvm/translate/expansions.h"
 #include "tenon/frontends/llvm/translate/operations.h"
 #include "tenon/frontends/llvm/translate/vector_intrinsics.h"
+#include "tenon/ir/fold.h"
 #include "tenon/ir/support/word_list.h"
 
 namespace tenon::ll {
@@ -98,16 +99,17 @@ Results loadRelative(const Expansion& x) {
   return fromBase(x.builder.load(kI32, fromBase(x[1]), 0, aligned(4)));
 }
 
-/// The size is unknown: 0 as a lower bound, or all ones as an upper bound.
+/// Without the optimiser, nothing more will come to light.
+Results ask(const Expansion& x, Question question) {
+  Function& function = x.builder.function();
+  const Instruction query{Opcode::Query, static_cast<uint8_t>(question), x.result(), {x[0]}};
+  const bool waits = function.hasPromises && !x.builder.typeOf(x[0]).isVector();
+  return waits ? x.builder.emit(query) : lastAnswerTo(function, query);
+}
 Results objectSize(const Expansion& x) {
-  return x.builder.constant(x.result(), x.number(1) ? 0 : -1);
+  return ask(x, x.number(1) != 0 ? Question::LeastBytesLeft : Question::MostBytesLeft);
 }
-
-Results isConstant(const Expansion& x) {
-  const Instruction& argument = x.builder.function()[x[0]];
-  return x.builder.constant(kI1,
-                            argument.is(Opcode::Constant) || argument.is(Opcode::WideConstant));
-}
+Results isConstant(const Expansion& x) { return ask(x, Question::IsConstant); }
 
 /// Like GCC's, a walk is only as good as the callers' frame pointers.
 Results walkFrames(const Expansion& x) {

@@ -63,8 +63,11 @@ Operand Translator::arithmetic(Operation operation, uint8_t flags, Operand left,
   const Opcode opcode = adds ? Opcode::Add : operation.opcode;
   const bool divides = opcode == Opcode::SDiv || opcode == Opcode::UDiv;
   const uint8_t detail = divides && (flags & kIsExact) ? kExact : 0;
-  if (type.isScalar())
-    return whole(type, builder_.binary(opcode, left.value(), right.value(), detail));
+  if (type.isScalar()) {
+    const uint8_t promise =
+        function_.hasPromises & ((flags & kIsNoSignedWrap) != 0) ? kNoSignedWrap : 0;
+    return whole(type, builder_.binary(opcode, left.value(), right.value(), detail | promise));
+  }
   return mapParts(type, [&](uint32_t i) {
     const Value second = partOf(right, i);
     return builder_.binary(opcode, partOf(left, i), second, detail);
@@ -197,7 +200,7 @@ Operand Translator::addScaled(Operand address, Operand index, uint64_t scale) {
     if (scale == 0) return base;
     Value step = builder_.resize(number, function_.typeOf(base), Extension::Sign);
     if (scale != 1) step = builder_.binary(Opcode::Mul, step, static_cast<int64_t>(scale));
-    return builder_.binary(Opcode::Add, base, step);
+    return builder_.binary(Opcode::Add, base, step, function_.hasPromises ? kWithinObject : 0);
   };
   if (type.isScalar()) return whole(type, sum(address.value(), index.value()));
   return mapLanes(type, [&](uint32_t i) {

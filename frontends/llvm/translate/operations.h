@@ -66,7 +66,8 @@ enum : uint8_t {
   kIsDisjoint = 2,
   kIsVolatile = 4,
   kIsAtomic = 8,
-  kIsNonNegative = 16
+  kIsNonNegative = 16,
+  kIsNoSignedWrap = 32
 };
 
 /// What an `atomicrmw` does: one of Tenon's own updates, or else an intrinsic in a loop.

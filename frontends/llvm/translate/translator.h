@@ -186,6 +186,7 @@ class Translator : public Values {
   const LabelledBlock& blockNamed(LocalName name, const char* at);
   void closeBlock();
   void weighByExpectation(Value condition, std::span<Edge, 2> edges) const;
+  void takeHints();
   bool needsStackProtector() const;
   void callProfiler(std::string_view name);
 

@@ -95,14 +95,21 @@ def prepare(numbers: range, target: Target) -> Subject:
                    [reference.folder / "main.o"], tests=len(numbers))
 
 
-def case(numbers: range, target: Target) -> Case:
-    return Case(name_of(numbers, target), target, partial(prepare, numbers, target), len(numbers))
+def prepare_sources(numbers: range, target: Target) -> Subject:
+    return prepare(numbers, target).from_source(list(map(program, numbers)), target, [INCLUDE])
+
+
+def cases_of(batches: list[range], target: Target) -> list[Case]:
+    """From IR, and then from C by way of Tenon's own optimiser."""
+    return [Case(name_of(numbers, target) + suffix, target, partial(way, numbers, target),
+                 len(numbers))
+            for suffix, way in (("", prepare), ("/O1", prepare_sources)) for numbers in batches]
 
 
 def cases(target: Target) -> list[Case]:
-    return [case(range(first, first + BATCH_SIZE), target)
-            for first in range(0, PROGRAMS, BATCH_SIZE)]
+    firsts = range(0, PROGRAMS, BATCH_SIZE)
+    return cases_of([range(first, first + BATCH_SIZE) for first in firsts], target)
 
 
 def quick_cases(target: Target) -> list[Case]:
-    return [case(range(QUICK_PROGRAMS), target)]
+    return cases_of([range(QUICK_PROGRAMS)], target)

@@ -29,9 +29,11 @@ def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
     others = re.findall(r"[\w.-]+\.(?:cc|C|c)\b", directives("additional-sources", source))
     sources = [source, *(source.with_name(other) for other in others)]
     modules = [f"{each.name}.ll" for each in sources]
+    # As `tenon c++ -O1` gets it.
+    level_flags = [level, *["-Xclang", "-disable-llvm-passes"] * (level == "-O1")]
 
     def record_under(standard: list[str], recorder: Recorder) -> None:
-        flags = [level, *standard, *asked]
+        flags = [*level_flags, *standard, *asked]
         parts = [recorder.translate(each, module, ["-xc++"] * bool(standard) + flags)
                  for each, module in zip(sources, modules)]
         recorder.build_all(parts, level)
@@ -48,7 +50,7 @@ def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
 
     reference = recorded(name, target, (level, asked, STANDARDS, ADDRESSES.noise), record)
     return Subject(reference, [reference.folder / module for module in modules], level=level,
-                   workload=ADDRESSES)
+                   workload=ADDRESSES, flags=["--optimizer=tenon"] * (level == "-O1"))
 
 
 def cases(target: Target) -> list[Case]:
@@ -56,7 +58,7 @@ def cases(target: Target) -> list[Case]:
     sources = [source for pattern in PATTERNS for source in sorted(suite.glob(pattern))
                if re.match(r" +run\b", directives("do", source))]
     result = []
-    for level in ("O2", "O0"):
+    for level in ("O2", "O1", "O0"):
         for source in sources:
             name = f"exceptions/{target.name}/{level}/{source.parent.name}/{source.stem}"
             result.append(Case(name, target, partial(prepare, name, target, source, f"-{level}")))

@@ -42,7 +42,8 @@ def random_flags(seed: str, convention: str | None, description: str) -> list[st
     if convention is not None:
         flags += [f"--convention={convention}", *["--whole-program"] * chooser.randrange(2)]
     flags += [f"--registers={within('--registers')}"] * (chooser.random() < 0.6)
-    return [*flags, chooser.choice(["-O2"] * 4 + ["-O0"])]
+    level = chooser.choice(["-O2"] * 4 + ["-O0"])
+    return [*flags, level, f"--optimizer={chooser.choice(['auto', 'tenon', 'tenon', 'none'])}"]
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,11 @@ def prepare(name: str, target: Target, source: Path, level: str) -> Subject:
     return Subject(reference, [reference.folder / module], level=level, workload=workload)
 
 
+def prepare_source(name: str, target: Target, source: Path) -> Subject:
+    optimised = prepare(name.replace("/O1/", "/O2/"), target, source, "-O2")
+    return optimised.from_source([source], target, [*OLD_C, *requested_options(source)])
+
+
 def cases(target: Target) -> list[Case]:
     sources = sorted(debian.gcc_testsuite().glob("gcc.c-torture/execute/*.c"))
     result = []
@@ -47,4 +52,7 @@ def cases(target: Target) -> list[Case]:
         for source in sources:
             name = f"torture/{target.name}/{level}/{source.stem}"
             result.append(Case(name, target, partial(prepare, name, target, source, f"-{level}")))
+    for source in sources:
+        name = f"torture/{target.name}/O1/{source.stem}"
+        result.append(Case(name, target, partial(prepare_source, name, target, source)))
     return result

@@ -55,7 +55,7 @@ TEST(Text, EveryOpcodeIsExercisedAndDocumented) {
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (opcode.traits & trait::kUnplaced) continue;
     // These are printed, but not read.
-    if (opcode.text == infoOf(Opcode::Assembly).text || opcode.text == "intrinsic") continue;
+    if (opcode.text == "asm" || opcode.text == "intrinsic" || opcode.text == "query") continue;
     if (&opcode == &kOpcodes[size_t(Opcode::Invoke)]) continue;  // It is the end of a call's line.
     EXPECT_THAT(printed, testing::ContainsRegex(fmt::format(" {}[ \n]", opcode.text)));
     EXPECT_THAT(manual, testing::ContainsRegex(fmt::format("(`|= ){}[ `]", opcode.text)));
