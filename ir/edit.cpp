@@ -133,6 +133,15 @@ BlockId splitEdge(Function& function, BlockId from, BlockId to) {
   return middle;
 }
 
+void resolvePhis(Function& function, const FlowGraph& graph) {
+  for (const BlockId block : graph.order()) {
+    forEachPhi(function, block, [&](Value phi) {
+      for (Value& input : function.operands(phi)) input = function.resolve(input);
+    });
+  }
+  function.noteAliasesResolved();
+}
+
 void removeUnreachableBlocks(Function& function, const FlowGraph& graph) {
   IdVector<BlockId, BlockId> leadsTo;
   for (const BlockId block : function.blocks.ids()) {

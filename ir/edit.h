@@ -70,6 +70,10 @@ BlockId splitEdge(Function& function, BlockId from, BlockId to);
 /// phi input that comes from no predecessor. `graph` stays right.
 void removeUnreachableBlocks(Function& function, const FlowGraph& graph);
 
+/// Finishes Function::resolveAliases() for a pass that has resolved operands on its way down the
+/// dominator tree. Only a phi can name a value that is visited after it.
+void resolvePhis(Function& function, const FlowGraph& graph);
+
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {
   function.remove(value);

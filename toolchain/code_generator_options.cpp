@@ -15,7 +15,7 @@ namespace {
 
 struct ObeyedOption {
   WordList options;
-  bool CodeRequests::*request;
+  bool CodeRequests::* request;
 };
 constexpr auto kObeyed = std::to_array<ObeyedOption>({
     {"-ffunction-sections", &CodeRequests::functionSections},

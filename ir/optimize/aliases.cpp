@@ -10,11 +10,6 @@ namespace {
 
 using enum Opcode;
 
-/// An address that is more sums away from its object lets that escape. Simplifying may lengthen a
-/// chain a little, so questions look further.
-constexpr int kLongestPrivateChain = 6;
-constexpr int kLongestChain = 24;
-
 uint32_t countOf(const Function& function, const Instruction& fill) {
   const Instruction& count = function[function.resolve(fill.operands[2])];
   return count.is(Constant) ? std::min<uint64_t>(count.bits(), Place::kUnbounded)
@@ -100,7 +95,7 @@ void Aliases::noteEscapes(Value user) {
     operands = operands.subspan(1);
   }
   for (const Value operand : operands) {
-    const Object object = objectOf(operand, kLongestChain);
+    const Object object = objectOf(operand);
     if (object.kind == Object::Kind::Local) escapes_[LocalId(object.index)] = true;
     if (object.kind == Object::Kind::Restricted) parameterEscapes_[object.index] = true;
   }
@@ -161,7 +156,7 @@ bool Aliases::mayOverlap(const Place& first, const Place& second) const {
     return first.offset < second.offset + second.bytes &&
            second.offset < first.offset + first.bytes;
   return typesMayOverlap(*function_.module, first.tag, second.tag) &&
-         !areApart(objectOf(first.base, kLongestChain), objectOf(second.base, kLongestChain));
+         !areInDifferentObjects(first, second);
 }
 
 bool Aliases::mayWrite(Value instruction, const Place& place) const {
@@ -170,14 +165,14 @@ bool Aliases::mayWrite(Value instruction, const Place& place) const {
   if (access.is(Call) && (access.detail & call::kReadsOnly) != 0) return false;
   if (access.is(LifetimeMarker)) {
     // It may name its local by a pointer that is lost in phis.
-    const Object object = objectOf(access.operands[0], kLongestChain);
-    return !areApart(object, objectOf(place.base, kLongestChain));
+    const Object object = objectOf(access.operands[0]);
+    return !areApart(object, objectOf(place.base));
   }
   if ((access.is(Store) || isFill(access)) && access.access().isPlain()) {
     if (!mayOverlap(placeOf(function_, instruction), place)) return false;
-    return !isConstant(objectOf(place.base, kLongestChain));
+    return !isConstant(objectOf(place.base));
   }
-  const Object object = objectOf(place.base, kLongestChain);
+  const Object object = objectOf(place.base);
   return !(access.is(Call) && isPrivate(object)) && !isConstant(object);
 }
 
@@ -188,7 +183,7 @@ bool Aliases::mayRead(Value instruction, const Place& place) const {
   if (!access.hasEffect() || access.is(LifetimeMarker)) return false;
   if ((access.is(Store) || access.is(MemSet)) && isPlain) return false;
   if (isFill(access) && isPlain) return mayOverlap(sourceOf(function_, instruction), place);
-  const Object object = objectOf(place.base, kLongestChain);
+  const Object object = objectOf(place.base);
   return !access.is(Call) || object.kind != Object::Kind::Local || !isPrivate(object);
 }
 
@@ -206,7 +201,7 @@ bool Aliases::isReadable(const Place& place) const {
 }
 
 LocalId Aliases::localOf(const Place& place) const {
-  const Object object = objectOf(place.base, kLongestChain);
+  const Object object = objectOf(place.base);
   return object.kind == Object::Kind::Local ? LocalId(object.index) : LocalId();
 }
 

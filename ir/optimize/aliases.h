@@ -3,7 +3,7 @@
 // - they lie at different constant offsets from one address;
 // - they lie in different objects: locals, symbols, or what `restrict` parameters point to;
 // - one lies in a *private* object, whose address goes nowhere but into the function's own
-// accesses;
+//   accesses;
 // - or their types, as C gives them, cannot overlap.
 #pragma once
 
@@ -43,6 +43,9 @@ class Aliases {
   Aliases(Function& function, const ModuleFacts& facts);
 
   bool mayOverlap(const Place& first, const Place& second) const;
+  bool areInDifferentObjects(const Place& first, const Place& second) const {
+    return areApart(objectOf(first.base), objectOf(second.base));
+  }
   bool mayWrite(Value instruction, const Place& place) const;
   bool mayRead(Value instruction, const Place& place) const;
   /// Whether a load cannot fault, wherever it stands.
@@ -62,7 +65,12 @@ class Aliases {
     bool operator==(const Object&) const = default;
   };
 
-  Object objectOf(Value address, int depth) const;
+  /// An address that is more sums away from its object lets that escape. Simplifying may lengthen a
+  /// chain a little, so questions look further.
+  static constexpr int kLongestPrivateChain = 6;
+  static constexpr int kLongestChain = 24;
+
+  Object objectOf(Value address, int depth = kLongestChain) const;
   void noteEscapes(Value user);
   bool isPrivate(Object object) const;
   bool areApart(Object first, Object second) const;

@@ -98,7 +98,7 @@ void Conditions::assumeTruth(Value condition, bool holds, BlockId scope, int dep
     assumeTruth(test.operands[0], holds, scope, depth - 1);
     assumeTruth(test.operands[1], holds, scope, depth - 1);
   }
-  add(condition, Condition::Eq, function_.constant(kI1, holds), scope);
+  add(condition, Condition::Eq, truths_[holds], scope);
 }
 
 void Conditions::add(Value subject, Condition condition, Value other, BlockId scope) {

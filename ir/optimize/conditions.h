@@ -37,7 +37,10 @@ struct RangeTest {
 
 class Conditions {
  public:
-  Conditions(Function& function, const Dominance& flow) : function_(function), flow_(flow) {}
+  Conditions(Function& function, const Dominance& flow)
+      : function_(function),
+        flow_(flow),
+        truths_{function.constant(kI1, 0), function.constant(kI1, 1)} {}
 
   /// Call it for blocks in a preorder of the dominator tree.
   void enter(BlockId block);
@@ -69,6 +72,7 @@ class Conditions {
 
   Function& function_;
   const Dominance& flow_;
+  const std::array<Value, 2> truths_;
   BlockId block_;
   IdVector<Id<Fact>, Fact> facts_;
   IdVector<Value, Id<Fact>> latest_;

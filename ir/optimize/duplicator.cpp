@@ -148,6 +148,8 @@ void Duplicator::restoreSsa() {
     variable.isCopied = true;
     variable.latestDefinition = earlierDefinitions.add(variable.latestDefinition);
   }
+  const LocalId firstLocal(function_.locals.size());
+  const Value firstAccess(function_.instructions.size());
   Vector<Value> needed;
   const auto loadBefore = [&](Value original, Value place) {
     if (!variables[original].address) {
@@ -202,7 +204,7 @@ void Duplicator::restoreSsa() {
   }
   for (const auto& [load, block] : loadsOnExit)
     moveBefore(function_, load, function_.blocks[block].last);
-  if (!needed.empty()) promoteLocals(function_);
+  if (!needed.empty()) promoteLocalsFrom(function_, firstLocal, firstAccess);
 }
 
 }  // namespace tenon

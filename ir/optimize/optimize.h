@@ -35,6 +35,10 @@ bool hoistLoads(Function& function, const ModuleFacts& facts);
 /// equality where that is the same.
 bool widenCounters(Function& function);
 
+/// Turns loops that fill or copy an array into a MemSet or a MemCopy, and drops those that only
+/// count.
+bool collapseLoops(Function& function, const ModuleFacts& facts);
+
 /// Also removes calls whose only effect is a result that nothing uses.
 void removeDeadStores(Function& function, const ModuleFacts& facts);
 

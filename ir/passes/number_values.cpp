@@ -80,12 +80,7 @@ class Numbering {
       if (kHasInsight) insight_->leave(block);
       stretchesAtEnd_[block] = now_;
     }
-    if (kHasInsight || !hasReplaced_) return;
-    // Only a phi can name a value that is visited after it.
-    for (const BlockId block : flow_.graph.order()) {
-      forEachPhi(function_, block, [&](Value phi) { resolveOperands(phi); });
-    }
-    function_.noteAliasesResolved();
+    if (!kHasInsight && hasReplaced_) resolvePhis(function_, flow_.graph);
   }
 
  private:

@@ -11,6 +11,8 @@ namespace tenon {
 /// variables that the text form assigns more than once become SSA. In a huge function, some that
 /// are seldom used stay in memory.
 void promoteLocals(Function& function);
+/// Only the locals from `firstLocal` on, which no instruction before `firstUser` names.
+void promoteLocalsFrom(Function& function, LocalId firstLocal, Value firstUser);
 
 /// Merges locals whose lifetimes are disjoint, and removes every LifetimeMarker. Those of a
 /// function without locals mean nothing, and are left to legalize().

@@ -42,15 +42,17 @@ struct Variable {
 using VariableId = Id<Variable>;
 
 /// The accesses to locals that do not escape, by local and offset.
-Vector<LocalAccess> findAccesses(const Function& function) {
+Vector<LocalAccess> findAccesses(const Function& function, LocalId firstLocal, Value firstUser) {
   Vector<LocalAccess> accesses;
   IdVector<LocalId, Flag> escapes(function.locals.size());
   size_t escaped = 0;
   for (const LocalId local : function.locals.ids()) {
-    escapes[local] = function.locals[local].isLiveTooWidely;
+    const Local& room = function.locals[local];
+    escapes[local] = room.isLiveTooWidely || room.bytes == 0 || local < firstLocal;
     escaped += escapes[local];
   }
-  for (const Value value : function.instructions.ids()) {
+  if (escaped == escapes.size()) return {};
+  for (Value value = firstUser; value.index < function.instructions.size(); ++value.index) {
     const Instruction& user = function[value];
     const auto isLocal = [&](Value operand) { return function[operand].is(LocalAddress); };
     const bool mayMatter = anyOperand(user, isLocal) | user.has(trait::kList);
@@ -154,7 +156,9 @@ class Promotion {
     }
   }
 
-  void run() {
+  /// Says whether the address of a local was held in a variable, or made from one. That local may
+  /// no longer escape.
+  bool run() {
     removeUnreachableBlocks(function_, graph_);
     findFrontiers();
     findReadersAndWriters();
@@ -162,7 +166,8 @@ class Promotion {
     dropCostlyVariables();
     for (const auto [variable, block] : plannedPhis_) addPhi(variable, block);
     rename();
-    function_.resolveAliases();
+    resolvePhis(function_, graph_);
+    return foundAnAddress_;
   }
 
  private:
@@ -331,6 +336,8 @@ class Promotion {
     return address.is(LocalAddress) && function_.locals[address.local()].bytes == 0;
   }
 
+  void noteAddress(Value value) { foundAnAddress_ |= function_[value].is(LocalAddress); }
+
   void renameIn(BlockId block, Value value) {
     bool hasChanged = false;
     for (Value& operand : function_.operands(value)) {
@@ -339,7 +346,7 @@ class Promotion {
     }
     const VariableId variable = variableOf(value);
     if (!variable) {
-      if (hasChanged) refold(builder_, value);
+      if (hasChanged && refold(builder_, value)) noteAddress(function_.resolve(value));
       if (function_[value].is(LifetimeMarker) && marksNothing(value)) function_.remove(value);
       return;
     }
@@ -350,6 +357,7 @@ class Promotion {
       function_.replace(value, builder_.convert(Bitcast, read(variable), function_.typeOf(value)));
     } else {
       const Value stored = function_[value].operands[1];
+      noteAddress(stored);
       write(block, variable, builder_.convert(Bitcast, stored, variables_[variable].type));
       function_.remove(value);
     }
@@ -384,20 +392,21 @@ class Promotion {
   Vector<Shadowed> shadowed_;
   Vector<BlockId> pending_;
   Vector<Value> inputs_;
+  bool foundAnAddress_ = false;
 };
 
 }  // namespace
 
-void promoteLocals(Function& function) {
+void promoteLocals(Function& function) { promoteLocalsFrom(function, LocalId(0), Value(0)); }
+
+void promoteLocalsFrom(Function& function, LocalId firstLocal, Value firstUser) {
   if (function.locals.empty()) return;
   function.resolveAliases();
-  // A local whose address was held only in a promoted one no longer escapes.
   constexpr int kMaxRounds = 3;
   for (int round = 0; round < kMaxRounds; ++round) {
-    const Vector<LocalAccess> accesses = findAccesses(function);
+    const Vector<LocalAccess> accesses = findAccesses(function, firstLocal, firstUser);
     auto variables = findVariables(accesses);
-    if (variables.empty()) return;
-    Promotion(function, accesses, std::move(variables)).run();
+    if (variables.empty() || !Promotion(function, accesses, std::move(variables)).run()) return;
   }
 }
 

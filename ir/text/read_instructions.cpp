@@ -25,7 +25,7 @@ Value BodyReader::readInstruction(Opcode opcode, const Token& keyword) {
     case Opcode::Phi: return readPhi(keyword);
     case Opcode::Call: return readCall(keyword, false);
     case Opcode::Assembly: parser_.fail(keyword, "inline assembly is not supported in .tn text");
-    case Opcode::Query:
+    case Opcode::Query: parser_.fail(keyword, "queries are not supported in .tn text");
     case Opcode::Intrinsic: parser_.fail(keyword, "intrinsics are not supported in .tn text");
     case Opcode::LandingPad: return readLandingPad();
     case Opcode::Invoke: parser_.fail(keyword, "write 'unwind BLOCK' at the end of a 'call'");

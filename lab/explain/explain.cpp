@@ -199,7 +199,10 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
     compileInputs(inputs, options);
   }
   if (explanation.machine.empty()) {
-    throw Error(fmt::format("no code is left of '{}' under these options", printable(wanted)));
+    throw Error(
+        fmt::format("no code is left of '{}': it is unused, or inlined everywhere, which "
+                    "--interprocedural off prevents",
+                    printable(wanted)));
   }
   return explanation;
 }

@@ -74,6 +74,7 @@ constexpr auto kBeforeCallers = std::to_array<Step>({
   {"hoist loads",        InLoops,    [](Subject& s) { s.isUntidy |= hoistLoads(s.function, s.facts); }},
   {"unroll loops",       InLoops,    unroll},
   {"widen counters",     InLoops,    thenTidy<widenCounters>},
+  {"collapse loops",     InLoops,    [](Subject& s) { s.isUntidy |= collapseLoops(s.function, s.facts); }},
   {"simplify",           Optimizing, tidy},
   {"remove dead stores", Optimizing, [](Subject& s) { removeDeadStores(s.function, s.facts); removeDeadCode(s.function); }},
   {"compact",            Required,   [](Subject& s) { s.function = compacted(s.function); }},

@@ -11,58 +11,18 @@ namespace {
 
 using enum Opcode;
 
-/// How many instructions apart the two words' operations may be.
-constexpr int kPairingWindow = 8;
-
 }  // namespace
 
-Value ArmSelector::findEarlier(Value from, Opcode opcode, Value left, Value right) const {
-  Value value = at(from).previous;
-  for (int seen = 0; value && seen < kPairingWindow; ++seen, value = at(value).previous) {
-    if (!at(value).is(opcode)) continue;
-    if (operand(value, 0) == left && operand(value, 1) == right) return value;
-    const bool commutes = at(value).has(trait::kCommutative);
-    if (commutes && operand(value, 0) == right && operand(value, 1) == left) return value;
-  }
-  return {};
-}
-
-/// Whether `earlier` is near, and nothing but `reader` wants it before `later` is done.
-bool ArmSelector::canComputeAt(Value earlier, Value later, Value reader) const {
-  if (!earlier || isCovered(earlier)) return false;
-  Value value = later;
-  for (int seen = 0; value && seen <= kPairingWindow; ++seen, value = at(value).previous) {
-    if (value == earlier) return true;
-    const auto operands = function_.operands(value);
-    if (value != reader && std::ranges::find(operands, earlier) != operands.end()) return false;
-  }
-  return false;
-}
-
-/// Selects `value`, which adds `carry` to `sum` or takes it away, if that is a low word's carry:
-/// `zext (low + x) < x`; or its borrow: `zext x < y`.
+/// Selects `value`, which adds `carry` to `sum` or takes it away, if that is a low word's carry.
 bool ArmSelector::selectWithCarry(Value value, Value sum, Value carry) {
-  if (typeOf(value) != kI32 || !isFoldable(carry, ZeroExtend)) return false;
-  const Value compare = operand(carry, 0);
-  if (!isFoldable(compare, Compare) || at(compare).condition() != Condition::Ult) return false;
-  auto [left, right, unused] = at(compare).operands;
-  if (typeOf(left) != kI32) return false;
-
+  const auto low = matchCarry(value, carry);
+  if (!low) return false;
   const bool adds = at(value).is(Add);
-  const Value low = adds ? left : findEarlier(value, Sub, left, right);
-  if (adds) {
-    if (!at(low).is(Add) || (operand(low, 0) != right && operand(low, 1) != right)) return false;
-    left = operand(low, 0);
-    right = operand(low, 1);
-  }
   // Adding a negated constant carries exactly when subtracting the constant does not borrow, and
   // the other way round, so either form that matchBinary() picks leaves the right flag.
-  const Computation lowWord = matchBinary(adds ? kAdd : kSub, left, right);
-  // The next word's carry may have looked through `value`, and asked for this one in a register.
-  const bool dropsCompare = !isDemanded(carry) && !isDemanded(compare);
-  const bool makesLow = dropsCompare && canComputeAt(low, value, compare);
-  if (makesLow) markCovered(low);
-  emitComputation(lowWord, makesLow ? def(low) : temporary()).modifier |= kSetsFlags;
+  const Computation lowWord = matchBinary(adds ? kAdd : kSub, low->left, low->right);
+  if (low->result) markCovered(low->result);
+  emitComputation(lowWord, low->result ? def(low->result) : temporary()).modifier |= kSetsFlags;
 
   const MachineOpcode opcode = adds ? kAdc : kSbc;
   emitComputation(isFoldable(sum, at(value).opcode)

@@ -81,8 +81,6 @@ class ArmSelector final : public Selector {
   void selectMultiplyHigh(Value value);
   std::optional<Cond> emitWideCompare(Value select);
   std::optional<Cond> emitWideEquality(Value differences, Condition condition);
-  Value findEarlier(Value from, Opcode opcode, Value left, Value right) const;
-  bool canComputeAt(Value earlier, Value later, Value reader = {}) const;
 
   // select_conditions.cpp
   /// Sets the flags, and says for which of them the i1 `value` is true.

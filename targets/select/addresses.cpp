@@ -18,8 +18,10 @@ bool addOffset(AddressParts& parts, int64_t amount) {
 
 }  // namespace
 
-bool Selector::isFoldableLoad(Value value) const {
-  if (!isFoldable(value, Opcode::Load) || !at(value).access().isPlain()) return false;
+bool Selector::isFoldableLoad(Value value, uint32_t uses) const {
+  if (!(at(value).is(Opcode::Load) & (useCount(value) == uses) & isInThisBlock(value)) ||
+      !at(value).access().isPlain())
+    return false;
   for (unsigned passed = 0; passed < kFarthestFoldedLoad; ++passed) {
     value = at(value).next;
     if (value == current_) return true;

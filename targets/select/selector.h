@@ -145,7 +145,8 @@ class Selector {
     return at(value).is(opcode) & (input_.uses[value] == 1) & isInThisBlock(value);
   }
   /// Likewise for a plain Load, with no write to memory between it and the current instruction.
-  bool isFoldableLoad(Value value) const;
+  /// The instruction that folds it may stand for several of its `uses`.
+  bool isFoldableLoad(Value value, uint32_t uses = 1) const;
   BlockId currentBlock() const { return at(current_).block; }
   uint32_t useCount(Value value) const { return input_.uses[value]; }
   /// Whether something has asked for the register of `value` so far.
@@ -169,6 +170,17 @@ class Selector {
   AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const;
   /// The slot and offset, if `value` is the address of a local or of a block in an argument area.
   AddressParts matchFrameAddress(Value value) const;
+  /// An `opcode` on these operands, shortly before `from`; or none.
+  Value findEarlier(Value from, Opcode opcode, Value left, Value right) const;
+  /// Whether `earlier` is near, and nothing but `reader` wants it before `later` is done.
+  bool canComputeAt(Value earlier, Value later, Value reader = {}) const;
+  struct LowWord {
+    Value left, right;
+    Value result;  ///< None unless the high word's code may take over its job.
+  };
+  /// The sum or difference whose `carry` the Add or Sub `value` takes: `zext (low + x) < x`, or
+  /// `zext x < y`.
+  std::optional<LowWord> matchCarry(Value value, Value carry) const;
 
   // Registers.
 

@@ -128,6 +128,34 @@ bool Selector::selectMask(Value value, uint64_t mask) {
   return true;
 }
 
+/// `add` and `adc`, or `sub` and `sbb`.
+bool Selector::selectWordPair(Value value, Value sum, Value carry) {
+  const auto low = matchCarry(value, carry);
+  if (!low || !low->result) return false;
+  const bool adds = at(value).is(Opcode::Add);
+  markCovered(low->result);
+  const auto emitWord = [&](AluRows rows, Value result, Value left, Value right, Value compared) {
+    const auto isLoad = [&](Value each) { return isFoldableLoad(each, each == compared ? 2 : 1); };
+    if (adds && isLoad(left) && !immediateOf(right)) std::swap(left, right);
+    if (const auto immediate = immediateOf(right)) {
+      emit(rows.withImmediate, 8, {def(result), use(left)}).immediate = *immediate;
+    } else if (isLoad(right) && left != right) {
+      emit(rows.withRegister, 8, {def(result), use(left)}, memoryOf(right));
+    } else {
+      emit(rows.withRegister, 8, {def(result), use(left), use(right)});
+    }
+  };
+  emitWord(*aluRowsOf(at(value).opcode), low->result, low->left, low->right,
+           at(at(carry).operands[0]).operands[1]);
+  const AluRows rows = adds ? AluRows{op::Adc, op::AdcImm} : AluRows{op::Sbb, op::SbbImm};
+  if (isFoldable(sum, at(value).opcode) && !isDemanded(sum) && sum != low->result) {
+    emitWord(rows, value, at(sum).operands[0], at(sum).operands[1], {});
+  } else {
+    emit(rows.withImmediate, 8, {def(value), use(sum)});
+  }
+  return true;
+}
+
 /// Adds or subtracts the outcome of an unsigned comparison straight from the carry flag.
 bool Selector::selectWithCarry(Value value) {
   const bool isAdd = at(value).is(Opcode::Add);
@@ -135,6 +163,7 @@ bool Selector::selectWithCarry(Value value) {
   for (unsigned side = isAdd ? 0 : 1; side < 2; ++side) {
     const Value extension = at(value).operands[side];
     if (!isFoldable(extension, Opcode::ZeroExtend)) continue;
+    if (selectWordPair(value, at(value).operands[1 - side], extension)) return true;
     const Value compare = at(extension).operands[0];
     if (!isFoldable(compare, Opcode::Compare) || at(compare).condition() != Condition::Ult ||
         isConstant(at(compare).operands[1], 0)) {
@@ -275,10 +304,15 @@ void Selector::selectWide(Value value, MachineOpcode opcode, Opcode inRax, Opcod
   }
   Value left = at(value).operands[0];
   Value right = at(value).operands[1];
-  if (inRax == Opcode::Mul && at(right).has(trait::kUnplaced)) std::swap(left, right);
+  const uint32_t uses = twin ? 2 : 1;
+  const auto isLoad = [&](Value each) { return isFoldableLoad(each, uses) && left != right; };
+  if (inRax == Opcode::Mul && (at(right).has(trait::kUnplaced) || isLoad(left)))
+    std::swap(left, right);
   const VirtualId first = use(left);
   const VirtualId other = twin ? def(twin) : VirtualId();
-  emitWithRm(opcode, widthOf(value), right, widthOf(value));
+  isLoad(right) && at(right).type.bytes() == widthOf(value)
+      ? emit(opcode, widthOf(value), {}, memoryOf(right))
+      : emit(opcode, widthOf(value), {use(right)});
   addFixedUse(first, rax);
   addFixedDef(isInRax ? def(value) : other, rax);
   addFixedDef(isInRax ? other : def(value), rdx);

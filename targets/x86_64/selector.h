@@ -59,6 +59,7 @@ class Selector final : public tenon::Selector {
   bool selectBitManipulation(Value value);
   bool selectAsLea(Value value);
   bool selectWithCarry(Value value);
+  bool selectWordPair(Value value, Value sum, Value carry);
   bool selectMask(Value value, uint64_t mask);
   bool continuesRecurrence(Value value) const;
   void selectMultiply(Value value);

@@ -16,7 +16,8 @@ from .toolchain import TARGETS, Target
 
 MOST_GROWTH = 15
 CPU_SECONDS = 30
-LEVELS = ("2", "0")
+# Level 1 stands for Tenon's own optimiser, which LLVM IR gets only on request.
+LEVELS = {"2": [], "1": ["--optimizer=tenon"], "0": []}
 # Room for the deepest call chain, whose frames are the program's own.
 LARGE_STACK = ("prlimit", f"--stack={256 << 20}")
 
@@ -48,7 +49,7 @@ def main() -> int:
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
     parser.add_argument("-O", "--level", type=options.list_of(LEVELS), default="all",
-                        help="comma-separated levels of optimisation (default: 2,0)")
+                        help="comma-separated levels of optimisation (default: all)")
     parser.add_argument("--rounds", type=options.positive, default=2,
                         help="how often to take each timing; the best counts (default: 2)")
     options.add_tenon_options(parser)
@@ -62,7 +63,7 @@ def main() -> int:
         for name, level in itertools.product(arguments.shape, arguments.level):
             shape = SHAPES[name]
             command = [tenon, "compile", "-j", "1", f"-O{level}", "--target", target.name,
-                       *arguments.flags]
+                       *LEVELS[level], *arguments.flags]
             try:
                 small, large = (cost_of(command, shape, size, target, arguments.rounds)
                                 for size in (shape.size // 10, shape.size))

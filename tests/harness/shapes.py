@@ -101,6 +101,59 @@ def call_chain(size: int) -> Lines:
     yield from checked_main("@f0(i32 3)", 3 * size)
 
 
+def inline_tree(size: int) -> Lines:
+    """Each function calls the next one twice, so to inline them all would double it each time."""
+    for i in range(size):
+        yield f"""define internal i32 @f{i}(i32 %x) inlinehint {{
+  %stops = icmp eq i32 %x, 0
+  br i1 %stops, label %stop, label %on
+stop:
+  ret i32 1
+on:
+  %less = sub i32 %x, 1
+  %y = call i32 @f{i + 1}(i32 %less)
+  %z = call i32 @f{i + 1}(i32 %less)
+  %sum = add i32 %y, %z
+  ret i32 %sum
+}}"""
+    yield f"define internal i32 @f{size}(i32 %x) {{\n  ret i32 0\n}}"
+    yield f"{SAME}\ndefine i32 @f() {{\n  %x = call i32 @same(i32 10)"
+    yield "  %y = call i32 @f0(i32 %x)\n  ret i32 %y\n}"
+    yield from checked_main("@f()", 2**10)
+
+
+def inline_chain(size: int) -> Lines:
+    """Each function has one caller, so all could move there, again and again."""
+    yield SAME
+    for i in range(size):
+        yield f"""define internal i32 @f{i}(i32 %x) {{
+  %y = call i32 @same(i32 %x)
+  %z = call i32 @f{i + 1}(i32 %y)
+  %sum = add i32 %y, %z
+  ret i32 %sum
+}}"""
+    yield f"define internal i32 @f{size}(i32 %x) {{\n  ret i32 0\n}}"
+    yield from checked_main("@f0(i32 3)", 3 * size)
+
+
+def flags(size: int) -> Lines:
+    """Each test decides the next one, and each arm updates one field."""
+    yield "@field = global i32 0\ndefine i32 @f(i1 %set0) noinline {\n  br label %b0"
+    for i in range(size):
+        yield f"""b{i}:
+  br i1 %set{i}, label %arm{i}, label %join{i}
+arm{i}:
+  %old{i} = load i32, ptr @field
+  %new{i} = add i32 %old{i}, 1
+  store i32 %new{i}, ptr @field
+  br label %join{i}
+join{i}:
+  %set{i + 1} = phi i1 [ true, %b{i} ], [ false, %arm{i} ]
+  br label %b{i + 1}"""
+    yield f"b{size}:\n  %count = load i32, ptr @field\n  ret i32 %count\n}}"
+    yield from checked_main("@f(i1 true)", (size + 1) // 2)
+
+
 def arguments(size: int) -> Lines:
     """Calls that pass their arguments on, turned by one place."""
     names = [f"i32 %a{i}" for i in range(size)]
@@ -308,6 +361,9 @@ SHAPES = {
     "computed-gotos": Shape(5_000, computed_gotos),
     "functions": Shape(100_000, functions),
     "call-chain": Shape(100_000, call_chain, ("--convention", "per-function")),
+    "inline-tree": Shape(20_000, inline_tree),
+    "inline-chain": Shape(50_000, inline_chain),
+    "flags": Shape(50_000, flags),
     "arguments": Shape(1_000, arguments),
     "initialiser": Shape(100_000_000, initialiser),
     "zeroes": Shape(1_000_000_000, zeroes),

@@ -1,5 +1,4 @@
-// The expressions, memory accesses and calls of a random program, each guarded so that it is
-// defined.
+// The expressions and calls of a random program, each guarded so that it is defined.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -212,51 +211,6 @@ Term ProgramWriter::floatExpression(Type type) {
   }
 }
 
-/// The address of `bytes` bytes, at most half a buffer, as the operand of a load or store.
-std::string ProgramWriter::address(unsigned bytes, unsigned alignment) {
-  constexpr unsigned kHalf = ProgramContext::kBufferBytes / 2;
-  std::string base = hasBuffer_ && context_.oneIn(2) ? "%buffer" : "@" + context_.name + ".memory";
-  if (!context_.oneIn(3)) {
-    const std::string index = indexBelow(kHalf / alignment);
-    base = pointer(
-        fmt::format("add {}, {}", base, pointer(fmt::format("mul {}, {}", index, alignment))));
-  }
-  return fmt::format("{} + {}", base, context_.below((kHalf - bytes) / alignment + 1) * alignment);
-}
-
-void ProgramWriter::accessMemory() {
-  Type type = context_.anyType();
-  std::string place;
-  std::string suffix;
-  if (!cells_.empty() && context_.oneIn(3)) {
-    const Term cell = context_.pick(cells_);
-    type = cell.type;
-    place = cell.text;
-  } else {
-    // The spare bits of an odd integer's last byte could be anything.
-    if (type.bits() % 8 != 0) type = kI8;
-    if (type.isVector() && context_.oneIn(4)) return accessMasked(type);
-    const unsigned alignment = context_.oneIn(6) ? 1 : std::bit_ceil(std::min(type.bytes(), 8U));
-    place = address(type.bytes(), alignment);
-    suffix = fmt::format(" align {}", alignment);
-  }
-  if (context_.oneIn(2)) return keep(define(type, "load " + place + suffix));
-  emit("store {}, {}{}", place, withoutNaN(operand(type)).text, suffix);
-}
-
-void ProgramWriter::fillMemory() {
-  constexpr unsigned kLongest = 64;
-  const auto start = [&] {
-    std::string sum = address(kLongest, 1);
-    return pointer("add " + sum.replace(sum.find(" +"), 2, ","));
-  };
-  const std::string to = start();
-  const std::string count =
-      context_.oneIn(3) ? indexBelow(kLongest) : std::to_string(context_.below(kLongest));
-  if (context_.oneIn(2)) return emit("memset {}, {}, {}", to, operand(kI8).text, count);
-  emit("memmove {}, {}, {}", to, start(), count);
-}
-
 std::vector<Term> ProgramWriter::call(const Callee& callee, bool isTail) {
   cost_ += repetitions_ * callee.cost;
   std::string arguments;
@@ -264,8 +218,15 @@ std::vector<Term> ProgramWriter::call(const Callee& callee, bool isTail) {
     arguments += fmt::format("{}{} {}", i > 0 ? ", " : "", callee.spellings[i],
                              operand(callee.parameters[i]).text);
   }
-  const std::string target =
-      context_.oneIn(3) ? pointer("load @" + callee.name + ".pointer") : "@" + callee.name;
+  const auto pass = [&](const std::string& more) {
+    arguments += (arguments.empty() ? "ptr " : ", ptr ") + more;
+  };
+  for (unsigned i = 0; i < callee.records; ++i) pass(isTail ? globalRecord() : anyRecord());
+  const bool isSelf = callee.name == selfName_;
+  if (callee.isRecursive) pass(isSelf ? pointer("sub %depth, 1") : indexBelow(kDeepestRecursion));
+  const std::string target = !isSelf && context_.oneIn(3)
+                                 ? pointer("load @" + callee.name + ".pointer")
+                                 : "@" + callee.name;
   std::vector<Term> results;
   std::string destinations;
   for (const Type type : callee.results) {

@@ -31,6 +31,9 @@ struct Callee {
   std::vector<Type> results;
   std::vector<std::string> spellings;  ///< Of the parameters' types, with their extensions.
   uint64_t cost = 0;                   ///< A bound on the statements that one call runs.
+  unsigned records = 0;                ///< Further parameters, which point to records.
+  /// Then its last parameter says how often it calls itself, as its last act.
+  bool isRecursive = false;
 };
 
 /// What the functions of one program share.
@@ -70,6 +73,9 @@ class ProgramWriter {
   std::string write(Callee& self, unsigned statements, bool isEntry);
 
  private:
+  static constexpr unsigned kRecordBytes = 24;
+  static constexpr unsigned kDeepestRecursion = 3;
+
   struct Block {
     std::string name;
     std::vector<size_t> slots;  ///< Those that have phis here.
@@ -102,12 +108,22 @@ class ProgramWriter {
   Term integerExpression(Type type);
   Term division(Type type);
   Term floatExpression(Type type);
-  std::string address(unsigned bytes, unsigned alignment);
-  void accessMemory();
-  void fillMemory();
   std::vector<Term> call(const Callee& callee, bool isTail);
   void hash(const Term& value);
   void keep(const Term& value);
+
+  // Memory: program_memory.cpp.
+  std::string address(unsigned bytes, unsigned alignment);
+  /// The same as the name of a pointer.
+  std::string startOf(unsigned bytes, unsigned alignment);
+  void accessMemory();
+  void fillMemory();
+  void sweepMemory();
+  /// Each gives the name of a pointer to one.
+  std::string globalRecord();
+  std::string anyRecord();
+  void addRecords();
+  void accessRecords();
 
   // Vectors: program_vectors.cpp.
   Term vectorConstant(Type type);
@@ -131,6 +147,8 @@ class ProgramWriter {
   void shuffleSlots();
   void writeRegion(unsigned count);
   void writeChoice(unsigned count);
+  void writeFlagAndTest(unsigned count);
+  void writeWhileLoop(unsigned count);
   void writeLoop(unsigned count, bool isTangled);
   void writeTry(unsigned count, const std::function<void()>& writeBody);
   void writeThrow();
@@ -147,6 +165,9 @@ class ProgramWriter {
   std::vector<Term> slots_;
   std::vector<size_t> writable_;
   std::vector<Term> cells_;  ///< Locals that hold one scalar, and their types.
+  std::vector<std::string> records_;
+  std::vector<std::string> privateRecords_;
+  std::string selfName_;
   std::optional<size_t> landingPad_;
   bool mustCatch_ = false;  ///< No exception may leave: this is the entry, or a cleanup.
   bool hasBuffer_ = false;

@@ -41,6 +41,8 @@ Callee inventCallee(ProgramContext& context) {
                                                                               : 1);
     for (Type& type : callee.results) type = context.anyType();
   }
+  callee.records = context.options.memory ? context.below(3) : 0;
+  callee.isRecursive = context.oneIn(5);
   return callee;
 }
 
@@ -130,7 +132,9 @@ void ProgramWriter::writeRegion(unsigned count) {
   if (context_.options.exceptions && context_.oneIn(2)) {
     writeTry(count / 3, [&] { writeStatements(count - count / 3); });
   } else if (repetitions_ < kMostRepetitions && context_.oneIn(2)) {
-    writeLoop(count, context_.oneIn(3));
+    context_.oneIn(4) ? writeWhileLoop(count) : writeLoop(count, context_.oneIn(3));
+  } else if (context_.oneIn(4)) {
+    writeFlagAndTest(count);
   } else {
     writeChoice(count);
   }
@@ -156,6 +160,63 @@ void ProgramWriter::writeChoice(unsigned count) {
     emit("jump {}", edgeTo(runsOn ? arms[i + 1] : join));
   }
   enter(join);
+}
+
+/// One choice sets a flag, mostly to a constant, and the next tests it.
+void ProgramWriter::writeFlagAndTest(unsigned count) {
+  const size_t flag = slots_.size();
+  const auto anySetting = [&] {
+    return context_.oneIn(4) ? variable(kI32) : number(kI32, context_.below(4));
+  };
+  const auto maybe = [&](const Term& test, const auto& writeArm) {
+    const size_t arm = addBlock(false), join = addBlock(true);
+    emit("branch {}, {}, {}", test.text, edgeTo(arm), edgeTo(join));
+    enter(arm);
+    writeArm();
+    emit("jump {}", edgeTo(join));
+    enter(join);
+  };
+  slots_.push_back(anySetting());
+  writable_.push_back(flag);
+  maybe(condition(), [&] {
+    writeStatements(count / 2);
+    slots_[flag] = anySetting();
+  });
+  writable_.pop_back();
+  const Term setting = slots_[flag];
+  slots_.pop_back();
+  const auto test = [&] {
+    const char* opcode = context_.pick({"cmp eq", "cmp ne", "cmp sgt", "cmp ult"});
+    return apply(opcode, setting, number(kI32, context_.below(4)));
+  };
+  maybe(test(), [&] {
+    context_.oneIn(2) ? writeStatements(count - count / 2)
+                      : maybe(test(), [&] { writeStatements(count - count / 2); });
+  });
+}
+
+/// It counts up, is tested at the top, and may not run at all.
+void ProgramWriter::writeWhileLoop(unsigned count) {
+  constexpr unsigned kMostRounds = 3;
+  const Term bound = context_.oneIn(2) ? number(kI32, 1 + context_.below(kMostRounds))
+                                       : apply("and", variable(kI32), number(kI32, kMostRounds));
+  const size_t exit = addBlock(true), counter = slots_.size();
+  slots_.push_back(number(kI32, 0));
+  writable_.push_back(counter);
+  const size_t top = addBlock(true), body = addBlock(false);
+  writable_.pop_back();
+  emit("jump {}", edgeTo(top));
+  enter(top);
+  const Term goesOn = apply(context_.pick({"cmp slt", "cmp ult"}), slots_[counter], bound);
+  emit("branch {}, {}, {}", goesOn.text, edgeTo(body), edgeTo(exit));
+  enter(body);
+  repetitions_ *= kMostRounds;
+  writeStatements(count);
+  repetitions_ /= kMostRounds;
+  slots_[counter] = apply("add", slots_[counter], number(kI32, 1));
+  emit("jump {}", edgeTo(top));
+  slots_.pop_back();
+  enter(exit);
 }
 
 /// Each part spends one unit of fuel. A tangled loop may start at any part, and go on to any other.
@@ -301,8 +362,10 @@ void ProgramWriter::writeEntry(const Callee& self, bool isEntry) {
   }
   writable_.resize(slots_.size());
   std::iota(writable_.begin(), writable_.end(), 0);
+  for (unsigned i = 0; i < self.records; ++i) records_.push_back(fmt::format("%r{}", i));
   if (!context_.options.memory || (!isEntry && context_.oneIn(2))) return;
 
+  addRecords();
   hasBuffer_ = true;
   emit("%buffer = local {} align {}", ProgramContext::kBufferBytes,
        context_.pick({"8", "8", "16", "64"}));
@@ -318,6 +381,16 @@ void ProgramWriter::writeExit(const Callee& self) {
   for (size_t slot = 1; slot < slots_.size(); ++slot) hash(slots_[slot]);
   emit("store @{}.hash, {}", context_.name, slots_[0].text);
   if (self.name == context_.name) return emit("return {}", slots_[0].text);
+  const auto giveBack = [&](const std::vector<Term>& results) {
+    emit("return {}", joined(results.size(), [&](size_t i) { return results[i].text; }));
+  };
+  if (self.isRecursive) {
+    const size_t deeper = addBlock(false), bottom = addBlock(false);
+    emit("branch {}, {}, {}", define(kI1, "cmp ne %depth, 0").text, edgeTo(deeper), edgeTo(bottom));
+    enter(deeper);
+    giveBack(call(self, true));
+    enter(bottom);
+  }
   const auto& callees = context_.callees;
   const auto twin = std::find_if(callees.begin(), callees.end(), [&](const Callee& other) {
     return other.results == self.results;
@@ -328,7 +401,7 @@ void ProgramWriter::writeExit(const Callee& self) {
   } else {
     for (const Type type : self.results) results.push_back(operand(type));
   }
-  emit("return {}", joined(results.size(), [&](size_t i) { return results[i].text; }));
+  giveBack(results);
 }
 
 std::string ProgramWriter::render() const {
@@ -346,6 +419,7 @@ std::string ProgramWriter::render() const {
 
 std::string ProgramWriter::write(Callee& self, unsigned statements, bool isEntry) {
   mustCatch_ = isEntry;
+  selfName_ = self.name;
   writeEntry(self, isEntry);
   if (!isEntry && context_.oneIn(3)) {
     // An early way out, which needs less of a frame than the rest.
@@ -365,12 +439,15 @@ std::string ProgramWriter::write(Callee& self, unsigned statements, bool isEntry
     for (unsigned i = 0; i < 4; ++i) hash(define(kI64, "load " + address(8, 8)));
   }
   writeExit(self);
-  self.cost = cost_ + slots_.size();
+  self.cost = (cost_ + slots_.size()) * (self.isRecursive ? kDeepestRecursion : 1);
+  std::vector<std::string> parameters;
+  for (const std::string& type : self.spellings)
+    parameters.push_back(fmt::format("%a{}: {}", parameters.size(), type));
+  for (unsigned i = 0; i < self.records; ++i) parameters.push_back(fmt::format("%r{}: ptr", i));
+  if (self.isRecursive) parameters.emplace_back("%depth: ptr");
   return fmt::format(
       "\n{}function @{}({}) -> ({}) {{\n{}}}\n", isEntry || context_.oneIn(3) ? "" : "internal ",
-      self.name,
-      joined(self.parameters.size(),
-             [&](size_t i) { return fmt::format("%a{}: {}", i, self.spellings[i]); }),
+      self.name, joined(parameters.size(), [&](size_t i) { return parameters[i]; }),
       joined(self.results.size(), [&](size_t i) { return printType(self.results[i]); }), render());
 }
 

@@ -2,7 +2,8 @@
 //
 // A program is portable `.tn` text in SSA form. It terminates, does nothing undefined, and gives
 // one checksum on every target. It keeps many values of mixed types alive across branches,
-// switches, nested and irreducible loops, computed gotos, memory accesses and calls. It changes its
+// switches, nested and irreducible loops, computed gotos, accesses that may alias, copies of
+// aggregates, calls and recursion. It changes its
 // own globals, so only its first run gives that checksum. Link it with -lm.
 //
 //   const ProgramBatch batch = randomBatch(/*firstSeed=*/1, /*count=*/50);

@@ -234,8 +234,14 @@ def clangs_answers(project: Project, target: Target) -> list[str]:
     return (folder / "answers").read_text().splitlines()
 
 
-def attempt(project: Project, expected: Sequence[str], trial: Trial) -> None:
+def attempt(project: Project, expected: Sequence[str], level: str, trial: Trial) -> None:
     recipe, compiler = project.recipe(trial.target), trial.tenon.cc(trial.target)
+    if level:
+        # It follows the project's own flags, and so overrides them.
+        wrapper = trial.scratch / level
+        wrapper.write_text(f'#!/bin/sh\nexec {quote([trial.tenon.program])} "$@" -{level}\n')
+        wrapper.chmod(0o755)
+        compiler = quote([wrapper, *shlex.split(compiler)[1:]])
     tree = trial.scratch / "tree"
     shutil.copytree(debian.source_tree(project.package), tree, symlinks=True)
 
@@ -255,8 +261,8 @@ def attempt(project: Project, expected: Sequence[str], trial: Trial) -> None:
         raise Failure(Fault.WRONG, "\n".join(["configured unlike clang's build:", *differences]))
 
 
-def prepare(project: Project, target: Target) -> Procedure:
-    return Procedure(partial(attempt, project, clangs_answers(project, target)))
+def prepare(project: Project, target: Target, level: str) -> Procedure:
+    return Procedure(partial(attempt, project, clangs_answers(project, target), level))
 
 
 def attempt_with_toolchain_file(trial: Trial) -> None:
@@ -273,8 +279,8 @@ def attempt_with_toolchain_file(trial: Trial) -> None:
 
 
 def cases(target: Target) -> list[Case]:
-    built = [Case(f"projects/{target.name}/{project.name}", target,
-                  partial(prepare, project, target))
-             for project in PROJECTS if target in project.targets]
+    built = [Case("/".join(filter(None, ["projects", target.name, level, project.name])), target,
+                  partial(prepare, project, target, level))
+             for level in ("", "O1") for project in PROJECTS if target in project.targets]
     return [*built, Case(f"projects/{target.name}/toolchain-file", target,
                          lambda: Procedure(attempt_with_toolchain_file))]

@@ -1,0 +1,230 @@
+// What the optimiser makes of C and C++, and who optimises under which options.
+#include <fmt/core.h>
+
+#include "tenon/tests/support/workspace.h"
+
+namespace tenon::test {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class OwnOptimizer : public Workspace {
+ protected:
+  std::string irOf(const std::string& source, const Words& options = {},
+                   const std::string& name = "a.c") const {
+    write(name, source);
+    return outputOf(
+        tenon(Words{"compile", name, "-O1", "--verify", "--emit", "ir", "-o", "-"} + options));
+  }
+  /// Gives the program's exit status.
+  int statusOf(const std::string& source, const Words& options = {},
+               const std::string& name = "a.c") const {
+    write(name, source);
+    outputOf(tenon(Words{name == "a.c" ? "cc" : "c++", "-O1", "--verify", name} + options));
+    return run({"./a.out"}).status;
+  }
+};
+
+struct Example {
+  const char* name;
+  const char* source;
+  const char* present;  ///< Patterns.
+  const char* absent;
+};
+
+constexpr Example kExamples[] = {
+    {"InlinesAndDropsAStaticFunction",
+     "static int twice(int x) { return 2 * x; } int f(void) { return twice(21); }", "return .*42",
+     "twice"},
+    {"KeepsAWeakCallee",
+     "__attribute__((weak)) int hook(void) { return 1; } int f(void) { return hook() + 1; }",
+     "call.*@hook", "return .*2"},
+    {"SplitsACopiedStruct",
+     "struct P { int a, b, c; }; int f(struct P* p) { struct P q = *p, r = q; return r.b; }",
+     "load .* \\+ 4", "memcpy|local"},
+    {"ForwardsAStorePastAnotherType", "int f(int* p, float* q) { *p = 7; *q = 0; return *p; }",
+     "return .*7", "load"},
+    {"LoadsAgainAfterAStoreOfBytes", "int f(int* p, char* q) { *p = 7; *q = 0; return *p; }",
+     "load", "return .*7"},
+    {"ForwardsPastARestrictedPointer",
+     "int f(int* restrict p, int* q) { *p = 7; *q = 0; return *p; }", "return .*7", "load"},
+    {"KeepsVolatileAccesses", "int f(volatile int* p) { *p = 5; *p = 7; return *p; }",
+     "store volatile .*5.*store volatile .*7.*load volatile", "return .*7"},
+    {"RemovesAnOverwrittenStore", "void f(int* p) { *p = 55; *p = 7; }", "store .*7", "55"},
+    {"KeepsAStoreThatACalleeMayRead", "void g(void); void f(int* p) { *p = 55; g(); *p = 7; }",
+     "store .*55", "load"},
+    {"DecidesARepeatedTest",
+     "int g(void), h(void); int f(int x) { if (x > 5) return x > 3 ? g() : h(); return 0; }",
+     "call.*@g", "call.*@h"},
+    {"ThreadsAFlag",
+     "void g(void), h(void); void f(int x) { int set = 0; if (x) g(), set = 1; if (set) h(); }",
+     "call.*@g.*call.*@h", "phi|branch.*branch"},
+    {"ConvertsAnIf", "int f(int x, int y) { if (x > 9) y += 4; return y; }", "select", "branch"},
+    {"MergesTestsOfARange", "void g(void); void f(int c) { if (c >= '0' && c <= '9') g(); }",
+     "cmp u", "cmp.*cmp"},
+    {"HoistsALoad", "void f(float* a, int* n) { for (int i = 0; i < *n; i++) a[i] = i; }",
+     "load.*phi", "phi.*load"},
+    {"WidensACounter",
+     "int f(int* a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }",
+     "i64 = phi", "phi.*sext"},
+    {"UnrollsATinyLoop",
+     "int f(void) { int a[4], s = 0; for (int i = 0; i < 4; i++) a[i] = i * i;"
+     " for (int i = 0; i < 4; i++) s += a[i]; return s; }",
+     "return .*14", "branch"},
+    {"FillsWithoutALoop", "void f(long* a, int n) { for (int i = 0; i < n; i++) a[i] = 0; }",
+     "memset", "store"},
+    {"CopiesWithoutALoop",
+     "void f(int* restrict a, int* restrict b, int n) { for (int i = 0; i < n; i++) a[i] = b[i]; }",
+     "memcpy", "store"},
+    {"KeepsTheLoopOfACopyThatMayOverlap",
+     "void f(int* a, int* b, int n) { for (int i = 0; i < n; i++) a[i] = b[i]; }", "store",
+     "memcpy"},
+    {"KeepsTheLoopOfMemsetItself",
+     "void* memset(void* p, int c, unsigned long n) { for (char* q = p; n--;) *q++ = c; return p; "
+     "}",
+     "store", "  memset"},
+    {"LoopsInPlaceOfTailRecursion", "int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }",
+     "phi", "call"},
+    {"AnswersWhatIsConstantAfterInlining",
+     "static inline int known(int x) { return __builtin_constant_p(x); }"
+     "int f(int y) { return 10 * known(3) + known(y); }",
+     "return .*10", "call"},
+    {"KnowsTheSizeOfAnObjectAfterInlining",
+     "static inline long room(char* p) { return __builtin_object_size(p, 0); }"
+     "char text[40]; long f(void) { return room(text + 7); }",
+     "return .*33", "call"},
+};
+
+class OptimizedC : public OwnOptimizer, public ::testing::WithParamInterface<Example> {};
+
+TEST_P(OptimizedC, Holds) {
+  const std::string ir = irOf(GetParam().source, {"--target", "x86_64"});
+  const std::string body = ir.substr(ir.find(" {\n"));
+  EXPECT_THAT(body, ContainsRegex(GetParam().present));
+  EXPECT_THAT(body, Not(ContainsRegex(GetParam().absent)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Examples, OptimizedC, ::testing::ValuesIn(kExamples),
+                         [](const auto& test) { return test.param.name; });
+
+TEST_F(OwnOptimizer, KeepsCallsOnRequestExceptThoseThatMustGo) {
+  const std::string ir = irOf(R"(
+    static int small(int x) { return x + 1; }
+    static inline __attribute__((always_inline)) int forced(int x) { return x * 3; }
+    int f(int x) { return small(forced(x)); })",
+                              {"--interprocedural", "off"});
+  EXPECT_THAT(ir, ContainsRegex("call[^\n]*@small"));
+  EXPECT_THAT(ir, Not(HasSubstr("forced")));
+}
+
+TEST_F(OwnOptimizer, ObeysTheFlagsThatTakeItsLicencesAway) {
+  EXPECT_THAT(irOf("int f(int* p, float* q) { *p = 7; *q = 0; return *p; }",
+                   {"--cflag=-fno-strict-aliasing"}),
+              HasSubstr("load"));
+  EXPECT_THAT(irOf("void f(char* p, long n) { while (n--) *p++ = 0; }", {"--cflag=-ffreestanding"}),
+              Not(HasSubstr("memset")));
+  EXPECT_EQ(statusOf("int main(int n, char** v) { int x = 0x7ffffffe + n; return x + 1 < 5; }",
+                     {"-fwrapv"}),
+            1);
+}
+
+TEST_F(OwnOptimizer, TakesTenonTextByDefaultAndLlvmIrOnlyOnRequest) {
+  write("a.tn", R"(
+    function @f(%p: ptr, %c: i1) -> i32 {
+      store %p, i32 7
+      branch %c, more, end
+    more:
+      store %p + 4, i32 0
+    end:
+      %x: i32 = load %p
+      return %x
+    })");
+  write("a.ll", R"(
+    define i32 @f(ptr %p) {
+      store i32 55, ptr %p
+      store i32 7, ptr %p
+      ret i32 0
+    })");
+  const auto code = [&](const Words& options) {
+    return outputOf(
+        tenon(Words{"compile", "--target", "x86_64", "--emit", "asm", "-o", "-"} + options));
+  };
+  EXPECT_THAT(code({"a.tn"}), HasSubstr("$7, %eax"));
+  EXPECT_THAT(code({"a.tn", "--optimizer", "none"}), Not(HasSubstr("$7, %eax")));
+  EXPECT_THAT(code({"a.ll"}), HasSubstr("$55"));
+  EXPECT_THAT(code({"a.ll", "--optimizer", "tenon"}), Not(HasSubstr("$55")));
+  EXPECT_THAT(code({"a.ll", "--optimizer", "clang"}), Not(HasSubstr("$55")));
+}
+
+TEST_F(OwnOptimizer, GivesWayToClangsWhereLlvmsPassesAreNeededAndSaysSo) {
+  const auto remarks = [&](const Words& arguments) {
+    const ProcessResult result = tenon(arguments + Words{"-O1", "-v"});
+    outputOf(result);
+    return result.errors;
+  };
+  write("a.c", "int main(int n, char** v) { char a[4] = {0}; return a[n + 3]; }");
+  EXPECT_THAT(remarks({"cc", "a.c"}), Not(HasSubstr("clang's optimiser")));
+  EXPECT_THAT(remarks({"cc", "a.c", "-fsanitize=address"}),
+              HasSubstr("using clang's optimiser: '-fsanitize=address'"));
+  EXPECT_THAT(run({"./a.out"}).errors, HasSubstr("stack-buffer-overflow"));
+
+  write("a.cpp", R"(
+    #include <coroutine>
+    struct Task {
+      struct promise_type {
+        Task get_return_object() { return {}; }
+        std::suspend_never initial_suspend() { return {}; }
+        std::suspend_never final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception() {}
+      };
+    };
+    Task set(int& x) { x = 9; co_return; }
+    int main() { int x = 0; set(x); return x; })");
+  EXPECT_THAT(remarks({"c++", "-std=c++20", "a.cpp"}), HasSubstr("using clang's optimiser"));
+  EXPECT_EQ(run({"./a.out"}).status, 9);
+}
+
+TEST_F(OwnOptimizer, ReportsOnlyTheForbiddenCallsThatRemain) {
+  constexpr const char* kSource = R"(
+    void bad(void) __attribute__((error("too large")));
+    static inline void check(int n) {{ if (n > 8) bad(); }}
+    void f(void) {{ check({}); }})";
+  write("good.c", fmt::format(kSource, 8));
+  write("bad.c", fmt::format(kSource, 9));
+  outputOf(tenon({"cc", "-O1", "-c", "good.c"}));
+  const ProcessResult refused = tenon({"cc", "-O1", "-c", "bad.c"});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.errors, HasSubstr("too large"));
+}
+
+TEST_F(OwnOptimizer, RunsTheCleanupsOfInlinedCode) {
+  EXPECT_EQ(statusOf(R"(
+    int trail;
+    struct Mark { int digit; ~Mark() { trail = trail * 10 + digit; } };
+    [[gnu::noinline]] void fail(int n) { if (n) throw 'c'; }
+    inline void inner(int n) { Mark mark{1}; try { fail(n); } catch (int) { trail = 9; } }
+    inline void outer(int n) { Mark mark{2}; inner(n); }
+    int main(int n, char**) { try { outer(n); } catch (char) { Mark mark{3}; } return trail; })",
+                     {}, "a.cpp"),
+            123);
+}
+
+TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
+  write("a.cpp", R"(
+    #include <map>
+    #include <string>
+    int count(const std::string& text) {
+      std::map<std::string, int> words;
+      for (size_t i = 0; i < text.size(); ++i) ++words[text.substr(i, 3)];
+      return words.size();
+    })");
+  for (const char* threads : {"1", "4"})
+    outputOf(tenon({"compile", "a.cpp", "-O1", "-j", threads, "-o", threads}));
+  EXPECT_TRUE(read("1") == read("4"));
+}
+
+}  // namespace
+}  // namespace tenon::test
