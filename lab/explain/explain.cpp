@@ -129,15 +129,13 @@ void noteFrequencies(const Unit& unit, const std::optional<BlockCounts>& counts,
   out.isMeasured = counts && counts->entries != 0;
   out.entryCount = out.isMeasured ? counts->entries : unit.ir->entryCount;
   for (const BlockId block : unit.machine.blocks.ids()) {
-    double frequency = unit.machine.blocks[block].frequency;
-    if (counts && out.isMeasured) {
-      // Too little to show, but a value that is saved only where the run never went is still told
-      // of.
-      constexpr double kNever = 1e-9;
-      frequency = std::max(static_cast<double>(counts->blocks.at(block.index)), kNever) /
-                  static_cast<double>(counts->entries);
-    }
-    evidence.frequencies.add(frequency);
+    // Too little to show, but a value that is saved only where no run goes is still told of.
+    constexpr double kNever = 1e-18;
+    const double frequency = counts && out.isMeasured
+                                 ? static_cast<double>(counts->blocks.at(block.index)) /
+                                       static_cast<double>(counts->entries)
+                                 : unit.machine.blocks[block].frequency;
+    evidence.frequencies.add(std::max(frequency, kNever));
   }
   if (counts) {
     out.remarks.push_back(out.isMeasured

@@ -145,8 +145,8 @@ struct Row {
   TENON_X86_64_SHIFT(X, Shl, "shl", 4) \
   TENON_X86_64_SHIFT(X, Shr, "shr", 5) \
   TENON_X86_64_SHIFT(X, Sar, "sar", 7) \
-  X(Adc,         "adc",    RegRm,    0,    0x13,   0, kAlu, {"dtm", kReadsFlags | kWritesFlags | kCommutes}) \
-  X(Sbb,         "sbb",    RegRm,    0,    0x1B,   0, kAlu, {"dtm", kReadsFlags | kWritesFlags}) \
+  X(Adc,         "adc",    RegRm,    0,    0x13,   0, kAlu | kReversible, {"dtm", kReadsFlags | kWritesFlags | kCommutes}) \
+  X(Sbb,         "sbb",    RegRm,    0,    0x1B,   0, kAlu | kReversible, {"dtm", kReadsFlags | kWritesFlags}) \
   X(AdcImm,      "adc",    RmImm,    0,    0x81,   2, kAlu | kShortImm, {"dt", kReadsFlags | kWritesFlags}) \
   X(SbbImm,      "sbb",    RmImm,    0,    0x81,   3, kAlu | kShortImm, {"dt", kReadsFlags | kWritesFlags}) \
   X(Inc,         "inc",    Rm,       0,    0xFF,   0, kAlu, {"dt", kWritesFlags}) \

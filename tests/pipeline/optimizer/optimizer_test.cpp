@@ -40,7 +40,7 @@ constexpr Example kExamples[] = {
      "twice"},
     {"KeepsAWeakCallee",
      "__attribute__((weak)) int hook(void) { return 1; } int f(void) { return hook() + 1; }",
-     "call.*@hook", "return .*2"},
+     "call.*@hook", "return 2"},
     {"SplitsACopiedStruct",
      "struct P { int a, b, c; }; int f(struct P* p) { struct P q = *p, r = q; return r.b; }",
      "load .* \\+ 4", "memcpy|local"},
@@ -116,7 +116,7 @@ TEST_F(OwnOptimizer, KeepsCallsOnRequestExceptThoseThatMustGo) {
     int f(int x) { return small(forced(x)); })",
                               {"--interprocedural", "off"});
   EXPECT_THAT(ir, ContainsRegex("call[^\n]*@small"));
-  EXPECT_THAT(ir, Not(HasSubstr("forced")));
+  EXPECT_THAT(ir, Not(HasSubstr("@forced(")));
 }
 
 TEST_F(OwnOptimizer, ObeysTheFlagsThatTakeItsLicencesAway) {

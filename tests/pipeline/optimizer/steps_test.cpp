@@ -23,7 +23,7 @@ std::string tidiedText(Function function) {
 
 TEST(OptimizerSteps, EachChangesSomeRandomProgramsAndNoneTheirMeaning) {
   std::map<std::string_view, unsigned> changes;
-  for (uint64_t seed = 1; seed <= 80 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 1; seed <= 200 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const test::RandomProgram program =
         test::randomProgram(seed, {.size = 40, .liveValues = 6, .oddIntegers = seed % 4 == 0});
