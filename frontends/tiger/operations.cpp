@@ -22,7 +22,6 @@ Operations::Operations(Builder& builder)
       word_(module_.pointerType),
       reference_(module_.referenceType()),
       wordBytes_(static_cast<int32_t>(word_.bytes())) {
-  builder.function().hasChecks = true;
 }
 
 Type Operations::typeOf(const TigerType& type) const {

@@ -65,7 +65,8 @@ def of_corpus(program: Program) -> Subject:
 def of_study(name: str, arguments: str) -> Subject:
     program = study_programs.PROGRAMS[name]
     return Subject(name, partial(compile_each_file, program),
-                   partial(with_inputs, f"$RUN ./program {arguments}"), is_cxx=program.is_cxx)
+                   partial(with_inputs, f"$RUN ./program {arguments}"), is_cxx=program.is_cxx,
+                   held_out=name != "libtommath")
 
 
 def copy_project(project: projects.Project, tree: Path) -> tuple[str, str]:

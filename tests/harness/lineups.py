@@ -62,14 +62,6 @@ def best(tenon: Tenon, target: Target) -> list[Compiler]:
             llc_at_its_best("llc, both", True, True), *ours]
 
 
-def unoptimised(tenon: Tenon, _: Target) -> list[Compiler]:
-    """Only the baseline gets IR that LLVM has optimised."""
-    return [Compiler.llc("-O2"),
-            *(Compiler.of(f"raw, llc {level}", quote(toolchain.llc(level)), module=UNOPTIMISED)
-              for level in ("-O0", "-O2")),
-            tenon.compiler("raw, tenon", module=UNOPTIMISED)]
-
-
 def ways(tenon: Tenon, target: Target) -> list[Compiler]:
     """For compile time and memory only, since assembly is not linked."""
     return [tenon.compiler("tenon"),
@@ -83,4 +75,4 @@ def ways(tenon: Tenon, target: Target) -> list[Compiler]:
 
 
 LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {
-    lineup.__name__: lineup for lineup in (plain, best, unoptimised, ways)}
+    lineup.__name__: lineup for lineup in (plain, best, ways)}
