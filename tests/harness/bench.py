@@ -97,8 +97,8 @@ def parse_arguments() -> argparse.Namespace:
     options.add_tenon_options(parser)
     parser.add_argument("--lineup", choices=LINEUPS, default="plain",
                         help="plain is llc -O2, llc -O0 and Tenon; best is each at its best, with "
-                             "and without a profile; unoptimised gives them IR that no optimiser "
-                             "has seen; ways is Tenon's other inputs and outputs, with -m "
+                             "and without a profile; ways is Tenon's other inputs and "
+                             "outputs, with -m "
                              "compile,memory (default: plain)")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
                         help="another compiler; `INPUT.ll -o OUTPUT.o` is appended unless COMMAND "
