@@ -1,6 +1,7 @@
 #include "tenon/frames/align_stack_objects.h"
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
 
 namespace tenon {
@@ -15,12 +16,25 @@ void realignStack(Builder& builder, int64_t stackAlignment) {
 }
 
 Value alignLocal(Builder& builder, LocalId id, unsigned stackAlignment) {
-  const Function& function = builder.function();
+  Function& function = builder.function();
   builder.insertBefore(firstOrdinary(function, kEntryBlock));
   const Local local = function.locals[id];
   // A size that would wrap is left for the frame to refuse.
   const uint64_t bytes = std::max(local.bytes, local.bytes + local.alignment - stackAlignment);
   const Value room = builder.local(bytes, stackAlignment);
+  function.locals.back().isPinned = std::exchange(function.locals[id].isPinned, false);
+  relocateLocals(function, [&](Binding& binding) {
+    using enum dwarf::Op;
+    if (binding.source.local() != id) return;
+    const int64_t alignment = local.alignment;
+    const std::array<ExpressionStep, 5> steps{{{PlusUnsigned, alignment - 1},
+                                               {Signed, -alignment},
+                                               {And},
+                                               {Signed, binding.source.bits},
+                                               {Plus}}};
+    prependSteps(function.view, binding, steps);
+    binding.source = boundValueOf(function, room);
+  });
   return builder.roundUp(room, local.alignment);
 }
 

@@ -57,7 +57,8 @@ uint64_t Frame::placeSlots(const IdVector<SlotId, Flag>& isUsed) {
   offsets_.assign(function_.slots.size(), 0);
   Vector<SlotId> order;
   for (const SlotId slot : function_.slots.ids()) {
-    const bool isNeeded = isUsed[slot] || function_.slots[slot].kind == Slot::Kind::Keepsake;
+    const bool isNeeded = isUsed[slot] || function_.slots[slot].isPinned ||
+                          function_.slots[slot].kind == Slot::Kind::Keepsake;
     if (slot > kDynamicSlot && isNeeded) order.push_back(slot);
   }
   const auto key = [&](SlotId id) {

@@ -29,6 +29,11 @@ class Builder {
     before_ = function_.startOf(instruction);
     location_ = function_.locationOf(instruction);
   }
+  /// The instruction that the next one will follow; none at the start of a block.
+  Value latest() const {
+    return before_ ? function_[before_].previous : function_.blocks[block_].last;
+  }
+  Location location() const { return location_; }
   /// The place in the user's source that later instructions come from.
   void setLocation(Location location) { location_ = location; }
 

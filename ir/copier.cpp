@@ -55,6 +55,76 @@ Instruction Copier::withCopiedOperands(Value original) {
   return copy;
 }
 
+void Copier::inlineScopesAt(Location call) {
+  SourceView& view = target_.view;
+  keepsCallsLocation_ = source_.view.scopes.empty() || !call.scope;
+  if (keepsCallsLocation_) return;
+  firstScope_ = view.scopes.size();
+  firstVariable_ = view.variables.size();
+  for (SourceScope scope : source_.view.scopes) {
+    if (scope.parent) scope.parent.index += firstScope_;
+    view.scopes.add(scope.parent ? scope : SourceScope{scope.entry, call.scope, call});
+  }
+  for (SourceVariable variable : source_.view.variables) {
+    variable.scope.index += firstScope_;
+    view.variables.add(variable);
+  }
+}
+
+void Copier::locate(Value original) {
+  if (keepsCallsLocation_) return;
+  Location location = source_.locationOf(original);
+  if (location.scope) location.scope.index += firstScope_;
+  builder_.setLocation(location);
+}
+
+/// Those among the phis and parameters wait until all of these have their copies.
+void Copier::copyBindingsBefore(Value original) {
+  const auto isAtStart = [&](Value value) {
+    return source_[value].is(Opcode::Phi) || source_[value].is(Opcode::Parameter);
+  };
+  if (isAtStart(original)) return;
+  const auto copyAll = [&](BindingList list) {
+    forEachIn(source_.view, list, [&](BindingId id) { copyBinding(source_.view.bindings[id]); });
+  };
+  const Value previous = source_[original].previous;
+  if (previous && !isAtStart(previous)) return copyAll(source_.view.after(previous));
+  const BlockId block = source_[original].block;
+  copyAll(source_.view.atStartOf(block));
+  for (Value value = source_.blocks[block].first; value != original; value = source_[value].next)
+    copyAll(source_.view.after(value));
+}
+
+void Copier::copyBinding(Binding binding) {
+  using Kind = BoundValue::Kind;
+  if (!binding.variable || keepsCallsLocation_) return;
+  binding.variable.index += firstVariable_;
+  if (isForeign()) binding.steps = appendTo(target_.view.steps, source_.view.stepsOf(binding));
+  salvage(source_, target_.view, binding,
+          [&](Value value) { return source_[value].block && (!isForeign() || copies_[value]); });
+  const bool awaitsLocal = isForeign() && binding.source.is(Kind::Local);
+  if (binding.source.is(Kind::Computed))
+    binding.source = boundValueOf(target_, (*this)[binding.source.value()]);
+  if (awaitsLocal && binding.isDeclaration) return homes_.push_back(binding);
+  awaitingLocals_.pushIf(awaitsLocal, BindingId(target_.view.bindings.size()));
+  bind(target_, binding, builder_.block(), builder_.latest());
+}
+
+void Copier::finishBindings() {
+  const auto withCopiedLocal = [&](BoundValue address) {
+    const LocalId copy = address.index < locals_.size() ? locals_[address.local()] : LocalId();
+    address.index = copy.index;
+    return copy ? address : BoundValue();
+  };
+  for (const Binding& home : source_.view.homes) copyBinding(home);
+  for (Binding& home : homes_) {
+    home.source = withCopiedLocal(home.source);
+    target_.view.homes.pushIf(home.source.isAddress(), home);
+  }
+  for (const BindingId id : awaitingLocals_)
+    target_.view.bindings[id].source = withCopiedLocal(target_.view.bindings[id].source);
+}
+
 Value Copier::copy(Value original) {
   const Instruction instruction = withCopiedOperands(original);
   const Value copy =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/debug/bindings.h"
 
 namespace tenon {
 
@@ -21,6 +22,19 @@ class Copier {
   /// The new locals, by the ids of their originals; none for one that was never named.
   const IdVector<LocalId, LocalId>& locals() const { return locals_; }
 
+  /// The source's scopes and variables become new ones, of a call at `call`. Until then, the two
+  /// functions have the same.
+  void inlineScopesAt(Location call);
+  /// Call it before each instruction is copied, or left out. It takes over the location, and the
+  /// bindings that come before.
+  void approach(Value original) {
+    if (!source_.module->keepsLocations) return;
+    locate(original);
+    if (hasBindings(source_)) copyBindingsBefore(original);
+  }
+  /// Once all code is copied from another function.
+  void finishBindings();
+
   /// Of any instruction but a phi. A terminator gets no edges.
   Value copy(Value original);
   /// The same, but folded as it is made.
@@ -30,6 +44,9 @@ class Copier {
   Value importUnplaced(Value original);
   void importTables(Instruction& copy);
   Instruction withCopiedOperands(Value original);
+  void locate(Value original);
+  void copyBindingsBefore(Value original);
+  void copyBinding(Binding binding);
   bool isForeign() const { return &source_ != &target_; }
 
   const Function& source_;
@@ -38,6 +55,13 @@ class Copier {
   IdVector<Value, Value> copies_;
   IdVector<LocalId, LocalId> locals_;
   Vector<Value> list_;
+  /// Where the source's begin among the target's.
+  uint32_t firstScope_ = 0;
+  uint32_t firstVariable_ = 0;
+  bool keepsCallsLocation_ = false;
+  /// Those that start from a local that has no copy yet.
+  Vector<BindingId> awaitingLocals_;
+  Vector<Binding> homes_;
 };
 
 }  // namespace tenon

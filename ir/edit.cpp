@@ -133,6 +133,14 @@ BlockId splitEdge(Function& function, BlockId from, BlockId to) {
   return middle;
 }
 
+void displace(Function& function, Value value, Value before) {
+  if (function[value].next == before) return;
+  const bool mayFault = !function[value].has(trait::kPure) || function[value].has(trait::kMayTrap);
+  Location location = function.locationOf(mayFault ? value : function.startOf(before));
+  location.isDisplaced |= mayFault;
+  function.setLocation(value, location);
+}
+
 void resolvePhis(Function& function, const FlowGraph& graph) {
   for (const BlockId block : graph.order()) {
     forEachPhi(function, block, [&](Value phi) {

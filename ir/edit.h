@@ -74,8 +74,13 @@ void removeUnreachableBlocks(Function& function, const FlowGraph& graph);
 /// dominator tree. Only a phi can name a value that is visited after it.
 void resolvePhis(Function& function, const FlowGraph& graph);
 
+/// For `value`, which is to run at the time of `before`. Unless it may fault, it becomes part of
+/// that one's line.
+void displace(Function& function, Value value, Value before);
+
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {
+  if (function.module->keepsLocations) displace(function, value, before);
   function.remove(value);
   function.insert(value, function[before].block, function.startOf(before));
 }

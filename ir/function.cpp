@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/debug/bindings.h"
 
 namespace tenon {
 namespace {
@@ -119,6 +120,8 @@ Value Function::placeholder(Type type) {
 }
 
 void Function::remove(Value value) {
+  if (view.after(value).first) [[unlikely]]
+    leaveBindingsBehind(*this, value);
   Instruction& instruction = instructions[value];
   forwardLink(instruction.previous, instruction.block) = instruction.next;
   backwardLink(instruction.next, instruction.block) = instruction.previous;
@@ -192,7 +195,8 @@ SignatureId Function::addSignature(const Signature& signature) {
 }
 
 void Function::setLocation(Value value, Location location) {
-  if (value.index >= locations_.size()) locations_.resize(instructions.size());
+  if (value.index >= locations_.size())
+    locations_.resize(instructions.size() + instructions.size() / 4);
   locations_[value] = location;
 }
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "tenon/ir/debug/source_view.h"
 #include "tenon/ir/exceptions.h"
 #include "tenon/ir/inline_assembly.h"
 #include "tenon/ir/instruction.h"
@@ -43,6 +44,7 @@ struct Local {
   bool isArray = false;  ///< In the source.
   /// Promotion left it in the frame: it is live over too much of a huge function for its few uses.
   bool isLiveTooWidely = false;
+  bool isPinned = false;  ///< It has its own place in the frame, for a debugger.
 };
 
 /// The alignment of a scalar in C, which on every target is its size, up to that of two pointers.
@@ -302,6 +304,7 @@ class Function : public FunctionProperties {
   Vector<Value> unfolded;
   /// The frequencies that the profile measured, by block; 0, or past the end, where it has none.
   IdVector<BlockId, float> countedFrequencies;
+  SourceView view;
 
  private:
   struct StoredSignature {

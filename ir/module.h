@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tenon/ir/c_dialect.h"
+#include "tenon/ir/debug/descriptions.h"
 #include "tenon/ir/demands.h"
 #include "tenon/ir/features.h"
 #include "tenon/ir/mention.h"
@@ -39,12 +40,16 @@ enum class ThreadModel : uint8_t { Dynamic, InitialExec, LocalExec };
 enum class SymbolKind : uint8_t { Unknown, Function, Data, Label };
 
 using FileId = Id<struct SourceFile>;
+using SourceScopeId = Id<struct SourceScope>;
 
 /// A place in one of Module::files. Line 0 is nowhere.
 struct Location {
   FileId file;
   uint32_t line = 0;
-  uint32_t column = 0;
+  uint32_t column : 31 = 0;
+  /// The instruction runs out of its line's turn, so a debugger should not stop there.
+  bool isDisplaced : 1 = false;
+  SourceScopeId scope;  ///< Of an instruction, in its function's SourceView.
   bool operator==(const Location&) const = default;
 };
 
@@ -80,6 +85,7 @@ struct Symbol {
   uint64_t prefix = 0;  ///< Unless it is 0, the 8 bytes before a function's entry.
   Id<Symbol> parent;  ///< The function that this one is declared inside, until nesting is lowered.
   Location origin;    ///< In Tenon's own input, for errors.
+  DebugId description;  ///< Of a variable.
   std::string section;  ///< Empty for the usual one.
   std::string comdat;   ///< The group that the linker keeps one copy of; usually empty.
 
@@ -236,8 +242,10 @@ class Module {
 
   Type pointerType;
   CDialect dialect;
-  /// Whether readers keep source locations, for line tables.
+  /// Whether readers keep source locations, scopes and variables, for debuggers.
   bool keepsLocations = false;
+  /// Whether a debugger must also be able to change those variables.
+  bool keepsVariablesInMemory = false;
   /// Whether what is read next is for the optimiser, and so keeps its promises and inline bodies.
   bool keepsPromises = false;
   /// Whether it may have references, and so gets a stack map for every call of every function.
@@ -264,6 +272,7 @@ class Module {
   std::vector<Initializer> destructors;
   IdVector<AggregateId, Aggregate> aggregates;
   IdVector<FileId, std::string> files;
+  Descriptions descriptions;
   IdVector<AliasTag, AliasPath> aliasPaths;
   uint32_t aliasTypes = 0;  ///< How many numbers those have used up.
 

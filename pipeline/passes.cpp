@@ -11,6 +11,7 @@
 #include "tenon/frames/save_around_calls.h"
 #include "tenon/frames/spill_to_vectors.h"
 #include "tenon/frames/stack_maps.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/lower/lower.h"
 #include "tenon/ir/machine/prospects.h"
 #include "tenon/ir/passes/lower_references.h"
@@ -77,6 +78,7 @@ void readBody(Unit& u) {
   const Definition& definition = u.module.functions[u.number];
   u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
   u.ir->features |= u.target.features();
+  if (u.module.keepsVariablesInMemory) keepVariablesInMemory(*u.ir);
 }
 
 void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()); }
@@ -185,6 +187,18 @@ void tagBridge(Unit& u) {
   for (Operation& operation : u.code.operations) operation.cause = Cause::Bridge;
 }
 
+void traceVariables(Unit& u) {
+  if (!u.module.keepsLocations) return;
+  u.variables = std::make_unique<VariableFlow>(u.machine, *u.ir, u.points.emplace(u.machine, *u.ir),
+                                               *u.frame);
+}
+
+void describe(Unit& u) {
+  if (u.points)
+    *u.output.description =
+        describeFunction(u.code, *u.ir, *u.points, *u.variables, *u.frame, u.target);
+}
+
 void expand(Unit& u) {
   u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
 }
@@ -207,14 +221,16 @@ constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_vi
     {"spill to vectors", "build frame"},    // It changes which registers and slots are used.
     {"spill to vectors", "separate pads"},  // That adds code after calls too.
     {"separate pads", "check allocation"},
-    {"check allocation", "build frame"},  // The checker knows nothing of saves.
-    {"build frame", "publish contract"},  // The frame settles what is clobbered.
-    {"build frame", "lay out blocks"},    // Saves on edges add blocks.
-    {"peephole", "mark targets"},         // That may move or copy what a label leads to.
-    {"peephole", "add counters"},         // Counting changes no decision.
-    {"add counters", "add glue"},         // Glue is not counted.
-    {"add glue", "list call sites"},      // Glue takes the place of landing pads.
-    {"add glue", "map stack"},            // A map's label must follow its call at once.
+    {"check allocation", "build frame"},    // The checker knows nothing of saves.
+    {"build frame", "publish contract"},    // The frame settles what is clobbered.
+    {"build frame", "lay out blocks"},      // Saves on edges add blocks.
+    {"trace variables", "lay out blocks"},  // That drops empty blocks, which may have bindings.
+    {"list call sites", "describe"},        // It names operations by their numbers.
+    {"peephole", "mark targets"},           // That may move or copy what a label leads to.
+    {"peephole", "add counters"},           // Counting changes no decision.
+    {"add counters", "add glue"},           // Glue is not counted.
+    {"add glue", "list call sites"},        // Glue takes the place of landing pads.
+    {"add glue", "map stack"},              // A map's label must follow its call at once.
 });
 
 // clang-format off
@@ -245,6 +261,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"build frame",      Always,     Machine, buildFrame},
   {"publish contract", Across,     Machine, publishClobbers},
   {"check frame",      Verifying,  Machine, checkPromises},
+  {"trace variables",  Always,     Machine, traceVariables},
   {"lay out blocks",   Always,     Machine, [](Unit& u) { u.order = layOutBlocks(u.machine); }},
   {"expand",           Always,     Machine, expand},
   {"peephole",         Optimizing, Machine, [](Unit& u) { u.target.improve(u.code); }},
@@ -254,12 +271,13 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"add glue",         Imagining,  Machine, addGlue},
   {"map stack",        Always,     Machine, [](Unit& u) { if (u.module.usesReferences) addStackMaps(u.code, *u.frame, u.order); }},
   {"list call sites",  Always,     Machine, [](Unit& u) { listCallSites(u.code, u.target); }},
+  {"describe",         Always,     Machine, describe},
 });
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
 constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRow>>({
-  {"list call sites", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
-  {"list call sites", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
+  {"describe", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"describe", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpFrame(u.machine, *u.frame, u.convention()); }}},

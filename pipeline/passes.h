@@ -10,6 +10,7 @@
 #include "tenon/pipeline/conventions/module_conventions.h"
 #include "tenon/pipeline/pipeline.h"
 #include "tenon/regalloc/allocate.h"
+#include "tenon/targets/debug/function_description.h"
 #include "tenon/targets/emit/assembler.h"
 
 namespace tenon {
@@ -20,6 +21,7 @@ class Glue;
 struct FunctionOutput {
   FunctionCode& code;
   std::string& text;
+  FunctionDescription* description;  ///< Null unless the module keeps locations.
 };
 
 /// One function on its way through the passes. Each fills in what later ones read.
@@ -40,6 +42,8 @@ struct Unit {
   Decisions* decisions = nullptr;  ///< If set, allocation records its reasons there.
   RegisterBudget budget;
   std::unique_ptr<Frame> frame;
+  std::optional<Points> points;
+  std::unique_ptr<VariableFlow> variables;
   Vector<BlockId> order;
   CodeList code;
 

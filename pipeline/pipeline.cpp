@@ -31,7 +31,8 @@ struct Report {
 struct Outputs {
   std::vector<FunctionCode> codes;
   std::vector<std::string> texts;
-  std::map<uint32_t, Report> reports;  ///< Of the few that have one.
+  std::vector<FunctionDescription> descriptions;  ///< Empty unless the module keeps locations.
+  std::map<uint32_t, Report> reports;             ///< Of the few that have one.
 };
 
 /// Compiles, on threads, the module's functions that have no output yet.
@@ -52,6 +53,7 @@ class ModuleCompiler {
     for (const Pass& pass : passes_) times_.push_back({pass.name});
     outputs.codes.resize(module.functions.size());
     outputs.texts.resize(module.functions.size());
+    if (module.keepsLocations) outputs.descriptions.resize(module.functions.size());
   }
 
   std::vector<PassTime> run() {
@@ -62,8 +64,13 @@ class ModuleCompiler {
 
  private:
   void compileFunction(uint32_t number) {
-    Unit unit{module_,      options_, *options_.target,
-              conventions_, number,   {outputs_.codes[number], outputs_.texts[number]},
+    Unit unit{module_,
+              options_,
+              *options_.target,
+              conventions_,
+              number,
+              {outputs_.codes[number], outputs_.texts[number],
+               module_.keepsLocations ? &outputs_.descriptions[number] : nullptr},
               glue_};
     for (size_t i = 0; i < passes_.size(); ++i) {
       const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
@@ -109,9 +116,20 @@ class ModuleCompiler {
 };
 
 std::string join(const Outputs& outputs, const Module& module, const CompileOptions& options) {
-  if (options.emit == Emit::Object) return writeObject(module, *options.target, outputs.codes);
-  if (options.emit == Emit::Assembly)
-    return printModuleAssembly(module, *options.target, outputs.texts);
+  if (options.showsOnly) {
+    std::string text;
+    for (size_t i = 0; i < outputs.texts.size(); ++i) {
+      if (options.showsOnly(module.symbols[module.functions[i].symbol])) text += outputs.texts[i];
+    }
+    return text;
+  }
+  if (options.makesCode()) {
+    const Target& target = *options.target;
+    std::vector<DebugSection> debug;
+    if (module.keepsLocations) debug = writeDebugSections(module, target, outputs.descriptions);
+    return options.emit == Emit::Object ? writeObject(module, target, outputs.codes, debug)
+                                        : printModuleAssembly(module, target, outputs.texts, debug);
+  }
   std::string text = options.emit == Emit::Ir ? printDeclarations(module) : "";
   for (const std::string& function : outputs.texts) text += function;
   return text;

@@ -87,6 +87,8 @@ struct CompileOptions {
   std::function<void(const std::string&)> warn;
   /// May change the module before anything else sees it.
   std::function<void(Module&)> prepare;
+  /// If set, the text is that of the functions that it accepts, with nothing around them.
+  std::function<bool(const Symbol&)> showsOnly;
   CodeRewriter* rewriter = nullptr;
   Allocator allocator;         ///< Empty for linear scan.
   unsigned allocatorSeed = 0;  ///< Each other value makes linear scan break its ties otherwise.

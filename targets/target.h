@@ -51,6 +51,10 @@ struct ObjectFormat {
   uint32_t absolute32, absolute64, relative32, relative64;
   /// Where there is no `relative64`: one adds an address to a field, and the other subtracts one.
   uint32_t add64 = 0, subtract64 = 0;
+  /// For a word of debug information with a thread-local variable's offset, and how GNU as spells
+  /// that. Without one, a debugger goes by the symbol table.
+  uint32_t threadOffset = 0;
+  std::string_view threadOffsetOperator;
   /// As far as the longest form of a branch is sure to reach.
   uint32_t longestFunction = INT32_MAX;
   unsigned functionAlignment;
@@ -121,6 +125,8 @@ class Target : public Capabilities {
   virtual void encodePadding(unsigned bytes, Encoding& out) const = 0;
   /// Writes the instruction alone: no indentation, comment or line end.
   virtual void print(const Operation& operation, AssemblyText& out) const = 0;
+  /// For dumps. Empty if the row of `operation` has none.
+  virtual std::string_view conditionNameOf(const Operation& /*operation*/) const { return {}; }
 
   /// Adds the sections and symbols that only this target's objects have.
   virtual void finishObject(ElfFile& /*file*/) const {}

@@ -79,11 +79,16 @@ CompileResult translateAndCompile(std::span<const Input> inputs, BuildOptions op
 
 }  // namespace
 
+void applyDebugOptions(const BuildOptions& options, Module& module) {
+  module.keepsLocations |= options.hasDebugInfo;
+  module.keepsVariablesInMemory = options.hasDebugInfo && options.optimizationLevel == 0;
+}
+
 Input readInput(const Input& input, BuildOptions& options, Module& module) {
   requireCompilable(input);
   Input text = translateForReader(input, options);
   obey(text.translation->requests, options);
-  module.keepsLocations = options.hasDebugInfo;
+  applyDebugOptions(options, module);
   module.keepsPromises = text.translation->optimizer == Optimizer::Tenon;
   module.features |= text.translation->requests.features;
   withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });

@@ -16,6 +16,7 @@ namespace tenon {
 
 struct BuildOptions : CompileOptions {
   bool hasDebugInfo = false;
+  bool describesVariables = true;  ///< If not, clang gives only lines and functions.
   /// Even if the inputs have no references: for code that lies between frames that do.
   bool hasStackMaps = false;
   /// Prints each outside command on standard error, and makes it verbose too.
@@ -29,6 +30,9 @@ struct BuildOptions : CompileOptions {
 };
 
 // In all of these, a null `options.target` means what chooseTarget() says.
+
+/// Tells `module` what readers and builders are to keep for debuggers.
+void applyDebugOptions(const BuildOptions& options, Module& module);
 
 /// Adds `input` to `module`, and to `options` what their flags for clang ask of a code generator.
 /// Gives what was read.

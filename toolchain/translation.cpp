@@ -211,7 +211,7 @@ Words actionForIr(const Input& input, const BuildOptions& options) {
   if (!input.isCOrCxx()) {
     action.emplace_back("-Wno-override-module");
   } else if (options.hasDebugInfo) {
-    action.emplace_back("-gline-tables-only");
+    action.emplace_back(options.describesVariables ? "-g" : "-gline-tables-only");
   }
   return action;
 }

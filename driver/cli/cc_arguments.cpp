@@ -107,6 +107,7 @@ class Parser {
       setOptimization(value, options);
     } else if (kDebugOn.contains(flag) || flag == "-g0" || flag == "-ggdb0") {
       options.hasDebugInfo = !flag.ends_with('0');
+      options.describesVariables = !flag.ends_with('1') && flag != "-gline-tables-only";
     } else if (kQueries.contains(flag)) {
       result_.queries.push_back(flag);
     } else {

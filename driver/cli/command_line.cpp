@@ -151,13 +151,16 @@ class CommandLine {
     addOutput(command, "Where to write; - is standard output");
     addChoice(command, "--emit", "What to write; obj is the default",
               {"obj", "asm", "ir", "mir", "frames"}, request_.options.emit);
+    std::string function;
+    command.add_option("--function", function, "With --emit, write only this function")
+        ->type_name("NAME");
     addSourceOptions(command, request_);
     addBackEndOptions(command, request_);
     const Words moreFiles = splitAtSeparator(words_);
     respellCompilerFlags(words_);
     parse();
     request_.files.insert(request_.files.end(), moreFiles.begin(), moreFiles.end());
-    return compileCommand(request_, output_);
+    return compileCommand(request_, output_, function);
   }
 
   int run(CLI::App& command) {

@@ -35,7 +35,7 @@ struct Request {
 };
 
 /// An empty `output` means standard output for text, and a name after the input for an object.
-int compileCommand(const Request& request, std::string output);
+int compileCommand(const Request& request, std::string output, const std::string& function);
 int runCommand(Request request, std::span<const std::string> arguments);
 /// `arguments` are those of a compiler for `language`: `options` holds Tenon's own already.
 int ccCommand(const BuildOptions& options, Language language,

@@ -1,7 +1,10 @@
 // `tenon compile`, and what the other compiling commands borrow from it.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tenon/driver/cli/commands.h"
+#include "tenon/lab/explain/find_function.h"
 #include "tenon/toolchain/system/files.h"
 
 namespace tenon {
@@ -53,11 +56,22 @@ void reportTimes(std::span<const PassTime> times) {
   printRow(total);
 }
 
-int compileCommand(const Request& request, std::string output) {
+int compileCommand(const Request& request, std::string output, const std::string& function) {
   const std::vector<Input> inputs = request.loadInputs();
+  BuildOptions options = request.options;
+  std::string symbol;
+  if (!function.empty()) {
+    if (options.emit == Emit::Object)
+      throw UsageError("--function needs --emit asm, ir, mir or frames");
+    options.prepare = [&](Module& module) {
+      symbol = findFunction(module, function, std::ranges::any_of(inputs, &Input::isCOrCxx));
+    };
+    options.showsOnly = [&](const Symbol& each) { return isBodyOf(each, symbol); };
+  }
   if (output.empty()) output = defaultOutputOf(request);
   request.protectInputsFrom(output);
-  CompileResult result = compileInputs(inputs, request.options);
+  CompileResult result = compileInputs(inputs, options);
+  if (!function.empty() && result.output.empty()) throw noCodeLeftOf(function);
   const auto start = std::chrono::steady_clock::now();
   writeFile(output, result.output);
   if (request.options.timesPasses) {

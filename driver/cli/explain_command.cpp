@@ -14,10 +14,17 @@ namespace {
 
 constexpr size_t kMostExplanations = 24;
 
-/// The options that have several values, and always the convention.
-std::string configurationOf(const std::vector<Setting>& settings, const std::vector<Axis>& axes,
-                            const BuildOptions& options) {
-  std::string text = "convention " + options.convention;
+/// The function's convention, and the option if that names another.
+std::string conventionOf(const Explanation& explanation, const BuildOptions& options) {
+  return explanation.convention == options.convention
+             ? "convention " + options.convention
+             : fmt::format("convention {} (under --convention {})", explanation.convention,
+                           options.convention);
+}
+
+/// The other options that have several values, each after a comma.
+std::string configurationOf(const std::vector<Setting>& settings, const std::vector<Axis>& axes) {
+  std::string text;
   for (size_t i = 0; i < settings.size(); ++i) {
     if (axes[i].values.size() == 1 || settings[i].option == "convention") continue;
     text += fmt::format(", {} {}", settings[i].option, settings[i].value);
@@ -66,7 +73,7 @@ int explainCommand(const Request& request, ExperimentRequest lists, const Explai
       // Without a run, or a suite that describes one, it explains what `compile` makes.
       options.isWholeProgram &= asked.showsCounts || !asked.suite.empty();
       for (const Setting& setting : settings) lists.apply(setting, options);
-      configurations.push_back({workload, configurationOf(settings, lists.axes, options), options});
+      configurations.push_back({workload, configurationOf(settings, lists.axes), options});
     }
   }
   if (configurations.size() > kMostExplanations) {
@@ -83,7 +90,8 @@ int explainCommand(const Request& request, ExperimentRequest lists, const Explai
     };
     explanations.push_back(explain(each.workload.inputs, each.options, asked.function,
                                    asked.showsCounts ? run : nullptr));
-    explanations.back().configuration = each.label;
+    explanations.back().configuration =
+        conventionOf(explanations.back(), each.options) + each.label;
     diagrams += (diagrams.empty() ? "" : "\n\n") + formatDiagram(explanations.back());
   }
   if (!page.empty()) writeFile(page, formatPage(explanations));

@@ -106,7 +106,7 @@ inline void addSourceOptions(CLI::App& command, Request& request) {
   BuildOptions& options = request.options;
   command.add_option("files", request.files, "The inputs; - is standard input")->type_name("FILE");
   addOptimizationOption(command, options);
-  command.add_flag("-g", options.hasDebugInfo, "Write line tables");
+  command.add_flag("-g", options.hasDebugInfo, "Describe lines, types and variables to debuggers");
   command.add_flag("--fPIC", options.isPositionIndependent,
                    "(-fPIC) Make code for a shared library");
   addValue(command, "-x", "c|c++|ll|tn|tiger", "The language of the inputs, whatever their names",

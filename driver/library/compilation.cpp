@@ -52,6 +52,7 @@ Compilation::Compilation(const Target& target)
 Module& Compilation::module() {
   if (isUsedUp_) throw Error("this module has been compiled already");
   if (options.target != &target_) throw Error("a compilation cannot change its target");
+  applyDebugOptions(options, module_);
   return module_;
 }
 

@@ -4,6 +4,7 @@
 #include "tenon/driver/library/compilation.h"
 #include "tenon/driver/library/extensions.h"
 #include "tenon/frames/save_policy.h"
+#include "tenon/ir/debug/describer.h"
 #include "tenon/ir/interpreter/interpreter.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/regalloc/allocators/allocators.h"

@@ -68,14 +68,17 @@ class Planner {
     const bool isSteady = variable.isScalar && !variable.isAssignedInside;
     if (is(Auto)) {
       const Function& owner = nest_.scopes[variable.owner].body;
-      if (isSteady && variable.storeCount == 1 &&
+      if (isSteady && variable.storeCount == 1 && !nest_.module.keepsVariablesInMemory &&
           (owner[variable.stored].is(Opcode::Constant) ||
            owner[variable.stored].is(Opcode::Address))) {
         return Home::Constant;
       }
       if (owner.runsOnce) return Home::Static;
     }
-    return isSteady && (is(Auto) || is(Lift)) ? Home::ByValue : homeInMemory(id);
+    // A debugger may change it at any time.
+    return isSteady && (is(Auto) || is(Lift)) && !nest_.module.keepsVariablesInMemory
+               ? Home::ByValue
+               : homeInMemory(id);
   }
 
   Home homeInMemory(VariableId id) const {
@@ -294,6 +297,19 @@ class Planner {
 
 Plan makePlan(const Nest& nest, const Lifetimes& lifetimes, const NestingOptions& options) {
   return Planner(nest, lifetimes, options).run();
+}
+
+size_t Plan::followLinks(const Nest& nest, ScopeId function, Home home, unsigned depth,
+                         const std::function<void(unsigned, int32_t)>& visit) const {
+  // Records come last among the inputs, innermost first.
+  const std::vector<Input>& inputs = scopes[function].inputs;
+  size_t index = inputs.size() - 1;
+  while (inputs[index].home != home || inputs[index].depth < depth) --index;
+  for (unsigned at = inputs[index].depth; at != depth;) {
+    const Record& passed = scopes[function = nest.ancestorOf(function, at)].record(home);
+    visit(at = innermostOf(passed.needed), passed.link.value());
+  }
+  return index;
 }
 
 unsigned innermostOf(const Ancestors& ancestors) {

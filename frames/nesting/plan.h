@@ -1,6 +1,7 @@
 // Decides where each captured variable lives, and how each function finds those that it needs.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "tenon/frames/nesting/lifetimes.h"
@@ -61,6 +62,10 @@ struct Plan {
 
   /// If so, inputs travel in the display and not as arguments.
   bool usesDisplay() const { return strategy == NestingStrategy::Display; }
+  /// Gives the input of `function` at which the way to the record at `depth` starts. Calls `visit`
+  /// for each link from there, with the depth that it leads to and its offset.
+  size_t followLinks(const Nest& nest, ScopeId function, Home home, unsigned depth,
+                     const std::function<void(unsigned, int32_t)>& visit) const;
 };
 
 /// Throws if the strategy cannot express the program.

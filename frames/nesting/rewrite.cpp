@@ -3,6 +3,7 @@
 #include <map>
 
 #include "tenon/frames/nesting/cache_in_loops.h"
+#include "tenon/frames/nesting/describe_captures.h"
 #include "tenon/frames/nesting/support.h"
 #include "tenon/ir/edit.h"
 
@@ -12,12 +13,13 @@ namespace {
 class FunctionRewriter {
  public:
   FunctionRewriter(Nest& nest, const Lifetimes& lifetimes, const Plan& plan, Support& support,
-                   ScopeId id)
+                   const VariableHomes& homes, ScopeId id)
       : nest_(nest),
         module_(nest.module),
         lifetimes_(lifetimes),
         plan_(plan),
         support_(support),
+        homes_(homes),
         id_(id),
         scope_(nest.scopes[id]),
         own_(plan.scopes[id]),
@@ -28,6 +30,9 @@ class FunctionRewriter {
     const size_t originals = body_.instructions.size();
     receiveInputs();
     openRecords();
+    if (!body_.view.scopes.empty())
+      describeCaptures({nest_, plan_, support_, id_, inputs_, frameRecord_, heapRecord_}, homes_,
+                       builder_);
     if (!body_.handlers.empty()) keepDisplayForLandingPads();
     for (const BlockId block : body_.blocks.ids()) {
       for (const Value value : body_.instructionsOf(block)) {
@@ -56,6 +61,7 @@ class FunctionRewriter {
 
   void receiveInputs() {
     builder_.insertBefore(firstOrdinary(body_, kEntryBlock));
+    if (!body_.view.scopes.empty()) builder_.setLocation(body_.sourceLocation);
     const size_t declared = body_.signature().parameters.size();
     const std::vector<Type> hidden = support_.hiddenParameters(id_);
     for (const Type type : hidden) {
@@ -140,17 +146,11 @@ class FunctionRewriter {
   }
 
   Value followLinks(Home home, unsigned depth, FoundRecords& found) {
-    // Records come last among the inputs, innermost first.
-    size_t index = own_.inputs.size() - 1;
-    while (own_.inputs[index].home != home || own_.inputs[index].depth < depth) --index;
-    Value record = inputs_[index];
-    ScopeId owner = id_;
-    for (unsigned at = own_.inputs[index].depth; at != depth;) {
-      owner = nest_.ancestorOf(owner, at);
-      const Record& passed = plan_.scopes[owner].record(home);
-      at = innermostOf(passed.needed);
-      record = loadOnce(found, {home, at}, [&] { return Spot{record, *passed.link}; });
-    }
+    Vector<std::pair<unsigned, int32_t>> links;
+    Value record = inputs_[plan_.followLinks(
+        nest_, id_, home, depth, [&](unsigned at, int32_t link) { links.emplace_back(at, link); })];
+    for (const auto& step : links)
+      record = loadOnce(found, {home, step.first}, [&] { return Spot{record, step.second}; });
     return record;
   }
 
@@ -359,6 +359,7 @@ class FunctionRewriter {
   const Lifetimes& lifetimes_;
   const Plan& plan_;
   Support& support_;
+  const VariableHomes& homes_;
   ScopeId id_;
   Scope& scope_;
   const ScopePlan& own_;
@@ -381,9 +382,11 @@ void rewriteModule(Nest& nest, const Lifetimes& lifetimes, const Plan& plan) {
   Module& module = nest.module;
   module.functions.clear();
   Support support(nest, plan);
+  const VariableHomes homes = findVariableHomes(nest);
   for (const ScopeId id : nest.scopes.ids()) {
-    if (plan.strategy == NestingStrategy::Auto) cacheInLoops(nest, id, plan);
-    FunctionRewriter(nest, lifetimes, plan, support, id).run();
+    if (plan.strategy == NestingStrategy::Auto && !module.keepsVariablesInMemory)
+      cacheInLoops(nest, id, plan);
+    FunctionRewriter(nest, lifetimes, plan, support, homes, id).run();
   }
   for (Scope& scope : nest.scopes) {
     const Location origin = scope.body.origin;

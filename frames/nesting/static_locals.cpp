@@ -6,6 +6,7 @@
 
 #include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/library_names.h"
 #include "tenon/ir/passes/passes.h"
 
@@ -156,6 +157,11 @@ bool moveLocals(Function& body, uint64_t& room) {
       body.operands(value)[i] = address;
     }
   }
+  relocateLocals(body, [&](Binding& binding) {
+    if (const SymbolId symbol = symbols[binding.source.local()])
+      binding.source = {BoundValue::Kind::Symbol, body.pointerType(), symbol.index,
+                        binding.source.bits};
+  });
   return hasMoved;
 }
 

@@ -136,6 +136,7 @@ void Support::defineEntry(ScopeId id, SymbolId entry) {
   std::vector<Parameter> storage;
   Function function(module_, entry);
   function.sourceLocation = scope.body.sourceLocation;
+  function.sourceLocation.scope = {};
   function.setSignature(extended(declared, std::array{module_.closureType()}, storage));
   Builder builder(function);
   builder.setLocation(function.sourceLocation);

@@ -21,8 +21,7 @@ Operations::Operations(Builder& builder)
       module_(*builder.function().module),
       word_(module_.pointerType),
       reference_(module_.referenceType()),
-      wordBytes_(static_cast<int32_t>(word_.bytes())) {
-}
+      wordBytes_(static_cast<int32_t>(word_.bytes())) {}
 
 Type Operations::typeOf(const TigerType& type) const {
   if (type.is(TigerType::Kind::Unit)) return kVoid;

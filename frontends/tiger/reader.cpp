@@ -14,7 +14,10 @@ extern const char kTigerRuntime[];
 void readTiger(const SourceText& source, Module& module) {
   tiger::Tree tree = tiger::parse(source, module);
   tiger::checkTypes(tree, module);
+  // Nobody debugs the runtime, and the collector must not have roots of its own.
+  const bool keepsVariables = std::exchange(module.keepsVariablesInMemory, false);
   readTenon(SourceText::fromString("tiger-runtime.tn", kTigerRuntime), module);
+  module.keepsVariablesInMemory = keepsVariables;
   module.collectsClosures = true;
 
   Linker linker(module);

@@ -4,14 +4,16 @@
 #include <utility>
 
 #include "tenon/frontends/tiger/check_types.h"
+#include "tenon/frontends/tiger/describe_types.h"
 #include "tenon/frontends/tiger/operations.h"
+#include "tenon/ir/debug/describer.h"
 #include "tenon/ir/nesting/level.h"
 
 namespace tenon::tiger {
 namespace {
 
 /// What a declaration has become.
-struct Binding {
+struct Meaning {
   std::unique_ptr<Level> level;  ///< Of a function.
   VariableAccess access;
   // Of a variable that is never assigned:
@@ -45,16 +47,16 @@ class Translator {
   /// Whether the function returns what an expression gives, with nothing left to do.
   enum class Position : uint8_t { Inner, Tail };
 
-  Translator(std::vector<Binding>& bindings, Level& level, Location location)
-      : bindings_(bindings),
+  Translator(std::vector<Meaning>& meanings, TypeDescriber& types, Level& level,
+             std::string_view name, const TigerType* result, Location location)
+      : meanings_(meanings),
+        types_(types),
         level_(level),
         module_(*level.function().module),
         b_(level.builder()),
         operations_(b_),
-        location_(location) {
-    if (module_.keepsLocations) level.function().sourceLocation = location;
-    locate(location);
-  }
+        describer_(b_, name, result != nullptr ? types.describe(*result) : DebugId(), location),
+        location_(location) {}
 
   void translateProgram(const Expression& program) {
     operations_.startRuntime(module_.files[location_.file]);
@@ -65,10 +67,12 @@ class Translator {
   void translateFunction(const Declaration& function) {
     for (size_t i = 0; i < function.members.size(); ++i) {
       const Declaration& formal = *function.members[i];
-      Binding& binding = bindingOf(formal);
-      binding.access = level_.formals()[i];
-      level_.function().setName(binding.access.local, formal.name);
-      if (!formal.isAssigned) binding.value = level_.read(binding.access);
+      Meaning& meaning = meaningOf(formal);
+      meaning.access = level_.formals()[i];
+      level_.function().setName(meaning.access.local, formal.name);
+      describer_.declare(describer_.addParameter(formal.name, types_.describe(*formal.type)),
+                         level_.addressOf(meaning.access));
+      if (isSteady(formal)) meaning.value = level_.read(meaning.access);
     }
     finish(translate(*function.body, Position::Tail));
   }
@@ -76,7 +80,11 @@ class Translator {
  private:
   using Kind = Expression::Kind;
 
-  Binding& bindingOf(const Declaration& declaration) { return bindings_[declaration.number]; }
+  Meaning& meaningOf(const Declaration& declaration) { return meanings_[declaration.number]; }
+
+  bool isSteady(const Declaration& variable) const {
+    return !variable.isAssigned && !module_.keepsVariablesInMemory;
+  }
 
   void finish(Value result) {
     b_.returnValues({&result, result ? size_t{1} : 0});
@@ -85,7 +93,7 @@ class Translator {
 
   /// Gives the location too, for a check.
   Location locate(Location location) {
-    if (module_.keepsLocations) b_.setLocation(location);
+    describer_.locate(location);
     return location;
   }
 
@@ -115,7 +123,7 @@ class Translator {
         return b_.resize(translateComparison(e), module_.pointerType, Extension::Zero);
       case Kind::Record: return operations_.newRecord(*e.type, translateOperands(e));
       case Kind::Array: return translateArray(e).first;
-      case Kind::Let: declare(e.declarations); [[fallthrough]];
+      case Kind::Let: return translateLet(e, position);
       case Kind::Sequence: return translateSequence(e, position);
       case Kind::If: return translateIf(e, position);
       case Kind::Assign: assign(*e.operands[0], *e.operands[1]); break;
@@ -127,6 +135,19 @@ class Translator {
         break;
     }
     return {};
+  }
+
+  Value translateLet(const Expression& e, Position position) {
+    const unsigned outer = std::exchange(openBlocks_, 0);
+    declare(e.declarations);
+    const Value value = translateSequence(e, position);
+    closeBlocks(outer);
+    return value;
+  }
+
+  void closeBlocks(unsigned outer) {
+    for (unsigned count = std::exchange(openBlocks_, outer); count > 0; --count)
+      describer_.closeBlock();
   }
 
   std::vector<Value> translateOperands(const Expression& e) {
@@ -150,7 +171,7 @@ class Translator {
     if (e.meaning->is(Declaration::Kind::LibraryFunction)) {
       return operations_.callLibrary(*e.meaning, arguments, e.start->location);
     }
-    const Value call = level_.call(*bindingOf(*e.meaning).level, arguments,
+    const Value call = level_.call(*meaningOf(*e.meaning).level, arguments,
                                    position == Position::Tail ? call::kMayBeTail : 0);
     return e.type->is(TigerType::Kind::Unit) ? Value() : call;
   }
@@ -263,10 +284,12 @@ class Translator {
     b_.branch(b_.compare(Condition::Sle, low, high), {body}, {exit});
     b_.appendTo(body);
     const Value counter = b_.phi(module_.pointerType);
+    const unsigned outer = std::exchange(openBlocks_, 0);
     define(*e.declarations[0], counter);
     translateLoopBody(*e.operands[2], exit);
+    closeBlocks(outer);
     locate(e.start->location);
-    const Value next = b_.binary(Opcode::Add, counter, 1);
+    const Value next = b_.binary(Opcode::Add, read(*e.declarations[0]), 1);
     level_.function().setPhiInputs(counter, std::array{low, next}, std::array{before, b_.block()});
     b_.branch(b_.compare(Condition::Ne, next, end), {body}, {exit});
     b_.appendTo(exit);
@@ -275,16 +298,16 @@ class Translator {
   // Variables, fields and elements.
 
   Value read(const Declaration& variable) {
-    const Binding& binding = bindingOf(variable);
-    if (binding.number) return operations_.integer(*binding.number);
-    if (!binding.access.local) return {};
-    const bool isAtHand = binding.value && binding.access.owner == level_.symbol();
-    return isAtHand ? binding.value : level_.read(binding.access);
+    const Meaning& meaning = meaningOf(variable);
+    if (meaning.number) return operations_.integer(*meaning.number);
+    if (!meaning.access.local) return {};
+    const bool isAtHand = meaning.value && meaning.access.owner == level_.symbol();
+    return isAtHand ? meaning.value : level_.read(meaning.access);
   }
 
   HeapPlace placeOf(const Expression& path) {
     const Expression& root = *path.operands[0];
-    const std::optional<int64_t> length = bindingOf(*root.meaning).length;
+    const std::optional<int64_t> length = meaningOf(*root.meaning).length;
     const TigerType* type = root.type;
     HeapPlace place;
     size_t nextIndex = 1;
@@ -309,28 +332,36 @@ class Translator {
       const HeapPlace place = placeOf(target);
       operations_.store(place, translate(source));
     } else if (const Value value = translate(source)) {
-      level_.write(bindingOf(*target.meaning).access, value);
+      level_.write(meaningOf(*target.meaning).access, value);
     }
   }
 
   // Declarations.
 
   void define(const Declaration& variable, Value value) {
-    Binding& binding = bindingOf(variable);
-    if (!variable.isAssigned) {
-      binding.value = value;
-      binding.number = numberIn(value);
-      if (binding.number) return;
+    Meaning& meaning = meaningOf(variable);
+    if (isSteady(variable)) {
+      meaning.value = value;
+      meaning.number = numberIn(value);
     }
-    binding.access = level_.allocateLocal(b_.typeOf(value), variable.name);
-    level_.write(binding.access, value);
+    if (!meaning.number) {
+      meaning.access = level_.allocateLocal(b_.typeOf(value), variable.name);
+      level_.write(meaning.access, value);
+    }
+    // Each declaration starts a scope, since it may hide the one before.
+    describer_.openBlock();
+    ++openBlocks_;
+    const SourceVariableId described =
+        describer_.addVariable(variable.name, types_.describe(*variable.type));
+    meaning.number ? describer_.bind(described, value)
+                   : describer_.declare(described, level_.addressOf(meaning.access));
   }
 
   void declareVariable(const Declaration& variable) {
-    if (variable.body->is(Kind::Array) && !variable.isAssigned) {
+    if (variable.body->is(Kind::Array) && isSteady(variable)) {
       const auto [array, length] = translateArray(*variable.body);
       define(variable, array);
-      bindingOf(variable).length = numberIn(length);
+      meaningOf(variable).length = numberIn(length);
     } else if (const Value value = translate(*variable.body)) {
       define(variable, value);
     }
@@ -345,11 +376,12 @@ class Translator {
       }
       const Parameter result{operations_.typeOf(*function->type)};
       const Signature signature{parameters, {&result, result.type.isVoid() ? 0 : size_t{1}}};
-      bindingOf(*function).level =
+      meaningOf(*function).level =
           std::make_unique<Level>(module_, module_.addUnique(function->name), signature, &level_);
     }
     for (const Declaration* function : batch) {
-      Translator(bindings_, *bindingOf(*function).level, function->location)
+      Translator(meanings_, types_, *meaningOf(*function).level, function->name, function->type,
+                 function->location)
           .translateFunction(*function);
     }
   }
@@ -363,23 +395,28 @@ class Translator {
     }
   }
 
-  std::vector<Binding>& bindings_;  ///< By Declaration::number.
+  std::vector<Meaning>& meanings_;  ///< By Declaration::number.
+  TypeDescriber& types_;
   Level& level_;
   Module& module_;
   Builder& b_;
   Operations operations_;
+  Describer describer_;
   const Location location_;
+  unsigned openBlocks_ = 0;  ///< By the current `let` or `for`.
   BlockId loopExit_;
 };
 
 }  // namespace
 
 void translate(const Tree& tree, Module& module, SymbolId main) {
-  std::vector<Binding> bindings(tree.declarations.size());
+  std::vector<Meaning> meanings(tree.declarations.size());
   const Parameter status{kI32};
   Level level(module, main, {.results = {&status, 1}});
   level.function().runsOnce = true;
-  Translator(bindings, level, tree.lexemes.front().location).translateProgram(*tree.program);
+  TypeDescriber types(module);
+  Translator(meanings, types, level, "main", nullptr, tree.lexemes.front().location)
+      .translateProgram(*tree.program);
 }
 
 }  // namespace tenon::tiger

@@ -13,6 +13,7 @@
 
 #include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/lower/expansions.h"
 #include "tenon/ir/lower/limb_arithmetic.h"
 
@@ -41,6 +42,8 @@ class LimbSplitter {
       }
     }
     for (const Value phi : phis_) connectPhi(phi);
+    for (const BlockId block : hasBindings(function_) ? graph.order() : std::span<const BlockId>())
+      splitBindings(block);
     for (const BlockId block : function_.blocks.ids()) {
       if (!graph.isReachable(block)) dropUnreachableWork(block);
     }
@@ -64,6 +67,30 @@ class LimbSplitter {
       } else {
         function_.replace(value, function_.undefined(type));
       }
+    }
+  }
+
+  void splitBindings(BlockId block) {
+    SourceView& view = function_.view;
+    const auto splitAll = [&](BindingList& list, Value after) {
+      forEachIn(view, std::exchange(list, {}), [&](BindingId id) {
+        Binding part = view.bindings[id];
+        const Value whole = part.source.is(BoundValue::Kind::Computed) && part.steps.count == 0
+                                ? function_.resolve(part.source.value())
+                                : Value();
+        if (whole.index >= splits_.size() || splits_[whole].limbs.size() < 2 ||
+            function_.typeOf(whole).bits() % b_.word.bits() != 0)
+          return bind(function_, part, block, after);
+        for (part.fragment.bytes = b_.word.bytes(); const Value limb : splits_[whole].limbs) {
+          part.source = boundValueOf(function_, limb);
+          bind(function_, part, block, after);
+          part.fragment.offset += part.fragment.bytes;
+        }
+      });
+    };
+    if (view.atStartOf(block).first) splitAll(view.atStarts[block], {});
+    for (const Value value : function_.instructionsOf(block)) {
+      if (view.after(value).first) splitAll(view.afterValues[value], value);
     }
   }
 

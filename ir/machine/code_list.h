@@ -49,6 +49,14 @@ struct ExceptionTable {
   std::string filters;  ///< Elsewhere they are here.
 };
 
+/// `block` runs its first `ownCount` instructions, then goes on at number `entry` of `keeper`.
+struct MergedTail {
+  BlockId block;
+  uint32_t ownCount;
+  BlockId keeper;
+  uint32_t entry;
+};
+
 struct CodeList {
   /// One with no cause or source of its own takes those of the instruction being expanded.
   [[gnu::always_inline]] Operation& add(const Operation& operation) {
@@ -103,6 +111,9 @@ struct CodeList {
   IdVector<TableId, Vector<LabelId>> tables;
   Vector<StackMap> stackMaps;
   ExceptionTable exceptions;
+  Vector<MergedTail> mergedTails;  ///< By keeper, then by entry.
+  /// Whether debug information names the place before each operation, and that after the last.
+  Vector<Flag> isDescribed;
   uint32_t labelCount = 0;
   bool isPositionIndependent = false;  ///< Fit for a shared library, not only for a PIE.
   Cause cause = Cause::Program;

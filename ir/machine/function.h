@@ -126,6 +126,7 @@ struct Slot {
   Kind kind;
   uint32_t alignment = 1;
   uint64_t bytes = 0;
+  bool isPinned = false;  ///< It has room even if no instruction names it.
 };
 /// Every function has these three slots, first.
 inline constexpr SlotId kIncomingSlot{0};
@@ -290,6 +291,15 @@ struct MachineFunction {
   /// What its tail calls clobber, and the negotiable registers that it has chosen not to save.
   RegisterSet leftToCallers;
   std::vector<Arrival> arrivals;
+  /// For debug information only: the virtual of each value that has one,
+  IdVector<Value, VirtualId> virtualOf;
+  /// and where each parameter comes in, whether or not anything wants it.
+  struct Incoming {
+    enum class Kind : uint8_t { Elsewhere, Register, Stack, StackAddress } kind = Kind::Elsewhere;
+    Register reg;
+    uint32_t offset = 0;
+  };
+  Vector<Incoming> incoming;
 
   /// How far the frame extends the incoming area downward, for a variadic function whose register
   /// arguments must lie just below its stack arguments.

@@ -1,11 +1,10 @@
 // Finds which value each register and slot is needed for, at each point of allocated code.
 //
 // It works backwards from the operands, through the moves, stores and loads. So it describes the
-// code as it is, whichever allocator made it and whatever was added afterwards. Stack maps and
-// `tenon explain` read it. The allocation checker does not, so that it can catch this out.
+// code as it is, whichever allocator made it and whatever was added afterwards. Stack maps,
+// debug information and `tenon explain` read it. The allocation checker does not, so that it can
+// catch this out.
 #pragma once
-
-#include <vector>
 
 #include "tenon/ir/machine/function.h"
 
@@ -31,7 +30,7 @@ class ValueFlow {
     VirtualId supplier = value;
     int32_t offset = 0;  ///< Within a slot.
   };
-  using Needs = std::vector<Need>;  ///< By place, then by offset.
+  using Needs = Vector<Need>;  ///< By place, then by offset.
 
   /// What one instruction does to the needs.
   struct Step {
@@ -43,13 +42,20 @@ class ValueFlow {
   /// `function` is allocated.
   explicit ValueFlow(const MachineFunction& function, Subject subject = Subject::AllValues);
 
+  /// There, a phi goes by its own name.
+  const Needs& atStartOf(BlockId block) const { return atStarts_[block]; }
   const Needs& atEndOf(BlockId block) const { return atEnds_[block]; }
   /// Turns the needs after `instruction` into those before it.
   Step stepBack(const MachineFunction& function, const MachineInstruction& instruction,
                 Needs& needs) const;
 
  private:
+  /// `step` may be null.
+  void stepBack(const MachineFunction& function, const MachineInstruction& instruction,
+                Needs& needs, Step* step) const;
+
   Subject subject_;
+  IdVector<BlockId, Needs> atStarts_;
   IdVector<BlockId, Needs> atEnds_;
 };
 

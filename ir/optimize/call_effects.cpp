@@ -5,6 +5,7 @@
 
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/builder.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/optimize/aliases.h"
 #include "tenon/ir/optimize/optimize.h"
@@ -58,6 +59,7 @@ void cutAfter(Builder& builder, Value call) {
 /// The parameters become phis at the top of a loop, which `calls` go back to.
 void loopInsteadOf(Function& function, std::span<const Value> calls) {
   const BlockId top = splitBlockBefore(function, firstOrdinary(function, kEntryBlock));
+  moveBindings(function, kEntryBlock, top);
   Builder builder(function);
   Vector<BlockId> sources{kEntryBlock};
   for (const Value call : calls) sources.push_back(function[call].block);

@@ -161,6 +161,12 @@ class Collapser {
       const Value last = builder_.binary(Add, onFirstTrip(phi), gain);
       std::ranges::fill(function_.operands(phi), last);
     });
+    // What is left of the loop runs at the end of all its trips.
+    for (const Value value : function_.instructionsOf(block_)) {
+      Location location = function_.locationOf(value);
+      location.isDisplaced = true;
+      function_.setLocation(value, location);
+    }
     turnIntoJump(function_, block_, function_.edges(block_)[0].target == block_ ? 1 : 0);
     return true;
   }

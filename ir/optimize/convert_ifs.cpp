@@ -9,6 +9,7 @@
 
 #include "tenon/ir/builder.h"
 #include "tenon/ir/cost_model.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/optimize/conditions.h"
 #include "tenon/ir/optimize/optimize.h"
@@ -98,7 +99,9 @@ class IfConverter {
       return false;
 
     for (const BlockId arm : arms) {
-      if (arm != head) hoistInto(head, arm);
+      if (arm == head) continue;
+      hoistInto(head, arm);
+      forgetBindings(function_, arm, join);
     }
     builder_.insertBefore(function_.blocks[head].last);
     forEachPhi(function_, join, [&](Value phi) {
@@ -168,6 +171,10 @@ class IfConverter {
                                           static_cast<int64_t>(tested.span()));
     function_[branch].operands[0] = merged;
     turnIntoJump(function_, head, 1 - side);
+    // That block now runs where it did not.
+    forgetBindings(function_, next, next);
+    for (const Value value : function_.instructionsOf(next))
+      function_.setLocation(value, function_.locationOf(function_.blocks[head].last));
     return true;
   }
 

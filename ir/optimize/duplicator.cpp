@@ -44,7 +44,7 @@ void Duplicator::enter(BlockId block, BlockId from) {
 void Duplicator::copyBody(BlockId block) {
   if (block.index < function_.countedFrequencies.size()) function_.countedFrequencies[block] = 0;
   for (const Value value : function_.instructionsOf(block)) {
-    builder_.setLocation(function_.locationOf(value));
+    copier_.approach(value);
     if (!function_[value].is(Phi) && !function_[value].has(trait::kTerminator))
       define(value, copier_.copy(value));
   }
@@ -147,6 +147,15 @@ void Duplicator::restoreSsa() {
     Variable& variable = variables[each.original];
     variable.isCopied = true;
     variable.latestDefinition = earlierDefinitions.add(variable.latestDefinition);
+  }
+  // Bindings get no phis, so outside its block they cannot tell which definition they mean.
+  for (const BlockId block : hasBindings(function_) ? function_.blocks.ids() : IdRange<BlockId>{}) {
+    forEachBindingIn(function_, block, [&](BindingId id) {
+      salvage(function_, function_.view, function_.view.bindings[id], [&](Value value) {
+        const BlockId home = function_[value].block;
+        return home && (home == block || !variables[value].isCopied);
+      });
+    });
   }
   const LocalId firstLocal(function_.locals.size());
   const Value firstAccess(function_.instructions.size());

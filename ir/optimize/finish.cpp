@@ -41,6 +41,8 @@ Function compacted(const Function& function) {
     return block && graph.isReachable(block) ? BlockId(graph.rank(block)) : BlockId();
   };
   fresh.blocks.resize(graph.order().size());
+  fresh.view.scopes = function.view.scopes;
+  fresh.view.variables = function.view.variables;
   Builder builder(fresh);
   Copier copier(function, builder);
   Vector<Value> phis;
@@ -48,7 +50,7 @@ Function compacted(const Function& function) {
   for (const BlockId block : graph.order()) {
     builder.appendTo(copyOf(block));
     for (const Value value : function.instructionsOf(block)) {
-      builder.setLocation(function.locationOf(value));
+      copier.approach(value);
       phis.pushIf(function[value].is(Phi), value);
       function[value].is(Phi) ? copier.set(value, builder.phi(function.typeOf(value)))
                               : static_cast<void>(copier.copy(value));
@@ -61,6 +63,7 @@ Function compacted(const Function& function) {
     fresh.countedFrequencies.resize(fresh.blocks.size());
     fresh.countedFrequencies[copyOf(block)] = function.countedFrequencies[block];
   }
+  copier.finishBindings();
   Vector<Value> inputs;
   Vector<BlockId> sources;
   for (const Value phi : phis) {

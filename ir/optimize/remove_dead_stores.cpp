@@ -2,6 +2,7 @@
 // block covers them, or their local's life ends; or if its local is private and never read at all.
 #include <algorithm>
 
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/optimize/aliases.h"
 #include "tenon/ir/optimize/optimize.h"
 #include "tenon/ir/passes/passes.h"
@@ -67,6 +68,7 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
         };
         if ((local && isUnread[local]) ||
             (isPlainWrite(each) && ((local && isFrameDead) || std::ranges::any_of(dead, covers)))) {
+          if (local && isPlainWrite(each)) forgetLocal(function, local, each.block, value);
           function.remove(value);
           continue;
         }

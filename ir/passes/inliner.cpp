@@ -79,7 +79,7 @@ class Inliner {
     builder_.insertBefore(call);
     const BlockId entry = isStraight ? home : builder_.addBlock();
     if (!isStraight) builder_.appendTo(entry);
-    copier_.emplace(callee, builder_);
+    copier_.emplace(callee, builder_).inlineScopesAt(function_.locationOf(call));
     scoped_.clear();
     const Value stackTop =
         body.allocates ? builder_.emit({StackSave, 0, function_.pointerType()}) : Value();
@@ -91,6 +91,8 @@ class Inliner {
     } else {
       exit = copyBlocks(entry);
     }
+    copier_->finishBindings();
+    builder_.setLocation(function_.locationOf(call));
     for (Value result = call; result == call || function_[result].is(Result);
          result = function_[result].next) {
       if (!function_.typeOf(result).isVoid())
@@ -115,7 +117,9 @@ class Inliner {
       const BlockId home = function_[detour->call].block;
       const BlockId rest = splitBlockBefore(function_, detour->call);
       function_.remove(detour->call);
-      builder_.setLocation(function_.locationOf(detour->call));
+      Location location = function_.locationOf(detour->call);
+      location.isDisplaced = true;  // One of these jumps comes after the call.
+      builder_.setLocation(location);
       for (const auto& [from, to] :
            {std::pair(home, detour->entry), std::pair(detour->exit, rest)}) {
         builder_.appendTo(from);
@@ -237,6 +241,7 @@ class Inliner {
         newUnwindings_.push_back({pad_, function_[call_].block, builder_.block()});
         builder_.unwindTo(pad_);
       }
+      copier_->approach(value);
       if (original.is(Return)) returns_.emplace_back(value, builder_.block());
       if (original.is(Opcode::Parameter) || original.has(trait::kTerminator)) continue;
       if (original.is(Phi)) {

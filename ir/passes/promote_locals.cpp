@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/passes.h"
@@ -48,7 +49,7 @@ Vector<LocalAccess> findAccesses(const Function& function, LocalId firstLocal, V
   size_t escaped = 0;
   for (const LocalId local : function.locals.ids()) {
     const Local& room = function.locals[local];
-    escapes[local] = room.isLiveTooWidely || room.bytes == 0 || local < firstLocal;
+    escapes[local] = room.isLiveTooWidely || room.isPinned || room.bytes == 0 || local < firstLocal;
     escaped += escapes[local];
   }
   if (escaped == escapes.size()) return {};
@@ -163,6 +164,7 @@ class Promotion {
     findFrontiers();
     findReadersAndWriters();
     planAllPhis();
+    if (!function_.view.homes.empty()) findTenants();
     dropCostlyVariables();
     for (const auto [variable, block] : plannedPhis_) addPhi(variable, block);
     rename();
@@ -243,6 +245,44 @@ class Promotion {
     }
     if (!hasRunOut) return;
     for (const VariableId variable : debtors) localOf(variable).isLiveTooWidely = true;
+  }
+
+  void findTenants() {
+    Vector<Binding>& homes = function_.view.homes;
+    tenants_.resize(variables_.size());
+    const auto firstAccessOf = [&](const Variable& each) { return accesses_[each.accesses.first]; };
+    eraseIf(homes, [&](const Binding& home) {
+      const LocalId local = home.source.local();
+      if (!home.source.is(BoundValue::Kind::Local) || function_.locals[local].isLiveTooWidely)
+        return false;
+      const auto within = std::ranges::equal_range(
+          variables_, local, {}, [&](const Variable& each) { return firstAccessOf(each).local; });
+      const int64_t bytes = function_.view.variables[home.variable].bytes;
+      for (const Variable& each : within) {
+        const int64_t offset = firstAccessOf(each).offset - home.source.bits;
+        const int64_t room = home.fragment.bytes != 0 ? home.fragment.bytes : bytes;
+        Binding tenant{home.variable, {}, {}, home.fragment};
+        if (home.steps.count != 0) {
+          // The local holds the way to the variable.
+          if (offset != 0 || function_.view.stepsOf(home)[0].op != dwarf::Op::Deref) continue;
+          tenant.steps = {home.steps.first + 1, home.steps.count - 1};
+          tenant.isAddress = true;
+        } else if (offset < 0 || offset + each.type.bytes() > room) {
+          continue;
+        } else if (each.type.bytes() != room) {
+          tenant.fragment = {uint32_t(home.fragment.offset + offset), each.type.bytes()};
+        }
+        tenants_[VariableId(&each - variables_.begin())].push_back(tenant);
+      }
+      return !within.empty();
+    });
+  }
+
+  void bindTenants(VariableId variable, Value value, BlockId block, Value after) {
+    for (Binding tenant : tenants_[variable]) {
+      tenant.source = boundValueOf(function_, value);
+      bind(function_, tenant, block, after);
+    }
   }
 
   /// A local is promoted whole or not at all.
@@ -353,11 +393,13 @@ class Promotion {
     builder_.insertBefore(value);
     if (function_[value].is(Phi)) {
       write(block, variable, value);
+      if (!tenants_.empty()) bindTenants(variable, value, block, value);
     } else if (function_[value].is(Load)) {
       function_.replace(value, builder_.convert(Bitcast, read(variable), function_.typeOf(value)));
     } else {
       const Value stored = function_[value].operands[1];
       noteAddress(stored);
+      if (!tenants_.empty()) bindTenants(variable, stored, block, function_[value].previous);
       write(block, variable, builder_.convert(Bitcast, stored, variables_[variable].type));
       function_.remove(value);
     }
@@ -392,6 +434,8 @@ class Promotion {
   Vector<Shadowed> shadowed_;
   Vector<BlockId> pending_;
   Vector<Value> inputs_;
+  /// The parts of the source's variables whose home each variable is. Empty if there are none.
+  IdVector<VariableId, Vector<Binding>> tenants_;
   bool foundAnAddress_ = false;
 };
 

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
@@ -280,7 +281,8 @@ void mergeLocal(Function& function, const LocalLiveness& liveness, LocalId guest
 void colourLocals(Function& function, std::span<const Value> markers) {
   const IdVector<LocalId, Flag> isScoped = findScopedLocals(function, markers);
   Vector<LocalId> order;
-  for (const LocalId local : function.locals.ids()) order.pushIf(isScoped[local] != 0, local);
+  for (const LocalId local : function.locals.ids())
+    order.pushIf(isScoped[local] && !function.locals[local].isPinned, local);
   if (order.size() < 2) return;
   std::ranges::sort(order, [&](LocalId first, LocalId second) {
     return std::pair(function.locals[second].bytes, first) <
@@ -294,11 +296,15 @@ void colourLocals(Function& function, std::span<const Value> markers) {
   constexpr size_t kWholeWalks = 128;
   const size_t steps = kLeastSteps + kWholeWalks * liveness.size() / order.size();
   Hosts hosts(function, liveness);
+  IdVector<LocalId, LocalId> hostOf(function.locals.size());
   for (const LocalId local : order) {
     if (!liveness.analyse(local, steps)) continue;
     const LocalId host = hosts.place(local);
-    if (host != local) mergeLocal(function, liveness, local, host);
+    if (host != local) mergeLocal(function, liveness, local, hostOf[local] = host);
   }
+  relocateLocals(function, [&](Binding& binding) {
+    if (const LocalId host = hostOf[binding.source.local()]) binding.source.index = host.index;
+  });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tenon/ir/builder.h"
+#include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/passes.h"
 
@@ -22,14 +23,39 @@ constexpr int kMaxRounds = 4;
 constexpr int kMaxSplits = 16;
 
 /// An empty block before phis stays: it is where their copies go.
+bool canBeSkipped(const Function& function, BlockId block) {
+  return function[function.blocks[block].first].is(Jump) &&
+         !hasPhis(function, function.edges(block)[0].target);
+}
+
 BlockId pastEmptyBlocks(const Function& function, BlockId block) {
-  for (int i = 0; i < kMaxEmptyBlocksSkipped; ++i) {
-    if (!function[function.blocks[block].first].is(Jump)) break;
-    const BlockId next = function.edges(block)[0].target;
-    if (hasPhis(function, next)) break;
-    block = next;
-  }
+  for (int i = 0; i < kMaxEmptyBlocksSkipped && canBeSkipped(function, block); ++i)
+    block = function.edges(block)[0].target;
   return block;
+}
+
+IdVector<BlockId, uint32_t> countArrivals(const Function& function) {
+  IdVector<BlockId, uint32_t> arrivals(function.blocks.size());
+  for (const BlockId block : function.blocks.ids()) {
+    for (const Edge& edge : function.edges(block)) ++arrivals[edge.target];
+  }
+  return arrivals;
+}
+
+/// Takes the bindings out of the blocks that edges are about to skip.
+void passOnBindings(Function& function) {
+  IdVector<BlockId, uint32_t> arrivals;
+  for (const BlockId first : function.blocks.ids()) {
+    BlockId block = first;
+    for (int i = 0; i < kMaxEmptyBlocksSkipped && block != kEntryBlock &&
+                    function.view.atStartOf(block).first && canBeSkipped(function, block);
+         ++i) {
+      if (arrivals.empty()) arrivals = countArrivals(function);
+      const BlockId next = function.edges(block)[0].target;
+      (arrivals[next] == 1 ? moveBindings : forgetBindings)(function, std::exchange(block, next),
+                                                            next);
+    }
+  }
 }
 
 void stripNegation(Function& function, BlockId block) {
@@ -105,10 +131,7 @@ void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
 
 /// Gives each invoked call a block of its own to return to, for the code that takes its results.
 void isolateReturnEdges(Function& function) {
-  IdVector<BlockId, uint32_t> arrivals(function.blocks.size());
-  for (const BlockId block : function.blocks.ids()) {
-    for (const Edge& edge : function.edges(block)) ++arrivals[edge.target];
-  }
+  const IdVector<BlockId, uint32_t> arrivals = countArrivals(function);
   for (const BlockId block : arrivals.ids()) {
     const Value last = function.blocks[block].last;
     if (!last || !function[last].is(Invoke)) continue;
@@ -120,6 +143,7 @@ void isolateReturnEdges(Function& function) {
 /// Appends `tail`, which has no phis, to `head` in place of the jump between them.
 void splice(Function& function, BlockId head, BlockId tail) {
   function.remove(function.blocks[head].last);
+  if (hasBindings(function)) appendBindingsAtStart(function, tail, head);
   for (const Value value : function.instructionsOf(tail)) function.insert(value, head);
   function.blocks[head].edges = function.blocks[tail].edges;
   function.blocks[tail] = {};
@@ -233,6 +257,7 @@ void simplifyControlFlow(Function& function) {
   function.resolveAliases();
   if (function.blocks.size() == 1) return;
   for (int round = 1;; ++round) {
+    if (hasBindings(function)) passOnBindings(function);
     for (const BlockId block : function.blocks.ids()) {
       if (function.blocks[block].last) simplifyTerminator(function, block);
     }

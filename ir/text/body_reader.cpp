@@ -25,7 +25,14 @@ BodyReader::BodyReader(Parser& parser, const Captures& captures)
 void BodyReader::read(Function& function, const FunctionText& text) {
   const Prototype& prototype = *text.prototype;
   function_ = &function;
-  variables_.startFunction(builder_.emplace(function));
+  tracesOwnText_ = parser_.module().keepsLocations && function.sourceLocation == function.origin;
+  Descriptions& types = parser_.module().descriptions;
+  const bool hasResult = parser_.module().keepsLocations && prototype.results.size() == 1 &&
+                         prototype.results[0].passing == Passing::Value;
+  describer_.emplace(builder_.emplace(function), parser_.module().symbols[function.symbol].name,
+                     hasResult ? types.scalar(prototype.results[0].type) : DebugId(),
+                     function.sourceLocation);
+  variables_.startFunction(*builder_, *describer_);
   blocks_.clear();
   origins_.clear();
   phis_.clear();
@@ -48,8 +55,6 @@ void BodyReader::read(Function& function, const FunctionText& text) {
   function.instructions.reserve(statementCount_ * 3 / 2);
   for (SharedVariable* shared : text.lends) variables_.lend(*shared);
 
-  tracesOwnText_ = parser_.module().keepsLocations && function.sourceLocation == function.origin;
-  builder_->setLocation(function.sourceLocation);
   if (!function.isSplitIntoPieces) readParameters(prototype);
   noteOrigin(brace);
   while (!parser_.peek().is('}')) readStatement();
@@ -129,8 +134,14 @@ void BodyReader::addBlocks(std::span<const Token* const> names) {
 void BodyReader::readParameters(const Prototype& prototype) {
   for (uint32_t i = 0; i < prototype.parameters.size(); ++i) {
     const Value value = builder_->parameter(i, prototype.parameters[i].type);
-    if (prototype.names[i]) variables_.assign(*prototype.names[i], value);
+    if (!prototype.names[i]) continue;
+    const DebugId contents = parser_.descriptionOf(prototype.parameters[i].aggregate);
+    if (parser_.module().keepsLocations)
+      variables_.describeParameter(*prototype.names[i], contents);
+    variables_.assign(*prototype.names[i], value, contents);
   }
+  // A debugger expects them to be in their homes once the first statement is reached.
+  if (parser_.module().keepsVariablesInMemory) variables_.emitStores();
 }
 
 bool BodyReader::startsInstruction(const Token& word) const {
@@ -149,13 +160,13 @@ void BodyReader::noteOrigin(const Token& token) {
 
 void BodyReader::readStatement() {
   const Token& first = parser_.peek();
-  if (tracesOwnText_) builder_->setLocation(parser_.locationOf(first));
+  if (tracesOwnText_) describer_->locate(parser_.locationOf(first));
   if (startsBlock(first)) {
     startBlock();
     return noteOrigin(first);
   }
   if (parser_.accept("at")) {
-    builder_->setLocation(parseLocation());
+    describer_->locate(parseLocation());
     tracesOwnText_ = false;
   } else if (captures_.startsFunction(first)) {
     parser_.seek(captures_.endOf(first));
@@ -172,12 +183,26 @@ void BodyReader::readStatement() {
       if (!value || function_->typeOf(value).isVoid()) {
         parser_.fail(keyword, "{} gives no value", parser_.describe(keyword));
       }
-      variables_.assign(*destinations_[0], value);
+      variables_.assign(*destinations_[0], value, std::exchange(contents_, {}));
     }
     if (opcodeNamed(keyword) == Opcode::Call && !parser_.atStatementEnd()) readUnwinding();
+    if (storesAtOnce(keyword)) variables_.emitStores();
     noteOrigin(keyword);
   }
   parser_.endStatement();
+}
+
+/// For a debugger, a variable must have its value by the next line, unless that needs to follow
+/// this one directly.
+bool BodyReader::storesAtOnce(const Token& keyword) const {
+  if (!parser_.module().keepsLocations || isTerminated() || opcodeNamed(keyword) == Opcode::Phi ||
+      opcodeNamed(keyword) == Opcode::Parameter)
+    return false;
+  const Token* next = &parser_.peek();
+  do {
+    next = &Cursor::after(*next);
+  } while (!next->is(TokenKind::LineBreak) && !next->is(TokenKind::End) && !next->is('='));
+  return !next->is('=') || opcodeNamed(Cursor::after(*next)) != Opcode::Result;
 }
 
 void BodyReader::startBlock() {
@@ -273,6 +298,7 @@ Value BodyReader::readLocal() {
     parser_.seek(start);
     const Shape& shape = parser_.parseShape();
     isArray = shape.element != nullptr;
+    contents_ = shape.description;
     if (shape.hasOtherReferences) parser_.fail(start, "a local's references must all come last");
     references = shape.lastReferenceBytes / function_->pointerType().bytes();
   }
@@ -287,8 +313,10 @@ Value BodyReader::readLocal() {
                                                .isGuard = parser_.accept("guard"),
                                                .references = uint16_t(references),
                                                .isArray = isArray});
-  if (parser_.module().keepsLocations)
+  if (Descriptions& types = parser_.module().descriptions; parser_.module().keepsLocations) {
     function_->setName(local, parser_.spelling(*destinations_.front()));
+    if (!contents_) contents_ = types.arrayOf(types.scalar(kI8), bytes);
+  }
   return function_->address(local);
 }
 

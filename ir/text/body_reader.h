@@ -48,6 +48,7 @@ class BodyReader {
   void readParameters(const Prototype& prototype);
   /// Everything that it calls is inlined but the rarer phrases, which saves a sixth of the time.
   [[gnu::flatten]] void readStatement();
+  bool storesAtOnce(const Token& keyword) const;
   void startBlock();
   [[gnu::noinline]] void readLabel();
   void readOuter();
@@ -107,6 +108,8 @@ class BodyReader {
   const Captures& captures_;
   Function* function_ = nullptr;
   std::optional<Builder> builder_;
+  std::optional<Describer> describer_;
+  DebugId contents_;  ///< Of the local that the statement makes.
   Variables variables_;
   Scope<NamedBlock> blocks_;
   bool hasEntryName_ = false;   ///< The text gives the entry block a name of its own.

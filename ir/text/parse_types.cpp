@@ -109,6 +109,9 @@ const Shape& Parser::parseShape() {
     Shape scalar{alignUp(type.bytes(), alignment), alignment, {{0, type}}};
     scalar.isPlainlyNumeric = spelling(start) != "ptr" && !type.isReference();
     scalar.lastReferenceBytes = type.isReference() ? scalar.bytes : 0;
+    if (Descriptions& types = module_.descriptions; module_.keepsLocations)
+      scalar.description =
+          types.scalar(spelling(start) == "ptr" ? Type::reference(type.bits()) : type);
     return shapes_.emplace_back(std::move(scalar));
   }
   const uint64_t count = parseCount(INT64_MAX);
@@ -123,6 +126,8 @@ const Shape& Parser::parseShape() {
   const bool isAllReferences = element.lastReferenceBytes == element.bytes;
   array.lastReferenceBytes = isAllReferences ? array.bytes : 0;
   array.hasOtherReferences = !isAllReferences && element.hasReferences();
+  if (element.description)
+    array.description = module_.descriptions.arrayOf(element.description, count);
   return shapes_.emplace_back(std::move(array));
 }
 
@@ -151,13 +156,23 @@ void Parser::defineType(const Token& name, Shape shape) {
     const auto bytes = static_cast<uint32_t>(shape.bytes);
     shape.aggregate =
         module_.aggregates.add({bytes, shape.alignment, shape.fields, shape.isPlainlyNumeric});
+    descriptions_[shape.aggregate.index] = shape.description;
   }
   words_[name.name].shape = &shapes_.emplace_back(std::move(shape));
+}
+
+DebugId Parser::descriptionOf(AggregateId aggregate) const {
+  const auto found = descriptions_.find(aggregate.index);
+  return found != descriptions_.end() ? found->second : DebugId();
 }
 
 void Parser::parseRecord(bool isUnion) {
   const Token& name = parseTypeName();
   Shape record{.isPlainlyNumeric = !isUnion};
+  Descriptions& types = module_.descriptions;
+  if (module_.keepsLocations)
+    record.description =
+        types.add(isUnion ? dwarf::Tag::Union : dwarf::Tag::Structure, spelling(name));
   const bool isPacked = accept("packed");
   const uint32_t leastAlignment = accept("align") ? parseAlignment() : 1;
   expect('{');
@@ -174,6 +189,8 @@ void Parser::parseRecord(bool isUnion) {
     if (label && !record.members.emplace(label->name.index, Shape::Member{offset, &shape}).second) {
       fail(*label, "there is already a member {}", describe(*label));
     }
+    if (record.description && shape.description)
+      types.addMember(record.description, label ? spelling(*label) : "", shape.description, offset);
     addFields(record, shape, offset);
     addReferences(record, shape, offset);
     record.alignment = std::max(record.alignment, alignment);
@@ -187,6 +204,7 @@ void Parser::parseRecord(bool isUnion) {
   }
   addReferences(record, {}, alignUp(record.bytes, record.alignment));
   record.bytes = alignUp(record.bytes, record.alignment);
+  if (record.description) types.set(record.description, dwarf::Attribute::ByteSize, record.bytes);
   defineType(name, std::move(record));
 }
 

@@ -29,6 +29,7 @@ struct Shape {
   /// How many bytes at its end are references, and whether it has any elsewhere.
   uint64_t lastReferenceBytes = 0;
   bool hasOtherReferences = false;
+  DebugId description;  ///< If the module keeps locations.
 
   bool hasReferences() const { return lastReferenceBytes != 0 || hasOtherReferences; }
 };
@@ -86,6 +87,8 @@ class Parser : public Cursor {
   }
   Type parseScalar();
   const Shape& parseShape();
+  /// None unless the module keeps locations.
+  DebugId descriptionOf(AggregateId aggregate) const;
   /// Each of these follows its keyword.
   void parseRecord(bool isUnion);
   void parseLayout();
@@ -154,6 +157,7 @@ class Parser : public Cursor {
   IdVector<Name, Global> globals_;
   IdVector<Name, Word> words_;
   std::deque<Shape> shapes_;
+  std::unordered_map<uint32_t, DebugId> descriptions_;  ///< By aggregate.
   std::vector<std::vector<Literal>> laneLists_;
   unsigned depth_ = 0;
 };

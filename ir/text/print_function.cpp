@@ -153,7 +153,7 @@ class FunctionPrinter : Writer {
       put(":");
     }
     format("{}", location.line);
-    if (location.line != 0 && location.column != 0) format(":{}", location.column);
+    if (location.line != 0 && location.column != 0) format(":{}", uint32_t{location.column});
     location_ = location;
   }
 

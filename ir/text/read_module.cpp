@@ -291,9 +291,14 @@ class ModuleReader : Parser {
     Symbol scratch;
     const bool isPacked = readDataAttributes(data, scratch);
     uint32_t alignment = 1;
+    const Token& first = peek();
     Type type;
+    size_t items = 0;
+    bool isUniform = true;
     do {
+      const Type before = type;
       alignment = std::max(alignment, readItem(data, type, isPacked));
+      isUniform &= items++ == 0 || type == before;
     } while (accept(','));
     endStatement();
 
@@ -305,7 +310,26 @@ class ModuleReader : Parser {
         (data.isConstant || !data.bytes.empty() || !data.addresses.empty())) {
       fail(*item.name, "'common' data must be writable and all zero");
     }
+    if (module().keepsLocations && symbol.linkage != Linkage::Private) {
+      describeData(module(), data.symbol, spelling(*item.name),
+                   describeItems(first, items, isUniform ? type : kVoid, data.size));
+    }
     module().data.push_back(std::move(data));
+  }
+
+  /// As the type that `zero` names, as one scalar or an array of them, or else as bytes.
+  DebugId describeItems(const Token& first, size_t items, Type type, uint64_t bytes) {
+    Descriptions& types = module().descriptions;
+    if (items == 1 && isWord(first, "zero") && startsShape(after(first))) {
+      const Token& end = peek();
+      seek(after(first));
+      const DebugId named = parseShape().description;
+      seek(end);
+      if (named) return named;
+    }
+    if (type.isVoid() || items * type.bytes() != bytes)
+      return types.arrayOf(types.scalar(kI8), bytes);
+    return items == 1 ? types.scalar(type) : types.arrayOf(types.scalar(type), items);
   }
 
   /// Gives the item's alignment. `type` carries over from one scalar to the next.

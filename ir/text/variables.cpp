@@ -1,11 +1,14 @@
 #include "tenon/ir/text/variables.h"
 
+#include <algorithm>
+
 #include "tenon/ir/text/syntax.h"
 #include "tenon/ir/text/text.h"
 
 namespace tenon::text {
 
-void Variables::startFunction(Builder& builder) {
+void Variables::startFunction(Builder& builder, Describer& describer) {
+  describer_ = &describer;
   builder_ = &builder;
   variables_.clear();
   doubtfulUses_.clear();
@@ -44,9 +47,41 @@ uint8_t Variables::accessTo(Type type) const {
   return std::bit_cast<uint8_t>(alignedFor(type, parser_.module()));
 }
 
-Value Variables::addLocal(const Token& name, const Variable& variable) {
+void Variables::describeParameter(const Token& name, DebugId contents) {
+  Variable& variable = variables_.edit(name);
+  variable.described = describer_->addParameter(
+      parser_.spelling(name), contents && variable.assignments == 1
+                                  ? contents
+                                  : parser_.module().descriptions.scalar(variable.type));
+}
+
+/// None for a name that is only a number.
+SourceVariableId Variables::describe(const Token& name, Variable& variable, DebugId contents) {
+  const std::string_view spelling = parser_.spelling(name);
+  if (variable.described || !parser_.module().keepsLocations ||
+      spelling.find_first_not_of("0123456789") == spelling.npos)
+    return variable.described;
+  return variable.described = describer_->addVariable(
+             spelling, contents ? contents : parser_.module().descriptions.scalar(variable.type));
+}
+
+/// Some values must be named as they are, and a derived reference cannot be stored.
+bool Variables::canHaveHome(Value value) const {
+  using enum Opcode;
+  const Function& function = builder_->function();
+  const Instruction& source =
+      function[function[value].is(Result) ? function[value].operands[0] : value];
+  if (source.is(Call)) return (source.detail & call::kMustBeTail) == 0;
+  if (source.type.isReference())
+    return source.is(Load) || source.is(Opcode::Parameter) || source.is(Constant);
+  return !source.is(Address) && !source.is(LocalAddress) && !source.is(OuterAddress) &&
+         !source.is(Closure) && !source.is(LandingPad);
+}
+
+Value Variables::addLocal(const Token& name, Variable& variable) {
   Function& function = builder_->function();
   const LocalId local = function.locals.add(localFor(variable.type, parser_.module()));
+  describer_->declare(describe(name, variable), function.address(local));
   if (variable.lent != nullptr) {
     variable.lent->type = variable.type;
     variable.lent->local = local;
@@ -61,11 +96,12 @@ Value Variables::addressOf(const Token& name, Variable& variable) {
 }
 
 /// For a variable that is assigned once.
-void Variables::share(const Token& name, const Variable& variable) {
+void Variables::share(const Token& name, Variable& variable) {
   Function& function = builder_->function();
   const Instruction source = function[variable.value];
   if (!source.is(Opcode::LocalAddress)) {
-    return stores_.push_back({addLocal(name, variable), variable.value});
+    variable.home = addLocal(name, variable);
+    return stores_.push_back({variable.home, variable.value});
   }
   variable.lent->type = variable.type;
   variable.lent->local = source.local();
@@ -91,14 +127,21 @@ Value Variables::use(const Token& name) {
   if (variable.block != builder_->block() && variable.block != kEntryBlock) {
     doubtfulUses_.push_back({&name, builder_->block(), variable.definition == nullptr});
   }
+  if (variable.home && parser_.module().keepsVariablesInMemory &&
+      std::ranges::count(stores_, variable.home, &Store::address) == 0) {
+    return builder_->emitUnfolded(
+        {Opcode::Load, accessTo(variable.type), variable.type, {variable.home}});
+  }
   return variable.value;
 }
 
-void Variables::assign(const Token& name, Value value) {
+void Variables::assign(const Token& name, Value value, DebugId contents) {
   Function& function = builder_->function();
   Variable& variable = variables_.edit(name);
   giveType(name, variable, function.typeOf(value));
   variable.definition = &name;
+  if (variable.assignments > 1) contents = {};
+  if (contents) describer_->declare(describe(name, variable, contents), value);
   if (variable.assignments > 1) return stores_.push_back({addressOf(name, variable), value});
   if (variable.value) {
     value = function.resolve(value);
@@ -109,6 +152,11 @@ void Variables::assign(const Token& name, Value value) {
   variable.value = value;
   variable.block = builder_->block();
   if (variable.lent != nullptr) share(name, variable);
+  if (contents || variable.home || !describe(name, variable)) return;
+  if (!parser_.module().keepsVariablesInMemory || !canHaveHome(value))
+    return describer_->bind(variable.described, value);
+  variable.home = addLocal(name, variable);
+  stores_.push_back({variable.home, value});
 }
 
 void Variables::emitStores() {

@@ -2,11 +2,12 @@
 //
 // One that is assigned once is an SSA value. One that is assigned more often is a Local, which each
 // use loads and each assignment stores, and which promoteLocals() later turns into SSA values.
-// One that a nested function reads has a Local too, whatever else it is.
+// One that a nested function reads has a Local too, whatever else it is. So has each one that
+// a debugger must be able to change.
 #pragma once
 
 #include "tenon/ir/analysis/dominators.h"
-#include "tenon/ir/builder.h"
+#include "tenon/ir/debug/describer.h"
 #include "tenon/ir/text/captures.h"
 
 namespace tenon::text {
@@ -35,7 +36,7 @@ class Variables {
  public:
   explicit Variables(const Parser& parser) : parser_(parser), variables_(parser.nameCount()) {}
 
-  void startFunction(Builder& builder);
+  void startFunction(Builder& builder, Describer& describer);
   /// Call for every assignment in the function before anything else. `type` may be void.
   void announce(const Token& name, Type type);
   /// Call these after announce(), for what the function shares with those inside and around it.
@@ -47,7 +48,9 @@ class Variables {
   /// The variable's value at the builder's position.
   Value use(const Token& name);
   /// Any store that this needs waits for emitStores(), since phis and results must stay together.
-  void assign(const Token& name, Value value);
+  /// If `value` is the address of the variable itself, `contents` describes what lies there.
+  void assign(const Token& name, Value value, DebugId contents = {});
+  void describeParameter(const Token& name, DebugId contents);
   void emitStores();
   bool hasStores() const { return !stores_.empty(); }
 
@@ -63,6 +66,8 @@ class Variables {
     const Token* definition = nullptr;  ///< Null until the first assignment is read.
     BlockId block;                      ///< Of the only assignment.
     SharedVariable* lent = nullptr;
+    SourceVariableId described;
+    Value home;  ///< Of one that is assigned once, if it has a Local for a debugger's sake.
   };
   struct Use {
     const Token* name;
@@ -75,13 +80,16 @@ class Variables {
   };
 
   void giveType(const Token& name, Variable& variable, Type type) const;
-  Value addLocal(const Token& name, const Variable& variable);
+  Value addLocal(const Token& name, Variable& variable);
   Value addressOf(const Token& name, Variable& variable);
-  void share(const Token& name, const Variable& variable);
+  void share(const Token& name, Variable& variable);
   uint8_t accessTo(Type type) const;
+  SourceVariableId describe(const Token& name, Variable& variable, DebugId contents = {});
+  bool canHaveHome(Value value) const;
 
   const Parser& parser_;
   Builder* builder_ = nullptr;
+  Describer* describer_ = nullptr;
   Scope<Variable> variables_;
   std::vector<Use> doubtfulUses_;
   std::vector<Store> stores_;

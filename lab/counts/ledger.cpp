@@ -207,7 +207,7 @@ class Ledger::Writer {
       chargeValues(run, tally, out_.isBridge() ? Cause::Bridge : Cause::ReturnAddress, 1);
     }
     if (endsInMemcpy(run) && index == runs_[run].last())
-      chargeCopiedStruct(run, tally, code_.operations[index].source);
+      chargeCopiedStruct(run, tally, function_.resolve(code_.operations[index].source));
     if (cause == Cause::StackArgument || cause == Cause::Bridge) {
       chargeArgument(run, tally, code_.operations[index], behaviour);
     } else if (isOfSaveArea(cause) && !behaviour.registers.empty()) {
@@ -229,7 +229,7 @@ class Ledger::Writer {
   /// reached by loads and stores, and counts by the word, so that the copy's width does not matter.
   void chargeArgument(RunId run, TallyId tally, const Operation& operation,
                       const Behaviour& behaviour) {
-    const Value source = operation.source;
+    const Value source = function_.resolve(operation.source);
     const bool isLoad = source && function_[source].is(Opcode::Load);
     const bool isStore = source && function_[source].is(Opcode::Store);
     uint32_t values = behaviour.values;

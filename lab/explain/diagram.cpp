@@ -14,9 +14,15 @@ constexpr size_t kLineWidth = 100;
 constexpr size_t kWidestName = 32;
 constexpr size_t kBarWidth = 72;
 
+std::string shown(std::string text) {
+  for (size_t at = 0; (at = text.find(kNotALink, at)) != text.npos;)
+    text.erase(at, kNotALink.size());
+  return printable(text);
+}
+
 /// Breaks `text` at spaces. Lines after the first are indented further.
-std::string wrapped(std::string_view raw, size_t indent) {
-  const std::string text = printable(raw);
+std::string wrapped(const std::string& raw, size_t indent) {
+  const std::string text = shown(raw);
   std::string lines;
   for (std::string_view rest = text; !rest.empty();
        indent += lines.find('\n') + 1 == lines.size() ? 2 : 0) {
@@ -34,7 +40,7 @@ std::string drawTravels(const Explanation& explanation) {
   for (const Travel& travel : explanation.travels) width = std::max(width, travel.what.size());
   std::string text;
   for (const auto& [what, where] : explanation.travels) {
-    text += fmt::format("  {:<{}}  {}\n", what, width, where);
+    text += fmt::format("  {:<{}}  {}\n", printable(what), width, where);
   }
   return text;
 }
@@ -64,7 +70,7 @@ std::string drawFrame(const Explanation& explanation) {
     text +=
         fmt::format("{:>+8}{:>+8}{:>7} │ {:<{}} │", row.offset, row.offset - bottom,
                     row.bytes == 0 ? "?" : std::to_string(row.bytes), printable(row.name), width);
-    text += row.reason.empty() ? "\n" : fmt::format(" {}: {}\n", row.reason, printable(row.detail));
+    text += row.reason.empty() ? "\n" : fmt::format(" {}: {}\n", row.reason, shown(row.detail));
     above = &row;
   }
   return text + rule("└", "┘", above->offset) +
@@ -75,17 +81,14 @@ std::string drawFrame(const Explanation& explanation) {
 /// in the frame.
 std::string drawInterval(const Explanation& explanation, std::span<const Stay* const> stays) {
   std::string bar(kBarWidth, ' ');
-  std::vector<std::string> places;
   const size_t halfLines = 2 * explanation.machine.size();
   for (const Stay* stay : stays) {
     for (size_t cell = stay->start * kBarWidth / halfLines;
          cell * halfLines < stay->end * kBarWidth; ++cell) {
       if (bar[cell] != '=') bar[cell] = isSlot(stay->place) ? '.' : '=';
     }
-    const std::string& place = explanation.placeNames[stay->place];
-    if (places.empty() || places.back() != place) places.push_back(place);
   }
-  return fmt::format("    |{}|\n{}", bar, wrapped("In " + listOf(places) + '.', 4));
+  return fmt::format("    |{}|\n", bar);
 }
 
 std::string drawValues(const Explanation& explanation) {
@@ -97,10 +100,13 @@ std::string drawValues(const Explanation& explanation) {
     if (story.fate.empty()) continue;
     ++count;
     const std::string location = story.location.empty() ? "" : " at " + story.location;
-    text += '\n' + wrapped(fmt::format("{}, {}: {}{}", nameOf(story.value), story.fate,
+    const std::string variables = story.variables.empty() ? "" : " (" + story.variables + ')';
+    text += '\n' + wrapped(fmt::format("{}{}, {}: {}{}", nameOf(story.value), variables, story.fate,
                                        story.definition, location),
                            2);
+    if (!story.sourceText.empty()) text += wrapped("> " + story.sourceText, 4);
     text += drawInterval(explanation, stays[story.value]);
+    if (!story.places.empty()) text += wrapped("In " + story.places + '.', 4);
     for (const std::string& reason : story.reasons) text += wrapped(reason, 4);
   }
   if (count == 0) return "No value is saved, spilled or split.\n";

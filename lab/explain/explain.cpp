@@ -5,51 +5,12 @@
 #include <algorithm>
 
 #include "tenon/lab/explain/evidence.h"
+#include "tenon/lab/explain/find_function.h"
 #include "tenon/lab/readable.h"
+#include "tenon/toolchain/translation.h"
 
 namespace tenon {
 namespace {
-
-/// A demangled name, less its result type, its parameters and what follows them.
-std::string_view bareNameOf(std::string_view name) {
-  int depth = 0;
-  size_t end = name.rfind(')');
-  if (end == name.npos) return name;
-  for (; end != 0 && (depth += (name[end] == ')') - (name[end] == '(')) != 0;) --end;
-  name = name.substr(0, std::min(end, name.rfind("[abi:", end)));
-  for (size_t start = name.size(); start-- > 0;) {
-    depth +=
-        (name[start] == '>' || name[start] == ')') - (name[start] == '<' || name[start] == '(');
-    if (depth == 0 && name[start] == ' ' && !name.substr(0, start).ends_with("operator"))
-      return name.substr(start + 1);
-  }
-  return name;
-}
-
-/// The symbol that `name` is, or that it alone stands for.
-std::string findFunction(const Module& module, const std::string& name, bool isFromC) {
-  std::vector<std::string> all;
-  std::vector<std::string> alike;
-  std::vector<std::string> matches;
-  std::vector<std::string> overloads;
-  for (const Definition& definition : module.functions) {
-    const std::string& symbol = module.symbols[definition.symbol].name;
-    const std::string readable = demangled(symbol);
-    if (symbol == name || readable == name) return symbol;
-    all.push_back(printable(readable));
-    if (readable.find(name) != std::string::npos) alike.push_back(all.back());
-    if (readable == symbol || bareNameOf(readable) != name) continue;
-    matches.push_back(symbol);
-    overloads.push_back(all.back());
-  }
-  if (matches.size() == 1) return matches.front();
-  if (!matches.empty())
-    throw Error(fmt::format("'{}' may be any of {}", printable(name), listOf(overloads)));
-  const bool mayBeInlined = isFromC && !module.find(name);
-  throw Error(fmt::format("the inputs define no function '{}'{}; they have {}", printable(name),
-                          mayBeInlined ? ", or clang has inlined it everywhere" : "",
-                          all.empty() ? "none" : listOf(alike.empty() ? all : alike)));
-}
 
 /// Just after selection.
 void noteSources(Unit& unit, Evidence& evidence) {
@@ -90,12 +51,11 @@ void noteSources(Unit& unit, Evidence& evidence) {
 using Watcher = std::function<void(Unit&)>;
 
 void watch(BuildOptions& options, const std::string& name, const char* pass, const Watcher& look) {
-  options.extraPasses.push_back(
-      {"explain", pass, [&name, look](Unit& unit) {
-         const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
-         if (!unit.ir->isBridge && (symbol == name || symbol == name + std::string(kBodySuffix)))
-           look(unit);
-       }});
+  options.extraPasses.push_back({"explain", pass, [&name, look](Unit& unit) {
+                                   if (!unit.ir->isBridge &&
+                                       isBodyOf(unit.module.symbols[unit.ir->symbol], name))
+                                     look(unit);
+                                 }});
 }
 
 struct BlockCounts {
@@ -152,7 +112,7 @@ void noteFrequencies(const Unit& unit, const std::optional<BlockCounts>& counts,
 void conclude(const Unit& unit, const std::optional<BlockCounts>& counts, Evidence& evidence,
               Explanation& out) {
   out.target = unit.target.platform.name;
-  out.convention = unit.options.convention;
+  out.convention = unit.convention().name;
   out.stackPointer = unit.target.registers.names[unit.target.registers.stackPointer.index];
   if (const std::string& symbol = unit.module.symbols[unit.ir->symbol].name;
       symbol.ends_with(kBodySuffix) && symbol != out.function) {
@@ -161,9 +121,29 @@ void conclude(const Unit& unit, const std::optional<BlockCounts>& counts, Eviden
   }
   noteFrequencies(unit, counts, evidence, out);
   evidence.sources.resize(unit.machine.virtuals.size());
+  evidence.names = findSourceNames(unit, evidence);
   writeListings(unit, evidence, out);
   explainValues(unit, evidence, out);
+  linkAssembly(unit, evidence, out);
   explainFrame(unit, evidence, out);
+}
+
+/// By clang's unoptimised code, for C and C++.
+CallCounts countWrittenCalls(std::span<const Input> inputs, BuildOptions options,
+                             const std::string& name) {
+  options.optimizationLevel = 0;
+  options.clangFlags.insert(options.clangFlags.end(), {"-w", "-Xclang", "-disable-llvm-passes"});
+  for (const Input& input : inputs) {
+    const Input& original = input.translation ? input.translation->original : input;
+    if (!original.isCompiledByTenon()) continue;
+    Module module(options.target->pointerBits(), options.target->dialect);
+    readInput(original, options, module);
+    for (const Definition& definition : module.functions) {
+      if (module.symbols[definition.symbol].name == name)
+        return countCalls(module.bodyOf(definition));
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -173,35 +153,42 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
   const bool isFromC = std::ranges::any_of(inputs, &Input::isCOrCxx);
   std::string name;
   Explanation explanation;
+  options.target = &chooseTarget(inputs, options.target);
+  std::string_view optimizer;
   options.prepare = [&](Module& module) {
     name = findFunction(module, wanted, isFromC);
+    optimizer = isFromC && !module.keepsPromises ? "Clang" : "Tenon's optimiser";
     explanation.function = demangled(name);
   };
   options.emit = Emit::Object;
-  // Names and lines change no instruction.
-  options.hasDebugInfo = true;
+  // This changes no instruction in optimised code, and at -O0 gives the textbook frame.
+  options.hasDebugInfo = options.describesVariables = true;
   options.clangFlags.insert(options.clangFlags.begin(), "-fno-discard-value-names");
   std::optional<BlockCounts> counts;
   if (run) counts = countBlocks(inputs, options, name, run);
 
   Evidence evidence;
+  const BuildOptions unwatched = options;
+  watch(options, name, "read body", [&](Unit& unit) {
+    evidence.givenCalls = countCalls(*unit.ir);
+    evidence.sourceLines = readSourceLines(*unit.ir, inputs);
+    if (options.optimizationLevel != 0)
+      evidence.writtenCalls = countWrittenCalls(inputs, unwatched, name);
+  });
   watch(options, name, "promote locals",
         [&](Unit& unit) { evidence.locals = explainLocals(*unit.ir); });
   watch(options, name, "select", [&](Unit& unit) { noteSources(unit, evidence); });
   watch(options, name, "check frame", [&](Unit& unit) { evidence.flow.emplace(unit.machine); });
-  watch(options, name, "tag bridges",
-        [&](Unit& unit) { conclude(unit, counts, evidence, explanation); });
+  watch(options, name, "tag bridges", [&](Unit& unit) {
+    conclude(unit, counts, evidence, explanation);
+    explainMissingCalls(unit, evidence, optimizer, explanation);
+  });
   if (run) {
     const CountedProgram program(inputs, options);
   } else {
     compileInputs(inputs, options);
   }
-  if (explanation.machine.empty()) {
-    throw Error(
-        fmt::format("no code is left of '{}': it is unused, or inlined everywhere, which "
-                    "--interprocedural off prevents",
-                    printable(wanted)));
-  }
+  if (explanation.machine.empty()) throw noCodeLeftOf(wanted);
   return explanation;
 }
 

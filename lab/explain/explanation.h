@@ -32,10 +32,13 @@ struct ListingLine {
   std::string text;
   bool isHeading = false;
   double frequency = 0;
-  Value source;  ///< Links the three listings.
+  Value source;  ///< The IR instruction that it comes from.
   Cause cause = Cause::Program;
   VirtualId value;  ///< What a move, a store or a load carries.
   std::string remark;
+  uint32_t sourceLine = 0;  ///< In the function's own file; for inlined code, that of the call.
+  /// Machine code and assembly that have the same step are one instruction. 0 for none.
+  uint32_t step = 0;
 };
 using Listing = std::vector<ListingLine>;
 
@@ -52,9 +55,13 @@ struct Stay {
 struct ValueStory {
   VirtualId value;
   std::vector<VirtualId> members;  ///< All the SSA values in it.
+  std::string variables;           ///< Those of the source that it is the value of.
   std::string definition;
   std::string location;
-  std::string fate;  ///< Such as "spilled"; empty if it keeps a register.
+  std::string sourceText;      ///< The line at that location.
+  std::string places;          ///< In the order in which it reaches them.
+  bool outlivesCalls = false;  ///< While it is out of its register.
+  std::string fate;            ///< Such as "spilled"; empty if it keeps a register.
   std::vector<std::string> reasons;
   double traffic = 0;  ///< The frequency of its stores and loads.
 };
@@ -63,7 +70,7 @@ struct Explanation {
   std::string configuration;
   std::string function;
   std::string target;
-  std::string convention;
+  std::string convention;  ///< Its own, which may not be the one that the options name.
   std::string stackPointer;
   std::optional<uint64_t> entryCount;
   bool isMeasured = false;  ///< Whether frequencies are from a run of this very code.
@@ -74,6 +81,7 @@ struct Explanation {
   unsigned prologueSaves = 0;   ///< Of registers that it keeps for its caller.
   std::vector<FrameRow> frame;  ///< From high addresses to low.
 
+  Listing source;  ///< Empty if it is not at hand.
   Listing ir;
   Listing machine;
   Listing assembly;
@@ -83,6 +91,9 @@ struct Explanation {
   std::vector<Stay> stays;         ///< By place, then by start.
   std::vector<ValueStory> values;  ///< The costliest first.
 };
+
+/// Breaks up a name of the user's, such as `v3`, that the page would take for one of ours.
+inline constexpr std::string_view kNotALink = "\u2060";
 
 /// For a terminal: the frame, then each value that does not keep one register.
 std::string formatDiagram(const Explanation& explanation);

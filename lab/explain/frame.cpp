@@ -7,6 +7,7 @@
 
 #include "tenon/ir/text/text.h"
 #include "tenon/lab/explain/evidence.h"
+#include "tenon/targets/emit/dump.h"
 
 namespace tenon {
 namespace {
@@ -63,11 +64,12 @@ class FrameSurvey {
     return function_.operands(*entry)[place - evidence_.offered.begin()].reg;
   }
 
-  void addTravel(std::string_view kind, const Piece& piece) {
+  void addTravel(std::string_view kind, const Piece& piece, const std::string& variable = {}) {
     std::string what = piece.parameter == Piece::kHidden
                            ? "result's address"
                            : fmt::format("{} {}", kind, piece.parameter);
     if (piece.offset != 0) what += fmt::format(", from byte {}", piece.offset);
+    if (!variable.empty()) what = fmt::format("{}: {}", variable, what);
     const bool isBlock = piece.place == Piece::Place::StackBlock;
     const std::string type = isBlock ? fmt::format("{} bytes", piece.bytes) : printType(piece.type);
     std::string where = "on the x87 stack";
@@ -76,12 +78,15 @@ class FrameSurvey {
       where = fmt::format("in {}{}{}",
                           piece.place == Piece::Place::UpperHalf ? "the upper half of " : "",
                           nameOfRegister(reg ? reg : piece.reg), reg ? "" : ", unused");
+      if (!reg && function_.negotiation.carriers.contains(piece.reg))
+        where = "in a spare register, unused";
     } else if (piece.place != Piece::Place::FloatStack) {
       const int64_t offset = piece.stackOffset;
       where = fmt::format("on the stack, at CFA{:+}", offset);
       const uint64_t bytes = isBlock ? piece.bytes : piece.type.bytes();
-      out_.frame.push_back({RowKind::Argument, offset, alignUp(bytes, registers_.wordBytes), what,
-                            "argument", "the caller puts it here"});
+      out_.frame.push_back(
+          {RowKind::Argument, offset, alignUp(bytes, registers_.wordBytes), what, "argument",
+           fmt::format("the caller puts it here, at {}{:+}", nameOf(kIncomingSlot), offset)});
     }
     if (piece.isAddressOfCopy) where += ", as the address of a copy";
     out_.travels.push_back({fmt::format("{} ({})", what, type), where});
@@ -91,7 +96,12 @@ class FrameSurvey {
     const Signature signature = unit_.ir->signature();
     Placement placement;
     place(signature, unit_.convention(), unit_.module, placement);
-    for (const Piece& piece : placement.arguments) addTravel("argument", piece);
+    std::vector<std::string> names(placement.arguments.size());
+    for (const auto& [value, name] : evidence_.names.values) {
+      if ((*unit_.ir)[value].is(Opcode::Parameter)) names.at((*unit_.ir)[value].immediate) = name;
+    }
+    for (size_t i = 0; i < names.size(); ++i)
+      addTravel("argument", placement.arguments[i], names[i]);
     if (signature.isVariadic()) {
       out_.travels.push_back(
           {"further arguments", "in the remaining registers, then on the stack"});
@@ -115,9 +125,12 @@ class FrameSurvey {
       if (rule.reg == registers_.linkRegister) continue;
       const unsigned bytes =
           rule.reg.isFloat() ? unit_.convention().preservedFloatBytes : registers_.wordBytes;
-      out_.frame.push_back({RowKind::Saved, rule.offset, bytes,
-                            "caller's " + nameOfRegister(rule.reg), "saved", reasonToSave(rule.reg),
-                            tenants_[whereaboutsOf(rule.reg)]});
+      std::string name = "caller's " + nameOfRegister(rule.reg);
+      for (const SeparateSave& save : function_.separateSaves) {
+        if (save.reg == rule.reg) name += fmt::format(" ({})", nameOf(save.slot));
+      }
+      out_.frame.push_back({RowKind::Saved, rule.offset, bytes, name, "saved",
+                            reasonToSave(rule.reg), tenants_[whereaboutsOf(rule.reg)]});
     }
   }
 
@@ -146,16 +159,39 @@ class FrameSurvey {
     }
     const std::vector<VirtualId>& values = tenants_[whereaboutsOf(reg)];
     if (values.empty()) return "a call or an instruction overwrites it" + when;
-    return fmt::format("holds {}, {}{}", listOf(values),
-                       isHeldAcrossCall(reg) ? "across calls" : "for want of scratch registers",
+    std::vector<VirtualId> across, others;
+    for (const VirtualId value : values)
+      (isHeldAcrossCall(reg, value) ? across : others).push_back(value);
+    if (across.empty()) {
+      return fmt::format("holds {}{}{}{}", evidence_.labelsOf(others),
+                         out_.calls.empty() ? "" : ", between calls",
+                         hasStandIn(reg) ? "" : ", when no one scratch register is free", when);
+    }
+    return fmt::format("holds {}, across calls{}{}", evidence_.labelsOf(across),
+                       others.empty() ? "" : "; at other times " + evidence_.labelsOf(others),
                        when);
   }
 
-  bool isHeldAcrossCall(Register reg) const {
-    return std::ranges::any_of(out_.stays, [&](const Stay& stay) {
+  std::span<const Stay> staysIn(Register reg) const {
+    return std::ranges::equal_range(out_.stays, whereaboutsOf(reg), {}, &Stay::place);
+  }
+
+  bool isHeldAcrossCall(Register reg, VirtualId value) const {
+    return std::ranges::any_of(staysIn(reg), [&](const Stay& stay) {
       const auto call = std::ranges::lower_bound(out_.calls, (stay.start + 1) / 2);
-      return stay.place == whereaboutsOf(reg) && call != out_.calls.end() &&
-             2 * *call + 1 < stay.end;
+      return stay.value == value && call != out_.calls.end() && 2 * *call + 1 < stay.end;
+    });
+  }
+
+  /// Whether some scratch register holds nothing whenever `reg` holds something.
+  bool hasStandIn(Register reg) const {
+    return std::ranges::any_of(unit_.budget.order[reg.registerClass()], [&](Register other) {
+      const auto taken = staysIn(other);
+      return !unit_.convention().preserved.contains(other) &&
+             std::ranges::none_of(staysIn(reg), [&](const Stay& stay) {
+               const auto next = std::ranges::upper_bound(taken, stay.start, {}, &Stay::end);
+               return next != taken.end() && next->start < stay.end;
+             });
     });
   }
 
@@ -192,12 +228,19 @@ class FrameSurvey {
     } else if (slot.kind == Slot::Kind::Spill) {
       describeSpillSlot(tenants_[whereaboutsOf(id)], row);
     } else if (local.index < evidence_.locals.size()) {
-      const std::string_view name = unit_.ir->nameOf(local);
+      const auto named = evidence_.names.locals.find(local);
+      const std::string_view name =
+          named != evidence_.names.locals.end() ? named->second : unit_.ir->nameOf(local);
       row.kind = RowKind::Variable;
       row.name = fmt::format("{} ({})", name.empty() ? fmt::format("%local{}", local.index) : name,
                              slotName);
       row.reason = evidence_.locals[local].reason;
       row.detail = evidence_.locals[local].detail;
+    } else if (evidence_.names.locals.contains(local)) {
+      row.kind = RowKind::Variable;
+      row.name = fmt::format("{} ({})", evidence_.names.locals.at(local), slotName);
+      row.reason = "too large";
+      row.detail = "it arrives in pieces, or is too wide or too strictly aligned for a register";
     } else if (local.index >= unit_.ir->locals.size() && unit_.ir->signature().isVariadic()) {
       row.reason = "saved";
       row.detail = "argument registers, for va_arg";
@@ -217,8 +260,12 @@ class FrameSurvey {
     row.kind = RowKind::Spilled;
     row.values = values;
     row.reason = !anyIs("saved") ? "spilled" : anyIs("spilled") ? "saved, spilled" : "saved";
+    const bool isForCalls =
+        row.reason == "saved" && std::ranges::all_of(values, [&](VirtualId value) {
+          return stories_.at(value)->outlivesCalls;
+        });
     row.detail = values.empty() ? "a register that is borrowed for a moment"
-                                : listOf(values) + (row.reason == "saved" ? ", around calls" : "");
+                                : evidence_.labelsOf(values) + (isForCalls ? ", around calls" : "");
   }
 
   void addBottom() {

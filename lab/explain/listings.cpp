@@ -1,7 +1,9 @@
-// Lists a function three times: as the IR that was selected, as machine code, and as assembly.
+// Lists a function four times: as its source, as the IR that was selected, as machine code, and as
+// assembly.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "tenon/ir/text/text.h"
 #include "tenon/lab/explain/evidence.h"
@@ -26,14 +28,18 @@ IdVector<BlockId, double> frequenciesOfIr(const Unit& unit, const Evidence& evid
   return frequencies;
 }
 
-Listing listIr(const Unit& unit, const IdVector<BlockId, double>& frequencies) {
+Listing listIr(const Unit& unit, const SourceNames& names,
+               const IdVector<BlockId, double>& frequencies) {
   Listing listing;
   std::string lastLocation;
   for (auto& [block, value, text] : listFunction(*unit.ir)) {
     std::string location = locationOf(*unit.ir, value);
     listing.push_back({std::move(text), !value, frequencies[block], value});
+    ListingLine& line = listing.back();
+    line.sourceLine = sourceLineOf(*unit.ir, value);
+    if (names.values.contains(value)) line.remark = asProse(names.values.at(value));
     if (location.empty() || location == lastLocation) continue;
-    listing.back().remark = lastLocation = std::move(location);
+    line.remark += (line.remark.empty() ? "" : ", at ") + (lastLocation = std::move(location));
   }
   return listing;
 }
@@ -47,7 +53,7 @@ void listPhis(const MachineFunction& function, BlockId block, const Evidence& ev
     for (; input != inputs.end() && input->to == phi; ++input) sources.push_back(input->from);
     std::ranges::sort(sources);
     sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
-    listing.push_back({fmt::format("phi {} of {}", nameOf(phi), listOf(sources)), false,
+    listing.push_back({fmt::format("phi {} of {}", nameOf(phi), evidence.labelsOf(sources)), false,
                        evidence.frequencies[block], evidence.sources[phi]});
   }
 }
@@ -64,6 +70,18 @@ std::string describeEdges(std::span<const MachineEdge> all, bool showsOdds) {
   return targets.empty() ? "" : "to " + listOf(targets);
 }
 
+/// The variables that `instruction` gives a value.
+std::string namesDefinedBy(const MachineFunction& function, const MachineInstruction& instruction,
+                           const Evidence& evidence) {
+  std::vector<VirtualId> webs;
+  for (const Operand& operand : function.operands(instruction)) {
+    if (operand.value && isDefinition(operand.role) &&
+        evidence.names.webs.contains(evidence.webOf(operand.value)))
+      webs.push_back(evidence.webOf(operand.value));
+  }
+  return evidence.labelsOf(webs);
+}
+
 void listMachineCode(const Unit& unit, Evidence& evidence, Explanation& out) {
   const MachineFunction& function = unit.machine;
   Listing& listing = out.machine;
@@ -77,10 +95,18 @@ void listMachineCode(const Unit& unit, Evidence& evidence, Explanation& out) {
     lines.firstInstruction = listing.size();
     for (const MachineInstruction& instruction : function.code(block)) {
       if (instruction.has(machine_trait::kCall)) out.calls.push_back(listing.size());
-      listing.push_back({dumpMachineInstruction(function, instruction, unit.target), false,
-                         frequency, instruction.source, instruction.cause});
+      listing.push_back({dumpMachineInstruction(function, instruction, unit.target),
+                         false,
+                         frequency,
+                         unit.ir->resolve(instruction.source),
+                         instruction.cause,
+                         {},
+                         namesDefinedBy(function, instruction, evidence),
+                         sourceLineOf(*unit.ir, instruction.source),
+                         static_cast<uint32_t>(listing.size())});
     }
-    listing.back().remark = describeEdges(function.edges(block), !out.isMeasured);
+    if (!function.edges(block).empty())
+      listing.back().remark = describeEdges(function.edges(block), !out.isMeasured);
     lines.end = listing.size();
   }
 }
@@ -106,17 +132,70 @@ Listing listAssembly(const Unit& unit, const Evidence& evidence) {
     unit.target.print(operation, out);
     std::ranges::replace(text, '\t', ' ');
     std::ranges::replace(text, '\n', ';');
-    listing.push_back({std::move(text), false, frequency, operation.source, operation.cause});
+    listing.push_back(
+        {std::move(text), false, frequency, unit.ir->resolve(operation.source), operation.cause});
+    listing.back().sourceLine = sourceLineOf(*unit.ir, operation.source);
+    const Points& points = unit.points.value();
+    if (const PointId point = points.of(operation)) {
+      const BlockId block = points.blockOf(point);
+      listing.back().step =
+          evidence.lines[block].firstInstruction + (point.index - points.firstOf(block).index);
+    }
   }
+  return listing;
+}
+
+Listing listSource(const Function& function, std::span<const std::string> lines,
+                   const Listing& assembly) {
+  std::map<uint32_t, double> frequencies{{function.sourceLocation.line, 0}};
+  for (const ListingLine& line : assembly)
+    frequencies[line.sourceLine] = std::max(frequencies[line.sourceLine], line.frequency);
+  uint32_t last = std::min<size_t>(frequencies.rbegin()->first, lines.size());
+  // What follows its last statement is indented, up to a closing brace.
+  while (last < lines.size() && last != 0 && lines[last - 1].starts_with(' ')) ++last;
+  Listing listing;
+  for (uint32_t number = std::max(function.sourceLocation.line, 1U); number <= last; ++number)
+    listing.push_back(
+        {.text = lines[number - 1], .frequency = frequencies[number], .sourceLine = number});
   return listing;
 }
 
 }  // namespace
 
 void writeListings(const Unit& unit, Evidence& evidence, Explanation& out) {
-  out.ir = listIr(unit, frequenciesOfIr(unit, evidence, out.isMeasured));
+  out.ir = listIr(unit, evidence.names, frequenciesOfIr(unit, evidence, out.isMeasured));
   listMachineCode(unit, evidence, out);
   out.assembly = listAssembly(unit, evidence);
+  out.source = listSource(*unit.ir, evidence.sourceLines, out.assembly);
+}
+
+void linkAssembly(const Unit& unit, const Evidence& evidence, Explanation& out) {
+  std::vector<bool> survives(out.machine.size());
+  for (ListingLine& line : out.assembly) {
+    survives[line.step] = line.step != 0;
+    if (line.step == 0 || line.cause != out.machine[line.step].cause) continue;
+    line.value = out.machine[line.step].value;
+    if (line.value) line.remark = out.machine[line.step].remark;
+  }
+  for (const MergedTail& tail : unit.code.mergedTails) {
+    uint32_t kept = evidence.lines[tail.keeper].firstInstruction + tail.entry;
+    const BlockLines& own = evidence.lines[tail.block];
+    for (uint32_t i = own.firstInstruction + tail.ownCount; i < own.end; ++i)
+      out.machine[i].step = kept++;
+  }
+  // Where a peephole has made one instruction of two, that stands for both.
+  for (ListingLine& line : out.machine) {
+    if (line.cause == Cause::Program || line.step >= survives.size() || survives[line.step])
+      continue;
+    constexpr uint32_t kFarthest = 8;
+    const auto near = std::views::iota(std::max(kFarthest, line.step) - kFarthest,
+                                       std::min<uint32_t>(survives.size(), line.step + kFarthest));
+    line.step = std::ranges::min(near, {}, [&](uint32_t other) {
+      const uint32_t distance = std::max(line.step, other) - std::min(line.step, other);
+      return std::tuple(!survives[other], distance > 1 || out.machine[other].cause != line.cause,
+                        distance);
+    });
+  }
 }
 
 }  // namespace tenon

@@ -79,6 +79,7 @@ class LocalSurvey {
 
 LocalReason reasonOf(const Local& local, const LocalUses& uses, bool callsSetjmp) {
   if (local.isCaptured) return {"captured", "a nested function uses it"};
+  if (local.isPinned) return {"variable", "at -O0 each has a slot, for the debugger"};
   const std::string array = local.isArray ? "array, " : "";
   if (!uses.escape.empty()) return {array + "address taken", "its address is " + uses.escape};
   if (uses.isIndexed && local.isArray) return {"array", "it is indexed as the program runs"};

@@ -33,7 +33,8 @@ Json jsonOf(const std::vector<VirtualId>& values) {
 Json jsonOf(const Listing& listing) {
   return arrayOf(listing, [](const ListingLine& line) {
     return Json::array({line.text, line.isHeading, line.frequency, jsonOf(line.source),
-                        nameOf(line.cause), jsonOf(line.value), line.remark});
+                        nameOf(line.cause), jsonOf(line.value), line.remark, line.sourceLine,
+                        line.step});
   });
 }
 
@@ -50,13 +51,11 @@ Json jsonOf(const FrameRow& row) {
 }
 
 Json jsonOf(const ValueStory& story) {
-  return {{"id", story.value.index},
-          {"members", jsonOf(story.members)},
-          {"definition", story.definition},
-          {"location", story.location},
-          {"fate", story.fate},
-          {"reasons", story.reasons},
-          {"traffic", story.traffic}};
+  return {{"id", story.value.index},      {"members", jsonOf(story.members)},
+          {"variables", story.variables}, {"sourceText", story.sourceText},
+          {"places", story.places},       {"definition", story.definition},
+          {"location", story.location},   {"fate", story.fate},
+          {"reasons", story.reasons},     {"traffic", story.traffic}};
 }
 
 Json jsonOf(const Explanation& each) {
@@ -72,6 +71,7 @@ Json jsonOf(const Explanation& each) {
           {"frameBytes", each.frameBytes},
           {"prologueSaves", each.prologueSaves},
           {"frame", arrayOf(each.frame, [](const FrameRow& row) { return jsonOf(row); })},
+          {"source", jsonOf(each.source)},
           {"ir", jsonOf(each.ir)},
           {"machine", jsonOf(each.machine)},
           {"assembly", jsonOf(each.assembly)},

@@ -8,6 +8,7 @@ const LANE = {
   widest: 26
 };
 const LISTINGS = {
+  source: "Source",
   ir: "IR",
   machine: "Machine code",
   assembly: "Assembly"
@@ -18,6 +19,7 @@ const VIEWS = {
   intervals: "Live intervals",
   reasons: "Reasons"
 };
+const NOT_A_LINK = "\u2060";  // As in explanation.h.
 const TRAFFIC = [
   {title: "callee saves", tint: "saved", pattern: /^callee/},
   {title: "caller saves", tint: "caller", pattern: /^caller/},
@@ -29,8 +31,8 @@ const explanations = JSON.parse(document.getElementById("explanations").textCont
 function unpack(explanation) {
   for (const key of Object.keys(LISTINGS)) {
     explanation[key] = explanation[key].map(
-        ([text, isHeading, frequency, source, cause, value, remark]) =>
-            ({text, isHeading, frequency, source, cause, value, remark}));
+        ([text, isHeading, frequency, source, cause, value, remark, sourceLine, step]) =>
+            ({text, isHeading, frequency, source, cause, value, remark, sourceLine, step}));
   }
   const {machine, values, stays} = explanation;
   return {
@@ -54,6 +56,8 @@ const tag = (tint, text) => element("span", {className: `tag ${tint}`}, text);
 const button = (text, onclick) => element("button", {onclick}, text);
 const signed = (number) =>
     number.toLocaleString("en", {signDisplay: "exceptZero", useGrouping: false});
+const plain = (text) => text.replaceAll(NOT_A_LINK, "");
+const labelOf = ({id, variables}) => (variables ? `v${id} (${variables})` : `v${id}`);
 const hueOf = (value) => (value * 137.5) % 360;
 const tintOf = (cause) => TRAFFIC.find(({pattern}) => pattern.test(cause))?.tint ?? "";
 const tintOfFate = (fate) =>
@@ -72,18 +76,37 @@ function checkbox(title, checked, change) {
   return element("label", {}, input, ` ${title}`);
 }
 
+const sheet = (...children) => element("div", {className: "sheet", tabIndex: 0}, ...children);
+
+/** Whether `line`, of the listing `key`, belongs with the `chosen` one, of the listing `ownKey`. */
+function belongsWith(line, key, chosen, ownKey) {
+  if (line === chosen) return true;
+  if (key === "source" || ownKey === "source")
+    return chosen.sourceLine !== 0 && line.sourceLine === chosen.sourceLine;
+  // What allocation added comes from no IR.
+  return (chosen.step !== 0 && line.step === chosen.step) ||
+      (chosen.source !== null && chosen.value === null && line.value === null &&
+       line.source === chosen.source);
+}
+
 /** One configuration, in whichever view is chosen. */
 class Pane {
   constructor(number) {
     this.node = element("section", {className: "pane", onclick: (event) => this.click(event)});
+    this.filter = "";
     this.show(number);
   }
 
   show(number) {
     this.data = explanations[number];
     this.chosen = null;
+    this.place = null;  // The listing and the index of the line that the reader is at.
+    this.scrolls = {};  // By view, for those that have no listing.
     this.view = div("view");
     this.story = div("story");
+    this.story.onkeydown = ({key}) => {
+      if (key === "Escape") this.select(null);
+    };
     this.marker = element("style", {});
     this.node.dataset.pane = this.id = Pane.count++;
     this.node.replaceChildren(this.summary(number), this.view, this.story, this.marker);
@@ -94,6 +117,29 @@ class Pane {
     this.redrawOverview = null;
     this.view.replaceChildren(...this[state.view]());
     this.redrawOverview?.();
+    const {view} = state;
+    const page = this.view.querySelector(".sheet");
+    if (page) {
+      page.scrollTop = this.scrolls[view] ?? 0;
+      page.onscroll = () => this.scrolls[view] = page.scrollTop;
+    } else if (this.place) {
+      this.link(this.place.key, this.place.index, {isMarked: this.place.isMarked});
+    }
+  }
+
+  /** Before the view changes. A line that is chosen stays so, unless it is scrolled away. */
+  notePlace() {
+    const isInSight = (node) => {
+      const {scrollTop, clientHeight} = node.closest(".scroller");
+      return node.offsetTop >= scrollTop && node.offsetTop < scrollTop + clientHeight;
+    };
+    if ([...this.view.querySelectorAll(".linked")].some(isInSight)) return;
+    for (const [key, column] of Object.entries(this.columns ?? {})) {
+      const {scrollTop, clientHeight} = column.closest(".scroller");
+      const first = Math.floor((scrollTop + clientHeight / 2) / ROW);
+      const index = this.data[key].findIndex((line, i) => i >= first && !line.isHeading);
+      if (scrollTop > 0 && index >= 0) this.place = {key, index, isMarked: false};
+    }
   }
 
   /** With a profile or a run, a count; otherwise an estimate for each run of the function. */
@@ -115,6 +161,7 @@ class Pane {
                                                    onchange: ({target}) => {
                                                      this.show(Number(target.value));
                                                      this.draw();
+                                                     this.node.querySelector("select").focus();
                                                    }
                                                  },
                                                  options);
@@ -140,11 +187,11 @@ class Pane {
   }
 
   /** Each v12 chooses that value, and each m12 leads to that block. */
-  linked(text) {
-    return text.split(/(?<![\w.%@$])([vm]\d+)\b/).map((part, index) => {
+  linked(text, pattern = /(?<![\w.%@$])([vm]\d+)\b/) {
+    return text.split(pattern).map((part, index) => {
       const story = this.data.storyOf.get(Number(part.slice(1)));
-      if (index % 2 === 0 || (part[0] === "v" && !story)) return part;
-      const link = element("a", {}, part);
+      if (index % 2 === 0 || (part[0] === "v" && !story)) return plain(part);
+      const link = element("a", {href: "#"}, part);
       link.dataset[part[0] === "v" ? "value" : "block"] = part[0] === "v" ? story.id : part;
       return link;
     });
@@ -176,10 +223,10 @@ class Pane {
     });
     const travels = data.travels.map(
         ([what, where]) => div("", element("span", {className: "muted"}, what), ` ${where}`));
-    return [div(
-        "sheet", element("h3", {}, "Arguments and results"), div("travels", travels),
+    return [sheet(
+        element("h3", {}, "Arguments and results"), div("travels", travels),
         element("h3", {}, "The frame, from high addresses to low"),
-        data.remarks.map((text) => element("p", {className: "muted"}, text)),
+        data.remarks.map((text) => element("p", {className: "muted"}, plain(text))),
         rows.length ?
             table(
                 "frame", ["CFA", data.stackPointer, "Bytes", "", "Why it is in the frame"], rows) :
@@ -188,62 +235,112 @@ class Pane {
 
   // The listings.
 
+  textOf(key, {text, isHeading, sourceLine}) {
+    if (key === "source")
+      return [element("span", {className: "muted"}, `${sourceLine} `.padStart(5)), text];
+    if (key !== "machine" || isHeading) return text;
+    // An operand has its register after it, and a symbol has not.
+    return text.startsWith("phi ") ? this.linked(text) : this.linked(text, /(?<= )(v\d+)(?=:)/);
+  }
+
+  remarkOn(key, line) {
+    const cause = line.cause === "move" ? "" : line.cause;
+    const story = this.data.storyOf.get(line.value);
+    const times = line.isHeading && line.frequency >= 0 ? `× ${this.often(line.frequency)}` : "";
+    const parts = [
+      ...cause ? [story ? `${cause}:` : cause] : [], ...story ? [this.linkTo(story)] : [],
+      ...line.remark ? [key === "ir" ? plain(line.remark) : this.linked(line.remark)] : [],
+      ...times ? [times] : []
+    ];
+    return parts.length ? tag(tintOf(cause), parts.flatMap((part) => [" ", part].flat())) : [];
+  }
+
+  linkTo({id, variables}) {
+    return [...this.linked(`v${id}`), variables && ` (${variables})`];
+  }
+
+  /** One stop for Tab. The arrows choose a line, and only its links are stops too. */
   lines(key) {
     const {hottest} = this.data;
-    const nodes = this.data[key].map((line) => {
-      const node =
-          div(line.isHeading ? "line heading" : "line",
-              key === "machine" && !line.isHeading ? this.linked(line.text) : line.text);
-      const cause = line.cause === "move" ? "" : line.cause;
-      const value = line.value === null ? "" : `v${line.value}`;
-      const times = line.isHeading && line.frequency >= 0 ? `× ${this.often(line.frequency)}` : "";
-      const remark = [
-        cause && value ? `${cause}:` : cause, value, line.remark, times
-      ].filter(Boolean).join(" ");
-      if (remark) node.append(tag(tintOf(cause), key === "ir" ? remark : this.linked(remark)));
+    const nodes = this.data[key].map((line, index) => {
+      const node = div(
+          line.isHeading ? "line heading" : "line", this.textOf(key, line), this.remarkOn(key, line));
       node.style.setProperty("--warmth", (Math.max(line.frequency / hottest, 0) ** 0.4).toFixed(2));
-      if (line.source !== null) node.dataset.source = line.source;
+      Object.assign(node.dataset, {key, index});
       return node;
     });
-    return this.columns[key] = div("lines", nodes);
+    this.columns[key] = div("lines", nodes);
+    for (const link of this.columns[key].querySelectorAll("a")) link.tabIndex = -1;
+    return this.columns[key];
+  }
+
+  scroller(key, content) {
+    const node = div("scroller", content);
+    Object.assign(node, {tabIndex: 0, role: "group", ariaLabel: LISTINGS[key]});
+    node.onkeydown = (event) => {
+      const page = Math.floor(node.clientHeight / ROW);
+      const stride = {ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity}[event.key];
+      const current = node.querySelector(".current") ?? node.querySelector(".linked");
+      if (event.key === "Enter" && event.target === node) current?.querySelector("a")?.click();
+      if (!stride) return;
+      event.preventDefault();
+      node.focus();
+      const from = current ? Number(current.dataset.index) : Math.ceil(node.scrollTop / ROW) - 1;
+      this.link(key, Math.max(0, Math.min(from + stride, this.data[key].length - 1)), {block: "nearest"});
+    };
+    return node;
   }
 
   code() {
     const columns =
         Object.entries(LISTINGS)
-            .filter(([key]) => state.listings.has(key))
-            .map(
-                ([key, title]) =>
-                    div("column", element("h3", {}, title), div("scroller", this.lines(key))));
+            .filter(([key]) => state.listings.has(key) && this.data[key].length)
+            .map(([key, title]) => div("column", element("h3", {}, title), this.scroller(key, this.lines(key))));
     return [
       div("hint",
-          "Click a line to find it in the other listings, or a value for its story. Orange marks hot code."),
+          "Choose a line, by a click or the arrows, to find it in the other listings; or a value, " +
+              "for its story. Orange marks hot code."),
       div("columns", columns)
     ];
   }
 
-  reveal(line) {
+  /** `block` says where it goes if it is out of sight, as for scrollIntoView. */
+  reveal(line, block) {
     const scroller = line.closest(".scroller");
-    scroller.scrollTop = line.offsetTop - scroller.clientHeight / 3;
+    const top = line.offsetTop - (scroller.querySelector(".head")?.offsetHeight ?? 0);
+    const least = line.offsetTop + ROW - scroller.clientHeight;
+    scroller.scrollTop = block === "nearest" ? Math.max(least, Math.min(scroller.scrollTop, top)) : line.offsetTop - scroller.clientHeight / 2;
+    scroller.scrollLeft = Math.max(0, line.offsetLeft - scroller.clientWidth / 2);
   }
 
-  link(clicked) {
-    for (const line of this.view.querySelectorAll(".linked")) line.classList.remove("linked");
-    const {source} = clicked.dataset;
-    for (const column of source ? Object.values(this.columns) : []) {
-      const lines = column.querySelectorAll(`[data-source="${source}"]`);
-      for (const line of lines) line.classList.add("linked");
-      if (lines.length && !column.contains(clicked)) this.reveal(lines[0]);
+  /** Shows a line, and what belongs with it, in each listing that is open. */
+  link(ownKey, index, {block = "center", isMarked = true} = {}) {
+    this.place = {key: ownKey, index, isMarked};
+    for (const node of this.view.querySelectorAll(".linked")) {
+      node.classList.remove("linked", "current");
+      for (const link of node.querySelectorAll("a")) link.tabIndex = -1;
     }
+    const chosen = this.data[ownKey][index];
+    for (const [key, {children}] of Object.entries(this.columns)) {
+      const nodes = [...children].filter((_, i) => belongsWith(this.data[key][i], key, chosen, ownKey));
+      if (key === ownKey) this.reveal(children[index], block);
+      else if (nodes.length) this.reveal(nodes[0], "center");
+      for (const node of isMarked ? nodes : []) node.classList.add("linked");
+    }
+    const own = isMarked && this.columns[ownKey]?.children[index];
+    if (!own) return;
+    own.classList.add("current");
+    for (const link of own.querySelectorAll("a")) link.tabIndex = 0;
   }
 
-  /** Shows the line of machine code with this index. */
+  /** Shows the line of machine code with this index, or its assembly. */
   goTo(index) {
-    if (!this.columns.machine) choose("intervals");
-    const line = this.columns.machine.children[index];
-    this.link(line);
-    line.classList.add("linked");
-    this.reveal(line);
+    const {step} = this.data.machine[index];
+    const isInAssembly = this.columns.assembly && step && this.data.assembly.some((line) => line.step === step);
+    if (!this.columns.machine && !isInAssembly) choose("intervals");
+    this.link("machine", index);
+    this.node.scrollIntoView({block: "nearest"});
+    if (document.activeElement === document.body) this.view.querySelector(".scroller").focus();
   }
 
   // The intervals.
@@ -261,7 +358,8 @@ class Pane {
       const bar =
           div(`bar ${kindOf(place)}`,
               end - start > 1 && lane >= LANE.labelled ? element("span", {}, value) : "");
-      bar.title = `v${value} in ${data.places[place]}: ${data.storyOf.get(value).definition}`;
+      const story = data.storyOf.get(value);
+      bar.title = `${labelOf(story)} in ${data.places[place]}: ${story.definition}`;
       bar.dataset.value = value;
       bar.style.cssText = `left: ${laneOf.get(place) * lane}px; top: ${start * ROW / 2}px; ` +
           `height: ${(end - start) * ROW / 2 - 1}px; --hue: ${hueOf(value)}`;
@@ -274,7 +372,7 @@ class Pane {
     const head =
         div("head",
             places.map((place) => element("span", {className: kindOf(place)}, data.places[place])));
-    const scroller = div("scroller", div("chart", head, lanes, this.lines("machine")));
+    const scroller = this.scroller("machine", div("chart", head, lanes, this.lines("machine")));
     return [
       div("hint",
           "A bar is a value's stay in a register or, if hatched, in a slot. Dashes are calls. " +
@@ -327,8 +425,9 @@ class Pane {
         story.reasons.length ? story.reasons : ["It keeps one register for its whole life."];
     return [
       element("code", {}, story.definition), " ",
-      element("span", {className: "muted"}, story.location),
-      element("ul", {}, reasons.map((text) => element("li", {}, this.linked(text))))
+      element("span", {className: "muted"}, plain(story.location)),
+      story.sourceText && div("", element("code", {className: "muted"}, story.sourceText)),
+      element("ul", {}, [...story.places ? [`In ${story.places}.`] : [], ...reasons].map((text) => element("li", {}, this.linked(text))))
     ];
   }
 
@@ -338,18 +437,20 @@ class Pane {
         values.filter((story) => story.fate)
             .map(
                 (story) => element(
-                    "tr", {}, cell("", this.linked(`v${story.id}`)),
+                    "tr", {}, cell("", this.linkTo(story)),
                     cell("", tag(tintOfFate(story.fate), story.fate)),
                     cell("", this.reasonsOf(story)), cell("number", this.often(story.traffic))));
     const saves =
         frame.filter((row) => row.kind === "saved")
             .map((row) => element("tr", {}, cell("", row.name), cell("", this.linked(row.detail))));
-    const search = element("input", {type: "search", placeholder: "Filter", ariaLabel: "Filter"});
+    const search = element("input", {type: "search", placeholder: "Filter", ariaLabel: "Filter", value: this.filter});
     search.oninput = () => {
-      for (const row of rows) row.hidden = !row.textContent.includes(search.value);
+      this.filter = search.value;
+      const wanted = this.filter.trim().toLowerCase();
+      for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
     };
-    return [div(
-        "sheet",
+    search.oninput();
+    return [sheet(
         saves.length ? [element("h3", {}, "Registers that it saves"), table("", [], saves)] : [],
         element("h3", {}, `Saved, spilled or split: ${rows.length} of ${values.length} values`),
         rows.length ? [search, table("reasons", ["Value", "Fate", "Why", "Accesses"], rows)] : [])];
@@ -357,6 +458,9 @@ class Pane {
 
   /** Marks a value everywhere and tells its story; null for none. */
   select(value) {
+    const {activeElement} = document;
+    const wasInStory = this.story.contains(activeElement);
+    if (!wasInStory) this.opener = activeElement;
     this.chosen = value;
     const within = `[data-pane="${this.id}"]`;
     this.marker.textContent = value === null ? "" : `
@@ -364,6 +468,9 @@ class Pane {
         ${within} .bar:not([data-value="${value}"]) { opacity: 0.35; }`;
     this.story.replaceChildren(...value === null ? [] : this.storyOf(this.data.storyOf.get(value)));
     this.redrawOverview?.();
+    if (!wasInStory) return;
+    const outside = this.opener.isConnected ? this.opener : this.view.querySelector("[tabindex]");
+    (this.story.querySelector("button") ?? outside).focus();
   }
 
   storyOf(story) {
@@ -373,60 +480,68 @@ class Pane {
     const start = stays.reduce(
         (first, stay) => (stay.value === story.id ? Math.min(first, stay.start) : first),
         2 * machine.length - 1);
-    let next = 0;
+    let seen = 0;
+    const status = element("span", {className: "muted", role: "status"});
+    const next = () => {
+      const place = seen++ % moves.length;
+      const {cause, frequency} = machine[moves[place]];
+      status.textContent = `${place + 1} of ${moves.length}: ${cause}, × ${this.often(frequency)}`;
+      this.goTo(moves[place]);
+    };
     const buttons =
         div("buttons", button("Start", () => this.goTo(start >> 1)),
-            moves.length ? button(
-                               `Next of ${moves.length} moves, hottest first`,
-                               () => this.goTo(moves[next++ % moves.length])) :
-                           [],
-            button("Close", () => this.select(null)));
+            moves.length ? button(`Next of ${moves.length} moves, hottest first`, next) : [],
+            button("Close", () => this.select(null)), status);
     const others = story.members.length > 1 ?
         `with ${story.members.length - 1} more that phis join to it` :
         "";
     return [
       buttons,
       element(
-          "p", {}, element("b", {}, `v${story.id} `), tag(tintOfFate(story.fate), story.fate), " ",
+          "p", {}, element("b", {}, `${labelOf(story)} `), tag(tintOfFate(story.fate), story.fate), " ",
           element("span", {className: "muted"}, others)),
       ...this.reasonsOf(story)
     ];
   }
 
-  click({target}) {
-    const {value, block} = target.closest("[data-value], [data-block]")?.dataset ?? {};
-    if (value) return this.select(Number(value));
-    if (block) {
-      const index = this.data.machine.findIndex((line) => line.text === `${block}:`);
-      return index >= 0 && this.goTo(index);
-    }
-    const line = target.closest(".line");
-    if (line) this.link(line);
+  click(event) {
+    const {value, block} = event.target.closest("[data-value], [data-block]")?.dataset ?? {};
+    const {key, index} = event.target.closest(".line")?.dataset ?? {};
+    if (value || block) event.preventDefault();
+    if (value) this.select(Number(value));
+    if (key) this.link(key, Number(index), {block: "nearest"});
+    const heading = this.data.machine.findIndex((line) => line.text === `${block}:`);
+    if (heading >= 0) this.goTo(heading);
   }
 }
 Pane.count = 0;
 
 const state = {
   view: Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "frame",
-  listings: new Set(explanations.length > 1 ? ["assembly"] : Object.keys(LISTINGS)),
+  listings: new Set(explanations.length > 1 || innerWidth <= 760 ? ["source", "assembly"] : Object.keys(LISTINGS)),
   panes: explanations.slice(0, 2).map((_, number) => new Pane(number)),
 };
 
+// The controls are made once, so that they keep the focus.
+const tabs = Object.entries(VIEWS).map(
+    ([value, title]) => element("button", {value, onclick: () => choose(value)}, title));
+const options = document.getElementById("options");
+
 function choose(view) {
+  for (const pane of state.panes) pane.notePlace();
   state.view = view;
   history.replaceState(null, "", `#${view}`);
-  document.getElementById("views").replaceChildren(...Object.entries(VIEWS).map(
-      ([key, title]) =>
-          element("button", {ariaPressed: key === view, onclick: () => choose(key)}, title)));
-  const listings = Object.entries(LISTINGS).map(
-      ([key, title]) => checkbox(title, state.listings.has(key), (isShown) => {
-        state.listings[isShown ? "add" : "delete"](key);
-        choose(view);
-      }));
-  document.getElementById("options").replaceChildren(...view === "code" ? listings : []);
+  for (const tab of tabs) tab.ariaPressed = tab.value === view;
+  options.hidden = view !== "code";
   for (const pane of state.panes) pane.draw();
 }
 
+document.getElementById("views").append(...tabs);
+options.append(...Object.entries(LISTINGS).filter(([key]) => explanations[0][key].length).map(
+    ([key, title]) => checkbox(title, state.listings.has(key), (isShown) => {
+      state.listings[isShown ? "add" : "delete"](key);
+      choose("code");
+    })));
 document.title = `${explanations[0].function}: tenon explain`;
 document.querySelector("h1").textContent = explanations[0].function;
 document.querySelector("main").append(...state.panes.map((pane) => pane.node));

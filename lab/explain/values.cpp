@@ -10,6 +10,7 @@
 
 #include "tenon/lab/explain/evidence.h"
 #include "tenon/lab/readable.h"
+#include "tenon/targets/emit/dump.h"
 
 namespace tenon {
 namespace {
@@ -34,6 +35,7 @@ struct Observations {
   unsigned callsCrossed = 0;
   Moment hottestCall;
   Moment tightest;
+  RegisterSet everTaken;  ///< At any such moment.
   std::vector<const Decision*> decisions;
 };
 
@@ -51,8 +53,7 @@ class ValueTracker {
   void run() {
     out_.placeNames.assign(function_.registerFile->names.begin(),
                            function_.registerFile->names.end());
-    for (const SlotId slot : function_.slots.ids())
-      out_.placeNames.add(fmt::format("slot{}", slot.index));
+    for (const SlotId slot : function_.slots.ids()) out_.placeNames.add(nameOf(slot));
     ends_.resize(out_.placeNames.size());
     for (const BlockId block : unit_.order) walk(block);
     joinStays();
@@ -109,6 +110,7 @@ class ValueTracker {
         return std::pair((moment.held & classOf(need.value)).size(), moment.frequency);
       };
       if (pressureAt(now) > pressureAt(seen.tightest)) seen.tightest = now;
+      seen.everTaken |= now.held | function_.registersWritten(*now.instruction);
       if (!now.instruction->has(machine_trait::kCall)) continue;
       ++seen.callsCrossed;
       if (now.frequency > seen.hottestCall.frequency) seen.hottestCall = now;
@@ -119,6 +121,9 @@ class ValueTracker {
                     ListingLine& line) {
     Observations& seen = seen_[web];
     line.value = web;
+    if (code[index].is(generic::kLoadSlot, generic::kStoreSlot))
+      line.remark = (code[index].is(generic::kLoadSlot) ? "from " : "to ") +
+                    nameOf(code[index].symbolic.slot());
     switch (line.cause) {
       case Cause::CallerSave:
       case Cause::ArgumentSave:
@@ -185,13 +190,24 @@ class ValueTracker {
     }
     std::map<Value, std::string_view> texts;
     for (const ListingLine& line : out_.ir) texts[line.source] = line.text;
+    std::map<VirtualId, std::vector<std::string>> places;
+    std::vector<Stay> stays = out_.stays;
+    std::ranges::stable_sort(stays, {}, &Stay::start);
+    for (const Stay& stay : stays) {
+      if (std::ranges::count(places[stay.value], out_.placeNames[stay.place]) == 0)
+        places[stay.value].push_back(out_.placeNames[stay.place]);
+    }
     for (const auto& [web, seen] : seen_) {
       ValueStory story{web, members[web]};
+      if (evidence_.names.webs.contains(web)) story.variables = evidence_.names.webs.at(web);
+      story.places = listOf(places[web], SIZE_MAX);
+      story.outlivesCalls = seen.callsCrossed != 0;
       const auto defined = std::ranges::find_if(
           story.members, [&](VirtualId value) { return bool(evidence_.sources[value]); });
       const Value source = defined == story.members.end() ? Value() : evidence_.sources[*defined];
       story.definition = define(web, source, texts[source]);
       story.location = locationOf(*unit_.ir, source);
+      story.sourceText = sourceTextOf(source);
       story.traffic = seen.saves + seen.spills;
       tellFate(web, seen, story);
       out_.values.push_back(std::move(story));
@@ -199,6 +215,14 @@ class ValueTracker {
     std::ranges::stable_sort(out_.values, std::greater(), [](const ValueStory& story) {
       return std::pair(story.traffic, !story.fate.empty());
     });
+  }
+
+  std::string sourceTextOf(Value value) const {
+    const Location at = value ? unit_.ir->locationOf(value) : Location();
+    if (at.file != unit_.ir->sourceLocation.file || at.line - 1 >= evidence_.sourceLines.size())
+      return {};
+    const std::string& line = evidence_.sourceLines[at.line - 1];
+    return line.substr(std::min(line.find_first_not_of(' '), line.size()));
   }
 
   std::string define(VirtualId web, Value source, std::string_view text) const {
@@ -209,7 +233,7 @@ class ValueTracker {
       return "the address of " + demangled(unit_.module.symbols[value.symbolic.symbol()].name);
     }
     if (value.symbolic.isSlot()) {
-      return fmt::format("the address of slot{}", value.symbolic.index());
+      return "the address of " + nameOf(value.symbolic.slot());
     }
     return value.symbolic ? "a constant" : fmt::format("the constant {:#x}", uint64_t(value.bits));
   }
@@ -221,20 +245,16 @@ class ValueTracker {
       story.reasons.push_back(std::move(reason));
     };
     const auto often = [&](double frequency) { return howOften(out_, frequency); };
-    if (seen.saves > 0) {
-      tell("saved", fmt::format("Stored or loaded {} for calls. {}", often(seen.saves),
-                                describeCalls(web, seen)));
-    }
-    if (seen.spills > 0) {
-      tell("spilled", fmt::format("Stored or loaded {} for lack of a register. {}",
-                                  often(seen.spills), describePressure(web, seen)));
-    }
+    if (seen.saves > 0)
+      tell("saved",
+           fmt::format("Stored or loaded {}{}", often(seen.saves), whyOut(web, seen, true)));
+    if (seen.spills > 0)
+      tell("spilled",
+           fmt::format("Stored or loaded {}{}", often(seen.spills), whyOut(web, seen, false)));
     if (seen.shelvings > 0) {
       tell("kept in a vector register",
-           fmt::format(
-               "Moved to or from a vector register {}, in place of a slot. {}",
-               often(seen.shelvings),
-               seen.callsCrossed != 0 ? describeCalls(web, seen) : describePressure(web, seen)));
+           fmt::format("Moved to or from a vector register, in place of a slot, {}{}",
+                       often(seen.shelvings), whyOut(web, seen, true)));
     }
     if (seen.remakes > 0) {
       tell("rematerialised",
@@ -250,9 +270,32 @@ class ValueTracker {
     if (!fates.empty()) tellDecisions(seen.decisions, story);
   }
 
+  /// The end of a sentence. It gives no reason that the finished code does not bear out.
+  std::string whyOut(VirtualId web, const Observations& seen, bool blamesCalls) const {
+    const Moment& at = seen.tightest;
+    const RegisterSet all = classOf(web), idle = all - seen.everTaken;
+    const bool isFull = at.instruction != nullptr && (all - at.held).empty();
+    if (seen.callsCrossed != 0 && (blamesCalls || !isFull))
+      return " for calls. " + describeCalls(web, seen);
+    if (at.instruction == nullptr) return ". It passes through a slot between two blocks.";
+    if (isFull) {
+      return fmt::format(
+          " for lack of a register. While it is out, other values hold all {} (in m{}).",
+          all.size(), at.block.index);
+    }
+    const std::string most =
+        fmt::format("Other values hold up to {} of the {} registers at once (in m{})",
+                    (at.held & all).size(), all.size(), at.block.index);
+    if (idle.empty())
+      return fmt::format(". {}, but no one register is free all the time that it is out.", most);
+    const bool isDear =
+        (idle - (unit_.convention().preserved - unit_.frame->savedRegisters())).empty();
+    return fmt::format(" by the allocator's choice. {}, and none holds {}{}.", most, namesOf(idle),
+                       isDear ? ", which the function would have to save" : "");
+  }
+
   std::string describeCalls(VirtualId web, const Observations& seen) const {
     const Moment& at = seen.hottestCall;
-    if (at.instruction == nullptr) return "A call on another path made it give up its register.";
     const Symbolic target = at.instruction->symbolic;
     const bool isDirect = target.is(Symbolic::Kind::Symbol) && !at.instruction->hasMemory();
     const std::string callee = calleeOf(unit_.module, isDirect ? target.symbol() : SymbolId());
@@ -269,13 +312,6 @@ class ValueTracker {
                                      surviving.size())
                        : fmt::format("which {} would survive, though {} not taken for it",
                                      namesOf(idle), idle.size() == 1 ? "that was" : "those were"));
-  }
-
-  std::string describePressure(VirtualId web, const Observations& seen) const {
-    const Moment& at = seen.tightest;
-    if (at.instruction == nullptr) return "It passes through a slot between two blocks.";
-    return fmt::format("While it is out, other values hold up to {} of the {} registers (in m{}).",
-                       (at.held & classOf(web)).size(), classOf(web).size(), at.block.index);
   }
 
   std::string namesOf(RegisterSet registers) const {
@@ -315,16 +351,16 @@ class ValueTracker {
       case Evicted:
         if (std::isinf(decision.rivalAmount)) {
           return fmt::format("lost {} to {}, which an instruction needed in a register", reg,
-                             nameOf(decision.rival));
+                             evidence_.labelOf(decision.rival));
         }
         return fmt::format("lost {} to {}, which weighs {:.2g} against its {:.2g}", reg,
-                           nameOf(decision.rival), decision.rivalAmount, amount);
+                           evidence_.labelOf(decision.rival), decision.rivalAmount, amount);
       case Outbidden:
         return fmt::format("lost its register to {}, which gains more from it than all who held it",
-                           nameOf(decision.rival));
+                           evidence_.labelOf(decision.rival));
       case Displaced:
         return fmt::format("lost its register to {}, which is used in a loop where it is not",
-                           nameOf(decision.rival));
+                           evidence_.labelOf(decision.rival));
       case SplitAtSlowPath:
         return fmt::format(
             "split, so that only the paths with its calls, and {} of its uses, need a preserved "

@@ -9,9 +9,8 @@
 
 namespace tenon {
 
-std::string listOf(std::span<const std::string> words) {
-  constexpr size_t kMostListed = 5;
-  const size_t listed = words.size() > kMostListed ? kMostListed - 1 : words.size();
+std::string listOf(std::span<const std::string> words, size_t most) {
+  const size_t listed = words.size() > most ? most - 1 : words.size();
   std::string text;
   for (size_t i = 0; i < listed; ++i) {
     text += (i == 0 ? "" : i + 1 == words.size() ? " and " : ", ") + words[i];
@@ -19,10 +18,26 @@ std::string listOf(std::span<const std::string> words) {
   return listed == words.size() ? text : fmt::format("{} and {} more", text, words.size() - listed);
 }
 
-std::string listOf(std::span<const VirtualId> values) {
-  std::vector<std::string> names;
-  for (const VirtualId value : values) names.push_back(nameOf(value));
-  return listOf(names);
+std::string asProse(std::string_view name) {
+  std::string text;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (i != 0 && (name[i - 1] == 'v' || name[i - 1] == 'm') && name[i] >= '0' && name[i] <= '9')
+      text += kNotALink;
+    text += name[i];
+  }
+  return text;
+}
+
+std::string Evidence::labelOf(VirtualId web) const {
+  const auto known = names.webs.find(web);
+  return known == names.webs.end() ? nameOf(web)
+                                   : fmt::format("{} ({})", nameOf(web), asProse(known->second));
+}
+
+std::string Evidence::labelsOf(std::span<const VirtualId> webs) const {
+  std::vector<std::string> labels;
+  for (const VirtualId web : webs) labels.push_back(labelOf(web));
+  return listOf(labels);
 }
 
 std::string howOften(const Explanation& explanation, double frequency) {
@@ -48,13 +63,25 @@ std::string calleeOf(const Module& module, SymbolId symbol) {
   if (!symbol) return "a pointer";
   std::string_view name = module.symbols[symbol].name;
   if (name.ends_with(kBodySuffix)) name.remove_suffix(kBodySuffix.size());
-  return demangled(name);
+  return asProse(demangled(name));
 }
 
 std::string locationOf(const Function& function, Value value) {
   const Location at = value ? function.locationOf(value) : Location();
   if (!at.file || at.line == 0) return {};
-  return fmt::format("{}:{}", baseNameOf(function.module->files[at.file]), at.line);
+  return fmt::format("{}:{}", asProse(baseNameOf(function.module->files[at.file])), at.line);
+}
+
+uint32_t sourceLineOf(const Function& function, Value value) {
+  const Value original = function.resolve(value);
+  Location at = value ? function.locationOf(original ? original : value) : Location();
+  const auto& scopes = function.view.scopes;
+  for (SourceScopeId scope = at.scope; scope.index < scopes.size(); scope = scopes[scope].parent) {
+    if (scopes[scope].call.line != 0) at = scopes[scope].call;
+  }
+  return at.file == function.sourceLocation.file && at.line >= function.sourceLocation.line
+             ? at.line
+             : 0;
 }
 
 }  // namespace tenon

@@ -130,7 +130,8 @@ class AppliedProfile::Bodies final : public BodySource {
   }
 
   std::string placeOf(Location at) const {
-    return at.file ? fmt::format("{}:{}:{}: ", module_.files[at.file], at.line, at.column) : "";
+    return at.file ? fmt::format("{}:{}:{}: ", module_.files[at.file], at.line, uint32_t{at.column})
+                   : "";
   }
 
   std::shared_ptr<const Profile> profile_;

@@ -253,6 +253,13 @@ class Printer {
 
 }  // namespace
 
+std::string_view Aarch64::conditionNameOf(const Operation& operation) const {
+  const Format format = rowOf(operation.opcode).format;
+  const bool hasOne = format == Format::Set || format == Format::Choose ||
+                      format == Format::CompareIf || format == Format::BranchIf;
+  return hasOne ? kCondNames[conditionOf(operation)] : "";
+}
+
 void Aarch64::print(const Operation& operation, AssemblyText& out) const {
   const Row& row = rowOf(operation.opcode);
   const bool isFar = operation.has(machine_trait::kFar);

@@ -26,6 +26,7 @@ class Aarch64 final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
+  std::string_view conditionNameOf(const Operation& operation) const override;
 
  private:
   std::shared_ptr<const Counters> makeCounters() const;

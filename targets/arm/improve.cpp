@@ -81,7 +81,10 @@ class Improver : PeepholeWindow<footprintOf> {
 
     Operation& last() const { return *instructions[size - 1]; }
     void setConditions(Cond condition) const {
-      for (size_t n = 0; n < size; ++n) setCondition(*instructions[n], condition);
+      for (Operation* each : std::span(instructions).first(size)) {
+        setCondition(*each, condition);
+        each->source = {};  // A debugger must not take it that this line runs.
+      }
     }
   };
 
@@ -295,6 +298,7 @@ class Improver : PeepholeWindow<footprintOf> {
     const Cond taken = conditionOf(branch);
     erase(branch);
     branch = target;
+    branch.source = {};
     setCondition(branch, taken);
     const Operation* const before = previous(&target);
     const bool isUnreached = before && jumps(*before) && !isConditional(*before);

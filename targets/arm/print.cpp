@@ -144,6 +144,10 @@ class Printer {
 
 }  // namespace
 
+std::string_view ArmTarget::conditionNameOf(const Operation& operation) const {
+  return kCondNames[conditionOf(operation)];
+}
+
 void ArmTarget::print(const Operation& operation, AssemblyText& out) const {
   Printer(operation, out).run();
 }

@@ -48,6 +48,8 @@ ArmTarget::ArmTarget() {
             .absolute64 = 0,
             .relative32 = R_ARM_REL32,
             .relative64 = 0,
+            .threadOffset = R_ARM_TLS_LDO32,
+            .threadOffsetOperator = "(tlsldo)",
             .longestFunction = (32 << 20) - kPcBias,
             .functionAlignment = kWordBytes,
             .loopAlignment = 0,

@@ -20,6 +20,7 @@ class ArmTarget final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
+  std::string_view conditionNameOf(const Operation& operation) const override;
   void finishObject(ElfFile& file) const override;
   Id<ElfSection> startUnwindEntry(ElfFile& file, const PlacedFunction& function,
                                   Id<ElfSymbol> personality) const override;

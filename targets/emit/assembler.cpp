@@ -94,7 +94,9 @@ class Assembler {
     gaps_.reserve(code_.operations.size() / 4);
     LineTracker lines(source_);
     if (lines.start()) note(result_.lines, linePositions_, lines.current());
+    const bool isDescribed = !code_.isDescribed.empty();
     for (Operation& operation : code_.operations) {
+      if (isDescribed) operationPositions_.push_back(here());
       if (operation.opcode == generic::kLabel) {
         bind(operation);
       } else if (operation.opcode == generic::kUnwind) {
@@ -104,6 +106,7 @@ class Assembler {
         add(operation);
       }
     }
+    if (isDescribed) operationPositions_.push_back(here());
   }
 
   template <class T>
@@ -227,6 +230,9 @@ class Assembler {
   }
 
   void resolvePositions() {
+    result_.offsets.reserve(operationPositions_.size());
+    for (const Position position : operationPositions_)
+      result_.offsets.push_back(offsetOf(position));
     for (size_t i = 0; i < linePositions_.size(); ++i) {
       result_.lines[i].offset = offsetOf(linePositions_[i]);
     }
@@ -265,6 +271,7 @@ class Assembler {
   Vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
   IdVector<LabelId, Position> labels_;
   Vector<Position> linePositions_;
+  Vector<Position> operationPositions_;
   Vector<Position> unwindPositions_;
 };
 

@@ -28,6 +28,7 @@ struct FunctionCode {
   std::vector<At<UnwindRule>> unwindRules;
   RegisterSet savedSeparately;  ///< Those that the rules mention, but the prologue does not save.
   std::vector<At<Location>> lines;
+  std::vector<uint32_t> offsets;  ///< If it is described: of each operation, and of the end.
   std::vector<At<std::vector<int32_t>>> stackMaps;
   ExceptionTable exceptions;
   std::string exceptionTableStart;  ///< Its bytes, up to the types.

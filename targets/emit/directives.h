@@ -22,4 +22,9 @@ void printExport(const Module& module, SymbolId id, AssemblyText& out);
 /// Likewise for one that it refers to. Prints nothing for a symbol that the file defines.
 void printImport(const Module& module, SymbolId id, AssemblyText& out);
 
+/// The label before an operation, for debug information.
+inline std::string nameOfPlace(uint32_t function, uint32_t operation) {
+  return fmt::format(".Lplace{}_{}", function, operation);
+}
+
 }  // namespace tenon

@@ -38,7 +38,7 @@ void dumpInstruction(const MachineFunction& function, const MachineInstruction& 
   }
   if (instruction.symbolic || instruction.offset != 0) next();
   if (instruction.symbolic.isSlot()) {
-    out.format("slot{}", instruction.symbolic.index());
+    out.write(nameOf(instruction.symbolic.slot()));
   } else if (instruction.symbolic) {
     out.name(instruction.symbolic);
   }
@@ -47,6 +47,8 @@ void dumpInstruction(const MachineFunction& function, const MachineInstruction& 
     next();
     out.format("#{}", instruction.immediate);
   }
+  const auto condition = isGeneric(instruction.opcode) ? "" : target.conditionNameOf(instruction);
+  if (!condition.empty()) return out.format(" if {}", condition);
   if (instruction.modifier != 0) out.format(" /{}", instruction.modifier);
 }
 
@@ -68,6 +70,11 @@ void dumpPieces(std::string_view kind, std::span<const Piece> pieces, const Regi
 }
 
 }  // namespace
+
+std::string nameOf(SlotId slot) {
+  constexpr std::array kAreas{"incoming", "outgoing", "alloca"};
+  return slot <= kDynamicSlot ? kAreas[slot.index] : fmt::format("slot{}", slot.index);
+}
 
 std::string dumpMachineInstruction(const MachineFunction& function,
                                    const MachineInstruction& instruction, const Target& target) {
@@ -134,8 +141,8 @@ std::string dumpFrame(const MachineFunction& function, const Frame& frame,
   for (const SlotId id : slots) {
     constexpr std::array kKinds{"local", "stack guard", "spill slot", "separate save"};
     const Slot& slot = function.slots[id];
-    out.format("  CFA{:+}: {}, {} bytes\n", frame.offsetOf(id),
-               kKinds[static_cast<size_t>(slot.kind)], slot.bytes);
+    out.format("  CFA{:+}: {}, {} bytes ({})\n", frame.offsetOf(id),
+               kKinds[static_cast<size_t>(slot.kind)], slot.bytes, nameOf(id));
   }
   if (const uint64_t bytes = function.slots[kOutgoingSlot].bytes)
     out.format("  outgoing arguments: {} bytes\n", bytes);

@@ -8,6 +8,9 @@
 
 namespace tenon {
 
+/// Such as "slot3", or "incoming" for the arguments on the stack.
+std::string nameOf(SlotId slot);
+
 /// Each operand as its value and, after allocation, its register.
 std::string dumpMachineFunction(const MachineFunction& function, const Target& target);
 

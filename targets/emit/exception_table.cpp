@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "tenon/ir/edit.h"
+#include "tenon/ir/support/byte_buffer.h"
 #include "tenon/targets/emit/directives.h"
-#include "tenon/targets/object/byte_buffer.h"
 
 namespace tenon {
 namespace {

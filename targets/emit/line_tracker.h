@@ -22,6 +22,7 @@ class LineTracker {
  private:
   bool moveTo(Location next) {
     if (!next.file || next.line == 0 || next == current_) return false;
+    if (next.isDisplaced && next.file == current_.file && next.line == current_.line) return false;
     current_ = next;
     return true;
   }

@@ -95,7 +95,7 @@ class Linearizer {
       return countedCopiesFrom(target, next, frequency) == 0 &&
              !isWorthCopying(target, next, frequency);
     };
-    Vector<MergedTail> tails = mergeTails(function_, order, takesJump);
+    Vector<MergedTail>& tails = out_.mergedTails = mergeTails(function_, order, takesJump);
     if (tails.empty()) return;
     sharing_.resize(function_.blocks.size());
     sortBy(tails, [](const MergedTail& tail) { return tail.entry; });

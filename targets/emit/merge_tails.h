@@ -4,17 +4,9 @@
 
 #include <functional>
 
-#include "tenon/ir/machine/function.h"
+#include "tenon/ir/machine/code_list.h"
 
 namespace tenon {
-
-/// `block` runs its first `ownCount` instructions, then goes on at number `entry` of `keeper`.
-struct MergedTail {
-  BlockId block;
-  uint32_t ownCount;
-  BlockId keeper;
-  uint32_t entry;
-};
 
 /// No keeper shares another's tail. `takesJump(block, next)` says whether a block that ends in a
 /// jump will really make it, when `next` follows it.

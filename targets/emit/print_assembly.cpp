@@ -23,6 +23,7 @@ class FunctionPrinter {
         source_(*code.function->source),
         module_(*source_.module),
         target_(target),
+        number_(number),
         companion_(number < module_.functions.size() ? module_.functions[number].companion
                                                      : SymbolId()),
         out_(module_, number, text_),
@@ -33,7 +34,11 @@ class FunctionPrinter {
     target_.printFunctionStart(assembled, out_);
     if (personality_) printPersonality();
     if (lines_.start()) printLocation();
-    for (const Operation& operation : code_.operations) print(operation);
+    for (uint32_t i = 0; i <= code_.operations.size(); ++i) {
+      if (i < code_.isDescribed.size() && code_.isDescribed[i])
+        out_.format("{}:\n", nameOfPlace(number_, i));
+      if (i < code_.operations.size()) print(code_.operations[i]);
+    }
     out_.write("\t.cfi_endproc\n");
     if (personality_ && !target_.format.hasEhFrame) {
       printAbout(".personality", personality_, out_);
@@ -162,7 +167,12 @@ class FunctionPrinter {
 
   void printLocation() {
     const Location location = lines_.current();
-    out_.format("\t.loc {} {} {}\n", location.file.index + 1, location.line, location.column);
+    out_.format("\t.loc {} {} {}", location.file.index + 1, location.line,
+                uint32_t{location.column});
+    // The assembler keeps this setting from one function to the next.
+    if (std::exchange(wasDisplaced_, location.isDisplaced) != location.isDisplaced)
+      out_.format(" is_stmt {:d}", !location.isDisplaced);
+    out_.write("\n");
   }
 
   void printComment(std::string_view comment) {
@@ -253,11 +263,13 @@ class FunctionPrinter {
   const Function& source_;
   const Module& module_;
   const Target& target_;
+  const uint32_t number_;
   const SymbolId companion_;
   const SymbolId personality_ = code_.exceptions.personality;
   std::string text_;
   AssemblyText out_;
   LineTracker lines_;
+  std::optional<bool> wasDisplaced_;
   IdVector<LabelId, Flag> isBound_ = IdVector<LabelId, Flag>(code_.labelCount);
 };
 

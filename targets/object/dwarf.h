@@ -19,7 +19,7 @@ struct PlacedFunction {
 /// Adds .eh_frame or .debug_frame, which say how to find the caller's frame from any instruction.
 void writeCallFrames(ElfFile& file, std::span<const PlacedFunction> functions);
 
-/// Adds line tables, and one compile unit that names the functions which have any lines.
-void writeDebugInfo(ElfFile& file, const Module& module, std::span<const PlacedFunction> functions);
+void writeLineTable(ElfFile& file, SectionId section, const Module& module,
+                    std::span<const PlacedFunction> functions);
 
 }  // namespace tenon

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tenon/targets/object/byte_buffer.h"
+#include "tenon/ir/support/byte_buffer.h"
 #include "tenon/targets/object/sections.h"
 #include "tenon/targets/target.h"
 

@@ -4,16 +4,19 @@
 #include <span>
 #include <string>
 
+#include "tenon/targets/debug/debug_sections.h"
 #include "tenon/targets/emit/assembler.h"
 
 namespace tenon {
 
 /// The bytes of a relocatable ELF file. `functions` are laid out in the order given.
 std::string writeObject(const Module& module, const Target& target,
-                        std::span<const FunctionCode> functions);
+                        std::span<const FunctionCode> functions,
+                        std::span<const DebugSection> debug = {});
 
 /// A whole file for GNU as. `functions` are the results of printAssembly().
 std::string printModuleAssembly(const Module& module, const Target& target,
-                                std::span<const std::string> functions);
+                                std::span<const std::string> functions,
+                                std::span<const DebugSection> debug = {});
 
 }  // namespace tenon

@@ -1,4 +1,6 @@
 // Prints what surrounds a module's functions in an assembly file: data, aliases and initialisers.
+#include <elf.h>
+
 #include <algorithm>
 
 #include "tenon/ir/support/word_list.h"
@@ -26,7 +28,7 @@ class ModulePrinter {
   ModulePrinter(const Module& module, const Target& target)
       : module_(module), target_(target), sections_(module), out_(module, 0, text_) {}
 
-  std::string run(std::span<const std::string> functions) {
+  std::string run(std::span<const std::string> functions, std::span<const DebugSection> debug) {
     out_.write(target_.format.assemblyPreamble);
     if (!text_.empty() && !text_.ends_with('\n')) out_.write("\n");
     if (module_.keepsLocations) printFiles();
@@ -39,6 +41,7 @@ class ModulePrinter {
       list(each, constructorSection(each, module_));
     for (const Initializer& each : module_.destructors)
       list(each, destructorSection(each, module_));
+    if (!debug.empty()) printDebugSections(debug);
     out_.write("\n");
     defineImpliedSymbols();
     printProtections();
@@ -117,18 +120,20 @@ class ModulePrinter {
     }
     printAlignment(symbol.alignment, out_);
     printLabel(data.symbol, out_);
+    const std::string_view bytes(reinterpret_cast<const char*>(data.bytes.data()),
+                                 data.bytes.size());
     uint64_t reached = 0;
     for (const DataAddress& address : data.addresses) {
-      printBytes(data, reached, address.offset);
+      printBytes(bytes, reached, address.offset);
       printAddress(address);
       reached = address.offset + address.bytes;
     }
-    printBytes(data, reached, data.size);
+    printBytes(bytes, reached, data.size);
   }
 
-  void printBytes(const Data& data, uint64_t begin, uint64_t end) {
-    const std::string_view stored(reinterpret_cast<const char*>(data.bytes.data()),
-                                  std::min<uint64_t>(data.bytes.size(), end));
+  /// Whatever lies past the end of `stored` is zero.
+  void printBytes(std::string_view stored, uint64_t begin, uint64_t end) {
+    stored = stored.substr(0, end);
     std::string_view bytes = stored.substr(std::min<uint64_t>(begin, stored.size()));
     bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
     uint64_t zeros = end - begin - bytes.size();
@@ -173,6 +178,39 @@ class ModulePrinter {
     printAddress({0, bytes, initializer.function});
   }
 
+  /// The assembler makes the line table, from the `.loc` directives.
+  void printDebugSections(std::span<const DebugSection> debug) {
+    for (size_t i = 0; i < kDebugSectionNames.size(); ++i) {
+      if (i < debug.size() && debug[i].bytes.size() == 0) continue;
+      out_.write("\n");
+      switchTo({kDebugSectionNames[i], SHT_PROGBITS});
+      out_.format(".Ldebug{}:\n", i);
+      if (i >= debug.size()) continue;
+      const std::string_view bytes = debug[i].bytes.view();
+      uint64_t reached = 0;
+      for (const DebugFixup& fixup : debug[i].fixups) {
+        printBytes(bytes, reached, fixup.offset);
+        printFixup(fixup);
+        reached = fixup.offset + fixup.bytes;
+      }
+      printBytes(bytes, reached, bytes.size());
+    }
+  }
+
+  void printFixup(const DebugFixup& fixup) {
+    using enum DebugFixup::Kind;
+    const auto nameOf = [&](CodePoint point) {
+      return nameOfPlace(fixup.index, (point + 1) / 2) + (point % 2 != 0 ? "-1" : "");
+    };
+    out_.format("\t{}\t", directiveForBytes(fixup.bytes));
+    if (fixup.kind == Section) out_.format(".Ldebug{}+{}", fixup.index, fixup.to);
+    if (fixup.kind == Code || fixup.kind == Distance) out_.write(nameOf(fixup.to));
+    if (fixup.kind == Distance) out_.format("-{}", nameOf(fixup.from));
+    if (fixup.kind == Symbol || fixup.kind == ThreadOffset) out_.name(SymbolId(fixup.index));
+    if (fixup.kind == ThreadOffset) out_.write(target_.format.threadOffsetOperator);
+    out_.write("\n");
+  }
+
   const Module& module_;
   const Target& target_;
   DataSections sections_;
@@ -184,8 +222,9 @@ class ModulePrinter {
 }  // namespace
 
 std::string printModuleAssembly(const Module& module, const Target& target,
-                                std::span<const std::string> functions) {
-  return ModulePrinter(module, target).run(functions);
+                                std::span<const std::string> functions,
+                                std::span<const DebugSection> debug) {
+  return ModulePrinter(module, target).run(functions, debug);
 }
 
 }  // namespace tenon

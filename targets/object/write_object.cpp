@@ -49,7 +49,7 @@ class ObjectWriter {
         file_(target, module),
         states_(module.symbols.size()) {}
 
-  std::string run(std::span<const FunctionCode> functions) {
+  std::string run(std::span<const FunctionCode> functions, std::span<const DebugSection> debug) {
     reserveText(functions);
     for (const FunctionCode& code : functions) placeFunction(code);
     const DataSections sections(module_);
@@ -69,7 +69,7 @@ class ObjectWriter {
       list(each, destructorSection(each, module_));
 
     writeCallFrames(file_, functions_);
-    if (module_.keepsLocations) writeDebugInfo(file_, module_, functions_);
+    if (!debug.empty()) placeDebugSections(debug);
     file_.target().finishObject(file_);
     if (const auto note = protectionNote(module_.demands, format_); !note.empty()) {
       const std::span bytes(reinterpret_cast<const uint8_t*>(note.data()),
@@ -371,6 +371,40 @@ class ObjectWriter {
     putAddress(file_.subject = initializer.function, section);
   }
 
+  void placeDebugSections(std::span<const DebugSection> debug) {
+    std::array<SectionId, kDebugSectionNames.size()> ids;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (i >= debug.size() || debug[i].bytes.size() != 0)
+        ids[i] = file_.section({kDebugSectionNames[i], SHT_PROGBITS});
+    }
+    writeLineTable(file_, ids.back(), module_, functions_);
+    for (size_t i = 0; i < debug.size(); ++i) {
+      if (ids[i]) file_[ids[i]].bytes = debug[i].bytes;
+      for (const DebugFixup& fixup : debug[i].fixups) fix({ids[i], fixup.offset}, fixup, ids);
+    }
+  }
+
+  void fix(Place field, const DebugFixup& fixup, std::span<const SectionId> sections) {
+    using enum DebugFixup::Kind;
+    const auto offsetOf = [&](CodePoint point) {
+      return functions_[fixup.index].code->offsets[(point + 1) / 2] - point % 2;
+    };
+    if (fixup.kind == Distance) {
+      return file_[field.section].bytes.patch(
+          field.offset, offsetOf(fixup.to) - offsetOf(fixup.from), fixup.bytes);
+    }
+    const Place place = fixup.kind == Code      ? functions_[fixup.index].place + offsetOf(fixup.to)
+                        : fixup.kind == Section ? Place{sections[fixup.index], fixup.to}
+                                                : Place();
+    const Anchor anchor = place.section
+                              ? Anchor{file_.sectionSymbol(place.section), int64_t(place.offset)}
+                              : anchorOf(SymbolId(fixup.index));
+    const uint32_t type = fixup.kind == ThreadOffset ? format_.threadOffset
+                          : fixup.bytes == 8         ? format_.absolute64
+                                                     : format_.absolute32;
+    file_.relocateField(field, fixup.bytes, type, anchor.symbol, anchor.offset);
+  }
+
   const Module& module_;
   const ObjectFormat& format_;
   ElfFile file_;
@@ -383,8 +417,9 @@ class ObjectWriter {
 }  // namespace
 
 std::string writeObject(const Module& module, const Target& target,
-                        std::span<const FunctionCode> functions) {
-  return ObjectWriter(module, target).run(functions);
+                        std::span<const FunctionCode> functions,
+                        std::span<const DebugSection> debug) {
+  return ObjectWriter(module, target).run(functions, debug);
 }
 
 }  // namespace tenon

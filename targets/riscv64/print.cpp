@@ -58,6 +58,10 @@ void printImmediate(const Operation& op, std::string_view threadOperator, Assemb
 
 }  // namespace
 
+std::string_view Riscv64::conditionNameOf(const Operation& operation) const {
+  return operation.opcode == kBranch ? kCondNames[operation.modifier] : "";
+}
+
 void Riscv64::print(const Operation& op, AssemblyText& out) const {
   const Row& row = rowOf(op.opcode);
   if (row.format == Format::Branch || row.format == Format::Jump) return printBranch(op, out);

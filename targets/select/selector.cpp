@@ -44,7 +44,7 @@ MachineFunction Selector::run() {
   machine_.virtuals.reserve(function_.instructions.size());
   for (const Local& local : function_.locals) {
     const Slot::Kind kind = local.isGuard ? Slot::Kind::Guard : Slot::Kind::Local;
-    machine_.slots.add({kind, local.alignment, local.bytes});
+    machine_.slots.add({kind, local.alignment, local.bytes, local.isPinned});
   }
   place(function_.signature(), convention_, *function_.module, placement_);
 
@@ -66,7 +66,21 @@ MachineFunction Selector::run() {
   }
   if (function_.forbidsFloatRegisters) keepOutOfFloatRegisters(machine_);
   placeConstants(machine_, input_.flow, machineBlocks_);
+  if (!function_.view.bindings.empty()) noteValuesForDebuggers();
   return std::move(machine_);
+}
+
+void Selector::noteValuesForDebuggers() {
+  using enum MachineFunction::Incoming::Kind;
+  machine_.virtualOf = std::move(registers_);
+  for (const Piece& piece : placement_.arguments) {
+    const auto kind = piece.place == Piece::Place::StackBlock ? StackAddress
+                      : piece.type == kI1                     ? Elsewhere
+                      : piece.place == Piece::Place::Register ? Register
+                      : piece.place == Piece::Place::Stack    ? Stack
+                                                              : Elsewhere;
+    machine_.incoming.push_back({kind, piece.reg, piece.stackOffset});
+  }
 }
 
 void Selector::createBlocks() {

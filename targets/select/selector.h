@@ -273,6 +273,7 @@ class Selector {
   void selectSaveRegisters();
   void finishInstruction(size_t start);
   void putInOrder();
+  void noteValuesForDebuggers();
   VirtualId makeConstant(Value value);
   void addOperand(Operand operand);
 

@@ -6,8 +6,9 @@
 namespace tenon::x86_64 {
 namespace {
 
-constexpr std::array<std::string_view, 16> kConditionNames{
-    "o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"};
+constexpr std::array<std::string_view, 18> kConditionNames{
+    "o", "no", "b", "ae", "e",  "ne", "be",       "a",      "s", "ns",
+    "p", "np", "l", "ge", "le", "g",  "e and np", "ne or p"};  // These become two instructions.
 
 std::string_view suffixOfRelocation(uint8_t relocation) {
   switch (relocation) {
@@ -58,6 +59,10 @@ void printMemory(const Operation& operation, const Row& row, AssemblyText& out) 
 }
 
 }  // namespace
+
+std::string_view X86Target::conditionNameOf(const Operation& operation) const {
+  return rowOf(operation.opcode).has(kConditional) ? kConditionNames[operation.modifier] : "";
+}
 
 void X86Target::print(const Operation& operation, AssemblyText& out) const {
   const Row& row = rowOf(operation.opcode);

@@ -51,6 +51,8 @@ X86Target::X86Target() {
             .absolute64 = R_X86_64_64,
             .relative32 = R_X86_64_PC32,
             .relative64 = R_X86_64_PC64,
+            .threadOffset = R_X86_64_DTPOFF64,
+            .threadOffsetOperator = "@dtpoff",
             .functionAlignment = 16,
             .loopAlignment = 16,
             .instructionBytes = 1,

@@ -35,6 +35,7 @@ class X86Target final : public Target {
   void encode(const Operation& operation, Encoding& out) const override;
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
+  std::string_view conditionNameOf(const Operation& operation) const override;
   const Relocator* relocator() const override { return &kRelocator; }
 
  private:

@@ -1,9 +1,6 @@
-// `tenon cc` in the hands of make, CMake, configure scripts and gdb.
-#include <future>
-
+// `tenon cc` in the hands of make, CMake and configure scripts.
 #include "tenon/tests/support/paths.h"
 #include "tenon/tests/support/workspace.h"
-#include "tenon/toolchain/tools.h"
 
 namespace tenon::test {
 namespace {
@@ -125,77 +122,7 @@ TEST_P(CcForTarget, BuildsACMakeProjectWhoseTestsRunUnderCTest) {
   EXPECT_THAT(tests.output, ContainsRegex("wrong_sum [. *]*Failed"));
 }
 
-class Debugger : public WorkspaceForTarget {
- protected:
-  /// Runs `commands` in gdb, with a.out stopped at `main`. A foreign program waits under QEMU, on a
-  /// socket in the workspace.
-  std::string debug(const Words& commands) const {
-    Words script{"break main", "run"};
-    std::future<ProcessResult> emulator;
-    if (&target() != hostTarget()) {
-      emulator = std::async(std::launch::async, [this] {
-        return run(emulatorFor(target()) + Words{"-g", "./stub", "a.out"});
-      });
-      while (!std::filesystem::exists(pathOf("stub")) &&
-             emulator.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-      }
-      script = {"set sysroot " + crossRootOf(target()), "target remote ./stub", "break main",
-                "continue"};
-    }
-    Words command{"gdb-multiarch", "-nx", "-batch", "-iex", "set debuginfod enabled off", "a.out"};
-    for (const std::string& line : script + commands + Words{"kill"})
-      command = command + Words{"-ex", line};
-    const ProcessResult result = run(command);
-    return result.output + result.errors;
-  }
-};
-
-TEST_P(Debugger, ShowsAFullBacktraceFromAPrologueALeafAndACallback) {
-  write("sort.c", R"(#include <stdlib.h>
-    volatile int sink;
-    __attribute__((noinline)) int leaf(int x) {
-      sink = x;
-      return sink;
-    }
-    static int compare(const void* a, const void* b) {
-      volatile int room[100];
-      room[sink] = leaf(*(const int*)a);
-      return room[0] - leaf(*(const int*)b);
-    }
-    __attribute__((noinline)) int sort(int* values) {
-      qsort(values, 3, sizeof *values, compare);
-      return values[0];
-    }
-    int main(void) {
-      int values[] = {0, 0, 0};
-      return sort(values) + sink;
-    })");
-  outputOf(cc({"-g", "-O2", "sort.c"}));
-  constexpr int kSteps = 6;
-  Words commands{"break *compare", "break sort.c:4", "continue"};
-  for (int i = 0; i < kSteps; ++i)
-    commands = commands + Words{"echo TRACE\\n", "backtrace", "nexti"};
-  const std::string log = debug(commands + Words{"continue", "echo TRACE\\n", "backtrace"});
-
-  Words traces;
-  for (size_t at = log.find("TRACE"); at != std::string::npos;) {
-    const size_t next = log.find("TRACE", at + 1);
-    traces.push_back(log.substr(at, next - at));
-    at = next;
-  }
-  ASSERT_EQ(traces.size(), kSteps + 1U) << log;
-  for (const std::string& trace : traces) {
-    EXPECT_THAT(trace,
-                ContainsRegex("compare \\(\\) at [^\n]*sort.c.* in sort \\(\\) at [^\n]*sort.c:13"
-                              ".* in main \\(\\) at [^\n]*sort.c:18"));
-    EXPECT_THAT(trace, Not(HasSubstr("corrupt")));
-  }
-  EXPECT_THAT(traces.back(),
-              ContainsRegex("#0 +leaf \\(\\) at [^\n]*sort.c:4\n#1 [^\n]* in compare"));
-}
-
 TENON_FOR_EACH_TARGET(CcForTarget);
-TENON_FOR_EACH_TARGET(Debugger);
 
 }  // namespace
 }  // namespace tenon::test

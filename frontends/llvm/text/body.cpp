@@ -1,5 +1,6 @@
 // Decodes the instructions of one function, and hands each to the translator.
 
+#include "tenon/frontends/llvm/text/debug_records.h"
 #include "tenon/frontends/llvm/text/values.h"
 #include "tenon/frontends/llvm/translate/phis.h"
 
@@ -29,9 +30,11 @@ class BodyReader : ValueReader {
   void run() {
     function_.hasPromises = file_.keepsPromises;
     if (function_.module->keepsLocations) {
-      const auto location = file_.metadata.locationIn({body_.prototype, body_.open});
-      function_.sourceLocation = location.value_or(Location());
-      out_.builder().setLocation(function_.sourceLocation);
+      debug_.emplace(file_, out_.builder(), std::string_view(body_.prototype, body_.open),
+                     [this](const char* at) {
+                       in_.moveTo(at);
+                       return out_.peek(readLocal());
+                     });
     }
     readPrototype();
     if (body_.personality != nullptr) readPersonality();
@@ -42,6 +45,7 @@ class BodyReader : ValueReader {
       in_.acceptVerbatim("\n  ");
     }
     out_.endBlocks(body_.close);
+    if (debug_) debug_->finish();
 
     if (!phis_.empty()) {
       PhiInputs inputs(out_);
@@ -110,6 +114,7 @@ class BodyReader : ValueReader {
       keyword = kOperations.match(in_.position());
       if (!keyword) in_.refuse(in_.position(), "instruction");
     } else if (keyword = kOperations.match(start); !keyword || start[keyword->text.size()] == ':') {
+      if (*start == '#' && debug_) return readDebugRecord(start, start + 1);
       if (*start == '#' || in_.accept("uselistorder")) return in_.skipRestOfLine();
       if (*start != '"' && !isOfClass(*start, kInName)) in_.failExpecting("an instruction");
       name = readLocalName();
@@ -118,10 +123,7 @@ class BodyReader : ValueReader {
     }
 
     if (!out_.isBlockOpen()) out_.startBlock(claim(nextUnnamed()), start);
-    if (function_.module->keepsLocations) {
-      const auto location = file_.metadata.locationIn(in_.restOfLine());
-      if (location && location->line != 0) out_.builder().setLocation(*location);
-    }
+    if (debug_ && !locate(keyword->meaning)) return;
     const char* word = in_.position();
     in_.advance(keyword->text.size());
     const Operand result = readInstruction(keyword->meaning, word);
@@ -133,6 +135,34 @@ class BodyReader : ValueReader {
     if (in_.peek() != ',') return;
     if (!in_.acceptVerbatim(", !") && in_.acceptOperandComma()) in_.failExpecting("metadata");
     in_.skipRestOfLine();
+  }
+
+  [[gnu::noinline]] void readDebugRecord(const char* start, const char* name) {
+    if (!out_.isBlockOpen()) out_.startBlock(claim(nextUnnamed()), start);
+    const char* end = std::max(name, std::min(in_.restOfLine().end(), body_.close));
+    debug_->readRecord({name, end});
+    in_.moveTo(end);
+  }
+
+  /// False if the statement was only for debuggers, and has been read.
+  [[gnu::noinline]] bool locate(Operation operation) {
+    using enum Operation::Form;
+    const char* start = in_.position();
+    const char* call = start + (operation.form == TailCall ? sizeof "tail" : 0);
+    if (startsWith(call, "call void @llvm.dbg.")) {
+      readDebugRecord(start, call + sizeof "call void @llvm");
+      return false;
+    }
+    // An instruction of several lines has its location on the last.
+    Scanner last = in_;
+    const bool isLong = operation.form == Invoke || operation.form == Switch ||
+                        operation.form == LandingPad || operation.form == CallBranch;
+    for (const char* end;
+         isLong && (end = last.restOfLine().end()) < body_.close &&
+         (startsWith(end, "\n  ]") || (startsWith(end, "\n    ") && end[5] != '#'));)
+      last.moveTo(end + 1);
+    debug_->locate(last.restOfLine());
+    return true;
   }
 
   [[gnu::always_inline]] Operand readInstruction(Operation operation, const char* start) {
@@ -552,6 +582,7 @@ class BodyReader : ValueReader {
   Vector<std::pair<Operand, const char*>> phis_;  ///< Each with the start of its inputs.
   Vector<Edge> edges_;
   CallSite site_{};
+  std::optional<DebugRecords> debug_;
 };
 
 }  // namespace

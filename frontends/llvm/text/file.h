@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tenon/frontends/llvm/text/attributes.h"
-#include "tenon/frontends/llvm/text/metadata.h"
+#include "tenon/frontends/llvm/text/debug_nodes.h"
 #include "tenon/frontends/llvm/translate/translator.h"
 #include "tenon/ir/module.h"
 
@@ -45,6 +45,7 @@ class File final : public BodySource {
   bool keepsPromises;
   bool allowsInterposition = false;  ///< Of what is not `dso_local`.
   Metadata metadata;
+  DebugNodes debugNodes;
   NameTable globalNames;
   std::vector<Global> globals;
   std::vector<Body> bodies;

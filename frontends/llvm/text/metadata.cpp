@@ -142,21 +142,6 @@ bool Metadata::readWeights(std::string_view line, std::span<Edge> edges) const {
   return false;
 }
 
-std::optional<Location> Metadata::locationIn(std::string_view line) const {
-  const Node node = nodeAfter(line, "!dbg !");
-  if (!node.text) return {};
-  const std::string_view text(node.text, node.length);
-  // A subprogram names its file; a location leaves that to its scope.
-  FileId file = nodeAfter(text, "file: !").file;
-  if (!file) {
-    const Node scope = nodeAfter(text, "scope: !");
-    file = nodeAfter({scope.text, scope.length}, "file: !").file;
-  }
-  if (!file) return {};
-  return Location{file, static_cast<uint32_t>(numberAt(after(text, "line: "))),
-                  static_cast<uint32_t>(numberAt(after(text, "column: ")))};
-}
-
 SourcePosition Metadata::positionIn(std::string_view line) const {
   const auto textAfter = [&](std::string_view text, std::string_view label) {
     const Node node = nodeAfter(text, label);

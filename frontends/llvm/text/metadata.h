@@ -1,5 +1,4 @@
-// The little of LLVM's metadata that Tenon uses: branch weights, source locations, the types of
-// accesses, and tuples.
+// LLVM's metadata: branch weights, the types of accesses, and tuples. debug_nodes.h reads the rest.
 //
 // Indexing notes where each numbered node starts. A node is parsed only when something needs it, by
 // searching its line for the wanted fields. What is attached to an instruction never changes what a
@@ -31,10 +30,16 @@ class Metadata {
 
   /// Gives `edges` the weights of the `!prof` in `line`. False if there are none that fit.
   bool readWeights(std::string_view line, std::span<Edge> edges) const;
-  /// Where the `!dbg` in `line` points, if it has one.
-  std::optional<Location> locationIn(std::string_view line) const;
-  /// The same with names, for a message. Its line is 0 if there is none.
+  /// Where the `!dbg` in `line` points, for a message. Its line is 0 if there is none.
   SourcePosition positionIn(std::string_view line) const;
+
+  size_t size() const { return nodes_.size(); }
+  /// From its `=` on; empty if there is no such node.
+  std::string_view textOf(uint64_t node) const {
+    return node < size() ? std::string_view(nodes_[node].text, nodes_[node].length) : "";
+  }
+  /// Of a DIFile.
+  FileId fileOf(uint64_t node) const { return node < size() ? nodes_[node].file : FileId(); }
 
   /// The name and the rest of the line of each `!name = ...`.
   std::span<const std::pair<std::string_view, std::string_view>> named() const { return named_; }

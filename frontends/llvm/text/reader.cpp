@@ -100,6 +100,7 @@ class ModuleReader {
   void run() {
     parts_ = outline(*file_, module_);
     if (file_->keepsPromises) file_->metadata.findAliasTags(module_);
+    if (module_.keepsLocations) file_->debugNodes.describe(file_->metadata, module_);
     file_->types.readDefinitions(in_, parts_.types);
     for (const char* at : parts_.comdats) readComdat(at);
     file_->globals.reserve(parts_.entities.size());
@@ -220,6 +221,8 @@ class ModuleReader {
       in_.peek() == '{' ? in_.readList('{', '}', [&] { in_.skipItem(); })
                         : static_cast<void>(in_.readName());
       in_.skipParentheses();
+      if (kind == "dbg" && module_.keepsLocations && symbol.kind == SymbolKind::Data)
+        descriptions_.push_back(nodeNamed({node, in_.position()}));
       if (kind == "func_sanitize") symbol.prefix = prefixIn({node, in_.position()});
     }
   }
@@ -321,6 +324,9 @@ class ModuleReader {
 
     const bool isWanted = symbol.isDefined && isReserved(name);
     const Global& global = addGlobal(name, std::move(symbol), entity);
+    for (const NodeId node : std::exchange(descriptions_, {})) {
+      if (global.symbol) file_->debugNodes.place(file_->metadata, node, global.symbol, module_);
+    }
     if (!global.definition && !isWanted) return;
     Data data{.symbol = global.definition, .isConstant = isConstant};
     data.isMergeable = isConstant && isUnnamed;
@@ -490,6 +496,7 @@ class ModuleReader {
   std::unordered_set<std::string> undeduplicated_;  ///< Comdats.
   std::optional<std::unordered_set<std::string>> aliased_;
   std::vector<Variable> variables_;
+  std::vector<NodeId> descriptions_;  ///< Of the variable that is being declared.
   bool hasDefinitions_ = false;
 };
 

@@ -5,6 +5,7 @@
 // name that is used before it is defined stands for placeholders until then.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -52,6 +53,11 @@ class Values {
     Slot& slot = usedSlot(name, type, at);
     if (slot.operand.offset != 0) addOffset(slot);
     return slot.operand;
+  }
+  /// Its value if it is defined by now. That counts as no use.
+  std::optional<Operand> peek(LocalName name) {
+    const Slot& slot = slotOf(name);
+    return slot.state == Slot::State::Defined ? std::optional(slot.operand) : std::nullopt;
   }
   /// For a load or a store, which can add an offset itself.
   [[gnu::always_inline]] Operand useAddress(LocalName name, const char* at) {

@@ -83,7 +83,8 @@ TEST(LlvmReader, KeepsAttributesWeightsAndLocations) {
   EXPECT_EQ(f.labels[0].block, BlockId(1));
   EXPECT_EQ(f.origin.line, 13U);
   EXPECT_EQ(f.sourceLocation.line, 3U);
-  EXPECT_EQ(f.locationOf(calls[0]), (Location{snippet.module.internFile("/src/f.c"), 4, 9}));
+  EXPECT_EQ(f.locationOf(calls[0]),
+            (Location{snippet.module.internFile("/src/f.c"), 4, 9, false, kRootScope}));
 }
 
 TEST(LlvmReader, WeighsABranchOnAnExpectation) {

@@ -1,8 +1,8 @@
 """The conformance suites. Each lists its cases for a target."""
 
 from . import (allocators, assembly, clangs, collector, compat, compiler_options, conventions,
-               counts, csmith, exceptions, frames, install, instrumentation, intrinsics, itself,
-               makefiles, manual, producers, profiles, programs, projects, raw_signatures,
+               counts, csmith, debugger, exceptions, frames, install, instrumentation, intrinsics,
+               itself, makefiles, manual, producers, profiles, programs, projects, raw_signatures,
                signatures, stress, torture)
 
 SUITES = {
@@ -28,6 +28,7 @@ SUITES = {
     "assembly": assembly.cases,
     "stress": stress.cases,
     "collector": collector.cases,
+    "debugger": debugger.cases,
     "manual": manual.cases,
     "install": install.cases,
     "itself": itself.cases,
@@ -46,5 +47,6 @@ QUICK_SUITES = {
     "assembly": assembly.quick_cases,
     "stress": stress.quick_cases,
     "collector": collector.quick_cases,
+    "debugger": debugger.quick_cases,
     "manual": manual.cases,
 }

@@ -178,7 +178,8 @@ TEST(Text, AConversionBetweenEqualWidthsIsACopy) {
 TEST(Text, CodeWithoutALocationIsLocatedInItsOwnFile) {
   Snippet snippet("\nfunction @f() {\n  return\n}", 64, true);
   const Function function = snippet.function();
-  EXPECT_EQ(function.locationOf(function.blocks[kEntryBlock].last), (Location{FileId(0), 3, 3}));
+  EXPECT_EQ(function.locationOf(function.blocks[kEntryBlock].last),
+            (Location{FileId(0), 3, 3, false, kRootScope}));
 }
 
 TEST(Text, StructsAreLaidOutAsInC) {

@@ -5,7 +5,9 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <regex>
 
+#include "tenon/tests/support/paths.h"
 #include "tenon/tests/support/random_program.h"
 #include "tenon/tests/support/workspace.h"
 
@@ -132,6 +134,86 @@ void expectConsistent(const Explanation& explanation) {
   EXPECT_GT(loads, 0U);
 }
 
+/// Checks what an explanation claims against where its values stay.
+class Claims {
+ public:
+  explicit Claims(const Explanation& explanation) : all_(explanation) {}
+
+  void check() {
+    for (const FrameRow& row : all_.frame) checkRow(row);
+    for (const ValueStory& story : all_.values) {
+      for (const std::string& reason : story.reasons) checkReason(story.value, reason);
+    }
+    for (const ListingLine& line : all_.machine) {
+      if (line.cause != Cause::Reload && line.cause != Cause::Spill) continue;
+      EXPECT_NE(std::ranges::count(all_.assembly, line.step, &ListingLine::step), 0) << line.text;
+    }
+  }
+  static inline std::map<std::string, int> checked;
+
+ private:
+  std::vector<Stay> staysAt(uint32_t halfLine) const {
+    std::vector<Stay> stays;
+    std::ranges::copy_if(all_.stays, std::back_inserter(stays), [&](const Stay& stay) {
+      return stay.start <= halfLine && halfLine < stay.end;
+    });
+    return stays;
+  }
+
+  /// In a place whose name ends `place`.
+  bool crossesCall(VirtualId value, std::string_view place = "") const {
+    return std::ranges::any_of(all_.stays, [&](const Stay& stay) {
+      return stay.value == value && (place.empty() || place == all_.placeNames[stay.place]) &&
+             std::ranges::any_of(all_.calls, [&](uint32_t call) {
+               return stay.start <= 2 * call && 2 * call + 1 < stay.end;
+             });
+    });
+  }
+
+  static std::vector<VirtualId> valuesIn(const std::string& text) {
+    static const std::regex kValue("(^| )v([0-9]+)");
+    std::vector<VirtualId> values;
+    for (std::sregex_iterator each(text.begin(), text.end(), kValue), end; each != end; ++each)
+      values.emplace_back(std::stoi((*each)[2]));
+    return values;
+  }
+
+  void checkRow(const FrameRow& row) const {
+    const std::string reg =
+        row.name.substr(row.name.find(' ') + 1, row.name.find(" (") - row.name.find(' ') - 1);
+    for (const auto& [claim, isTrue] : {std::pair(", across calls", true),
+                                        {", between calls", false},
+                                        {", around calls", true}}) {
+      const size_t at = row.detail.find(claim);
+      for (const VirtualId value : valuesIn(row.detail.substr(0, at == row.detail.npos ? 0 : at))) {
+        ++checked[claim];
+        EXPECT_EQ(crossesCall(value, row.kind == FrameRow::Kind::Saved ? reg : ""), isTrue)
+            << row.name << ": " << row.detail;
+      }
+    }
+  }
+
+  void checkReason(VirtualId value, const std::string& reason) const {
+    if (reason.find(" for calls.") != reason.npos) {
+      ++checked["for calls"];
+      EXPECT_TRUE(crossesCall(value)) << reason;
+    }
+    if (reason.find("for lack of a register") == reason.npos) return;
+    ++checked["for lack"];
+    const int registers = std::stoi(reason.substr(reason.find("hold all ") + 9));
+    bool isCrowdedOut = false;
+    for (uint32_t at = 0; at < 2 * all_.machine.size() && !isCrowdedOut; ++at) {
+      const std::vector<Stay> stays = staysAt(at);
+      isCrowdedOut = std::ranges::count(stays, value, &Stay::value) != 0 &&
+                     std::ranges::count_if(
+                         stays, [](const Stay& stay) { return !isSlot(stay.place); }) >= registers;
+    }
+    EXPECT_TRUE(isCrowdedOut) << reason;
+  }
+
+  const Explanation& all_;
+};
+
 TEST_P(ExplainOnTarget, FollowsEveryValueOfRandomPrograms) {
   for (uint64_t seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
@@ -139,9 +221,33 @@ TEST_P(ExplainOnTarget, FollowsEveryValueOfRandomPrograms) {
     BuildOptions options{{.target = &target(), .registerLimit = 8}};
     options.saves = seed % 2 == 0 ? SavePlacement::Dataflow : SavePlacement::Simple;
     options.convention = std::array{"auto", "callee-save", "per-function"}[seed % 3];
-    expectConsistent(
-        explain(std::vector{Input::fromText("r.tn", program.text)}, options, program.name));
+    const Explanation explanation =
+        explain(std::vector{Input::fromText("r.tn", program.text)}, options, program.name);
+    expectConsistent(explanation);
+    Claims(explanation).check();
   }
+  for (const char* claim : {", across calls", ", around calls", "for calls", "for lack"})
+    EXPECT_GT(Claims::checked[claim], 0) << claim;
+}
+
+TEST_P(ExplainOnTarget, NamesEveryLocalOfUnoptimisedCodeAndTheValuesOfOptimisedCode) {
+  write("f.c", kFrames);
+  const std::string text = explained("f.c", "variables", {"-O0"});
+  for (const std::string name : {"i", "escaping", "table", "promoted", "flag", "k"})
+    EXPECT_THAT(text, ContainsRegex(" " + name + " \\(slot[0-9]+\\) "));
+  EXPECT_THAT(explained("f.c", "variables"),
+              ContainsRegex("i: argument 0.*holds [^\n]*v[0-9]+ \\(k\\)"));
+}
+
+TEST_P(ExplainOnTarget, EmitsOneFunctionWithItsConditionsByName) {
+  write("f.c",
+        "int other(int x) { return x; } void g(void); void wanted(int x) { if (x == 9) g(); }");
+  const Words command{"compile", "f.c", "--function", "wanted", "--target", GetParam(), "--emit"};
+  for (const char* form : {"asm", "ir", "mir", "frames"})
+    EXPECT_THAT(outputOf(tenon(command + Words{form})),
+                testing::AllOf(HasSubstr("wanted"), Not(HasSubstr("other"))));
+  EXPECT_THAT(outputOf(tenon(command + Words{"mir"})), ContainsRegex(" if (ne|eq|e)\n"));
+  EXPECT_EQ(tenon(command + Words{"obj"}).status, 2);
 }
 
 TENON_FOR_EACH_TARGET(ExplainOnTarget);
@@ -154,7 +260,31 @@ TEST_F(Explain, NamesTheCallAndTheAllocatorsStepsForASavedValue) {
   EXPECT_THAT(text, ContainsRegex("slot[0-9]+ [^\n]*: v[0-9]+"));
 }
 
+TEST_F(Explain, SaysWhichCallsAreGoneAndWhichConventionTheFunctionHas) {
+  write("f.c", R"(
+    int use(int);
+    static int square(int x) { return use(x) * x; }
+    __attribute__((const)) int idle(int);
+    int sum(int n) { (void)idle(n); return n == 0 ? 0 : square(n) + sum(n - 1); })");
+  const std::string text =
+      outputOf(tenon({"explain", "f.c", "--function", "sum", "--target", "x86_64"}));
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("convention System V (under --convention auto)"),
+                                   HasSubstr("Clang removed the recursion"),
+                                   HasSubstr("Clang inlined square."),
+                                   HasSubstr("Clang removed or replaced each call of idle.")));
+  EXPECT_THAT(outputOf(tenon({"explain", "f.c", "--function", "sum", "-O1"})),
+              HasSubstr("Tenon's optimiser inlined square."));
+  EXPECT_THAT(outputOf(tenon({"explain", "f.c", "--function", "sum", "-O0"})),
+              Not(ContainsRegex("removed|inlined")));
+}
+
+TEST_F(Explain, ThePageTakesKeysKeepsItsPlaceAndFitsAPhoneInChromium) {
+  outputOf(
+      run({"python3", "-B", TENON_SOURCE_DIR "/tests/lab/explain_page_test.py", TENON_PROGRAM}));
+}
+
 TEST_F(Explain, WorksWithEveryAllocator) {
+  EXPECT_THAT(explainCrowded({"--regalloc", "stack"}), Not(HasSubstr("for lack of a register")));
   for (const char* allocator : {"stack", "classic", "coloring"}) {
     EXPECT_THAT(explainCrowded({"--regalloc", allocator}), HasSubstr("Allocator, step 1: spilled"))
         << allocator;
@@ -283,16 +413,16 @@ TEST_F(Explain, ChromiumDrawsEachViewOfTwoTargetsAndShowsNamesAsText) {
       return /caller/.test(line.textContent) && bar.getBoundingClientRect().height > 100;
     });
     open("Code");
-    all("#options input").filter((box) => !box.checked).forEach((box) => box.onchange(box.checked = true));
+    all("#options input").filter((box) => !box.checked).forEach((box) => box.click());
     seen.linked = inEachPane((find, pane) => {
-      [...pane.querySelectorAll(".line")].find((line) => /call @getpid/.test(line.textContent)).click();
+      [...pane.querySelectorAll(".line")].find((line) => line.dataset.key === "ir" && /call @getpid/.test(line.textContent)).click();
       return [...pane.querySelectorAll(".linked")].filter((line) => /getpid/.test(line.textContent)).length;
     });
     document.body.dataset.seen = Object.entries(seen).join(" ");
   </script>)js");
   const std::string page = pageInChromium("e.html");
   EXPECT_THAT(page.substr(page.find("<body"), 200),
-              HasSubstr("frame,true,true story,true,true intervals,true,true linked,3,3"));
+              HasSubstr("frame,true,true story,true,true intervals,true,true linked,4,4"));
   EXPECT_NE(page.find("<h1>&lt;/script&gt;&lt;b id=bold&gt;</h1>"), page.npos);
   EXPECT_EQ(page.find("<b id=\"bold\""), page.npos);
 }

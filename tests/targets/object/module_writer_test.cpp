@@ -103,7 +103,10 @@ class ModuleWriter : public ::testing::TestWithParam<const Target*> {
     arguments.push_back(directory.add("inspected", bytes));
     const ProcessResult result =
         runProcess(arguments, {.capturesOutput = true, .capturesErrors = true});
-    EXPECT_EQ(result.errors, "");
+    // It says this of a thread-local variable in clang's objects too.
+    EXPECT_THAT(result.errors,
+                ::testing::MatchesRegex(
+                    "([^\n]* unsupported reloc type (17|106) to section .debug_info\n)*"));
     return result.output;
   }
 

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <charconv>
+
+#include "tenon/frontends/llvm/text/debug_nodes.h"
+
+namespace tenon::ll {
+namespace {
+
+struct ExpressionRow {
+  dwarf::Op op;
+  bool hasOperand = false;
+  /// How it needs a narrow value to be extended, since a register's other bits hold anything.
+  dwarf::Op extension = dwarf::Op::None;
+};
+
+constexpr auto kExpressionRows = [] {
+  using enum dwarf::Op;
+  return keywords<ExpressionRow>({{"DW_OP_plus_uconst", {PlusUnsigned, true}},
+                                  {"DW_OP_constu", {Unsigned, true}},
+                                  {"DW_OP_consts", {Signed, true}},
+                                  {"DW_OP_deref", {Deref}},
+                                  {"DW_OP_deref_size", {DerefSize, true}},
+                                  {"DW_OP_plus", {Plus}},
+                                  {"DW_OP_minus", {Minus}},
+                                  {"DW_OP_mul", {Mul}},
+                                  {"DW_OP_and", {And}},
+                                  {"DW_OP_or", {Or}},
+                                  {"DW_OP_xor", {Xor}},
+                                  {"DW_OP_shl", {Shl}},
+                                  {"DW_OP_not", {Not}},
+                                  {"DW_OP_shr", {Shr, false, ZeroExtend}},
+                                  {"DW_OP_eq", {Eq, false, ZeroExtend}},
+                                  {"DW_OP_ne", {Ne, false, ZeroExtend}},
+                                  {"DW_OP_shra", {Shra, false, SignExtend}},
+                                  {"DW_OP_div", {Div, false, SignExtend}}});
+}();
+
+}  // namespace
+
+int64_t integerIn(std::string_view text) {
+  const bool isNegative = text.starts_with('-');
+  uint64_t magnitude = 0;
+  std::from_chars(text.begin() + isNegative, text.end(), magnitude);
+  return static_cast<int64_t>(isNegative ? -magnitude : magnitude);
+}
+
+NodeId nodeNamed(std::string_view reference) {
+  return reference.size() > 1 && reference[0] == '!' && isDigit(reference[1])
+             ? NodeId(integerIn(reference.substr(1)))
+             : NodeId();
+}
+
+std::string_view takeItem(std::string_view& rest) {
+  size_t end = 0;
+  for (int depth = 0; end < rest.size(); ++end) {
+    const char each = rest[end];
+    if (!isOfClass(each, kStructural)) continue;
+    if (each == '"') end = std::min(rest.find('"', end + 1), rest.size() - 1);
+    depth += (each == '(' || each == '{' || each == '[' || each == '<') -
+             (each == ')' || each == '}' || each == ']' || each == '>');
+    if (depth < 0 || (depth == 0 && each == ',')) break;
+  }
+  const std::string_view item = rest.substr(0, end);
+  rest.remove_prefix(std::min(end + 1, rest.size()));
+  while (rest.starts_with(' ')) rest.remove_prefix(1);
+  return item;
+}
+
+DebugExpression readExpression(std::string_view text, unsigned bits, unsigned pointerBits) {
+  using dwarf::Op;
+  constexpr std::string_view kStart = "!DIExpression(";
+  DebugExpression result;
+  if (!text.starts_with(kStart)) return result;
+  text.remove_prefix(kStart.size());
+  Vector<ExpressionStep> steps;
+  bool isKnown = true;
+  size_t depth = 1;
+  for (std::string_view word; !(word = takeItem(text)).empty();) {
+    if (word == "DW_OP_stack_value") {
+      result.isValue = true;
+    } else if (word == "DW_OP_LLVM_fragment") {
+      const uint64_t offset = integerIn(takeItem(text)), size = integerIn(takeItem(text));
+      result.fragment = {uint32_t(offset / 8), uint32_t((offset % 8 + size + 7) / 8)};
+      isKnown &= offset % 8 == 0 && (size % 8 == 0 || size == 1);
+    } else if (word == "DW_OP_LLVM_convert") {
+      bits = integerIn(takeItem(text));
+      const bool isSigned = takeItem(text) == "DW_ATE_signed";
+      isKnown &= bits != 0 && bits <= pointerBits && depth == 1;
+      steps.push_back({isSigned ? Op::SignExtend : Op::ZeroExtend, bits});
+    } else if (const auto* row = kExpressionRows.match(word.data()); row && row->text == word) {
+      const auto [op, hasOperand, extension] = row->meaning;
+      const bool pushes = op == Op::Unsigned || op == Op::Signed;
+      const bool pops = !hasOperand && op != Op::Deref && op != Op::Not;
+      isKnown &= depth == (pops ? 2 : 1) && bits <= pointerBits;
+      depth += pushes - pops;
+      if (isKnown && extension != Op::None) {
+        const bool isNegative = steps.back().operand < 0;
+        steps.insert(steps.end() - 1, {isNegative ? Op::SignExtend : extension, bits});
+      }
+      steps.push_back({op, hasOperand ? integerIn(takeItem(text)) : 0});
+    } else {
+      isKnown = false;
+    }
+  }
+  if (isKnown && depth == 1) result.steps = std::move(steps);
+  return result;
+}
+
+}  // namespace tenon::ll

@@ -1,0 +1,51 @@
+#include "tenon/targets/debug/points.h"
+
+namespace tenon {
+
+Points::Points(MachineFunction& machine, Function& function)
+    : machine_(machine), firstSource_(function.instructions.size()) {
+  for (const BlockId block : machine.blocks.ids()) {
+    firsts_.add(PointId(size()));
+    blocks_.resize(size() + machine.code(block).size(), block);
+  }
+  turns_.resize(size());
+  function.instructions.resize(firstSource_ + size());
+  for (const BlockId block : machine.blocks.ids()) addSources(machine.code(block), block, function);
+}
+
+bool Points::startsStatement(const MachineInstruction& instruction, BlockId block,
+                             const Function& function) const {
+  const Value original = instruction.source;
+  const auto operands = machine_.operands(instruction);
+  const bool makesConstant = !operands.empty() && isDefinition(operands[0].role) &&
+                             operands[0].value && machine_.virtuals[operands[0].value].isConstant;
+  if (!original || makesConstant || function[original].block != machine_.blocks[block].origin)
+    return false;
+  // A jump may have taken the place of others, and gone past their bindings.
+  return function.module->keepsVariablesInMemory ||
+         (!function.locationOf(original).isDisplaced && !instruction.is(generic::kJump));
+}
+
+void Points::addSources(std::span<MachineInstruction> code, BlockId block, Function& function) {
+  Value* const turns = &turns_[firsts_[block]];
+  Value turn;
+  for (size_t i = code.size(); i-- > 0;) {
+    if (startsStatement(code[i], block, function)) turn = code[i].source;
+    turns[i] = turn;
+  }
+  for (size_t i = 0; i < code.size(); ++i) {
+    // A debugger that leaves a callee stops just after the call.
+    if (i != 0 &&
+        (!turns[i] || (code[i - 1].has(machine_trait::kCall) && turns[i] != code[i].source)))
+      turns[i] = turns[i - 1];
+    const Value original =
+        std::exchange(code[i].source, Value(firstSource_ + firsts_[block].index + i));
+    function[code[i].source] = {Opcode::Alias, 0, function.typeOf(original), {original}};
+    const bool isPrologue = code[i].is(generic::kEnterFrame) && block == kEntryBlock;
+    function.setLocation(code[i].source, isPrologue ? function.sourceLocation
+                                         : turns[i] ? function.locationOf(turns[i])
+                                                    : Location());
+  }
+}
+
+}  // namespace tenon
