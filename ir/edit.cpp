@@ -134,7 +134,6 @@ BlockId splitEdge(Function& function, BlockId from, BlockId to) {
 }
 
 void displace(Function& function, Value value, Value before) {
-  if (function[value].next == before) return;
   const bool mayFault = !function[value].has(trait::kPure) || function[value].has(trait::kMayTrap);
   Location location = function.locationOf(mayFault ? value : function.startOf(before));
   location.isDisplaced |= mayFault;

@@ -80,7 +80,11 @@ void displace(Function& function, Value value, Value before);
 
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {
-  if (function.module->keepsLocations) displace(function, value, before);
+  if (function.module->keepsLocations) {
+    // Its bindings would stay behind.
+    if (function[value].next == function.startOf(before)) return;
+    displace(function, value, before);
+  }
   function.remove(value);
   function.insert(value, function[before].block, function.startOf(before));
 }

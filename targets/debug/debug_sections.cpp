@@ -38,6 +38,10 @@ class UnitWriter {
     const EntryWriter::Label standIn = out_.newLabels(1);
     survey();
     if (described_.empty() && all_.size() == 0) return {};
+    size_t fixups = 0;
+    for (const FunctionDescription& each : functions_)
+      fixups += 2 * each.whereabouts.size() + each.variables.size();
+    section(DebugSectionId::Locations).fixups.reserve(fixups);
 
     DebugSection& info = section(DebugSectionId::Info);
     const uint64_t start = info.bytes.beginLength();
@@ -306,7 +310,10 @@ class UnitWriter {
       }
       const auto* found = std::ranges::lower_bound(own, child, {}, &SourceVariable::entry);
       const bool isFound = found != own.end() && found->entry == child;
-      writeVariable(subject, child, isFound ? found->whereabouts : Slice(), isCopy);
+      const Slice whereabouts = isFound ? found->whereabouts : Slice();
+      // A debugger takes the rest of an inlined call's variables from the abstract entry.
+      if (whereabouts.count != 0 || !isCopy || scope == kRootScope)
+        writeVariable(subject, child, whereabouts, isCopy);
     };
     if (entry) all_.forEachChild(entry, writeChild);
     // Those that it borrows from an enclosing function, or from the thread.

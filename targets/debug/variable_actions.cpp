@@ -26,6 +26,7 @@ VariableFlow::VariableFlow(const MachineFunction& machine, Function& function, c
   for (const BlockId block : machine.blocks.ids()) addActions(block);
   actionsOf_.add({uint32_t(actions_.size()), uint32_t(actions_.size())});
 
+  findExtents();
   const ValueFlow live(machine);
   liveOnEntry_.resize(machine.blocks.size());
   for (const BlockId block : graph_.order()) {
@@ -148,6 +149,20 @@ void VariableFlow::settleHomes() {
     homesOnEntry_.pushIf(moves[home.variable], home);
     homes_.pushIf(piece && cell && pieces_.size() > known, {piece, cell});
   }
+}
+
+void VariableFlow::findExtents() {
+  const auto& scopes = function_.view.scopes;
+  extents_.resize(scopes.size());
+  for (const BlockId block : graph_.order()) {
+    for (const MachineInstruction& each : machine_.code(block)) {
+      const SourceScopeId scope = function_.locationOf(each.source).scope;
+      if (scope.index < scopes.size())
+        extents_[scope].add({graph_.rank(block), graph_.rank(block)});
+    }
+  }
+  for (uint32_t i = scopes.size(); i-- > 1;)
+    extents_[scopes[SourceScopeId(i)].parent].add(extents_[SourceScopeId(i)]);
 }
 
 void VariableFlow::addBinding(const Binding& binding, BlockId block) {

@@ -117,7 +117,21 @@ void VariableFlow::load(const Facts& facts) {
   }
 }
 
-void VariableFlow::save(BlockId block, Facts& facts) {
+/// A scope that lies wholly ahead may be bound already. One that a loop leads back to is bound
+/// anew.
+VariableFlow::Extent VariableFlow::extentAfter(BlockId block) const {
+  Extent extent;
+  for (BlockId next : graph_.successors(block)) {
+    if (!points_.turnOf(points_.firstOf(next)) && graph_.successors(next).size() == 1)
+      next = graph_.successors(next)[0];
+    const uint32_t rank = graph_.rank(next);
+    if (!points_.turnOf(points_.firstOf(next))) return {0, UINT32_MAX};
+    extent.add({rank, rank > graph_.rank(block) ? UINT32_MAX : rank});
+  }
+  return extent;
+}
+
+void VariableFlow::save(BlockId block, Facts& facts, Extent wanted) {
   const uint32_t rank = graph_.rank(block);
   facts.clear();
   Vector<ThingId> holders, cells;
@@ -129,7 +143,8 @@ void VariableFlow::save(BlockId block, Facts& facts) {
       if (thing.isCell()) {
         cells.pushIf(cells.size() < kMostCellsOfASet, id);
       } else if (thing.is(Thing::Kind::Piece)) {
-        holders.push_back(id);
+        holders.pushIf(
+            extents_[function_.view.variables[formOf(id).variable].scope].overlaps(wanted), id);
       } else if (const BoundVirtual& value = virtuals_[VirtualId(thing.index)];
                  value.firstRank > rank) {
         awaited = id;  // It has sunk below its binding.
@@ -175,13 +190,13 @@ void VariableFlow::solve() {
       enter(block);
       runUntil(
           actionsOf_[PointId(points_.firstOf(block).index + machine_.code(block).size())].first);
-      save(block, facts);
+      save(block, facts, extentAfter(block));
       for (size_t i = 0; i < successors.size(); ++i) {
         if (i == kUnwindEdge && machine_.invokes(block)) {
           for (const Register reg :
                machine_.registerFile->allocatable - machine_.landing.value().restored)
             leave(thingOf(reg));
-          save(block, facts);
+          save(block, facts, extentAfter(block));
         }
         const BlockId next = successors[i];
         if (states[next] == State::Unreached) {

@@ -106,6 +106,13 @@ class VariableFlow {
   };
   /// A piece or a virtual in the upper half, and in the lower what it equals.
   using Facts = Vector<uint64_t>;
+  /// The ranks of some blocks, from the first to the last.
+  struct Extent {
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    void add(Extent other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+    bool overlaps(Extent other) const { return first <= other.last && other.first <= last; }
+  };
   struct ThingHash {
     size_t operator()(const Thing& thing) const {
       return (thing.bits * kGoldenRatio + thing.index) * 8 + static_cast<size_t>(thing.kind);
@@ -122,6 +129,7 @@ class VariableFlow {
   ThingId pieceFor(const Binding& binding);
   void resolveBindings();
   void settleHomes();
+  void findExtents();
   void addBinding(const Binding& binding, BlockId block);
   void addActions(BlockId block);
   void addEffects(PointId point);
@@ -136,7 +144,9 @@ class VariableFlow {
   void clobber(PointId point);
   void runUntil(uint32_t action);
   void load(const Facts& facts);
-  void save(BlockId block, Facts& facts);
+  /// Leaves out the variables whose scopes have no code in `wanted`.
+  void save(BlockId block, Facts& facts, Extent wanted = {0, UINT32_MAX});
+  Extent extentAfter(BlockId block) const;
 
   const MachineFunction& machine_;
   Function& function_;
@@ -156,6 +166,7 @@ class VariableFlow {
     uint32_t lastRank = 0;
   };
   IdVector<VirtualId, BoundVirtual> virtuals_;
+  IdVector<SourceScopeId, Extent> extents_;
   Vector<Home> homes_;
   Vector<Binding> homesOnEntry_;  ///< Of the variables that bindings move as well.
   Vector<Action> actions_;

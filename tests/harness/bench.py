@@ -98,7 +98,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--lineup", choices=LINEUPS, default="plain",
                         help="plain is llc -O2, llc -O0 and Tenon; best is each at its best, with "
                              "and without a profile; ways is Tenon's other inputs and "
-                             "outputs, with -m "
+                             "outputs, and debug is both compilers with -g, both with -m "
                              "compile,memory (default: plain)")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
                         help="another compiler; `INPUT.ll -o OUTPUT.o` is appended unless COMMAND "

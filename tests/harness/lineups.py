@@ -74,5 +74,10 @@ def ways(tenon: Tenon, target: Target) -> list[Compiler]:
             tenon.compiler("--verify", ["--verify"])]
 
 
+def debug(tenon: Tenon, _: Target) -> list[Compiler]:
+    return [Compiler.of("llc -O2", shlex.join(toolchain.llc()), module=WITH_DEBUG_INFORMATION),
+            tenon.compiler("tenon -g", ["-g"], WITH_DEBUG_INFORMATION)]
+
+
 LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {
-    lineup.__name__: lineup for lineup in (plain, best, ways)}
+    lineup.__name__: lineup for lineup in (plain, best, ways, debug)}

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 
 #include "tenon/frontends/llvm/text/debug_nodes.h"
 
@@ -37,28 +36,18 @@ constexpr auto kExpressionRows = [] {
 
 }  // namespace
 
-int64_t integerIn(std::string_view text) {
-  const bool isNegative = text.starts_with('-');
-  uint64_t magnitude = 0;
-  std::from_chars(text.begin() + isNegative, text.end(), magnitude);
-  return static_cast<int64_t>(isNegative ? -magnitude : magnitude);
-}
-
-NodeId nodeNamed(std::string_view reference) {
-  return reference.size() > 1 && reference[0] == '!' && isDigit(reference[1])
-             ? NodeId(integerIn(reference.substr(1)))
-             : NodeId();
-}
-
 std::string_view takeItem(std::string_view& rest) {
   size_t end = 0;
   for (int depth = 0; end < rest.size(); ++end) {
+    end = std::find_if(rest.begin() + end, rest.end(),
+                       [](char each) { return isOfClass(each, kStructural); }) -
+          rest.begin();
+    if (end == rest.size() || (depth == 0 && rest[end] == ',')) break;
     const char each = rest[end];
-    if (!isOfClass(each, kStructural)) continue;
     if (each == '"') end = std::min(rest.find('"', end + 1), rest.size() - 1);
     depth += (each == '(' || each == '{' || each == '[' || each == '<') -
              (each == ')' || each == '}' || each == ']' || each == '>');
-    if (depth < 0 || (depth == 0 && each == ',')) break;
+    if (depth < 0) break;
   }
   const std::string_view item = rest.substr(0, end);
   rest.remove_prefix(std::min(end + 1, rest.size()));

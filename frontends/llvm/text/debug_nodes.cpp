@@ -119,6 +119,7 @@ class Fields {
 };
 
 NodeRow rowOf(std::string_view node) {
+  if (node.starts_with("= !DILocation(")) return {};  // As most are.
   const size_t mark = node.find('!');
   const auto* row = mark == node.npos ? nullptr : kNodeRows.match(node.data() + mark + 1);
   if (row == nullptr) return {};
@@ -287,7 +288,8 @@ class NodeTranslator {
 
   void fillFunction(DebugId entry, const Fields& fields, bool isDefinition) {
     addSignature(entry, fields.node(Field::Type), !isDefinition);
-    if (!isDefinition) all_.setFlag(entry, Name::Declaration);
+    if (!isDefinition && !fields.mentions(Field::Flags, "StaticMember"))
+      all_.setFlag(entry, Name::Declaration);
     if (!fields.mentions(Field::FunctionFlags, "LocalToUnit")) all_.setFlag(entry, Name::External);
     if (fields.has(Field::VirtualIndex) && !isDefinition) {
       all_.set(entry, Name::VtableLocation,

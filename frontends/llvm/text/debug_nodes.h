@@ -11,9 +11,20 @@ namespace tenon::ll {
 /// The number of a metadata node.
 using NodeId = Id<struct NodeTag>;
 
+inline int64_t integerIn(std::string_view text) {
+  const bool isNegative = text.starts_with('-');
+  uint64_t magnitude = 0;
+  for (size_t i = isNegative; i < text.size() && isDigit(text[i]); ++i)
+    magnitude = 10 * magnitude + (text[i] - '0');
+  return static_cast<int64_t>(isNegative ? -magnitude : magnitude);
+}
+
 /// Of a `!7`; none for anything else.
-NodeId nodeNamed(std::string_view reference);
-int64_t integerIn(std::string_view text);
+inline NodeId nodeNamed(std::string_view reference) {
+  return reference.size() > 1 && reference[0] == '!' && isDigit(reference[1])
+             ? NodeId(integerIn(reference.substr(1)))
+             : NodeId();
+}
 
 /// Takes the text up to the next comma or closing bracket that is not in brackets or quotes, and
 /// then that.

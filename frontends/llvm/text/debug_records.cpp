@@ -59,20 +59,26 @@ DebugRecords::DebugRecords(const File& file, Builder& builder, std::string_view 
 }
 
 DebugRecords::Position DebugRecords::positionOf(NodeId location) const {
-  Position position;
-  const std::string_view text = file_.metadata.textOf(location.index);
-  // There is one for each instruction, so this takes each number by the letter before its colon.
-  for (const char* at = text.begin(); (at = std::find(at, text.end(), ':')) != text.end();) {
-    const char key = at[-2];
-    at += 2 + (at[2] == '!');
+  // There is one for each instruction, so this relies on the order in which LLVM writes the fields.
+  std::string_view text = file_.metadata.textOf(location.index);
+  const auto skip = [&](std::string_view label) {
+    const bool isThere = text.starts_with(label);
+    text.remove_prefix(isThere ? label.size() : 0);
+    return isThere;
+  };
+  const auto numberAfter = [&](std::string_view label, uint32_t otherwise) {
+    if (!skip(label)) return otherwise;
     uint32_t number = 0;
-    for (; isDigit(*at); ++at) number = 10 * number + (*at - '0');
-    at = std::min(at, text.end());
-    if (key == 'n') position.line = number;
-    if (key == 'm') position.column = number;
-    if (key == 'p') position.scope = NodeId(number);
-    if (key == 'A') position.inlinedAt = NodeId(number);
-  }
+    for (; !text.empty() && isDigit(text[0]); text.remove_prefix(1))
+      number = 10 * number + (text[0] - '0');
+    return number;
+  };
+  if (!skip("= !DILocation(")) skip("= distinct !DILocation(");
+  Position position;
+  position.line = numberAfter("line: ", 0);
+  position.column = numberAfter(", column: ", 0);
+  position.scope = NodeId(numberAfter(", scope: !", NodeId().index));
+  position.inlinedAt = NodeId(numberAfter(", inlinedAt: !", NodeId().index));
   return position;
 }
 
@@ -106,7 +112,9 @@ void DebugRecords::locate(std::string_view text) {
   if (view_.scopes.empty()) return;
   text.remove_prefix(std::min(text.find('!'), text.size()));
   const NodeId node = attachmentIn(text, "!dbg ");
-  if (const NodeId store = attachmentIn(text, "!DIAssignID ")) stores_.insert(store.index);
+  if (const NodeId store =
+          attachmentIn(text.substr(std::min(text.find('D'), text.size())), "DIAssignID "))
+    stores_.insert(store.index);
   isInPrologue_ &= !node;
   if (isInPrologue_) return;
   const Location own = node ? locationOf(positionOf(node)) : Location();
