@@ -41,10 +41,10 @@ void VariableFlow::leave(ThingId thing) {
   link.next = link.previous = thing;
 }
 
-void VariableFlow::unite(ThingId first, ThingId second) {
+bool VariableFlow::unite(ThingId first, ThingId second) {
   if (links_[first].next != first) {
     for (ThingId other = second; (other = links_[other].next) != second;) {
-      if (other == first) return;
+      if (other == first) return false;
     }
   }
   touch(first);
@@ -52,6 +52,7 @@ void VariableFlow::unite(ThingId first, ThingId second) {
   const ThingId afterFirst = links_[first].next, afterSecond = links_[second].next;
   links_[links_[first].next = afterSecond].previous = first;
   links_[links_[second].next = afterFirst].previous = second;
+  return true;
 }
 
 void VariableFlow::forget(ThingId piece) {
@@ -165,10 +166,16 @@ void VariableFlow::save(BlockId block, Facts& facts, Extent wanted) {
 }
 
 void VariableFlow::enter(BlockId block) {
-  load(onEntry_[block]);
+  // What holds at the end of its only predecessor need not be built again.
+  const auto from = graph_.predecessors(block);
+  if (from.size() == 1 && from[0] == walked_ && !isShared_ && !machine_.invokes(walked_)) {
+    runUntil(endOf(walked_));
+  } else {
+    load(onEntry_[block]);
+  }
+  walked_ = block;
   for (const uint64_t fact : liveOnEntry_[block]) {
-    unite(ThingId(fact >> 32), ThingId(fact));
-    if (isSolved_) noteChange(ThingId(fact));
+    if (unite(ThingId(fact >> 32), ThingId(fact)) && isSolved_) noteChange(ThingId(fact));
   }
   isShared_ = false;
   nextAction_ = actionsOf_[points_.firstOf(block)].first;
@@ -188,8 +195,7 @@ void VariableFlow::solve() {
       if (std::exchange(states[block], State::Settled) != State::Pending || successors.empty())
         continue;
       enter(block);
-      runUntil(
-          actionsOf_[PointId(points_.firstOf(block).index + machine_.code(block).size())].first);
+      runUntil(endOf(block));
       save(block, facts, extentAfter(block));
       for (size_t i = 0; i < successors.size(); ++i) {
         if (i == kUnwindEdge && machine_.invokes(block)) {
@@ -210,6 +216,7 @@ void VariableFlow::solve() {
     }
   }
   load({});
+  walked_ = {};
   isSolved_ = true;
 }
 
@@ -221,12 +228,13 @@ void VariableFlow::share(const MergedTail& tail) {
   const uint32_t resumed = nextAction_;
   Facts facts, others;
   save(tail.keeper, facts);
+  walked_ = {};
   enter(tail.block);
   advanceTo(pointIn(tail.block, tail.ownCount));
   save(tail.block, others);
   intersect(facts, others);
   load(facts);
-  const uint32_t end = actionsOf_[pointIn(tail.block, machine_.code(tail.block).size())].first;
+  const uint32_t end = endOf(tail.block);
   for (; nextAction_ < end; ++nextAction_) {
     if (actions_[nextAction_].kind == Action::Kind::Bind) forget(actions_[nextAction_].to);
   }

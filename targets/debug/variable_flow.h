@@ -139,9 +139,13 @@ class VariableFlow {
   void touch(ThingId thing);
   void noteChange(ThingId thing);
   void leave(ThingId thing);
-  void unite(ThingId first, ThingId second);
+  /// False if they were in one set already.
+  bool unite(ThingId first, ThingId second);
   void forget(ThingId piece);
   void clobber(PointId point);
+  uint32_t endOf(BlockId block) const {
+    return actionsOf_[PointId(points_.firstOf(block).index + machine_.code(block).size())].first;
+  }
   void runUntil(uint32_t action);
   void load(const Facts& facts);
   /// Leaves out the variables whose scopes have no code in `wanted`.
@@ -176,6 +180,7 @@ class VariableFlow {
 
   IdVector<ThingId, Link> links_;
   Vector<ThingId> touched_;
+  BlockId walked_;
   uint32_t nextAction_ = 0;
   bool isSolved_ = false;
   bool isShared_ = false;
