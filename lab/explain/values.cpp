@@ -207,7 +207,7 @@ class ValueTracker {
       const Value source = defined == story.members.end() ? Value() : evidence_.sources[*defined];
       story.definition = define(web, source, texts[source]);
       story.location = locationOf(*unit_.ir, source);
-      story.sourceText = sourceTextOf(source);
+      if (!story.location.empty()) story.sourceText = sourceTextOf(source);
       story.traffic = seen.saves + seen.spills;
       tellFate(web, seen, story);
       out_.values.push_back(std::move(story));

@@ -68,7 +68,7 @@ std::string calleeOf(const Module& module, SymbolId symbol) {
 
 std::string locationOf(const Function& function, Value value) {
   const Location at = value ? function.locationOf(value) : Location();
-  if (!at.file || at.line == 0) return {};
+  if (!at.file || at.line == 0 || at.isDisplaced) return {};
   return fmt::format("{}:{}", asProse(baseNameOf(function.module->files[at.file])), at.line);
 }
 

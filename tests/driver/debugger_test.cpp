@@ -234,7 +234,7 @@ TEST_P(Debugger, PrintsWhatAFrontEndDescribedToTheBuilder) {
   const DebugId integer = module.descriptions.scalar(kI32);
   Level main = compilation.begin("main", {kI32}, {kI32});
   Builder& builder = main.builder();
-  const FileId file = module.files.add("own.lang");
+  const FileId file = module.internFile("own.lang");
   Describer describer(builder, "main", integer, {file, 1});
   describer.locate({file, 2});
   const Value count = main.read(main.formals()[0]);
