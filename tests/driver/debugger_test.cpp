@@ -250,13 +250,14 @@ TEST_P(Debugger, PrintsWhatAFrontEndDescribedToTheBuilder) {
 
 TEST_P(Debugger, ChangesNoInstructionOfOptimisedCodeAndKeepsItsProfile) {
   const std::string examples = TENON_SOURCE_DIR "/examples/";
-  for (const char* name : {"man_or_boy.tn", "structs.tn", "counters.tn", "exceptions.tn",
-                           "primes.tig", "shapes.cpp"}) {
+  write("types.c", "void fill(int** to, int n) { while (n--) (*to)[n] = n; }");
+  for (const std::string name : {"types.c", "man_or_boy.tn", "structs.tn", "counters.tn",
+                                 "exceptions.tn", "primes.tig", "shapes.cpp"}) {
     for (const char* level : {"-O1", "-O2"}) {
       const auto codeWith = [&](const Words& options) {
-        outputOf(
-            tenon(Words{"compile", examples + name, level, "--target", GetParam(), "-o", "code.o"} +
-                  options));
+        outputOf(tenon(Words{"compile", name == "types.c" ? name : examples + name, level,
+                             "--target", GetParam(), "-o", "code.o"} +
+                       options));
         return outputOf(run({"llvm-objdump-19", "-dr", "code.o"}));
       };
       EXPECT_TRUE(codeWith({}) == codeWith({"-g"})) << name << level;

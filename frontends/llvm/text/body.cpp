@@ -416,6 +416,7 @@ class BodyReader : ValueReader {
   /// Of the access that was just made.
   void readAliasTag() {
     Scanner ahead = in_;
+    if (ahead.acceptVerbatim(", !dbg !") && isDigit(ahead.peek())) ahead.readUnsigned();
     if (!ahead.acceptVerbatim(", !tbaa !") || !isDigit(ahead.peek())) return;
     Instruction& access = function_[function_.blocks[out_.builder().block()].last];
     if (access.is(Opcode::Load) || access.is(Opcode::Store))
