@@ -107,7 +107,7 @@ class Writer:
             self.cost += cost
             self.lines.append(f"return {callee}({', '.join(self.term(scope) for _ in range(count))});")
         else:
-            self.lines.append(f"return {self.expression(scope)} + {self.expression(scope)};")
+            self.lines.append(f"return ({self.expression(scope)}) + ({self.expression(scope)});")
         self.lines.append("}")
         self.functions.append((name, len(parameters), self.cost + 2))
 

@@ -12,6 +12,8 @@ struct ExpressionRow {
   dwarf::Op extension = dwarf::Op::None;
 };
 
+/// Operations on bits are left out. LLVM changes the bits that no instruction needs, and does not
+/// correct an expression that does need them.
 constexpr auto kExpressionRows = [] {
   using enum dwarf::Op;
   return keywords<ExpressionRow>({{"DW_OP_plus_uconst", {PlusUnsigned, true}},
@@ -22,15 +24,8 @@ constexpr auto kExpressionRows = [] {
                                   {"DW_OP_plus", {Plus}},
                                   {"DW_OP_minus", {Minus}},
                                   {"DW_OP_mul", {Mul}},
-                                  {"DW_OP_and", {And}},
-                                  {"DW_OP_or", {Or}},
-                                  {"DW_OP_xor", {Xor}},
-                                  {"DW_OP_shl", {Shl}},
-                                  {"DW_OP_not", {Not}},
-                                  {"DW_OP_shr", {Shr, false, ZeroExtend}},
                                   {"DW_OP_eq", {Eq, false, ZeroExtend}},
                                   {"DW_OP_ne", {Ne, false, ZeroExtend}},
-                                  {"DW_OP_shra", {Shra, false, SignExtend}},
                                   {"DW_OP_div", {Div, false, SignExtend}}});
 }();
 
@@ -79,7 +74,7 @@ DebugExpression readExpression(std::string_view text, unsigned bits, unsigned po
     } else if (const auto* row = kExpressionRows.match(word.data()); row && row->text == word) {
       const auto [op, hasOperand, extension] = row->meaning;
       const bool pushes = op == Op::Unsigned || op == Op::Signed;
-      const bool pops = !hasOperand && op != Op::Deref && op != Op::Not;
+      const bool pops = !hasOperand && op != Op::Deref;
       isKnown &= depth == (pops ? 2 : 1) && bits <= pointerBits;
       depth += pushes - pops;
       if (isKnown && extension != Op::None) {

@@ -172,7 +172,9 @@ Binding DebugRecords::bindingOf(SourceVariableId variable, std::string_view oper
   if (expression != "!DIExpression()") {
     const auto [more, fragment, isValue] =
         readExpression(expression, source.type.bits(), function_.pointerType().bits());
-    if (!more || (!more->empty() && !source.type.isInteger()))
+    // A constant may stand for a value of which only some bits were needed.
+    if (!more ||
+        (!more->empty() && (!source.type.isInteger() || source.is(BoundValue::Kind::Constant))))
       return {.variable = variable, .fragment = fragment};
     binding.fragment = fragment;
     appendTo(steps, *more);

@@ -60,6 +60,7 @@ def start():
                      stdout=subprocess.DEVNULL)
     while not os.path.exists("stub"):
         time.sleep(0.02)
+    time.sleep(0.1)  # The socket has its name a moment before it listens.
     for command in (f"set sysroot {emulator[-1]}", "target remote ./stub", "continue"):
         gdb.execute(command)
 
