@@ -135,6 +135,7 @@ CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options)
     BuildOptions quiet = instead;
     quiet.clangFlags.emplace_back("-w");
     std::vector<Input> again;
+    again.reserve(texts.size());
     for (const Input& text : texts)
       again.push_back(isOurs(text) ? translateForReader(text.translation->original, quiet) : text);
     texts.clear();

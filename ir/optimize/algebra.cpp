@@ -90,7 +90,8 @@ class Algebra {
     for (size_t i = 0; i < arms.size(); ++i) {
       Instruction arm = self_;
       arm.operands[0] = part(left_, i + 1);
-      if (!(arms[i] = foldConstants(function_, arm))) return {};
+      arms[i] = foldConstants(function_, arm);
+      if (!arms[i]) return {};
     }
     return b_.select(part(left_), arms[0], arms[1]);
   }

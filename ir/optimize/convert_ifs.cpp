@@ -53,7 +53,8 @@ class IfConverter {
           function_.typeOf(each.operands[0]).bits() > 64 || each.type.bits() > 64 ||
           (each.is(FCompare) && function_.isStrictFloat))
         return {};
-      if ((total += each.is(Truncate) ? 0 : 1) > cost::kMostSpeculated) return {};
+      total += each.is(Truncate) ? 0 : 1;
+      if (total > cost::kMostSpeculated) return {};
     }
     return total;
   }

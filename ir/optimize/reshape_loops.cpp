@@ -23,8 +23,8 @@ std::optional<uint32_t> sizeOfCopy(const Function& function, std::span<const Blo
   uint32_t size = 0;
   for (const BlockId block : blocks) {
     for (const Value value : function.instructionsOf(block)) {
-      if (!canBeDuplicated(function[value]) || (size += inlineSizeOf(function, value)) > limit)
-        return {};
+      size += inlineSizeOf(function, value);
+      if (!canBeDuplicated(function[value]) || size > limit) return {};
     }
   }
   return size;
@@ -68,8 +68,9 @@ class TripCounter {
       for (const auto& [phi, input] : inputs) values_[phi] = input;
       for (const BlockId block : blocks) {
         for (const Value value : function_.instructionsOf(block)) {
-          if (!function_[value].is(Phi) && !(values_[value] = compute(value)))
-            size += inlineSizeOf(function_, value);
+          if (function_[value].is(Phi)) continue;
+          values_[value] = compute(value);
+          if (!values_[value]) size += inlineSizeOf(function_, value);
         }
       }
       const Value again = valueOf(function_[function_.blocks[latch].last].operands[0]);
@@ -93,7 +94,8 @@ class TripCounter {
         (copy.detail & kWithinObject) != 0)
       return function_.undefined(copy.type);  // It becomes the offset of an access.
     for (unsigned i = 0; i < infoOf(copy.opcode).operandCount; ++i) {
-      if (!(copy.operands[i] = valueOf(copy.operands[i]))) return {};
+      copy.operands[i] = valueOf(copy.operands[i]);
+      if (!copy.operands[i]) return {};
     }
     return foldAmongAddresses(function_, copy);
   }

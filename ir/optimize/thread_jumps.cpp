@@ -107,7 +107,8 @@ class Threader {
     const Value unknown = place == 0 ? value : Value();
     if (!copy.has(trait::kPure) || copy.type.isVector() || depth == 0) return unknown;
     for (unsigned i = 0; i < infoOf(copy.opcode).operandCount; ++i) {
-      if (!(copy.operands[i] = evaluate(copy.operands[i], place, depth - 1))) return unknown;
+      copy.operands[i] = evaluate(copy.operands[i], place, depth - 1);
+      if (!copy.operands[i]) return unknown;
     }
     if (const Value result = foldAmongAddresses(function_, copy)) return result;
     const auto answer = copy.is(Compare) ? decide(copy) : std::nullopt;

@@ -87,7 +87,8 @@ class CopySizer {
       return true;
     }
     for (unsigned i = 0; i < infoOf(copy.opcode).operandCount; ++i) {
-      if (!(copy.operands[i] = valueOf(copy.operands[i]))) return false;
+      copy.operands[i] = valueOf(copy.operands[i]);
+      if (!copy.operands[i]) return false;
     }
     return static_cast<bool>(values_[value] = foldAmongAddresses(caller_, copy));
   }

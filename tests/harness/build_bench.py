@@ -143,7 +143,8 @@ def print_values(key: str, names: Sequence[str], values: bench.Values) -> None:
     title, unit = TITLES[key]
 
     def ratios(rows: Sequence[dict[str, float]]) -> list[str]:
-        return [bench.ratio_cell(bench.MEASURES["time"], rows, name, names[0]) for name in names[1:]]
+        return [bench.ratio_cell(bench.MEASURES["time"], rows, name, names[0])
+                for name in names[1:]]
 
     groups: dict[str, list[dict[str, float]]] = defaultdict(list)
     for name, row in values.items():

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -102,9 +102,9 @@ PROJECT_RUNS = {
 
 def of_project(project: projects.Project) -> Subject:
     line = PROJECT_RUNS.get(project.name)
-    return Subject(f"project-{project.name}", partial(copy_project, project),
-                   partial(with_inputs, line) if line else Subject.runs,
-                   is_cxx=project.name in ("googletest", "fmt", "jsoncpp", "re2"))
+    subject = Subject(f"project-{project.name}", partial(copy_project, project),
+                      is_cxx=project.name in ("googletest", "fmt", "jsoncpp", "re2"))
+    return replace(subject, runs=partial(with_inputs, line)) if line else subject
 
 
 SUBJECTS = {subject.name: subject for subject in (

@@ -38,6 +38,9 @@ class Writer:
             f"{first} - {second} + 7u", f"{first} + {self.random.randrange(99)}u", first,
             f"{first} % 1009u + source", f"{self.random.randrange(9)}u"])
 
+    def call(self, name: str, count: int, scope: list[str]) -> str:
+        return f"{name}({', '.join(self.term(scope) for _ in range(count))})"
+
     def declare(self, scope: list[str]) -> None:
         name, kind = self.fresh(), self.random.randrange(9)
         parts = ", ".join(f"({self.expression(scope)})" for _ in range(3))
@@ -46,7 +49,8 @@ class Writer:
             scope += [f"{name}.a", f"{name}.b", f"{name}.c"]
         elif kind == 1:
             self.lines.append(f"uint32_t {name}[3] = {{{parts}}};")
-            scope += [f"{name}[0]", f"{name}[2]", *[f"{name}[source % 3]"] * self.random.randrange(2)]
+            scope += [f"{name}[0]", f"{name}[2]"]
+            scope += [f"{name}[source % 3]"] * self.random.randrange(2)
         elif kind == 2:
             self.lines.append(f"double {name} = (uint16_t)({self.expression(scope)}) * 0.25;")
             self.lines.append(f"uint32_t {name}n = {name} + 3;")
@@ -66,8 +70,7 @@ class Writer:
         elif kind < 5 and callees:
             name, count, cost = self.random.choice(callees)
             self.cost += cost * trips
-            arguments = ", ".join(self.term(scope) for _ in range(count))
-            self.lines.append(f"{target} += {name}({arguments});")
+            self.lines.append(f"{target} += {self.call(name, count, scope)};")
         elif kind < 7 and depth > 0:
             self.lines.append(f"if (({self.expression(scope)}) % 3 == 1) {{")
             self.block(scope, depth - 1, trips)
@@ -77,7 +80,8 @@ class Writer:
             self.lines.append("}")
         elif kind < 8 and depth > 0 and trips * 3 <= MOST_TRIPS:
             counter, bound = "i" + self.fresh(), self.random.choice(["3", "source % 2 + 2"])
-            self.lines.append(f"for (int {counter} = 0; {counter} < (int)({bound}); {counter}++) {{")
+            self.lines.append(
+                f"for (int {counter} = 0; {counter} < (int)({bound}); {counter}++) {{")
             self.block([*scope, counter], depth - 1, trips * 3)
             self.lines.append("}")
         elif kind < 9:
@@ -105,7 +109,7 @@ class Writer:
         if self.functions and self.cost < 60 and self.random.randrange(3) == 0:
             callee, count, cost = self.random.choice(self.functions)
             self.cost += cost
-            self.lines.append(f"return {callee}({', '.join(self.term(scope) for _ in range(count))});")
+            self.lines.append(f"return {self.call(callee, count, scope)};")
         else:
             self.lines.append(f"return ({self.expression(scope)}) + ({self.expression(scope)});")
         self.lines.append("}")
@@ -121,6 +125,6 @@ def random_c(seed: int) -> str:
     writer.cost = 0
     scope = writer.block(["first"], 2, 1, 12)
     for name, count, _ in writer.functions[2:]:
-        writer.lines.append(f"sink = {name}({', '.join(writer.term(scope) for _ in range(count))});")
+        writer.lines.append(f"sink = {writer.call(name, count, scope)};")
     writer.lines += [f"sink = {name};" for name in scope if writer.random.randrange(2)]
     return "\n".join([*writer.lines, "finish();", "}", ""])

@@ -17,7 +17,7 @@ from .toolchain import TARGETS, Target
 MOST_GROWTH = 15
 CPU_SECONDS = 30
 # Level 1 stands for Tenon's own optimiser, which LLVM IR gets only on request.
-LEVELS = {"2": [], "1": ["--optimizer=tenon"], "0": []}
+LEVELS: dict[str, list[str]] = {"2": [], "1": ["--optimizer=tenon"], "0": []}
 # Room for the deepest call chain, whose frames are the program's own.
 LARGE_STACK = ("prlimit", f"--stack={256 << 20}")
 

@@ -15,8 +15,10 @@ SOURCE = "\n".join([
     *(f"    long {name} = cell;" for name in NAMES), "    v3();",
     *(f"    cell = {name};" for name in NAMES), "  }", "}", ""])
 IS_IN_SIGHT = """(node) => {
-    const box = node.getBoundingClientRect(), frame = node.closest('.scroller').getBoundingClientRect();
-    return box.top >= Math.max(frame.top, 0) && box.bottom <= Math.min(frame.bottom, innerHeight) + 1
+    const box = node.getBoundingClientRect();
+    const frame = node.closest('.scroller').getBoundingClientRect();
+    return box.top >= Math.max(frame.top, 0)
+        && box.bottom <= Math.min(frame.bottom, innerHeight) + 1
         && box.left >= frame.left - 1 && box.left + 100 < frame.right }"""
 
 
@@ -48,7 +50,8 @@ class Page(unittest.TestCase):
     def tab_to(self, start):
         for _ in range(200):
             self.browser.press("Tab")
-            if self.focus().startswith(start) and self.ask("!document.activeElement.matches('body')"):
+            is_inside = self.ask("document.activeElement != document.body")
+            if is_inside and self.focus().startswith(start):
                 return
         self.fail(f"Tab never reaches {start}")
 
@@ -81,11 +84,13 @@ class Page(unittest.TestCase):
     def test_each_store_and_load_names_its_value_and_leads_to_its_assembly(self):
         self.open("code")
         self.browser.click("all('#options input')[2]")
-        found = self.ask("""all('[data-key=machine]').filter((line) => /caller|spill|reload/.test(line.textContent))
+        found = self.ask("""all('[data-key=machine]')
+            .filter((line) => /caller|spill|reload/.test(line.textContent))
             .map((line) => {
                 line.click();
                 const there = all('[data-key=assembly].linked', line.closest('.pane'));
-                return /\\(\\w+\\)/.test(line.textContent) && there.some((each) => /sp|%rbp/.test(each.textContent))
+                return /\\(\\w+\\)/.test(line.textContent)
+                    && there.some((each) => /sp|%rbp/.test(each.textContent))
             })""")
         self.assertGreater(len(found), 100)
         self.assertTrue(all(found))
@@ -99,13 +104,16 @@ class Page(unittest.TestCase):
                 self.open(view)
                 for number in (1, 2):
                     self.browser.click("all('.buttons button')[1]")
-                    self.assertTrue(self.in_sight(".pane:last-child .linked:not([data-key=source])"), (width, view))
-                    self.assertRegex(self.ask("all('[role=status]')[0].textContent"), f"^{number} of")
+                    line = ".pane:last-child .linked:not([data-key=source])"
+                    self.assertTrue(self.in_sight(line), (width, view))
+                    status = self.ask("all('[role=status]')[0].textContent")
+                    self.assertRegex(status, f"^{number} of")
                     self.assertRegex(self.focus(), "^Next")
 
     def test_another_view_keeps_the_place(self):
         self.open("code")
-        self.browser.click("all('[data-key=assembly]').find((line) => /v3/.test(line.firstChild.data))")
+        self.browser.click("all('[data-key=assembly]')"
+                           ".find((line) => /v3/.test(line.firstChild.data))")
         for view in ("frame", "intervals", "reasons", "code"):
             self.open(view)
         self.assertTrue(self.in_sight("[data-key=assembly].linked"))
@@ -118,16 +126,18 @@ class Page(unittest.TestCase):
     def test_the_filter_ignores_case_and_finds_slots(self):
         self.open("reasons")
         for wanted in ("wIDTH39)", "SLOT7"):
-            self.ask(f"all('[type=search]')[0].value = '{wanted}'; all('[type=search]')[0].oninput()")
-            self.assertEqual(self.ask("all('.pane:first-child .reasons tbody tr:not([hidden])').length"), 1)
+            self.ask(f"Object.assign(all('[type=search]')[0], {{value: '{wanted}'}}).oninput()")
+            shown = ".pane:first-child .reasons tbody tr:not([hidden])"
+            self.assertEqual(self.ask(f"all('{shown}').length"), 1)
 
     def test_a_function_with_a_values_name_is_no_link(self):
         self.assertTrue(self.ask("explanations[0].storyOf.has(3)"))
         self.open("reasons")
-        texts = "all('.reasons li').flatMap((item) => [...item.childNodes].map((each) => each.data ?? ''))"
+        texts = "all('.reasons li').flatMap((li) => [...li.childNodes].map((n) => n.data ?? ''))"
         self.assertTrue(any("a call of v3 " in text for text in self.ask(texts)))
         self.open("intervals")
-        self.assertEqual(self.ask("""all('.line').filter((line) => /^(call|k?bl)/i.test(line.textContent))
+        self.assertEqual(self.ask("""all('.line')
+            .filter((line) => /^(call|k?bl)/i.test(line.textContent))
             .map((line) => all('a', line).length)"""), [0, 0])
 
     def test_each_view_fits_400_pixels(self):
@@ -136,7 +146,8 @@ class Page(unittest.TestCase):
             self.open(view)
             self.assertEqual(self.ask("""[document.documentElement, ...all('.sheet')]
                 .filter((node) => node.scrollWidth > node.clientWidth).length"""), 0, view)
-            self.assertTrue(self.ask("all('.scroller').every((node) => node.clientWidth > 350 && node.clientHeight > 200)"), view)
+            self.assertTrue(self.ask("""all('.scroller')
+                .every((node) => node.clientWidth > 350 && node.clientHeight > 200)"""), view)
 
 
 unittest.main()

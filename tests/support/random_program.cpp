@@ -441,6 +441,7 @@ std::string ProgramWriter::write(Callee& self, unsigned statements, bool isEntry
   writeExit(self);
   self.cost = (cost_ + slots_.size()) * (self.isRecursive ? kDeepestRecursion : 1);
   std::vector<std::string> parameters;
+  parameters.reserve(self.spellings.size());
   for (const std::string& type : self.spellings)
     parameters.push_back(fmt::format("%a{}: {}", parameters.size(), type));
   for (unsigned i = 0; i < self.records; ++i) parameters.push_back(fmt::format("%r{}: ptr", i));

@@ -71,7 +71,7 @@ DebugExpression readExpression(std::string_view text, unsigned bits, unsigned po
       const bool isSigned = takeItem(text) == "DW_ATE_signed";
       isKnown &= bits != 0 && bits <= pointerBits && depth == 1;
       steps.push_back({isSigned ? Op::SignExtend : Op::ZeroExtend, bits});
-    } else if (const auto* row = kExpressionRows.match(word.data()); row && row->text == word) {
+    } else if (const auto* row = kExpressionRows.match(word.begin()); row && row->text == word) {
       const auto [op, hasOperand, extension] = row->meaning;
       const bool pushes = op == Op::Unsigned || op == Op::Signed;
       const bool pops = !hasOperand && op != Op::Deref;

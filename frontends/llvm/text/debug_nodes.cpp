@@ -99,7 +99,7 @@ class Fields {
  public:
   explicit Fields(std::string_view node) {
     forEachField(node, [&](std::string_view name, std::string_view value) {
-      if (const auto* field = kFields.match(name.data())) values_[size_t(field->meaning)] = value;
+      if (const auto* field = kFields.match(name.begin())) values_[size_t(field->meaning)] = value;
     });
   }
   std::string_view operator[](Field field) const { return values_[size_t(field)]; }
@@ -260,7 +260,7 @@ class NodeTranslator {
         !fields.mentions(Flags, "FwdDecl"))
       all_.set(entry, A::ByteSize, (fields.number(Size) + 7) / 8);
     if (const auto* row =
-            fields.has(Encoding) ? kEncodings.match(fields[Encoding].data()) : nullptr)
+            fields.has(Encoding) ? kEncodings.match(fields[Encoding].begin()) : nullptr)
       all_.set(entry, A::Encoding, static_cast<uint64_t>(row->meaning));
     if (fields[IsLocal] == "false") all_.setFlag(entry, A::External);
     if (fields[ExportsSymbols] == "true") all_.setFlag(entry, A::ExportsSymbols);

@@ -65,7 +65,7 @@ Operand Translator::arithmetic(Operation operation, uint8_t flags, Operand left,
   const uint8_t detail = divides && (flags & kIsExact) ? kExact : 0;
   if (type.isScalar()) {
     const uint8_t promise =
-        function_.hasPromises & ((flags & kIsNoSignedWrap) != 0) ? kNoSignedWrap : 0;
+        (function_.hasPromises & ((flags & kIsNoSignedWrap) != 0)) != 0 ? kNoSignedWrap : 0;
     return whole(type, builder_.binary(opcode, left.value(), right.value(), detail | promise));
   }
   return mapParts(type, [&](uint32_t i) {

@@ -18,10 +18,9 @@ PROGRAMS = 100
 LEAST_COVERAGE = 0.9
 TRACER = cache.CHECKOUT / "tests/conformance/debugger/trace.py"
 DWARFDUMP = "llvm-dwarfdump-19"
-OPTIONS = ([], ["--convention=platform"], ["--convention=caller-save"],
-           ["--convention=callee-save", "--whole-program"],
-           ["--convention=per-function", "--whole-program"], ["--convention=split:3"],
-           ["--saves=simple", "--regalloc=coloring"])
+OPTIONS = ("", "--convention=platform", "--convention=caller-save",
+           "--convention=callee-save --whole-program", "--convention=per-function --whole-program",
+           "--convention=split:3", "--saves=simple --regalloc=coloring")
 # A function, a line, its variables, and the address.
 Stop = tuple[str, int, dict[str, Any], int]
 # Each function, line and variable that is wrong, with an instance of that.
@@ -34,7 +33,8 @@ def trace(program: Path, target: Target, step: str, frames: int) -> list[Stop]:
            f"EMULATOR={quote(target.emulator)}", "gdb-multiarch", "-nx", "-batch", "-iex",
            "set debuginfod enabled off", "-x", TRACER, program], program.parent)
     (program.parent / "stub").unlink(missing_ok=True)
-    return json.loads(result.read_text()) if result.exists() else []
+    stops: list[Stop] = json.loads(result.read_text()) if result.exists() else []
+    return stops
 
 
 def differences(stops: Sequence[Stop], reference: Sequence[Stop]) -> Differences:
@@ -44,10 +44,10 @@ def differences(stops: Sequence[Stop], reference: Sequence[Stop]) -> Differences
         states[function, line].append(values)
     found = {}
     for function, line, values, address in stops:
-        wrong = min(([(name, state[name]) for name in values
-                      if state.get(name, values[name]) != values[name]]
-                     for state in states[function, line]), key=len, default=[])
-        for name, right in wrong:
+        wrongs = [[(name, state[name]) for name in values
+                   if state.get(name, values[name]) != values[name]]
+                  for state in states[function, line]]
+        for name, right in min(wrongs or [[]], key=len):
             found[function, line, name] = f"{values[name]} for {right} at {address:#x}"
     return found
 
@@ -85,7 +85,8 @@ def wrong_by_clang(source: Path, level: str, reference: Sequence[Stop], target: 
     check([*clang, level, *target.vectorisers, "-c", "-emit-llvm", source, "-o", "clangs.bc"],
           trial.scratch)
     for back_end in (level, "-O0"):
-        check([*clang, back_end, "-Xclang", "-disable-llvm-passes", "-c", "clangs.bc"], trial.scratch)
+        check([*clang, back_end, "-Xclang", "-disable-llvm-passes", "-c", "clangs.bc"],
+              trial.scratch)
         check(target.link([trial.scratch / "clangs.o"], trial.scratch / "clangs"))
         stops = trace(trial.scratch / "clangs", target, "stepi", 3)
         found |= {(function, name) for function, _, name in differences(stops, reference)}
@@ -114,7 +115,7 @@ def prepare(number: int, level: str) -> Procedure:
     folder = reference_of(number)
     if not (folder / "unoptimised.json").exists():
         raise Excluded("it runs for too long")
-    return Procedure(partial(step_through, folder, level, OPTIONS[number % len(OPTIONS)]))
+    return Procedure(partial(step_through, folder, level, OPTIONS[number % len(OPTIONS)].split()))
 
 
 def coverage_of(code: Path) -> float:
@@ -129,7 +130,7 @@ def cover(module: Path, trial: Trial) -> None:
     check([*llc(), module, "-o", "llc.o"], trial.scratch)
     theirs = coverage_of(trial.scratch / "llc.o")
     if ours < LEAST_COVERAGE * theirs:
-        raise Failure(Fault.WRONG, f"variables are covered to {ours:.3f}, and by llc to {theirs:.3f}")
+        raise Failure(Fault.WRONG, f"coverage is {ours:.3f}, and llc's {theirs:.3f}")
 
 
 def random_cases(target: Target, count: int) -> list[Case]:
@@ -143,7 +144,8 @@ def cases(target: Target) -> list[Case]:
         return Procedure(partial(cover, program.module(target, style=("-g",))))
 
     return [*random_cases(target, PROGRAMS),
-            *(Case(f"debugger/{target.name}/corpus/{name}", target, partial(prepare_program, program))
+            *(Case(f"debugger/{target.name}/corpus/{name}", target,
+                   partial(prepare_program, program))
               for name, program in corpus.PROGRAMS.items())]
 
 
