@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/ir/machine/value_flow.h"
 
 namespace tenon {
 namespace {
@@ -180,7 +181,25 @@ class Checker {
     return true;
   }
 
-  Facts throughPhis(BlockId next, const Facts& facts) const {
+  /// Hundreds of phis may start as one constant, each in a slot of its own, and then each equals
+  /// all those slots. This leaves out the ones that it is never read from, which can hide no fault.
+  std::vector<Cell> cellsFor(BlockId block, const PhiInput& phi) {
+    constexpr size_t kFewCells = 32;
+    const std::vector<Cell>& all = state_.holdersOf(nameOf(phi.from));
+    if (all.size() <= kFewCells) return all;
+    if (!flow_) flow_.emplace(function_);
+    std::vector<Cell> wanted;
+    for (const ValueFlow::Need& need : flow_->atStartOf(block)) {
+      if (need.supplier == phi.to) wanted.push_back(need.place.index);
+    }
+    std::vector<Cell> cells;
+    std::ranges::copy_if(all, std::back_inserter(cells), [&](Cell cell) {
+      return cell < kRegisterCount || wanted.empty() || std::ranges::count(wanted, cell) != 0;
+    });
+    return cells;
+  }
+
+  Facts throughPhis(BlockId next, const Facts& facts) {
     if (function_.phiInputs(next).empty()) return facts;
     const BlockId source = function_.blocks[block_].edgeSource;
     const auto& inputs = phiInputsFrom_[source ? source : block_];
@@ -191,7 +210,7 @@ class Checker {
     for (; input != inputs.end() && input->first == next; ++input) {
       const PhiInput& phi = input->second;
       redefined.push_back(phi.to);
-      for (const Cell cell : state_.holdersOf(nameOf(phi.from))) renamed.emplace_back(cell, phi.to);
+      for (const Cell cell : cellsFor(next, phi)) renamed.emplace_back(cell, phi.to);
     }
     std::sort(redefined.begin(), redefined.end());
     std::copy_if(facts.begin(), facts.end(), std::back_inserter(renamed), [&](const auto& fact) {
@@ -289,6 +308,7 @@ class Checker {
   const RegisterBudget& budget_;
   const FlowGraph graph_;
   State state_;
+  std::optional<ValueFlow> flow_;
   IdVector<BlockId, std::optional<Facts>> atEntry_;
   /// Each with the block of its phi, in the order of those blocks.
   IdVector<BlockId, std::vector<std::pair<BlockId, PhiInput>>> phiInputsFrom_;
