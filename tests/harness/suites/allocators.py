@@ -15,7 +15,7 @@ CRAMPED = ("--registers", "5")
 
 
 def prepare(plain: Callable[[], Subject], flags: Sequence[str]) -> Subject:
-    return WithFlags(**vars(plain()), flags=flags)
+    return WithFlags(**vars(plain()), options=flags)
 
 
 def csmith_cases(numbers: range, target: Target) -> list[Case]:

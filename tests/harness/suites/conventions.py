@@ -38,10 +38,10 @@ def attempt_with(flags: Sequence[str], subject: Subject, trial: Trial) -> None:
 
 @dataclass(frozen=True)
 class WithFlags(Subject):
-    flags: Sequence[str] = ()
+    options: Sequence[str] = ()
 
     def attempt(self, trial: Trial) -> None:
-        attempt_with(self.flags, self, trial)
+        attempt_with(self.options, self, trial)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class UnderRandomConvention(Subject):
 
 def prepare_named(program: Program, target: Target, flags: Sequence[str]) -> Subject:
     plain = programs.prepare(program, target)
-    return WithFlags(plain.reference, plain.modules, workload=plain.workload, flags=flags)
+    return WithFlags(plain.reference, plain.modules, workload=plain.workload, options=flags)
 
 
 def prepare_random(number: int, target: Target) -> Subject:
