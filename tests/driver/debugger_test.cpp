@@ -272,6 +272,23 @@ TEST_P(Debugger, ChangesNoInstructionOfOptimisedCodeAndKeepsItsProfile) {
   }
 }
 
+TEST_P(Debugger, TakesACallSiteThatIsNoLocation) {
+  write("odd.ll", R"(
+declare void @g()
+define void @f(i32 %x) !dbg !1 {
+    #dbg_value(i32 %x, !3, !DIExpression(), !2)
+  call void @g(), !dbg !2
+  ret void
+}
+!0 = !DIFile(filename: "odd.c", directory: "")
+!1 = distinct !DISubprogram(name: "f", file: !0, line: 1, spFlags: DISPFlagDefinition)
+!2 = !DILocation(line: 2, scope: !1, inlinedAt: !0)
+!3 = !DILocalVariable(name: "x", scope: !1)
+)");
+  outputOf(tenon({"compile", "-g", "odd.ll", "--target", GetParam()}));
+  outputOf(run({"llvm-dwarfdump-19", "--verify", "odd.o"}));
+}
+
 TENON_FOR_EACH_TARGET(Debugger);
 
 class NativeDebugger : public Debugger {};

@@ -56,7 +56,7 @@ class DebugRecords {
   /// Each by its node, and the call at which it was inlined.
   std::unordered_map<uint64_t, SourceScopeId> scopes_;
   std::unordered_map<uint64_t, SourceVariableId> variables_;
-  std::pair<uint64_t, SourceScopeId> latestScope_{UINT64_MAX, {}};
+  std::pair<uint64_t, SourceScopeId> latestScope_{UINT64_MAX, kRootScope};
   bool isInPrologue_ = true;
   Vector<Assignment> assignments_;
   std::unordered_set<uint32_t> stores_;  ///< The `!DIAssignID` of each so far.
