@@ -14,7 +14,7 @@ enum class DebugSectionId : uint8_t { Abbreviations, Info, Locations, Ranges, Li
 inline constexpr std::array kDebugSectionNames{".debug_abbrev", ".debug_info", ".debug_loc",
                                                ".debug_ranges", ".debug_line"};
 
-/// A field, for now zero, that only the assembler or the linker can fill.
+/// A field of zeros that only the assembler or the linker can fill.
 struct DebugFixup {
   enum class Kind : uint8_t {
     Section,       ///< Offset `to` in section `index`.
