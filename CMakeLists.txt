@@ -1,4 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+# Clang, with link-time optimisation, makes the fastest program. $CXX chooses another compiler.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT DEFINED ENV{CXX}
+   AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FILE AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  find_program(TENON_CLANG clang++-19)
+  find_program(TENON_LLD ld.lld-19)
+  if(TENON_CLANG AND TENON_LLD)
+    set(CMAKE_CXX_COMPILER ${TENON_CLANG})
+    option(TENON_LTO "Optimise the program when it is linked; needs clang and lld" ON)
+  endif()
+endif()
 project(tenon VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Retargetable compiler back end, and a laboratory for calling conventions")
 
@@ -69,6 +79,8 @@ foreach(layer ir regalloc frames frontends targets)
   target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
   # Their loops over operands, registers and ranges are short and hot, and gain by being unrolled.
   target_compile_options(tenon_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
+  # The objects keep their machine code too, for the tests and for any other compiler's linker.
+  target_compile_options(tenon_${layer} PRIVATE "$<$<BOOL:${TENON_LTO}>:-flto=thin;-ffat-lto-objects>")
 endforeach()
 tenon_layer(pipeline tenon_frontends tenon_regalloc tenon_targets Threads::Threads)
 tenon_layer(toolchain tenon_pipeline)
@@ -84,6 +96,10 @@ tenon_embed_tiger_runtime(tenon_frontends)
 
 add_executable(tenon driver/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_driver)
+if(TENON_LTO)
+  target_link_options(tenon PRIVATE -flto=thin -ffat-lto-objects -O3 -fuse-ld=lld
+                      LINKER:--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto,--gc-sections)
+endif()
 # Without shared libraries the program starts in half the time.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND fmt_VERSION_MAJOR EQUAL 9)
   target_sources(tenon PRIVATE driver/cli/static_fmt.cpp)

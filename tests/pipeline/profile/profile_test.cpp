@@ -246,7 +246,7 @@ Profile scrambled(const Profile& honest, uint64_t seed) {
 }
 
 TEST_P(ProfilesOnTarget, SaveInstructionsIfTrueAndChangeNoResultIfFalse) {
-  const ProgramBatch batch = randomBatch(7000, 4);
+  const ProgramBatch batch = randomBatch(7000, 8);
   const std::vector inputs{Input::fromText("random.tn", batch.text)};
   const ProcessOptions captured{.capturesOutput = true};
   BuildOptions options{{.target = &target(), .verifies = true}};
