@@ -97,7 +97,9 @@ void Module::define(Function function, Location location) {
   symbols[symbol].isDefined = true;
   if (location.file) symbols[symbol].origin = location;
   const bool isPartlyCompiled = function.isSplitIntoPieces;
+  const size_t size = function.instructions.size();
   functions.push_back({symbol, storedBody(std::move(function)), 0, location, {}, isPartlyCompiled});
+  functions.back().size = size;
 }
 
 Function Module::bodyOf(const Definition& definition) {

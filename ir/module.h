@@ -179,6 +179,7 @@ struct Definition {
   /// It was read from a listing of a function in `pieces`, which can be inspected but not compiled.
   bool isPartlyCompiled = false;
   Provenance provenance = Provenance::Tenon;
+  uint32_t size = 40;  ///< A guess at its number of instructions.
 };
 
 class Module {

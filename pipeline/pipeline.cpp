@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "tenon/frames/nesting/static_locals.h"
 #include "tenon/ir/library_names.h"
@@ -21,6 +22,19 @@ namespace tenon {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+/// A frame of its own for each stage, by which a profiler, and so scripts/bench, tells them apart.
+template <int kStage>
+[[gnu::noinline]] void runInStage(const Pass& pass, Unit& unit) {
+  pass.run(unit);
+}
+using StageRunner = void (*)(const Pass&, Unit&);
+
+/// Each with its first pass.
+constexpr std::pair<std::string_view, StageRunner> kStages[] = {
+    {"read body", runInStage<0>},     {"promote locals", runInStage<1>},
+    {"select", runInStage<2>},        {"allocate", runInStage<3>},
+    {"separate pads", runInStage<4>}, {"trace variables", runInStage<5>}};
 
 struct Report {
   std::vector<Warning> warnings;
@@ -50,7 +64,12 @@ class ModuleCompiler {
         schedule_(module.functions.size() - first_,
                   conventions.ipra() != nullptr ? &conventions.ipra()->graph() : nullptr,
                   options.threads) {
-    for (const Pass& pass : passes_) times_.push_back({pass.name});
+    const auto* stage = kStages;
+    for (const Pass& pass : passes_) {
+      times_.push_back({pass.name});
+      stage += stage + 1 != std::end(kStages) && stage[1].first == pass.name;
+      runners_.push_back(stage->second);
+    }
     outputs.codes.resize(module.functions.size());
     outputs.texts.resize(module.functions.size());
     if (module.keepsLocations) outputs.descriptions.resize(module.functions.size());
@@ -74,7 +93,7 @@ class ModuleCompiler {
               glue_};
     for (size_t i = 0; i < passes_.size(); ++i) {
       const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
-      passes_[i].run(unit);
+      runners_[i](passes_[i], unit);
       if (options_.verifies && passes_[i].leaves == Pass::Leaves::Ssa)
         verifyAfter(passes_[i].name, *unit.ir);
       if (!options_.timesPasses) continue;
@@ -108,6 +127,7 @@ class ModuleCompiler {
   const ModuleConventions& conventions_;
   Glue* glue_;
   const std::vector<Pass> passes_;
+  std::vector<StageRunner> runners_;
   Outputs& outputs_;
   const uint32_t first_;
   Schedule schedule_;
@@ -141,6 +161,7 @@ void compileGlue(Module& module, const CompileOptions& program, Glue& glue, Outp
                                .emit = program.emit,
                                .convention = "platform",
                                .boundary = Boundary::Ideal,
+                               .threads = 1,
                                .isPositionIndependent = program.isPositionIndependent,
                                .verifies = program.verifies,
                                .rewriter = program.rewriter};
@@ -197,6 +218,21 @@ void keepWhatAssemblyNames(Module& module) {
   }
 }
 
+unsigned threadsFor(const Module& module, const CompileOptions& options) {
+  // Starting a thread, and its first use of memory, cost about as much as compiling a third of
+  // this.
+  constexpr uint64_t kInstructionsForAThread = 1500;
+  if (options.threads != 0) return options.threads;
+  uint64_t size = 0;
+  for (const Definition& each : module.functions) size += each.size;
+  const uint64_t useful =
+      std::min<uint64_t>(size / kInstructionsForAThread, module.functions.size());
+  if (useful < 2 || options.allocator || options.savePolicy || !options.extraPasses.empty())
+    return 1;
+  const unsigned others = std::clamp<uint64_t>(std::thread::hardware_concurrency(), 1, useful) - 1;
+  return 1 + (options.grantThreads ? options.grantThreads(others) : others);
+}
+
 void refuseWhatCannotBeMade(const Module& module, const CompileOptions& options) {
   for (const Definition& each : module.functions) {
     if (each.isPartlyCompiled) {
@@ -236,6 +272,7 @@ CompileResult compile(Module& module, const CompileOptions& given) {
     options.target = &system.emplace(module, options, choice.convention).target();
     options.threads = 1;  // Glue adds symbols as it goes.
   }
+  options.threads = threadsFor(module, options);
   // A profile speaks of the bodies as they were read.
   const AppliedProfile profile(module, options.profile);
   const std::vector<PassTime> times = transformModule(module, options);

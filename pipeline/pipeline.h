@@ -71,7 +71,9 @@ struct CompileOptions {
   NestingStrategy nesting = NestingStrategy::Auto;
   /// Functions that are never re-entered keep their locals at fixed addresses.
   bool hasStaticLocals = false;
-  unsigned threads = 1;
+  /// 0 is one on each core, as far as the module is large enough to gain; but only one if there is
+  /// an allocator, a save policy or a pass from outside.
+  unsigned threads = 0;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
   SectionOptions sections;
@@ -95,6 +97,8 @@ struct CompileOptions {
   SavePolicy savePolicy;       ///< Unless it is empty, it places callee saves in place of Dataflow.
   std::vector<ExtraPass> extraPasses;
   Optimizer optimizer = Optimizer::Auto;
+  /// If `threads` is 0, gives how many of the wanted ones it may have beside the caller's own.
+  std::function<unsigned(unsigned wanted)> grantThreads;
 
   bool makesCode() const { return emit == Emit::Object || emit == Emit::Assembly; }
   Surroundings surroundings() const {

@@ -22,6 +22,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Words = std::vector<std::string>;
 
+/// There is something to report, for which clang must give text in place of bitcode.
+struct NeedsLines {};
+
 auto readerOf(Language language) {
   if (language == Language::Tiger) return readTiger;
   return language == Language::Tenon ? readTenon : readLlvm;
@@ -55,7 +58,8 @@ CompileResult translateAndCompile(std::span<const Input> inputs, BuildOptions op
   const Clock::time_point start = Clock::now();
   for (const Input& input : inputs) {
     requireCompilable(input);
-    texts.push_back(translateForReader(input, options));
+    texts.push_back(
+        translateForReader(input, options, input.isCOrCxx() ? Language::Bitcode : Language::Llvm));
   }
   const Clock::time_point translated = Clock::now();
   Module module(options.target->pointerBits(), options.target->dialect);
@@ -72,7 +76,7 @@ CompileResult translateAndCompile(std::span<const Input> inputs, BuildOptions op
   if (options.timesPasses) {
     std::vector<PassTime>& times = result.passTimes;
     times.insert(times.begin(), reading);
-    if (std::any_of(inputs.begin(), inputs.end(), needsClang)) times.insert(times.begin(), clang);
+    if (std::ranges::any_of(inputs, &Input::isCOrCxx)) times.insert(times.begin(), clang);
   }
   return result;
 }
@@ -106,6 +110,9 @@ CompileResult compileModule(Module& module, std::span<const Input> texts,
       compiled.passTimes.push_back({"assembler", Clock::now() - start});
     return compiled;
   });
+  if ((!result.warnings.empty() || options.reportsStackUse) &&
+      std::ranges::any_of(texts, isClangsBitcode))
+    throw NeedsLines();
   reportWarnings(result.warnings, module, texts, options);
   if (options.reportsStackUse && !texts.empty())
     writeStackUsage(result.stackUses, module, texts, options);
@@ -115,33 +122,35 @@ CompileResult compileModule(Module& module, std::span<const Input> texts,
 CompileResult compileInputs(std::span<const Input> inputs, BuildOptions options) {
   options.target = &chooseTarget(inputs, options.target);
   std::vector<Input> texts;
+  const auto isOurs = [](const Input& text) {
+    return text.translation->optimizer == Optimizer::Tenon && text.translation->original.isCOrCxx();
+  };
+  BuildOptions again = options;
   try {
     return translateAndCompile(inputs, options, texts);
+  } catch (const NeedsLines&) {  // NOLINT(bugprone-empty-catch): the second attempt follows.
   } catch (const InternalError&) {
     throw;
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
+    if (texts.size() != inputs.size()) throw;
     // Some C means nothing until LLVM's passes have run: a coroutine, or assembly that wants a
     // constant from a parameter. If the fault lies elsewhere, the second attempt reports it.
-    const auto isOurs = [](const Input& text) {
-      return text.translation->optimizer == Optimizer::Tenon &&
-             text.translation->original.isCOrCxx();
-    };
-    if (texts.size() != inputs.size() || std::ranges::none_of(texts, isOurs)) throw;
     const std::string_view message = error.what();
-    const BuildOptions instead =
-        withClangsOptimizer(options, message.substr(message.find("error: ") + 7));
-    BuildOptions quiet = instead;
-    quiet.clangFlags.emplace_back("-w");
-    std::vector<Input> again;
-    again.reserve(texts.size());
-    for (const Input& text : texts)
-      again.push_back(isOurs(text) ? translateForReader(text.translation->original, quiet) : text);
-    texts.clear();
-    return translateAndCompile(again, options.optimizer == Optimizer::Tenon ? instead : options,
-                               texts);
+    if (std::ranges::any_of(texts, isOurs)) {
+      again = withClangsOptimizer(options, message.substr(message.find("error: ") + 7));
+    } else if (std::ranges::none_of(texts, isClangsBitcode)) {
+      throw;
+    }
   }
+  if (options.optimizer == Optimizer::Tenon) options.optimizer = again.optimizer;
+  std::vector<Input> seconds = std::exchange(texts, {});
+  for (Input& text : seconds) {
+    if (isClangsBitcode(text) || isOurs(text))
+      text = translateForReader(text.translation->original, again, Language::Llvm, Warnings::Drop);
+  }
+  return translateAndCompile(seconds, options, texts);
 }
 
 std::string assembleInput(const Input& input, const BuildOptions& options) {

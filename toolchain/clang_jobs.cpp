@@ -1,5 +1,6 @@
 #include "tenon/toolchain/clang_jobs.h"
 
+#include "tenon/frontends/llvm/reader.h"
 #include "tenon/toolchain/response_file.h"
 #include "tenon/toolchain/tools.h"
 
@@ -25,7 +26,7 @@ std::vector<std::string> jobLoggingEnvironment() {
 
 std::vector<ClangJob> takeJobs(std::string_view& output) {
   std::vector<ClangJob> jobs;
-  while (!output.empty() && !output.starts_with("; ModuleID")) {
+  while (!output.empty() && !output.starts_with("; ModuleID") && !isBitcode(output)) {
     const bool isJob = output.starts_with(" \"");
     const std::string_view line = output.substr(0, isJob ? lengthOfJob(output) : output.find('\n'));
     if (isJob) jobs.push_back(splitWords(line));

@@ -64,7 +64,8 @@ constexpr WordList kRecordedFromC =
 /// These have done all their work once there is IR.
 constexpr WordList kFrontEnd =
     // Clang's own running.
-    "-cc1 -E -S -emit-llvm* -o:* -x:* -v -main-file-name:* -resource-dir:* -working-directory:* "
+    "-cc1 -E -S -emit-llvm* -no-emit-llvm-uselists "
+    "-o:* -x:* -v -main-file-name:* -resource-dir:* -working-directory:* "
     "-dumpdir:* -save-temps* -fno-temp-file -disable-free -clear-ast-before-backend "
     "-disable-llvm-* -discard-value-names -ftime-* -stats-file* -print-stats -load:* -add-plugin:* "
     "-plugin-arg-* -fpass-plugin=* -mllvm:-crash-diagnostics-dir=* "

@@ -114,7 +114,8 @@ std::optional<Error> Restater::restate(const Error& error, bool isFatal) {
   for (const Input& text : texts_) {
     const Translation& translation = *text.translation;
     const std::string start = text.source.name() + ':';
-    if (!message.starts_with(start) || !translation.original.isCOrCxx()) continue;
+    if (!message.starts_with(start) || !translation.original.isCOrCxx() || isClangsBitcode(text))
+      continue;
     uint32_t line = 0;
     std::from_chars(message.begin() + start.size(), message.end(), line);
     const SourceTrace trace = traceToSource(text.source, line, [&](bool describesVariables) {

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "tenon/frontends/llvm/reader.h"
-#include "tenon/toolchain/bitcode.h"
 #include "tenon/toolchain/system/files.h"
 #include "tenon/toolchain/tools.h"
 
@@ -114,17 +113,14 @@ Origin originOf(const Input& input) {
   if (const auto header = elfHeaderOf(text); header && !input.isCompiledByTenon()) {
     return originOfElf(*header);
   }
-  std::string triple;
-  if (input.language == Language::Llvm) triple = llvmTripleOf(input.source);
-  if (input.language == Language::Bitcode) triple = bitcodeTripleOf(text);
+  const std::string triple = input.isLlvm() ? llvmTripleOf(input.source) : "";
   return {triple, findTarget(triple)};
 }
 
 /// Points at the triple, where the text has one.
 Error errorAbout(const Input& input, const std::string& cause) {
-  if (input.language != Language::Llvm)
-    return Error(fmt::format("{}: {}", input.source.name(), cause));
-  return input.source.errorAt(&llvmTripleOf(input.source).front(), cause);
+  if (!input.isLlvm()) return Error(fmt::format("{}: {}", input.source.name(), cause));
+  return errorAboutTriple(input.source, cause);
 }
 
 }  // namespace

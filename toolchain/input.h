@@ -52,6 +52,7 @@ struct Input {
 
   bool isCompiledByTenon() const { return language <= Language::Tenon; }
   bool isCOrCxx() const { return language >= Language::C && language <= Language::PreprocessedCxx; }
+  bool isLlvm() const { return language == Language::Llvm || language == Language::Bitcode; }
   bool isPreprocessed() const {
     return language == Language::PreprocessedC || language == Language::PreprocessedCxx;
   }

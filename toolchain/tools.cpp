@@ -93,7 +93,7 @@ std::string crossRootOf(const Target& target) {
 void chooseClang(const std::string& program) { setenv(kClangVariable, program.c_str(), 1); }
 
 Tool findClang() {
-  Tool clang{"clang", "read C and LLVM bitcode", std::string(kClangPackage)};
+  Tool clang{"clang", "read C", std::string(kClangPackage)};
   const char* chosen = std::getenv(kClangVariable);
   if (chosen == nullptr || *chosen == '\0') {
     clang.path = findProgram(clang.package);
@@ -146,6 +146,7 @@ std::string runTool(const Tool& tool, std::vector<std::string> arguments, const 
                     const ProcessOptions& options) {
   arguments.insert(arguments.begin(), tool.require());
   ProcessResult result = runProcess(arguments, options);
+  if (options.messages != nullptr) *options.messages = std::exchange(result.errors, {});
   if (result.succeeded()) return std::move(result.output);
   std::string cause =
       fmt::format("cannot {}: {} {}", task, baseNameOf(tool.path), result.describeEnd());

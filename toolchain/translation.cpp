@@ -154,10 +154,34 @@ ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words
   return {SourceText::fromString(input.source.name() + "[llvm-ir]", ir), std::move(jobs)};
 }
 
+/// To write bitcode, LLVM parses the file's top-level assembly, which is meant for the GNU
+/// assembler. Gives nothing, and shows no message, if it objects to that.
+std::optional<ClangOutput> runClangForBitcode(const Input& input, BuildOptions options,
+                                              Warnings warnings) {
+  const char* terminal = std::getenv("TERM");
+  if (isatty(STDERR_FILENO) != 0 && terminal != nullptr && terminal != std::string_view("dumb") &&
+      std::getenv("NO_COLOR") == nullptr)
+    options.clangFlags.insert(options.clangFlags.begin(), "-fcolor-diagnostics");
+  std::string messages;
+  const auto objects = [&] { return messages.find("<inline asm>:") != messages.npos; };
+  try {
+    ClangOutput output =
+        runClangForIr(input, options, actionForIr(input, options, Language::Bitcode),
+                      {.capturesErrors = true, .messages = &messages});
+    if (objects()) return {};
+    if (warnings == Warnings::Show) fmt::print(stderr, "{}", messages);
+    return output;
+  } catch (const Error&) {
+    if (objects()) return {};
+    fmt::print(stderr, "{}", messages);
+    throw;
+  }
+}
+
 }  // namespace
 
-bool needsClang(const Input& input) {
-  return input.isCOrCxx() || input.language == Language::Bitcode;
+bool isClangsBitcode(const Input& translated) {
+  return translated.language == Language::Bitcode && translated.translation->original.isCOrCxx();
 }
 
 std::string runToolOn(const Tool& tool, Words arguments, const Input& input, bool isVerbose,
@@ -200,8 +224,9 @@ BuildOptions withClangsOptimizer(BuildOptions options, std::string_view reason) 
   return options;
 }
 
-Words actionForIr(const Input& input, const BuildOptions& options) {
+Words actionForIr(const Input& input, const BuildOptions& options, Language form) {
   Words action{"-S", "-emit-llvm"};
+  if (form == Language::Bitcode) action = {"-c", "-emit-llvm", "-Xclang", "-no-emit-llvm-uselists"};
   const Optimizer optimizer = optimizerFor(input, options);
   if (optimizer == Optimizer::Tenon || (optimizer == Optimizer::None && !input.isCOrCxx()))
     append(action, Words{"-Xclang", "-disable-llvm-passes"});
@@ -216,33 +241,37 @@ Words actionForIr(const Input& input, const BuildOptions& options) {
   return action;
 }
 
-Input translateForReader(const Input& input, const BuildOptions& options) {
+Input translateForReader(const Input& input, const BuildOptions& options, Language form,
+                         Warnings warnings) {
   if (input.translation) return input;
   if (options.emit == Emit::Object) checkAssemblerFlags(options.clangFlags);
   Input result = input;
   std::vector<ClangJob> jobs;
   const Optimizer optimizer = optimizerFor(input, options);
   const bool mayNeedPasses = optimizer == Optimizer::Tenon && input.isCOrCxx();
-  const auto usePassesFor = [&](const std::string& option, const Words& more) {
-    BuildOptions instead =
-        withClangsOptimizer(options, fmt::format("'{}' needs LLVM's passes", option));
-    append(instead.clangFlags, more);
-    return translateForReader(input, instead);
+  const auto usePassesFor = [&](const std::string& option, Warnings further) {
+    return translateForReader(
+        input, withClangsOptimizer(options, fmt::format("'{}' needs LLVM's passes", option)), form,
+        further);
   };
   if (const auto flag = std::ranges::find_if(options.clangFlags, needsLlvmPasses);
       mayNeedPasses && flag != options.clangFlags.end())
-    return usePassesFor(*flag, {});
-  const bool isRunByClang =
-      needsClang(input) || (input.language == Language::Llvm && optimizer == Optimizer::Clang);
-  if (isRunByClang) {
-    ClangOutput output = runClangForIr(input, options, actionForIr(input, options));
-    result = {std::move(output.ir), Language::Llvm, false};
-    jobs = std::move(output.jobs);
+    return usePassesFor(*flag, warnings);
+  if (input.isCOrCxx() || (input.isLlvm() && optimizer == Optimizer::Clang)) {
+    auto output =
+        form == Language::Bitcode ? runClangForBitcode(input, options, warnings) : std::nullopt;
+    if (!output) {
+      form = Language::Llvm;
+      output = runClangForIr(input, options, actionForIr(input, options),
+                             {.capturesErrors = warnings == Warnings::Drop});
+    }
+    result = {std::move(output->ir), form, false};
+    jobs = std::move(output->jobs);
   }
   // Such an option may also come from a file of clang's own. Its warnings are printed by now.
   for (const ClangJob& job : mayNeedPasses ? jobs : std::vector<ClangJob>()) {
     if (const auto option = std::ranges::find_if(job, needsLlvmPasses); option != job.end())
-      return usePassesFor(*option, {"-w"});
+      return usePassesFor(*option, Warnings::Drop);
   }
   JudgedOptions judged;
   if (input.isCOrCxx() || !hasOnlyPlainFlags(options)) {
@@ -256,7 +285,7 @@ Input translateForReader(const Input& input, const BuildOptions& options) {
     refuseFlags(std::move(judged.refused), input, options);
     if (!input.isCOrCxx()) judged.requests.features = featuresByFlags(target, options);
   }
-  if (needsClang(input) && result.source.text().empty()) {
+  if (input.isCOrCxx() && result.source.text().empty()) {
     throw Error(fmt::format("with these flags, clang makes no IR of '{}'", input.source.name()));
   }
   result.translation =

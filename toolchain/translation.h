@@ -1,5 +1,5 @@
-// The step before reading: clang turns C or bitcode into LLVM IR text, and says what the user's
-// flags ask of a code generator.
+// The step before reading: clang turns C into LLVM IR, and says what the user's flags ask of a code
+// generator.
 #pragma once
 
 #include "tenon/toolchain/build.h"
@@ -21,14 +21,21 @@ Optimizer optimizerFor(const Input& input, const BuildOptions& options);
 /// Under -v, it also says why.
 BuildOptions withClangsOptimizer(BuildOptions options, std::string_view reason);
 
-bool needsClang(const Input& input);
+/// Clang's, which a second translation would only repeat.
+enum class Warnings : uint8_t { Show, Drop };
 
-/// The text for one of Tenon's readers, with its Translation. Throws an Error that names any flag
+/// What one of Tenon's readers takes, with its Translation. Throws an Error that names any flag
 /// which Tenon can neither obey nor ignore.
-Input translateForReader(const Input& input, const BuildOptions& options);
+///
+/// C becomes `form`. Bitcode is quicker to write and to read, but only text has the lines by which
+/// a message finds its place in the C.
+Input translateForReader(const Input& input, const BuildOptions& options,
+                         Language form = Language::Llvm, Warnings warnings = Warnings::Show);
+bool isClangsBitcode(const Input& translated);
 
-/// What makes clang write the IR of `input` as text.
-std::vector<std::string> actionForIr(const Input& input, const BuildOptions& options);
+/// What makes clang write the IR of `input`.
+std::vector<std::string> actionForIr(const Input& input, const BuildOptions& options,
+                                     Language form = Language::Llvm);
 
 /// The IR of `input` under `more` flags too, with no check of them and no messages.
 SourceText translateQuietly(const Input& input, const BuildOptions& options,

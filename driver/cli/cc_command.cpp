@@ -12,6 +12,7 @@
 #include "tenon/toolchain/compiler_flags.h"
 #include "tenon/toolchain/runtimes.h"
 #include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/system/job_server.h"
 #include "tenon/toolchain/translation.h"
 
 namespace tenon {
@@ -39,7 +40,10 @@ bool hasMacros(const Input& input) {
 
 class Cc {
  public:
-  explicit Cc(CcArguments arguments) : arguments_(std::move(arguments)) {}
+  Cc(CcArguments arguments, JobServer& jobs) : arguments_(std::move(arguments)), jobs_(jobs) {
+    // A build system has other work for the cores, unless it says not.
+    options().grantThreads = [&jobs](unsigned wanted) { return jobs.borrow(wanted); };
+  }
 
   void run() {
     if (arguments_.queries.empty()) loadSources();
@@ -161,9 +165,10 @@ class Cc {
       action.emplace_back("-c");
       append(action, flagsFor(Recipient::Assembler, options.clangFlags));
       runToolOn(findGcc(target()), action, input, false);
-    } else if (hasMacros(input) || needsClang(input)) {
-      const bool makesIr = needsClang(input) && arguments_.stage >= Stage::Assembly;
-      append(action, makesIr ? actionForIr(input, options) : std::vector<std::string>{"-E"});
+    } else if (hasMacros(input) || input.isCOrCxx()) {
+      const bool makesIr = input.isCOrCxx() && arguments_.stage >= Stage::Assembly;
+      append(action, makesIr ? actionForIr(input, options, Language::Bitcode)
+                             : std::vector<std::string>{"-E"});
       append(action, std::vector<std::string>{"-o", "-"});
       runClang(input, options, action);
     }
@@ -177,6 +182,7 @@ class Cc {
     const BuildOptions options = optionsFor(inputs.front());
     if (isAssembly(inputs.front())) return assembleInput(inputs.front(), options);
     CompileResult result = compileInputs(inputs, options);
+    jobs_.giveBack();
     reportTimes(result.passTimes);
     return std::move(result.output);
   }
@@ -224,7 +230,7 @@ class Cc {
              !kEverydayFlags.contains(flag[0]);
     };
     if (std::ranges::none_of(splitFlags(options.clangFlags), isInDoubt) ||
-        std::ranges::any_of(sources_, needsClang) || findClang().path.empty())
+        std::ranges::any_of(sources_, &Input::isCOrCxx) || findClang().path.empty())
       return;
     const Platform& platform = target().platform;
     std::vector<std::string> words{fmt::format("--target={}", platform.clangTriple),
@@ -268,6 +274,7 @@ class Cc {
   }
 
   CcArguments arguments_;
+  JobServer& jobs_;
   std::vector<Input> sources_;
 };
 
@@ -275,7 +282,8 @@ class Cc {
 
 int ccCommand(const BuildOptions& options, Language language,
               std::span<const std::string> arguments) {
-  Cc(parseCcArguments(options, language, arguments)).run();
+  JobServer jobs;
+  Cc(parseCcArguments(options, language, arguments), jobs).run();
   return 0;
 }
 

@@ -139,7 +139,7 @@ class CommandLine {
     command.footer(note + (note.empty() ? "" : "\n\n") + examplesOf(command.get_name()));
     app_.parse(Words(words_.rbegin(), words_.rend()));
     unsigned& threads = request_.options.threads;
-    if (threads == 0) threads = std::max(1U, std::thread::hardware_concurrency());
+    if (threads == 0 && runsJobs_) threads = std::max(1U, std::thread::hardware_concurrency());
     for (const std::string& pass : request_.printedPasses) {
       threads = 1;  // So that functions are printed in order.
       printAfter(request_.options, pass,
@@ -205,7 +205,7 @@ class CommandLine {
     command.footer("Whatever follows -- goes to the program.");
     addLists(command, experiment);
     command.get_option("-j")->description("Run N jobs at once; by default, one on each core");
-    request_.options.threads = 0;
+    runsJobs_ = true;
     addReportOptions(command, experiment.reports);
     addExperimentOptions(command, experiment);
     experiment.arguments = splitAtSeparator(words_);
@@ -318,6 +318,7 @@ class CommandLine {
   std::map<std::string, Command> commands_;
   Words words_;
   Request request_;
+  bool runsJobs_ = false;  ///< -j then counts those, and not the threads of one compilation.
   std::string output_;
 };
 

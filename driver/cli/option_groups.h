@@ -86,8 +86,8 @@ inline void addBackEndOptions(CLI::App& command, Request& request, bool takesAll
                    "Write stack maps, even for code without references");
   command.add_flag("--verify", options.verifies,
                    "Check the IR after each pass, and the allocation");
-  addNumber(command, "-j", "Compile on N threads; 0 for one on each core", 0, kMostThreads,
-            options.threads);
+  addNumber(command, "-j", "Compile on N threads; by default, on every core if that gains", 0,
+            kMostThreads, options.threads);
   command.add_flag("--time-passes", options.timesPasses, "Report where the time goes");
   addPassedOn(command, "--print-after", "PASS", "Print each function after PASS, or after all", "",
               request.printedPasses);

@@ -45,7 +45,8 @@ ModuleConventions::ModuleConventions(Module& module, const CompileOptions& optio
   const bool isPlain = choice_.overrides.empty() && isPlatform(choice_.convention, target_);
   std::optional<CallGraph> graph;
   if (looksAcrossCalls(options))
-    graph.emplace(module, options.surroundings(), options.convention == kPerFunction);
+    graph.emplace(module, options.surroundings(), options.convention == kPerFunction,
+                  options.threads);
   if (!isPlain) {
     isOnlyShrunk_ = choice_.overrides.empty() && isShrunkPlatform(choice_.convention, target_);
     survey_ = survey(module, *target_.convention(ConventionName::Platform));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/calls.h"
+#include "tenon/pipeline/schedule.h"
 
 namespace tenon {
 
@@ -11,7 +12,7 @@ bool isFinal(const Symbol& symbol, const Surroundings& surroundings) {
 }
 
 CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers,
-                     const std::function<bool(const Definition&)>& isAwaited)
+                     unsigned threads, const std::function<bool(const Definition&)>& isAwaited)
     : nodes_(module.functions.size()), finalFunctions_(module.symbols.size()) {
   for (const FunctionId id : nodes_.ids()) {
     const SymbolId symbol = module.functions[id.index].symbol;
@@ -24,15 +25,14 @@ CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool foll
     if (const FunctionId id = finalFunctions_[symbol]) nodes_[id].hasBlindCallers = true;
   });
   if (followsPointers) findTables(module, surroundings);
-  std::vector<Mention> mentions;
-  for (const FunctionId id : nodes_.ids()) {
+  std::vector<std::vector<Mention>> mentions(nodes_.size());
+  Schedule schedule(nodes_.size(), nullptr, threads);
+  runScheduled(module, schedule, threads, [&](FunctionId id) {
     const Definition& definition = module.functions[id.index];
-    mentions.clear();
-    if (!definition.source->listMentions(definition.index, mentions)) {
-      findMentions(module.bodyOf(definition), mentions);
-    }
-    addCallees(id, mentions);
-  }
+    if (!definition.source->listMentions(definition.index, mentions[id.index]))
+      findMentions(module.bodyOf(definition), mentions[id.index]);
+  });
+  for (const FunctionId id : nodes_.ids()) addCallees(id, mentions[id.index]);
   orderCalleesFirst();
 }
 

@@ -35,7 +35,7 @@ class CallGraph {
   /// If it `followsPointers`, a function also waits for those whose addresses it takes or looks up.
   /// Functions wait only for those that are `isAwaited`; by default, for the final ones.
   CallGraph(Module& module, const Surroundings& surroundings, bool followsPointers,
-            const std::function<bool(const Definition&)>& isAwaited = {});
+            unsigned threads = 1, const std::function<bool(const Definition&)>& isAwaited = {});
   /// For a function that was added to the module since, with its one callee if it waits for that.
   void append(FunctionId callee = {});
 

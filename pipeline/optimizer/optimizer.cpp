@@ -56,7 +56,7 @@ class ModuleOptimizer {
         options_(options),
         defined_(addInlineBodies(module)),
         facts_(module, [this](const Symbol& symbol) { return isExact(symbol); }),
-        graph_(module, options.surroundings(), true,
+        graph_(module, options.surroundings(), true, options.threads,
                [this](const Definition& each) { return isCopyable(each); }),
         results_(module.functions.size()) {}
 

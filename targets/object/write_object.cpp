@@ -15,6 +15,11 @@
 namespace tenon {
 namespace {
 
+/// A label is named after its block, which text and bitcode number differently.
+std::string anchorNameOf(const Symbol& symbol) {
+  return symbol.kind == SymbolKind::Label ? ".LB" : linkerNameOf(symbol);
+}
+
 constexpr unsigned kTableEntryBytes = 4;
 
 /// What a relocation names: a symbol, and how far past it the thing meant lies.
@@ -212,7 +217,7 @@ class ObjectWriter {
     if (state.anchor.symbol) return state.anchor;
     if (!state.place.section) return state.anchor = {addToTable(id)};
     return state.anchor =
-               anchorOfPrivate(linkerNameOf(module_.symbols[id]), state.place, state.type);
+               anchorOfPrivate(anchorNameOf(module_.symbols[id]), state.place, state.type);
   }
 
   /// An offset from the section's symbol will do, unless the linker rearranges that section or the

@@ -131,7 +131,7 @@ TEST_F(Commands, EachMistakeHasAMessageAndAStatusAndKeepsTheOldOutput) {
       {compile + Words{"notes.txt"}, 1, "cannot tell what 'notes.txt' holds"},
       {compile + Words{"bad.tn"}, 1, "bad.tn:2:10: error: "},
       {compile + Words{"bad.c"}, 1, "bad.c:1:25: error: "},
-      {compile + Words{"bad.bc"}, 1, "cannot compile 'bad.bc'"},
+      {compile + Words{"bad.bc"}, 1, "bad.bc: error: this bitcode is damaged"},
       {compile + Words{"mips.ll"}, 1, "mips.ll:1:18: error: this file is for 'mips"},
       {compile + Words{"arm.ll", "--target", "x86_64"}, 1, "arm.ll:2:18: error: this file is for"},
       {{"compile", "seven.tn", "-o", "absent/out"}, 1, "cannot write 'absent/out'"},

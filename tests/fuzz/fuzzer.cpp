@@ -1,6 +1,6 @@
 // libFuzzer's entry points. scripts/fuzz builds and runs them.
 //
-//   fuzzer --reader=ll|tn|tig CORPUS
+//   fuzzer --reader=ll|bc|tn|tig CORPUS
 //   fuzzer --reader=profile --program=FILE CORPUS
 #include <fmt/core.h>
 
@@ -34,7 +34,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
     if (argument.starts_with("--program=")) program = tenon::Input::fromFile(value);
   }
   if (reader.empty() || program.has_value() != (reader == "profile")) {
-    fmt::print(stderr, "give --reader=ll|tn|tig, or --reader=profile --program=FILE\n");
+    fmt::print(stderr, "give --reader=ll|bc|tn|tig, or --reader=profile --program=FILE\n");
     std::exit(2);
   }
   return 0;
@@ -60,6 +60,6 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* bytes, size_t size, c
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t size, size_t largest,
                                           unsigned seed) {
-  if (seed % 3 == 0) return LLVMFuzzerMutate(bytes, size, largest);
+  if (seed % 3 == 0 || reader == "bc") return LLVMFuzzerMutate(bytes, size, largest);
   return LLVMFuzzerCustomCrossOver(bytes, size, bytes, size, bytes, largest, seed);
 }

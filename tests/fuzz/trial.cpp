@@ -102,7 +102,7 @@ std::string judge(const Input& input, Configuration configuration) {
 
 bool namesItsTarget(const Input& input) {
   try {
-    return input.language == Language::Llvm && !llvmTripleOf(input.source).empty();
+    return input.isLlvm() && !llvmTripleOf(input.source).empty();
   } catch (const Error&) {
     return true;
   }
@@ -112,7 +112,6 @@ bool namesItsTarget(const Input& input) {
 
 std::string trySource(const Sample& sample, const std::string& extension) {
   const Input input = Input::fromText("fuzzed." + extension, sample.text);
-  if (input.language == Language::Bitcode) return "";  // Clang reads that.
   return judge(input, Configuration(sample, !namesItsTarget(input)));
 }
 

@@ -29,6 +29,7 @@ struct ProcessOptions {
   std::chrono::milliseconds timeLimit{0};  ///< 0 for none.
   size_t captureLimit = SIZE_MAX;          ///< In bytes, for each stream.
   std::vector<std::string> environment;    ///< Settings, each NAME=VALUE, on top of Tenon's own.
+  std::string* messages = nullptr;         ///< Where runTool() leaves the errors that it captures.
 };
 
 struct ProcessResult {

@@ -7,9 +7,6 @@
 namespace tenon::ll {
 namespace {
 
-/// Of clang's text: a little less than it spends on average.
-constexpr size_t kBytesPerInstruction = 40;
-
 /// What clang calls the variable whose `alloca` has its type at `position`; or nothing. Only its
 /// own spelling of the line is recognised, since a name serves only `tenon explain`.
 std::string_view nameBefore(const char* position) {
@@ -161,7 +158,7 @@ class BodyReader : ValueReader {
          isLong && (end = last.restOfLine().end()) < body_.close &&
          (startsWith(end, "\n  ]") || (startsWith(end, "\n    ") && end[5] != '#'));)
       last.moveTo(end + 1);
-    debug_->locate(last.restOfLine());
+    debug_->readLocation(last.restOfLine());
     return true;
   }
 
@@ -241,8 +238,12 @@ class BodyReader : ValueReader {
       in_.expect(',');
       edge = readEdge();
     }
-    const bool isWeighed = in_.peek() == ',' && file_.metadata.readWeights(in_.restOfLine(), edges);
-    out_.branch(condition, edges, isWeighed);
+    out_.branch(condition, edges, readWeights(edges));
+  }
+
+  bool readWeights(std::span<Edge> edges) const {
+    return in_.peek() == ',' &&
+           file_.metadata.readWeights(nodeAfter(in_.restOfLine(), "!prof !"), edges);
   }
 
   void readSwitch() {
@@ -260,7 +261,7 @@ class BodyReader : ValueReader {
       in_.expect(',');
       edges_.push_back(readEdge());
     }
-    if (in_.peek() == ',') file_.metadata.readWeights(in_.restOfLine(), edges_);
+    readWeights(edges_);
     out_.finishSwitch(edges_, start);
   }
 
@@ -342,11 +343,8 @@ class BodyReader : ValueReader {
         handler.cleansUp = true;
         continue;
       }
-      Clause& clause = handler.clauses.emplace_back(Clause{isFilter});
       const char* at = in_.position();
-      const Operand types = readTyped();
-      for (uint32_t index = 0; index < types_.partCount(types.type); ++index)
-        clause.types.push_back(function_.selectorOf(out_.symbolOf(out_.partOf(types, index), at)));
+      out_.addClause(handler, isFilter, readTyped(), at);
     }
     return out_.landingPad(type, std::move(handler), start);
   }
@@ -374,16 +372,6 @@ class BodyReader : ValueReader {
     return in_.expect(kOrderings, "a memory ordering");
   }
 
-  /// For an access that only reads, or only writes.
-  Ordering readOrderingExcept(Ordering meaningless) {
-    const char* start = in_.position();
-    const Ordering ordering = readOrdering();
-    if (ordering == meaningless || ordering == Ordering::AcquireRelease) {
-      in_.failAt(start, "this access cannot have this memory ordering");
-    }
-    return ordering;
-  }
-
   [[gnu::always_inline]] Access readAccess(uint8_t flags, LlType type, Ordering ordering) {
     uint32_t alignment = 0;
     if (in_.acceptVerbatim(", align ")) {
@@ -403,9 +391,10 @@ class BodyReader : ValueReader {
     const char* start = in_.position();
     const Operand address =
         *start == '%' ? out_.useAddress(readLocal(), start) : readValue(types_.pointer());
-    const Ordering meaningless = stores ? Ordering::Acquire : Ordering::Release;
-    const Access access = readAccess(
-        flags, operand.type, flags & kIsAtomic ? readOrderingExcept(meaningless) : Ordering::None);
+    start = in_.position();
+    const Ordering ordering =
+        flags & kIsAtomic ? out_.checkOrdering(readOrdering(), stores, start) : Ordering::None;
+    const Access access = readAccess(flags, operand.type, ordering);
     Operand loaded;
     stores ? out_.store(operand, address, access)
            : static_cast<void>(loaded = out_.load(operand.type, address, access));
@@ -418,9 +407,7 @@ class BodyReader : ValueReader {
     Scanner ahead = in_;
     if (ahead.acceptVerbatim(", !dbg !") && isDigit(ahead.peek())) ahead.readUnsigned();
     if (!ahead.acceptVerbatim(", !tbaa !") || !isDigit(ahead.peek())) return;
-    Instruction& access = function_[function_.blocks[out_.builder().block()].last];
-    if (access.is(Opcode::Load) || access.is(Opcode::Store))
-      access.setAliasTag(file_.metadata.aliasTagOf(ahead.readUnsigned()));
+    out_.tagAccess(file_.metadata.aliasTagOf(NodeId(ahead.readUnsigned())));
   }
 
   Operand readAtomicUpdate() {
@@ -463,7 +450,7 @@ class BodyReader : ValueReader {
         const char* start = in_.position();
         in_.skipItem();
         return site_.arguments.push_back(
-            {{type}, {}, file_.metadata.stringOf({start, in_.position()})});
+            {{type}, {}, file_.metadata.stringIn(datumOf({start, in_.position()}))});
       }
       const ValueAttributes attributes = readValueAttributes(in_, types_);
       site_.arguments.push_back({readValue(type), attributes});
@@ -476,12 +463,8 @@ class BodyReader : ValueReader {
     site_.attributes = ofCallee;
   }
 
-  /// As in LLVM, what the callee's declaration says of passing holds for a call that says nothing.
   void takeDeclaredAttributes(const char* prototype) {
-    const auto saysHow = [](const Argument& argument) {
-      return argument.attributes.changePassing();
-    };
-    if (site_.ofResult.changePassing() || std::ranges::any_of(site_.arguments, saysHow)) return;
+    if (site_.saysHowToPass()) return;
     Scanner in = in_;
     in.moveTo(prototype);
     readConvention(in);
@@ -528,11 +511,8 @@ class BodyReader : ValueReader {
         isDirect ? function_.address(global.symbol) : readValue(types_.pointer()).value();
     readArguments(global.attributes);
     if (global.passingPrototype) takeDeclaredAttributes(global.passingPrototype);
-    if (const std::string* text = site_.attributes[Request::CallWarning]) {
-      function_.warnings.push_back(
-          {locationOf(site_.at), "attribute-warning",
-           "this call is to a function with the attribute 'warning': " + *text, global.symbol});
-    }
+    if (site_.attributes[Request::CallWarning])
+      out_.warnOfCall(site_, global, locationOf(site_.at));
     return out_.call(site_, callee, global, written, flags);
   }
 
@@ -547,12 +527,10 @@ class BodyReader : ValueReader {
     in_.accept("sideeffect");
     source.alignsStack = in_.accept("alignstack");
     const bool isIntel = in_.accept("inteldialect");
-    if (in_.restOfLine().starts_with("unwind"))
-      in_.fail("inline assembly that may unwind is not supported");
     const char* start = in_.position();
+    const bool mayUnwind = in_.accept("unwind");
     source.text = unescaped(in_.readString());
-    if (isIntel && !isBlankAssembly(source.text))
-      in_.failAt(start, "inline assembly in Intel's syntax is not supported");
+    out_.checkDialect(source, isIntel, mayUnwind, start);
     in_.expect(',');
     site_.at = in_.position();
     source.constraints = unescaped(in_.readString());
@@ -583,7 +561,7 @@ class BodyReader : ValueReader {
   Vector<std::pair<Operand, const char*>> phis_;  ///< Each with the start of its inputs.
   Vector<Edge> edges_;
   CallSite site_{};
-  std::optional<DebugRecords> debug_;
+  std::optional<DebugRecordReader> debug_;
 };
 
 }  // namespace

@@ -1,15 +1,17 @@
-// What indexing learns about one file. Every function body is read against it, on any thread.
+// What indexing learns about one file of text.
 #pragma once
 
 #include <map>
 #include <vector>
 
 #include "tenon/frontends/llvm/text/attributes.h"
-#include "tenon/frontends/llvm/text/debug_nodes.h"
-#include "tenon/frontends/llvm/translate/translator.h"
-#include "tenon/ir/module.h"
+#include "tenon/frontends/llvm/text/metadata.h"
+#include "tenon/frontends/llvm/translate/file.h"
 
 namespace tenon::ll {
+
+/// Of clang's text: a little less than it spends on average.
+inline constexpr size_t kBytesPerInstruction = 40;
 
 struct Body {
   uint32_t global;
@@ -20,14 +22,10 @@ struct Body {
   const char* personality;  ///< Its type and value; null if it has none.
 };
 
-class File final : public BodySource {
+class File final : public LlvmFile {
  public:
-  File(SourceText text, const Module& module)
-      : source(std::move(text)),
-        system(module.dialect.system),
-        layout(module.pointerType),
-        attributes(system),
-        keepsPromises(module.keepsPromises) {}
+  using LlvmFile::LlvmFile;
+  const Metadata& nodes() const override { return metadata; }
   void read(uint32_t index, Function& function) const override;
   bool listMentions(uint32_t index, std::vector<Mention>& mentions) const override;
 
@@ -37,19 +35,10 @@ class File final : public BodySource {
   /// That is then kept in `undeclared`.
   const Global& readCallee(Scanner& in, Global& undeclared) const;
 
-  SourceText source;
-  const System* system;
-  DataLayout layout;
   TypeReader types{layout};
-  AttributeReader attributes;
-  bool keepsPromises;
-  bool allowsInterposition = false;  ///< Of what is not `dso_local`.
-  Metadata metadata;
-  DebugNodes debugNodes;
-  NameTable globalNames;
-  std::vector<Global> globals;
+  AttributeReader attributes{system};
+  MetadataText metadata;
   std::vector<Body> bodies;
-  bool mayWalkStack = false;  ///< It declares an intrinsic that does.
   /// The symbol of each `blockaddress`, by its function's place in `globals` and its block's name.
   std::map<std::pair<uint32_t, std::string_view>, SymbolId> labels;
 };

@@ -36,9 +36,18 @@ bool isPlainCall(const char* line, const char* sigil) {
          std::string_view(at, sigil).find("musttail") == std::string_view::npos;
 }
 
+bool isForDebuggers(const char* line) {
+  const char* at = pastBlanks(line);
+  at += startsWith(at, "tail ") ? sizeof "tail" : 0;
+  return *at == '#' || startsWith(at, "call void @llvm.dbg.");
+}
+
 /// `after` runs from a callee's name to the end of the body.
 bool mayBeLastCall(std::string_view after) {
-  const char* next = pastBlanks(after.begin() + (after.find('\n') + 1));
+  do {
+    after.remove_prefix(std::min(after.find('\n'), after.size() - 1) + 1);
+  } while (!after.empty() && isForDebuggers(after.begin()));
+  const char* next = pastBlanks(after.begin());
   return startsWith(next, "ret ") || startsWith(next, "br label");
 }
 
@@ -59,13 +68,12 @@ bool File::listMentions(uint32_t index, std::vector<Mention>& mentions) const {
     const bool dropsQuotes = name.size() > 2 && name[0] == '"' && !isDigit(name[1]);
     const auto global = globalNames.find(dropsQuotes ? name.substr(1, name.size() - 2) : name);
     if (!global || !globals[*global].symbol) continue;
+    const auto* newline = static_cast<const char*>(memrchr(begin, '\n', at - begin));
+    const char* line = newline != nullptr ? newline + 1 : begin;
+    if (isForDebuggers(line)) continue;
     Mention::Kind kind = Mention::Kind::Address;
-    if (*name.end() == '(') {
-      const auto* newline = static_cast<const char*>(memrchr(begin, '\n', at - begin));
-      if (isPlainCall(newline != nullptr ? newline + 1 : begin, at)) {
-        kind = mayBeLastCall({name.end(), end}) ? Mention::Kind::LastCall : Mention::Kind::Call;
-      }
-    }
+    if (*name.end() == '(' && isPlainCall(line, at))
+      kind = mayBeLastCall({name.end(), end}) ? Mention::Kind::LastCall : Mention::Kind::Call;
     mentions.push_back({globals[*global].symbol, kind});
   }
   return true;

@@ -1,162 +1,211 @@
 #include "tenon/frontends/llvm/text/metadata.h"
 
 #include <algorithm>
-#include <charconv>
-#include <unordered_map>
-
-#include "tenon/ir/support/word_list.h"
 
 namespace tenon::ll {
 namespace {
 
-/// What follows the first `label` in `text`; empty if there is none.
-std::string_view after(std::string_view text, std::string_view label) {
-  const size_t at = text.find(label);
-  return at == text.npos ? std::string_view() : text.substr(at + label.size());
+// clang-format off
+/// In the order of Field.
+constexpr auto kFields = keywordsInOrder<Field>({
+    "name", "linkageName", "scope", "file", "type", "baseType", "entity", "declaration",
+    "containingType", "vtableHolder", "elements", "templateParams", "types", "value", "extraData",
+    "count", "unit", "globals", "producer", "var", "expr", "filename", "directory",
+    "tag", "line", "size", "offset", "encoding", "flags", "spFlags", "arg", "virtualIndex", "isLocal",
+    "exportSymbols", "language"});
+
+/// The words that stand for numbers, as far as Tenon heeds them.
+constexpr auto kNumberWords = [] {
+  using namespace debug_flag;
+  using enum dwarf::Encoding;
+  using O = dwarf::Op;
+  constexpr auto kOf = [](auto value) { return static_cast<uint32_t>(value); };
+  return keywords<uint32_t>({
+      {"true", 1}, {"false", 0},
+      {"DIFlagPrototyped", kPrototyped}, {"DIFlagArtificial", kArtificial},
+      {"DIFlagFwdDecl", kDeclaration}, {"DIFlagStaticMember", kStaticMember},
+      {"DIFlagVector", kVector}, {"DIFlagEnumClass", kEnumClass}, {"DIFlagBitField", kBitField},
+      {"DIFlagPublic", kPublic}, {"DIFlagProtected", kProtected}, {"DIFlagPrivate", kPrivate},
+      {"DIFlagVirtual", kVirtual}, {"DIFlagTypePassByReference", kByReference},
+      {"DIFlagTypePassByValue", kByValue}, {"DISPFlagDefinition", kDefinition},
+      {"DISPFlagLocalToUnit", kLocalToUnit}, {"DISPFlagVirtual", kVirtualFunction},
+      {"DISPFlagPureVirtual", kPureVirtual},
+      {"DW_OP_stack_value", kOf(O::StackValue)}, {"DW_OP_plus_uconst", kOf(O::PlusUnsigned)},
+      {"DW_OP_constu", kOf(O::Unsigned)}, {"DW_OP_consts", kOf(O::Signed)},
+      {"DW_OP_LLVM_fragment", kFragmentOp}, {"DW_OP_LLVM_convert", kConvertOp},
+      {"DW_OP_LLVM_arg", kArgumentOp}, {"DW_OP_deref", kOf(O::Deref)},
+      {"DW_OP_deref_size", kOf(O::DerefSize)}, {"DW_OP_plus", kOf(O::Plus)},
+      {"DW_OP_minus", kOf(O::Minus)}, {"DW_OP_mul", kOf(O::Mul)}, {"DW_OP_div", kOf(O::Div)},
+      {"DW_OP_eq", kOf(O::Eq)}, {"DW_OP_ne", kOf(O::Ne)},
+      {"DW_ATE_signed", kOf(Signed)}, {"DW_ATE_unsigned", kOf(Unsigned)}, {"DW_ATE_float", kOf(Float)},
+      {"DW_ATE_signed_char", kOf(SignedChar)}, {"DW_ATE_unsigned_char", kOf(UnsignedChar)},
+      {"DW_ATE_boolean", kOf(Boolean)}, {"DW_ATE_complex_float", kOf(Complex)},
+      {"DW_ATE_UTF", kOf(Unicode)}, {"DW_LANG_Rust", kOf(dwarf::Language::Rust)}});
+}();
+// clang-format on
+
+/// Takes the digits at the front of `text`, modulo 2^64.
+uint64_t takeDigits(std::string_view& text) {
+  uint64_t number = 0;
+  for (; !text.empty() && isDigit(text[0]); text.remove_prefix(1))
+    number = 10 * number + (text[0] - '0');
+  return number;
 }
 
-int64_t numberAt(std::string_view text, int64_t otherwise = 0) {
-  std::from_chars(text.begin(), text.end(), otherwise);
-  return otherwise;
+bool takePrefix(std::string_view& text, std::string_view prefix) {
+  const bool isThere = text.starts_with(prefix);
+  text.remove_prefix(isThere ? prefix.size() : 0);
+  return isThere;
 }
 
-std::string stringAfter(std::string_view text, std::string_view label) {
-  const std::string_view rest = after(text, label);
-  return unescaped(rest.substr(0, rest.find('"')));
+/// What follows the first `bracket`.
+std::string_view inside(std::string_view text, char bracket) {
+  return text.substr(std::min(text.find(bracket), text.size() - 1) + 1);
 }
 
-std::string pathOf(std::string_view file) {
-  const std::string name = stringAfter(file, "filename: \"");
-  const std::string directory = stringAfter(file, "directory: \"");
-  return name.starts_with('/') || directory.empty() ? name : directory + '/' + name;
+/// Of one word, or of several with `|` between them.
+Datum numberNamed(std::string_view words) {
+  if (words.starts_with("DW_LANG_C_plus_plus"))
+    return {Datum::Kind::Unsigned, 0, static_cast<uint64_t>(dwarf::Language::Cxx)};
+  Datum datum;
+  for (; !words.empty(); words = words.substr(std::min(words.find('|'), words.size() - 1) + 1)) {
+    takePrefix(words, " ");
+    if (const auto* word = kNumberWords.match(words.begin()))
+      datum = {Datum::Kind::Unsigned, 0, datum.bits | word->meaning};
+  }
+  return datum;
 }
 
 }  // namespace
 
-void Metadata::indexDefinition(Scanner& in, Module& module, size_t fileBytes) {
+std::string_view takeItem(std::string_view& rest) {
+  size_t end = 0;
+  for (int depth = 0; end < rest.size(); ++end) {
+    end = std::find_if(rest.begin() + end, rest.end(),
+                       [](char each) { return isOfClass(each, kStructural); }) -
+          rest.begin();
+    if (end == rest.size() || (depth == 0 && rest[end] == ',')) break;
+    const char each = rest[end];
+    if (each == '"') end = std::min(rest.find('"', end + 1), rest.size() - 1);
+    depth += (each == '(' || each == '{' || each == '[' || each == '<') -
+             (each == ')' || each == '}' || each == ']' || each == '>');
+    if (depth < 0) break;
+  }
+  std::string_view item = rest.substr(0, end);
+  while (!item.empty() && item.back() <= ' ' && item.back() > 0) item.remove_suffix(1);
+  rest.remove_prefix(std::min(end + 1, rest.size()));
+  while (!rest.empty() && rest[0] <= ' ' && rest[0] > 0) rest.remove_prefix(1);
+  return item;
+}
+
+Datum datumOf(std::string_view item) {
+  using enum Datum::Kind;
+  if (item.size() > 1 && item[0] == 'i' && isDigit(item[1]))
+    item.remove_prefix(item.find_last_of(" \t") + 1);
+  const bool isMarked = takePrefix(item, "!");
+  if (item.empty()) return {};
+  if (isDigit(item[0])) return {isMarked ? Node : Unsigned, 0, takeDigits(item)};
+  if (item[0] == '"') return Datum::of(String, item.substr(1, item.size() - 2));
+  if (isMarked) return Datum::of(Inline, {item.begin() - 1, item.end()});
+  return takePrefix(item, "-") ? Datum{Negative, 0, -takeDigits(item)} : numberNamed(item);
+}
+
+NodeId nodeAfter(std::string_view text, std::string_view label) {
+  const size_t at = text.find(label);
+  if (at == text.npos) return {};
+  text.remove_prefix(at + label.size());
+  return !text.empty() && isDigit(text[0]) ? NodeId(takeDigits(text)) : NodeId();
+}
+
+void MetadataText::indexDefinition(Scanner& in, size_t fileBytes) {
   in.expect('!');
   if (!isDigit(in.peek())) {
     const std::string_view name = in.readName();
     const char* start = in.position();
     in.skipItems();
-    named_.emplace_back(name, std::string_view(start, in.position()));
+    named_.emplace_back(name, Datum::of(Datum::Kind::Inline, {start, in.position()}));
     return;
   }
   const uint64_t number = in.readUnsigned();
+  if (!in.acceptVerbatim("= ")) in.accept('=');
+  in.acceptVerbatim("distinct ");
   const std::string_view line = in.restOfLine();
   in.moveTo(line.end());
   // The size of the file bounds the table, whatever numbers the file uses.
   if (number >= fileBytes) return;
-  if (number >= nodes_.size()) nodes_.resize(std::max(number + 1, 2 * nodes_.size()));
-  nodes_[number] = {line.data(), static_cast<uint32_t>(line.size())};
-  if (module.keepsLocations && line.starts_with("= !DIFile(")) {
-    nodes_[number].file = module.internFile(pathOf(line));
-  }
+  if (number >= nodes_.size()) nodes_.resize(number + 1);
+  nodes_[number] = line;
 }
 
-Metadata::Node Metadata::nodeAfter(std::string_view text, std::string_view label) const {
-  const uint64_t number = numberAt(after(text, label), -1);
-  return number < nodes_.size() ? nodes_[number] : Node();
+NodeRow MetadataText::rowOf(NodeId node) const {
+  std::string_view text = textOf(node);
+  if (text.empty() || text.starts_with("!DILocation(")) return {};  // As most are.
+  if (text.starts_with("!{")) return {NodeRow::Kind::Tuple};
+  const auto* row = kNodeRows.match(text.begin() + 1);
+  if (row == nullptr) return {};
+  text.remove_prefix(1 + row->text.size());
+  if (!takePrefix(text, "(tag: DW_TAG_")) return row->meaning;
+  const auto* tag = kTags.match(text.begin());
+  return tag != nullptr ? NodeRow{row->meaning.kind, tag->meaning} : NodeRow();
 }
 
-std::vector<std::string_view> Metadata::elementsOf(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  std::vector<std::string_view> elements;
-  text = after(text, "{");
-  text = text.substr(0, text.rfind('}'));
-  while (text.find_first_not_of(kBlanks) != text.npos) {
-    text.remove_prefix(text.find_first_not_of(kBlanks));
-    if (text.starts_with("!\"")) {
-      text.remove_prefix(2);
-      elements.push_back(takeUntil(text, '"'));
-      takeUntil(text, ',');
-    } else {
-      std::string_view element = takeUntil(text, ',');
-      element = element.substr(0, element.find_last_not_of(kBlanks) + 1);
-      elements.push_back(element.substr(element.find_last_of(kBlanks) + 1));
-    }
+Fields MetadataText::fieldsOf(NodeId node) const {
+  Fields fields;
+  for (std::string_view rest = inside(textOf(node), '('); !rest.empty();) {
+    const auto* field = kFields.match(rest.begin());
+    const size_t colon = field != nullptr ? field->text.size() : rest.find(':');
+    if (colon == rest.npos || colon + 2 > rest.size()) break;
+    rest.remove_prefix(colon + 2);
+    const std::string_view value = takeItem(rest);
+    if (field != nullptr && field->meaning != Field::Tag) fields[field->meaning] = datumOf(value);
   }
+  return fields;
+}
+
+DebugPosition MetadataText::positionOf(NodeId location) const {
+  // There is one for each instruction, so this relies on the order in which LLVM writes the fields.
+  std::string_view text = textOf(location);
+  DebugPosition position;
+  if (takePrefix(text, "!DILocation(line: ")) position.line = takeDigits(text);
+  if (takePrefix(text, ", column: ")) position.column = takeDigits(text);
+  if (takePrefix(text, ", scope: !")) position.scope = NodeId(takeDigits(text));
+  if (takePrefix(text, ", inlinedAt: !")) position.inlinedAt = NodeId(takeDigits(text));
+  return position;
+}
+
+Vector<Datum> MetadataText::elementsOf(Datum tuple) const {
+  Vector<Datum> elements;
+  std::string_view rest = textOf(tuple);
+  rest = rest.substr(0, rest.rfind('}'));
+  if (rest.find('{') == rest.npos) return elements;
+  rest = inside(rest, '{');
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+  while (!rest.empty()) elements.push_back(datumOf(takeItem(rest)));
   return elements;
 }
 
-std::vector<std::string_view> Metadata::fieldsOf(std::string_view reference) const {
-  if (reference.starts_with("!{")) return elementsOf(reference);
-  const Node node = nodeAfter(reference, "!");
-  return elementsOf({node.text, node.length});
+Vector<uint64_t> MetadataText::expressionOf(Datum expression) const {
+  Vector<uint64_t> words;
+  std::string_view rest = textOf(expression);
+  if (!takePrefix(rest, "!DIExpression(")) return {static_cast<uint64_t>(dwarf::Op::None)};
+  for (std::string_view word; !(word = takeItem(rest)).empty();)
+    words.push_back(datumOf(word).number());
+  return words;
 }
 
-std::string_view Metadata::stringOf(std::string_view reference) const {
-  if (reference.starts_with("!\"")) return reference.substr(2, reference.rfind('"') - 2);
-  const auto fields = fieldsOf(reference);
-  return fields.size() == 1 ? fields[0] : std::string_view();
-}
-
-// A tag is `!{!struct, !scalar, i64 offset}`. A type is a name, and then pairs of a member and its
-// offset; a scalar's one member is the type that may alias it.
-void Metadata::findAliasTags(Module& module) {
-  constexpr size_t kLongestPath = 64;
-  const auto numberOf = [](std::string_view reference) {
-    return numberAt(after(reference, "!"), -1);
-  };
-  std::unordered_map<uint64_t, std::vector<AliasPath::Step>> types;
-  const auto membersOf = [&](uint64_t type) -> std::span<const AliasPath::Step> {
-    const auto [known, isNew] = types.try_emplace(type);
-    if (!isNew || type >= nodes_.size()) return known->second;
-    const auto fields = elementsOf({nodes_[type].text, nodes_[type].length});
-    for (size_t i = 1; i + 1 < fields.size(); i += 2)
-      known->second.push_back({uint32_t(numberOf(fields[i])), uint64_t(numberAt(fields[i + 1]))});
-    return known->second;
-  };
-  tags_.resize(nodes_.size());
-  for (size_t number = 0; number < nodes_.size(); ++number) {
-    const std::string_view text(nodes_[number].text, nodes_[number].length);
-    if (!text.starts_with("= !{!") || text.find(", i64 ") == text.npos) continue;
-    const auto fields = elementsOf(text);
-    if (fields.size() < 3 || fields.size() > 4 || !isDigit(text[5]) || numberOf(fields[1]) < 0)
-      continue;
-    AliasPath path{.scalar = uint32_t(module.aliasTypes + numberOf(fields[1]))};
-    AliasPath::Step step{uint32_t(numberOf(fields[0])), uint64_t(numberAt(fields[2]))};
-    while (path.steps.size() < kLongestPath) {
-      path.steps.push_back({module.aliasTypes + step.type, step.offset});
-      const auto members = membersOf(step.type);
-      const auto past =
-          std::ranges::upper_bound(members, step.offset, {}, &AliasPath::Step::offset);
-      if (past == members.begin()) break;
-      step = {past[-1].type, step.offset - past[-1].offset};
+SourcePosition MetadataText::positionIn(std::string_view line) const {
+  NodeId node = nodeAfter(line, "!dbg !");
+  if (const NodeId variable = fieldsOf(node).node(Field::Variable)) node = variable;
+  SourcePosition position{.line = static_cast<uint32_t>(fieldsOf(node).number(Field::Line)),
+                          .column = positionOf(node).column};
+  while (node && position.function.empty()) {
+    const Fields fields = fieldsOf(node);
+    if (const Fields file = fieldsOf(fields.node(Field::File)); position.file.empty()) {
+      position.file = bytesOf(file[Field::FileName]);
+      position.path = pathOf(bytesOf(file[Field::Directory]), position.file);
     }
-    if (std::ranges::count(path.steps, path.scalar, &AliasPath::Step::type) == 1)
-      tags_[number] = module.aliasPaths.add(std::move(path));
-  }
-  module.aliasTypes += nodes_.size();
-}
-
-bool Metadata::readWeights(std::string_view line, std::span<Edge> edges) const {
-  const Node node = nodeAfter(line, "!prof !");
-  std::string_view rest = after({node.text, node.length}, "!\"branch_weights\"");
-  for (Edge& edge : edges) {
-    rest = after(rest, "i32 ");
-    edge.weight = numberAt(rest);
-  }
-  if (!rest.empty()) return true;
-  for (Edge& edge : edges) edge.weight = 0;
-  return false;
-}
-
-SourcePosition Metadata::positionIn(std::string_view line) const {
-  const auto textAfter = [&](std::string_view text, std::string_view label) {
-    const Node node = nodeAfter(text, label);
-    return std::string_view(node.text, node.length);
-  };
-  std::string_view text = textAfter(line, "!dbg !");
-  if (text.starts_with("= !DIGlobalVariableExpression(")) text = textAfter(text, "var: !");
-  SourcePosition position{.line = static_cast<uint32_t>(numberAt(after(text, "line: "))),
-                          .column = static_cast<uint32_t>(numberAt(after(text, "column: ")))};
-  for (; !text.empty() && position.function.empty(); text = textAfter(text, "scope: !")) {
-    if (const std::string_view file = textAfter(text, "file: !"); position.file.empty()) {
-      position.file = stringAfter(file, "filename: \"");
-      position.path = pathOf(file);
-    }
-    position.function = stringAfter(text, "!DISubprogram(name: \"");
+    if (rowOf(node).tag == dwarf::Tag::Subprogram) position.function = bytesOf(fields[Field::Name]);
+    node = fields.node(Field::Scope);
   }
   return position;
 }

@@ -5,9 +5,6 @@
 namespace tenon::ll {
 namespace {
 
-// In the order of Condition.
-constexpr auto kConditions =
-    keywordsInOrder<uint8_t>({"eq", "ne", "slt", "sge", "sgt", "sle", "ult", "uge", "ugt", "ule"});
 constexpr auto kFloatConditions = keywordsInOrder<uint8_t>(kFloatConditionNames);
 
 }  // namespace
@@ -122,12 +119,7 @@ std::vector<int32_t> ValueReader::readPicks(uint32_t lanes) {
   const LlType type = types_.read(in_);
   if (!type.isVector() || type.scalar != kI32) out_.failType(start, type, "a mask of i32");
   std::vector<int32_t> picks;
-  const auto add = [&](Value lane) {
-    const Instruction& choice = function_[lane];
-    if (!choice.is(Opcode::Undefined) && (!choice.is(Opcode::Constant) || choice.bits() >= lanes))
-      in_.failAt(start, "a shuffle's mask must hold constants that name lanes");
-    picks.push_back(choice.is(Opcode::Undefined) ? kAnyLane : static_cast<int32_t>(choice.bits()));
-  };
+  const auto add = [&](Value lane) { picks.push_back(out_.pickOf(lane, lanes, start)); };
   if (in_.peek() == '<') {
     readMembers(type,
                 [&](const TypeTable::Member& member) { add(readValue(member.type).value()); });

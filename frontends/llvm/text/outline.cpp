@@ -50,9 +50,10 @@ size_t countLines(const char* at, const char* end) {
 
 class Outliner {
  public:
-  Outliner(File& file, Module& module)
+  Outliner(File& file, Module& module, ModuleTranslator& out)
       : file_(file),
         module_(module),
+        out_(out),
         text_(file.source.text()),
         in_(file.source, text_.begin()),
         counted_(text_.begin()),
@@ -62,7 +63,6 @@ class Outliner {
     refuseBareReturns();
     in_.advance(0);
     for (in_.skipLineBreaks(); !in_.atEnd(); in_.skipLineBreaks()) readEntity();
-    if (module_.dialect.system != nullptr) checkNamedMetadata();
     return std::move(outline_);
   }
 
@@ -75,31 +75,10 @@ class Outliner {
     }
   }
 
-  /// Refuses what is no hint.
-  void checkNamedMetadata() const {
-    std::vector<ModuleFlag> flags;
-    for (const auto& [name, text] : file_.metadata.named()) {
-      if (name == "llvm.linker.options" || name == "llvm.dependent-libraries") {
-        if (!Metadata::elementsOf(text).empty()) in_.refuse(name.data() - 1, "metadata");
-      } else if (name == "llvm.module.flags") {
-        for (const std::string_view element : Metadata::elementsOf(text)) {
-          const auto fields = file_.metadata.fieldsOf(element);
-          if (fields.size() != 3)
-            in_.failAt(element.begin(), "a module flag must have three fields");
-          flags.push_back({fields[1], fields[2]});
-        }
-      }
-    }
-    obeyModuleFlags(in_, flags, module_);
-    file_.allowsInterposition = std::ranges::any_of(flags, [](const ModuleFlag& flag) {
-      return flag.name == "SemanticInterposition" && flag.value != "0";
-    });
-  }
-
   void readEntity() {
     const char* start = in_.position();
     if (in_.peek() == '!') {
-      file_.metadata.indexDefinition(in_, module_, text_.size());
+      file_.metadata.indexDefinition(in_, text_.size());
     } else if (in_.peek() == '@' || in_.accept("declare")) {
       in_.skipItems();
       addEntity({start});
@@ -120,7 +99,7 @@ class Outliner {
     } else if (in_.accept("module")) {
       in_.expect("asm");
       std::string text = unescaped(in_.readString());
-      noteAssembly(text);
+      out_.noteAssembly(text);
       module_.topLevelAssembly.push_back({std::move(text), locationOf(start)});
     } else if (in_.peek() == '$') {
       outline_.comdats.push_back(start);
@@ -186,17 +165,11 @@ class Outliner {
     return location_;
   }
 
-  void noteAssembly(const std::string& text) {
-    if (isBlankAssembly(text)) return;
-    module_.hasAssembly = true;
-    for (const std::string_view name : namesInAssembly(text)) outline_.assemblyWords.emplace(name);
-  }
-
   /// Little else in a body has quotes.
   void findAssembly(const char* open, const char* close) {
     for (const char* at = open; (at = find(at, close, '"')) != close;) {
       const char* end = find(at + 1, find(at, close, '\n'), '"');
-      if (followsAsm(lineStart(open, at), at)) noteAssembly(unescaped({at + 1, end}));
+      if (followsAsm(lineStart(open, at), at)) out_.noteAssembly(unescaped({at + 1, end}));
       at = std::min(end + 1, close);
     }
   }
@@ -236,6 +209,7 @@ class Outliner {
 
   File& file_;
   Module& module_;
+  ModuleTranslator& out_;
   std::string_view text_;
   Scanner in_;
   const char* counted_;  ///< The place that `location_` describes.
@@ -245,6 +219,8 @@ class Outliner {
 
 }  // namespace
 
-Outline outline(File& file, Module& module) { return Outliner(file, module).run(); }
+Outline outline(File& file, Module& module, ModuleTranslator& out) {
+  return Outliner(file, module, out).run();
+}
 
 }  // namespace tenon::ll

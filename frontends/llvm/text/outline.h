@@ -4,10 +4,10 @@
 // can be read until this pass is done. It crosses function bodies with memchr.
 #pragma once
 
-#include <set>
 #include <vector>
 
 #include "tenon/frontends/llvm/text/file.h"
+#include "tenon/frontends/llvm/translate/globals.h"
 
 namespace tenon::ll {
 
@@ -23,10 +23,9 @@ struct Outline {
   std::vector<const char*> comdats;
   std::vector<Entity> entities;
   std::vector<const char*> blockAddresses;  ///< The `(` after each `blockaddress`.
-  std::set<std::string> assemblyWords;
 };
 
-/// Also gives `file` its layout, attribute groups and metadata.
-Outline outline(File& file, Module& module);
+/// Also gives `file` its layout, attribute groups and metadata, and `out` its assembly.
+Outline outline(File& file, Module& module, ModuleTranslator& out);
 
 }  // namespace tenon::ll

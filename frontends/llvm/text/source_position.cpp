@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/llvm/text/metadata.h"
 #include "tenon/ir/support/word_list.h"
 
@@ -77,21 +78,20 @@ size_t holderOf(const Lines& lines, size_t site) {
   return site;
 }
 
-Metadata metadataOf(const SourceText& ir, const Lines& lines) {
-  Module unused(64);
-  Metadata metadata;
+MetadataText metadataOf(const SourceText& ir, const Lines& lines) {
+  MetadataText metadata;
   Scanner in(ir, ir.text().begin());
   for (const std::string_view line : lines) {
     if (!line.starts_with('!')) continue;
     in.moveTo(line.begin());
-    metadata.indexDefinition(in, unused, ir.text().size());
+    metadata.indexDefinition(in, ir.text().size());
   }
   return metadata;
 }
 
 SourcePosition positionOf(const SourceText& ir, std::string_view holder, size_t distance) {
   const Lines lines = linesOf(ir);
-  const Metadata metadata = metadataOf(ir, lines);
+  const MetadataText metadata = metadataOf(ir, lines);
   const auto start = std::ranges::find_if(lines, [&](std::string_view line) {
     return (line.starts_with("define ") || line.starts_with('@')) && firstNameIn(line) == holder;
   });
@@ -122,8 +122,8 @@ std::string clueIn(std::string_view line) {
 
 std::vector<SourcePosition> positionsOfLines(const SourceText& ir,
                                              std::span<const uint32_t> numbers) {
-  const ll::Lines lines = ll::linesOf(ir);
-  const ll::Metadata metadata = ll::metadataOf(ir, lines);
+  const ll::Lines lines = isBitcode(ir.text()) ? ll::Lines() : ll::linesOf(ir);
+  const ll::MetadataText metadata = ll::metadataOf(ir, lines);
   std::vector<SourcePosition> positions;
   for (const uint32_t number : numbers)
     positions.push_back(metadata.positionIn(number - 1 < lines.size() ? lines[number - 1] : ""));

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "tenon/frontends/llvm/text/name_table.h"
 #include "tenon/frontends/llvm/text/scanner.h"
+#include "tenon/frontends/llvm/translate/name_table.h"
 #include "tenon/frontends/llvm/translate/types.h"
 
 namespace tenon::ll {

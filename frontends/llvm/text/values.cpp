@@ -147,13 +147,8 @@ Value ValueReader::readBlockAddress() {
   in_.expect(',');
   const auto label = file_.labels.find({owner, in_.readName('%')});
   in_.expect(')');
-  if (label != file_.labels.end()) return function_.address(label->second);
-  const SymbolId symbol = file_.globals[owner].symbol;
-  if (!symbol || function_.module->symbols[symbol].kind != SymbolKind::Function) {
-    in_.failAt(start, fmt::format("'{}' is not a function", in_.nameAt(start)));
-  }
-  // Another file's definition has won, so nothing can jump here.
-  return function_.constant(function_.pointerType(), 1);
+  return out_.addressOfLabel(label != file_.labels.end() ? label->second : SymbolId(),
+                             file_.globals[owner], start);
 }
 
 }  // namespace tenon::ll

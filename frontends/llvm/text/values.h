@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tenon/frontends/llvm/text/file.h"
-#include "tenon/frontends/llvm/text/keywords.h"
+#include "tenon/frontends/llvm/translate/keywords.h"
 
 namespace tenon::ll {
 

@@ -147,6 +147,31 @@ RegisterSet reservedBy(std::string_view feature, const System& system) {
 
 }  // namespace
 
+bool ValueAttributes::add(Effect effect, uint64_t number, LlType type, const TypeTable& types) {
+  switch (effect) {
+    case Effect::None:
+    case Effect::Refused: break;
+    case Effect::Zero: extension = Extension::Zero; break;
+    case Effect::Sign: extension = Extension::Sign; break;
+    case Effect::Result: passing = Passing::ResultAddress; break;
+    case Effect::Unaliased: promise.isUnaliased = true; break;
+    case Effect::Readable: promise.readableBytes = std::min<uint64_t>(number, UINT32_MAX); break;
+    case Effect::Align: alignment = number; break;
+    case Effect::AlignStack: stackAlignment = number; break;
+    case Effect::Element: element = type.isScalar() ? type.scalar : kVoid; break;
+    case Effect::Copy:
+      passing = Passing::Copy;
+      copiedBytes = types.sizeOf(type);
+      if (alignment == 0) alignment = types.alignmentOf(type);
+  }
+  return effect != Effect::Refused;
+}
+
+FunctionAttributes AttributeRules::ofMemory(bool accessesAny, bool writesAny) {
+  return {(writesAny ? 0 : uint64_t{call::kReadsOnly}) |
+          (accessesAny ? 0 : promising(call::kReadsNothing))};
+}
+
 FunctionAttributes AttributeRules::meaningOf(std::string_view name, std::string_view value) {
   if (name == "target-cpu") return ofProcessor(value);
   if (name == "target-features") {

@@ -10,6 +10,8 @@
 #include <forward_list>
 #include <string>
 
+#include "tenon/frontends/llvm/translate/keyword_table.h"
+#include "tenon/frontends/llvm/translate/types.h"
 #include "tenon/ir/demands.h"
 #include "tenon/ir/promises.h"
 #include "tenon/ir/signature.h"
@@ -17,7 +19,65 @@
 
 namespace tenon::ll {
 
+/// What an attribute of a parameter, an argument or a result does.
+enum class Effect : uint8_t {
+  None,
+  Zero,
+  Sign,
+  Copy,
+  Element,
+  Result,
+  Align,
+  AlignStack,
+  Unaliased,
+  Readable,
+  Refused
+};
+
+// A word that is not listed ends the attributes, so even those without effect are here.
+inline constexpr auto kValueAttributes = keywords<Effect>({
+    {"noundef"},
+    {"nonnull"},
+    {"nocapture"},
+    {"noalias", Effect::Unaliased},
+    {"nofree"},
+    {"noext"},
+    {"nofpclass"},
+    {"captures"},
+    {"readonly"},
+    {"readnone"},
+    {"returned"},
+    {"writeonly"},
+    {"writable"},
+    {"dereferenceable", Effect::Readable},
+    {"dereferenceable_or_null"},
+    {"dead_on_unwind"},
+    {"dead_on_return"},
+    {"range"},
+    {"initializes"},
+    {"inreg"},
+    {"immarg"},
+    {"elementtype", Effect::Element},
+    {"align", Effect::Align},
+    {"alignstack", Effect::AlignStack},
+    {"allocalign"},
+    {"allocptr"},
+    {"zeroext", Effect::Zero},
+    {"signext", Effect::Sign},
+    {"byval", Effect::Copy},
+    {"sret", Effect::Result},
+    {"byref"},
+    {"nest", Effect::Refused},
+    {"inalloca", Effect::Refused},
+    {"preallocated", Effect::Refused},
+    {"swiftself", Effect::Refused},
+    {"swiftasync", Effect::Refused},
+    {"swifterror", Effect::Refused},
+});
+
 struct ValueAttributes {
+  /// The attribute's argument is `number` or `type`, if it has one. False if it is refused.
+  bool add(Effect effect, uint64_t number, LlType type, const TypeTable& types);
   Extension extension = Extension::None;
   Passing passing = Passing::Value;
   Type element = kVoid;         ///< What an operand of assembly points to, if that is a scalar.
@@ -129,6 +189,8 @@ class AttributeRules {
  public:
   explicit AttributeRules(const System* system) : system_(system) {}
   FunctionAttributes meaningOf(std::string_view name, std::string_view value);
+  /// Of `memory(...)`.
+  static FunctionAttributes ofMemory(bool accessesAny, bool writesAny);
   void add(FunctionAttributes& to, const FunctionAttributes& more) {
     to.flags |= more.flags;
     to.features |= more.features;

@@ -85,6 +85,21 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
   return fromCarriers(result, position, carriers);
 }
 
+void Translator::warnOfCall(const CallSite& site, const Global& callee, Location origin) {
+  const std::string* text = site.attributes[Request::CallWarning];
+  if (text == nullptr) return;
+  function_.warnings.push_back({origin, "attribute-warning",
+                                "this call is to a function with the attribute 'warning': " + *text,
+                                callee.symbol});
+}
+
+void Translator::checkDialect(const AssemblySource& source, bool isIntel, bool mayUnwind,
+                              const char* at) const {
+  if (mayUnwind) in_.failAt(at, "inline assembly that may unwind is not supported");
+  if (isIntel && !isBlankAssembly(source.text))
+    in_.failAt(at, "inline assembly in Intel's syntax is not supported");
+}
+
 bool Translator::readsOuterReturnAddress(const CallSite& site, const IntrinsicUse& use) const {
   return readsReturnAddress(*use.intrinsic) && !site.arguments.empty() &&
          site.arguments[0].operand.type.isScalar() &&

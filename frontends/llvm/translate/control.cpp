@@ -214,6 +214,8 @@ void Translator::finish(bool mayWalkStack) {
   requireAwaitedNames();
   requireDominance();
   function_.resolveAliases();
+  // Text and bitcode list them differently.
+  std::ranges::sort(function_.labels, {}, &Label::block);
   function_.isCold = attributes_.has(call::kCold);
   function_.forbidsTailCalls |= attributes_.has(attribute::kNoTailCalls);
   // Clang asks for the second everywhere on AArch64. Only a walk up the stack can tell if it is

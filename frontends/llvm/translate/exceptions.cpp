@@ -39,6 +39,12 @@ void Translator::checkExceptionType(LlType type, const char* at) const {
   }
 }
 
+void Translator::addClause(Handler& handler, bool isFilter, Operand types, const char* at) {
+  Clause& clause = handler.clauses.emplace_back(Clause{isFilter});
+  for (uint32_t index = 0; index < types_.partCount(types.type); ++index)
+    clause.types.push_back(function_.selectorOf(symbolOf(partOf(types, index), at)));
+}
+
 Operand Translator::landingPad(LlType type, Handler handler, const char* at) {
   checkExceptionType(type, at);
   if (!function_.personality) in_.failAt(at, "a function with a landing pad needs a personality");

@@ -68,6 +68,18 @@ Operand Translator::allocateLocal(LlType type, Value count, uint32_t alignment,
                                                 static_cast<int32_t>(alignment)}));
 }
 
+Ordering Translator::checkOrdering(Ordering ordering, bool stores, const char* at) const {
+  if (ordering == (stores ? Ordering::Acquire : Ordering::Release) ||
+      ordering == Ordering::AcquireRelease)
+    in_.failAt(at, "this access cannot have this memory ordering");
+  return ordering;
+}
+
+void Translator::tagAccess(AliasTag tag) {
+  Instruction& access = function_[function_.blocks[builder_.block()].last];
+  if (access.is(Opcode::Load) || access.is(Opcode::Store)) access.setAliasTag(tag);
+}
+
 Access Translator::accessTo(LlType type, uint8_t flags, uint32_t alignment,
                             Ordering ordering) const {
   if (ordering != Ordering::None) {

@@ -38,6 +38,13 @@ Value Translator::addressOf(const Global& global, const char* at) {
   return global.isThreadLocal ? builder_.unary(Opcode::ThreadAddress, address) : address;
 }
 
+Value Translator::addressOfLabel(SymbolId label, const Global& owner, const char* at) {
+  if (label) return function_.address(label);
+  if (!owner.symbol || function_.module->symbols[owner.symbol].kind != SymbolKind::Function)
+    in_.failAt(at, fmt::format("'{}' is not a function", in_.nameAt(at)));
+  return function_.constant(function_.pointerType(), 1);  // Nothing can jump there.
+}
+
 Operand Translator::arithmetic(Operation operation, uint8_t flags, Operand left, Operand right,
                                const char* at) {
   const LlType type = left.type;

@@ -86,7 +86,7 @@ class FlagReader {
   ModuleFlag take(std::string_view name) {
     const auto found = std::ranges::find(flags_, name, &ModuleFlag::name);
     if (found == flags_.end()) return {};
-    const ModuleFlag flag = *found;
+    ModuleFlag flag = std::move(*found);
     flags_.erase(found);
     return flag;
   }
@@ -99,7 +99,8 @@ class FlagReader {
   std::optional<Number> numberIn(const ModuleFlag& flag) const {
     Number number = 0;
     if (flag.name.empty()) return {};
-    if (std::from_chars(flag.value.begin(), flag.value.end(), number).ec != std::errc())
+    if (std::from_chars(flag.value.data(), flag.value.data() + flag.value.size(), number).ec !=
+        std::errc())
       refuse(flag);
     return number;
   }
@@ -123,7 +124,7 @@ class FlagReader {
     const auto offset = numberIn<int32_t>(take("stack-protector-guard-offset"));
     if (kind.value == "global" ||
         (kind.name.empty() && !symbol.name.empty() && !system_.guardsByThread))
-      return {GuardPlace::Base::Symbol, {}, std::string(symbol.value)};
+      return {GuardPlace::Base::Symbol, {}, symbol.value};
     if (!symbol.name.empty()) refuse(symbol);
     if (kind.name.empty() && !system_.guardsByThread) return {};
     if (!kind.name.empty() && kind.value != "tls" && kind.value != "sysreg") refuse(kind);

@@ -14,7 +14,7 @@ void checkTriple(const Cursor& in, std::string_view triple, const System& system
 
 struct ModuleFlag {
   std::string_view name;
-  std::string_view value;
+  std::string value;
 };
 /// Adds to the module's Demands. Refuses a flag that is neither obeyed nor known to be harmless.
 void obeyModuleFlags(const Cursor& in, std::span<const ModuleFlag> flags, Module& module);

@@ -48,6 +48,13 @@ struct CallSite {
   ValueAttributes ofResult;
   Vector<Argument> arguments;
   FunctionAttributes attributes;  ///< With those of the callee.
+
+  /// As in LLVM, what the callee's declaration says of passing holds for a call that says nothing.
+  bool saysHowToPass() const {
+    return ofResult.changePassing() || std::ranges::any_of(arguments, [](const Argument& each) {
+             return each.attributes.changePassing();
+           });
+  }
 };
 
 /// A getelementptr, some way through its indices.
@@ -79,6 +86,8 @@ class Translator : public Values {
 
   // operations.cpp: what only computes a value.
   Value addressOf(const Global& global, const char* at);
+  /// Of a block of `owner`, which has that `label` unless another file's definition has won.
+  Value addressOfLabel(SymbolId label, const Global& owner, const char* at);
   /// For a negation, `right` is ignored.
   Operand arithmetic(Operation operation, uint8_t flags, Operand left, Operand right,
                      const char* at);
@@ -99,6 +108,8 @@ class Translator : public Values {
   // vectors.cpp
   Operand extractElement(Operand vector, Value index);
   Operand insertElement(Operand vector, Value element, Value index);
+  /// For one lane of a mask, which chooses among so many `lanes`.
+  int32_t pickOf(Value lane, uint32_t lanes, const char* at) const;
   /// Each pick is a lane of the two, counted end to end; or is kAnyLane.
   Operand shuffle(Operand first, Operand second, std::span<const int32_t> picks);
 
@@ -132,15 +143,20 @@ class Translator : public Values {
   SymbolId symbolOf(Value address, const char* at) const;
   /// Ends the block after a call that was translated since the instruction `before`.
   void invoke(Value before, Edge returned, Edge unwound);
+  void addClause(Handler& handler, bool isFilter, Operand types, const char* at);
   Operand landingPad(LlType type, Handler handler, const char* at);
   void resume(Operand exception, const char* at);
 
   // memory.cpp. An alignment of 0 is the type's own.
   Operand allocateLocal(LlType type, Value count, uint32_t alignment, std::string_view name,
                         const char* at);
+  /// Of an atomic load or store.
+  Ordering checkOrdering(Ordering ordering, bool stores, const char* at) const;
   Access accessTo(LlType type, uint8_t flags, uint32_t alignment, Ordering ordering) const;
   Operand load(LlType type, Operand place, Access access);
   void store(Operand operand, Operand place, Access access);
+  /// For the scalar load or store that was just made.
+  void tagAccess(AliasTag tag);
   Operand updateAtomically(Update update, Value address, Operand operand, Access access,
                            const char* at);
   Operand compareExchange(Value address, Operand expected, Value wanted, Access access,
@@ -152,7 +168,11 @@ class Translator : public Values {
   /// `global` is an empty one if the call is indirect. `type` is that of the callee or its result.
   Operand call(const CallSite& site, Value callee, const Global& global, LlType type,
                uint8_t flags);
+  /// If it has the attribute that asks for that.
+  void warnOfCall(const CallSite& site, const Global& callee, Location origin);
   Operand callIntrinsic(CallSite& site, const IntrinsicUse& use);
+  void checkDialect(const AssemblySource& source, bool isIntel, bool mayUnwind,
+                    const char* at) const;
   AssemblyOutcome callAssembly(const CallSite& site, const AssemblySource& source);
 
  private:

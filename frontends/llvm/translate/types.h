@@ -116,6 +116,7 @@ class TypeTable {
         file_(file),
         firstOwn_(file->composites_.size()) {}
 
+  void requireSize(const Cursor& in, const char* at, LlType type) const;
   /// The literal struct of two fields.
   LlType pairOf(Cursor& in, LlType first, LlType second);
 
@@ -155,7 +156,6 @@ class TypeTable {
   /// Takes its members off `pending_`, from `firstPending` on.
   LlType add(Cursor& in, LlType::Kind kind, Composite composite, size_t firstPending);
   void layOut(Cursor& in, LlType type);
-  void requireSize(const Cursor& in, const char* at, LlType type) const;
   bool areEqualComposites(LlType left, LlType right) const;
 
   const DataLayout& layout_;

@@ -59,6 +59,8 @@ class Values {
     const Slot& slot = slotOf(name);
     return slot.state == Slot::State::Defined ? std::optional(slot.operand) : std::nullopt;
   }
+  /// Of one that is defined.
+  [[gnu::always_inline]] LlType typeOf(LocalName name) { return slotOf(name).operand.type; }
   /// For a load or a store, which can add an offset itself.
   [[gnu::always_inline]] Operand useAddress(LocalName name, const char* at) {
     return usedSlot(name, types_.pointer(), at).operand;

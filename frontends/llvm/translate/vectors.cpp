@@ -116,6 +116,14 @@ Operand Translator::insertElement(Operand vector, Value element, Value index) {
   });
 }
 
+int32_t Translator::pickOf(Value lane, uint32_t lanes, const char* at) const {
+  const Instruction& choice = function_[lane];
+  if (choice.is(Opcode::Undefined)) return kAnyLane;
+  if (!choice.is(Opcode::Constant) || choice.bits() >= lanes)
+    in_.failAt(at, "a shuffle's mask must hold constants that name lanes");
+  return static_cast<int32_t>(choice.bits());
+}
+
 Operand Translator::shuffle(Operand first, Operand second, std::span<const int32_t> picks) {
   LlType type = first.type;
   const auto lanes = static_cast<int32_t>(std::exchange(type.index, picks.size()));

@@ -197,7 +197,6 @@ TEST(LlvmLinking, KeepsLocalsApartAndLetsTheStrongestWin) {
 TEST(LlvmErrors, NameWhatIsWrongWithAFile) {
   const std::pair<std::string, const char*> cases[] = {
       {"int main() {}", "1:1: error: expected a definition or a declaration, found 'int'"},
-      {"BC\xC0\xDE", "1:1: error: expected a definition or a declaration, found 'BC'"},
       {"target datalayout = \"E\"", "1:22: error: big-endian layouts are not supported"},
       {"@g = global ptr @h", "1:17: error: '@h' is not defined"},
       {"@g = global %t zeroinitializer", "1:13: error: type '%t' is not defined"},

@@ -1,8 +1,9 @@
-// The keywords of instructions and constant expressions.
+// The keywords of instructions, constant expressions and calling conventions.
 #pragma once
 
-#include "tenon/frontends/llvm/text/scanner.h"
+#include "tenon/frontends/llvm/translate/keyword_table.h"
 #include "tenon/frontends/llvm/translate/operations.h"
+#include "tenon/ir/signature.h"
 
 namespace tenon::ll {
 
@@ -108,6 +109,23 @@ inline constexpr auto kUpdates = keywords<Update>({
     {"fmaximum", {.intrinsic = "maximum"}},
     {"fminimum", {.intrinsic = "minimum"}},
     {"usub_sat", {.intrinsic = "usub.sat"}},
+});
+
+// In the order of Condition.
+inline constexpr auto kConditions =
+    keywordsInOrder<uint8_t>({"eq", "ne", "slt", "sge", "sgt", "sle", "ult", "uge", "ugt", "ule"});
+
+inline constexpr auto kConventions = keywords<ConventionName>({
+    {"fastcc"},
+    {"ccc"},
+    {"coldcc"},
+    {"x86_64_sysvcc"},
+    {"arm_aapcs_vfpcc"},
+    {"arm_aapcscc", ConventionName::SoftFloat},
+    {"win64cc", ConventionName::Win64},
+    {"preserve_mostcc", ConventionName::PreserveMost},
+    {"preserve_allcc", ConventionName::PreserveAll},
+    {"preserve_nonecc", ConventionName::PreserveNone},
 });
 
 }  // namespace tenon::ll

@@ -1,0 +1,17 @@
+// Finds the instructions that another compiler's optimiser has moved, and left with their lines.
+//
+//   call f          line 10       x := %a + 1, from line 9
+//   %x = add %a, 1  line 9        a stop here would show line 9 with what line 10 has done
+//
+// An instruction without effects is displaced if control comes to it from a later line.
+#pragma once
+
+#include "tenon/ir/function.h"
+
+namespace tenon {
+
+/// Does nothing to one with effects, which keep their order.
+void displace(Function& function, Value value);
+void displaceMovedCode(Function& function);
+
+}  // namespace tenon
