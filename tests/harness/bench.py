@@ -16,11 +16,14 @@ from .builds import Build, Compiler
 from .lineups import LINEUPS, Tenon
 from .process import Finished, HarnessError
 from .progress import Progress
+from .stages import print_stages
 from .table import print_table
 from .toolchain import TARGETS, Target
 
 # Long enough for starting the process not to matter.
 TIMED_WORKLOAD_SIZE = 25
+# Unlike the measures, it has a table of its own, for Tenon alone.
+STAGES = "stages"
 
 Clock = Callable[[Finished], float]
 CLOCKS: dict[str, Clock] = {
@@ -87,8 +90,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-p", "--program", type=options.list_of(corpus.PROGRAMS), default=tuning,
                         help=f"comma-separated, of {', '.join(corpus.PROGRAMS)}, or all "
                              "(default: those that are not held out of tuning)")
-    parser.add_argument("-m", "--measure", type=options.list_of(MEASURES), default="all",
-                        help=f"comma-separated, of {', '.join(MEASURES)} (default: all)")
+    parser.add_argument("-m", "--measure", type=options.list_of([*MEASURES, STAGES]),
+                        default="all", help=f"comma-separated, of {', '.join(MEASURES)}, {STAGES} "
+                                            "(default: all)")
     parser.add_argument("-t", "--target", type=options.list_of(TARGETS), default="x86_64",
                         help=f"comma-separated, of {', '.join(TARGETS)}, or all (default: x86_64)")
     parser.add_argument("--loops", action="store_true",
@@ -96,10 +100,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--march", metavar="NAME", help="the processor that clang compiles for")
     options.add_tenon_options(parser)
     parser.add_argument("--lineup", choices=LINEUPS, default="plain",
-                        help="plain is llc -O2, llc -O0 and Tenon; best is each at its best, with "
-                             "and without a profile; ways is Tenon's other inputs and "
-                             "outputs, and debug is both compilers with -g, both with -m "
-                             "compile,memory (default: plain)")
+                        help="plain is llc -O2, llc -O0 and Tenon; bitcode is both compilers from "
+                             "bitcode; best is each at its best, with and without a profile; ways "
+                             "is Tenon's other inputs and outputs, and debug and debug-bitcode are "
+                             "both compilers with -g, all with -m compile,memory (default: plain)")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
                         help="another compiler; `INPUT.ll -o OUTPUT.o` is appended unless COMMAND "
                              "holds {input} and {output}; it may also hold {target} and {triple}")
@@ -271,7 +275,10 @@ def main() -> int:
         names = [compiler.name for compiler in compilers]
         with tempfile.TemporaryDirectory(prefix="tenon-bench-") as scratch:
             session = Session(target, compilers, Path(scratch))
-            for key in arguments.measure:
+            if STAGES in arguments.measure:
+                print_stages([build for program in programs for build in session.builds_of(program)
+                              if build.compiler.tenon])
+            for key in filter(MEASURES.__contains__, arguments.measure):
                 measure = MEASURES[key]
                 if session.can_take(measure):
                     subjects = [corpus.TINY] if key == "startup" else programs

@@ -33,6 +33,9 @@ def parse_arguments() -> argparse.Namespace:
                         help="a small sample that downloads no source code")
     options.add_tenon_options(parser)
     parser.add_argument("--no-verify", action="store_true", help="do not pass --verify to Tenon")
+    parser.add_argument("--bitcode", action="store_true",
+                        help="also require that bitcode gives the same object as text, as --quick "
+                             "does")
     parser.add_argument("--max-failures", type=options.positive, metavar="N",
                         help="stop after N failures")
     parser.add_argument("--prepare", action="store_true",
@@ -118,7 +121,8 @@ def main() -> int:
         return 0
 
     flags = [*([] if arguments.no_verify else ["--verify"]), *arguments.flags]
-    tenon = None if arguments.prepare else Tenon(options.find_tenon(arguments.tenon), flags)
+    tenon = None if arguments.prepare else Tenon(options.find_tenon(arguments.tenon), flags,
+                                                 arguments.bitcode or arguments.quick)
     excuses = read_excuses()
     scratch = Path(tempfile.mkdtemp(prefix="tenon-conformance-"))
     results = run_cases(cases, partial(judge, tenon=tenon, excuses=excuses, scratch=scratch),

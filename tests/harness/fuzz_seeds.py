@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ Texts = Iterator[bytes]
 
 LONGEST_SEED = 8192
 PROFILED_PROGRAM = CHECKOUT / "tests/fuzz/profiled.tn"
-C_STYLES = (["-O2"], ["-O0"], ["-O1", "-gline-tables-only"])
+C_STYLES = (["-O2"], ["-O0"], ["-O1", "-gline-tables-only"], ["-O2", "-g"])
 
 
 def files(pattern: str) -> list[Path]:
@@ -49,6 +50,14 @@ def llvm(_tenon: Path) -> Texts:
     yield from llvm_functions()
 
 
+def bitcode(tenon: Path) -> Texts:
+    for text in llvm(tenon):
+        made = subprocess.run(["llvm-as-19", "--preserve-bc-uselistorder=false"], input=text,
+                              capture_output=True)
+        if made.returncode == 0:
+            yield made.stdout
+
+
 def tenon_ir(tenon: Path) -> Texts:
     yield from (file.read_bytes() for file in files("*.tn"))
     yield from snippets("*_test.cpp", rb"function @|data @")
@@ -72,4 +81,4 @@ def profiles(tenon: Path) -> Texts:
 
 
 SEEDS: dict[str, Callable[[Path], Texts]] = {
-    "ll": llvm, "tn": tenon_ir, "tig": tiger, "profile": profiles}
+    "ll": llvm, "bc": bitcode, "tn": tenon_ir, "tig": tiger, "profile": profiles}

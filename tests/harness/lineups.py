@@ -18,6 +18,16 @@ WITH_DEBUG_INFORMATION = partial(Program.module, style=("-g",))
 UNOPTIMISED = partial(Program.module, style=("-Xclang", "-disable-llvm-passes"))
 
 
+def bitcode_of(program: Program, target: Target, style: Sequence[str] = ()) -> Path:
+    module = program.module(target, style=style)
+
+    def assemble(folder: Path) -> None:
+        check(toolchain.assemble(module, folder / "program.bc"))
+
+    name = f"{module.parent.relative_to(cache.ROOT)}/bitcode"
+    return cache.entry(name, cache.file_digest(module), assemble) / "program.bc"
+
+
 class Tenon:
     def __init__(self, path: Path, flags: Sequence[str]) -> None:
         self.path = path
@@ -65,6 +75,7 @@ def best(tenon: Tenon, target: Target) -> list[Compiler]:
 def ways(tenon: Tenon, target: Target) -> list[Compiler]:
     """For compile time and memory only, since assembly is not linked."""
     return [tenon.compiler("tenon"),
+            tenon.compiler(".bc", module=bitcode_of),
             tenon.compiler("asm", ["--emit", "asm"]),
             tenon.compiler(".tn", ["--target", target.name], tenon.own_ir),
             tenon.compiler("-g IR", module=WITH_DEBUG_INFORMATION),
@@ -74,10 +85,13 @@ def ways(tenon: Tenon, target: Target) -> list[Compiler]:
             tenon.compiler("--verify", ["--verify"])]
 
 
-def debug(tenon: Tenon, _: Target) -> list[Compiler]:
-    return [Compiler.of("llc -O2", shlex.join(toolchain.llc()), module=WITH_DEBUG_INFORMATION),
-            tenon.compiler("tenon -g", ["-g"], WITH_DEBUG_INFORMATION)]
+def beside_llc(module: Callable[[Program, Target], Path], flags: Sequence[str], tenon: Tenon,
+               _: Target) -> list[Compiler]:
+    return [Compiler.of("llc -O2", shlex.join(toolchain.llc()), module=module),
+            tenon.compiler(" ".join(["tenon", *flags]), flags, module)]
 
 
 LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {
-    lineup.__name__: lineup for lineup in (plain, best, ways, debug)}
+    "plain": plain, "bitcode": partial(beside_llc, bitcode_of, []), "best": best, "ways": ways,
+    "debug": partial(beside_llc, WITH_DEBUG_INFORMATION, ["-g"]),
+    "debug-bitcode": partial(beside_llc, partial(bitcode_of, style=("-g",)), ["-g"])}

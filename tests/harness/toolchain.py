@@ -66,3 +66,11 @@ TARGETS = {target.name: target for target in (X86_64, AARCH64, ARM, RISCV64)}
 def llc(level: str = "-O2") -> list[str]:
     """The baseline back end. Like `tenon compile`, it goes on with `INPUT -o OUTPUT`."""
     return [LLC, level, "-relocation-model=pic", "-filetype=obj"]
+
+
+def assemble(module: Path, output: Path) -> list[str | Path]:
+    """Turns LLVM IR text into bitcode, with the LLVM that wrote it, which upgrades nothing."""
+    text = module.read_bytes()
+    producer = re.search(rb"clang version (\d+)", text)
+    version = producer[1].decode() if producer else "22" if b"rustc version" in text else "19"
+    return [f"llvm-as-{version}", "--preserve-bc-uselistorder=false", module, "-o", output]

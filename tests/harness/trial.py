@@ -10,7 +10,7 @@ from pathlib import Path
 from . import cache
 from .process import Command, Finished, quote, run
 from .reference import Reference
-from .toolchain import Target
+from .toolchain import Target, assemble
 from .workload import Workload
 
 COMPILE_CPU_SECONDS = 120
@@ -38,6 +38,8 @@ class Tenon:
 
     program: Path
     flags: Sequence[str]
+    # Whether each module of LLVM IR text must give the same object as its bitcode.
+    compares_bitcode: bool = False
 
     def compile(self, level: str) -> list[str | Path]:
         levels = [] if any(flag.startswith("-O") for flag in self.flags) else [level]
@@ -70,7 +72,18 @@ class Trial:
         return output
 
     def compile(self, module: Path, level: str, flags: Sequence[str] = ()) -> Path:
-        output = self.scratch / f"{module.stem}.o"
+        output = self.compile_to(self.scratch / f"{module.stem}.o", module, level, flags)
+        if self.tenon.compares_bitcode and module.suffix == ".ll":
+            bitcode = module.with_suffix(".bc")
+            if not bitcode.exists():  # Else it is its producer's own.
+                bitcode = self.scratch / "assembled.bc"
+                self.require(assemble(module, bitcode))
+            twin = self.compile_to(self.scratch / "twin.o", bitcode, level, flags)
+            if twin.read_bytes() != output.read_bytes():
+                raise Failure(Fault.WRONG, "bitcode gives another object than text")
+        return output
+
+    def compile_to(self, output: Path, module: Path, level: str, flags: Sequence[str]) -> Path:
         done = self.step([*self.tenon.compile(level), *flags, module, "-o", output],
                          COMPILE_CPU_SECONDS)
         if done.status == 1 and "error:" in done.stderr:

@@ -32,7 +32,7 @@ CPP_STYLES = {"O0-g": ("-O0", "-g"), "O3": ("-O3",)}
 def build_rust(flags: tuple[str, ...], source: Path, recorder: Recorder) -> None:
     recorder.require("rustc", ["rustc", "--edition=2021", "--crate-type=staticlib", *flags,
                                "-Cpanic=abort", "-Ccodegen-units=1", source,
-                               "--emit=llvm-ir=program.ll,link=libraries.a"])
+                               "--emit=llvm-ir=program.ll,llvm-bc=program.bc,link=libraries.a"])
     recorder.link([recorder.folder / "libraries.a"])
 
 
@@ -86,7 +86,7 @@ def attempt_with_std(flags: tuple[str, ...], trial: Trial) -> None:
     """Links as rustc does, but with Tenon's object in place of the one from LLVM."""
     target, stem = trial.target, trial.scratch / "panics"
     printed = trial.require([*rustc_for(target), *flags, SOURCES / "panics.rs", "-Csave-temps",
-                             "--emit=llvm-ir,link", "--print=link-args"])
+                             "--emit=llvm-ir,llvm-bc,link", "--print=link-args"])
     expected = trial.require(target.launch(stem))
     ours = trial.compile(stem.with_suffix(".ll"), "-O0" if "-Copt-level=0" in flags else "-O2")
     words = re.findall(r'(?<!=)"([^"]*)"(?: |$)', printed)
