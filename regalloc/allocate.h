@@ -1,6 +1,7 @@
 // Register allocation: gives each virtual register of a function in SSA form a physical register, a
 // slot, or some of each along its life. docs/architecture.md follows one value through these steps.
 //
+//   webs.cpp        lists the uses of each value
 //   liveness.cpp    finds the ranges of positions (positions.h) at which each value is live
 //   coalesce.cpp    merges the values that phis join into webs (webs.h)
 //   linear_scan.h   visits the webs, each as an interval (interval.h), and for each asks

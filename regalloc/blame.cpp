@@ -33,7 +33,9 @@ Blame::Blame(const MachineFunction& function, const FlowGraph& graph, const Posi
       positions_(positions),
       webs_(webs),
       homes_(homes),
-      hottest_(homes.splitWebs().empty() ? 0 : webs.all.size()) {
+      hottest_(homes.splitWebs().empty() ? 0 : webs.all.size()),
+      clobberedAtCalls_(hottest_.size()),
+      searchedBy_(hottest_.empty() ? 0 : function.blocks.size()) {
   uint32_t entry = 0;
   while (function.instructions[entry].opcode != generic::kEntry) ++entry;
   arrival_ = writePosition(entry);
@@ -55,41 +57,47 @@ Register Blame::lastRegister(VirtualId web, Position previous) const {
 
 /// What is clobbered across the ranges of `web` that cross a call.
 RegisterSet Blame::clobberedAtCalls(VirtualId web) {
-  const auto [known, isNew] = clobberedAtCalls_.try_emplace(web);
-  if (!isNew) return known->second;
+  RegisterSet& known = clobberedAtCalls_[web];
+  if (!known.empty()) return known;
   for (const Range& range : webs_.rangesOf(web)) {
-    if (positions_.callsAcross(range) > 0) known->second |= positions_.clobberedAcross(range);
+    if (positions_.callsAcross(range) > 0) known |= positions_.clobberedAcross(range);
   }
-  return known->second;
+  return known;
 }
 
 /// Only of a web that crosses a call.
 bool Blame::leftAtCall(VirtualId web, Position previous) {
-  const auto ranges = webs_.rangesOf(web);
   const Register reg = lastRegister(web, previous);
+  if (reg && !clobberedAtCalls(web).contains(reg)) return false;
   const auto isClobbered = [&](Range range) {
     return positions_.callsAcross(range) > 0 &&
            (!reg || positions_.clobberedAcross(range).contains(reg));
   };
-  pending_.assign(1, previous);
-  for (size_t next = 0; next < pending_.size(); ++next) {
-    if (next == kMostBlocksSearched) return !reg || clobberedAtCalls(web).contains(reg);
-    const Position last = pending_[next];
-    const Range* live = lastStartingBy(ranges, last);
+  const auto ranges = webs_.rangesOf(web);
+  const auto segments = homes_.segmentsOf(web);
+  const Range* live = nullptr;
+  std::array<Position, kMostBlocksSearched + 1> pending;
+  size_t count = 0;
+  pending[count++] = previous;
+  ++search_;
+  for (size_t next = 0; next < count; ++next) {
+    if (next == kMostBlocksSearched) return true;
+    const Position last = pending[next];
+    if (live == nullptr || !live->contains(last)) live = lastStartingBy(ranges, last);
     if (live == nullptr || live->end <= last) continue;
     const BlockId block = positions_.blockAt(last);
     const Position blockStart = positions_.rangeOf(block).start;
-    const Segment* held = lastStartingBy(homes_.segmentsOf(web), last);
+    const Segment* held = lastStartingBy(segments, last);
     const bool wasHeldHere = held != nullptr && held->range.end > blockStart;
     const Position start =
         std::max({blockStart, live->start, wasHeldHere ? held->range.end - 1 : 0});
     if (start <= last && isClobbered({start, last + 1})) return true;
     if (wasHeldHere || start != blockStart) continue;
     for (const BlockId source : graph_.predecessors(block)) {
+      if (count == pending.size()) break;
       const Position end = positions_.rangeOf(source).end - 1;
-      if (pending_.size() > kMostBlocksSearched) break;
-      if (std::find(pending_.begin(), pending_.end(), end) == pending_.end())
-        pending_.push_back(end);
+      if (std::exchange(searchedBy_[source], search_) != search_ && end != previous)
+        pending[count++] = end;
     }
   }
   return false;

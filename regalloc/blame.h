@@ -5,8 +5,6 @@
 // a call that clobbers that register. A store takes the cause of its web's hottest load.
 #pragma once
 
-#include <map>
-
 #include "tenon/regalloc/homes.h"
 
 namespace tenon {
@@ -39,8 +37,9 @@ class Blame {
   const Homes& homes_;
   Position arrival_;  ///< Where the arguments are defined.
   IdVector<VirtualId, HottestLoad> hottest_;
-  std::map<VirtualId, RegisterSet> clobberedAtCalls_;
-  Vector<Position> pending_;
+  IdVector<VirtualId, RegisterSet> clobberedAtCalls_;  ///< Empty until it is asked for.
+  IdVector<BlockId, uint32_t> searchedBy_;
+  uint32_t search_ = 0;
 };
 
 }  // namespace tenon

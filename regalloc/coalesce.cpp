@@ -64,15 +64,13 @@ class Coalescer {
     mergeRuns(large, !kWholly);
     webs_.webOf[small] = large;
     webs_.all[large].hasSeveralValues = true;
-    // Exchanging successors joins two rings.
-    const VirtualId afterLarge = nextMember(large);
-    members_[large].next = nextMember(small);
-    members_[small].next = afterLarge;
+    webs_.all[large].uses.count += std::exchange(webs_.all[small].uses.count, 0);
+    members_[large].isUnfinished = true;
   }
 
-  bool isUnfinished(VirtualId web) const { return static_cast<bool>(members_[web].next); }
+  bool isUnfinished(VirtualId web) const { return members_[web].isUnfinished; }
 
-  /// Joins the ranges that touch between blocks, and gathers the members' uses.
+  /// Joins the ranges that touch between blocks.
   void finish(VirtualId id) {
     mergeRuns(id, kWholly);
     Web& web = webs_.all[id];
@@ -86,20 +84,12 @@ class Coalescer {
       }
     }
     web.ranges.count = last + 1;
-
-    scratch_.clear();
-    VirtualId member = id;
-    do {
-      appendTo(scratch_, webs_.usesOf(member));
-    } while ((member = nextMember(member)) != id);
-    sortBy(scratch_, [](const Use& use) { return use.position; });
-    web.uses = appendTo(webs_.uses, scratch_);
-    members_[id].next = {};
+    members_[id].isUnfinished = false;
   }
 
  private:
   struct Member {
-    VirtualId next;          ///< In the ring of its web's values; none if it is alone.
+    bool isUnfinished = false;
     uint32_t rangeRoom = 0;  ///< How many ranges fit where the web's are.
     /// A web's ranges may still lie in several sorted runs, each with the member that brought it.
     VirtualId latestRun;
@@ -139,10 +129,6 @@ class Coalescer {
     }
   }
 
-  VirtualId nextMember(VirtualId value) const {
-    return members_[value].next ? members_[value].next : value;
-  }
-
   /// Merges from the back, in place, after moving to twice the room if need be.
   void mergeRanges(VirtualId into, Slice added) {
     Vector<Range>& pool = webs_.ranges;
@@ -167,7 +153,6 @@ class Coalescer {
   Webs& webs_;
   IdVector<VirtualId, Member> members_;
   std::set<std::pair<VirtualId, VirtualId>> conflicts_;
-  Vector<Use> scratch_;
 };
 
 void addAffinity(Webs& webs, VirtualId web, VirtualId other, float frequency) {

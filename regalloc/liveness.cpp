@@ -1,14 +1,18 @@
 // Liveness by path exploration (Boissinot and others 2011): at which positions must each value be
-// kept? From each use, walk up the flow graph to the definition. That needs no fixed point, and
-// irreducible loops are nothing special.
+// kept? From each use, walk up the flow graph to the definition. Irreducible loops are nothing
+// special.
 //
 //   b0:  v = ...            |      v is live from its definition to the end of b0,
 //        branch b1, b2      |
 //   b1:  return 0                  not in b1, which leaves a hole,
 //   b2:  loop { ... v ... } |      and throughout the loop, since the next trip needs it too.
 //
-// It relies on the order of blocks: each follows its dominators, and a loop's lie together. So a
-// loop that is entered with the value live is marked whole, in one step (Wimmer and Franz 2010).
+// Values that are defined near each other mostly take the same paths, so 64 of them walk together,
+// as the bits of a word. A value that stays in one block does not walk at all.
+//
+// It relies on the order of blocks: each follows its dominators, and a loop's lie together. So the
+// walk takes the last block first and seldom meets one twice, and a loop that is entered with a
+// value live is marked whole (Wimmer and Franz 2010).
 //
 // Invariants: a value's ranges are in order and disjoint, the first starts at its definition, and
 // they cover each of its uses. A phi is defined at the start of its block, and its inputs are used
@@ -25,247 +29,210 @@
 namespace tenon {
 namespace {
 
-constexpr unsigned kPlainReads =
-    bitOf(Role::Use) | bitOf(Role::Foldable) | bitOf(Role::Base) | bitOf(Role::Index);
-constexpr unsigned kRegisterRoles =
-    (kPlainReads & ~bitOf(Role::Foldable)) | bitOf(Role::Def) | bitOf(Role::EarlyDef);
-
-/// All walks together may visit this many blocks, and then each may visit a few.
+/// All walks together may visit this many blocks and ranges, and then each may visit a few.
 constexpr size_t kFreeVisits = size_t{1} << 20;
 constexpr size_t kVisitsForEachBlock = 64;
 constexpr size_t kShortWalk = 128;
 
+/// Of the values that walk together, or of neighbouring blocks.
+using Bits = uint64_t;
+constexpr unsigned kBits = 64;
+
+void forEachBit(Bits bits, auto visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+}
+
+/// Clears the highest of `bits`, and gives its number.
+unsigned takeHighestBit(Bits& bits) {
+  const unsigned highest = std::countl_zero(bits) ^ (kBits - 1);
+  bits ^= Bits{1} << highest;
+  return highest;
+}
+
 class Liveness {
  public:
-  Liveness(const MachineFunction& function, const FlowGraph& graph, const Positions& positions)
+  Liveness(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+           const Mentions& mentions, Webs& webs)
       : function_(function),
         graph_(graph),
         positions_(positions),
-        values_(function.virtuals.size()),
-        marks_(function.blocks.size()),
-        liveBlocks_(function.blocks.size() / 64 + 1),
-        visited_(function.blocks.size() + 1),
+        mentions_(mentions),
+        webs_(webs),
         visitsLeft_(kFreeVisits + kVisitsForEachBlock * function.blocks.size()) {}
 
-  Webs run() {
-    webs_.all.resize(function_.virtuals.size());
-    webs_.webOf.resize(function_.virtuals.size());
-    for (const VirtualId value : webs_.webOf.ids()) webs_.webOf[value] = value;
-    webs_.byStart.resize(function_.virtuals.size() + 1);
-    webs_.ranges.reserve(function_.virtuals.size() * 3);
-    reserveUses();
-    collectUses();
-    webs_.byStart.resize(definitions_);
-    linkPhiInputs();
-    for (const VirtualId value : findLocalRanges()) findRanges(value);
-    assert(std::ranges::all_of(webs_.byStart, [&](VirtualId value) {
-      return webs_.rangesOf(value).front().start == values_[value].definition &&
-             areCovered(webs_.usesOf(value), webs_.rangesOf(value));
-    }));
-    return std::move(webs_);
+  void run() {
+    const Vector<VirtualId> others = findLocalRanges();
+    if (others.empty()) return;
+    blocks_.resize(function_.blocks.size());
+    words_.resize(function_.blocks.size() / kBits + 1);
+    for (size_t next = 0; next < others.size();) {
+      const size_t count = visitsLeft_ > 0 ? std::min<size_t>(kBits, others.size() - next) : 1;
+      findRanges(std::span(others).subspan(next, count));
+      next += count;
+    }
   }
 
  private:
-  static constexpr uint32_t kNoInput = UINT32_MAX;
-  struct ValueFacts {
-    Position definition = UINT32_MAX;
-    Position end = 0;  ///< One past the last position that an operand needs.
-    uint32_t firstPhiInput = kNoInput;
+  struct BlockSets {
+    Bits liveOut = 0;
+    Bits mentioned = 0;
+    Bits defined = 0;
+    Bits liveIn() const { return (liveOut | mentioned) & ~defined; }
   };
-  static constexpr Position kToTheEnd = UINT32_MAX;
-  struct BlockMarks {
-    VirtualId value;     ///< The latest found to be live there,
-    Position until = 0;  ///< and how far.
-    /// For a loop's header, where the loop ends: as a position, and as a block.
-    Position loopEnd = 0;
-    uint32_t end = 0;
+  struct BlockWord {
+    Bits pending = 0;
+    Bits visited = 0;
   };
-  struct Walk {
-    std::span<const BlockId> visited;
-    BlockId last;  ///< In which the value is live; none if the walk gave up.
+  struct FoundRange {
+    Range range;
+    uint32_t member;
   };
-
-  void reserveUses() {
-    for (const Operand& operand : function_.operandPool) {
-      if (operand.value) ++webs_.all[operand.value].uses.count;
-    }
-    uint32_t total = 0;
-    for (Web& web : webs_.all) total += std::exchange(web.uses, {total, 0}).count;
-    webs_.uses.reserve(total * 3 / 2);
-    webs_.uses.resizeUnset(total);
-  }
-
-  void collectUses() {
-    uint32_t index = 0;
-    for (const BlockId block : function_.blocks.ids()) {
-      const BlockId loopEnd = function_.blocks[block].loopEnd;
-      marks_[block].end = choose(static_cast<bool>(loopEnd), loopEnd, block).index;
-      if (loopEnd) marks_[block].loopEnd = positions_.rangeOf(BlockId(loopEnd.index - 1)).end;
-      VirtualId latestPhi;
-      for (const PhiInput& input : function_.phiInputs(block)) {
-        if (std::exchange(latestPhi, input.to) != input.to) {
-          values_[input.to].definition = readPosition(index);
-          webs_.byStart[definitions_++] = input.to;
-        }
-      }
-      const float frequency = function_.blocks[block].frequency;
-      for (const MachineInstruction& instruction : function_.code(block)) {
-        collectOperands(instruction, index++, frequency);
-      }
-    }
-  }
-
-  bool hasUses(const Operand& operand) const {
-    return operand.value && function_.virtuals[operand.value].isDefined;
-  }
-
-  void collectOperands(const MachineInstruction& instruction, uint32_t index, float frequency) {
-    unsigned roles = 0;
-    for (const Operand& operand : function_.operands(instruction)) {
-      const unsigned role = bitOf(operand.role);
-      roles |= role;
-      if (!hasUses(operand)) continue;
-      const bool isWrite = isDefinition(operand.role);
-      const bool isConstant = function_.virtuals[operand.value].isConstant;
-      const Position position = readPosition(index) + isWrite;
-      Slice& uses = webs_.all[operand.value].uses;
-      Use& use = webs_.uses[uses.first + uses.count++];
-      use.position = position;
-      use.frequency = frequency;
-      use.role = operand.role;
-      use.fixed = operand.reg;
-      use.isLate = use.isTied = false;
-      use.needsRegister = (role & (isConstant ? kPlainReads : kRegisterRoles)) != 0;
-      ValueFacts& facts = values_[operand.value];
-      facts.definition = std::min(facts.definition, position);
-      facts.end = std::max(facts.end, position + 1);
-      webs_.byStart[definitions_] = operand.value;
-      definitions_ += isWrite;
-    }
-    if (roles & (bitOf(Role::Tied) | bitOf(Role::EarlyDef))) amendUses(instruction, roles);
-  }
-
-  /// A tied or early result takes its register before the other operands have been read.
-  void amendUses(const MachineInstruction& instruction, unsigned roles) {
-    const auto operands = function_.operands(instruction);
-    VirtualId tied;
-    for (const Operand& operand : operands)
-      tied = choose(operand.role == Role::Tied, operand.value, tied);
-    const bool hasTied = (roles & bitOf(Role::Tied)) != 0;
-    const bool writesEarly = (roles & bitOf(Role::EarlyDef)) != 0;
-    const bool commutes = !writesEarly && mayCommute(function_, instruction);
-    // Backwards, so that each operand's use is the latest of its value.
-    for (size_t i = operands.size(); i-- > 0;) {
-      const Operand& operand = operands[i];
-      if (!hasUses(operand)) continue;
-      Slice& uses = webs_.all[operand.value].uses;
-      Use& use = webs_.uses[uses.first + --uses.count];
-      use.isTied = (operand.role == Role::Tied) | (hasTied & (i == 0)) |
-                   (commutes & (operand.role == Role::Foldable));
-      const bool outlastsWrite = writesEarly | (!use.isTied & (tied != operand.value));
-      use.isLate = ((bitOf(operand.role) & kPlainReads) != 0) & outlastsWrite;
-      values_[operand.value].end = std::max(values_[operand.value].end, use.extent().end);
-    }
-    for (const Operand& operand : operands) {
-      if (hasUses(operand)) ++webs_.all[operand.value].uses.count;
-    }
-  }
-
-  void linkPhiInputs() {
-    nextPhiInput_.resize(function_.phiInputPool.size());
-    for (uint32_t i = 0; i < nextPhiInput_.size(); ++i) {
-      nextPhiInput_[i] = std::exchange(values_[function_.phiInputPool[i].from].firstPhiInput, i);
-    }
-  }
 
   /// Most values live in one block, and have one range. Gives the others.
   Vector<VirtualId> findLocalRanges() {
     Vector<VirtualId> others;
+    webs_.ranges.reserve(webs_.byStart.size() * 3);
     for (const VirtualId value : webs_.byStart) {
-      const auto [definition, lastEnd, firstPhiInput] = values_[value];
-      const Position end = std::max(lastEnd, definition + 1);
-      const bool isLocal = (firstPhiInput == kNoInput) &
-                           (positions_.blockAt(end - 1) == positions_.blockAt(definition));
+      const Mentions::OfValue& facts = mentions_.values[value];
+      if (facts.last.earlier != Mentions::kNone || facts.firstPhiInput != Mentions::kNone) {
+        others.push_back(value);
+        continue;
+      }
       webs_.all[value].ranges = {static_cast<uint32_t>(webs_.ranges.size()), 1};
-      webs_.ranges.pushIf(isLocal, {definition, end});
-      others.pushIf(!isLocal, value);
+      webs_.ranges.push_back({facts.definition, facts.last.end});
     }
     return others;
   }
 
-  void findRanges(VirtualId value) {
-    const BlockId home = positions_.blockAt(values_[value].definition);
-    const auto first = static_cast<uint32_t>(webs_.ranges.size());
-    const Walk walk = markLiveBlocks(value, home);
-    walk.last ? addRanges(value, home, walk.last) : addCoveringRange(value, walk.visited);
-    visitsLeft_ -= std::min(visitsLeft_, walk.visited.size());
-    webs_.all[value].ranges = {first, static_cast<uint32_t>(webs_.ranges.size() - first)};
+  void findRanges(std::span<const VirtualId> group) {
+    firstWord_ = lastWord_ = homeOf(group.front()).index / kBits;
+    visits_ = 0;
+    size_t starts = 0;
+    for (size_t member = 0; member < group.size(); ++member)
+      starts += markMentions(group[member], Bits{1} << member);
+    // A collector must never meet a reference that is dead.
+    const bool mayGiveUp = visitsLeft_ == 0 && !function_.virtuals[group.front()].isReference;
+    walk(mayGiveUp ? starts + kShortWalk : SIZE_MAX) ? addRanges(group)
+                                                     : addCoveringRange(group.front());
+    visitsLeft_ -= std::min(visitsLeft_, visits_);
   }
 
-  /// A value that is defined before a loop and live in it is live throughout it, so the loop's
-  /// header stands for all its blocks.
-  BlockId outermostLoopAfter(BlockId home, BlockId block) const {
-    for (BlockId header = function_.blocks[block].loopHeader; header && header > home;
-         header = function_.blocks[header].outerHeader) {
-      block = header;
+  BlockId homeOf(VirtualId value) const {
+    return positions_.blockAt(mentions_.values[value].definition);
+  }
+
+  BlockSets& enqueue(BlockId block) {
+    words_[block.index / kBits].pending |= Bits{1} << block.index % kBits;
+    lastWord_ = std::max<size_t>(lastWord_, block.index / kBits);
+    return blocks_[block];
+  }
+
+  /// Gives how many blocks the walk starts from.
+  size_t markMentions(VirtualId value, Bits bit) {
+    const Mentions::OfValue& facts = mentions_.values[value];
+    size_t count = 1;
+    blocks_[homeOf(value)].defined |= bit;
+    for (Mentions::InBlock last = facts.last;; last = mentions_.inBlocks[last.earlier], ++count) {
+      const BlockId block = positions_.blockAt(last.end - 1);
+      BlockSets& sets = enqueue(block);
+      // One that lasts to the very end joins any range that starts there.
+      (last.end == positions_.rangeOf(block).end ? sets.liveOut : sets.mentioned) |= bit;
+      if (last.earlier == Mentions::kNone) break;
     }
-    return block;
+    for (uint32_t i = facts.firstPhiInput; i != Mentions::kNone; i = mentions_.nextPhiInput[i]) {
+      enqueue(function_.phiInputPool[i].predecessor).liveOut |= bit;
+      ++count;
+    }
+    return count;
   }
 
-  Walk markLiveBlocks(VirtualId value, BlockId home) {
-    uint32_t last = home.index;
-    size_t count = 0;
-    const auto markLive = [&](BlockId block, Position until) {
-      block = outermostLoopAfter(home, block);
-      BlockMarks& marks = marks_[block];
-      const bool isNew = std::exchange(marks.value, value) != value;
-      marks.until = std::max(marks.until * !isNew, until);
-      liveBlocks_[block.index / 64] |= 1ULL << block.index % 64;
-      last = std::max(last, block.index);
-      visited_[count] = block;
-      count += isNew;
+  /// Gives false if that takes more than `limit` visits.
+  bool walk(size_t limit) {
+    size_t visits = 0;
+    for (size_t word = lastWord_ + 1; word-- > firstWord_;) {
+      while (words_[word].pending != 0) {
+        const unsigned bit = takeHighestBit(words_[word].pending);
+        words_[word].visited |= Bits{1} << bit;
+        const BlockId block(word * kBits + bit);
+        const Bits live = blocks_[block].liveIn();
+        if (live == 0) continue;
+        const auto sources = graph_.predecessors(block);
+        const BlockId loopEnd = function_.blocks[block].loopEnd;
+        visits += sources.size() + (loopEnd ? loopEnd.index - block.index : 0);
+        if (visits > limit) return false;
+        if (loopEnd) markLoop(block, loopEnd, live);
+        for (const BlockId source : sources) {
+          if ((live & ~blocks_[source].liveOut) == 0) continue;
+          enqueue(source).liveOut |= live;
+          word = std::max<size_t>(word, source.index / kBits);
+        }
+      }
+    }
+    visits_ += visits;
+    return true;
+  }
+
+  void markLoop(BlockId header, BlockId end, Bits live) {
+    for (BlockId block = header; block < end; ++block.index) {
+      blocks_[block].liveOut |= live;
+      words_[block.index / kBits].visited |= Bits{1} << block.index % kBits;
+    }
+    lastWord_ = std::max<size_t>(lastWord_, (end.index - 1) / kBits);
+  }
+
+  /// From the last to the first, with what the walk found in each, which is then forgotten.
+  void takeVisitedBlocks(auto visit) {
+    for (size_t word = lastWord_ + 1; word-- > firstWord_;) {
+      const BlockWord both = std::exchange(words_[word], {});
+      for (Bits bits = both.visited | both.pending; bits != 0;) {
+        const BlockId block(word * kBits + takeHighestBit(bits));
+        visit(block, std::exchange(blocks_[block], {}));
+      }
+    }
+  }
+
+  /// Going backwards, a range opens at its end, and closes where its value is not live further up.
+  void addRanges(std::span<const VirtualId> group) {
+    std::array<Position, kBits> ends;
+    std::array<uint32_t, kBits> counts;
+    std::array<Mentions::InBlock, kBits> lasts;
+    for (size_t member = 0; member < group.size(); ++member) {
+      counts[member] = 0;
+      lasts[member] = mentions_.values[group[member]].last;
+    }
+    found_.clear();
+    const auto close = [&](uint32_t member, Position start) {
+      found_.push_back({{start, ends[member]}, member});
+      ++counts[member];
     };
-    markLive(home, values_[value].definition + 1);
-    for (const Use& use : webs_.usesOf(value)) {
-      markLive(positions_.blockAt(use.position), use.extent().end);
-    }
-    for (uint32_t i = values_[value].firstPhiInput; i != kNoInput; i = nextPhiInput_[i]) {
-      markLive(function_.phiInputPool[i].predecessor, kToTheEnd);
-    }
-    const size_t limit = count + kShortWalk + visitsLeft_;
-    for (size_t next = 1; next < count; ++next) {
-      const BlockId block = visited_[next];
-      const auto sources = graph_.predecessors(block);
-      // A collector must never meet a reference that is dead.
-      if (count + sources.size() > limit && !function_.virtuals[value].isReference) {
-        return {std::span(visited_).first(count), {}};
-      }
-      const uint32_t blocks = marks_[block].end - block.index;
-      for (const BlockId source : sources) {
-        if (source.index - block.index >= blocks) markLive(source, kToTheEnd);
-      }
-    }
-    return {std::span(visited_).first(count), BlockId(last)};
-  }
+    Bits open = 0;
+    Position below = 0;
+    takeVisitedBlocks([&](BlockId block, const BlockSets& sets) {
+      const Range whole = positions_.rangeOf(block);
+      const Bits continued = whole.end == below ? open & sets.liveOut : 0;
+      forEachBit(open & ~continued, [&](uint32_t member) { close(member, below); });
+      forEachBit(sets.liveOut & ~continued, [&](uint32_t member) { ends[member] = whole.end; });
+      forEachBit(sets.mentioned & ~sets.liveOut, [&](uint32_t member) {
+        Mentions::InBlock& last = lasts[member];
+        while (last.end > whole.end) last = mentions_.inBlocks[last.earlier];
+        ends[member] = last.end;
+      });
+      forEachBit(sets.defined, [&](uint32_t member) {
+        close(member, mentions_.values[group[member]].definition);
+      });
+      open = sets.liveIn();
+      below = whole.start;
+    });
+    assert(open == 0);
 
-  /// Turns the marked blocks into ranges, and clears liveBlocks_.
-  void addRanges(VirtualId value, BlockId home, BlockId last) {
-    const auto endIn = [&](BlockId block) {
-      return std::min(marks_[block].until, positions_.rangeOf(block).end);
-    };
-    Range open{values_[value].definition, endIn(home)};
-    liveBlocks_[home.index / 64] ^= 1ULL << home.index % 64;
-    for (uint32_t word = home.index / 64; word <= last.index / 64; ++word) {
-      for (uint64_t bits = std::exchange(liveBlocks_[word], 0); bits != 0; bits &= bits - 1) {
-        const BlockId block(word * 64 + std::countr_zero(bits));
-        const Position start = positions_.rangeOf(block).start;
-        const bool isApart = open.end != start;
-        webs_.ranges.pushIf(isApart, open);
-        open.start = std::max(open.start, start * isApart);
-        open.end = std::max(endIn(block), marks_[block].loopEnd);
-      }
+    auto total = static_cast<uint32_t>(webs_.ranges.size());
+    for (size_t member = 0; member < group.size(); ++member) {
+      webs_.all[group[member]].ranges = {total, counts[member]};
+      counts[member] = total += counts[member];
     }
-    webs_.ranges.push_back(open);
+    webs_.ranges.resizeUnset(total);
+    for (const FoundRange& each : found_) webs_.ranges[--counts[each.member]] = each.range;
+    visits_ += found_.size();
   }
 
   /// For each block, the last from which edges that lead backwards can reach it or an earlier one.
@@ -281,37 +248,38 @@ class Liveness {
       lastReaching_[BlockId(block)] = lastReaching_[lastReaching_[BlockId(block)]];
   }
 
-  /// Blocks follow their dominators, so the value is live nowhere before its definition. Also
-  /// clears liveBlocks_.
-  void addCoveringRange(VirtualId value, std::span<const BlockId> visited) {
+  /// Blocks follow their dominators, so the value is live nowhere before its definition.
+  void addCoveringRange(VirtualId value) {
     if (lastReaching_.empty()) findLastReaching();
     BlockId last = kEntryBlock;
-    for (const BlockId block : visited) {
-      liveBlocks_[block.index / 64] = 0;
-      last = std::max(last, lastReaching_[block]);
-    }
-    webs_.ranges.push_back({values_[value].definition, positions_.rangeOf(last).end});
+    takeVisitedBlocks(
+        [&](BlockId block, const BlockSets&) { last = std::max(last, lastReaching_[block]); });
+    webs_.all[value].ranges = {static_cast<uint32_t>(webs_.ranges.size()), 1};
+    webs_.ranges.push_back({mentions_.values[value].definition, positions_.rangeOf(last).end});
   }
 
   const MachineFunction& function_;
   const FlowGraph& graph_;
   const Positions& positions_;
-  Webs webs_;
-  size_t definitions_ = 0;
-  IdVector<VirtualId, ValueFacts> values_;
-  Vector<uint32_t> nextPhiInput_;
-  IdVector<BlockId, BlockMarks> marks_;
-  Vector<uint64_t> liveBlocks_;
-  Vector<BlockId> visited_;
+  const Mentions& mentions_;
+  Webs& webs_;
   size_t visitsLeft_;
   IdVector<BlockId, BlockId> lastReaching_;
+
+  // Of the current group.
+  IdVector<BlockId, BlockSets> blocks_;
+  Vector<BlockWord> words_;
+  size_t firstWord_ = 0;
+  size_t lastWord_ = 0;
+  size_t visits_ = 0;
+  Vector<FoundRange> found_;
 };
 
 }  // namespace
 
-Webs findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
-                    const Positions& positions) {
-  return Liveness(function, graph, positions).run();
+void findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
+                    const Positions& positions, const Mentions& mentions, Webs& webs) {
+  Liveness(function, graph, positions, mentions, webs).run();
 }
 
 }  // namespace tenon

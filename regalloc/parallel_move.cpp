@@ -18,12 +18,18 @@ void MoveSequencer::emit(std::span<const Move> moves, Position before, Position 
   out_ = &out;
   before_ = before;
   after_ = after;
-  involved_ = {};
+  if (moves.size() == 1) {
+    involved_ = RegisterSet::of({moves[0].from.reg, moves[0].to.reg});
+    if (moves[0].from != moves[0].to) emitOne(moves[0]);
+    return;
+  }
+  RegisterSet involved;
   moves_.clear();
   for (const Move& move : moves) {
-    involved_ |= RegisterSet::of({move.from.reg, move.to.reg});
+    involved |= RegisterSet::of({move.from.reg, move.to.reg});
     if (move.from != move.to) moves_.push_back(move);
   }
+  involved_ = involved;
   if (moves_.size() <= 1) {
     if (!moves_.empty()) emitOne(moves_[0]);
     return;

@@ -1,7 +1,6 @@
 #include "tenon/regalloc/reuse_reloads.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace tenon {
 namespace {
@@ -19,6 +18,7 @@ class Copies {
     return std::ranges::count(all(), Copy{reg, slot}) != 0;
   }
   bool empty() const { return count_ == 0; }
+  void clear() { count_ = mentioned_.mask = 0; }
 
   void add(Register reg, SlotId slot) {
     if (count_ == copies_.size()) std::shift_left(copies_.begin(), copies_.begin() + count_--, 1);
@@ -56,7 +56,7 @@ class Copies {
 class Reuser {
  public:
   explicit Reuser(MachineFunction& function)
-      : function_(function), onEntry_(function.blocks.size()) {}
+      : function_(function), onEntry_(function.blocks.size(), kUnreached) {}
 
   /// Blocks follow their dominators, apart from those on edges, which are visited with their
   /// source.
@@ -64,7 +64,7 @@ class Reuser {
     for (const BlockId block : function_.blocks.ids()) {
       const BlockId source = function_.blocks[block].edgeSource;
       for (const MachineEdge& edge : function_.edges(block)) {
-        if (edge.target <= (source ? source : block)) onEntry_[edge.target].emplace();
+        if (edge.target <= (source ? source : block)) onEntry_[edge.target] = kNothing;
       }
     }
     for (const BlockId block : function_.blocks.ids()) {
@@ -73,21 +73,45 @@ class Reuser {
   }
 
  private:
+  static constexpr uint32_t kUnreached = UINT32_MAX;
+  static constexpr uint32_t kNothing = UINT32_MAX - 1;
+
   void visit(BlockId block) {
-    known_ = onEntry_[block].value_or(Copies());
+    onEntry_[block] < kNothing ? void(known_ = states_[onEntry_[block]]) : known_.clear();
     const auto code = function_.code(block);
-    uint32_t kept = 0;
+    bool dropsAny = false;
     for (MachineInstruction& instruction : code) {
-      if (step(instruction) && &code[kept++] != &instruction) code[kept - 1] = instruction;
+      if (step(instruction)) continue;
+      instruction = {{.opcode = generic::kErased}};
+      dropsAny = true;
     }
-    std::ranges::fill(code.subspan(kept), MachineInstruction{{.opcode = generic::kErased}});
-    function_.blocks[block].code.count = kept;
+    if (dropsAny) dropErased(block);
+    bool leadsToEdgeBlock = false;
     for (const MachineEdge& edge : function_.edges(block)) {
-      std::optional<Copies>& next = onEntry_[edge.target];
-      next ? next->keepCommon(known_) : void(next = known_);
+      passOn(onEntry_[edge.target]);
+      leadsToEdgeBlock |= static_cast<bool>(function_.blocks[edge.target].edgeSource);
     }
+    if (!leadsToEdgeBlock) return;
     for (const MachineEdge& edge : function_.edges(block)) {
       if (function_.blocks[edge.target].edgeSource) visit(edge.target);
+    }
+  }
+
+  void dropErased(BlockId block) {
+    const auto code = function_.code(block);
+    const auto rest = std::ranges::remove(code, generic::kErased, &Operation::opcode);
+    std::ranges::fill(rest, MachineInstruction{{.opcode = generic::kErased}});
+    function_.blocks[block].code.count -= rest.size();
+  }
+
+  void passOn(uint32_t& state) {
+    if (known_.empty()) {
+      state = kNothing;
+    } else if (state == kUnreached) {
+      state = static_cast<uint32_t>(states_.size());
+      states_.push_back(known_);
+    } else if (state != kNothing) {
+      states_[state].keepCommon(known_);
     }
   }
 
@@ -143,7 +167,8 @@ class Reuser {
   }
 
   MachineFunction& function_;
-  IdVector<BlockId, std::optional<Copies>> onEntry_;
+  IdVector<BlockId, uint32_t> onEntry_;  ///< In `states_`, if anything is known.
+  Vector<Copies> states_;
   Copies known_;
 };
 

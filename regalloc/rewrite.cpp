@@ -12,6 +12,9 @@ namespace {
 /// Those whose registers an Operation lists.
 constexpr unsigned kListedRoles =
     bitOf(Role::Use) | bitOf(Role::Foldable) | bitOf(Role::Def) | bitOf(Role::EarlyDef);
+/// Those whose registers are given, wherever their values are.
+constexpr unsigned kImpliedRoles =
+    bitOf(Role::Tied) | bitOf(Role::FixedUse) | bitOf(Role::FixedDef);
 
 class Rewriter {
  public:
@@ -61,18 +64,24 @@ class Rewriter {
   void rewriteBlock(BlockId block) {
     const Slice old = function_.blocks[block].code;
     const auto first = static_cast<uint32_t>(out_.size());
-    for (uint32_t index = old.first; index < old.first + old.count; ++index) {
-      const Position read = readPosition(index);
-      if (nextInBlock_ < transfers_.inBlocks.size() &&
-          transfers_.inBlocks[nextInBlock_].position <= read + 1) {
+    Position read = readPosition(old.first);
+    Position transfer = nextTransfer();
+    for (MachineInstruction& instruction : old.in(function_.instructions)) {
+      if (transfer <= read + 1) {
         emitTransfers(read, read - 1);
         emitTransfers(read + 1, read);
+        transfer = nextTransfer();
       }
-      MachineInstruction& instruction = function_.instructions[index];
       if (instruction.opcode == generic::kJump) emitEdgeMoves(block);
       rewriteInstruction(instruction, read);
+      read += 2;
     }
     function_.blocks[block].code = {first, static_cast<uint32_t>(out_.size() - first)};
+  }
+
+  Position nextTransfer() const {
+    const auto& all = transfers_.inBlocks;
+    return nextInBlock_ < all.size() ? all[nextInBlock_].position : positions_.end();
   }
 
   void emitTransfers(Position position, Position before) {
@@ -134,44 +143,62 @@ class Rewriter {
     if (second == result) std::swap(operands[1].value, operands[2].value);
   }
 
-  /// Gives the operands the registers that their values keep throughout. Says whether that is all
-  /// there is to do, which it mostly is, so this takes no branch.
-  bool takeWholeRegisters(std::span<Operand> operands) const {
-    bool isDone = true;
-    for (Operand& operand : operands) {
-      const Register whole = wholeRegisters_[operand.value.index + 1];
-      const bool isSet = isFixed(operand.role) | !operand.value;
-      const uint8_t wanted = isSet ? operand.reg.index : whole.index;
-      operand.reg.index = operand.role == Role::Tied ? operands[0].reg.index : wanted;
-      isDone &= (!operand.value) | (static_cast<bool>(whole) & (whole == operand.reg));
+  /// Copies the registers of operands, one after the other, into the fields of an instruction.
+  class Fields {
+   public:
+    explicit Fields(Operation& operation) : operation_(operation) {}
+    void add(Role role, Register reg) {
+      if (kListedRoles & bitOf(role)) {
+        operation_.registers[listed_++] = reg;
+      } else if (role == Role::Base) {
+        operation_.base = reg;
+      } else if (role == Role::Index) {
+        operation_.index = reg;
+      }
     }
-    return isDone;
+
+   private:
+    Operation& operation_;
+    size_t listed_ = 0;
+  };
+
+  /// Mostly, each operand's value keeps one register throughout, and needs no move. If not, this
+  /// gives false and emits nothing.
+  bool emitWithWholeRegisters(const MachineInstruction& instruction, std::span<Operand> operands) {
+    const Register* const wholeRegisters = wholeRegisters_.data();
+    Fields fields(out_.emplace_back(instruction));
+    for (Operand& operand : operands) {
+      const Role role = operand.role;
+      const Register whole = wholeRegisters[operand.value.index + 1];
+      if (role == Role::Tied) operand.reg = operands[0].reg;
+      if (operand.value) {
+        if (!whole || ((kImpliedRoles & bitOf(role)) != 0 && operand.reg != whole)) {
+          out_.pop_back();
+          return false;
+        }
+        operand.reg = whole;
+      }
+      fields.add(role, operand.reg);
+    }
+    return true;
   }
 
-  /// Adds `instruction` to the output, with the registers of its operands in their fields.
   void emit(const MachineInstruction& instruction) {
-    MachineInstruction& added = out_.emplace_back(instruction);
-    Register implied;
-    Register* next = added.registers.data();
-    for (const Operand& operand : function_.operands(instruction)) {
-      const bool isListed = (kListedRoles & bitOf(operand.role)) != 0;
-      const std::array fields{&implied, next, &added.base, &added.index};
-      *fields[isListed + 2 * (operand.role == Role::Base) + 3 * (operand.role == Role::Index)] =
-          operand.reg;
-      next += isListed;
-    }
+    Fields fields(out_.emplace_back(instruction));
+    for (const Operand& operand : function_.operands(instruction))
+      fields.add(operand.role, operand.reg);
   }
 
   void rewriteInstruction(MachineInstruction& instruction, Position read) {
     const auto operands = function_.operands(instruction);
-    if (takeWholeRegisters(operands)) return emit(instruction);
+    if (emitWithWholeRegisters(instruction, operands)) return;
     if (mayCommute(function_, instruction)) commute(operands, read);
     bool definesMore = false;
     for (Operand& operand : operands) {
+      if (operand.role == Role::Tied) operand.reg = operands[0].reg;
       if (!operand.value) continue;
       const VirtualId web = webs_.webOf[operand.value];
       const Storage place = homes_.placeAt(web, read + isDefinition(operand.role));
-      if (operand.role == Role::Tied) operand.reg = operands[0].reg;
       if (operand.role == Role::Tied || operand.role == Role::FixedUse) {
         moves_.push_back({place, {operand.reg}, web});
       } else if (operand.role != Role::FixedDef) {

@@ -24,7 +24,7 @@ class SlowPathSplitter {
   bool split(IntervalId id, Cutting& fast, Cutting& slow);
 
  private:
-  float chanceOutsideLoops(BlockId block) const;
+  BlockId outermostAt(Position position) const;
   float chanceOfLikeliestCall(IntervalId id, float limit) const;
   bool isReducible();
 

@@ -1,6 +1,7 @@
 #include "tenon/regalloc/transfers.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "tenon/ir/support/sort.h"
 
@@ -21,12 +22,12 @@ class TransferFinder {
 
   Transfers run() {
     result_.storesAtDefinitions.resize(webs_.all.size());
+    result_.onEdges.reserve(function_.phiInputPool.size());
     findPhiCopies();
     if (!homes_.splitWebs().empty()) ends_.resize(function_.blocks.size());
     for (const VirtualId web : homes_.splitWebs()) connect(web);
     sortBy(result_.inBlocks, [](const auto& transfer) { return transfer.position; });
-    sortBy(result_.onEdges, [](const auto& transfer) { return transfer.to.index; });
-    sortBy(result_.onEdges, [](const auto& transfer) { return transfer.from.index; });
+    sortEdgeTransfers();
     return std::move(result_);
   }
 
@@ -51,6 +52,24 @@ class TransferFinder {
     uint32_t transfer;
     auto operator<=>(const PhiCopy&) const = default;
   };
+
+  /// A counting sort by source. Few sources have transfers toward several targets.
+  void sortEdgeTransfers() {
+    auto& all = result_.onEdges;
+    if (all.size() < 2) return;
+    IdVector<BlockId, uint32_t> next(function_.blocks.size());
+    for (const auto& transfer : all) ++next[transfer.from];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+    Vector<Transfers::OnEdge> sorted;
+    sorted.resizeUnset(all.size());
+    for (const auto& transfer : all) sorted[next[transfer.from]++] = transfer;
+    for (uint32_t first = 0; first < sorted.size(); first = next[sorted[first].from]) {
+      const std::span group(&sorted[first], next[sorted[first].from] - first);
+      if (!std::ranges::is_sorted(group, {}, [](const auto& each) { return each.to.index; }))
+        sortBy(group, [](const auto& each) { return each.to.index; });
+    }
+    all.swap(sorted);
+  }
 
   float edgeFrequency(BlockId from, BlockId to) const {
     const float frequency = function_.blocks[from].frequency;

@@ -72,18 +72,31 @@ struct Webs {
   Vector<VirtualId> byStart;
 };
 
-/// One web for each value. Liveness is exact, except that in a huge function it may say too much.
-Webs findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
-                    const Positions& positions);
-/// Merges the two sides of each phi copy that can be, hottest first.
+/// Where each value is defined and used, as far as liveness needs to know.
+struct Mentions {
+  static constexpr uint32_t kNone = UINT32_MAX;
+  /// Of a block whose operands or phis define or use a value.
+  struct InBlock {
+    Position end = 0;          ///< One past the last position there that they need.
+    uint32_t earlier = kNone;  ///< The previous such block, in `inBlocks`.
+  };
+  struct OfValue {
+    InBlock last;
+    Position definition = 0;
+    uint32_t firstPhiInput = kNone;
+  };
+  IdVector<VirtualId, OfValue> values;
+  Vector<InBlock> inBlocks;
+  Vector<uint32_t> nextPhiInput;  ///< Beside MachineFunction::phiInputPool.
+};
+
+/// Liveness is exact, except that in a huge function it may say too much.
+void findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
+                    const Positions& positions, const Mentions& mentions, Webs& webs);
+/// Merges the two sides of each phi copy that can be, hottest first. Uses are only counted so far.
 void coalescePhis(const MachineFunction& function, Webs& webs);
 
-inline Webs buildWebs(const MachineFunction& function, const FlowGraph& graph,
-                      const Positions& positions) {
-  Webs webs = findLiveRanges(function, graph, positions);
-  coalescePhis(function, webs);
-  return webs;
-}
+Webs buildWebs(const MachineFunction& function, const FlowGraph& graph, const Positions& positions);
 
 /// Whether the operand after the tied one may take its place, at the allocator's choice.
 inline bool mayCommute(const MachineFunction& function, const MachineInstruction& instruction) {
