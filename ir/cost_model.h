@@ -117,17 +117,21 @@ inline constexpr float kConstantDiscount = 0.5F;
 inline constexpr float kFoldedDiscount = 0.75F;
 /// A value with one definition is stored at most once, so leaving a register costs it little.
 inline constexpr float kSingleStoreCost = 0.4F;
-/// Uses may yet be found on other sides, so obstacles do not count in full against the search. Less
+/// What an obstacle counts against the uses behind it, in bounding the search for a region. Less
 /// searches further.
-inline constexpr float kPushShare = 0.7F;
+inline constexpr float kObstacleWeight = 2;
 /// In choosing a region's register: being free where the uses are, against elsewhere,
 inline constexpr float kUseEmphasis = 3;
 /// and saving a move.
 inline constexpr float kHintBonus = 1.05F;
 /// Registers tried for each region: compile time against spills.
-inline constexpr unsigned kRegionCandidates = 3;
-/// Regions cut from one interval: likewise.
-inline constexpr unsigned kMostRegions = 3;
+inline constexpr unsigned kRegionCandidates = 2;
+/// Likewise, what an interval must cost in a slot to outbid others or to seek a region;
+inline constexpr float kLeastHotCost = 0.5F;
+/// or with a profile, what it must cost over all runs.
+inline constexpr float kLeastHotAccesses = 100;
+/// This many uses earn a region even if they are rare, as their reloads would lengthen the code.
+inline constexpr uint32_t kUsesWorthARegion = 8;
 /// A border on an edge, which may need a jump, against one inside a block.
 inline constexpr float kEdgeBorderCost = 1.2F;
 /// How many times what it gains an interval that crosses calls may take from one that it evicts. A

@@ -24,7 +24,7 @@ void addInOrder(RegisterSet part, const RegisterFile& file, const Convention& co
   };
   if (part.empty()) return;
   const PerClass<size_t> before{budget.order.general.size(), budget.order.floating.size()};
-  for (const Register reg : file.implied) take(reg);
+  for (const Register reg : file.implied& part) take(reg);
   for (const auto* lists : {&convention.results, &convention.arguments}) {
     for (const Register reg : lists->general) take(reg);
     for (const Register reg : lists->floating) take(reg);

@@ -12,24 +12,24 @@ namespace tenon {
 void allocateRegisters(MachineFunction& function, const RegisterBudget& budget,
                        const Allocator& allocator) {
   if (!budget.carriers.empty()) releaseArrivals(function, budget.carriers);
-  const FlowGraph graph(function, FlowGraph::Order::AsNumbered);
+  const Predecessors predecessors(function);
   const Positions positions(function);
-  Webs webs = buildWebs(function, graph, positions);
+  Webs webs = buildWebs(function, predecessors, positions);
   if (budget.decisions != nullptr) budget.decisions->webOf = webs.webOf;
   const auto allocate = [&](MachineFunction& subject, Webs own, const Tactics& tactics) {
     const Allocation allocation =
         allocator ? AllocationProblem(subject, positions, own, budget).solve(allocator)
                   : linearScan(subject, positions, own, budget, tactics);
     if (!subject.arrivals.empty()) settleArrivals(subject, own, allocation, budget);
-    rewrite(subject, graph, positions, own, allocation);
+    rewrite(subject, predecessors, positions, own, allocation);
     if (!allocator) reuseReloads(subject);
   };
   if (allocator || function.source->entryCount.value_or(0) == 0) {
-    return allocate(function, std::move(webs), {});
+    return allocate(function, std::move(webs), tacticsFor(function));
   }
 
   const MachineFunction original = function;
-  allocate(function, webs, {});
+  allocate(function, webs, tacticsFor(function));
   double least = overheadOf(function, budget);
   for (const Tactics& tactics : otherTacticsFor(function, least)) {
     MachineFunction trial = original;

@@ -9,7 +9,7 @@
 //     region_split.h  for the part of it that can have one; slow_path.h cuts some beforehand
 //     occupancy.h     says which registers are taken where; crowding.h bounds huge functions
 //   arrivals.h      lets arguments arrive where they are wanted, under a convention of its own
-//   tactics.h       has that done in several ways, where a profile shows that it matters
+//   tactics.h       says how hard to try, and with a profile may have it done in several ways
 //   allocators/     or another allocator does; either way the result is in allocation.h
 //   rewrite.h       writes the registers into the code, using
 //     homes.h         where each web is at each position,

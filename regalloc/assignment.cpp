@@ -38,13 +38,14 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
       budget_(budget),
       tactics_(tactics),
       costly_(budget.costly - budget.alreadySaved),
+      wholeRegisters_(webs.all.size()),
       latest_(webs.all.size()),
       occupancy_(positions.end()),
       firstTenancy_(tenancyKey({0}, positions.end()) + kRegisterCount, kNoTenancy) {
   for (const RegisterClass kind : {RegisterClass::General, RegisterClass::Float}) {
     for (const Register reg : budget.order[kind]) available_[kind].add(reg);
   }
-  intervals_.reserve(webs.byStart.size() * 3 / 2);
+  intervals_.reserve(webs.byStart.size());
   tenancies_.reserve(webs.byStart.size() * 3);
   for (const Claim& claim : positions.claimsAcross({writePosition(0), positions.end()})) {
     if ((claim.clobbered - written_[0]).empty()) continue;
@@ -55,7 +56,9 @@ Assignment::Assignment(const MachineFunction& function, const Positions& positio
 }
 
 uint8_t Assignment::tierOf(float chance) {
-  return std::ranges::count_if(cost::kLeastChances, [&](float least) { return chance < least; });
+  uint8_t tier = 0;
+  for (const float least : cost::kLeastChances) tier += chance < least;
+  return tier;
 }
 
 /// The register that the web's last use wants it in: a fixed operand's, or that of something
@@ -84,6 +87,29 @@ IntervalId Assignment::addPiece(VirtualId web, Interval::Stage stage, std::span<
   return add(web, stage, appendTo(webs_.ranges, ranges), appendTo(webs_.uses, uses));
 }
 
+/// Works out what the operands of `interval` ask of its register.
+[[gnu::always_inline]] inline void Assignment::constrain(Interval& interval) const {
+  const Virtual& value = function_.virtuals[interval.web];
+  RegisterSet usable = available_[value.registerClass];
+  if (value.bytes > budget_.preservedFloatBytes) usable = usable - budget_.partlyPreserved;
+  bool hasHints = interval.hasHints;
+  for (const Use& use : interval.uses.in(webs_.uses)) {
+    hasHints |= use.isTied;
+    if (use.fixed) {
+      interval.fixed.add(use.fixed);
+      continue;
+    }
+    const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
+    if (use.role == Role::Tied) {
+      interval.shunned |= fixed;
+    } else {
+      usable = usable - fixed;
+    }
+  }
+  interval.usable = usable;
+  interval.hasHints = hasHints || !interval.fixed.empty();
+}
+
 IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses) {
   assert(areCovered(uses.in(webs_.uses), ranges.in(webs_.ranges)));
   Interval& interval = intervals_.emplace_back();
@@ -91,21 +117,12 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
   interval.stage = stage;
   interval.ranges = ranges;
   interval.uses = uses;
-  const Virtual& value = function_.virtuals[interval.web];
-  interval.usable = available_[value.registerClass];
   interval.hasHints = interval.stage != Interval::Stage::Whole ||
                       webs_.all[interval.web].firstAffinity != Web::kNoAffinity;
-  if (value.bytes > budget_.preservedFloatBytes) {
-    interval.usable = interval.usable - budget_.partlyPreserved;
-  }
+  constrain(interval);
   for (const Use& use : interval.uses.in(webs_.uses)) {
     static constexpr std::array kDiscounts{1.0F, cost::kFoldedDiscount};
     interval.cost += use.frequency * kDiscounts[use.role == Role::Foldable];
-    const bool avoidsFixed = !use.fixed & (use.role != Role::Tied);
-    const RegisterSet fixed = positions_.fixedAt(instructionAt(use.position));
-    interval.usable.mask &= ~(fixed.mask * avoidsFixed);
-    interval.shunned.mask |= fixed.mask * (use.role == Role::Tied);
-    interval.hasHints |= !avoidsFixed | use.isTied;
   }
   if (interval.stage == Interval::Stage::Whole) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
@@ -113,7 +130,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
       interval.cost += webs_.affinities[i].frequency / 2;
     }
   }
-  if (value.isConstant) interval.cost *= cost::kConstantDiscount;
+  if (function_.virtuals[web].isConstant) interval.cost *= cost::kConstantDiscount;
   if (budget_.seed != 0) interval.cost *= tieBreaker(budget_.seed, web);
 
   Position length = 0;
@@ -129,8 +146,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
         std::max(interval.chance, chanceAt(interval.ranges.in(webs_.ranges).back().end - 1));
   }
   interval.tier = tierOf(interval.chance);
-  if (interval.hasHints && interval.allowed != interval.usable)
-    interval.allowed |= keptByClaims(interval);
+  if (!(interval.fixed - interval.allowed).empty()) interval.allowed |= keptByClaims(interval);
   interval.weight = interval.stage == Interval::Stage::Minimal
                         ? kInfinite
                         : interval.cost / (static_cast<float>(length) + tactics_.lengthBias);
@@ -140,9 +156,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
 /// The registers that are claimed across `interval` only by instructions that read it from there
 /// and leave it be.
 RegisterSet Assignment::keptByClaims(const Interval& interval) const {
-  RegisterSet kept;
-  for (const Use& use : interval.uses.in(webs_.uses)) kept |= RegisterSet::of({use.fixed});
-  kept = kept & (interval.usable - interval.allowed);
+  RegisterSet kept = interval.fixed & (interval.usable - interval.allowed);
   for (const Range& range : interval.ranges.in(webs_.ranges)) {
     for (const Claim& claim : positions_.claimsAcross(range)) {
       if (kept.empty()) return kept;
@@ -190,29 +204,66 @@ RegisterSet Assignment::freeAmong(IntervalId id, RegisterSet candidates) const {
   return candidates;
 }
 
+[[gnu::always_inline]] inline void Assignment::occupy(Register reg, Range range, VirtualId web,
+                                                      IntervalId id) {
+  occupancy_.toggle(reg, range);
+  for (Position at = range.start; at < range.end; at = (at | (kTenancyStride - 1)) + 1) {
+    const auto index = static_cast<uint32_t>(tenancies_.size());
+    tenancies_.push_back(
+        {range, web, id, std::exchange(firstTenancy_[tenancyKey(reg, at)], index)});
+  }
+}
+
+void Assignment::noteWrite(Register reg, const Interval& interval) {
+  latest_[interval.web] = reg;
+  if (written_[interval.tier].contains(reg)) return;
+  for (size_t tier = interval.tier; tier < kTiers; ++tier) written_[tier].add(reg);
+}
+
 void Assignment::assign(IntervalId id, Register reg) {
   assert(intervals_[id].allowed.contains(reg) &&
          freeAmong(id, RegisterSet::of({reg})).contains(reg));
   for (const Range& range : rangesOf(id)) {
-    occupancy_.toggle(reg, range);
-    for (Position at = range.start; at < range.end; at = (at | (kTenancyStride - 1)) + 1) {
-      const auto index = static_cast<uint32_t>(tenancies_.size());
-      tenancies_.push_back({range, id, std::exchange(firstTenancy_[tenancyKey(reg, at)], index)});
-    }
+    occupy(reg, range, intervals_[id].web, id);
+    if (recordsChanges_) changes_.push_back({range, reg, true});
   }
-  if (recordsChanges_) appendTo(changes_, rangesOf(id));
-  intervals_[id].reg = latest_[intervals_[id].web] = reg;
-  if (written_[intervals_[id].tier].contains(reg)) return;
-  for (size_t tier = intervals_[id].tier; tier < kTiers; ++tier) written_[tier].add(reg);
+  intervals_[id].reg = reg;
+  noteWrite(reg, intervals_[id]);
 }
 
 void Assignment::release(IntervalId id) {
-  for (const Range& range : rangesOf(id)) occupancy_.toggle(intervals_[id].reg, range);
-  if (recordsChanges_) appendTo(changes_, rangesOf(id));
-  intervals_[id].reg = {};
+  const Register reg = std::exchange(intervals_[id].reg, {});
+  for (const Range& range : rangesOf(id)) {
+    occupancy_.toggle(reg, range);
+    if (recordsChanges_) changes_.push_back({range, reg, false});
+  }
 }
 
-Register Assignment::bestHint(IntervalId id, RegisterSet among) const {
+bool Assignment::takeForLocal(VirtualId web) {
+  assert(!recordsChanges_);
+  const Web& whole = webs_.all[web];
+  const Range range = webs_.ranges[whole.ranges.first];
+  // With one tenancy, there is one place to note the interval that it may get.
+  if (whole.ranges.count != 1 || whole.hasSeveralValues || budget_.keepsArguments ||
+      range.start / kTenancyStride != (range.end - 1) / kTenancyStride ||
+      !positions_.claimsAcross(range).empty()) {
+    return false;
+  }
+  Interval local{.web = web,
+                 .hasHints = whole.firstAffinity != Web::kNoAffinity,
+                 .tier = tierOf(chanceAt(range.start)),
+                 .uses = whole.uses};
+  constrain(local);
+  const RegisterSet paid = local.usable - unpaid(local);
+  const RegisterSet free = paid - occupancy_.takenAmong(paid, range);
+  if (free.empty()) return false;
+  const Register reg = wholeRegisters_[web] = chooseAmong(free, local);
+  occupy(reg, range, web, {});
+  noteWrite(reg, local);
+  return true;
+}
+
+Register Assignment::bestHint(const Interval& interval, RegisterSet among) const {
   std::array<float, kRegisterCount> savings;  // Only those of `hinted` are set.
   RegisterSet hinted;
   Register best;
@@ -227,8 +278,7 @@ Register Assignment::bestHint(IntervalId id, RegisterSet among) const {
     latest_[other] ? hint(latest_[other], frequency) : hint(hintOf(other), frequency / 2);
   };
 
-  const Interval& interval = intervals_[id];
-  for (const Use& use : usesOf(id)) {
+  for (const Use& use : interval.uses.in(webs_.uses)) {
     if (!(use.isTied | static_cast<bool>(use.fixed))) continue;
     hint(use.fixed, use.frequency);
     if (!use.isTied) continue;
@@ -271,6 +321,14 @@ bool Assignment::isWorthFirstUse(IntervalId id) const {
   return interval.stage == Interval::Stage::Minimal || costWithout(id) >= firstUseCost(interval);
 }
 
+[[gnu::always_inline]] inline Register Assignment::chooseAmong(RegisterSet free,
+                                                               const Interval& interval) const {
+  if (const Register hint = interval.hasHints ? bestHint(interval, free) : Register()) return hint;
+  const RegisterSet cheap = free - budget_.costly - interval.shunned;
+  const RegisterSet written = cheap & writtenFor(interval);
+  return firstOf(std::array{written, cheap, free}[written.empty() + cheap.empty()], interval);
+}
+
 bool Assignment::takeFreeRegister(IntervalId id) {
   if (budget_.keepsArguments && takeRegisterOfArrival(id)) return true;
   if (!budget_.bestAcrossCalls.empty() && takeBestAcrossCalls(id)) return true;
@@ -280,13 +338,7 @@ bool Assignment::takeFreeRegister(IntervalId id) {
     return static_cast<bool>(reg);
   };
   const RegisterSet free = freeAmong(id, interval.allowed - unpaid(interval));
-  if (!free.empty()) {
-    if (interval.hasHints && take(bestHint(id, free))) return true;
-    const RegisterSet cheap = free - budget_.costly - interval.shunned;
-    const RegisterSet written = cheap & writtenFor(interval);
-    return take(
-        firstOf(std::array{written, cheap, free}[written.empty() + cheap.empty()], interval));
-  }
+  if (!free.empty()) return take(chooseAmong(free, interval));
   const RegisterSet fresh = interval.allowed & unpaid(interval);
   return !fresh.empty() && isWorthFirstUse(id) && take(firstOf(freeAmong(id, fresh), interval));
 }
@@ -297,19 +349,24 @@ bool Assignment::needsFirstUse(IntervalId id) const {
          freeAmong(id, interval.allowed - unpaid(interval)).empty();
 }
 
-Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) const {
+/// May add an interval, so no reference to one outlasts it.
+Assignment::Tenancy Assignment::tenantAt(Register reg, Position position) {
   for (size_t key = tenancyKey(reg, position);; key -= kRegisterCount) {
     for (uint32_t i = firstTenancy_[key]; i != kNoTenancy; i = tenancies_[i].next) {
-      const Tenancy& tenancy = tenancies_[i];
-      if (tenancy.range.contains(position) && intervals_[tenancy.interval].reg == reg)
-        return tenancy;
+      Tenancy& tenancy = tenancies_[i];
+      if (!tenancy.range.contains(position)) continue;
+      if (!tenancy.interval) {
+        tenancy.interval = addWhole(tenancy.web);
+        intervals_[tenancy.interval].reg = std::exchange(wholeRegisters_[tenancy.web], {});
+      }
+      if (intervals_[tenancy.interval].reg == reg) return tenancy;
     }
   }
 }
 
 /// Visits the intervals in the way, some more than once, until `visit` says false.
 template <class Visit>
-bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
+bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) {
   for (Range rest : rangesOf(id)) {
     while (rest.start < rest.end && (rest.start = occupancy_.firstTaken(reg, rest)) < rest.end) {
       const Tenancy tenancy = tenantAt(reg, rest.start);
@@ -321,7 +378,7 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) const {
 }
 
 bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
-  const Interval& interval = intervals_[id];
+  const Interval interval = intervals_[id];
   const bool mustSucceed = interval.stage == Interval::Stage::Minimal;
   const RegisterSet candidates =
       interval.allowed - (mustSucceed ? RegisterSet() : unpaid(interval));
@@ -353,7 +410,7 @@ bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
 }
 
 bool Assignment::takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted) {
-  const Interval& interval = intervals_[id];
+  const Interval interval = intervals_[id];
   const Range loop{rangesOf(id).front().start, rangesOf(id).back().end};
   // How often the holder would have to be fetched back, if it left the widest loop that it can.
   const auto reloadsOf = [&](Tenancy tenancy) {
@@ -374,8 +431,7 @@ bool Assignment::takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted) 
   IntervalId lightest;
   std::pair least{kInfinite, 0.0F};
   for (const Register reg : inOrder(interval)) {
-    if (!interval.allowed.contains(reg) || occupancy_.isFree(reg, {loop.start, loop.start + 1}))
-      continue;
+    if (!interval.allowed.contains(reg) || occupancy_.isFreeAt(reg, loop.start)) continue;
     const Tenancy tenancy = tenantAt(reg, loop.start);
     const Interval& holder = intervals_[tenancy.interval];
     if (holder.stage > Interval::Stage::Region) continue;
@@ -393,7 +449,7 @@ bool Assignment::takeFromIdleHolder(IntervalId id, Vector<IntervalId>& evicted) 
 }
 
 void Assignment::outbid(IntervalId id, Vector<IntervalId>& evicted) {
-  const Interval& interval = intervals_[id];
+  const Interval interval = intervals_[id];
   const RegisterSet candidates = interval.allowed - unpaid(interval);
   Register best;
   float least = costWithout(id) / cost::kLeastGainByOutbidding;
@@ -425,23 +481,32 @@ void Assignment::outbid(IntervalId id, Vector<IntervalId>& evicted) {
 }
 
 Allocation Assignment::finish() {
-  Allocation allocation{.wholeRegisters = IdVector<VirtualId, Register>(webs_.all.size()),
+  Allocation allocation{.wholeRegisters = std::move(wholeRegisters_),
                         .occupancy = std::move(occupancy_),
                         .borrowable = (available_.general | available_.floating) - budget_.costly};
+  Vector<IntervalId> pieces;
   for (const IntervalId id : intervals_.ids()) {
     const Interval& interval = intervals_[id];
-    if (!interval.reg) continue;
     if (interval.stage == Interval::Stage::Whole) {
       allocation.wholeRegisters[interval.web] = interval.reg;
-      continue;
+    } else if (interval.reg) {
+      pieces.push_back(id);
     }
-    for (const Range& range : rangesOf(id)) {
-      allocation.segments.push_back({interval.web, range, interval.reg, allocation.pieceCount});
-    }
-    ++allocation.pieceCount;
   }
-  sortBy(allocation.segments, [](const Segment& segment) { return segment.range.start; });
-  sortBy(allocation.segments, [](const Segment& segment) { return segment.web.index; });
+  sortBy(pieces, [&](IntervalId id) { return intervals_[id].web.index; });
+  Vector<Segment>& segments = allocation.segments;
+  for (auto piece = pieces.begin(); piece != pieces.end();) {
+    const VirtualId web = intervals_[*piece].web;
+    const size_t first = segments.size();
+    for (; piece != pieces.end() && intervals_[*piece].web == web; ++piece) {
+      for (const Range& range : rangesOf(*piece))
+        segments.push_back({web, range, intervals_[*piece].reg, allocation.pieceCount});
+      ++allocation.pieceCount;
+    }
+    const auto own = std::span(segments).subspan(first);
+    const auto startOf = [](const Segment& segment) { return segment.range.start; };
+    if (!std::ranges::is_sorted(own, {}, startOf)) sortBy(own, startOf);
+  }
   return allocation;
 }
 

@@ -41,8 +41,14 @@ class Assignment {
   }
   std::span<const Use> usesOf(IntervalId id) const { return intervals_[id].uses.in(webs_.uses); }
   const Occupancy& occupancy() const { return occupancy_; }
-  /// Every range that has been taken or freed, in order.
-  std::span<const Range> changes() const { return changes_; }
+  /// A range of a register that has been taken or freed.
+  struct Change {
+    Range range;
+    Register reg;
+    bool isTaken;
+  };
+  /// In order.
+  std::span<const Change> changes() const { return changes_; }
   RegisterSet available(RegisterClass kind) const { return available_[kind]; }
   /// The callee-saved registers whose save `interval` would have to pay for: no code of its tier of
   /// chance, or of a likelier one, writes them yet. Rarer code may, as its save can be
@@ -58,7 +64,7 @@ class Assignment {
   /// The total frequency of the calls that it is live across.
   float callsAcross(IntervalId id) const;
   /// The hinted register that would save the most moves, or none.
-  Register bestHint(IntervalId id, RegisterSet among) const;
+  Register bestHint(const Interval& interval, RegisterSet among) const;
 
   /// The registers of its class, most preferred first.
   std::span<const Register> inOrder(const Interval& interval) const {
@@ -78,6 +84,9 @@ class Assignment {
   IntervalId addPiece(VirtualId web, Interval::Stage stage, std::span<const Range> ranges,
                       std::span<const Use> uses);
 
+  /// Most webs are short, cross no call and find a free register. Such a one takes it here, and
+  /// gets an interval only if another contests that.
+  bool takeForLocal(VirtualId web);
   void assign(IntervalId id, Register reg);
   bool takeFreeRegister(IntervalId id);
   /// Takes a register from lighter intervals, which it adds to `evicted`.
@@ -98,7 +107,8 @@ class Assignment {
   /// One range that was given a register. It is stale if the interval has lost that since.
   struct Tenancy {
     Range range;
-    IntervalId interval;
+    VirtualId web;
+    IntervalId interval;  ///< None while takeForLocal()'s web has not needed one.
     uint32_t next;  ///< Among those of one register that are listed at one word of its bitmap.
   };
 
@@ -111,14 +121,18 @@ class Assignment {
   }
 
   IntervalId add(VirtualId web, Interval::Stage stage, Slice ranges, Slice uses);
+  void constrain(Interval& interval) const;
+  Register chooseAmong(RegisterSet free, const Interval& interval) const;
+  void occupy(Register reg, Range range, VirtualId web, IntervalId id);
+  void noteWrite(Register reg, const Interval& interval);
   Register hintOf(VirtualId web) const;
   RegisterSet keptByClaims(const Interval& interval) const;
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
   RegisterSet freeAmong(IntervalId id, RegisterSet candidates) const;
-  Tenancy tenantAt(Register reg, Position position) const;
+  Tenancy tenantAt(Register reg, Position position);
   template <class Visit>
-  bool everyConflict(IntervalId id, Register reg, Visit visit) const;
+  bool everyConflict(IntervalId id, Register reg, Visit visit);
   void release(IntervalId id);
 
   const MachineFunction& function_;
@@ -131,10 +145,11 @@ class Assignment {
   /// For each tier, the registers that code of that tier or a likelier one writes.
   std::array<RegisterSet, kTiers> written_{};
   IdVector<IntervalId, Interval> intervals_;
-  IdVector<VirtualId, Register> latest_;  ///< Given to any piece of each web.
+  IdVector<VirtualId, Register> wholeRegisters_;  ///< Until finish(), of webs with no interval.
+  IdVector<VirtualId, Register> latest_;          ///< Given to any piece of each web.
   Occupancy occupancy_;
   bool recordsChanges_ = false;
-  Vector<Range> changes_;
+  Vector<Change> changes_;
   Vector<Tenancy> tenancies_;
   Vector<uint32_t> firstTenancy_;
 };

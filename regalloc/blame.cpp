@@ -27,9 +27,9 @@ const Segment* lastStartingBy(std::span<const Segment> all, Position position) {
 
 }  // namespace
 
-Blame::Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
-             const Webs& webs, const Homes& homes)
-    : graph_(graph),
+Blame::Blame(const MachineFunction& function, const Predecessors& predecessors,
+             const Positions& positions, const Webs& webs, const Homes& homes)
+    : predecessors_(predecessors),
       positions_(positions),
       webs_(webs),
       homes_(homes),
@@ -76,12 +76,11 @@ bool Blame::leftAtCall(VirtualId web, Position previous) {
   const auto ranges = webs_.rangesOf(web);
   const auto segments = homes_.segmentsOf(web);
   const Range* live = nullptr;
-  std::array<Position, kMostBlocksSearched + 1> pending;
+  std::array<Position, kMostBlocksSearched> pending;
   size_t count = 0;
   pending[count++] = previous;
   ++search_;
   for (size_t next = 0; next < count; ++next) {
-    if (next == kMostBlocksSearched) return true;
     const Position last = pending[next];
     if (live == nullptr || !live->contains(last)) live = lastStartingBy(ranges, last);
     if (live == nullptr || live->end <= last) continue;
@@ -93,11 +92,11 @@ bool Blame::leftAtCall(VirtualId web, Position previous) {
         std::max({blockStart, live->start, wasHeldHere ? held->range.end - 1 : 0});
     if (start <= last && isClobbered({start, last + 1})) return true;
     if (wasHeldHere || start != blockStart) continue;
-    for (const BlockId source : graph_.predecessors(block)) {
-      if (count == pending.size()) break;
+    for (const BlockId source : predecessors_.of(block)) {
       const Position end = positions_.rangeOf(source).end - 1;
-      if (std::exchange(searchedBy_[source], search_) != search_ && end != previous)
-        pending[count++] = end;
+      if (std::exchange(searchedBy_[source], search_) == search_ || end == previous) continue;
+      if (count == pending.size()) return true;
+      pending[count++] = end;
     }
   }
   return false;

@@ -11,8 +11,8 @@ namespace tenon {
 
 class Blame {
  public:
-  Blame(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
-        const Webs& webs, const Homes& homes);
+  Blame(const MachineFunction& function, const Predecessors& predecessors,
+        const Positions& positions, const Webs& webs, const Homes& homes);
 
   /// Of a load that comes just after position `previous`, and runs this often.
   bool isLoadForCall(VirtualId web, Position previous, float frequency);
@@ -31,7 +31,7 @@ class Blame {
   bool leftAtCall(VirtualId web, Position previous);
   Register lastRegister(VirtualId web, Position previous) const;
 
-  const FlowGraph& graph_;
+  const Predecessors& predecessors_;
   const Positions& positions_;
   const Webs& webs_;
   const Homes& homes_;

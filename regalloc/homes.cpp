@@ -16,7 +16,7 @@ Homes::Homes(MachineFunction& function, const Positions& positions, const Webs& 
     if (segments.count++ == 0) segments.first = i;
   }
   for (const VirtualId web : webs.byStart) {
-    splitWebs_.pushIf(!allocation.wholeRegisters[web] & (webs.webOf[web] == web), web);
+    if (!allocation.wholeRegisters[web] && webs.webOf[web] == web) splitWebs_.push_back(web);
   }
   for (const VirtualId web : splitWebs_) {
     const auto ranges = webs.rangesOf(web);

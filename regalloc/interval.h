@@ -9,7 +9,7 @@ struct Interval {
   /// How it is split if it finds no register. A piece is smaller than its parent, or at a later
   /// stage.
   enum class Stage : uint8_t {
-    Whole,       ///< Into regions, then at loops, then into runs of uses.
+    Whole,       ///< Into a region, then at loops, then into runs of uses.
     Region,      ///< Likewise.
     LastRegion,  ///< Into runs of uses.
     Loop,        ///< Likewise.
@@ -35,6 +35,7 @@ struct Interval {
   RegisterSet allowed;       ///< Those of them that nothing clobbers while it is live.
   /// The fixed registers of instructions in which it is tied. It avoids them if it can.
   RegisterSet shunned;
+  RegisterSet fixed;  ///< Those that its fixed operands name.
 };
 using IntervalId = Id<Interval>;
 

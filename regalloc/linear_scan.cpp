@@ -27,7 +27,7 @@ class LinearScan {
       : function_(function),
         positions_(positions),
         webs_(webs),
-        order_(tactics.order),
+        tactics_(tactics),
         decisions_(budget.decisions),
         assignment_(function, positions, webs, budget, tactics),
         slowPaths_(function, positions, assignment_) {}
@@ -40,12 +40,13 @@ class LinearScan {
       const VirtualId web = webs_.webOf[value];
       if (isSeen[web]) continue;
       isSeen[web] = true;
+      if (tactics_.order != Order::ByCost && assignment_.takeForLocal(web)) continue;
       const IntervalId id = assignment_.addWhole(web);
-      if (order_ == Order::CrossersLast && assignment_.callsAcross(id) > 0) {
+      if (tactics_.order == Order::CrossersLast && assignment_.callsAcross(id) > 0) {
         setAside(id);
         continue;
       }
-      if (assignment_[id].allowed != assignment_[id].usable &&
+      if (tactics_.splitsSlowPaths && assignment_[id].allowed != assignment_[id].usable &&
           slowPaths_.split(id, rest_, piece_)) {
         note({Decision::Kind::SplitAtSlowPath, web, static_cast<float>(piece_.uses.size())});
         for (const Cutting* part : {&piece_, &rest_})
@@ -53,7 +54,7 @@ class LinearScan {
       } else {
         pending_.push_back(id);
       }
-      if (order_ != Order::ByCost) placePending();
+      if (tactics_.order != Order::ByCost) placePending();
     }
     std::ranges::stable_sort(pending_, {}, [&](IntervalId id) { return assignment_[id].cost; });
     placePending();
@@ -95,8 +96,8 @@ class LinearScan {
 
   void setAside(IntervalId id) {
     const Interval& interval = assignment_[id];
-    float priority = order_ == Order::ByCost ? interval.cost : interval.weight;
-    if (order_ == Order::CrossersLast) priority = assignment_.costWithout(id);
+    float priority = tactics_.order == Order::ByCost ? interval.cost : interval.weight;
+    if (tactics_.order == Order::CrossersLast) priority = assignment_.costWithout(id);
     setAside_.emplace(priority, id);
   }
 
@@ -122,7 +123,8 @@ class LinearScan {
   /// Those who lose their register look again only afterwards, lest they take it back.
   void outbidOrSplit(IntervalId id) {
     outbidden_.clear();
-    if (assignment_[id].stage <= Stage::Region && assignment_.callsAcross(id) > 0)
+    if (isHot(assignment_[id]) && assignment_[id].stage <= Stage::Region &&
+        assignment_.callsAcross(id) > 0)
       assignment_.outbid(id, outbidden_);
     for (const IntervalId other : outbidden_)
       note({.kind = Decision::Kind::Outbidden,
@@ -148,7 +150,7 @@ class LinearScan {
     const bool spansBlocks = positions_.blockAt(rest_.ranges.front().start) !=
                              positions_.blockAt(rest_.ranges.back().end - 1);
     if (spansBlocks && interval.stage < Stage::LastRegion) {
-      splitOffRegions(id);
+      if (isWorthARegion(interval)) splitOffRegion(id);
       splitOffLoops(interval.web, Stage::Loop,
                     [&](std::span<const Use> uses) { return loopWorthAPiece(interval.web, uses); });
     }
@@ -157,22 +159,27 @@ class LinearScan {
     splitIntoRuns(interval);
   }
 
-  void splitOffRegions(IntervalId id) {
+  bool isHot(const Interval& interval) const { return interval.cost >= tactics_.leastHotCost; }
+
+  /// A few rare uses do well enough from a slot. Many would lengthen the code with their reloads.
+  bool isWorthARegion(const Interval& interval) const {
+    return interval.uses.count >= cost::kUsesWorthARegion ||
+           (interval.uses.count > 1 && isHot(interval));
+  }
+
+  void splitOffRegion(IntervalId id) {
     if (!regions_) {
       regions_.emplace(function_, positions_, assignment_);
       assignment_.recordChanges();
     }
     const VirtualId web = assignment_[id].web;
-    for (unsigned count = 0; count < cost::kMostRegions && !rest_.uses.empty(); ++count) {
-      const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
-      if (!reg) return;
-      note({Decision::Kind::GivenRegion, web, static_cast<float>(piece_.uses.size()), reg});
-      // A region that is evicted may look for others, as long as it is smaller than its parent.
-      const bool isSmaller = piece_.uses.size() < assignment_.usesOf(id).size();
-      const Stage stage =
-          isSmaller || assignment_[id].stage == Stage::Whole ? Stage::Region : Stage::LastRegion;
-      assignment_.assign(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses), reg);
-    }
+    const Register reg = regions_->carve(id, webs_.all[web].hasSeveralValues, rest_, piece_);
+    if (!reg) return;
+    note({Decision::Kind::GivenRegion, web, static_cast<float>(piece_.uses.size()), reg});
+    // A region that is evicted may look for another, as long as it is smaller than its parent.
+    const bool mayRetry = !rest_.uses.empty() || assignment_[id].stage == Stage::Whole;
+    const Stage stage = mayRetry ? Stage::Region : Stage::LastRegion;
+    assignment_.assign(assignment_.addPiece(web, stage, piece_.ranges, piece_.uses), reg);
   }
 
   /// The outermost small loop around `position`, or an empty range.
@@ -301,7 +308,7 @@ class LinearScan {
   const MachineFunction& function_;
   const Positions& positions_;
   const Webs& webs_;
-  const Tactics::Order order_;
+  const Tactics tactics_;
   Decisions* decisions_;
   Assignment assignment_;
   std::optional<RegionSplitter> regions_;

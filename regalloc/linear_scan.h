@@ -8,7 +8,8 @@
 // a free register, or for one that is worth less to all its holders, and otherwise splits in three
 // steps:
 //
-//   1. Each region where some register is free (region_split.h) gets that one.
+//   1. The best region where some register is free (region_split.h) gets that one. The search is
+//      dear, so it is made only for an interval whose uses are hot or many (tactics.h).
 //   2. Each loop whose uses are left gets a piece, which may also evict a heavier web that only
 //      passes through the loop. That in its turn gets a region around it.
 //   3. What is left is cut into runs of uses, and those at their widest gaps.

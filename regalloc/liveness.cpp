@@ -51,10 +51,10 @@ unsigned takeHighestBit(Bits& bits) {
 
 class Liveness {
  public:
-  Liveness(const MachineFunction& function, const FlowGraph& graph, const Positions& positions,
-           const Mentions& mentions, Webs& webs)
+  Liveness(const MachineFunction& function, const Predecessors& predecessors,
+           const Positions& positions, const Mentions& mentions, Webs& webs)
       : function_(function),
-        graph_(graph),
+        predecessors_(predecessors),
         positions_(positions),
         mentions_(mentions),
         webs_(webs),
@@ -156,7 +156,7 @@ class Liveness {
         const BlockId block(word * kBits + bit);
         const Bits live = blocks_[block].liveIn();
         if (live == 0) continue;
-        const auto sources = graph_.predecessors(block);
+        const auto sources = predecessors_.of(block);
         const BlockId loopEnd = function_.blocks[block].loopEnd;
         visits += sources.size() + (loopEnd ? loopEnd.index - block.index : 0);
         if (visits > limit) return false;
@@ -241,7 +241,7 @@ class Liveness {
     BlockId last = kEntryBlock;
     for (const BlockId block : function_.blocks.ids()) {
       last = std::max(last, block);
-      for (const BlockId source : graph_.predecessors(block)) last = std::max(last, source);
+      for (const BlockId source : predecessors_.of(block)) last = std::max(last, source);
       lastReaching_[block] = last;
     }
     for (size_t block = lastReaching_.size(); block-- > 0;)
@@ -259,7 +259,7 @@ class Liveness {
   }
 
   const MachineFunction& function_;
-  const FlowGraph& graph_;
+  const Predecessors& predecessors_;
   const Positions& positions_;
   const Mentions& mentions_;
   Webs& webs_;
@@ -277,9 +277,9 @@ class Liveness {
 
 }  // namespace
 
-void findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
+void findLiveRanges(const MachineFunction& function, const Predecessors& predecessors,
                     const Positions& positions, const Mentions& mentions, Webs& webs) {
-  Liveness(function, graph, positions, mentions, webs).run();
+  Liveness(function, predecessors, positions, mentions, webs).run();
 }
 
 }  // namespace tenon

@@ -21,6 +21,9 @@ class Occupancy {
     return everyWord(
         range, [&](uint32_t word, uint64_t mask) { return (words_[word][reg.index] & mask) == 0; });
   }
+  bool isFreeAt(Register reg, Position position) const {
+    return (words_[position / kWordBits][reg.index] >> position % kWordBits & 1) == 0;
+  }
   /// Those of `candidates` that are taken somewhere in `range`.
   RegisterSet takenAmong(RegisterSet candidates, Range range) const {
     RegisterSet taken;

@@ -18,23 +18,30 @@ void MoveSequencer::emit(std::span<const Move> moves, Position before, Position 
   out_ = &out;
   before_ = before;
   after_ = after;
-  if (moves.size() == 1) {
-    involved_ = RegisterSet::of({moves[0].from.reg, moves[0].to.reg});
-    if (moves[0].from != moves[0].to) emitOne(moves[0]);
-    return;
-  }
-  RegisterSet involved;
-  moves_.clear();
+  // Mostly no move writes what another reads, and so any order will do.
+  RegisterSet read, written, kept;
+  bool readsSlot = false;
+  bool writesSlot = false;
   for (const Move& move : moves) {
-    involved |= RegisterSet::of({move.from.reg, move.to.reg});
-    if (move.from != move.to) moves_.push_back(move);
+    if (move.from.reg && move.from.reg == move.to.reg) {
+      kept.add(move.to.reg);
+      continue;
+    }
+    move.from.reg ? read.add(move.from.reg) : void(readsSlot |= static_cast<bool>(move.from.slot));
+    move.to.reg ? written.add(move.to.reg) : void(writesSlot = true);
   }
-  involved_ = involved;
-  if (moves_.size() <= 1) {
-    if (!moves_.empty()) emitOne(moves_[0]);
+  involved_ = read | written | kept;
+  if ((read & written).empty() && !(readsSlot && writesSlot)) {
+    for (const Move& move : moves) {
+      if (move.from != move.to) emitOne(move);
+    }
     return;
   }
 
+  moves_.clear();
+  for (const Move& move : moves) {
+    if (move.from != move.to) moves_.push_back(move);
+  }
   places_.resize(kRegisterCount + function_.slots.size());
   for (uint32_t i = 0; i < moves_.size(); ++i) {
     stateOf(moves_[i].to).writer = i;

@@ -10,7 +10,6 @@
 namespace tenon {
 namespace {
 
-constexpr size_t kNodesBeforeChoosing = 6;
 constexpr uint32_t kSmallBundle = 256;
 constexpr float kForbidden = -std::numeric_limits<float>::infinity();
 /// Votes may in principle cycle; this many for each node ends them.
@@ -57,11 +56,12 @@ RegionSplitter::RegionSplitter(const MachineFunction& function, const Positions&
   }
 }
 
-void RegionSplitter::forgetChangedBlocks() {
-  for (const Range& range : assignment_.changes().subspan(changesSeen_)) {
+void RegionSplitter::followChanges() {
+  for (const auto& [range, reg, isTaken] : assignment_.changes().subspan(changesSeen_)) {
     const BlockId last = positions_.blockAt(range.end - 1);
     for (BlockId block = positions_.blockAt(range.start); block <= last; ++block.index) {
-      blocks_[block].taken = {};
+      RegisterSet& known = blocks_[block].taken[reg.registerClass()];
+      isTaken && !known.empty() ? known.add(reg) : void(known = {});
     }
   }
   changesSeen_ = assignment_.changes().size();
@@ -121,10 +121,15 @@ void RegionSplitter::addEndSpans(const Cutting& rest) {
                       .entry = entersLive ? nodeAt(block.index * 2) : kNone,
                       .exit = exitsLive ? nodeAt(block.index * 2 + 1) : kNone,
                       .taken = entersLive && exitsLive ? takenIn(block) : takenIn(part)};
-      for (const uint32_t node : {span.entry, span.exit}) {
-        if (node == kNone) continue;
-        nodes_[node].reach += span.frequency;
-      }
+      // A use counts only toward an end that some register can reach from it.
+      const bool isOpen = !(candidates_ - span.taken).empty();
+      const auto reaches = [&](Range way) {
+        return isOpen || !(candidates_ - takenIn(way)).empty();
+      };
+      if (entersLive && reaches({part.start, rest.uses[firstUse].extent().end}))
+        nodes_[span.entry].reach += span.frequency;
+      if (exitsLive && reaches({rest.uses[use - 1].position, part.end}))
+        nodes_[span.exit].reach += span.frequency;
       spans_.push_back(span);
     }
   }
@@ -154,12 +159,16 @@ std::span<const RegionSplitter::End> RegionSplitter::passagesAt(End bundle) {
 
 /// Adds the spans that pass through the blocks at a node's bundle.
 void RegionSplitter::spreadFrom(uint32_t node) {
+  if (nodes_[node].reach <= 0) {
+    nodes_[node].isHopeless = true;
+    return;
+  }
   const auto passages = passagesAt(nodes_[node].bundle);
 
   float surplus = nodes_[node].reach;
   for (const End passage : passages) {
     const BlockId block(passage / 2);
-    const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::kPushShare *
+    const float push = std::array{storeCost_, 1.0F}[passage % 2] * cost::kObstacleWeight *
                        function_.blocks[block].frequency;
     surplus -= push * static_cast<float>((candidates_ - takenIn(block)).empty());
   }
@@ -180,19 +189,17 @@ void RegionSplitter::spreadFrom(uint32_t node) {
       nodes_[other].reach =
           std::min(nodes_[other].reach + frequency, std::max(nodes_[other].reach, surplus));
       if (other != node) {
-        link(node, other);
-        link(other, node);
+        link(node, {other, kNone, taken, frequency, passage % 2 == 0});
+        link(other, {node, kNone, taken, frequency, passage % 2 != 0});
       }
     }
     spans_.push_back({positions_.rangeOf(block), {}, frequency, nodes[0], nodes[1], taken});
   }
 }
 
-/// Through the span that is added next.
-void RegionSplitter::link(uint32_t from, uint32_t to) {
-  const auto index = static_cast<uint32_t>(links_.size());
-  links_.push_back(
-      {to, static_cast<uint32_t>(spans_.size()), std::exchange(nodes_[from].firstLink, index)});
+inline void RegionSplitter::link(uint32_t from, Link link) {
+  link.next = std::exchange(nodes_[from].firstLink, static_cast<uint32_t>(links_.size()));
+  links_.push_back(link);
 }
 
 /// The registers that are free in the most frequent blocks.
@@ -215,7 +222,7 @@ RegisterSet RegionSplitter::chooseCandidates(IntervalId parent) const {
     std::ranges::copy(sums, credits.begin() + base);
   }
   if (fresh) credits[fresh.index] -= firstUseCost_;
-  if (const Register reg = assignment_.bestHint(parent, contenders))
+  if (const Register reg = assignment_.bestHint(interval, contenders))
     credits[reg.index] *= cost::kHintBonus;
 
   RegisterSet chosen;
@@ -242,16 +249,21 @@ RegionSplitter::FreeEnds RegionSplitter::freeEnds(const Span& span, Register reg
   return ends;
 }
 
-/// Where the register is taken somewhere in `span`. To be in it at either end of the block takes
-/// the first or the last instruction.
+/// To be in a register at the exit of a block takes its last instruction.
+inline bool RegionSplitter::isOpenAtExit(const Span& span, Register reg) const {
+  const Range last{span.range.end - 2, span.range.end};
+  return assignment_.occupancy().isFreeAt(reg, last.start) &&
+         assignment_.occupancy().isFreeAt(reg, last.start + 1) &&
+         !positions_.clobberedAcross(last).contains(reg);
+}
+
+/// Where the register is taken somewhere in `span`.
 RegionSplitter::OpenEnds RegionSplitter::openEnds(const Span& span, Register reg,
                                                   std::span<const Use> uses) const {
   const auto [start, end] = span.range;
   if (uses.empty()) {
-    const Range last{end - 2, end};
-    return {span.entry != kNone && assignment_.occupancy().isFree(reg, {start, start + 1}),
-            span.exit != kNone && assignment_.occupancy().isFree(reg, last) &&
-                !positions_.clobberedAcross(last).contains(reg)};
+    return {span.entry != kNone && assignment_.occupancy().isFreeAt(reg, start),
+            span.exit != kNone && isOpenAtExit(span, reg)};
   }
   const FreeEnds free = freeEnds(span, reg);
   // A piece may not end between the two positions of an operand that is read late.
@@ -265,16 +277,26 @@ RegionSplitter::OpenEnds RegionSplitter::openEnds(const Span& span, Register reg
 
 void RegionSplitter::addBiases(const Span& span, Register reg, std::span<const Use> uses) {
   float atEntry = 1;
-  float atExit = !uses.empty() && isDefinition(uses.front().role) ? 1 : storeCost_;
+  float atExit = isDefinition(uses.front().role) ? 1 : storeCost_;
   if (span.taken.contains(reg)) {
     const OpenEnds ends = openEnds(span, reg, uses);
-    if (uses.empty() || uses.front().extent().end > ends.free.until) atEntry = -storeCost_;
-    if (uses.empty() || uses.back().position < ends.free.from) atExit = -1;
+    if (uses.front().extent().end > ends.free.until) atEntry = -storeCost_;
+    if (uses.back().position < ends.free.from) atExit = -1;
     if (!ends.atEntry) atEntry = -storeCost_ * cost::kEdgeBorderCost;
     if (!ends.atExit) atExit = -cost::kEdgeBorderCost;
   }
   if (span.entry != kNone) nodes_[span.entry].bias += atEntry * span.frequency;
   if (span.exit != kNone) nodes_[span.exit].bias += atExit * span.frequency;
+}
+
+/// Of a span without uses, in which the register is taken.
+inline void RegionSplitter::addObstacle(const Span& span, Register reg) {
+  const auto push = [&](uint32_t node, float accesses, bool isOpen) {
+    nodes_[node].bias -= (isOpen ? accesses : accesses * cost::kEdgeBorderCost) * span.frequency;
+  };
+  if (span.entry != kNone)
+    push(span.entry, storeCost_, assignment_.occupancy().isFreeAt(reg, span.range.start));
+  if (span.exit != kNone) push(span.exit, 1, isOpenAtExit(span, reg));
 }
 
 /// Starts from the nodes that want the register; an undecided neighbour does not hold one back.
@@ -291,16 +313,16 @@ void RegionSplitter::placeSpills(Register reg) {
     node.isQueued = false;
     float sum = node.bias;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
-      const Span& span = spans_[links_[i].span];
-      sum += span.frequency *
-             static_cast<float>(nodes_[links_[i].node].preference * !span.taken.contains(reg));
+      const Link& link = links_[i];
+      sum += link.frequency *
+             static_cast<float>(nodes_[link.node].preference * !link.taken.contains(reg));
     }
     const int8_t preference = sum > 0 ? 1 : -1;
     if (std::exchange(node.preference, preference) == preference) continue;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
       Node& neighbour = nodes_[links_[i].node];
       const bool mayChange = (neighbour.preference > 0) != (preference > 0);
-      if (!mayChange || neighbour.isQueued || spans_[links_[i].span].taken.contains(reg)) continue;
+      if (!mayChange || neighbour.isQueued || links_[i].taken.contains(reg)) continue;
       neighbour.isQueued = true;
       queue_.push_back(links_[i].node);
     }
@@ -311,7 +333,11 @@ void RegionSplitter::placeSpills(Register reg) {
 float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
   for (Node& node : nodes_) node.bias = node.isHopeless ? kForbidden : 0;
   for (const Span& span : spans_) {
-    if (span.uses.count != 0 || span.taken.contains(reg)) addBiases(span, reg, span.uses.in(uses));
+    if (span.uses.count != 0) {
+      addBiases(span, reg, span.uses.in(uses));
+    } else if (span.taken.contains(reg)) {
+      addObstacle(span, reg);
+    }
   }
   placeSpills(reg);
   float gain = unpaid_.contains(reg) ? -firstUseCost_ : 0;
@@ -319,17 +345,18 @@ float RegionSplitter::settle(Register reg, std::span<const Use> uses) {
     if (node.preference <= 0) continue;
     gain += node.bias;
     for (uint32_t i = node.firstLink; i != kNone; i = links_[i].next) {
-      const Span& span = spans_[links_[i].span];
-      if (nodes_[links_[i].node].preference > 0 || span.taken.contains(reg)) continue;
-      gain -= span.exit == links_[i].node ? span.frequency * storeCost_ : span.frequency;
+      const Link& link = links_[i];
+      if (nodes_[link.node].preference > 0 || link.taken.contains(reg)) continue;
+      gain -= link.isForward ? link.frequency * storeCost_ : link.frequency;
     }
   }
   return gain;
 }
 
 /// The register keeps the uses that it can reach from either end of the span, and no more.
-void RegionSplitter::addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,
-                                     Cutting& region) const {
+[[gnu::always_inline]] inline void RegionSplitter::addRegionRanges(const Span& span, Register reg,
+                                                                   std::span<const Use> uses,
+                                                                   Cutting& region) const {
   bool entersInRegister = span.entry != kNone && bestPlacement_[span.entry];
   bool exitsInRegister = span.exit != kNone && bestPlacement_[span.exit];
   if (!entersInRegister && !exitsInRegister) return;
@@ -409,15 +436,13 @@ Register RegionSplitter::carve(IntervalId parent, bool isRedefined, Cutting& res
   storeCost_ = isRedefined ? 1 : cost::kSingleStoreCost;
   unpaid_ = assignment_.unpaid(assignment_[parent]);
   firstUseCost_ = assignment_.firstUseCost(assignment_[parent]);
-  forgetChangedBlocks();
+  candidates_ = assignment_[parent].usable;
+  followChanges();
   addEndSpans(rest);
   if (nodes_.empty()) return {};
   // The blocks next to the uses are enough to choose by, and choosing early prunes the search.
-  candidates_ = assignment_[parent].usable;
   uint32_t node = 0;
-  for (const size_t nearest = nodes_.size();
-       node < nodes_.size() && node < nearest + kNodesBeforeChoosing;)
-    spreadFrom(node++);
+  for (const size_t nearest = nodes_.size(); node < nearest;) spreadFrom(node++);
   candidates_ = chooseCandidates(parent);
   while (node < nodes_.size()) spreadFrom(node++);
 

@@ -41,7 +41,7 @@ class RegionSplitter {
   RegionSplitter(const MachineFunction& function, const Positions& positions,
                  const Assignment& assignment);
 
-  /// Moves the best region of `rest`, which is what remains of `parent`, into `region`. Gives its
+  /// Moves the best region of `rest`, which is a copy of `parent`, into `region`. Gives its
   /// register, or none if no region pays. A web that `isRedefined` pays for a store at each exit
   /// from the register; any other can be stored once, so its exits count for less.
   Register carve(IntervalId parent, bool isRedefined, Cutting& rest, Cutting& region);
@@ -73,8 +73,10 @@ class RegionSplitter {
   /// A span without uses, as one of its two nodes sees it.
   struct Link {
     uint32_t node;
-    uint32_t span;
     uint32_t next;
+    RegisterSet taken;
+    float frequency;
+    bool isForward;  ///< Whether `node` is at its exit.
   };
   struct EndState {
     End bundle;
@@ -99,18 +101,20 @@ class RegionSplitter {
     FreeEnds free;  ///< Only of a span with uses.
   };
 
-  void forgetChangedBlocks();
+  void followChanges();
   RegisterSet takenIn(Range range) const;
   RegisterSet takenIn(BlockId block);
   uint32_t nodeAt(End end);
   void addEndSpans(const Cutting& rest);
   std::span<const End> passagesAt(End bundle);
   void spreadFrom(uint32_t node);
-  void link(uint32_t from, uint32_t to);
+  void link(uint32_t from, Link link);
   RegisterSet chooseCandidates(IntervalId parent) const;
   FreeEnds freeEnds(const Span& span, Register reg) const;
+  bool isOpenAtExit(const Span& span, Register reg) const;
   OpenEnds openEnds(const Span& span, Register reg, std::span<const Use> uses) const;
   void addBiases(const Span& span, Register reg, std::span<const Use> uses);
+  void addObstacle(const Span& span, Register reg);
   float settle(Register reg, std::span<const Use> uses);
   void placeSpills(Register reg);
   void addRegionRanges(const Span& span, Register reg, std::span<const Use> uses,

@@ -18,7 +18,10 @@ class Copies {
     return std::ranges::count(all(), Copy{reg, slot}) != 0;
   }
   bool empty() const { return count_ == 0; }
-  void clear() { count_ = mentioned_.mask = 0; }
+  void clear() {
+    count_ = 0;
+    mentioned_ = {};
+  }
 
   void add(Register reg, SlotId slot) {
     if (count_ == copies_.size()) std::shift_left(copies_.begin(), copies_.begin() + count_--, 1);

@@ -18,14 +18,14 @@ constexpr unsigned kImpliedRoles =
 
 class Rewriter {
  public:
-  Rewriter(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
+  Rewriter(MachineFunction& function, const Predecessors& predecessors, const Positions& positions,
            const Webs& webs, const Allocation& allocation)
       : function_(function),
         positions_(positions),
         webs_(webs),
         homes_(function, positions, webs, allocation),
-        transfers_(findTransfers(function, graph, positions, webs, allocation, homes_)),
-        blame_(function, graph, positions, webs, homes_),
+        transfers_(findTransfers(function, predecessors, positions, webs, allocation, homes_)),
+        blame_(function, predecessors, positions, webs, homes_),
         sequencer_(function, allocation) {
     wholeRegisters_.resizeUnset(webs.all.size() + 1);
     wholeRegisters_[0] = {};
@@ -250,9 +250,9 @@ class Rewriter {
 
 }  // namespace
 
-void rewrite(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
-             const Webs& webs, const Allocation& allocation) {
-  Rewriter(function, graph, positions, webs, allocation).run();
+void rewrite(MachineFunction& function, const Predecessors& predecessors,
+             const Positions& positions, const Webs& webs, const Allocation& allocation) {
+  Rewriter(function, predecessors, positions, webs, allocation).run();
 }
 
 }  // namespace tenon

@@ -23,7 +23,7 @@
 
 namespace tenon {
 
-void rewrite(MachineFunction& function, const FlowGraph& graph, const Positions& positions,
-             const Webs& webs, const Allocation& allocation);
+void rewrite(MachineFunction& function, const Predecessors& predecessors,
+             const Positions& positions, const Webs& webs, const Allocation& allocation);
 
 }  // namespace tenon

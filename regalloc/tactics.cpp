@@ -1,6 +1,7 @@
 #include "tenon/regalloc/tactics.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "tenon/ir/cost_model.h"
 
@@ -23,6 +24,16 @@ double overheadOf(const MachineFunction& function, const MachineInstruction& ins
 }
 
 }  // namespace
+
+Tactics tacticsFor(const MachineFunction& function) {
+  constexpr float kNever = std::numeric_limits<float>::infinity();
+  if (const uint64_t runs = function.source->entryCount.value_or(0); runs != 0)
+    return {.leastHotCost = cost::kLeastHotAccesses / static_cast<float>(runs)};
+  if (function.source->isCold) return {.leastHotCost = kNever, .splitsSlowPaths = false};
+  const auto isHeader = [](const MachineBlock& block) { return static_cast<bool>(block.loopEnd); };
+  if (std::ranges::none_of(function.blocks, isHeader)) return {.leastHotCost = kNever};
+  return {.leastHotCost = cost::kLeastHotCost};
+}
 
 std::span<const Tactics> otherTacticsFor(const MachineFunction& function, double overhead) {
   const double executed = overhead * static_cast<double>(function.source->entryCount.value_or(0));

@@ -1,7 +1,8 @@
 // The choices of linear scan that no one setting gets right for every function.
 //
-// Where a profile shows that a function's spills matter, it is allocated with each of several
-// tactics, and the result that would execute the least is kept.
+// Effort goes where the program's time will, so a cold or loop-free function skips the dearer
+// steps. Where a profile shows that a function's spills matter, it is allocated with each of
+// several tactics, and the result that would execute the least is kept.
 #pragma once
 
 #include <span>
@@ -20,7 +21,13 @@ struct Tactics {
   Order order = Order::ByStart;
   float firstUseAccesses = cost::kFirstUseAccesses;
   float lengthBias = cost::kLengthBias;
+  /// What an interval must cost in a slot, to be worth outbidding others or seeking a region.
+  float leastHotCost = 0;
+  bool splitsSlowPaths = true;
 };
+
+/// Those to start with. They leave out the steps that `function` runs too little to repay.
+Tactics tacticsFor(const MachineFunction& function);
 
 /// Those to try when the default has left `overhead`.
 std::span<const Tactics> otherTacticsFor(const MachineFunction& function, double overhead);

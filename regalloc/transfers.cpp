@@ -10,11 +10,11 @@ namespace {
 
 class TransferFinder {
  public:
-  TransferFinder(const MachineFunction& function, const FlowGraph& graph,
+  TransferFinder(const MachineFunction& function, const Predecessors& predecessors,
                  const Positions& positions, const Webs& webs, const Allocation& allocation,
                  const Homes& homes)
       : function_(function),
-        graph_(graph),
+        predecessors_(predecessors),
         positions_(positions),
         webs_(webs),
         homes_(homes),
@@ -176,40 +176,47 @@ class TransferFinder {
           std::lower_bound(phiCopies.begin(), phiCopies.end(), PhiCopy{web, to, from});
       return found != phiCopies.end() && found->to == to && found->from == from;
     };
-    entered_.clear();
-    exited_.clear();
     for (const Segment& segment : segments) {
-      for (BlockId block = positions_.blockAt(segment.range.start);; ++block.index) {
-        const Range whole = positions_.rangeOf(block);
-        if (whole.start >= segment.range.start) {
-          entered_.push_back(block);
-          ends_[block].atEntry = &segment;
+      const auto [entered, exited] = endsCoveredBy(segment.range);
+      for (BlockId block = entered.first; block < entered.second; ++block.index)
+        ends_[block].atEntry = &segment;
+      for (BlockId block = exited.first; block < exited.second; ++block.index)
+        ends_[block].atExit = &segment;
+    }
+    const auto isOwn = [&](const Segment* segment) {
+      return segment != nullptr && segment->web == web;
+    };
+    for (const Segment& segment : segments) {
+      const auto [entered, exited] = endsCoveredBy(segment.range);
+      for (BlockId block = entered.first; block < entered.second; ++block.index) {
+        for (const BlockId source : predecessors_.of(block)) {
+          const Segment* from = ends_[source].atExit;
+          if (from == &segment) continue;
+          if (!isOwn(from)) from = nullptr;
+          if ((from != nullptr && from->piece == segment.piece) || isPhiCopy(source, block))
+            continue;
+          steps_.push_back({from, &segment, positions_.rangeOf(block).start, source});
         }
-        if (whole.end <= segment.range.end) {
-          exited_.push_back(block);
-          ends_[block].atExit = &segment;
+      }
+      for (BlockId source = exited.first; source < exited.second; ++source.index) {
+        for (const MachineEdge& edge : function_.edges(source)) {
+          if (isOwn(ends_[edge.target].atEntry)) continue;
+          const Position start = positions_.rangeOf(edge.target).start;
+          if (isLiveAt(web, start) && !isPhiCopy(source, edge.target))
+            steps_.push_back({&segment, nullptr, start, source});
         }
-        if (whole.end >= segment.range.end) break;
       }
     }
-    for (const BlockId block : entered_) {
-      const Segment* to = ends_[block].atEntry;
-      for (const BlockId source : graph_.predecessors(block)) {
-        const Segment* from = ends_[source].atExit;
-        if ((from != nullptr && from->piece == to->piece) || isPhiCopy(source, block)) continue;
-        steps_.push_back({from, to, positions_.rangeOf(block).start, source});
-      }
-    }
-    for (const BlockId source : exited_) {
-      for (const BlockId block : graph_.successors(source)) {
-        const Position start = positions_.rangeOf(block).start;
-        if (ends_[block].atEntry != nullptr || !isLiveAt(web, start) || isPhiCopy(source, block))
-          continue;
-        steps_.push_back({ends_[source].atExit, nullptr, start, source});
-      }
-    }
-    for (const BlockId block : entered_) ends_[block] = {};
-    for (const BlockId block : exited_) ends_[block] = {};
+  }
+
+  /// The blocks whose entries `range` covers, and those whose exits it does, each up to but not
+  /// including the second.
+  std::array<std::pair<BlockId, BlockId>, 2> endsCoveredBy(Range range) const {
+    const BlockId first = positions_.blockAt(range.start);
+    const BlockId last = positions_.blockAt(range.end - 1);
+    return {{{BlockId(first.index + (positions_.rangeOf(first).start != range.start)),
+              BlockId(last.index + 1)},
+             {first, BlockId(last.index + (positions_.rangeOf(last).end == range.end))}}};
   }
 
   bool isLiveAt(VirtualId web, Position position) const {
@@ -263,13 +270,14 @@ class TransferFinder {
     return best;
   }
 
+  /// Of the latest webs to have a register there.
   struct BlockEnds {
     const Segment* atEntry = nullptr;
     const Segment* atExit = nullptr;
   };
 
   const MachineFunction& function_;
-  const FlowGraph& graph_;
+  const Predecessors& predecessors_;
   const Positions& positions_;
   const Webs& webs_;
   const Homes& homes_;
@@ -278,16 +286,14 @@ class TransferFinder {
   Vector<PhiCopy> phiCopies_;
   Vector<Step> steps_;
   IdVector<BlockId, BlockEnds> ends_;
-  Vector<BlockId> entered_;
-  Vector<BlockId> exited_;
 };
 
 }  // namespace
 
-Transfers findTransfers(const MachineFunction& function, const FlowGraph& graph,
+Transfers findTransfers(const MachineFunction& function, const Predecessors& predecessors,
                         const Positions& positions, const Webs& webs, const Allocation& allocation,
                         const Homes& homes) {
-  return TransferFinder(function, graph, positions, webs, allocation, homes).run();
+  return TransferFinder(function, predecessors, positions, webs, allocation, homes).run();
 }
 
 }  // namespace tenon

@@ -30,7 +30,7 @@ struct Transfers {
   IdVector<VirtualId, Flag> storesAtDefinitions;
 };
 
-Transfers findTransfers(const MachineFunction& function, const FlowGraph& graph,
+Transfers findTransfers(const MachineFunction& function, const Predecessors& predecessors,
                         const Positions& positions, const Webs& webs, const Allocation& allocation,
                         const Homes& homes);
 

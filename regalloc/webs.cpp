@@ -84,18 +84,23 @@ class UseCollector {
                             Position blockStart, float frequency, ValueUse* first) {
     ValueUse* next = first;
     unsigned roles = 0;
-    for (const Operand operand : function_.operands(instruction)) {
+    for (const Operand& operand : function_.operands(instruction)) {
       const unsigned role = bitOf(operand.role);
       roles |= role;
       if (!operand.value) continue;
       const Virtual& value = function_.virtuals[operand.value];
       if (!value.isDefined) continue;
       const bool isWrite = isDefinition(operand.role);
-      const bool needsRegister = (role & (value.isConstant ? kPlainReads : kRegisterRoles)) != 0;
       isWrite ? define(operand.value, position + 1) : read(operand.value, position, blockStart);
       ++webs_.all[operand.value].uses.count;
-      *next++ = {{position + isWrite, frequency, operand.role, operand.reg, false, needsRegister},
-                 operand.value};
+      Use& use = next->use;
+      next++->value = operand.value;
+      use.position = position + isWrite;
+      use.frequency = frequency;
+      use.role = operand.role;
+      use.fixed = operand.reg;
+      use.isLate = use.isTied = false;
+      use.needsRegister = (role & (value.isConstant ? kPlainReads : kRegisterRoles)) != 0;
     }
     if (roles & (bitOf(Role::Tied) | bitOf(Role::EarlyDef)))
       amendUses(instruction, roles, {first, next});
@@ -136,14 +141,14 @@ class UseCollector {
 
 }  // namespace
 
-Webs buildWebs(const MachineFunction& function, const FlowGraph& graph,
+Webs buildWebs(const MachineFunction& function, const Predecessors& predecessors,
                const Positions& positions) {
   Webs webs;
   webs.all.resize(function.virtuals.size());
   webs.webOf.resizeUnset(function.virtuals.size());
   for (const VirtualId value : webs.webOf.ids()) webs.webOf[value] = value;
   UseCollector uses(function, webs);
-  findLiveRanges(function, graph, positions, uses.collect(), webs);
+  findLiveRanges(function, predecessors, positions, uses.collect(), webs);
   coalescePhis(function, webs);
   uses.dealOut();
   assert(std::ranges::all_of(webs.byStart, [&](VirtualId value) {

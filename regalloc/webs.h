@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cassert>
 
-#include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/regalloc/positions.h"
+#include "tenon/regalloc/predecessors.h"
 
 namespace tenon {
 
@@ -91,12 +91,13 @@ struct Mentions {
 };
 
 /// Liveness is exact, except that in a huge function it may say too much.
-void findLiveRanges(const MachineFunction& function, const FlowGraph& graph,
+void findLiveRanges(const MachineFunction& function, const Predecessors& predecessors,
                     const Positions& positions, const Mentions& mentions, Webs& webs);
 /// Merges the two sides of each phi copy that can be, hottest first. Uses are only counted so far.
 void coalescePhis(const MachineFunction& function, Webs& webs);
 
-Webs buildWebs(const MachineFunction& function, const FlowGraph& graph, const Positions& positions);
+Webs buildWebs(const MachineFunction& function, const Predecessors& predecessors,
+               const Positions& positions);
 
 /// Whether the operand after the tied one may take its place, at the allocator's choice.
 inline bool mayCommute(const MachineFunction& function, const MachineInstruction& instruction) {
