@@ -77,7 +77,7 @@ def ways(tenon: Tenon, target: Target) -> list[Compiler]:
     return [tenon.compiler("tenon"),
             tenon.compiler(".bc", module=bitcode_of),
             tenon.compiler("asm", ["--emit", "asm"]),
-            tenon.compiler(".tn", ["--target", target.name], tenon.own_ir),
+            tenon.compiler(".tn", ["--target", target.name, "--optimizer", "none"], tenon.own_ir),
             tenon.compiler("-g IR", module=WITH_DEBUG_INFORMATION),
             tenon.compiler("-g IR, -g", ["-g"], WITH_DEBUG_INFORMATION),
             tenon.compiler("raw IR", module=UNOPTIMISED),

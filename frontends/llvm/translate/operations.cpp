@@ -122,6 +122,11 @@ Operand Translator::convert(Operation operation, uint8_t flags, Operand from, Ll
   }
   if (operation.form == Form::Bitcast && (from.type.isVector() || to.isVector()))
     return recast(from, to);
+  // LLVM folds this when it makes bitcode of text.
+  if (operation.form == Form::Bitcast && function_[from.value()].is(Opcode::WideConstant)) {
+    const std::span<const uint64_t> words = function_.words(from.value());
+    return whole(to, function_.constant(to.scalar, Vector<uint64_t>(words.begin(), words.end())));
+  }
   if ((flags & kIsNonNegative) != 0 && dialect().keepsWordsSigned &&
       operation.opcode == Opcode::ZeroExtend && from.type.scalar == kI32) {
     operation.opcode = Opcode::SignExtend;
