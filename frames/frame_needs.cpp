@@ -7,27 +7,58 @@ namespace {
 
 RegisterSet noBarrier(BlockId /*block*/) { return {}; }
 
+/// By Register::index, so that "none" needs no test.
+constexpr auto kSingletons = [] {
+  std::array<RegisterSet, Register::kNone + 1> sets{};
+  for (unsigned index = 0; index < kRegisterCount; ++index)
+    sets[index].add(Register::general(index));
+  return sets;
+}();
+
+/// Adds the registers that `instruction` names. One is `exposed` if it is read before it is
+/// written.
+void follow(const MachineInstruction& instruction, const MachineFunction& function,
+            RegisterSet& exposed, RegisterSet& written) {
+  const RegisterSet unwritten{~written.mask};
+  if (instruction.operandCount != 0) {
+    for (const Operand& operand : function.operands(instruction)) {
+      const RegisterSet reg = kSingletons[operand.reg.index];
+      isDefinition(operand.role) ? written |= reg : exposed |= reg & unwritten;
+    }
+  } else if (instruction.isAddedCopy()) {
+    exposed |= function.registersRead(instruction) & unwritten;
+    written |= function.registersWritten(instruction);
+  }
+}
+
 }  // namespace
 
 FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
     : function_(function),
       written_(function.blocks.size()),
+      exposed_(function.blocks.size()),
       use_{.isUsed = IdVector<SlotId, Flag>(function.slots.size())},
       uses_(function.blocks.size()) {
   const RegisterSet promised = frame.mustRestore();
   IdVector<SlotId, BlockId> storedIn(function.slots.size());
   for (const BlockId block : function.blocks.ids()) {
     RegisterSet written;
+    RegisterSet exposed;
     RegisterSet arriving;
     uint8_t uses = 0;
-    for (const MachineInstruction& instruction : function.code(block)) {
-      written |= function.registersWritten(instruction);
-      // No restore on the way in may overwrite the exception, not even at a dead end.
-      if (instruction.is(generic::kLandingPad)) [[unlikely]] {
+    const auto code = function.code(block);
+    for (const MachineInstruction& instruction : code) {
+      if (instruction.is(generic::kEntry, generic::kLandingPad)) [[unlikely]] {
+        if (instruction.is(generic::kEntry)) continue;
+        // No restore on the way in may overwrite the exception, not even at a dead end.
         arriving = function.registersWritten(instruction) & promised;
         uses |= kCalls;
       }
-      if (instruction.has(machine_trait::kCall)) uses |= kCalls;
+      follow(instruction, function, exposed, written);
+      if (instruction.has(machine_trait::kCall)) {
+        written |= function.clobbersOf(instruction);
+        uses |= kCalls;
+      }
       const Symbolic symbolic = instruction.symbolic;
       if (!symbolic.isSlot() || symbolic.slot() == kIncomingSlot) continue;
       use_.isUsed[symbolic.slot()] = true;
@@ -40,9 +71,10 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
         uses |= kLoadsSpill | kStoresSpill;
       }
     }
-    const MachineInstruction& last = function.code(block).back();
+    const MachineInstruction& last = code.back();
     if (last.has(machine_trait::kExit)) readByExits_ |= function.registersRead(last);
     written_[block] = written & promised;
+    exposed_[block] = exposed;
     if (function.blocks[block].neverReturns) {
       use_.writtenAtDeadEnds |= written;
       written_[block] = (written & frame.mustRestoreAfter(block)) | arriving;
@@ -54,24 +86,13 @@ FrameNeeds::FrameNeeds(const MachineFunction& function, const Frame& frame)
   }
 }
 
-RegisterSet FrameNeeds::readBeforeWritten(BlockId block, RegisterSet among) const {
-  RegisterSet read;
-  for (const MachineInstruction& instruction : function_.code(block)) {
-    if (among.empty()) break;
-    read |= function_.registersRead(instruction) & among;
-    among = among - read;
-    if (!(among & written_[block]).empty()) among = among - function_.registersWritten(instruction);
-  }
-  return read;
-}
-
-SetsByBlock FrameNeeds::busyRegisters(const FlowGraph& graph, RegisterSet among) const {
+SetsByBlock FrameNeeds::busyRegisters(const SweptGraph& graph, RegisterSet among) const {
   SetsByBlock changed(written_.size());
   SetsByBlock live(written_.size());
   if (among.empty()) return live;
   for (const BlockId block : live.ids()) changed[block] = written_[block] & among;
   spread<Direction::Forward>(graph, changed, noBarrier);
-  for (const BlockId block : live.ids()) live[block] = readBeforeWritten(block, changed[block]);
+  for (const BlockId block : live.ids()) live[block] = exposed_[block] & changed[block];
   spread<Direction::Backward>(graph, live, [&](BlockId block) { return written_[block]; });
   for (const BlockId block : live.ids()) {
     live[block] = (live[block] & changed[block]) | (written_[block] & among);
@@ -94,7 +115,7 @@ bool FrameNeeds::mayReachLocal(BlockId block) const {
   return (uses_[block] & kCalls) != 0;
 }
 
-void FrameNeeds::addBusyFrame(const FlowGraph& graph, SetsByBlock& busy) const {
+void FrameNeeds::addBusyFrame(const SweptGraph& graph, SetsByBlock& busy) const {
   // Two bits of a set stand for all the spill slots and for all the locals.
   constexpr RegisterSet kSpills{1};
   constexpr RegisterSet kLocals{2};
@@ -121,11 +142,17 @@ void FrameNeeds::addBusyFrame(const FlowGraph& graph, SetsByBlock& busy) const {
   }
 }
 
-void fillPathsBetween(const FlowGraph& graph, SetsByBlock& busy) {
+RegisterSet fillPathsBetween(const SweptGraph& graph, SetsByBlock& busy) {
   SetsByBlock after = busy;
+  SetsByBlock before = busy;
   spread<Direction::Forward>(graph, after, noBarrier);
-  spread<Direction::Backward>(graph, busy, noBarrier);
-  for (const BlockId block : busy.ids()) busy[block] = busy[block] & after[block];
+  spread<Direction::Backward>(graph, before, noBarrier);
+  RegisterSet grown;
+  for (const BlockId block : busy.ids()) {
+    const RegisterSet between = before[block] & after[block];
+    grown |= between - std::exchange(busy[block], between);
+  }
+  return grown;
 }
 
 }  // namespace tenon

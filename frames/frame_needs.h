@@ -18,9 +18,9 @@ class FrameNeeds {
   bool hasCallOrSlot(BlockId block) const { return uses_[block] != 0; }
 
   /// Where each of `among` is written, or holds something that was written and is still wanted.
-  SetsByBlock busyRegisters(const FlowGraph& graph, RegisterSet among) const;
+  SetsByBlock busyRegisters(const SweptGraph& graph, RegisterSet among) const;
   /// Marks with the stack pointer the blocks with a call, and those in which a slot may be live.
-  void addBusyFrame(const FlowGraph& graph, SetsByBlock& busy) const;
+  void addBusyFrame(const SweptGraph& graph, SetsByBlock& busy) const;
 
  private:
   enum Use : uint8_t {
@@ -30,18 +30,18 @@ class FrameNeeds {
     kNamesLocal = 8,
     kWritesUnsaved = 16,  ///< A dead end does, and no epilogue may undo that.
   };
-  RegisterSet readBeforeWritten(BlockId block, RegisterSet among) const;
   bool mayReachLocal(BlockId block) const;
 
   const MachineFunction& function_;
   SetsByBlock written_;
+  SetsByBlock exposed_;  ///< What each block reads before it writes it.
   FrameUse use_;
   IdVector<BlockId, uint8_t> uses_;
   RegisterSet readByExits_;
 };
 
 /// Adds to each register's blocks all those on a path from one of them to another. No path enters
-/// the result twice.
-void fillPathsBetween(const FlowGraph& graph, SetsByBlock& busy);
+/// the result twice. Gives the registers that gained a block.
+RegisterSet fillPathsBetween(const SweptGraph& graph, SetsByBlock& busy);
 
 }  // namespace tenon

@@ -22,7 +22,7 @@ class PadSeparator {
     for (const BlockId block : function_.blocks.ids())
       invoking.pushIf(function_.invokes(block), block);
     if (std::ranges::any_of(invoking, [&](BlockId block) { return mayLoseValues(block); }))
-      liveIn_ = findLiveRegisters(function_, FlowGraph(function_));
+      liveIn_ = findLiveRegisters(function_, SweptGraph(function_));
     for (const BlockId block : invoking) separate(block);
 
     IdVector<BlockId, Flag> isDisturbed(function_.blocks.size());

@@ -110,19 +110,20 @@ class FramePlacer {
   }
 
   /// The cheaper, for each register, of two regions. `busy` ends up with the paths between.
-  SaveRegions regionsAround(const FlowGraph& graph, SetsByBlock& busy, RegisterSet among) const {
+  SaveRegions regionsAround(const SweptGraph& graph, SetsByBlock& busy, RegisterSet among) const {
     SaveRegions regions(function_, graph, busy, among, placement_.framedAtCalls);
     for (const Register reg : RegisterSet(among)) {
       if (regions.costOf(reg, prices_.site) < 3 * prices_.site) among.remove(reg);
     }
     if (among.empty()) return regions;
-    fillPathsBetween(graph, busy);
+    among = among & fillPathsBetween(graph, busy);
+    if (among.empty()) return regions;
     regions.takeCheaper({function_, graph, busy, among, placement_.framedAtCalls}, prices_.site);
     return regions;
   }
 
   /// Where several ways on need the frame, and little is lost by it, one prologue serves them all.
-  void hoistFrame(const FlowGraph& graph, SetsByBlock& busy, float siteCost) const {
+  void hoistFrame(const SweptGraph& graph, SetsByBlock& busy, float siteCost) const {
     IdVector<BlockId, float> chanceOfNeed(busy.size());
     for (size_t rank = graph.order().size(); rank-- > 0;) {
       const BlockId block = graph.order()[rank];
@@ -138,7 +139,7 @@ class FramePlacer {
   }
 
   /// Adds the frame's region to `regions`, and gives how often its prologue runs.
-  float addFrame(const FlowGraph& graph, const FrameNeeds& needs, SaveRegions& regions) const {
+  float addFrame(const SweptGraph& graph, const FrameNeeds& needs, SaveRegions& regions) const {
     const RegisterSet frame = RegisterSet::of({theFrame_});
     if (!entryNeedsFrame()) {
       SetsByBlock busy(regions.saved.size());
@@ -159,7 +160,7 @@ class FramePlacer {
   }
 
   void shrinkWrap(const FrameNeeds& needs) {
-    const FlowGraph graph(function_);
+    const SweptGraph graph(function_);
     SetsByBlock busy = needs.busyRegisters(graph, written_ - usual_);
     SaveRegions regions = regionsAround(graph, busy, written_ - usual_);
     negotiate([&](Register reg) {
@@ -180,7 +181,7 @@ class FramePlacer {
 
   void followPolicy(const FrameNeeds& needs) {
     leaveToCallers(written_);
-    const FlowGraph graph(function_);
+    const SweptGraph graph(function_);
     SaveProblem problem(function_, graph, needs, written_, placement_.framedAtCalls);
     if (isFramedThroughout(function_)) problem.keepFrameIn(kEntryBlock);
     (*placement_.policy)(problem);
@@ -188,7 +189,7 @@ class FramePlacer {
     carryOut(graph, needs, saved, separate);
   }
 
-  void carryOut(const FlowGraph& graph, const FrameNeeds& needs, SetsByBlock& regions,
+  void carryOut(const SweptGraph& graph, const FrameNeeds& needs, SetsByBlock& regions,
                 RegisterSet separate) {
     const RegisterSet kept = separate | RegisterSet::of({theFrame_});
     for (const Register reg : separate) {

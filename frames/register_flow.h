@@ -1,6 +1,9 @@
 // Dataflow over sets of physical registers, for code that has been allocated.
 #pragma once
 
+#include <algorithm>
+#include <ranges>
+
 #include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/machine/function.h"
 
@@ -8,28 +11,60 @@ namespace tenon {
 
 using SetsByBlock = IdVector<BlockId, RegisterSet>;
 
+/// A flow graph with its edges in flat lists, as shrink-wrapping sweeps them a dozen times.
+class SweptGraph : public FlowGraph {
+ public:
+  struct Arc {
+    BlockId from;
+    BlockId to;
+  };
+
+  explicit SweptGraph(const MachineFunction& function);
+
+  /// The edges that lead to a higher rank, in the order of their targets; and all others.
+  std::span<const Arc> advancing() const { return advancing_; }
+  std::span<const Arc> retreating() const { return retreating_; }
+  /// How many advancing edges lead to ranks up to that of `block`.
+  uint32_t arcsThrough(BlockId block) const { return arcsThrough_[block]; }
+  /// The blocks that end in a return or a tail call.
+  std::span<const BlockId> exits() const { return exits_; }
+
+ private:
+  Vector<Arc> advancing_;
+  Vector<Arc> retreating_;
+  IdVector<BlockId, uint32_t> arcsThrough_;
+  Vector<BlockId> exits_;
+};
+
 enum class Direction : uint8_t { Forward, Backward };
 
 /// Lets each register of each block's set spread along edges, into every block for which
 /// `barrierOf` does not list it.
 template <Direction Way>
-void spread(const FlowGraph& graph, SetsByBlock& sets, auto barrierOf) {
+void spread(const SweptGraph& graph, SetsByBlock& sets, auto barrierOf) {
   constexpr bool kIsForward = Way == Direction::Forward;
-  const auto order = graph.order();
-  for (bool isStale = true; isStale;) {
-    isStale = false;
-    for (size_t i = 0; i < order.size(); ++i) {
-      const size_t rank = kIsForward ? i : order.size() - 1 - i;
-      const RegisterSet set = sets[order[rank]];
-      if (set.empty()) continue;
-      for (const BlockId next :
-           kIsForward ? graph.successors(order[rank]) : graph.predecessors(order[rank])) {
-        const RegisterSet fresh = set - sets[next] - barrierOf(next);
-        if (fresh.empty()) continue;
-        sets[next] |= fresh;
-        isStale |= (graph.rank(next) < rank) == kIsForward;
-      }
+  const auto arcs = graph.advancing();
+  // One sweep settles the advancing edges. The next covers only what a retreating one has changed.
+  for (auto stale = arcs;;) {
+    if constexpr (kIsForward) {
+      for (const auto& [from, to] : stale) sets[to] |= sets[from] - barrierOf(to);
+    } else {
+      for (const auto& [from, to] : std::views::reverse(stale))
+        sets[from] |= sets[to] - barrierOf(from);
     }
+    size_t count = 0;
+    bool hasChanged = false;
+    for (const SweptGraph::Arc arc : graph.retreating()) {
+      const BlockId next = kIsForward ? arc.to : arc.from;
+      const RegisterSet fresh = sets[kIsForward ? arc.from : arc.to] - sets[next] - barrierOf(next);
+      if (fresh.empty()) continue;
+      sets[next] |= fresh;
+      hasChanged = true;
+      const size_t before = graph.arcsThrough(next);
+      count = std::max(count, kIsForward ? arcs.size() - before : before);
+    }
+    if (!hasChanged) return;
+    stale = kIsForward ? arcs.last(count) : arcs.first(count);
   }
 }
 
@@ -39,18 +74,7 @@ inline RegisterSet liveBefore(const MachineFunction& function,
 }
 
 /// At the start of each block.
-inline SetsByBlock findLiveRegisters(const MachineFunction& function, const FlowGraph& graph) {
-  SetsByBlock liveIn(function.blocks.size());
-  SetsByBlock written(function.blocks.size());
-  for (const BlockId block : graph.order()) {
-    for (const MachineInstruction& instruction : function.code(block)) {
-      liveIn[block] |= function.registersRead(instruction) - written[block];
-      written[block] |= function.registersWritten(instruction);
-    }
-  }
-  spread<Direction::Backward>(graph, liveIn, [&](BlockId block) { return written[block]; });
-  return liveIn;
-}
+SetsByBlock findLiveRegisters(const MachineFunction& function, const SweptGraph& graph);
 
 /// A slot for each register that is to wait in the frame, whatever value it holds.
 class RegisterSlots {
@@ -75,20 +99,7 @@ class RegisterSlots {
 };
 
 /// Copies the block to the end of the array, with `added` before instruction number `position`.
-inline void insertAt(MachineFunction& function, BlockId block, uint32_t position,
-                     std::span<const MachineInstruction> added) {
-  if (added.empty()) return;
-  const Slice old = function.blocks[block].code;
-  auto& all = function.instructions;
-  function.blocks[block].code = {static_cast<uint32_t>(all.size()),
-                                 static_cast<uint32_t>(old.count + added.size())};
-  for (uint32_t i = 0; i < old.count; ++i) {
-    const MachineInstruction instruction = all[old.first + i];
-    for (size_t n = 0; i == position && n < added.size(); ++n) {
-      joinGroup(all.emplace_back(added[n]), instruction);
-    }
-    all.push_back(instruction);
-  }
-}
+void insertAt(MachineFunction& function, BlockId block, uint32_t position,
+              std::span<const MachineInstruction> added);
 
 }  // namespace tenon

@@ -81,7 +81,7 @@ class CallerSaver {
 
   MachineFunction& function_;
   const IdVector<CallId, CallFacts>& calls_;
-  const FlowGraph graph_;
+  const SweptGraph graph_;
   RegisterSlots slots_;
   std::vector<MachineInstruction> reversed_;
   std::vector<RegisterSet> arguments_;  ///< Before each instruction of the block.

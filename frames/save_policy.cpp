@@ -2,7 +2,7 @@
 
 namespace tenon {
 
-SaveProblem::SaveProblem(const MachineFunction& function, const FlowGraph& graph,
+SaveProblem::SaveProblem(const MachineFunction& function, const SweptGraph& graph,
                          const FrameNeeds& needs, RegisterSet written, RegisterSet framedAtCalls)
     : function_(function),
       graph_(graph),

@@ -13,7 +13,7 @@ namespace tenon {
 
 class SaveProblem {
  public:
-  SaveProblem(const MachineFunction& function, const FlowGraph& graph, const FrameNeeds& needs,
+  SaveProblem(const MachineFunction& function, const SweptGraph& graph, const FrameNeeds& needs,
               RegisterSet written, RegisterSet framedAtCalls);
 
   const MachineFunction& function() const { return function_; }
@@ -52,7 +52,7 @@ class SaveProblem {
   SaveRegions frameAround(const SaveRegions& registers) const;
 
   const MachineFunction& function_;
-  const FlowGraph& graph_;
+  const SweptGraph& graph_;
   const FrameNeeds& needs_;
   RegisterSet written_;
   RegisterSet framedAtCalls_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tenon/ir/cost_model.h"
+#include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
@@ -10,9 +11,25 @@ namespace {
 /// What both pricing and rewriting ask about the borders of regions.
 class Borders {
  public:
-  Borders(const MachineFunction& function, const FlowGraph& graph, const SetsByBlock& saved)
+  Borders(const MachineFunction& function, const SweptGraph& graph, const SetsByBlock& saved)
       : function_(function), graph_(graph), saved_(saved) {}
 
+  /// The entry, and the blocks that differ from a predecessor, by rank. Most are neither.
+  Vector<BlockId> borderBlocks() const {
+    Vector<BlockId> blocks{kEntryBlock};
+    const RegisterSet* const saved = saved_.data();
+    for (const auto& [from, to] : graph_.advancing()) {
+      if (saved[from.index] != saved[to.index] && blocks.back() != to) blocks.push_back(to);
+    }
+    const size_t inOrder = blocks.size();
+    for (const auto [from, to] : graph_.retreating()) {
+      if (saved_[from] != saved_[to]) blocks.push_back(to);
+    }
+    if (blocks.size() == inOrder) return blocks;
+    sortBy(blocks, [&](BlockId block) { return graph_.rank(block); });
+    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+    return blocks;
+  }
   /// A register that every predecessor leaves unsaved is saved once, at the top of the block.
   RegisterSet savedOnEntry(BlockId block) const {
     RegisterSet arriving;
@@ -22,9 +39,6 @@ class Borders {
   bool endsInJump(BlockId block) const {
     return function_.code(block).back().opcode == generic::kJump;
   }
-  bool isExit(BlockId block) const {
-    return function_.code(block).back().has(machine_trait::kExit);
-  }
   uint32_t edgeNumber(BlockId from, BlockId to) const {
     const auto successors = graph_.successors(from);
     return std::ranges::find(successors, to) - successors.begin();
@@ -32,29 +46,31 @@ class Borders {
 
  private:
   const MachineFunction& function_;
-  const FlowGraph& graph_;
+  const SweptGraph& graph_;
   const SetsByBlock& saved_;
 };
 
 class Pricer : Borders {
  public:
-  Pricer(const MachineFunction& function, const FlowGraph& graph, SaveRegions& regions)
+  Pricer(const MachineFunction& function, const SweptGraph& graph, SaveRegions& regions)
       : Borders(function, graph, regions.saved),
         function_(function),
         graph_(graph),
         regions_(regions) {}
 
   void run(RegisterSet framedAtCalls) {
+    for (const BlockId block : borderBlocks()) {
+      const RegisterSet onEntry = savedOnEntry(block);
+      charge(regions_.saved[block] - onEntry, frequencyOf(block), 1);
+      chargeEdgesTo(block, onEntry);
+    }
+    for (const BlockId block : graph_.exits()) charge(regions_.saved[block], 0, 1);
+    if (framedAtCalls.empty()) return;
     const auto isCall = [](const auto& each) { return each.has(machine_trait::kCall); };
     for (const BlockId block : graph_.order()) {
-      const RegisterSet saved = regions_.saved[block];
-      const RegisterSet onEntry = savedOnEntry(block);
-      charge(saved - onEntry, frequencyOf(block), 1);
-      chargeEdgesTo(block, onEntry);
-      if (!saved.empty() && isExit(block)) charge(saved, 0, 1);
-      if (!(saved & framedAtCalls).empty() && std::ranges::any_of(function_.code(block), isCall)) {
-        regions_.impossible |= saved & framedAtCalls;
-      }
+      const RegisterSet hidden = (regions_.saved[block] & framedAtCalls) - regions_.impossible;
+      if (!hidden.empty() && std::ranges::any_of(function_.code(block), isCall))
+        regions_.impossible |= hidden;
     }
   }
 
@@ -94,13 +110,13 @@ class Pricer : Borders {
   }
 
   const MachineFunction& function_;
-  const FlowGraph& graph_;
+  const SweptGraph& graph_;
   SaveRegions& regions_;
 };
 
 class SaveInserter : Borders {
  public:
-  SaveInserter(MachineFunction& function, const FlowGraph& graph, const SetsByBlock& saved)
+  SaveInserter(MachineFunction& function, const SweptGraph& graph, const SetsByBlock& saved)
       : Borders(function, graph, saved),
         function_(function),
         graph_(graph),
@@ -108,11 +124,12 @@ class SaveInserter : Borders {
         frame_(function.registerFile->stackPointer) {}
 
   void run() {
-    for (const BlockId block : graph_.order()) {
+    for (const BlockId block : graph_.order()) setStart(block, saved_[block]);
+    for (const BlockId block : graph_.exits()) insertAtEnd(block, change(saved_[block], {}));
+    for (const BlockId block : borderBlocks()) {
       const RegisterSet onEntry = savedOnEntry(block);
       setStart(block, onEntry);
       if (onEntry != saved_[block]) insertAt(function_, block, 0, change(onEntry, saved_[block]));
-      if (isExit(block)) insertAtEnd(block, change(saved_[block], {}));
       const size_t firstShared = function_.blocks.size();
       for (const BlockId source : graph_.predecessors(block)) {
         if (saved_[source] != onEntry) changeOnEdge(source, block, onEntry, firstShared);
@@ -171,7 +188,7 @@ class SaveInserter : Borders {
   }
 
   MachineFunction& function_;
-  const FlowGraph& graph_;
+  const SweptGraph& graph_;
   const SetsByBlock& saved_;
   const Register frame_;
   Vector<MachineInstruction> code_;
@@ -179,14 +196,14 @@ class SaveInserter : Borders {
 
 }  // namespace
 
-SaveRegions::SaveRegions(const MachineFunction& function, const FlowGraph& graph,
+SaveRegions::SaveRegions(const MachineFunction& function, const SweptGraph& graph,
                          const SetsByBlock& busy, RegisterSet among, RegisterSet framedAtCalls)
     : registers(among), saved(function.blocks.size()) {
   if (among.empty()) return;
   // First the opposite: what some path reaches the end of each block without saving.
   saved[kEntryBlock] = among - busy[kEntryBlock];
   spread<Direction::Forward>(graph, saved, [&](BlockId block) { return busy[block]; });
-  for (const BlockId block : graph.order()) saved[block] = among - saved[block];
+  for (RegisterSet& set : saved) set = among - set;
   Pricer(function, graph, *this).run(framedAtCalls);
 }
 
@@ -205,7 +222,7 @@ void SaveRegions::takeCheaper(const SaveRegions& other, float siteCost) {
   }
 }
 
-void insertSaves(MachineFunction& function, const FlowGraph& graph, const SetsByBlock& saved) {
+void insertSaves(MachineFunction& function, const SweptGraph& graph, const SetsByBlock& saved) {
   SaveInserter(function, graph, saved).run();
 }
 

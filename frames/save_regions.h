@@ -13,7 +13,7 @@ namespace tenon {
 
 struct SaveRegions {
   /// For the registers of `among`. No call may find one of `framedAtCalls` saved.
-  SaveRegions(const MachineFunction& function, const FlowGraph& graph, const SetsByBlock& busy,
+  SaveRegions(const MachineFunction& function, const SweptGraph& graph, const SetsByBlock& busy,
               RegisterSet among, RegisterSet framedAtCalls);
 
   /// Takes `other`'s region for each register that it makes cheaper.
@@ -35,6 +35,6 @@ struct SaveRegions {
 
 /// Adds the prologues, epilogues, stores and loads that `saved` calls for, with blocks for those on
 /// edges. Sets MachineBlock::isInsideFrame and MachineBlock::savedSeparately.
-void insertSaves(MachineFunction& function, const FlowGraph& graph, const SetsByBlock& saved);
+void insertSaves(MachineFunction& function, const SweptGraph& graph, const SetsByBlock& saved);
 
 }  // namespace tenon
