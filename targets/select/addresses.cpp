@@ -18,10 +18,9 @@ bool addOffset(AddressParts& parts, int64_t amount) {
 
 }  // namespace
 
-bool Selector::isFoldableLoad(Value value, uint32_t uses) const {
-  if (!(at(value).is(Opcode::Load) & (useCount(value) == uses) & isInThisBlock(value)) ||
-      !at(value).access().isPlain())
-    return false;
+bool Selector::canSinkHere(Value load) const {
+  if (!isInThisBlock(load) || !at(load).access().isPlain()) return false;
+  Value value = load;
   for (unsigned passed = 0; passed < kFarthestFoldedLoad; ++passed) {
     value = at(value).next;
     if (value == current_) return true;
@@ -42,7 +41,7 @@ AddressParts Selector::matchFrameAddress(Value value) const {
   return {.symbolic = kIncomingSlot, .offset = static_cast<int32_t>(piece.stackOffset)};
 }
 
-AddressParts Selector::matchAddress(Value address, int32_t offset, unsigned scales) const {
+AddressParts Selector::takeApart(Value address, int32_t offset, unsigned scales) const {
   AddressParts parts{.base = address, .offset = offset};
   // Taking apart a sum that is computed anyway would only keep its operands alive.
   const auto isFreeSum = [&](Value value) {

@@ -99,7 +99,8 @@ void Selector::passPieces(std::span<const Piece> pieces, std::span<const Value> 
 }
 
 void Selector::addPendingOperands() {
-  for (const Operand& operand : pendingOperands_) addOperand(operand);
+  appendTo(machine_.operandPool, pendingOperands_);
+  machine_.instructions.back().operandCount += pendingOperands_.size();
 }
 
 bool Selector::needsCleaning(const Piece& piece) const {
@@ -287,6 +288,54 @@ CallFacts& Selector::noteCall(const Callee& callee, bool isTail) {
   return machine_.calls.back();
 }
 
+/// Emits the call itself, with pendingOperands_ as its arguments.
+CallFacts& Selector::finishCall(Value call, const Callee& terms, bool isTail) {
+  const Value callee = function_.operands(call)[0];
+  CallSite site{.isTail = isTail};
+  if (const Instruction& target = at(callee); target.is(Opcode::Address) && target.immediate == 0) {
+    site.callee = target.symbol();
+  } else if (isTail) {
+    site.target = convention_.tailCallTarget;
+    pendingOperands_.emplace_back(use(callee), convention_.tailCallTarget, Role::FixedUse);
+  } else if (foldsCallTarget() && isFoldableLoad(callee)) {
+    site.targetLoad = callee;
+  } else {
+    site.target = use(callee);
+  }
+  emitCall(site);
+  addPendingOperands();
+  CallFacts& facts = noteCall(terms, isTail);
+  facts.instruction = call;
+  facts.isUnderConvention = (at(call).detail & call::kChosen) != 0 || terms.isNegotiated;
+  machine_.callsReturnsTwice |= (at(call).detail & call::kReturnsTwice) != 0;
+  return facts;
+}
+
+/// Most calls need no placement: argument n takes register n.
+void Selector::selectPlainCall(Value call, const Signature& signature, const Callee& terms) {
+  const Convention& callee = terms.convention;
+  uint64_t& outgoingBytes = machine_.slots[kOutgoingSlot].bytes;
+  outgoingBytes = std::max<uint64_t>(outgoingBytes, callee.shadowBytes);
+  const auto arguments = function_.operands(call).subspan(1);
+  pendingOperands_.clear();
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    if (at(arguments[i]).is(Opcode::Undefined)) continue;
+    const Extension extension = signature.parameters[i].extension;
+    pendingOperands_.emplace_back(useExtended(arguments[i], extension, extendedBits()),
+                                  callee.arguments.general[i], Role::FixedUse);
+  }
+  CallFacts& facts = finishCall(call, terms, false);
+  if (signature.results.empty()) return;
+
+  const Parameter& result = signature.results[0];
+  const Piece piece{Place::Register, callee.results.general[0], result.extension, result.type};
+  facts.clobbers.add(piece.reg);
+  if (!isDemanded(call)) return;
+  if (!needsCleaning(piece)) return addFixedDef(def(call), piece.reg);
+  receiveInRegisters({&piece, 1}, {&call, 1});
+  finishReceiving({&piece, 1}, {&call, 1});
+}
+
 void Selector::selectCall(Value call, bool isTail) {
   const Callee terms = input_.conventions.ofCall(function_, call);
   const Convention& callee = terms.convention;
@@ -295,10 +344,11 @@ void Selector::selectCall(Value call, bool isTail) {
   if (!isTail && (at(call).detail & call::kMustBeTail) != 0) {
     throw function_.error("a guaranteed tail call is not directly followed by its return");
   }
+  if (!isTail && !signature.isVariadic() && isPlain(signature, callee))
+    return selectPlainCall(call, signature, terms);
   place(signature, callee, *function_.module, callPlacement_);
   uint64_t& outgoingBytes = machine_.slots[kOutgoingSlot].bytes;
   outgoingBytes = std::max<uint64_t>(outgoingBytes, callPlacement_.stackBytes);
-  machine_.callsReturnsTwice |= (at(call).detail & call::kReturnsTwice) != 0;
 
   passPieces(callPlacement_.arguments, operands.subspan(1), isTail ? kIncomingSlot : kOutgoingSlot);
   const Signature own = function_.signature();
@@ -310,23 +360,7 @@ void Selector::selectCall(Value call, bool isTail) {
     pendingOperands_.emplace_back(constant(kI32, callPlacement_.registersTaken.floating),
                                   callee.floatCount, Role::FixedUse);
   }
-  CallSite site{.isTail = isTail};
-  if (const Instruction& target = at(operands[0]);
-      target.is(Opcode::Address) && target.immediate == 0) {
-    site.callee = target.symbol();
-  } else if (isTail) {
-    site.target = convention_.tailCallTarget;
-    pendingOperands_.emplace_back(use(operands[0]), convention_.tailCallTarget, Role::FixedUse);
-  } else if (foldsCallTarget() && isFoldableLoad(operands[0])) {
-    site.targetLoad = operands[0];
-  } else {
-    site.target = use(operands[0]);
-  }
-  emitCall(site);
-  addPendingOperands();
-  CallFacts& facts = noteCall(terms, isTail);
-  facts.instruction = call;
-  facts.isUnderConvention = (at(call).detail & call::kChosen) != 0 || terms.isNegotiated;
+  CallFacts& facts = finishCall(call, terms, isTail);
   if (isTail) return;
 
   facts.clobbers |= registersOf(callPlacement_.results);

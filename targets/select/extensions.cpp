@@ -124,8 +124,8 @@ Value Selector::skipFreeConversions(Value value) const {
   }
 }
 
-VirtualId Selector::useExtended(Value value, Extension extension, unsigned toBits) {
-  if (extension == Extension::None || isExtended(value, extension, toBits)) return use(value);
+VirtualId Selector::extend(Value value, Extension extension, unsigned toBits) {
+  if (isExtended(value, extension, toBits)) return use(value);
   if (const auto known = comparedConstant(value, extension))
     return constant(Type::integer(toBits), *known);
   const VirtualId extended = temporary();

@@ -1,9 +1,10 @@
 #include "tenon/targets/select/place_constants.h"
 
 #include <algorithm>
-#include <utility>
+#include <ranges>
 
 #include "tenon/ir/cost_model.h"
+#include "tenon/ir/support/sort.h"
 
 namespace tenon {
 namespace {
@@ -19,29 +20,27 @@ class ConstantPlacer {
                  const IdVector<BlockId, BlockId>& machineBlocks)
       : function_(function), flow_(flow), machineBlocks_(machineBlocks) {}
 
-  void run() {
-    lackingBefore_.resizeUnset(function_.operandPool.size() + 1);
-    uint32_t* count = &(lackingBefore_[0] = 0);
-    for (const Operand& operand : function_.operandPool) {
-      count[1] = *count + lacksDefinition(operand);
-      ++count;
+  void run(std::span<const BlockId> users) {
+    const auto lacksOne = [&](const Operand& operand) { return lacksDefinition(operand); };
+    if (std::ranges::none_of(function_.operandPool, lacksOne)) return;
+    for (const BlockId block : users) hoistFrom(block);
+    for (const BlockId block : users) defineIn(block);
+    for (const BlockId block : hoisted_.ids()) {
+      for (const VirtualId constant : hoisted_[block])
+        defineBefore(function_.code(block).back(), constant);
     }
-    if (*count == 0) return;
-    if (flow_.loops.size() != 0) hoistFromLoops();
-    Vector<MachineInstruction> code;
-    code.reserve(function_.instructions.size() * 5 / 4 + 8);
-    for (const BlockId block : function_.blocks.ids()) rewriteBlock(block, code);
-    function_.instructions = std::move(code);
+    insertDefinitions();
   }
 
  private:
+  /// `instruction` goes before the one that is now number `place`.
+  struct Insertion {
+    uint32_t place;
+    MachineInstruction instruction;
+  };
+
   bool lacksDefinition(const Operand& operand) const {
-    return operand.value && !function_.virtuals[operand.value].isDefined &
-                                (operand.role != Role::FixedUse) & (operand.role != Role::Tied);
-  }
-  bool mayLackDefinitions(const MachineInstruction& instruction) const {
-    const uint32_t first = instruction.firstOperand;
-    return lackingBefore_[first] != lackingBefore_[first + instruction.operandCount];
+    return mayNeedPlacing(operand, function_) && operand.role != Role::Tied;
   }
 
   /// A float that would be loaded on the spot, where a copy from a register would do.
@@ -50,9 +49,6 @@ class ConstantPlacer {
     const Virtual& value = function_.virtuals[operand.value];
     return !value.isDefined && value.registerClass == RegisterClass::Float &&
            (value.bits != 0 || value.symbolic);
-  }
-  bool hasTiedLiteral(const MachineInstruction& instruction) const {
-    return instruction.operandCount > 1 && isTiedLiteral(function_.operands(instruction)[1]);
   }
 
   /// Points `operand` at an equal constant in `made`. True if that had to be added first.
@@ -91,55 +87,58 @@ class ConstantPlacer {
     return best;
   }
 
-  void hoistFromLoops() {
+  void hoistFrom(BlockId block) {
+    const BlockId target = hoistTarget(function_.blocks[block].origin);
+    if (!target) return;
     hoisted_.resize(function_.blocks.size());
-    for (const BlockId block : function_.blocks.ids()) {
-      const BlockId target = hoistTarget(function_.blocks[block].origin);
-      if (!target) continue;
-      for (const MachineInstruction& instruction : function_.code(block)) {
-        if (!mayLackDefinitions(instruction) && !hasTiedLiteral(instruction)) continue;
-        for (Operand& operand : function_.operands(instruction)) {
-          if (hoisted_[target].size() == kMostHoistedPerLoop) break;
-          if (lacksDefinition(operand) || isTiedLiteral(operand)) share(operand, hoisted_[target]);
-        }
+    for (const MachineInstruction& instruction : function_.code(block)) {
+      for (Operand& operand : function_.operands(instruction)) {
+        if (hoisted_[target].size() == kMostHoistedPerLoop) return;
+        if (lacksDefinition(operand) || isTiedLiteral(operand)) share(operand, hoisted_[target]);
       }
     }
   }
 
-  MachineInstruction definitionOf(VirtualId constant, const MachineInstruction& next) {
+  void defineBefore(const MachineInstruction& next, VirtualId constant) {
     MachineInstruction instruction = function_.materialize(constant, {});
     instruction.firstOperand = function_.operandPool.size();
     instruction.operandCount = 1;
     function_.operandPool.emplace_back(constant, Register(), Role::Def);
-    return joinGroup(instruction, next);
+    insertions_.push_back({static_cast<uint32_t>(&next - function_.instructions.data()),
+                           joinGroup(instruction, next)});
   }
 
-  void rewriteBlock(BlockId block, Vector<MachineInstruction>& code) {
-    const auto first = static_cast<uint32_t>(code.size());
-    const auto old = function_.code(block);
+  void defineIn(BlockId block) {
     local_.clear();
-    bool followsCall = false;
-    for (const MachineInstruction& instruction : old) {
-      if (mayLackDefinitions(instruction)) {
-        if (std::exchange(followsCall, false)) local_.clear();
-        for (uint32_t i = 0; i < instruction.operandCount; ++i) {
-          Operand& operand = function_.operands(instruction)[i];
-          if (lacksDefinition(operand) && share(operand, local_)) {
-            code.push_back(definitionOf(operand.value, instruction));
-          }
-        }
+    for (const MachineInstruction& instruction : function_.code(block)) {
+      for (uint32_t i = 0; i < instruction.operandCount; ++i) {
+        Operand& operand = function_.operands(instruction)[i];
+        if (lacksDefinition(operand) && share(operand, local_))
+          defineBefore(instruction, operand.value);
       }
-      followsCall |= instruction.has(machine_trait::kCall);
-      code.emplace_back(instruction);
+      if (instruction.has(machine_trait::kCall)) local_.clear();
     }
-    if (!hoisted_.empty() && !hoisted_[block].empty()) {
-      code.pop_back();
-      for (const VirtualId constant : hoisted_[block]) {
-        code.push_back(definitionOf(constant, old.back()));
-      }
-      code.push_back(old.back());
+  }
+
+  void insertDefinitions() {
+    sortBy(insertions_, [](const Insertion& each) { return each.place; });
+    uint32_t passed = 0;
+    for (MachineBlock& block : function_.blocks) {
+      const uint32_t end = block.code.first + block.code.count;
+      block.code.first += passed;
+      for (; passed < insertions_.size() && insertions_[passed].place < end; ++passed)
+        ++block.code.count;
     }
-    function_.blocks[block].code = {first, static_cast<uint32_t>(code.size() - first)};
+    // From the end, so that each instruction moves once.
+    auto& all = function_.instructions;
+    size_t unmoved = all.size();
+    all.resizeUnset(unmoved + insertions_.size());
+    MachineInstruction* moved = all.end();
+    for (const auto& [place, instruction] : std::views::reverse(insertions_)) {
+      moved = std::copy_backward(all.begin() + place, all.begin() + unmoved, moved);
+      *--moved = instruction;
+      unmoved = place;
+    }
   }
 
   MachineFunction& function_;
@@ -147,15 +146,14 @@ class ConstantPlacer {
   const IdVector<BlockId, BlockId>& machineBlocks_;
   IdVector<BlockId, Vector<VirtualId>> hoisted_;
   Vector<VirtualId> local_;
-  /// How many of the operands before each in the pool lacked a definition at first.
-  Vector<uint32_t> lackingBefore_;
+  Vector<Insertion> insertions_;
 };
 
 }  // namespace
 
-void placeConstants(MachineFunction& function, const ControlFlow& flow,
-                    const IdVector<BlockId, BlockId>& machineBlocks) {
-  ConstantPlacer(function, flow, machineBlocks).run();
+void placeConstants(MachineFunction& function, std::span<const BlockId> users,
+                    const ControlFlow& flow, const IdVector<BlockId, BlockId>& machineBlocks) {
+  if (!users.empty()) ConstantPlacer(function, flow, machineBlocks).run(users);
 }
 
 }  // namespace tenon

@@ -10,8 +10,15 @@
 
 namespace tenon {
 
-/// `machineBlocks` maps the blocks that `flow` describes to those of `function`.
-void placeConstants(MachineFunction& function, const ControlFlow& flow,
-                    const IdVector<BlockId, BlockId>& machineBlocks);
+/// False only if placeConstants() would leave `operand` alone.
+inline bool mayNeedPlacing(const Operand& operand, const MachineFunction& function) {
+  return operand.role != Role::FixedUse && operand.value &&
+         !function.virtuals[operand.value].isDefined;
+}
+
+/// `users` are the few blocks with such an operand, in order. `machineBlocks` maps the blocks that
+/// `flow` describes to those of `function`.
+void placeConstants(MachineFunction& function, std::span<const BlockId> users,
+                    const ControlFlow& flow, const IdVector<BlockId, BlockId>& machineBlocks);
 
 }  // namespace tenon

@@ -1,6 +1,7 @@
 #include "tenon/targets/select/selector.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/targets/select/place_constants.h"
@@ -51,8 +52,7 @@ MachineFunction Selector::run() {
   machine_.slots[kIncomingSlot].bytes = placement_.stackBytes;
   if (placement_.stackBytes != 0) leaveArgumentsOnStack();
   createBlocks();
-  for (const BlockId block : machine_.blocks.ids()) collectPhiInputs(block);
-  for (size_t block = machine_.blocks.size(); block-- > 0;) selectBlock(BlockId(block));
+  selectBlocks();
   putInOrder();
   for (const Value value : input_.references) {
     if (registers_[value]) machine_.virtuals[registers_[value]].isReference = true;
@@ -65,7 +65,7 @@ MachineFunction Selector::run() {
     machine_.leftToCallers = machine_.registerFile->allocatable - convention_.preserved;
   }
   if (function_.forbidsFloatRegisters) keepOutOfFloatRegisters(machine_);
-  placeConstants(machine_, input_.flow, machineBlocks_);
+  placeConstants(machine_, constantUsers_, input_.flow, machineBlocks_);
   if (!function_.view.bindings.empty()) noteValuesForDebuggers();
   return std::move(machine_);
 }
@@ -87,34 +87,37 @@ void Selector::createBlocks() {
   const Loops& loops = input_.flow.loops;
   machine_.blocks.reserve(loops.order().size() * 2);
   machine_.edgePool.reserve(loops.order().size() * 3);
-  for (const BlockId block : loops.order()) {
-    machineBlocks_[block] =
-        machine_.blocks.add({.frequency = input_.flow.frequencies[block], .origin = block});
-  }
+  for (size_t index = 0; const BlockId block : loops.order())
+    machineBlocks_[block] = BlockId(index++);
   const auto headerOf = [&](LoopId loop) {
     return loop ? machineBlocks_[loops[loop].header] : BlockId();
   };
-  for (const BlockId id : machine_.blocks.ids()) {
-    MachineBlock& block = machine_.blocks[id];
-    const LoopId loop = loops.loopOf(block.origin);
-    if (id != kEntryBlock)
-      block.dominator = machineBlocks_[input_.flow.dominators.parent(block.origin)];
-    block.loopHeader = headerOf(loop);
-    if (block.loopHeader == id) {
-      block.outerHeader = headerOf(loops[loop].parent);
-      block.loopEnd = BlockId(id.index + loops[loop].blocks.count);
+  for (const BlockId origin : loops.order()) {
+    const BlockId id(machine_.blocks.size());
+    MachineBlock& block = machine_.blocks.emplace_back();
+    block.frequency = input_.flow.frequencies[origin];
+    block.origin = origin;
+    if (id != kEntryBlock) block.dominator = machineBlocks_[input_.flow.dominators.parent(origin)];
+    if (const LoopId loop = loops.loopOf(origin)) {
+      block.loopHeader = headerOf(loop);
+      if (block.loopHeader == id) {
+        block.outerHeader = headerOf(loops[loop].parent);
+        block.loopEnd = BlockId(id.index + loops[loop].blocks.count);
+      }
     }
-    block.endsInIndirectJump = at(function_.blocks[block.origin].last).is(Opcode::IndirectJump);
+    block.endsInIndirectJump = at(function_.blocks[origin].last).is(Opcode::IndirectJump);
 
-    const auto edges = function_.edges(block.origin);
-    float total = 0;
-    for (const Edge& edge : edges) total += static_cast<float>(edge.weight);
+    const auto edges = function_.edges(origin);
     block.edges = {static_cast<uint32_t>(machine_.edgePool.size()),
                    static_cast<uint32_t>(edges.size())};
+    float total = 0;
+    for (const Edge& edge : edges) total += static_cast<float>(edge.weight);
     for (const Edge& edge : edges) {
       machine_.edgePool.push_back(
           {machineBlocks_[edge.target], static_cast<float>(edge.weight) / total});
     }
+    block.phiInputs.first = static_cast<uint32_t>(machine_.phiInputPool.size());
+    if (at(function_.blocks[origin].first).is(Opcode::Phi)) collectPhiInputs(id);
   }
   for (const Label& label : function_.labels) {
     machine_.labels.push_back(
@@ -124,7 +127,6 @@ void Selector::createBlocks() {
 
 /// Runs before any block is selected, since a phi asks for values from later blocks.
 void Selector::collectPhiInputs(BlockId block) {
-  const auto first = static_cast<uint32_t>(machine_.phiInputPool.size());
   for (const Value phi : function_.instructionsOf(machine_.blocks[block].origin)) {
     if (!at(phi).is(Opcode::Phi)) break;
     const auto inputs = function_.operands(phi);
@@ -134,29 +136,11 @@ void Selector::collectPhiInputs(BlockId block) {
       machine_.phiInputPool.push_back({to, use(inputs[i]), machineBlocks_[predecessors[i]]});
     }
   }
-  machine_.blocks[block].phiInputs = {first,
-                                      static_cast<uint32_t>(machine_.phiInputPool.size() - first)};
+  Slice& collected = machine_.blocks[block].phiInputs;
+  collected.count = machine_.phiInputPool.size() - collected.first;
 }
 
-void Selector::selectBlock(BlockId block) {
-  const Block& source = function_.blocks[machine_.blocks[block].origin];
-  const size_t blockStart = machine_.instructions.size();
-  for (current_ = source.last; current_; current_ = at(current_).previous) {
-    if (!(isDemanded(current_) | at(current_).hasEffect()) | isCovered(current_)) continue;
-    const size_t start = machine_.instructions.size();
-    selectShared(current_);
-    finishInstruction(start);
-  }
-  if (block == kEntryBlock) {
-    const size_t start = machine_.instructions.size();
-    current_ = source.first;
-    selectEntry();
-    finishInstruction(start);
-  }
-  machine_.blocks[block].code.count = machine_.instructions.size() - blockStart;
-}
-
-void Selector::selectShared(Value value) {
+[[gnu::always_inline]] inline void Selector::selectShared(Value value) {
   const Instruction& instruction = at(value);
   const auto move = [&](Operand to, Operand from) {
     emit(generic::kMove, convention_.wordBytes, {to, from});
@@ -212,6 +196,33 @@ void Selector::selectShared(Value value) {
   isOnVectors ? selectOnVectors(value) : select(value);
 }
 
+void Selector::selectBlocks() {
+  for (MachineBlock& block : std::views::reverse(machine_.blocks)) {
+    const Block& source = function_.blocks[block.origin];
+    const size_t blockStart = machine_.instructions.size();
+    const size_t firstOperand = machine_.operandPool.size();
+    for (Value value = source.last; value; value = at(value).previous) {
+      if (!(isDemanded(value) | at(value).hasEffect()) || isCovered(value)) continue;
+      const size_t start = machine_.instructions.size();
+      selectShared(current_ = value);
+      finishInstruction(start);
+      value = current_;  // A tail call stands for its return too.
+    }
+    if (&block == machine_.blocks.data()) {
+      const size_t start = machine_.instructions.size();
+      current_ = source.first;
+      selectEntry();
+      finishInstruction(start);
+    }
+    block.code.count = machine_.instructions.size() - blockStart;
+    for (const Operand& operand : std::span(machine_.operandPool).subspan(firstOperand)) {
+      if (!mayNeedPlacing(operand, machine_)) continue;
+      constantUsers_.push_back(machineBlocks_[block.origin]);
+      break;
+    }
+  }
+}
+
 void Selector::selectSaveRegisters() {
   const RegisterFile& file = *machine_.registerFile;
   machine_.savesEverything = machine_.usesFramePointer = true;
@@ -223,11 +234,13 @@ void Selector::selectSaveRegisters() {
 
 /// The whole array is built backwards, and turned around once by putInOrder().
 void Selector::finishInstruction(size_t start) {
-  std::reverse(machine_.instructions.begin() + start, machine_.instructions.end());
+  if (machine_.instructions.size() > start + 1)
+    std::reverse(machine_.instructions.begin() + start, machine_.instructions.end());
 }
 
 void Selector::putInOrder() {
   std::reverse(machine_.instructions.begin(), machine_.instructions.end());
+  std::ranges::reverse(constantUsers_);
   uint32_t first = 0;
   for (MachineBlock& block : machine_.blocks) {
     block.code.first = first;
@@ -288,17 +301,13 @@ InternalError Selector::noInstructionFor(Value value) const {
                                  std::string(infoOf(at(value).opcode).text) + "'");
 }
 
-VirtualId Selector::use(Value value) {
-  if (registers_[value]) return registers_[value];
-  const Value source = skipFreeConversions(value);
-  if (!at(source).has(trait::kUnplaced)) return def(source);
-  if (!registers_[source]) registers_[source] = makeConstant(source);
-  return registers_[source];
-}
-
-VirtualId Selector::def(Value value) {
-  if (!registers_[value]) registers_[value] = temporary(at(value).type);
-  return registers_[value];
+VirtualId Selector::demand(Value value) {
+  static constexpr OpcodeSet kConversions{Opcode::Bitcast, Opcode::Shuffle, Opcode::Truncate,
+                                          Opcode::ZeroExtend, Opcode::SignExtend};
+  const Value source = kConversions.contains(at(value).opcode) ? skipFreeConversions(value) : value;
+  if (registers_[source]) return registers_[source];
+  return registers_[source] =
+             at(source).has(trait::kUnplaced) ? makeConstant(source) : temporary(at(source).type);
 }
 
 VirtualId Selector::temporary(Type type) {
@@ -342,32 +351,33 @@ LiteralId Selector::literalOf(Value value) {
   return machine_.literal({{at(value).bits()}, bytes});
 }
 
-Memory Selector::use(const AddressParts& parts) {
-  return {parts.base ? use(parts.base) : Operand(), parts.index ? use(parts.index) : Operand(),
-          parts.scale, parts.symbolic, parts.offset};
-}
-
-MachineInstruction& Selector::emit(MachineOpcode opcode, const Shape& shape, unsigned width,
-                                   std::span<const Operand> operands) {
+[[gnu::always_inline]] inline MachineInstruction& Selector::append(
+    MachineOpcode opcode, const Shape& shape, unsigned width, std::span<const Operand> operands) {
   const auto firstOperand = static_cast<uint32_t>(machine_.operandPool.size());
-  const Role* role = shape.roles.data();
-  for (const Operand& operand : operands) {
-    machine_.operandPool.emplace_back(operand.value, operand.reg, *role++);
-  }
+  const Value source = current_;
   MachineInstruction& added = machine_.instructions.emplace_back();
   added.opcode = opcode;
   added.width = static_cast<uint8_t>(width);
   added.traits = shape.traits;
-  added.source = current_;
+  added.source = source;
   added.firstOperand = firstOperand;
   added.operandCount = static_cast<uint16_t>(operands.size());
-  added.group = static_cast<uint16_t>(2 * current_.index + 1);  // Only neighbours need differ.
+  added.group = static_cast<uint16_t>(2 * source.index + 1);  // Only neighbours need differ.
+  const Role* role = shape.roles.data();
+  for (const Operand& operand : operands) {
+    machine_.operandPool.emplace_back(operand).role = *role++;
+  }
   return added;
+}
+
+MachineInstruction& Selector::emit(MachineOpcode opcode, const Shape& shape, unsigned width,
+                                   std::span<const Operand> operands) {
+  return append(opcode, shape, width, operands);
 }
 
 MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
                                    std::span<const Operand> operands, const Memory& memory) {
-  MachineInstruction& instruction = emit(opcode, width, operands);
+  MachineInstruction& instruction = append(opcode, shapes_[opcode], width, operands);
   instruction.traits = (instruction.traits | machine_trait::kMemory) & ~machine_trait::kCommutative;
   instruction.scale = memory.scale;
   instruction.symbolic = memory.symbolic;
@@ -381,7 +391,8 @@ MachineInstruction& Selector::emit(MachineOpcode opcode, unsigned width,
   }
   if (memory.isNonLocal) instruction.cause = Cause::NonLocal;
   if (memory.base.value || memory.base.reg) {
-    addOperand({memory.base.value, memory.base.reg, Role::Base});
+    machine_.operandPool.emplace_back(memory.base).role = Role::Base;
+    ++instruction.operandCount;
   }
   if (memory.index.value) addOperand({memory.index.value, {}, Role::Index});
   return instruction;

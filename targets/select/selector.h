@@ -20,6 +20,7 @@
 
 #include "tenon/frames/placement.h"
 #include "tenon/ir/analysis/control_flow.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/targets/target.h"
 
@@ -146,7 +147,9 @@ class Selector {
   }
   /// Likewise for a plain Load, with no write to memory between it and the current instruction.
   /// The instruction that folds it may stand for several of its `uses`.
-  bool isFoldableLoad(Value value, uint32_t uses = 1) const;
+  bool isFoldableLoad(Value value, uint32_t uses = 1) const {
+    return at(value).is(Opcode::Load) && useCount(value) == uses && canSinkHere(value);
+  }
   BlockId currentBlock() const { return at(current_).block; }
   uint32_t useCount(Value value) const { return input_.uses[value]; }
   /// Whether something has asked for the register of `value` so far.
@@ -167,7 +170,13 @@ class Selector {
   /// Takes `address + offset` apart, as far as is free. An index is taken only if `scales` has bit
   /// n set for its shift n. A symbol becomes the symbolic part only if it binds locally and there
   /// is no index. The target puts back together whatever it cannot encode.
-  AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const;
+  AddressParts matchAddress(Value address, int32_t offset, unsigned scales) const {
+    using enum Opcode;
+    static constexpr OpcodeSet kWithParts{Add, Address, LocalAddress, OutgoingAddress, Parameter};
+    return kWithParts.contains(at(address).opcode)
+               ? takeApart(address, offset, scales)
+               : AddressParts{.base = address, .offset = offset};
+  }
   /// The slot and offset, if `value` is the address of a local or of a block in an argument area.
   AddressParts matchFrameAddress(Value value) const;
   /// An `opcode` on these operands, shortly before `from`; or none.
@@ -185,11 +194,15 @@ class Selector {
   // Registers.
 
   /// The register that holds `value`. Asking makes sure that it is computed.
-  VirtualId use(Value value);
+  VirtualId use(Value value) { return registers_[value] ? registers_[value] : demand(value); }
   /// The register in which to leave `value`.
-  VirtualId def(Value value);
+  VirtualId def(Value value) {
+    return registers_[value] ? registers_[value] : registers_[value] = temporary(at(value).type);
+  }
   /// A register with `value` extended to at least 32 bits, or to `toBits`.
-  VirtualId useExtended(Value value, Extension extension, unsigned toBits = 32);
+  VirtualId useExtended(Value value, Extension extension, unsigned toBits = 32) {
+    return extension == Extension::None ? use(value) : extend(value, extension, toBits);
+  }
   VirtualId temporary(Type type);
   VirtualId temporary() { return temporary(function_.pointerType()); }
   /// Constants that the IR does not have. They are placed, hoisted and rematerialised like its own.
@@ -204,7 +217,10 @@ class Selector {
   /// The literal that holds a float or a vector. A short vector is repeated until it fills 16
   /// bytes.
   LiteralId literalOf(Value value);
-  Memory use(const AddressParts& parts);
+  Memory use(const AddressParts& parts) {
+    return {parts.base ? use(parts.base) : Operand(), parts.index ? use(parts.index) : Operand(),
+            parts.scale, parts.symbolic, parts.offset};
+  }
 
   // Emitting. The result is for setting further fields, and is good until the next emit().
 
@@ -268,14 +284,22 @@ class Selector {
   // selector.cpp
   void createBlocks();
   void collectPhiInputs(BlockId block);
-  void selectBlock(BlockId block);
+  void selectBlocks();
   void selectShared(Value value);
   void selectSaveRegisters();
   void finishInstruction(size_t start);
   void putInOrder();
   void noteValuesForDebuggers();
+  /// use(), for a value that has no register yet.
+  VirtualId demand(Value value);
   VirtualId makeConstant(Value value);
+  MachineInstruction& append(MachineOpcode opcode, const Shape& shape, unsigned width,
+                             std::span<const Operand> operands);
   void addOperand(Operand operand);
+
+  // addresses.cpp
+  bool canSinkHere(Value load) const;
+  AddressParts takeApart(Value address, int32_t offset, unsigned scales) const;
 
   // vectors.cpp
   /// For what takes or gives a vector, other than to load, store or choose it whole.
@@ -291,6 +315,7 @@ class Selector {
   void nameSlot(SlotId slot);
 
   // extensions.cpp
+  VirtualId extend(Value value, Extension extension, unsigned toBits);
   /// From this bit up, the register of `value` is known to hold zeros.
   unsigned significantBits(Value value, unsigned depth) const;
   /// The same, were a 32-bit result zero-extended.
@@ -308,6 +333,8 @@ class Selector {
   const PerClass<std::vector<VirtualId>>& unnamedArguments();
   void forwardUnnamedArguments();
   void selectCall(Value call, bool isTail);
+  void selectPlainCall(Value call, const Signature& signature, const Callee& terms);
+  CallFacts& finishCall(Value call, const Callee& terms, bool isTail);
   void selectInvoke(Value value);
   void selectLandingPad(Value value);
   void selectReturn(Value value);
@@ -331,6 +358,7 @@ class Selector {
   IdVector<Value, VirtualId> registers_;
   IdVector<Value, Flag> isCovered_;
   IdVector<BlockId, BlockId> machineBlocks_;
+  Vector<BlockId> constantUsers_;  ///< For placeConstants().
   Placement callPlacement_;
   Vector<Operand> pendingOperands_;
   Vector<Value> receivedValues_;
