@@ -15,8 +15,7 @@ constexpr auto kSingletons = [] {
   return sets;
 }();
 
-/// Adds the registers that `instruction` names. One is `exposed` if it is read before it is
-/// written.
+/// Adds the registers that `instruction` names. An `exposed` one is read before it is written.
 void follow(const MachineInstruction& instruction, const MachineFunction& function,
             RegisterSet& exposed, RegisterSet& written) {
   const RegisterSet unwritten{~written.mask};

@@ -61,7 +61,8 @@ struct CodeList {
   /// One with no cause or source of its own takes those of the instruction being expanded.
   [[gnu::always_inline]] Operation& add(const Operation& operation) {
     Operation& added = operations.emplace_back(operation);
-    added.cause = std::array{operation.cause, cause}[operation.cause == Cause::Program];
+    const Cause own = operation.cause, inherited = cause;
+    added.cause = own == Cause::Program ? inherited : own;
     added.source = source;
     return added;
   }

@@ -21,6 +21,7 @@ namespace {
 /// settles for a safe estimate. Real code needs two to five.
 constexpr unsigned kExactRounds = 24;
 constexpr size_t kUsualBytesPerOperation = 6;
+constexpr size_t kSpareBytes = 16 * Encoding::kMaxBytes;
 
 /// A point in the code, in terms that relaxation does not change.
 struct Position {
@@ -34,10 +35,10 @@ struct Gap {
   Operation* operation;
   uint32_t fixedBytes;
   uint32_t size;
+  uint32_t alignment = 0;  ///< Of padding.
+  Position label;          ///< Where the operation leads, once all labels are bound.
 
-  bool isPadding() const { return operation->opcode == generic::kLabel; }
-  bool canGrow() const { return !isPadding() && !operation->has(machine_trait::kFar); }
-  uint32_t alignment() const { return static_cast<uint32_t>(operation->immediate); }
+  bool isPadding() const { return alignment != 0; }
 };
 
 class Assembler {
@@ -81,30 +82,28 @@ class Assembler {
   bool isBound(LabelId label) const {
     return label.index < labels_.size() && labels_[label].fixedBytes != Position::kUnbound;
   }
-  uint32_t offsetOf(LabelId label) const {
+  Position positionOf(LabelId label) const {
     if (!isBound(label)) throw source_.internalError("code refers to an unbound label");
-    return offsetOf(labels_[label]);
+    return labels_[label];
   }
+  uint32_t offsetOf(LabelId label) const { return offsetOf(positionOf(label)); }
   int64_t distanceOf(size_t gap) const {
-    return int64_t{offsetOf(gaps_[gap].operation->symbolic.label())} - offsetOfGap(gap);
+    return int64_t{offsetOf(gaps_[gap].label)} - offsetOfGap(gap);
   }
 
   void encodeFixedBytes() {
-    fixed_.resize(code_.operations.size() * kUsualBytesPerOperation + Encoding::kMaxBytes);
+    fixed_.resizeUnset(code_.operations.size() * kUsualBytesPerOperation + kSpareBytes);
     gaps_.reserve(code_.operations.size() / 4);
+    result_.relocations.reserve(code_.function->calls.size());
     LineTracker lines(source_);
     if (lines.start()) note(result_.lines, linePositions_, lines.current());
     const bool isDescribed = !code_.isDescribed.empty();
+    if (!isDescribed && !source_.module->keepsLocations) return add(code_.operations);
     for (Operation& operation : code_.operations) {
       if (isDescribed) operationPositions_.push_back(here());
-      if (operation.opcode == generic::kLabel) {
-        bind(operation);
-      } else if (operation.opcode == generic::kUnwind) {
-        note(result_.unwindRules, unwindPositions_, UnwindRule::of(operation));
-      } else {
-        if (lines.advance(operation)) note(result_.lines, linePositions_, lines.current());
-        add(operation);
-      }
+      if (!operation.is(generic::kLabel, generic::kUnwind) && lines.advance(operation))
+        note(result_.lines, linePositions_, lines.current());
+      add({&operation, 1});
     }
     if (isDescribed) operationPositions_.push_back(here());
   }
@@ -116,23 +115,41 @@ class Assembler {
   }
 
   void bind(Operation& label) {
-    if (label.immediate > 1) {
-      gaps_.push_back({&label, fixedSize_, 0});
-      result_.alignment = std::max(result_.alignment, gaps_.back().alignment());
+    if (const auto alignment = static_cast<uint32_t>(label.immediate); alignment > 1) {
+      gaps_.push_back({&label, fixedSize_, 0, alignment});
+      result_.alignment = std::max(result_.alignment, alignment);
     }
     labels_[label.symbolic.label()] = here();
   }
 
-  void add(Operation& operation) {
-    if (operation.symbolic.isLabel() | operation.symbolic.isAssembly()) {
-      hasAssembly_ |= operation.symbolic.isAssembly();
-      gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
-      return;
+  void add(std::span<Operation> operations) {
+    const Target& target = target_;
+    while (!operations.empty()) {
+      // As many as are sure to fit, so that the loop need not look.
+      if (fixed_.size() - fixedSize_ < Encoding::kMaxBytes) fixed_.resizeUnset(fixed_.size() * 2);
+      const size_t count =
+          std::min(operations.size(), (fixed_.size() - fixedSize_) / Encoding::kMaxBytes);
+      Encoding out(fixed_.data(), fixed_.data() + fixedSize_, result_.relocations);
+      for (Operation& operation : operations.first(count)) {
+        if (operation.symbolic.isLabel() || operation.symbolic.isAssembly() ||
+            operation.is(generic::kUnwind)) {
+          fixedSize_ = out.size();
+          addUnfixed(operation);
+        } else {
+          target.encode(operation, out);
+        }
+      }
+      fixedSize_ = out.size();
+      operations = operations.subspan(count);
     }
-    if (fixed_.size() - fixedSize_ < Encoding::kMaxBytes) fixed_.resize(fixed_.size() * 2);
-    Encoding out(fixed_.data(), fixed_.data() + fixedSize_, result_.relocations);
-    target_.encode(operation, out);
-    fixedSize_ = out.size();
+  }
+
+  void addUnfixed(Operation& operation) {
+    if (operation.is(generic::kLabel)) return bind(operation);
+    if (operation.is(generic::kUnwind))
+      return note(result_.unwindRules, unwindPositions_, UnwindRule::of(operation));
+    hasAssembly_ |= operation.symbolic.isAssembly();
+    gaps_.push_back({&operation, fixedSize_, sizeOf(operation)});
   }
 
   uint32_t sizeOf(const Operation& operation) {
@@ -151,6 +168,15 @@ class Assembler {
 
   void relax() {
     gapBytesBefore_.resize(gaps_.size() + 1);
+    growing_.reserve(gaps_.size());
+    for (uint32_t i = 0; Gap & gap : gaps_) {
+      const Operation& operation = *gap.operation;
+      if (!gap.isPadding() && operation.symbolic.isLabel()) {
+        gap.label = positionOf(operation.symbolic.label());
+        if (!operation.has(machine_trait::kFar)) growing_.push_back(i);
+      }
+      ++i;
+    }
     for (unsigned round = 1;; ++round) {
       if (round == kExactRounds) {
         layOutWorstCase();
@@ -162,10 +188,12 @@ class Assembler {
   }
 
   void layOut() {
-    for (size_t i = 0; i < gaps_.size(); ++i) {
-      Gap& gap = gaps_[i];
-      if (gap.isPadding()) gap.size = alignUp(offsetOfGap(i), gap.alignment()) - offsetOfGap(i);
-      gapBytesBefore_[i + 1] = gapBytesBefore_[i] + gap.size;
+    uint32_t total = 0;
+    uint32_t* before = gapBytesBefore_.data();
+    for (Gap& gap : gaps_) {
+      const uint32_t offset = gap.fixedBytes + total;
+      if (gap.isPadding()) gap.size = alignUp(offset, gap.alignment) - offset;
+      *++before = total += gap.size;
     }
   }
 
@@ -173,7 +201,7 @@ class Assembler {
   void layOutWorstCase() {
     for (size_t i = 0; i < gaps_.size(); ++i) {
       const Gap& gap = gaps_[i];
-      const uint32_t most = gap.isPadding() ? gap.alignment() : farSizeOf(*gap.operation);
+      const uint32_t most = gap.isPadding() ? gap.alignment : farSizeOf(*gap.operation);
       gapBytesBefore_[i + 1] = gapBytesBefore_[i] + most;
     }
   }
@@ -181,14 +209,19 @@ class Assembler {
   /// Whether any branch grew.
   bool growUnreaching() {
     bool grew = false;
-    for (size_t i = 0; i < gaps_.size(); ++i) {
-      Gap& gap = gaps_[i];
-      while (gap.canGrow() && !target_.reaches(*gap.operation, distanceOf(i))) {
-        target_.lengthen(*gap.operation);
-        gap.size = sizeOf(*gap.operation);
+    size_t kept = 0;
+    for (const uint32_t number : growing_) {
+      Operation& operation = *gaps_[number].operation;
+      while (!operation.has(machine_trait::kFar) &&
+             !target_.reaches(operation, distanceOf(number))) {
+        target_.lengthen(operation);
+        gaps_[number].size = sizeOf(operation);
         grew = true;
       }
+      growing_[kept] = number;
+      kept += !operation.has(machine_trait::kFar);
     }
+    growing_.resize(kept);
     return grew;
   }
 
@@ -203,9 +236,9 @@ class Assembler {
   }
 
   void fillGaps() {
-    std::vector<uint8_t>& bytes = result_.bytes;
+    Vector<uint8_t> bytes;
     const uint32_t size = offsetOf(here());
-    bytes.resize(size + Encoding::kMaxBytes);
+    bytes.resizeUnset(size + Encoding::kMaxBytes);
     uint8_t* cursor = bytes.data();
     const uint8_t* uncopied = fixed_.data();
     for (size_t i = 0; i < gaps_.size(); ++i) {
@@ -226,7 +259,7 @@ class Assembler {
       }
     }
     std::copy_n(uncopied, fixed_.data() + fixedSize_ - uncopied, cursor);
-    bytes.resize(size);
+    result_.bytes.assign(bytes.data(), bytes.data() + size);
   }
 
   void resolvePositions() {
@@ -264,11 +297,12 @@ class Assembler {
   const Target& target_;
   FunctionCode result_;
 
-  std::vector<uint8_t> fixed_;
+  Vector<uint8_t> fixed_;
   uint32_t fixedSize_ = 0;
   bool hasAssembly_ = false;
   Vector<Gap> gaps_;
   Vector<uint32_t> gapBytesBefore_;  ///< For each gap, and for the end.
+  Vector<uint32_t> growing_;         ///< The gaps whose operations have a longer form.
   IdVector<LabelId, Position> labels_;
   Vector<Position> linePositions_;
   Vector<Position> operationPositions_;

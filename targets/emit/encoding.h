@@ -38,10 +38,10 @@ class Encoding {
     cursor_ += bytes;
   }
   /// Steps over bytes that a copy of this has put.
-  void skip(unsigned bytes) { cursor_ += bytes; }
+  void catchUpWith(const Encoding& copy) { cursor_ = copy.cursor_; }
   /// Applies to whatever is put next.
   void relocate(uint32_t type, Symbolic target, int32_t addend) {
-    relocations_.push_back({size(), type, target, addend});
+    record(relocations_, {size(), type, target, addend});
   }
   /// Likewise, with the code `distance` bytes from there as its target.
   void relocateToCode(uint32_t type, int32_t distance) { relocate(type, {}, distance); }
@@ -52,6 +52,11 @@ class Encoding {
   int64_t labelDistance = 0;
 
  private:
+  /// Out of line, so that it takes no registers from the encoders.
+  [[gnu::noinline]] static void record(std::vector<CodeRelocation>& all, CodeRelocation added) {
+    all.push_back(added);
+  }
+
   const uint8_t* start_;
   uint8_t* cursor_;
   std::vector<CodeRelocation>& relocations_;

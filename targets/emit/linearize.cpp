@@ -1,6 +1,7 @@
 #include "tenon/targets/emit/linearize.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "tenon/ir/support/sort.h"
@@ -37,10 +38,15 @@ class Linearizer {
     for (size_t i = 0; i < order.size(); ++i) {
       const MachineBlock& block = function_.blocks[order[i]];
       out_.bind(labelOf(order[i]), alignments[order[i]]);
-      isInsideFrame_ = block.isInsideFrame;
-      inBody_.saved = savedByPrologue_ | block.savedSeparately;
-      describeFrame();
-      writeOwnPlace(order[i], i + 1 < order.size() ? order[i + 1] : BlockId());
+      const RegisterSet saved = savedByPrologue_ | block.savedSeparately;
+      if (std::exchange(hasChangedFrame_, false) || areRulesBehind_ ||
+          isInsideFrame_ != block.isInsideFrame || inBody_.saved != saved) {
+        isInsideFrame_ = block.isInsideFrame;
+        inBody_.saved = saved;
+        describeFrame();
+      }
+      const auto first = sharing_.empty() ? 0 : writeSharedPart(order[i]);
+      if (first) writeBlock(order[i], *first, i + 1 < order.size() ? order[i + 1] : BlockId());
     }
     for (const JumpTable& table : function_.tables) {
       const auto edges = function_.edges(table.block);
@@ -65,18 +71,26 @@ class Linearizer {
     const float mostFallenInto = function_.source->prominence == 0 ? 0.2F : 0.08F;
     IdVector<BlockId, uint8_t> alignments(function_.blocks.size());
     if (target_.format.loopAlignment == 0 || function_.source->isCold) return alignments;
-    IdVector<BlockId, float> fallenInto(function_.blocks.size(), -1);
-    float falling = 0;
-    for (size_t i = 0; i < order.size(); ++i) {
-      fallenInto[order[i]] = std::exchange(falling, 0);
-      for (const MachineEdge& edge : function_.edges(order[i])) {
-        const float taken = function_.blocks[order[i]].frequency * edge.probability;
-        const float before = fallenInto[edge.target];
-        if (i + 1 < order.size() && edge.target == order[i + 1]) falling += taken;
-        if (before < 0 || before >= taken * mostFallenInto) continue;
-        // The guards of a vectorised loop make it look colder than it is, and fetching limits it.
-        if (edge.target == order[i] && taken > cost::kAlignedFrequency / 16 &&
-            computesVectors(order[i])) {
+    IdVector<BlockId, uint32_t> places(function_.blocks.size(), UINT32_MAX);
+    const auto fallenInto = [&](BlockId block) {
+      float falling = 0;
+      if (places[block] == 0) return falling;
+      const BlockId before = order[places[block] - 1];
+      for (const MachineEdge& edge : function_.edges(before)) {
+        if (edge.target == block) falling += function_.blocks[before].frequency * edge.probability;
+      }
+      return falling;
+    };
+    // The guards of a vectorised loop make it look colder than it is, and fetching limits it.
+    constexpr float kLeastForVectors = cost::kAlignedFrequency / 16;
+    for (uint32_t place = 0; const BlockId block : order) {
+      places[block] = place++;
+      if (function_.blocks[block].frequency <= kLeastForVectors) continue;
+      for (const MachineEdge& edge : function_.edges(block)) {
+        const float taken = function_.blocks[block].frequency * edge.probability;
+        if (places[edge.target] >= place || fallenInto(edge.target) >= taken * mostFallenInto)
+          continue;
+        if (edge.target == block && taken > kLeastForVectors && computesVectors(block)) {
           alignments[edge.target] = 2 * target_.format.loopAlignment;
         } else if (taken > cost::kAlignedFrequency) {
           alignments[edge.target] =
@@ -110,8 +124,9 @@ class Linearizer {
     eraseIf(order, [&](BlockId block) { return sharing_[block].goesOnAt == labelOf(block); });
   }
 
-  void writeOwnPlace(BlockId block, BlockId next) {
-    if (sharing_.empty()) return writeBlock(block, 0, next);
+  /// Writes `block` up to the last place where another joins it, or to where it joins another.
+  /// Gives the number of the first instruction that is left, if any is.
+  std::optional<uint32_t> writeSharedPart(BlockId block) {
     const Sharing& sharing = sharing_[block];
     const auto code = function_.code(block);
     uint32_t written = 0;
@@ -120,9 +135,10 @@ class Linearizer {
       if (areRulesBehind_) describeFrame();
       out_.bind(label);
     }
-    if (!sharing.goesOnAt) return writeBlock(block, written, next);
+    if (!sharing.goesOnAt) return written;
     while (written < sharing.ownCount) write(code[written++]);
     writeJump(sharing.goesOnAt, code.back().source);
+    return std::nullopt;
   }
 
   /// From instruction number `first` on, and then any copies that spare it a jump.
@@ -239,13 +255,31 @@ class Linearizer {
     expandAssembly(statement, frame_, isInsideFrame_, target_, out_);
   }
 
-  void write(const Operation& operation) {
-    followSeparateSaves(operation);
+  [[gnu::always_inline]] void write(const Operation& operation) {
+    if (areRulesBehind_ || operation.symbolic.isSlot() || isMarker(operation))
+      return writeWithFrame(operation);
+    attributeTo(operation);
+    target_.expand(operation, out_);
+    out_.cause = Cause::Program;
+  }
+
+  static bool isMarker(const Operation& operation) {
+    using namespace generic;
+    return operation.is(kEntry, kTie, kClobber, kAssembly, kLandingPad, kUnreachable, kEnterFrame,
+                        kLeaveFrame);
+  }
+
+  void attributeTo(const Operation& operation) {
     out_.cause = operation.cause;
     if (operation.source) out_.source = operation.source;
-    using namespace generic;
-    if (operation.is(kEntry, kLandingPad, kTie, kClobber, kAssembly, kUnreachable, kEnterFrame,
-                     kLeaveFrame)) {
+  }
+
+  /// For what may use or change the frame.
+  [[gnu::noinline]] void writeWithFrame(const Operation& operation) {
+    followSeparateSaves(operation);
+    attributeTo(operation);
+    if (isMarker(operation)) {
+      using namespace generic;
       if (operation.is(kAssembly)) writeAssembly(operation.symbolic.assembly());
       if (operation.is(kEnterFrame, kLeaveFrame)) writeFrameChange(operation.is(kEnterFrame));
     } else if (operation.symbolic.isSlot()) {
@@ -274,6 +308,7 @@ class Linearizer {
     isEntering ? frame_.writePrologue(out_) : frame_.writeEpilogue(out_);
     const Slice written{first, static_cast<uint32_t>(out_.operations.size() - first)};
     unwind_.follow(written.in(out_.operations));
+    hasChangedFrame_ = true;
   }
 
   struct Sharing {
@@ -298,6 +333,7 @@ class Linearizer {
   Vector<Entry> entries_;
   bool isInsideFrame_ = false;
   bool areRulesBehind_ = false;
+  bool hasChangedFrame_ = false;  ///< Since the last block began.
 };
 
 }  // namespace

@@ -101,6 +101,11 @@ class PeepholeWindow {
   /// Whether the same instruction ran on the only way to `repeat`, and what it reads and writes is
   /// unchanged since. So a comparison is made once for all that use it.
   bool isRepeat(Operation& repeat) const {
+    // Footprints are dear, and there is seldom even a candidate.
+    Operation* twin = previous(&repeat);
+    for (unsigned seen = 1; twin != nullptr && !areSame(*twin, repeat); ++seen)
+      twin = seen < kSize ? previous(twin) : nullptr;
+    if (twin == nullptr) return false;
     const Footprint own = FootprintOf(repeat);
     const Operation* found = findBefore(
         repeat, effect::kCalls | effect::kBarrier, [&](const Operation&, const Footprint& other) {

@@ -22,10 +22,6 @@ constexpr unsigned low(Register reg) { return reg.index & 7; }
 constexpr bool isHigh(Register reg) { return (reg.index & 0x88) == 8; }
 /// Whether it is one of r16 to r31.
 constexpr bool isApx(Register reg) { return (reg.index & 0xF0) == 16; }
-constexpr bool isAnyApx(std::array<Register, 4> registers) {
-  const auto indices = std::bit_cast<uint32_t>(registers);
-  return (indices & ~(indices >> 1) & 0x10101010) != 0;
-}
 /// Without REX these four would mean ah, ch, dh and bh.
 constexpr bool needsRexAsByte(Register reg) { return (reg.index & ~3) == 4; }
 constexpr uint8_t fields(unsigned top, unsigned middle, unsigned bottom) {
@@ -45,9 +41,19 @@ constexpr ByteRun runOf(uint32_t bytes) {
   return run;
 }
 
-unsigned highRegisters(const Operation& operation, ModRmRegisters registers) {
-  return isHigh(registers.reg) * kRexR | isHigh(operation.index) * kRexX |
-         (isHigh(registers.rm) | isHigh(operation.base)) * kRexB;
+/// By Register::index: its bit for REX in the place of B, and four higher, its bit for REX2.
+constexpr auto kUpperBits = [] {
+  std::array<uint8_t, Register::kNone + 1> bits{};
+  for (unsigned index = 0; index < kRegisterCount; ++index)
+    bits[index] = isHigh(Register::general(index)) | isApx(Register::general(index)) << 4;
+  return bits;
+}();
+constexpr unsigned kRexBits = kRexR | kRexX | kRexB;
+
+/// R, X and B as REX2 has them. REX takes the kRexBits.
+unsigned upperBitsOf(const Operation& operation, ModRmRegisters registers) {
+  return kUpperBits[registers.reg.index] * kRexR + kUpperBits[operation.index.index] * kRexX +
+         (kUpperBits[registers.rm.index] | kUpperBits[operation.base.index]) * kRexB;
 }
 
 void putMemory(const Operation& operation, unsigned reg, uint8_t relocation,
@@ -60,6 +66,13 @@ void putMemory(const Operation& operation, unsigned reg, uint8_t relocation,
     out.put(fields(0, reg, kNoBase));
     out.relocate(relocation, operation.symbolic, offset - 4 - static_cast<int32_t>(immediateBytes));
     return out.put<int32_t>(0);
+  }
+  if (base && !index && !operation.symbolic) [[likely]] {
+    const bool isLong = !fitsSigned(offset, 8);
+    const bool isThere = (offset != 0) | (low(base) == kNoBase);
+    out.put(fields(isThere + isLong, reg, low(base)));
+    out.putLow(fields(operation.scale, kEscape, kEscape), low(base) == kEscape);
+    return out.putLow(offset, isThere + 3 * isLong);
   }
   const bool isLong = !base | static_cast<bool>(operation.symbolic) | !fitsSigned(offset, 8);
   const bool isShort = (!isLong) & ((offset != 0) | (low(base) == kNoBase));
@@ -102,10 +115,11 @@ void encodeVector(const Operation& operation, Encoding& out) {
   const bool isSizedByPrefix = row.has(kScalar) && !row.has(kVex);
   const uint32_t prefix = isSizedByPrefix ? 0xF2 + (operation.width == 4) : row.prefixes;
   const bool isSized = row.has(kSized) || (row.has(kScalar) && !isSizedByPrefix);
-  const unsigned rex = (row.has(kQuad) || (isSized && operation.width == 8)) * kRexW |
-                       highRegisters(operation, registers);
+  const unsigned upper = upperBitsOf(operation, registers);
+  const unsigned rex =
+      (row.has(kQuad) || (isSized && operation.width == 8)) * kRexW | (upper & kRexBits);
   // With APX's registers it would be about a byte longer. Such code is only measured.
-  out.putLow(0, isAnyApx({reg, rm, operation.base, operation.index}) | isApx(v));
+  out.putLow(0, (upper > kRexBits) | isApx(v));
   if (hasVex) {
     putVex(row.opcode >> 8, prefix, rex, v, operation.width == kYmmBytes, out);
   } else {
@@ -132,7 +146,7 @@ class Encoder {
   [[gnu::flatten]] static void encode(const Operation& operation, Encoding& out) {
     Encoding own = out;  // No byte that is put can overwrite this one's cursor.
     Encoder(operation, own).run();
-    out.skip(own.size() - out.size());
+    out.catchUpWith(own);
   }
 
  private:
@@ -216,23 +230,20 @@ class Encoder {
     put(kPrefixes);
 
     const auto [reg, rm, unused] = registers_;
-    const unsigned rex =
-        (has(kSized) & (width == 8)) * kRexW | highRegisters(operation_, registers_);
-    if (isAnyApx({reg, rm, operation_.base, operation_.index})) [[unlikely]]
+    const unsigned rex = (has(kSized) & (width == 8)) * kRexW | upperBitsOf(operation_, registers_);
+    if (rex > (kRexW | kRexBits)) [[unlikely]]
       return putRex2AndOpcode(rex);
     const bool onBytes = has(kByteForm) & (width == 1);
     constexpr bool kHasWholeReg = kRowNumber + generic::kFirstTargetOpcode == op::Crc32;
-    out_.putLow(kRex | rex, (rex != 0) | (onBytes & !kHasWholeReg & needsRexAsByte(reg)) |
-                                ((onBytes | (kRow.rmBytes == 1)) & needsRexAsByte(rm)));
+    out_.putLow(kRex | rex, (rex != 0) | ((onBytes && !kHasWholeReg && needsRexAsByte(reg)) ||
+                                          ((onBytes || kRow.rmBytes == 1) && needsRexAsByte(rm))));
     putOpcode();
   }
 
   /// Intel APX, 3.1.2.1. Such code is only measured: emulate_registers.cpp replaces it.
   void putRex2AndOpcode(unsigned rex) {
-    const unsigned high = isApx(registers_.reg) * kRexR | isApx(operation_.index) * kRexX |
-                          (isApx(registers_.rm) | isApx(operation_.base)) * kRexB;
     out_.put(kRex2);
-    out_.put<uint8_t>((kEscapeBytes.count != 0) << 7 | high << 4 | rex);
+    out_.put<uint8_t>((kEscapeBytes.count != 0) << 7 | rex);
     out_.put(opcode_);
   }
 
