@@ -18,15 +18,12 @@ Value placeAfter(Function& function, Value value);
 /// Calls `visit` with each phi of `block`. It may remove that phi.
 template <class Visit>
 void forEachPhi(const Function& function, BlockId block, Visit visit) {
-  for (const Value value : function.instructionsOf(block)) {
-    if (!function[value].is(Opcode::Phi)) break;
-    visit(value);
-  }
+  for (Value value = function.blocks[block].first; function[value].is(Opcode::Phi);)
+    visit(std::exchange(value, function[value].next));
 }
 
 inline bool hasPhis(const Function& function, BlockId block) {
-  const Value first = function.blocks[block].first;
-  return first && function[first].is(Opcode::Phi);
+  return function[function.blocks[block].first].is(Opcode::Phi);
 }
 
 /// Whether it is a Branch, a Switch or a JumpTable.
@@ -80,11 +77,9 @@ void displace(Function& function, Value value, Value before);
 
 /// Unlinks `value`, and links it again before `before`.
 inline void moveBefore(Function& function, Value value, Value before) {
-  if (function.module->keepsLocations) {
-    // Its bindings would stay behind.
-    if (function[value].next == function.startOf(before)) return;
-    displace(function, value, before);
-  }
+  // Its bindings would stay behind.
+  if (function[value].next == function.startOf(before)) return;
+  if (function.module->keepsLocations) displace(function, value, before);
   function.remove(value);
   function.insert(value, function[before].block, function.startOf(before));
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tenon/ir/analysis/known_bits.h"
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/analysis/scan.h"
 
 namespace tenon {
@@ -482,7 +483,9 @@ bool refold(Builder& builder, Value value) {
     return true;
   }
   copy.previous = function[value].previous;
+  const bool isUnlisted = value.index < function.notes.covered && !isNotable(function, value);
   function[value] = copy;
+  if (isUnlisted && isNotable(function, value)) forgetNotes(function);
   return false;
 }
 

@@ -85,6 +85,12 @@ inline constexpr size_t kUnwindEdge = 1;
 /// Block 0. No edge leads to it.
 inline constexpr BlockId kEntryBlock{0};
 
+/// What ir/analysis/notes.h has found among the first `covered` instructions.
+struct Notes {
+  Vector<Value> notable;
+  uint32_t covered = 0;
+};
+
 /// All that is known of a function, apart from its code.
 struct FunctionProperties {
   Module* module;
@@ -305,6 +311,7 @@ class Function : public FunctionProperties {
   /// The frequencies that the profile measured, by block; 0, or past the end, where it has none.
   IdVector<BlockId, float> countedFrequencies;
   SourceView view;
+  Notes notes;
 
  private:
   struct StoredSignature {

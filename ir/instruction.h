@@ -31,7 +31,9 @@ struct Instruction {
   Value next;
 
   bool is(Opcode other) const { return opcode == other; }
-  bool has(uint8_t traits) const { return (infoOf(opcode).traits & traits) != 0; }
+  bool has(uint8_t traits) const {
+    return (kOpcodeTraits[static_cast<size_t>(opcode)] & traits) != 0;
+  }
   /// Whether it must run even if its value is unused.
   bool hasEffect() const { return has(trait::kEffect) | (is(Opcode::Load) & !access().isPlain()); }
 

@@ -182,6 +182,13 @@ inline constexpr auto kOpcodes = [] {
 
 constexpr const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
 
+/// The column that passes ask for most, packed so that one load reads it.
+inline constexpr auto kOpcodeTraits = [] {
+  std::array<uint8_t, kOpcodes.size()> traits{};
+  for (size_t i = 0; i < traits.size(); ++i) traits[i] = kOpcodes[i].traits;
+  return traits;
+}();
+
 /// Details of divisions and of bit counts: promises that allow shorter code.
 inline constexpr uint8_t kExact = 1;    ///< The remainder is zero.
 inline constexpr uint8_t kNonZero = 1;  ///< The result for zero does not matter.

@@ -11,6 +11,8 @@
 #include "tenon/frames/save_around_calls.h"
 #include "tenon/frames/spill_to_vectors.h"
 #include "tenon/frames/stack_maps.h"
+#include "tenon/ir/analysis/notes.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/lower/lower.h"
 #include "tenon/ir/machine/prospects.h"
@@ -79,6 +81,17 @@ void readBody(Unit& u) {
   u.conventions.apply(u.ir.emplace(u.module.bodyOf(definition)), definition);
   u.ir->features |= u.target.features();
   if (u.module.keepsVariablesInMemory) keepVariablesInMemory(*u.ir);
+  forgetNotes(*u.ir);
+  takeNotes(*u.ir);
+}
+
+void alignStack(Unit& u) {
+  static constexpr OpcodeSet kAllocations{Opcode::StackAllocate};
+  const unsigned alignment = u.convention().stackAlignment;
+  const auto isOverAligned = [&](const Local& local) { return local.alignment > alignment; };
+  if (u.ir->realignsStack || std::ranges::any_of(u.ir->locals, isOverAligned) ||
+      !instructionsWith(*u.ir, kAllocations).empty())
+    alignStackObjects(*u.ir, alignment);
 }
 
 void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()); }
@@ -211,10 +224,9 @@ constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_vi
     {"inline leaves", "open contract"},    // Inlining can make a leaf of the caller.
     {"open contract", "split arguments"},  // The pieces depend on the convention.
     {"split arguments", "legalize"},       // Splitting makes copies and shifts that need lowering.
-    {"lower switches", "tidy blocks"},     // These three add blocks,
-    {"legalize", "tidy blocks"},
+    {"lower switches", "tidy blocks"},     // These three add blocks. Tidying analyses the flow,
+    {"legalize", "tidy blocks"},           // so what follows it may add none, or must redo that.
     {"copy returns", "tidy blocks"},
-    {"tidy blocks", "analyse flow"},  // and what follows the analysis may not, or must redo it.
     {"number values", "remove dead code"},  // That counts the uses, which later passes keep right.
     {"remove dead code", "combine"},
     {"sink values", "lower references"},    // Nothing may move an address across a call afterwards.
@@ -242,11 +254,10 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.ipra()->inlineLeavesInto(*u.ir); }},
   {"open contract",    Across,     Ssa,     draftConvention},
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
-  {"align stack",      Always,     Ssa,     [](Unit& u) { alignStackObjects(*u.ir, u.convention().stackAlignment); }},
+  {"align stack",      Always,     Ssa,     alignStack},
   {"legalize",         Always,     Ssa,     [](Unit& u) { legalize(*u.ir, u.target); }},
   {"copy returns",     Optimizing, Ssa,     [](Unit& u) { duplicateReturns(*u.ir); }},
-  {"tidy blocks",      Always,     Ssa,     [](Unit& u) { tidyControlFlow(*u.ir); }},
-  {"analyse flow",     Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir); }},
+  {"tidy blocks",      Always,     Ssa,     [](Unit& u) { u.flow.emplace(*u.ir, tidyControlFlow(*u.ir)); }},
   {"number values",    Optimizing, Ssa,     [](Unit& u) { numberValues(*u.ir, *u.flow); }},
   {"remove dead code", Always,     Ssa,     [](Unit& u) { u.uses = removeDeadCode(*u.ir); }},
   {"combine",          Optimizing, Ssa,     [](Unit& u) { combineInstructions(*u.ir, u.target, u.uses); }},
@@ -289,6 +300,15 @@ static_assert(std::ranges::all_of(kOrder, [](const auto& pair) {
   return later != kPasses.end() && std::ranges::find(kPasses, pair.first, &PassRow::name) < later;
 }));
 
+/// A pass from outside may edit any instruction in place.
+std::function<void(Unit&)> withoutNotes(const ExtraPass& extra) {
+  return [run = extra.run](Unit& u) {
+    forgetNotes(*u.ir);
+    run(u);
+    forgetNotes(*u.ir);
+  };
+}
+
 void checkPlaces(std::span<const ExtraPass> extras) {
   for (const ExtraPass& extra : extras) {
     if (std::ranges::count(kPasses, extra.after, &PassRow::name) == 0) {
@@ -312,7 +332,8 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
                           (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});
     for (const ExtraPass& extra : options.extraPasses) {
-      if (extra.after == pass.name) passes.push_back({extra.name, pass.leaves, extra.run});
+      if (extra.after == pass.name)
+        passes.push_back({extra.name, pass.leaves, withoutNotes(extra)});
     }
     if (pass.name == last) break;
   }

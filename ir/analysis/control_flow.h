@@ -6,21 +6,24 @@
 namespace tenon {
 
 struct Dominance {
-  explicit Dominance(const Function& function) : graph(function), dominators(graph) {}
+  explicit Dominance(const Function& function) : Dominance(FlowGraph(function)) {}
+  explicit Dominance(FlowGraph current) : graph(std::move(current)), dominators(graph) {}
 
   FlowGraph graph;
   Dominators dominators;
 };
 
 struct LoopNest : Dominance {
-  explicit LoopNest(const Function& function) : Dominance(function), loops(graph, dominators) {}
+  explicit LoopNest(const Function& function) : LoopNest(FlowGraph(function)) {}
+  explicit LoopNest(FlowGraph current) : Dominance(std::move(current)), loops(graph, dominators) {}
 
   Loops loops;
 };
 
 struct ControlFlow : LoopNest {
   /// Also gives the function's edges their weights.
-  explicit ControlFlow(Function& function) : LoopNest(function) {
+  explicit ControlFlow(Function& function) : ControlFlow(function, FlowGraph(function)) {}
+  ControlFlow(Function& function, FlowGraph current) : LoopNest(std::move(current)) {
     guessEdgeWeights(function, graph, loops);
     frequencies = estimateFrequencies(function, graph, loops);
   }

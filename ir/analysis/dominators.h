@@ -21,6 +21,8 @@ class Dominators {
     for (const BlockId block : graph.order()) blocks[nodes_[block].preorder] = block;
     return blocks;
   }
+  /// Where `block` stands in preorder().
+  uint32_t preorderNumber(BlockId block) const { return nodes_[block].preorder; }
   /// The lowest block that dominates both.
   BlockId commonDominator(BlockId first, BlockId second) const {
     while (!dominates(first, second)) first = parent(first);

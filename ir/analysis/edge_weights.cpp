@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "tenon/ir/analysis/frequencies.h"
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/cost_model.h"
 
 namespace tenon {
@@ -36,8 +37,9 @@ IdVector<BlockId, uint32_t> findProspects(const Function& function, const FlowGr
                                           const Loops& loops, Callers& callers) {
   IdVector<BlockId, uint32_t> prospects(function.blocks.size(), kOrdinary);
   callers = {IdVector<BlockId, Flag>(function.blocks.size()), IdVector<LoopId, Flag>(loops.size())};
-  for (const Instruction& instruction : function.instructions) {
-    if (!instruction.is(Opcode::Call) || !instruction.block) continue;
+  static constexpr OpcodeSet kCalls{Opcode::Call};
+  for (const Value call : instructionsWith(function, kCalls)) {
+    const Instruction& instruction = function[call];
     if (instruction.detail & call::kNoReturn) {
       prospects[instruction.block] = kDeadEnd;
       continue;
@@ -66,9 +68,10 @@ IdVector<BlockId, Flag> findTangles(const FlowGraph& graph, const Loops& loops) 
   IdVector<BlockId, Flag> isTangled(graph.blockCount());
   Vector<BlockId> pending;
   for (const BlockId start : graph.order()) {
-    if (graph.predecessors(start).size() < 2) continue;
+    const auto sources = graph.predecessors(start);
+    if (sources.empty() || graph.rank(sources.back()) <= graph.rank(start)) continue;
     const LoopId loop = loops.loopOf(start);
-    for (const BlockId from : graph.predecessors(start)) {
+    for (const BlockId from : sources) {
       const bool isLatch = loop && loops[loop].header == start && loops.contains(loop, from);
       if (graph.rank(from) > graph.rank(start) && !isLatch) pending.push_back(from);
     }
@@ -129,10 +132,8 @@ void guessEdgeWeights(Function& function, const FlowGraph& graph, const Loops& l
   for (const BlockId block : graph.order()) {
     const auto edges = function.edges(block);
     if (edges.size() == 1) edges[0].weight = 1;
-    if (std::any_of(edges.begin(), edges.end(), [](Edge edge) { return edge.weight != 0; }) ||
-        edges.empty()) {
+    if (edges.size() <= 1 || std::ranges::any_of(edges, [](Edge edge) { return edge.weight != 0; }))
       continue;
-    }
     if (function[function.blocks[block].last].is(Opcode::Invoke)) {
       edges[kReturnEdge].weight = kReturn;
       edges[kUnwindEdge].weight = kDeadEnd;

@@ -1,7 +1,6 @@
 #include "tenon/ir/analysis/flow_graph.h"
 
-#include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace tenon {
 
@@ -42,28 +41,46 @@ void FlowGraph::orderBlocks(Order order) {
 }
 
 void FlowGraph::collectPredecessors() {
-  struct Link {
-    BlockId from;
-    BlockId to;
+  // Each block gets room for all the edges that name it, and one place more to write to in vain.
+  predecessorsOf_.assign(blockCount(), {});
+  for (const BlockId to : successors_) ++predecessorsOf_[to].first;
+  uint32_t room = 0;
+  for (Slice& slice : predecessorsOf_) room += std::exchange(slice.first, room) + 1;
+  predecessors_.resizeUnset(room);
+  const auto link = [&](BlockId from, BlockId to, bool isNew) {
+    Slice& slice = predecessorsOf_[to];
+    const uint32_t count = std::exchange(slice.count, slice.count + isNew);
+    predecessors_[slice.first + count] = from;
   };
-  Vector<Link> links;
-  links.resizeUnset(successors_.size() + 1);
-  size_t count = 0;
-  IdVector<BlockId, BlockId> latestSource(blockCount());
-  // Counting two places ahead lets the filling pass turn the counts into starts.
-  predecessorStart_.resize(blockCount() + 2);
   for (const BlockId from : order_) {
-    forEachOfFew(successors(from), [&](bool, BlockId to) {
-      const bool isNew = std::exchange(latestSource[to], from) != from;
-      links[count] = {from, to};
-      count += isNew;
-      predecessorStart_[to.index + 2] += isNew;
-    });
+    const auto targets = successors(from);
+    if (targets.size() - 1 < 2) {
+      const BlockId first = targets.front(), second = targets.back();
+      link(from, first, true);
+      link(from, second, second != first);
+      continue;
+    }
+    for (const BlockId to : targets)
+      link(from, to, predecessors(to).empty() || predecessors(to).back() != from);
   }
-  links.resizeUnset(count);
-  std::partial_sum(predecessorStart_.begin(), predecessorStart_.end(), predecessorStart_.begin());
-  predecessors_.resizeUnset(links.size());
-  for (const auto [from, to] : links) predecessors_[predecessorStart_[to.index + 1]++] = from;
+}
+
+void FlowGraph::update(const Function& function, std::span<const Insertion> insertions) {
+  IdVector<BlockId, BlockId> inserted(function.blocks.size());  // Directly after each block.
+  for (const auto [block, previous] : insertions)
+    inserted[block] = std::exchange(inserted[previous], block);
+  const Vector<BlockId> old = std::move(order_);
+  order_.reserve(old.size() + insertions.size());
+  ranks_.assign(function.blocks.size(), kUnreachable);
+  for (const BlockId first : old) {
+    for (BlockId block = first; block; block = inserted[block]) {
+      if (!function.blocks[block].last) continue;
+      ranks_[block] = static_cast<uint32_t>(order_.size());
+      order_.push_back(block);
+    }
+  }
+  readEdges(function);
+  collectPredecessors();
 }
 
 }  // namespace tenon

@@ -16,17 +16,19 @@ class FlowGraph {
 
   template <class AnyFunction>
   explicit FlowGraph(const AnyFunction& function, Order order = Order::Searched) {
-    successorStart_.resizeUnset(function.blocks.size() + 1);
-    successors_.reserve(function.blocks.size() * 2);
-    for (const BlockId block : function.blocks.ids()) {
-      successorStart_[block.index] = static_cast<uint32_t>(successors_.size());
-      forEachOfFew(function.edges(block),
-                   [&](bool isReal, const auto& edge) { successors_.pushIf(isReal, edge.target); });
-    }
-    successorStart_.back() = static_cast<uint32_t>(successors_.size());
+    readEdges(function);
     orderBlocks(order);
     collectPredecessors();
   }
+
+  /// A new block, which comes directly after `previous` in the order.
+  struct Insertion {
+    BlockId block;
+    BlockId previous;
+  };
+  /// Catches up with edits that leave the remaining blocks in their order, and so needs no search.
+  /// Empty blocks leave the order.
+  void update(const Function& function, std::span<const Insertion> insertions);
 
   /// Counts unreachable blocks too: the size of an array indexed by BlockId.
   size_t blockCount() const { return ranks_.size(); }
@@ -36,29 +38,38 @@ class FlowGraph {
   uint32_t rank(BlockId block) const { return ranks_[block]; }
   /// One for each edge.
   std::span<const BlockId> successors(BlockId block) const {
-    return between(successors_, successorStart_, block);
+    return {successors_.data() + successorStart_[block.index],
+            successors_.data() + successorStart_[block.index + 1]};
   }
   /// The reachable ones, each once, by rising rank.
   std::span<const BlockId> predecessors(BlockId block) const {
-    return between(predecessors_, predecessorStart_, block);
+    return predecessorsOf_[block].in(predecessors_);
   }
 
  private:
   static constexpr uint32_t kUnreachable = UINT32_MAX;
 
-  /// Visits a lone edge twice, the second time as not real, so that one or two take no branch.
-  template <class AnyEdge, class Visit>
-  static void forEachOfFew(std::span<const AnyEdge> edges, Visit visit) {
-    if (edges.size() - 1 >= 2) {
-      for (const AnyEdge& edge : edges) visit(true, edge);
-      return;
+  template <class AnyFunction>
+  void readEdges(const AnyFunction& function) {
+    const size_t blocks = function.blocks.size();
+    successorStart_.resizeUnset(blocks + 1);
+    // There is always room for two edges of each block to come, so one or two take no branch.
+    successors_.resizeUnset(2 * blocks);
+    uint32_t count = 0;
+    for (const BlockId block : function.blocks.ids()) {
+      successorStart_[block.index] = count;
+      const auto edges = function.edges(block);
+      if (edges.size() - 1 < 2) {
+        successors_[count] = edges.front().target;
+        successors_[count + 1] = edges.back().target;
+        count += edges.size();
+      } else if (!edges.empty()) {
+        successors_.resizeUnset(successors_.size() + edges.size());
+        for (const auto& edge : edges) successors_[count++] = edge.target;
+      }
     }
-    visit(true, edges.front());
-    visit(edges.size() == 2, edges.back());
-  }
-  static std::span<const BlockId> between(const Vector<BlockId>& pool,
-                                          const Vector<uint32_t>& starts, BlockId block) {
-    return {pool.data() + starts[block.index], pool.data() + starts[block.index + 1]};
+    successorStart_.back() = count;
+    successors_.resizeUnset(count);
   }
   void searchBlocks();
   void orderBlocks(Order order);
@@ -69,7 +80,7 @@ class FlowGraph {
   Vector<BlockId> successors_;
   Vector<uint32_t> successorStart_;
   Vector<BlockId> predecessors_;
-  Vector<uint32_t> predecessorStart_;
+  IdVector<BlockId, Slice> predecessorsOf_;
 };
 
 }  // namespace tenon

@@ -13,26 +13,23 @@ namespace tenon {
 class OpcodeSet {
  public:
   constexpr OpcodeSet(std::initializer_list<Opcode> members) {
-    for (const Opcode member : members) has_[static_cast<size_t>(member)] = true;
+    for (const Opcode member : members) {
+      has_[static_cast<size_t>(member)] = true;
+      isAlwaysNoted_ &= (infoOf(member).traits & trait::kEffect) != 0 && member != Opcode::Store &&
+                        member != Opcode::Jump && member != Opcode::Branch;
+    }
   }
   constexpr bool contains(Opcode opcode) const { return has_[static_cast<size_t>(opcode)]; }
+  /// Whether a function's notes list every such instruction that they cover.
+  constexpr bool isAlwaysNoted() const { return isAlwaysNoted_; }
 
  private:
   std::array<bool, kOpcodes.size()> has_{};
+  bool isAlwaysNoted_ = true;
 };
 
 /// The instructions in blocks that have one of `opcodes`, by rising id.
-inline Vector<Value> instructionsWith(const Function& function, const OpcodeSet& opcodes) {
-  Vector<Value> found;
-  found.resizeUnset(function.instructions.size());
-  size_t count = 0;
-  for (const Value value : function.instructions.ids()) {
-    found[count] = value;
-    count += opcodes.contains(function[value].opcode) & static_cast<bool>(function[value].block);
-  }
-  found.resizeUnset(count);
-  return found;
-}
+Vector<Value> instructionsWith(const Function& function, const OpcodeSet& opcodes);
 
 /// By opcode: all ones in each place that holds no operand.
 inline constexpr auto kAbsentOperands = [] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/vectors.h"
 
 namespace tenon {
@@ -131,7 +132,13 @@ Value Idioms::sumByPairs(Value x, Type type, Extension extension) {
   return withZeros(x, type.lanes());
 }
 
-IdVector<Value, Flag> findSummedVectors(const Function& function) {
+IdVector<Value, Flag> findSummedVectors(Function& function) {
+  const auto notable = notableInstructions(function);
+  const auto passesSumOn = [&](const Instruction& each) {
+    return each.type.isVector() && (each.is(Add) || each.is(Phi));
+  };
+  if (std::ranges::none_of(notable, [&](Value value) { return passesSumOn(function[value]); }))
+    return {};
   IdVector<Value, Flag> summed(function.instructions.size());
   std::vector<Value> lost;
   const auto loseOperands = [&](Value user) {
@@ -140,12 +147,9 @@ IdVector<Value, Flag> findSummedVectors(const Function& function) {
         lost.push_back(function.resolve(each));
     }
   };
-  const auto passesSumOn = [&](const Instruction& each) {
-    return each.type.isVector() && (each.is(Add) || each.is(Phi));
-  };
-  for (const Value value : function.instructions.ids())
+  for (const Value value : notable)
     summed[value] = function[value].block && passesSumOn(function[value]);
-  for (const Value value : function.instructions.ids()) {
+  for (const Value value : notable) {
     const Instruction& user = function[value];
     const bool isSum = user.is(Reduce) && Reduction(user.detail) == Reduction::Add;
     if (user.block && !isSum && !passesSumOn(user)) loseOperands(value);

@@ -52,7 +52,8 @@ inline bool isPlainLoad(const Function& function, Value value) {
   return function[value].is(Opcode::Load) && function[value].access().isPlain();
 }
 
-/// The additions and phis of vectors whose lanes only ever go into one sum.
-IdVector<Value, Flag> findSummedVectors(const Function& function);
+/// The additions and phis of vectors whose lanes only ever go into one sum. Empty if there are
+/// no such instructions at all.
+IdVector<Value, Flag> findSummedVectors(Function& function);
 
 }  // namespace tenon

@@ -1,13 +1,13 @@
 // The legaliser's driver: finds what the target cannot select, and picks the expansion for it.
 //
 // New instructions go to the end of the function's array, so "everything not yet looked at" is a
-// range of ids. Each round scans that range and expands what it finds, until a round adds nothing.
-// Vectors come first in each round, since what is left of them may be scalars. Expansions
-// ignore which types the target has. Only when they are done are the missing types split
+// range of ids. Each round goes through the notable ones there and expands what it finds, until a
+// round adds nothing. Vectors come first in each round, since what is left of them may be scalars.
+// Expansions ignore which types the target has. Only when they are done are the missing types split
 // into limbs, which by then meet just the basic operations; and what that emits is scanned in turn.
 #include "tenon/ir/lower/lower.h"
 
-#include "tenon/ir/analysis/scan.h"
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/derived_operations.h"
 #include "tenon/ir/lower/expansions.h"
 
@@ -22,6 +22,7 @@ class Legalizer {
       : function_(function), b_(function, target) {}
 
   void run() {
+    assert(areNotesRight(function_));
     if (function_.needsStackProtector) protectStack(b_);
     scan();
     inlineLibraryCalls(b_, libraryCalls_);
@@ -48,34 +49,13 @@ class Legalizer {
   }
 
   void scan() {
-    for (const size_t end = function_.instructions.size(); scanned_ < end; ++scanned_) {
-      const Value value(scanned_);
-      if (isEveryday(value)) continue;
+    const size_t first = std::exchange(scanned_, function_.instructions.size());
+    for (const Value value : notableInstructions(function_, first)) {
       const Instruction& instruction = function_[value];
       if (!b_.hasType(instruction.type)) hasMissingTypes_ = true;
       hasVectors_ |= instruction.type.isVector();
       if (instruction.block && needsExpansion(value)) refused_.push_back(value);
     }
-  }
-
-  /// A test without branches, which passes nine instructions in ten: every target selects them.
-  bool isEveryday(Value value) const {
-    static constexpr OpcodeSet kBasic{
-        Constant, Address, LocalAddress, Parameter,  Phi,      Add,  Sub,
-        Mul,      And,     Or,           Xor,        Shl,      LShr, AShr,
-        Compare,  Select,  ZeroExtend,   SignExtend, Truncate, Load, Store};
-    static constexpr OpcodeSet kControl{Jump, Branch, Return};
-    const Instruction& instruction = function_[value];
-    const bool isStore = instruction.is(Store);
-    const Value subject = choose(isStore | instruction.is(Compare), instruction.operands[1], value);
-    const Type type = function_.typeOf(subject);
-    const bool isPlainInteger = (type == kI8) | (type == kI16) | (type == kI32) | (type == b_.word);
-    const Access access = instruction.access();
-    const bool isOddAccess =
-        (isStore | instruction.is(Load)) &
-        ((access.ordering != Ordering::None) | (8U << access.alignmentLog2 < type.bits()));
-    return kControl.contains(instruction.opcode) |
-           (kBasic.contains(instruction.opcode) & isPlainInteger & !isOddAccess);
   }
 
   bool needsExpansion(Value value) {

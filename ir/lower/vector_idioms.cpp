@@ -8,6 +8,7 @@
 // Each rewrite has that form: it moves the extension outwards, where the next one can meet it.
 #include <unordered_map>
 
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/lower/expansions.h"
 #include "tenon/ir/lower/idioms.h"
 #include "tenon/ir/vectors.h"
@@ -34,7 +35,13 @@ class IdiomFinder {
     const auto holdsIntegers = [](Type type) {
       return type.isVector() && type.lane().isInteger() && std::has_single_bit(type.lanes());
     };
+    IdVector<BlockId, Flag> hasWork(function_.blocks.size());
+    for (const Value value : notableInstructions(function_)) {
+      const Instruction& each = function_[value];
+      if (each.block && (each.type.isVector() || each.is(Reduce))) hasWork[each.block] = true;
+    }
     for (const BlockId block : function_.blocks.ids()) {
+      if (!hasWork[block]) continue;
       for (const Value value : function_.instructionsOf(block)) {
         if (!holdsIntegers(typeOf(value)) && !function_[value].is(Reduce)) continue;
         for (Value& operand : function_.operands(value)) operand = function_.resolve(operand);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/derived_operations.h"
 #include "tenon/ir/lower/expansions.h"
@@ -331,7 +332,10 @@ class VectorLegalizer {
 
   size_t run() {
     while (scanned_ < function_.instructions.size()) {
-      for (; scanned_ < function_.instructions.size(); ++scanned_) visit(Value(scanned_));
+      while (scanned_ < function_.instructions.size()) {
+        const size_t first = std::exchange(scanned_, function_.instructions.size());
+        for (const Value value : notableInstructions(function_, first)) visit(value);
+      }
       if (std::exchange(hasMisfits_, false)) splitVectors(b_);
       for (const Value value : std::exchange(refused_, {})) {
         if (function_[value].block) expand(value);

@@ -1,6 +1,8 @@
 // Edits a function while keeping its use counts exact, and its blocks free of dead code.
 #pragma once
 
+#include <algorithm>
+
 #include "tenon/ir/analysis/uses.h"
 #include "tenon/ir/builder.h"
 
@@ -21,11 +23,7 @@ class CountedEditor : public Builder {
     instruction = {replacement.opcode,   replacement.detail,    replacement.type,
                    replacement.operands, replacement.immediate, instruction.block,
                    instruction.previous, instruction.next};
-    Value built(uses_.size());
-    uses_.resize(code.instructions.size());
-    for (; built.index < uses_.size(); ++built.index) {
-      if (code[built].block) countOperands(built);
-    }
+    countBuilt();
     countOperands(value);
     release();
   }
@@ -36,7 +34,37 @@ class CountedEditor : public Builder {
     release();
   }
 
+  /// Catches up with all that was built, and with operands of older instructions that were changed
+  /// in place, from the `lost` values to the `gained` ones.
+  void recount(std::span<const Value> gained, std::span<const Value> lost) {
+    const size_t firstBuilt = uses_.size();
+    countBuilt();
+    for (const Value value : gained) ++uses_[value];
+    tenon::appendTo(released_, lost);
+    // What was built in vain goes too.
+    for (Value built(firstBuilt); built.index < uses_.size(); ++built.index) {
+      ++uses_[built];
+      released_.push_back(built);
+    }
+    release();
+  }
+
+  /// Removes a variable and its step if they only use each other.
+  void eraseIfIdle(Value phi, Value increment) {
+    if (uses_[phi] != 1 ||
+        uses_[increment] != std::ranges::count(function().operands(phi), increment))
+      return;
+    erase(phi);
+  }
+
  private:
+  void countBuilt() {
+    Value built(uses_.size());
+    uses_.resize(function().instructions.size());
+    for (; built.index < uses_.size(); ++built.index) {
+      if (function()[built].block) countOperands(built);
+    }
+  }
   void countOperands(Value value) {
     for (const Value operand : function().operands(value)) ++uses_[operand];
   }
@@ -49,8 +77,9 @@ class CountedEditor : public Builder {
       const Value value = released_.back();
       released_.pop_back();
       const Instruction& instruction = function()[value];
-      const bool isRemovable = instruction.has(trait::kPure) || instruction.is(Opcode::Load);
-      if (--uses_[value] == 0 && isRemovable && !instruction.hasEffect()) unlink(value);
+      if (--uses_[value] == 0 && instruction.block && !instruction.hasEffect() &&
+          !instruction.is(Opcode::Parameter))
+        unlink(value);
     }
   }
 

@@ -83,9 +83,9 @@ bool changeOver(Function& function, Value user, Value increment) {
   return true;
 }
 
-void changeOverLateUses(Function& function, const ControlFlow& flow, LoopId outermost,
+void changeOverLateUses(Function& function, const ControlFlow& flow, LoopId loop,
                         SparedVector<Value, Value>& passedIncrements, UseCounts& uses) {
-  for (const BlockId block : flow.loops.blocksOf(outermost)) {
+  for (const BlockId block : flow.loops.blocksOf(loop)) {
     for (const Value user : function.instructionsOf(block)) {
       const Instruction& instruction = function[user];
       const Value old = operandOrNone(instruction, 0);
@@ -114,6 +114,15 @@ void changeOverLateUses(Function& function, const ControlFlow& flow, LoopId oute
   }
 }
 
+bool hasConstantStep(const Function& function, const ControlFlow& flow, LoopId loop) {
+  bool isFound = false;
+  forEachPhi(function, flow.loops[loop].header, [&](Value phi) {
+    if (const Value increment = isFound ? Value() : incrementOf(function, flow, phi))
+      isFound = function[function[increment].operands[1]].is(Constant);
+  });
+  return isFound;
+}
+
 }  // namespace
 
 void delayIncrements(Function& function, const ControlFlow& flow, UseCounts& uses) {
@@ -125,9 +134,15 @@ void delayIncrements(Function& function, const ControlFlow& flow, UseCounts& use
     });
   }
   if (flow.loops.size() == 0) return;
-  SparedVector<Value, Value> passedIncrements(function.instructions.size());
-  for (const LoopId loop : flow.loops.ids()) {
-    if (!flow.loops[loop].parent) changeOverLateUses(function, flow, loop, passedIncrements, uses);
+  SparedVector<Value, Value> passedIncrements;
+  IdVector<LoopId, Flag> isWalked(flow.loops.size());
+  for (size_t index = flow.loops.size(); index-- > 0;) {
+    const LoopId loop(index), parent = flow.loops[loop].parent;
+    isWalked[loop] = parent && isWalked[parent];
+    if (isWalked[loop] || !hasConstantStep(function, flow, loop)) continue;
+    passedIncrements.resize(function.instructions.size());
+    changeOverLateUses(function, flow, loop, passedIncrements, uses);
+    isWalked[loop] = true;
   }
 }
 

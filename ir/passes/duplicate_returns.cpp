@@ -1,5 +1,6 @@
 // A call can become a jump only if the return follows it directly. Front ends share one return
 // among all paths, so this gives each path that ends in a possible tail call a return of its own.
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/builder.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/passes.h"
@@ -17,14 +18,13 @@ void duplicateReturns(Function& function) {
       inputs[function.phiBlocks(phi)[i]] = function.operands(phi)[i];
     return inputs[block];
   };
-  for (const BlockId block : function.blocks.ids()) {
-    const Value jump = function.blocks[block].last;
-    if (!jump || !function[jump].is(Opcode::Jump)) continue;
-    const Value call = function[jump].previous;
-    if (!call || !function[call].is(Opcode::Call) ||
-        (function[call].detail & call::kMayBeTail) == 0)
+  static constexpr OpcodeSet kCalls{Opcode::Call};
+  for (const Value call : instructionsWith(function, kCalls)) {
+    const Value jump = function[call].next;
+    if ((function[call].detail & call::kMayBeTail) == 0 || !function[jump].is(Opcode::Jump))
       continue;
 
+    const BlockId block = function[call].block;
     const BlockId target = function.edges(block)[0].target;
     const Value first = function.blocks[target].first;
     const Value exit = function.blocks[target].last;

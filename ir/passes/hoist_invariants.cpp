@@ -27,9 +27,11 @@ class Hoister {
     for (const BlockId block : flow_.loops.order()) {
       if (!flow_.loops.loopOf(block)) continue;
       for (const Value value : function_.instructionsOf(block)) {
-        const bool usesNeighbour = anyOperand(
-            function_[value], [&](Value operand) { return function_[operand].block == block; });
-        if (usesNeighbour | !isMovable(function_[value])) continue;
+        // Most vary in their first operand.
+        const Instruction& instruction = function_[value];
+        const BlockId source = function_[operandOrNone(instruction, 0)].block;
+        if ((!instruction.has(trait::kPure) | (source == block)) || !isMovable(instruction))
+          continue;
         while (leaveLoop(value)) {
         }
       }
@@ -37,11 +39,10 @@ class Hoister {
   }
 
  private:
-  /// A comparison is free beside its branch.
+  /// Of a pure one. A comparison is free beside its branch.
   static bool isMovable(const Instruction& instruction) {
-    return instruction.has(trait::kPure) & !instruction.has(trait::kMayTrap) &
-           ((!instruction.is(Opcode::Compare) & !instruction.is(Opcode::FCompare)) |
-            instruction.type.isVector());
+    const bool compares = instruction.is(Opcode::Compare) || instruction.is(Opcode::FCompare);
+    return !instruction.has(trait::kMayTrap) && (!compares || instruction.type.isVector());
   }
 
   bool leaveLoop(Value value) {

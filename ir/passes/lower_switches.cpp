@@ -8,6 +8,7 @@
 #include <bit>
 #include <utility>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/builder.h"
 #include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
@@ -406,12 +407,14 @@ class SwitchLowering {
 }  // namespace
 
 void lowerSwitches(Function& function) {
+  static constexpr OpcodeSet kSwitches{Opcode::Switch};
+  Vector<BlockId> blocks;
+  for (const Value each : instructionsWith(function, kSwitches))
+    blocks.push_back(function[each].block);
+  if (blocks.empty()) return;
+  std::ranges::sort(blocks);
   SwitchLowering lowering(function);
-  for (const BlockId block : function.blocks.ids()) {
-    const Value last = function.blocks[block].last;
-    if (!last || !function[last].is(Opcode::Switch)) continue;
-    lowering.lower(block);
-  }
+  for (const BlockId block : blocks) lowering.lower(block);
   lowering.updatePhis();
 }
 

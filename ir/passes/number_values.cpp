@@ -65,7 +65,8 @@ class Numbering {
         builder_(function),
         table_(std::bit_ceil(function.instructions.size() * 3 / 2 + 1)),
         stretchesAtEnd_(function.blocks.size()),
-        isChanged_(function.instructions.size()) {
+        isChanged_(function.instructions.size()),
+        hasUnfolded_(!function.unfolded.empty()) {
     for (const Value value : std::exchange(function.unfolded, {})) isChanged_[value] = true;
   }
 
@@ -114,6 +115,7 @@ class Numbering {
 
   /// Folds `value` again if it or an operand has changed, and says whether it is gone.
   bool catchUp(Value value) {
+    if (!kHasInsight && !hasUnfolded_ && !hasReplaced_) return false;
     if (function_[value].has(trait::kList)) {
       if (hasReplaced_) resolveOperands(value);
       return false;
@@ -253,6 +255,7 @@ class Numbering {
 
   IdVector<BlockId, Stretches> stretchesAtEnd_;
   SparedVector<Value, Flag> isChanged_;  ///< Since its users were folded.
+  const bool hasUnfolded_;
   Stretches now_;
   uint32_t clock_ = 0;
   bool hasReplaced_ = false;

@@ -34,8 +34,8 @@ void duplicateReturns(Function& function);
 void simplifyControlFlow(Function& function);
 
 /// The same, and readies the control flow for code generation. An invoked call then returns to a
-/// block that has no phis, and that nothing else leads to.
-void tidyControlFlow(Function& function);
+/// block that has no phis, and that nothing else leads to. Gives the graph of what it leaves.
+FlowGraph tidyControlFlow(Function& function);
 
 /// Folds again, removes phis that have one value, and shares equal pure values and loads. This can
 /// make the operand of a terminator constant.

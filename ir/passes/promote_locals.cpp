@@ -52,6 +52,14 @@ Vector<LocalAccess> findAccesses(const Function& function, LocalId firstLocal, V
     escapes[local] = room.isLiveTooWidely || room.isPinned || room.bytes == 0 || local < firstLocal;
     escaped += escapes[local];
   }
+  // Most escape into calls, which the notes list.
+  for (const Value value : function.notes.notable) {
+    if (!function[value].is(Call) || !function[value].block) continue;
+    for (const Value operand : function.operands(value)) {
+      if (function[operand].is(LocalAddress))
+        escaped += !std::exchange(escapes[function[operand].local()], true);
+    }
+  }
   if (escaped == escapes.size()) return {};
   for (Value value = firstUser; value.index < function.instructions.size(); ++value.index) {
     const Instruction& user = function[value];

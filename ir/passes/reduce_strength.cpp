@@ -17,6 +17,7 @@
 #include "tenon/ir/cost_model.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/passes/cost.h"
+#include "tenon/ir/passes/counted_editor.h"
 #include "tenon/ir/passes/passes.h"
 
 namespace tenon {
@@ -77,6 +78,7 @@ class Reducer {
     variables_.clear();
     for (const Induction& found : findInductions(function_, flow_, loop)) {
       variables_.push_back({found});
+      allVariables_.push_back(found);
     }
     if (variables_.empty()) return;
     collect();
@@ -85,7 +87,14 @@ class Reducer {
     for (const Use& use : uses_) rewrite(use);
   }
 
-  bool hasChanged() const { return hasChanged_; }
+  /// Brings the counts up to date, and removes what the changes have left dead.
+  void finish(UseCounts& uses) {
+    if (lost_.empty()) return;
+    CountedEditor editor(function_, uses);
+    editor.recount(gained_, lost_);
+    for (const Induction& variable : allVariables_)
+      editor.eraseIfIdle(variable.phi, variable.increment);
+  }
 
  private:
   // Finding the linear values and their uses.
@@ -319,7 +328,7 @@ class Reducer {
     inputs.reserve(sources.size());
     for (const BlockId source : sources) inputs.push_back(source == preheader_ ? start : increment);
     function_.setPhiInputs(phi, inputs, sources);
-    return {phi, start, step, increment};
+    return allVariables_.emplace_back(Induction{phi, start, step, increment});
   }
 
   /// Makes the bases and new variables that the groups of one variable need.
@@ -385,15 +394,15 @@ class Reducer {
     const Value step = times(variable.step, isReversed ? -1 : 1);
     const Induction counter = addVariable(variable, start, step);
     const Value zero = function_.constant(function_.typeOf(start), 0);
+    appendTo(lost_, function_.operands(variable.exitTest));
     function_[variable.exitTest].operands = {counter.increment, zero};
-    hasChanged_ = true;
+    appendTo(gained_, function_.operands(variable.exitTest));
     return counter;
   }
 
   void rewrite(const Use& use) {
     const Group& group = groups_[use.group];
     if (group.plan == Plan::Keep) return;
-    hasChanged_ = true;
     builder_.insertBefore(use.user);
     Value value = group.index.phi;
     uint64_t offset = use.offset - group.linear.offset;
@@ -405,11 +414,12 @@ class Reducer {
       offset = target_.hasIndexWithOffset ? offsetFromIndex(use, group.linear) : 0;
     }
     value = builder_.binary(Add, value, static_cast<int64_t>(offset));
-    function_.operands(use.user)[use.operand] = value;
+    lost_.push_back(std::exchange(function_.operands(use.user)[use.operand], value));
     if (use.isAddress) {
       function_[use.user].immediate = 0;
       refold(builder_, use.user);
     }
+    gained_.push_back(function_.operands(use.user)[use.operand]);
   }
 
   Function& function_;
@@ -417,7 +427,10 @@ class Reducer {
   const Capabilities& target_;
   const UseCounts& useCounts_;
   Builder builder_;
-  bool hasChanged_ = false;
+  /// What the operands that were changed in place name now, and named before.
+  Vector<Value> gained_;
+  Vector<Value> lost_;
+  Vector<Induction> allVariables_;
   IdVector<Value, uint32_t> nodeNumbers_;  ///< Good only if that node names the value.
 
   // Of the loop being reduced.
@@ -441,7 +454,7 @@ void reduceStrength(Function& function, const ControlFlow& flow, const Capabilit
     if (const LoopId parent = flow.loops[loop].parent) hasInnerLoop[parent] = true;
     if (!hasInnerLoop[loop]) reducer.reduce(loop);
   }
-  if (reducer.hasChanged()) uses = removeDeadCode(function);
+  reducer.finish(uses);
 }
 
 }  // namespace tenon

@@ -38,7 +38,11 @@ class LocalLiveness {
       : graph_(function), blocks_(function.blocks.size()), eventsOf_(function.locals.size()) {
     for (const BlockId block : graph_.order()) {
       const auto first = static_cast<uint32_t>(events_.size());
-      for (const Value value : function.instructionsOf(block)) note(function, value, isScoped);
+      for (const Value value : function.instructionsOf(block)) {
+        const auto isLocal = [&](Value each) { return function[each].is(Opcode::LocalAddress); };
+        if (anyOperand(function[value], isLocal) | function[value].has(trait::kList))
+          note(function, value, isScoped);
+      }
       blocks_[block].events = {first, static_cast<uint32_t>(events_.size() - first)};
     }
     findCycles();

@@ -20,6 +20,57 @@ using enum Opcode;
 constexpr int kMaxBlocksThatALoadPasses = 6;
 constexpr uint64_t kMaxScaleLog2 = 3;
 
+/// What the uses met so far ask of a value. Each part is a maximum, so that a use is added with one
+/// vector operation and no branch.
+class Demand {
+ public:
+  Demand() = default;
+  /// Of one use, in the block that has this rank and this number in the dominator tree's preorder.
+  Demand(uint32_t rank, uint32_t number)
+      : parts_{int32_t(rank), int32_t(number), INT32_MAX - int32_t(number), -1} {}
+
+  void join(Demand other) { parts_ = parts_ > other.parts_ ? parts_ : other.parts_; }
+  int32_t lastRank() const { return parts_[0]; }
+  int32_t lastNumber() const { return parts_[1]; }
+  int32_t firstNumber() const { return INT32_MAX - parts_[2]; }
+  bool isUsed() const { return parts_[2] != 0; }
+  /// Whether there are uses, and they all follow `other`'s first in preorder.
+  bool startsAfter(Demand other) const {
+    return uint32_t(parts_[2]) - 1 < uint32_t(other.parts_[2]) - 1;
+  }
+  bool hasFoldingUses() const { return parts_[3] >= 0; }
+  uint32_t latestFoldingUse() const { return parts_[3]; }
+  void setLatestFoldingUse(uint32_t index) { parts_[3] = int32_t(index); }
+
+ private:
+  using Parts [[gnu::vector_size(16)]] = int32_t;
+  Parts parts_{0, 0, 0, -1};
+};
+
+/// A quick test of whether a user may fold an operand, by their opcodes alone.
+using Kinds = uint8_t;
+constexpr Kinds kComparison = 1, kSum = 2, kShift = 4;
+constexpr Kinds kMoreOperands = 8;  ///< It may have over two.
+struct Folding {
+  Kinds is;
+  Kinds takes;
+};
+constexpr auto kFoldings = [] {
+  std::array<Folding, kOpcodes.size()> rows{};
+  const auto rowOf = [&](Opcode opcode) -> Folding& { return rows[static_cast<size_t>(opcode)]; };
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (kOpcodes[i].operandCount > 2 || (kOpcodes[i].traits & trait::kList))
+      rows[i].takes = kMoreOperands;
+  }
+  rowOf(Compare).is = rowOf(FCompare).is = rowOf(Branch).takes = kComparison;
+  rowOf(Add).is = rowOf(Load).takes = rowOf(Store).takes = kSum;
+  rowOf(Shl).is = rowOf(Add).takes = kShift;
+  return rows;
+}();
+const Folding& foldingOf(const Instruction& instruction) {
+  return kFoldings[static_cast<size_t>(instruction.opcode)];
+}
+
 class Sinker {
  public:
   Sinker(Function& function, const ControlFlow& flow, const Capabilities& target, UseCounts& uses)
@@ -27,6 +78,7 @@ class Sinker {
         flow_(flow),
         target_(target),
         uses_(uses),
+        preorder_(flow.dominators.preorder(flow.graph)),
         demands_(function.instructions.size()),
         writes_(function.blocks.size()) {}
 
@@ -35,13 +87,7 @@ class Sinker {
     for (const BlockId block : order) {
       forEachPhi(function_, block, [&](Value phi) { notePhiInputs(phi); });
     }
-    for (size_t rank = order.size(); rank-- > 0;) {
-      for (Value value = function_.blocks[order[rank]].last; value && !function_[value].is(Phi);) {
-        const Value previous = function_[value].previous;
-        visit(value);
-        value = previous;
-      }
-    }
+    for (size_t rank = order.size(); rank-- > 0;) walk(order[rank]);
   }
 
  private:
@@ -51,73 +97,99 @@ class Sinker {
     uint32_t operand;
     Id<FoldingUse> next;
   };
-  /// What the uses met so far ask of a value.
-  struct Demand {
-    BlockId dominator;  ///< Of them all.
-    uint32_t lastRank = 0;
-    Id<FoldingUse> folding;
-    uint32_t foldingCount = 0;
-  };
 
-  void visit(Value value) {
-    const Instruction& instruction = function_[value];
-    const bool hasEffect = instruction.hasEffect();
-    writes_[instruction.block] |= hasEffect & !instruction.has(trait::kTerminator);
-    const Demand& demand = demands_[value];
-    const bool isWantedElsewhere =
-        static_cast<bool>(demand.dominator) & (demand.dominator != instruction.block);
-    if (isMovable(instruction) & !hasEffect &
-        (static_cast<bool>(demand.folding) | isWantedElsewhere)) {
-      if (demand.folding && isWorthCopying(value)) return copyToUsers(value);
-      if (isWantedElsewhere) sink(value);
+  void walk(BlockId block) {
+    const Demand here = demandFrom(block);
+    const Value terminator = function_.blocks[block].last;
+    noteOperands(terminator, here);
+    bool writes = false;
+    for (Value value = function_[terminator].previous; value && !function_[value].is(Phi);) {
+      const Instruction& instruction = function_[value];
+      const Value previous = instruction.previous;
+      writes |= instruction.hasEffect();
+      const Demand& demand = demands_[value];
+      const bool isWanted = demand.hasFoldingUses() | demand.startsAfter(here);
+      if (isWanted && isMovable(instruction)) {
+        writes_[block] = writes;
+        place(value);
+      } else {
+        noteOperands(value, here);
+      }
+      value = previous;
     }
-    noteOperands(value);
+    writes_[block] = writes;
+  }
+
+  static bool isMovable(const Instruction& instruction) {
+    return instruction.has(trait::kPure) | (instruction.is(Load) & !instruction.hasEffect());
+  }
+
+  [[gnu::noinline]] void place(Value value) {
+    if (demands_[value].hasFoldingUses() && isWorthCopying(value)) return copyToUsers(value);
+    if (const BlockId wanted = dominatorOfUses(value); wanted != function_[value].block)
+      sink(value, wanted);
+    noteOperandsAgain(value);
   }
 
   // Uses.
 
-  [[gnu::always_inline]] void noteUse(Value value, BlockId block, uint32_t rank) {
-    const BlockId home = function_[value].block;
-    Demand& demand = demands_[value];
-    demand.lastRank = std::max(demand.lastRank, rank);
-    const BlockId others = choose((block == home) | !demand.dominator, block, demand.dominator);
-    demand.dominator = others;
-    // Of a value that cannot move, only the length of its life matters.
-    if ((others != home) & (others != block) & isMovable(function_[value])) {
-      demand.dominator = flow_.dominators.commonDominator(block, others);
-    }
+  Demand demandFrom(BlockId block) const {
+    return {flow_.graph.rank(block), flow_.dominators.preorderNumber(block)};
+  }
+  /// What dominates the first and the last in preorder dominates all between.
+  BlockId dominatorOfUses(Value value) const {
+    const Demand& demand = demands_[value];
+    if (!demand.isUsed()) return function_[value].block;
+    return flow_.dominators.commonDominator(preorder_[demand.firstNumber()],
+                                            preorder_[demand.lastNumber()]);
+  }
+  Id<FoldingUse> latestFoldingUse(Value value) const {
+    return Id<FoldingUse>(demands_[value].latestFoldingUse());
   }
 
   void notePhiInputs(Value phi) {
     const auto inputs = function_.operands(phi);
     const auto sources = function_.phiBlocks(phi);
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      noteUse(inputs[i], sources[i], flow_.graph.rank(sources[i]));
-    }
+    for (size_t i = 0; i < inputs.size(); ++i) demands_[inputs[i]].join(demandFrom(sources[i]));
   }
 
-  static bool isMovable(const Instruction& instruction) {
-    return instruction.has(trait::kPure) | instruction.is(Load);
-  }
-
-  /// `isAddress` says that accesses fold `user` itself.
-  void noteOperands(Value user, bool isAddress = false) {
-    static constexpr OpcodeSet kFolded{Compare, FCompare, Add, Shl};
+  /// Most instructions have up to two operands, and fold neither. That takes one branch.
+  [[gnu::always_inline]] void noteOperands(Value user, Demand here) {
     const Instruction& instruction = function_[user];
-    const BlockId block = instruction.block;
-    const uint32_t rank = flow_.graph.rank(block);
-    const auto operands = function_.operands(user);
-    for (uint32_t index = 0; index < operands.size(); ++index) {
-      const Value value = operands[index];
-      const Instruction& operand = function_[value];
-      noteUse(value, block, rank);
-      const bool isInPlace = (operand.next == user) & (uses_[value] == 1) & !operand.is(Add);
-      if (!kFolded.contains(operand.opcode) | isInPlace) continue;
-      if (!folds(instruction, index, operand, isAddress)) continue;
-      Demand& demand = demands_[value];
-      demand.folding = foldingUses_.add({user, index, demand.folding});
-      ++demand.foldingCount;
+    const Value first = operandOrNone(instruction, 0);
+    const Value second = operandOrNone(instruction, 1);
+    demands_[first].join(here);
+    demands_[second].join(here);
+    const Folding& own = foldingOf(instruction);
+    const Kinds offered =
+        foldingOf(function_[first]).is | (foldingOf(function_[second]).is & kShift);
+    if (((offered | kMoreOperands) & own.takes) == 0) return;
+    if (own.takes != kMoreOperands) {
+      noteIfFolded(user, 0, false);
+      if (instruction.is(Add)) noteIfFolded(user, 1, false);
+      return;
     }
+    for (const Value operand : function_.operands(user)) demands_[operand].join(here);
+    if (instruction.is(Select)) noteIfFolded(user, 0, false);
+  }
+
+  /// For a `user` that may have moved. `isAddress` says that accesses fold it.
+  void noteOperandsAgain(Value user, bool isAddress = false) {
+    const Demand here = demandFrom(function_[user].block);
+    if (!isAddress) return noteOperands(user, here);
+    for (const uint32_t index : {0, 1}) {
+      demands_[function_[user].operands[index]].join(here);
+      noteIfFolded(user, index, true);
+    }
+  }
+
+  [[gnu::always_inline]] void noteIfFolded(Value user, uint32_t index, bool isAddress) {
+    const Value value = function_[user].operands[index];
+    const Instruction& operand = function_[value];
+    const bool isInPlace = (operand.next == user) & (uses_[value] == 1) & !operand.is(Add);
+    if (isInPlace || !folds(function_[user], index, operand, isAddress)) return;
+    const Id<FoldingUse> use = foldingUses_.add({user, index, latestFoldingUse(value)});
+    demands_[value].setLatestFoldingUse(use.index);
   }
 
   bool folds(const Instruction& user, uint32_t position, const Instruction& operand,
@@ -150,14 +222,14 @@ class Sinker {
   }
 
   /// How many operands of `value` would live longer if it were computed at its last use.
-  unsigned lengthenedBy(Value value) const {
+  unsigned lengthenedBy(Value value, BlockId wanted) const {
     const LoopId loop = flow_.loops.loopOf(function_[value].block);
-    const bool staysInLoop = loop && flow_.loops.contains(loop, demands_[value].dominator);
+    const bool staysInLoop = loop && flow_.loops.contains(loop, wanted);
     unsigned count = 0;
     for (const Value operand : function_.operands(value)) {
       const BlockId home = function_[operand].block;
       if (!home || (staysInLoop && !flow_.loops.contains(loop, home))) continue;
-      count += demands_[operand].lastRank < demands_[value].lastRank ? 1 : 0;
+      count += demands_[operand].lastRank() < demands_[value].lastRank() ? 1 : 0;
     }
     return count;
   }
@@ -166,22 +238,23 @@ class Sinker {
 
   bool isWorthCopying(Value value) const {
     const Instruction& instruction = function_[value];
-    const Demand& demand = demands_[value];
     if (instruction.is(Compare) || instruction.is(FCompare)) return true;
-    if (demand.foldingCount != uses_[value]) return false;
+    uint32_t foldingCount = 0;
+    for (auto use = latestFoldingUse(value); use; use = foldingUses_[use].next) ++foldingCount;
+    if (foldingCount != uses_[value]) return false;
     if (instruction.is(Shl) || function_[instruction.operands[1]].is(Constant)) return true;
-    for (auto use = demand.folding; use; use = foldingUses_[use].next) {
+    for (auto use = latestFoldingUse(value); use; use = foldingUses_[use].next) {
       const LoopId loop = flow_.loops.loopOf(function_[foldingUses_[use].user].block);
       if (loop && !flow_.loops.contains(loop, instruction.block)) return false;
     }
-    return lengthenedBy(value) <= 1;
+    return lengthenedBy(value, dominatorOfUses(value)) <= 1;
   }
 
   void copyToUsers(Value value) {
     const bool isSum = function_[value].is(Add);
     const bool isAddress = isSum && !function_[function_[value].operands[1]].is(Constant);
     Value latest;
-    for (auto id = demands_[value].folding; id; id = foldingUses_[id].next) {
+    for (auto id = latestFoldingUse(value); id; id = foldingUses_[id].next) {
       const FoldingUse use = foldingUses_[id];
       // Accesses come first to last in each block, and share their address.
       if (isAddress && latest && function_[latest].block == function_[use.user].block) {
@@ -189,7 +262,7 @@ class Sinker {
         --uses_[value];
       } else {
         latest = uses_[value] == 1 ? moveTo(value, use.user) : copyTo(value, use.user);
-        noteOperands(latest, isAddress);
+        noteOperandsAgain(latest, isAddress);
       }
       function_[use.user].operands[use.operand] = latest;
     }
@@ -197,7 +270,7 @@ class Sinker {
       for (const Value operand : function_.operands(value)) --uses_[operand];
       function_.remove(value);
     } else if (latest != value) {
-      noteOperands(value);
+      noteOperandsAgain(value);
     }
   }
 
@@ -221,7 +294,7 @@ class Sinker {
 
   // Sinking.
 
-  void sink(Value value) {
+  void sink(Value value, BlockId wanted) {
     const Instruction& instruction = function_[value];
     const BlockId home = instruction.block;
 
@@ -230,14 +303,14 @@ class Sinker {
         uses_[instruction.operands[0]] == 1 && writes_[home]) {
       return;
     }
-    BlockId block = outsideOtherLoops(demands_[value].dominator, home);
+    BlockId block = outsideOtherLoops(wanted, home);
     if (instruction.is(Load)) block = beforeAnyWrite(block, home);
     if (block == home) return;
     const float share = flow_.frequencies[block] / flow_.frequencies[home];
     const unsigned allowed = share <= cost::kMuchColder ? 2 : share <= cost::kColder ? 1 : 0;
     const bool isAdjacent = flow_.graph.predecessors(block).size() == 1 &&
                             flow_.dominators.parent(block) == home && !writes_[home];
-    if (share * cost::kColder <= 1 && (isAdjacent || lengthenedBy(value) <= allowed)) {
+    if (share * cost::kColder <= 1 && (isAdjacent || lengthenedBy(value, wanted) <= allowed)) {
       moveBefore(function_, value, firstOrdinary(function_, block));
     }
   }
@@ -269,7 +342,8 @@ class Sinker {
   const ControlFlow& flow_;
   const Capabilities& target_;
   UseCounts& uses_;
-  IdVector<Value, Demand> demands_;
+  const Vector<BlockId> preorder_;
+  SparedVector<Value, Demand> demands_;
   IdVector<Id<FoldingUse>, FoldingUse> foldingUses_;
   IdVector<BlockId, Flag> writes_;  ///< Whether the part of the block walked so far has an effect.
 };

@@ -22,6 +22,28 @@ constexpr int kMaxRounds = 4;
 /// Of one branch. A condition that shares its parts would otherwise grow exponentially.
 constexpr int kMaxSplits = 16;
 
+/// A flow graph, and the edits that it has yet to learn of. None of them reorders the blocks.
+class EditedGraph {
+ public:
+  explicit EditedGraph(const Function& function) : graph_(function) {}
+
+  const FlowGraph& beforeEdits() const { return graph_; }
+  void noteJoin() { hasJoins_ = true; }
+  void noteBlockAfter(BlockId previous, BlockId added) { insertions_.push_back({added, previous}); }
+  void noteBlockBefore(BlockId next, BlockId added) {
+    noteBlockAfter(graph_.order()[graph_.rank(next) - 1], added);
+  }
+  FlowGraph afterEdits(const Function& function) && {
+    if (hasJoins_ || !insertions_.empty()) graph_.update(function, insertions_);
+    return std::move(graph_);
+  }
+
+ private:
+  FlowGraph graph_;
+  Vector<FlowGraph::Insertion> insertions_;
+  bool hasJoins_ = false;
+};
+
 /// An empty block before phis stays: it is where their copies go.
 bool canBeSkipped(const Function& function, BlockId block) {
   return function[function.blocks[block].first].is(Jump) &&
@@ -104,21 +126,23 @@ void gatherInputs(Builder& builder, const FlowGraph& graph, Value phi, BlockId p
   function.setPhiInputs(phi, others.values, others.sources);
 }
 
-void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
+void addPreheader(Function& function, EditedGraph& edited, BlockId header) {
+  const FlowGraph& graph = edited.beforeEdits();
   auto entries = graph.predecessors(header);
-  while (!entries.empty() && graph.rank(entries.back()) >= graph.rank(header)) {
+  while (graph.rank(entries.back()) >= graph.rank(header))
     entries = entries.first(entries.size() - 1);
-  }
   if (entries.size() == graph.predecessors(header).size() || landingPadOf(function, header)) return;
   for (const BlockId from : entries) {
     if (function[function.blocks[from].last].is(IndirectJump)) return;
   }
   if (entries.size() == 1) {
-    if (function.edges(entries[0]).size() > 1) splitEdge(function, entries[0], header);
+    if (function.edges(entries[0]).size() > 1)
+      edited.noteBlockBefore(header, splitEdge(function, entries[0], header));
     return;
   }
   Builder builder(function);
   const BlockId preheader = builder.addBlock();
+  edited.noteBlockBefore(header, preheader);
   builder.appendTo(preheader);
   forEachPhi(function, header, [&](Value phi) { gatherInputs(builder, graph, phi, preheader); });
   builder.jump(header);
@@ -130,13 +154,14 @@ void addPreheader(Function& function, const FlowGraph& graph, BlockId header) {
 }
 
 /// Gives each invoked call a block of its own to return to, for the code that takes its results.
-void isolateReturnEdges(Function& function) {
+void isolateReturnEdges(Function& function, EditedGraph& edited) {
   const IdVector<BlockId, uint32_t> arrivals = countArrivals(function);
   for (const BlockId block : arrivals.ids()) {
     const Value last = function.blocks[block].last;
     if (!last || !function[last].is(Invoke)) continue;
     const BlockId onward = function.edges(block)[kReturnEdge].target;
-    if (arrivals[onward] > 1 || hasPhis(function, onward)) splitEdge(function, block, onward);
+    if (arrivals[onward] > 1 || hasPhis(function, onward))
+      edited.noteBlockAfter(block, splitEdge(function, block, onward));
   }
 }
 
@@ -150,7 +175,8 @@ void splice(Function& function, BlockId head, BlockId tail) {
 }
 
 /// Says whether a phi turned into a constant that a terminator might test.
-bool joinStraightLines(Function& function, const FlowGraph& graph) {
+bool joinStraightLines(Function& function, EditedGraph& edited) {
+  const FlowGraph& graph = edited.beforeEdits();
   IdVector<BlockId, BlockId> joinedTo;
   IdVector<BlockId, Flag> isLabelled(function.labels.empty() ? 0 : function.blocks.size());
   for (const Label& label : function.labels) {
@@ -173,6 +199,7 @@ bool joinStraightLines(Function& function, const FlowGraph& graph) {
     }
   }
   if (joinedTo.empty()) return false;
+  edited.noteJoin();
   for (const BlockId block : function.blocks.ids()) {
     forEachPhi(function, block, [&](Value phi) {
       for (BlockId& source : function.phiBlocks(phi)) {
@@ -185,7 +212,8 @@ bool joinStraightLines(Function& function, const FlowGraph& graph) {
 }
 
 /// The And or Or that `block` branches on, if it is computed in `home`; or none.
-Value compoundCondition(const Function& function, BlockId block, BlockId home) {
+[[gnu::always_inline]] inline Value compoundCondition(const Function& function, BlockId block,
+                                                      BlockId home) {
   const Value last = function.blocks[block].last;
   if (!last || !function[last].is(Branch)) return {};
   const Value value = function[last].operands[0];
@@ -221,15 +249,17 @@ BlockId splitCondition(Function& function, BlockId block, Value compound) {
   return second;
 }
 
-void splitConditions(Function& function) {
+void splitConditions(Function& function, EditedGraph& edited) {
   Vector<BlockId> pending;
   Vector<PhiRetarget> newEdges;
   for (const BlockId home : function.blocks.ids()) {
+    if (!compoundCondition(function, home, home)) continue;
     const size_t firstAdded = function.blocks.size();
     BlockId block = home;
     for (int splits = 0; splits < kMaxSplits;) {
       if (const Value compound = compoundCondition(function, block, home)) {
         pending.push_back(splitCondition(function, block, compound));
+        edited.noteBlockAfter(block, pending.back());
         ++splits;
       } else if (pending.empty()) {
         break;
@@ -239,7 +269,6 @@ void splitConditions(Function& function) {
       }
     }
     pending.clear();
-    if (firstAdded == function.blocks.size()) continue;
     const auto noteEdges = [&](BlockId source) {
       for (const Edge& edge : function.edges(source))
         newEdges.pushIf(hasPhis(function, edge.target), {edge.target, home, source});
@@ -251,28 +280,34 @@ void splitConditions(Function& function) {
   retargetPhis(function, newEdges);
 }
 
-}  // namespace
-
-void simplifyControlFlow(Function& function) {
-  function.resolveAliases();
-  if (function.blocks.size() == 1) return;
+EditedGraph simplify(Function& function) {
   for (int round = 1;; ++round) {
     if (hasBindings(function)) passOnBindings(function);
     for (const BlockId block : function.blocks.ids()) {
       if (function.blocks[block].last) simplifyTerminator(function, block);
     }
-    const FlowGraph graph(function);
-    removeUnreachableBlocks(function, graph);
-    for (const BlockId block : graph.order()) addPreheader(function, graph, block);
-    if (round == kMaxRounds || !joinStraightLines(function, graph)) break;
+    EditedGraph edited(function);
+    removeUnreachableBlocks(function, edited.beforeEdits());
+    for (const BlockId block : edited.beforeEdits().order().subspan(1))
+      addPreheader(function, edited, block);
+    if (round == kMaxRounds || !joinStraightLines(function, edited)) return edited;
   }
 }
 
-void tidyControlFlow(Function& function) {
-  simplifyControlFlow(function);
-  if (function.blocks.size() == 1) return;
-  splitConditions(function);
-  if (!function.handlers.empty()) isolateReturnEdges(function);
+}  // namespace
+
+void simplifyControlFlow(Function& function) {
+  function.resolveAliases();
+  if (function.blocks.size() > 1) simplify(function);
+}
+
+FlowGraph tidyControlFlow(Function& function) {
+  function.resolveAliases();
+  if (function.blocks.size() == 1) return FlowGraph(function);
+  EditedGraph edited = simplify(function);
+  splitConditions(function, edited);
+  if (!function.handlers.empty()) isolateReturnEdges(function, edited);
+  return std::move(edited).afterEdits(function);
 }
 
 }  // namespace tenon

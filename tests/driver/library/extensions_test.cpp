@@ -51,6 +51,15 @@ TEST_F(Extending, APassRunsWhereItAsksTo) {
   EXPECT_THROW(sumAfter(addingLess("no such pass")), Error);
 }
 
+TEST_F(Extending, WhatAPassChangesInPlaceIsLowered) {
+  const auto takeLeast = [](Function& function) {
+    for (Instruction& each : function.instructions) {
+      if (each.is(Opcode::Add)) each.opcode = Opcode::SMin;
+    }
+  };
+  EXPECT_EQ(sumAfter(irPass("least", takeLeast, "promote locals")), 3);
+}
+
 TEST_F(Extending, TheCheckerCatchesAPassThatBreaksTheAllocation) {
   const auto swapRegisters = [](MachineFunction& function) {
     const auto arrivals = function.operands(function.instructions.front());

@@ -14,6 +14,7 @@ namespace tenon {
 namespace {
 
 void number(Function& function) { numberValues(function, ControlFlow(function)); }
+void tidy(Function& function) { tidyControlFlow(function); }
 void prune(Function& function) { removeDeadCode(function); }
 
 template <const test::ModelTarget& Target>
@@ -27,6 +28,7 @@ template <const test::ModelTarget& Target>
 void improveLoops(Function& function) {
   UseCounts uses = removeDeadCode(function);
   optimizeLoops(function, ControlFlow(function), Target, uses);
+  EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
 }
 
 void combine(Function& function) {
@@ -105,17 +107,17 @@ constexpr Example kExamples[] = {
      R"(%isB = cmp eq %x, 500; branch %isB, b, next; a:; return 1; b:; return 2; other:; return 0
         next:; %isA = cmp eq %x, 1; branch %isA, a, other)"},
 
-    {"TidyingFollowsConstantBranches", tidyControlFlow,
+    {"TidyingFollowsConstantBranches", tidy,
      R"(start:; branch true, a, end; a:; jump end
         end:; %k: i1 = phi start: true, a: false; branch %k, yes, no
         yes:; return 1; no:; return 2)",
      "return 2"},
-    {"TidyingSplitsAConjunction", tidyControlFlow,
+    {"TidyingSplitsAConjunction", tidy,
      R"(%d = cmp eq %x, %y; %both = and %c, %d; branch %both, yes, no
         yes:; return 1; no:; return 2)",
      R"(%d = cmp eq %x, %y; %dead = and %c, %d; branch %c, second, no
         yes:; return 1; no:; return 2; second:; branch %d, yes, no)"},
-    {"TidyingAddsAPreheader", tidyControlFlow,
+    {"TidyingAddsAPreheader", tidy,
      R"(start:; branch %c, loop, end
         loop:; %i: i64 = phi start: 0, loop: %x; branch %c, loop, end; end:; return 0)",
      R"(branch %c, before, end

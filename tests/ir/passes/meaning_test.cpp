@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/interpreter/interpreter.h"
 #include "tenon/ir/passes/passes.h"
 #include "tenon/ir/verifier.h"
@@ -26,16 +27,20 @@ void optimize(Function& function, const Capabilities& target, Check check) {
     verify(function);
     check(pass);
   };
+  takeNotes(function);
   promoteLocals(function);
   after("promoteLocals");
   lowerSwitches(function);
   after("lowerSwitches");
   mergeIndirectJumps(function);
   after("mergeIndirectJumps");
-  tidyControlFlow(function);
+  EXPECT_TRUE(areNotesRight(function));
+  const ControlFlow flow(function, tidyControlFlow(function));
   after("tidyControlFlow");
-  const ControlFlow flow(function);
+  const FlowGraph fresh(function);
+  ASSERT_TRUE(std::ranges::equal(flow.graph.order(), fresh.order()));
   for (const BlockId block : flow.graph.order()) {
+    ASSERT_TRUE(std::ranges::equal(flow.graph.predecessors(block), fresh.predecessors(block)));
     ASSERT_TRUE(flow.frequencies[block] > 0 && std::isfinite(flow.frequencies[block]));
   }
   numberValues(function, flow);
@@ -46,6 +51,7 @@ void optimize(Function& function, const Capabilities& target, Check check) {
   after("combineInstructions");
   optimizeLoops(function, flow, target, uses);
   after("optimizeLoops");
+  EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
   sinkValues(function, flow, target, uses);
   after("sinkValues");
   EXPECT_TRUE(std::ranges::equal(uses, countUses(function)));
