@@ -193,6 +193,9 @@ inline constexpr SavePrices kMeasuredPrices{0.002F, 0.9F, 0.85F, 0.05F};
 inline constexpr float kColdFrequency = 1.0F / 256;
 /// Falling through a jump saves an instruction; falling through a branch only makes it not taken.
 inline constexpr float kJumpBonus = 1.5F;
+/// Without a profile it also saves one in the text: a block that runs one time in five stays in
+/// line.
+inline constexpr float kGuessedJumpBonus = 4;
 /// A taken branch at the bottom of a loop costs the least of all.
 inline constexpr float kBackBranchShare = 0.001F;
 /// Of all the branches in a profile: a block that runs this often is hot.
@@ -215,7 +218,7 @@ inline constexpr unsigned kMostCopiesInARow = 3;
 /// A jump is hot if it runs this often,
 inline constexpr float kHotFrequency = 0.15F;
 /// and makes up this share of its target's runs.
-inline constexpr float kHotShare = 0.3F;
+inline constexpr float kHotShare = 0.55F;
 /// With a profile, a jump may cost its share of this many instructions, by its share of all the
 /// branches. So a program grows by a bounded amount.
 inline constexpr float kCopiesForAllBranches = 3e5F;
@@ -223,9 +226,17 @@ inline constexpr float kCopiesForAllBranches = 3e5F;
 inline constexpr float kLongestCountedCopy = 48;
 /// nor more blocks.
 inline constexpr unsigned kMostCountedCopies = 8;
-/// Merging may cost a jump if it saves this many instructions,
-inline constexpr uint32_t kLeastTailWorthAJump = 2;
+/// Without a profile, merging may cost a jump on every run if it saves this many instructions,
+inline constexpr float kSizeWorthAJump = 32;
+/// of which a prologue or an epilogue has about this many.
+inline constexpr int kSizeOfAFrameChange = 3;
+/// It may also cost a jump if it saves this many,
+inline constexpr int kLeastTailWorthAJump = 2;
 /// on so small a share of the ways to the target.
-inline constexpr float kRareTailShare = 0.08F;
+inline constexpr float kRareTailShare = 0.15F;
+
+// Predication. Instructions whose condition fails, against a branch around them.
+
+inline constexpr size_t kLongestPredicatedRun = 4;
 
 }  // namespace tenon::cost

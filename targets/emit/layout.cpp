@@ -68,13 +68,15 @@ Vector<Candidate> fallThroughCandidates(const MachineFunction& function,
                                         const IdVector<BlockId, Flag>& remains) {
   Vector<Candidate> candidates;
   candidates.reserve(function.edgePool.size());
+  const float jumpBonus =
+      function.source->prominence == 0 ? cost::kGuessedJumpBonus : cost::kJumpBonus;
   for (const BlockId from : function.blocks.ids()) {
     const MachineInstruction& last = function.code(from).back();
     const bool isJump = last.opcode == generic::kJump;
     if (!remains[from] || !(isJump || last.has(machine_trait::kBranch))) continue;
     const MachineBlock& block = function.blocks[from];
     for (const MachineEdge& edge : function.edges(from).first(isJump ? 1 : 2)) {
-      float benefit = block.frequency * edge.probability * (isJump ? cost::kJumpBonus : 1);
+      float benefit = block.frequency * edge.probability * (isJump ? jumpBonus : 1);
       if (!isJump && edge.target == block.loopHeader) benefit *= cost::kBackBranchShare;
       candidates.push_back({benefit, from, edge.target});
     }

@@ -116,7 +116,7 @@ class Linearizer {
     sortBy(tails, [](const MergedTail& tail) { return tail.keeper.index; });
     for (const MergedTail& tail : tails) {
       const LabelId label = tail.ownCount == 0 ? labelOf(tail.block) : out_.newLabel();
-      sharing_[tail.block] = {label, tail.ownCount};
+      sharing_[tail.block] = {label, tail.ownCount, sharing_[tail.block].entries};
       Slice& entries = sharing_[tail.keeper].entries;
       if (entries.count++ == 0) entries.first = static_cast<uint32_t>(entries_.size());
       entries_.push_back({label, tail.entry});
