@@ -3,7 +3,7 @@
 // - neighbouring loads or stores become ldp or stp;
 // - a step of a base register joins an access, as a pre- or post-index;
 // - a compare joins the arithmetic before it, or is dropped if the flags already hold its answer;
-// - an adrp is dropped if its register already holds that page.
+// - an adrp or a move is dropped if its register already holds the value.
 //
 // Flags are dead at each label and branch.
 #include <algorithm>
@@ -105,8 +105,10 @@ class Improver : PeepholeWindow<footprintOf> {
         giveStepToEarlierAccess(op);
       } else if (shape.has(effect::kCompares)) {
         if (isRepeat(op) || joinEarlierArithmetic(op)) erase(op);
-      } else if (op.is(kAdrp) && isRepeat(op)) {
-        erase(op);
+      } else if (op.is(kAdrp)) {
+        if (isRepeat(op)) erase(op);
+      } else if (op.is(kMovImm) || (op.is(kMov) && op.width == 8 && op.registers[1] != kZero)) {
+        if (isRedundant(op)) erase(op);
       }
     }
     code_.dropErased();

@@ -1,7 +1,5 @@
 #include "tenon/targets/arm/frame.h"
 
-#include <algorithm>
-
 #include "tenon/frames/stack_writer.h"
 #include "tenon/targets/arm/emitter.h"
 
@@ -57,57 +55,59 @@ class ArmStack final : public StackWriter {
 
 }  // namespace
 
-bool ArmFrame::needsOnlyAlignment() const {
-  return function().makesCalls && std::ranges::all_of(function().slots, [](const Slot& slot) {
-           return slot.bytes == 0 || slot.kind == Slot::Kind::Incoming;
-         });
-}
-
 Frame::SaveArea ArmFrame::arrangeSaveArea() {
   general_ = savedRegisters() & RegisterSet::all(RegisterClass::General);
   RegisterSet floats = savedRegisters() - general_;
   const uint32_t floatBytes = bytesOf(floats);
   while (!floats.empty()) floatRuns_.push_back(takeLowestRun(floats));
-
-  // To save one more register aligns the stack with no instruction of its own.
   const uint32_t arguments = function().argumentSaveBytes;
-  const RegisterSet spare = (mustRestore() & RegisterSet::range(r(0), kFp)) - general_;
-  if ((arguments + bytesOf(general_)) % convention().stackAlignment != 0 && !spare.empty() &&
-      needsOnlyAlignment()) {
-    general_.add(spare.lowest());
-  }
   return {.bytes = arguments + bytesOf(general_) + floatBytes,
           .framePointerOffset = -static_cast<int32_t>(arguments) - 2 * kWordBytes};
 }
 
+RegisterSet ArmFrame::padding() const {
+  const RegisterSet spare = (mustRestore() & RegisterSet::range(r(0), kFp)) - general_;
+  if (!function().makesCalls || bodyBytes() != kWordBytes || spare.empty() ||
+      function().slots[kOutgoingSlot].bytes != 0) {
+    return {};
+  }
+  for (const SlotId slot : function().slots.ids()) {
+    if (slot > kDynamicSlot && offsetOf(slot) != 0) return {};
+  }
+  return RegisterSet::of({spare.lowest()});
+}
+
 void ArmFrame::writePrologue(CodeList& out) const {
+  const RegisterSet pushed = general_ | padding();
   ArmStack stack(out, 0, kSp);
   stack.grow(function().argumentSaveBytes);
-  if (!general_.empty()) stack.push(general_, causeOf(general_.lowest(), false));
+  if (!pushed.empty()) stack.push(pushed, causeOf(pushed.lowest(), false));
   if (function().usesFramePointer) {
     out.cause = Cause::FramePointer;
     addOffset(out, kFp, kSp, stack.depth() + saveArea().framePointerOffset);
     stack.anchor(kFp, -saveArea().framePointerOffset);
   }
   for (size_t n = floatRuns_.size(); n > 0; --n) stack.push(floatRuns_[n - 1], Cause::CalleeSave);
-  // The pushes have touched the top of the frame, and the loop is as short as one probe.
+  // The pushes have touched the top of the frame, so a page below them needs no probe.
   const auto body = static_cast<int64_t>(bodyBytes());
-  if (body > StackWriter::kPage) stack.growInLoop(body - body % StackWriter::kPage);
+  if (body > StackWriter::kPage) stack.growWithProbes(body);
   stack.grow(static_cast<int64_t>(size()) - stack.depth());
 }
 
 // ip may hold the target of a tail call, so no scratch register is free.
 void ArmFrame::writeEpilogue(CodeList& out) const {
   const bool hasMoved = function().movesStackPointer;
-  ArmStack stack(out, hasMoved ? saveArea().bytes : size(),
+  const RegisterSet pushed = general_ | padding();
+  const int64_t saves = saveArea().bytes + (pushed == general_ ? 0 : kWordBytes);
+  ArmStack stack(out, hasMoved ? saves : static_cast<int64_t>(size()),
                  function().usesFramePointer ? kFp : kSp);
   if (hasMoved) {
     addOffset(out, kSp, kFp, -(stack.depth() + saveArea().framePointerOffset));
   } else {
-    stack.grow(-static_cast<int64_t>(bodyBytes()));
+    stack.grow(saves - stack.depth());
   }
   for (const RegisterSet run : floatRuns_) stack.pop(run, Cause::CalleeRestore);
-  if (!general_.empty()) stack.pop(general_, causeOf(general_.lowest(), true));
+  if (!pushed.empty()) stack.pop(pushed, causeOf(pushed.lowest(), true));
   stack.grow(-static_cast<int64_t>(function().argumentSaveBytes));
 }
 

@@ -18,7 +18,8 @@ class ArmFrame final : public Frame {
 
  private:
   SaveArea arrangeSaveArea() override;
-  bool needsOnlyAlignment() const;
+  /// One more register to save, if that aligns the stack with no instruction of its own.
+  RegisterSet padding() const;
 
   RegisterSet general_;
   /// Lowest first.

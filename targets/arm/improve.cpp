@@ -2,10 +2,12 @@
 //
 // The first merges an instruction into one shortly before it: a comparison into the arithmetic that
 // it tests, a pointer's step into a load or store, two words' transfers into one, a return into a
-// pop. The second replaces branches around short runs with conditions on the runs themselves.
+// pop. It also drops redundant moves. The second replaces branches around short runs with
+// conditions on the runs themselves.
 #include <algorithm>
 #include <utility>
 
+#include "tenon/ir/cost_model.h"
 #include "tenon/targets/arm/emitter.h"
 #include "tenon/targets/arm/target.h"
 #include "tenon/targets/emit/peephole.h"
@@ -15,8 +17,6 @@ namespace {
 
 using machine_trait::kPairable;
 
-/// A longer run would cost more, when its condition fails, than the branch saves.
-constexpr size_t kLongestRun = 2;
 constexpr Effects kWalls = effect::kLeaves | effect::kCalls | effect::kBarrier;
 
 bool isConditional(const Operation& operation) { return conditionOf(operation) != kAlways; }
@@ -76,7 +76,7 @@ class Improver : PeepholeWindow<footprintOf> {
  private:
   /// Instructions that can take a condition. Only the last may jump.
   struct Run {
-    std::array<Operation*, kLongestRun + 1> instructions{};
+    std::array<Operation*, cost::kLongestPredicatedRun + 1> instructions{};
     size_t size = 0;
 
     Operation& last() const { return *instructions[size - 1]; }
@@ -94,6 +94,7 @@ class Improver : PeepholeWindow<footprintOf> {
 
   void merge(Operation& operation) {
     if (operation.opcode == kReturn) return mergeReturn(operation);
+    if (operation.is(kMov, kMvn, kVmov, kVconst)) return dropIfRedundant(operation);
     if (operation.opcode == kAdd || operation.opcode == kSub) return mergeStep(operation);
     if (kShapes[operation.opcode].has(effect::kCompares)) return mergeComparison(operation);
     Operation* const before = isSingleTransfer(operation) ? previous(&operation) : nullptr;
@@ -103,6 +104,13 @@ class Improver : PeepholeWindow<footprintOf> {
     } else if (operation.has(kPairable) && reportAlike(*before, operation)) {
       mergeWords(*before, operation);
     }
+  }
+
+  void dropIfRedundant(Operation& move) {
+    if (move.modifier != 0 || move.scale != 0 || move.registers[2]) return;
+    const Register from = move.registers[1];
+    if (from == kSp || move.registers[0] == kSp) return;  // A push changes it without a word.
+    if (!(from && move.is(kMvn)) && isRedundant(move)) erase(move);
   }
 
   void mergeReturn(Operation& exit) {
@@ -241,22 +249,29 @@ class Improver : PeepholeWindow<footprintOf> {
 
   // Branches.
 
-  /// Adds the instruction that follows `after` to `run`, if it may belong there. An unwind rule in
-  /// between would be wrong where the condition fails.
+  /// The instruction that follows `after`, unless control may join in between. Nor may an unwind
+  /// rule stand there, which would be wrong where a condition fails.
+  Operation* nextInRun(Operation* after) const {
+    for (Operation* each = after + 1; each != end_ && !isJumpedTo(*each); ++each) {
+      if (each->opcode == generic::kUnwind) break;
+      if (!isGeneric(each->opcode)) return each;
+    }
+    return nullptr;
+  }
+
+  /// Adds the instruction that follows `after` to `run`, if it may belong there.
   bool extend(Run& run, Operation* after) const {
     if (run.size == run.instructions.size() || (run.size != 0 && jumps(*after))) return false;
-    for (Operation* each = after + 1; each != end_ && !isJumpedTo(*each); ++each) {
-      if (each->opcode == generic::kUnwind) return false;
-      if (isGeneric(each->opcode)) continue;
-      if (!canTakeCondition(*each)) return false;
-      run.instructions[run.size++] = each;
-      return true;
-    }
-    return false;
+    Operation* const added = nextInRun(after);
+    if (!added || !canTakeCondition(*added)) return false;
+    run.instructions[run.size++] = added;
+    return true;
   }
 
   /// The short run from just after `start` up to `destination`; empty if there is none.
   Run runUntil(Operation* start, const Operation* destination) const {
+    // Labels and what is erased lie in between too.
+    if (destination < start || destination - start > kSize) return {};
     Run run;
     for (Operation* last = start; extend(run, last); last = &run.last()) {
       if (next(&run.last()) == destination) return run;
@@ -269,6 +284,8 @@ class Improver : PeepholeWindow<footprintOf> {
     Operation* const following = next(&branch);
     const Cond taken = conditionOf(branch);
     if (!target) return;
+    // A branch backwards is likely to be taken.
+    if (taken != kAlways && target > &branch && chainBranches(branch)) return;
     if (target->has(machine_trait::kExit) && !isConditional(*target)) {
       replaceBranch(branch, *target);
       return;
@@ -279,7 +296,7 @@ class Improver : PeepholeWindow<footprintOf> {
     }
     const Run skipped = runUntil(&branch, target);
     if (skipped.size != 0 && mergeAlternatives(branch, skipped)) return;
-    if (skipped.size != 0 && skipped.size <= kLongestRun) {
+    if (skipped.size != 0 && skipped.size <= cost::kLongestPredicatedRun) {
       skipped.setConditions(negated(taken));
       return erase(branch);
     }
@@ -290,6 +307,28 @@ class Improver : PeepholeWindow<footprintOf> {
         !footprintOf(*target).touches(kSp)) {
       if (replaceBranch(branch, *target)) erase(*back);
     }
+  }
+
+  /// Of two branches to one place on one condition, the second will do, if the comparison between
+  /// them runs only where the first would not be taken. Likewise if the first only skips a second
+  /// that has the opposite condition.
+  bool chainBranches(Operation& branch) {
+    const auto compares = [](const Operation* each) {
+      return each && kShapes[each->opcode].has(effect::kCompares) && !isConditional(*each);
+    };
+    // One instruction may prepare the comparison.
+    Operation* const first = nextInRun(&branch);
+    Operation* const compare = !first || compares(first) ? first : nextInRun(first);
+    Operation* const second = compares(compare) ? nextInRun(compare) : nullptr;
+    if (!second || !second->is(kB)) return false;
+    const bool isSkipped =
+        conditionOf(*second) == negated(conditionOf(branch)) && next(second) == targetOf(branch);
+    if (!isSkipped && !areSame(*second, branch)) return false;
+    if (first != compare && (!canTakeCondition(*first) || jumps(*first))) return false;
+    const Run run{{first, compare}, 2};
+    run.setConditions(negated(conditionOf(branch)));
+    erase(branch);
+    return true;
   }
 
   /// Puts a copy of its target in the place of `branch`. Says whether that erased the original,
@@ -324,7 +363,8 @@ class Improver : PeepholeWindow<footprintOf> {
       return false;
     }
     const Run other = runUntil(otherwise.place, targetOf(jump));
-    if (other.size == 0 || skipped.size - 1 + other.size > kLongestRun + 1) return false;
+    if (other.size == 0 || skipped.size - 1 + other.size > cost::kLongestPredicatedRun + 1)
+      return false;
     skipped.setConditions(negated(conditionOf(branch)));
     other.setConditions(conditionOf(branch));
     erase(jump);

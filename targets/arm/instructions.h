@@ -92,10 +92,18 @@ struct Fields {
   X(Smull,   "smull",   "rd rn rm rs", Plain,    0x00C00090, "dduu") \
   X(Smmul,   "smmul",   "rn rm rs",    Plain,    0x0750F010, "duu") \
   X(Smmla,   "smmla",   "rn rm rs rd", Plain,    0x07500010, "duuu") \
+  /* Products of signed halves, each the bottom or the top of its register. */ \
+  X(Smulbb,  "smulbb",  "rn rm rs",    Plain,    0x01600080, "duu") \
+  X(Smultb,  "smultb",  "rn rm rs",    Plain,    0x016000A0, "duu") \
+  X(Smultt,  "smultt",  "rn rm rs",    Plain,    0x016000E0, "duu") \
+  X(Smlabb,  "smlabb",  "rn rm rs rd", Plain,    0x01000080, "duuu") \
+  X(Smlatb,  "smlatb",  "rn rm rs rd", Plain,    0x010000A0, "duuu") \
+  X(Smlatt,  "smlatt",  "rn rm rs rd", Plain,    0x010000E0, "duuu") \
   X(Clz,     "clz",     "rd rm",       Plain,    0x016F0F10, "du") \
   X(Rbit,    "rbit",    "rd rm",       Plain,    0x06FF0F30, "du") \
   X(Rev,     "rev",     "rd rm",       Plain,    0x06BF0F30, "du") \
   X(Rev16,   "rev16",   "rd rm",       Plain,    0x06BF0FB0, "du") \
+  X(Revsh,   "revsh",   "rd rm",       Plain,    0x06FF0FB0, "du") \
   X(Sxtb,    "sxtb",    "rd rm",       Rotation, 0x06AF0070, "du") \
   X(Sxth,    "sxth",    "rd rm",       Rotation, 0x06BF0070, "du") \
   X(Uxtb,    "uxtb",    "rd rm",       Rotation, 0x06EF0070, "du") \

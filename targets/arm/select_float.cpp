@@ -67,7 +67,11 @@ void ArmSelector::selectFloatConversion(Value value) {
     case SignedToFloat:
     case UnsignedToFloat: {
       const VirtualId integer = temporary(kF32);
-      emit(kToSingle, kWordBytes, {integer, use(from)});
+      if (isFoldableLoad(from) && at(from).access().alignmentLog2 >= 2) {
+        emitAccess(kVldr, kF32, integer, from, at(from).immediate);
+      } else {
+        emit(kToSingle, kWordBytes, {integer, use(from)});
+      }
       emit(opcode == SignedToFloat ? kFromS32 : kFromU32, type.bytes(), {def(value), integer});
       return;
     }

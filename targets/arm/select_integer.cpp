@@ -86,8 +86,14 @@ Computation ArmSelector::matchMove(Value value) const {
 Computation ArmSelector::matchBinary(MachineOpcode opcode, Value left, Value right) const {
   if (const auto number = constantOf(right)) {
     // Logic keeps the zeros above a narrow value; sums are free to take the nearer constant.
-    return withConstant(opcode, left,
-                        opcode == kAdd || opcode == kSub ? *number : at(right).bits());
+    const Computation direct =
+        withConstant(opcode, left, opcode == kAdd || opcode == kSub ? *number : at(right).bits());
+    // A constant that needs a register leaves the last operand free for a shift.
+    if (!direct.right.isWide || direct.opcode != opcode || reversed(opcode) != opcode ||
+        typeOf(left) != kI32 || !matchFlexible(left).isShifted()) {
+      return direct;
+    }
+    return {opcode, right, matchFlexible(left)};
   }
   const Flexible last = matchFlexible(right);
   const auto other = reversed(opcode);
@@ -169,6 +175,7 @@ bool ArmSelector::selectAccumulation(Value value, Value sum, Value term) {
       (adds && at(term).is(SMulHigh) && !findEarlier(term, Mul, first, second))) {
     const MachineOpcode opcode = at(term).is(SMulHigh) ? kSmmla : adds ? kMla : kMls;
     if (at(term).is(Mul) && matchScaling(term)) return false;
+    if (opcode == kMla && selectHalfProduct(value, term, sum)) return true;
     emit(opcode, kWordBytes, {def(value), use(first), use(second), use(sum)});
     return true;
   }
@@ -203,10 +210,42 @@ std::optional<Computation> ArmSelector::matchScaling(Value value) const {
   return std::nullopt;
 }
 
+/// Where the i32 `value` is found as a signed half of some register.
+std::optional<Half> ArmSelector::matchHalf(Value value) const {
+  if (const auto known = constantOf(value))
+    return fitsSigned(*known, 16) ? std::optional(Half{value}) : std::nullopt;
+  const Value source = operand(value, 0);
+  const bool isTop = constantOperand(value, AShr) == 16U;
+  if (!isTop && !(at(value).is(SignExtend) && typeOf(source).bits() <= 16)) return std::nullopt;
+  // Looking past a value that is made anyway would only keep its operand alive.
+  if (!isAbsorbable(value) || (!isTop && (typeOf(source) != kI16 || at(source).is(Load))))
+    return Half{value};
+  return Half{source, isTop};
+}
+
+/// Selects `value` as `product`, plus any `sum`, if that spares extracting a half.
+bool ArmSelector::selectHalfProduct(Value value, Value product, Value sum) {
+  if (typeOf(product) != kI32) return false;
+  auto left = matchHalf(operand(product, 0));
+  auto right = left ? matchHalf(operand(product, 1)) : std::nullopt;
+  if (!right || (left->source == operand(product, 0) && right->source == operand(product, 1)))
+    return false;
+  if (right->isTop) std::swap(left, right);
+  const unsigned tops = left->isTop + right->isTop;
+  if (sum) {
+    emit(std::array{kSmlabb, kSmlatb, kSmlatt}[tops], kWordBytes,
+         {def(value), use(left->source), use(right->source), use(sum)});
+  } else {
+    emit(std::array{kSmulbb, kSmultb, kSmultt}[tops], kWordBytes,
+         {def(value), use(left->source), use(right->source)});
+  }
+  return true;
+}
+
 void ArmSelector::selectMultiply(Value value) {
   if (const auto scaling = matchScaling(value)) {
     emitComputation(*scaling, def(value));
-  } else {
+  } else if (!selectHalfProduct(value, value, {})) {
     emit(kMul, kWordBytes, {def(value), use(operand(value, 0)), use(operand(value, 1))});
   }
 }
@@ -277,6 +316,11 @@ void ArmSelector::selectIntegerExtension(Value value) {
   if (isSigned && isCondition(from)) {
     const Cond condition = emitCondition(from);
     emitComputation({kMvn}, def(value), condition, constant(kI32, 0));
+    return;
+  }
+  if (isFoldable(from, ByteSwap) && typeOf(from) == kI16 &&
+      (isSigned || isExtended(operand(from, 0), Extension::Zero, 32))) {
+    emit(isSigned ? kRevsh : kRev16, kWordBytes, {def(value), use(operand(from, 0))});
     return;
   }
   if (isFoldable(from, Truncate)) {

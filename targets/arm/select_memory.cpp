@@ -45,6 +45,7 @@ Memory ArmSelector::memoryFor(MachineOpcode opcode, Value address, int32_t offse
                                  : constant(kI32, parts.offset);
     memory.symbolic = {};
   }
+  hasFarOffsets_ |= !fitsOffset(opcode, memory.offset);
   return memory;
 }
 

@@ -5,11 +5,31 @@
 #include <elf.h>
 
 #include "tenon/targets/arm/target.h"
+#include "tenon/targets/emit/far_offsets.h"
 
 namespace tenon::arm {
 
+namespace {
+
+/// The highest bits of `offset` that are an immediate, and leave at least a byte.
+int32_t anchorFor(int32_t offset) {
+  if (offset < 0) return 0;
+  const int above = std::max<int>(std::bit_width(static_cast<uint32_t>(offset)), 16);
+  return offset & -(1 << (alignUp(above, 2) - 8));
+}
+
+constexpr OffsetRules kOffsetRules{
+    .addition = kAdd,
+    .fits = [](const Operation& op, int64_t offset) { return fitsOffset(op.opcode, offset); },
+    .anchorFor = anchorFor};
+
+}  // namespace
+
 MachineFunction ArmTarget::select(const SelectionInput& input) const {
-  return ArmSelector(input).run();
+  ArmSelector selector(input);
+  MachineFunction function = selector.run();
+  if (selector.hasFarOffsets()) shareFarOffsets(function, kOffsetRules);
+  return function;
 }
 
 void ArmSelector::select(Value value) {

@@ -34,6 +34,12 @@ struct Computation {
   Flexible right;
 };
 
+/// Sixteen bits of the register of `source`.
+struct Half {
+  Value source;
+  bool isTop = false;
+};
+
 /// `value`, if `value keptIf limit`; else `limit`.
 struct Bound {
   Value value;
@@ -45,6 +51,9 @@ struct Bound {
 class ArmSelector final : public Selector {
  public:
   using Selector::Selector;
+
+  /// Whether an access has been left with an offset that is out of range.
+  bool hasFarOffsets() const { return hasFarOffsets_; }
 
  private:
   // selector.cpp
@@ -69,6 +78,8 @@ class ArmSelector final : public Selector {
                  unsigned bits);
   void selectAddOrSubtract(Value value);
   bool selectAccumulation(Value value, Value sum, Value term);
+  std::optional<Half> matchHalf(Value value) const;
+  bool selectHalfProduct(Value value, Value product, Value sum);
   void selectMultiply(Value value);
   void selectAnd(Value value);
   void selectShift(Value value);
@@ -122,6 +133,8 @@ class ArmSelector final : public Selector {
 
   Value operand(Value value, unsigned number) const { return at(value).operands[number]; }
   Type typeOf(Value value) const { return at(value).type; }
+
+  bool hasFarOffsets_ = false;
 };
 
 }  // namespace tenon::arm

@@ -115,6 +115,30 @@ class PeepholeWindow {
     return found != nullptr && areSame(*found, repeat);
   }
 
+  /// Whether a move puts in its register what that holds: the same constant again, or as in
+  /// `mov a, b; mov b, a`. The allocator leaves those between the pieces of a split value.
+  bool isRedundant(Operation& move) const {
+    // Moves are many, and such a pair mostly lies close together.
+    constexpr ptrdiff_t kFarthest = 6;
+    const Register to = move.registers[0], from = move.registers[1];
+    const Register first = from ? from : to, second = from ? to : from;
+    const Operation* const farthest = &move - std::min(kFarthest, &move - begin_);
+    for (const Operation* twin = &move; twin != farthest;) {
+      --twin;
+      if (twin->registers[0] != first || twin->registers[1] != second || !twin->is(move.opcode))
+        continue;
+      Operation wanted = move;
+      wanted.registers = {first, second};
+      const RegisterSet both = RegisterSet::of({to, from});
+      return areSame(*twin, wanted) &&
+             twin == findBefore(move, effect::kCalls | effect::kBarrier,
+                                [&](const Operation&, const Footprint& other) {
+                                  return !(other.written & both).empty();
+                                });
+    }
+    return false;
+  }
+
   static bool areSame(const Operation& a, const Operation& b) {
     return a.opcode == b.opcode && a.width == b.width && a.registers == b.registers &&
            a.modifier == b.modifier && a.scale == b.scale && a.immediate == b.immediate &&

@@ -170,11 +170,15 @@ void Riscv64::expand(const Operation& operation, CodeList& out) const {
     case kFload:
     case kStore:
     case kFstore: return expandAccess(operation, operation.opcode, out);
+    case kAddi:
+      if (isImmediate(operation.immediate)) break;
+      return expandAddition(first, operation.registers[1], operation.immediate, out);
     case kChoose: return expandChoose(operation, out);
     case kCompareExchange: return expandCompareExchange(operation, out);
     case kGrowStack: return expandGrowStack(operation, out);
-    default: out.add(operation);
+    default: break;
   }
+  out.add(operation);
 }
 
 }  // namespace tenon::riscv64

@@ -4,6 +4,9 @@
 namespace tenon::riscv64 {
 namespace {
 
+/// By Rounding.
+constexpr std::array kModes{kDown, kUp, kTowardZero, kNearestAway, kNearestEven};
+
 bool isZero(const Instruction& number) { return number.is(Opcode::Constant) && number.bits() == 0; }
 
 }  // namespace
@@ -37,7 +40,6 @@ VirtualId Selector::emitOrderedCompare(const Instruction& compare, FloatConditio
 
 /// Through an i64, unless the number is a NaN or too large to have a fraction.
 void Selector::selectRound(Value value) {
-  constexpr std::array kModes{kDown, kUp, kTowardZero, kNearestAway, kNearestEven};
   const Type type = at(value).type;
   const unsigned width = widthOf(value);
   const uint64_t firstWhole =
@@ -59,11 +61,16 @@ void Selector::selectToFloat(Value value) {
 }
 
 void Selector::selectToInteger(Value value) {
-  const Value operand = at(value).operands[0];
+  Value operand = at(value).operands[0];
+  RoundingMode mode = kTowardZero;
+  if (at(operand).is(Opcode::FRound)) {
+    mode = kModes[at(operand).detail];
+    operand = at(operand).operands[0];
+  }
   const bool isSigned = at(value).is(Opcode::FloatToSigned);
   const MachineOpcode opcode =
       at(value).type == kI64 ? (isSigned ? kToL : kToLu) : (isSigned ? kToW : kToWu);
-  emit(opcode, widthOf(operand), {def(value), use(operand)}).modifier = kTowardZero;
+  emit(opcode, widthOf(operand), {def(value), use(operand)}).modifier = mode;
 }
 
 void Selector::selectBitcast(Value value) {

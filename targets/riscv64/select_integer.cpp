@@ -4,6 +4,7 @@
 // one to the right. In a loop, an And with a mask that is made beforehand is shorter.
 #include <bit>
 
+#include "tenon/ir/analysis/known_bits.h"
 #include "tenon/ir/support/bits.h"
 #include "tenon/targets/riscv64/selector.h"
 
@@ -138,6 +139,28 @@ void Selector::selectRightShift(Value value, Extension extension) {
     const unsigned above = isExtended(operand, extension, 64) ? 0 : 64 - bits;
     emitShifts(def(value), use(operand), above, opcode, above + count);
   }
+}
+
+/// An Or that puts a field above all that is there already is an add, which is compressed whatever
+/// its registers are. So are the bytes of a misaligned load put together.
+bool Selector::selectJoinedFields(Value value) {
+  auto [low, high, unused] = at(value).operands;
+  if (!at(high).is(Opcode::Shl)) std::swap(low, high);
+  const auto position = constantOperand(high, Opcode::Shl);
+  if (!position || at(value).type.bits() < 32 || *position >= at(value).type.bits() ||
+      constantOf(low)) {
+    return false;
+  }
+  constexpr unsigned kMostFields = 8;
+  uint64_t bits = 0;
+  Value rest = low;
+  for (unsigned n = 0; n < kMostFields && at(rest).is(Opcode::Or); ++n) {
+    bits |= possibleBits(function_, at(rest).operands[1]);
+    rest = at(rest).operands[0];
+  }
+  if ((bits | possibleBits(function_, rest)) >> *position != 0) return false;
+  emitBinary(kAdd, use(low), use(high), def(value));
+  return true;
 }
 
 /// An And that keeps too many low bits for an immediate, perhaps of a shifted value.

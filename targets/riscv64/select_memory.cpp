@@ -13,9 +13,14 @@ void Selector::emitAccess(MachineOpcode opcode, Operand reg, Value access, unsig
     memory.offset = isImmediate(parts.offset) ? parts.offset : 0;
     memory.base = addressOf(std::exchange(memory.symbolic, {}), parts.offset - memory.offset);
   } else if (parts.base && !isImmediate(parts.offset)) {
-    memory.offset = lowPartOf(parts.offset);
-    memory.base =
-        emitBinary(kAdd, memory.base, constant(kI64, int64_t{parts.offset} - memory.offset));
+    // Of a base that changes on each trip, only the constant can be made beforehand.
+    if (isInThisBlock(parts.base) && hoistsConstants()) {
+      memory.offset = lowPartOf(parts.offset);
+      memory.base =
+          emitBinary(kAdd, memory.base, constant(kI64, int64_t{parts.offset} - memory.offset));
+    } else {
+      hasFarOffsets_ = true;
+    }
   }
   MachineInstruction& made = emit(opcode, bytes, {reg}, memory);
   // Where another target would index an object in the frame, this one has added the two.

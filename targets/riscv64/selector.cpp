@@ -2,11 +2,29 @@
 // addresses of thread-local variables.
 #include "tenon/targets/riscv64/selector.h"
 
+#include "tenon/targets/emit/far_offsets.h"
 #include "tenon/targets/riscv64/target.h"
+#include "tenon/targets/riscv64/widen_words.h"
 
 namespace tenon::riscv64 {
 
-MachineFunction Riscv64::select(const SelectionInput& input) const { return Selector(input).run(); }
+namespace {
+
+/// From an aligned anchor just below them, the nearest accesses can be compressed.
+constexpr OffsetRules kOffsetRules{
+    .addition = kAddi,
+    .fits = [](const Operation&, int64_t offset) { return isImmediate(offset); },
+    .anchorFor = [](int32_t offset) { return offset & -8; }};
+
+}  // namespace
+
+MachineFunction Riscv64::select(const SelectionInput& input) const {
+  Selector selector(input);
+  MachineFunction function = selector.run();
+  if (selector.hasFarOffsets()) shareFarOffsets(function, kOffsetRules);
+  widenWords(function);
+  return function;
+}
 
 void Selector::select(Value value) {
   using enum Opcode;
@@ -28,7 +46,9 @@ void Selector::select(Value value) {
     case SRem: return selectPlain(value, kRem);
     case URem: return selectPlain(value, kRemu);
     case And: return selectLogical(value, kAnd, kAndi, kAndn);
-    case Or: return selectLogical(value, kOr, kOri, kOrn);
+    case Or:
+      if (selectJoinedFields(value)) return;
+      return selectLogical(value, kOr, kOri, kOrn);
     case Xor: return selectLogical(value, kXor, kXori, kXnor);
     case Popcount: return selectPlain(value, kCpop);
     case LeadingZeros: return selectPlain(value, kClz);

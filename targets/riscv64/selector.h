@@ -14,6 +14,9 @@ class Selector final : public tenon::Selector {
  public:
   using tenon::Selector::Selector;
 
+  /// Whether an access has been left with an offset that is out of range.
+  bool hasFarOffsets() const { return hasFarOffsets_; }
+
  private:
   /// What a branch asks of two registers.
   struct Test {
@@ -55,6 +58,7 @@ class Selector final : public tenon::Selector {
   void emitAddition(VirtualId to, Operand from, int64_t amount, unsigned width = 8);
   void selectLogical(Value value, MachineOpcode opcode, MachineOpcode immediateOpcode,
                      MachineOpcode complementingOpcode);
+  bool selectJoinedFields(Value value);
   bool selectMask(Value value);
   bool selectScaledField(Value value);
   void selectRightShift(Value value, Extension extension);
@@ -99,6 +103,8 @@ class Selector final : public tenon::Selector {
   void selectStore(Value value);
   void selectAtomic(Value value);
   void selectFence(Ordering ordering);
+
+  bool hasFarOffsets_ = false;
 };
 
 }  // namespace tenon::riscv64

@@ -49,7 +49,7 @@ Riscv64::Riscv64() {
       .relative64 = 0,
       .add64 = R_RISCV_ADD64,
       .subtract64 = R_RISCV_SUB64,
-      .functionAlignment = 4,
+      .functionAlignment = 2,
       .loopAlignment = 0,
       .instructionBytes = 2,
       .returnAddressColumn = hardwareNumberOf(kLink),

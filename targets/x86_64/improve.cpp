@@ -130,6 +130,15 @@ bool mergeIntoStore(const Operation& make, Operation& store) {
   return true;
 }
 
+/// A copy that only a 32-bit instruction reads, and overwrites, needs no REX.W.
+void narrowMove(Operation& move, const Operation& reader) {
+  if (reader.width == 4 && isRegisterMove(move) && move.registers[0] == reader.registers[0] &&
+      move.registers[0] != move.registers[1] && kShapes[reader.opcode].isTied &&
+      !reader.hasMemory()) {
+    move.width = 4;
+  }
+}
+
 FlagsRead readBefore(const Operation& operation, FlagsRead after) {
   const Shape& shape = kShapes[operation.opcode];
   const FlagsRead kept = shape.has(effect::kWritesFlags) ? FlagsRead::None : after;
@@ -156,8 +165,10 @@ Outcome improveOne(const Window& window, std::span<const Operation> before, Oper
       return window.isRepeat(operation) || isSubtractedAlready(before, operation) ? Drop : Keep;
     case op::Mov:
       forwardStore(previous, operation);
-      return isRegisterMove(operation) && operation.registers[0] == operation.registers[1] ? Drop
-                                                                                           : Keep;
+      return isRegisterMove(operation) && (operation.registers[0] == operation.registers[1] ||
+                                           window.isRedundant(operation))
+                 ? Drop
+                 : Keep;
     case op::Cmov:
       return read == FlagsRead::None && dropsTestOfNegated(before, operation) ? ReplacesPrevious
                                                                               : Keep;
@@ -198,6 +209,7 @@ void X86Target::improve(CodeList& code) const {
       continue;
     }
     if (outcome == Outcome::ReplacesPrevious) all[--i].opcode = generic::kErased;
+    if (outcome == Outcome::Keep && all[i - 1].is(op::Mov)) narrowMove(all[i - 1], operation);
     read = readBefore(operation, read);
   }
   code.dropErased();
