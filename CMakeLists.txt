@@ -23,6 +23,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-bitwise-instead-of-logical -Wno-deprecated-declarations)
 endif()
 
+# The same objects go into the program and into libtenon.so, which exports only its C interface.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
+
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
@@ -54,7 +58,7 @@ endfunction()
 function(tenon_layer folder)
   tenon_expose(${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
-  list(FILTER sources EXCLUDE REGEX "/driver/cli/(main|static_fmt)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/driver/(c/.*|cli/(main|static_fmt)\\.cpp)$")
   add_library(tenon_${folder} STATIC ${sources})
   tenon_unite(tenon_${folder})
   target_include_directories(tenon_${folder} PUBLIC $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
@@ -114,6 +118,18 @@ add_executable(tenon::program ALIAS tenon)
 target_link_libraries(tenon_library INTERFACE tenon_driver)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/driver/library/tenon.h ${TENON_INCLUDE_DIR}/tenon/tenon.h
      SYMBOLIC)
+
+# The C interface, included as <tenon/c.h>.
+file(GLOB c_sources CONFIGURE_DEPENDS driver/c/*.cpp driver/c/*.h)
+add_library(tenon_c SHARED ${c_sources})
+add_library(tenon::c ALIAS tenon_c)
+tenon_unite(tenon_c)
+set_target_properties(tenon_c PROPERTIES OUTPUT_NAME tenon VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(tenon_c INTERFACE $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
+target_link_libraries(tenon_c PRIVATE tenon_driver)
+target_link_options(tenon_c PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/driver/c/exports.map)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/driver/c/c.h ${TENON_INCLUDE_DIR}/tenon/c.h SYMBOLIC)
 
 # A project that fetches Tenon gets the targets above, and nothing else.
 if(PROJECT_IS_TOP_LEVEL)

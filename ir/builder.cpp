@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "tenon/ir/derived_operations.h"
 #include "tenon/ir/fold.h"
 #include "tenon/ir/vectors.h"
 
@@ -24,6 +25,20 @@ Value Builder::parameter(uint32_t index, Type type) {
 }
 
 Value Builder::phi(Type type) { return insert(function_.placeholder(type)); }
+
+Value Builder::floatOf(Type type, int64_t value) {
+  return splat(convert(Opcode::SignedToFloat, constant(kI64, value), type.lane()), type.lanes());
+}
+
+std::pair<Value, Value> Builder::checked(Checked operation, Value left, Value right) {
+  constexpr unsigned kWidestChecked = 4096;  // A product needs twice the width.
+  const Type type = typeOf(left);
+  if (!type.isInteger() || type != typeOf(right) || type.bits() > kWidestChecked)
+    throw function_.error("checked arithmetic needs two integers of one type, of up to 4,096 bits");
+  constexpr std::array kWrapping{Opcode::Add, Opcode::Sub, Opcode::Mul};
+  const auto number = static_cast<unsigned>(operation);
+  return withOverflow(*this, kWrapping[number / 2], number % 2 == 0, left, right);
+}
 
 Value Builder::resize(Value operand, Type to, Extension extension) {
   if (to.bits() < typeOf(operand).bits()) return convert(Opcode::Truncate, operand, to);

@@ -11,6 +11,9 @@
 
 namespace tenon {
 
+/// Arithmetic that says whether it overflowed, as signed or as unsigned numbers.
+enum class Checked : uint8_t { SAdd, UAdd, SSub, USub, SMul, UMul };
+
 class Builder {
  public:
   /// Starts at the end of the entry block.
@@ -56,7 +59,12 @@ class Builder {
   }
 
   Type typeOf(Value value) const { return function_.typeOf(value); }
-  Value constant(Type type, int64_t value) { return function_.signedConstant(type, value); }
+  /// That number, in a float type too. Function::constant() takes a float's bits.
+  Value constant(Type type, int64_t value) {
+    return value != 0 && type.isFloatOrVector() && type.lane().isFloat()
+               ? floatOf(type, value)
+               : function_.signedConstant(type, value);
+  }
   Value parameter(uint32_t index, Type type);
   /// Give it operands with Function::setPhiInputs().
   Value phi(Type type);
@@ -70,6 +78,9 @@ class Builder {
   Value binary(Opcode opcode, Value left, int64_t right) {
     return binary(opcode, left, constant(typeOf(left), right));
   }
+  /// The wrapped result, and whether it overflowed. Throws an Error unless both are integers of one
+  /// type.
+  std::pair<Value, Value> checked(Checked operation, Value left, Value right);
   /// `alignment` is a power of two.
   Value roundUp(Value value, int64_t alignment) {
     return binary(Opcode::And, binary(Opcode::Add, value, alignment - 1), -alignment);
@@ -171,6 +182,7 @@ class Builder {
  private:
   /// `latest` is the last that the function has created.
   Value foldOrInsert(Value latest);
+  Value floatOf(Type type, int64_t value);
   Value terminate(Opcode opcode, Value operand, std::span<const Edge> edges);
 
   Function& function_;

@@ -13,11 +13,31 @@ Value greatestSigned(Builder& builder, Type type) {
   return builder.function().constant(type, words);
 }
 
+std::pair<Value, Value> multiplyWithOverflow(Builder& builder, bool isSigned, Value x, Value y) {
+  const Type type = builder.typeOf(x);
+  if (type == builder.function().pointerType()) {
+    const Value low = builder.binary(Opcode::Mul, x, y);
+    const Value high = builder.binary(isSigned ? Opcode::SMulHigh : Opcode::UMulHigh, x, y);
+    const Value harmless =
+        isSigned ? builder.binary(Opcode::AShr, low, type.bits() - 1) : builder.constant(type, 0);
+    return {low, builder.compare(Condition::Ne, high, harmless)};
+  }
+  const Type wide = Type::integer(std::max(32U, std::bit_ceil(2 * type.bits())));
+  const auto widen = [&](Value value) {
+    return builder.resize(value, wide, isSigned ? Extension::Sign : Extension::Zero);
+  };
+  const Value left = widen(x);
+  const Value exact = builder.binary(Opcode::Mul, left, widen(y));
+  const Value low = builder.convert(Opcode::Truncate, exact, type);
+  return {low, builder.compare(Condition::Ne, exact, widen(low))};
+}
+
 }  // namespace
 
 std::pair<Value, Value> withOverflow(Builder& builder, Opcode opcode, bool isSigned, Value x,
                                      Value y) {
   using enum Condition;
+  if (opcode == Opcode::Mul) return multiplyWithOverflow(builder, isSigned, x, y);
   const Value result = builder.binary(opcode, x, y);
   if (opcode == Opcode::Shl) {
     const Value back = builder.binary(isSigned ? Opcode::AShr : Opcode::LShr, result, y);

@@ -5,7 +5,7 @@
 
 namespace tenon {
 
-/// The result of an Add, a Sub or a Shl, and whether it overflowed.
+/// The result of an Add, a Sub, a Shl or a Mul of scalars, and whether it overflowed.
 std::pair<Value, Value> withOverflow(Builder& builder, Opcode opcode, bool isSigned, Value x,
                                      Value y);
 /// The same result, or else the nearest that fits.

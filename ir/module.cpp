@@ -3,12 +3,26 @@
 #include <utility>
 
 #include "tenon/ir/analysis/calls.h"
+#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
 
 /// More than libc and libgcc have helpers, so that `symbols` never moves under a reader.
 constexpr size_t kRuntimeSymbolLimit = 1024;
+
+/// As C compilers do, it knows them by their names, since a call that is not marked loses writes.
+void markCallsThatReturnTwice(Function& function) {
+  static constexpr WordList kNames = "setjmp _setjmp sigsetjmp __sigsetjmp getcontext vfork";
+  for (const Value value : function.instructions.ids()) {
+    if (!function[value].is(Opcode::Call) || !function[value].block) continue;
+    const SymbolId callee = directCalleeOf(function, value);
+    if (!callee) continue;
+    const Symbol& symbol = function.module->symbols[callee];
+    if (!symbol.isDefined && kNames.contains(symbol.name))
+      function[value].detail |= call::kReturnsTwice;
+  }
+}
 
 class StoredBody final : public BodySource {
  public:
@@ -96,6 +110,7 @@ void Module::define(Function function, Location location) {
   symbols[symbol].kind = SymbolKind::Function;
   symbols[symbol].isDefined = true;
   if (location.file) symbols[symbol].origin = location;
+  markCallsThatReturnTwice(function);
   const bool isPartlyCompiled = function.isSplitIntoPieces;
   const size_t size = function.instructions.size();
   functions.push_back({symbol, storedBody(std::move(function)), 0, location, {}, isPartlyCompiled});

@@ -70,6 +70,16 @@ foreach(source calculator/calculator allocator/priority save_policy/policies)
 endforeach()
 target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_BINARY_DIR}")
 
+target_link_libraries(driver_tests PRIVATE tenon::c)
+# A sanitizer's runtime must be in the program that loads the library.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_test(NAME Examples.EmbedFromC COMMAND tenon run ${PROJECT_SOURCE_DIR}/examples/embed/jit.c
+           -I ${TENON_INCLUDE_DIR} -L ${PROJECT_BINARY_DIR} -l tenon)
+  add_test(NAME Examples.EmbedFromPython COMMAND python3 ${PROJECT_SOURCE_DIR}/examples/embed/jit.py)
+  set_tests_properties(Examples.EmbedFromC Examples.EmbedFromPython
+                       PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR})
+endif()
+
 add_test(NAME Scripts.HarnessCatchesFaultsAndCountsExactly
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/harness_test.py)
 add_test(NAME Scripts.OptionsSuiteCatchesADroppedOption

@@ -150,7 +150,7 @@ class CommandLine {
   int compile(CLI::App& command) {
     addOutput(command, "Where to write; - is standard output");
     addChoice(command, "--emit", "What to write; obj is the default",
-              {"obj", "asm", "ir", "mir", "frames"}, request_.options.emit);
+              {kEmitNames.begin(), kEmitNames.end()}, request_.options.emit);
     std::string function;
     command.add_option("--function", function, "With --emit, write only this function")
         ->type_name("NAME");
@@ -338,6 +338,24 @@ void resetSignals() {
 }
 
 }  // namespace
+
+void applyOption(const std::string& word, BuildOptions& options) {
+  const Extensions extensions;
+  Request request{.options = options, .extensions = &extensions};
+  CLI::App parser;
+  parser.set_help_flag();
+  addSourceOptions(parser, request);
+  addBackEndOptions(parser, request);
+  removeOptions(parser, {"files", "-x", "-L", "-l", "--target", "--time-passes", "--print-after"});
+  Words words{word};
+  respellCompilerFlags(words);
+  try {
+    parser.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  options = std::move(request.options);
+}
 
 int runCommandLine(int argc, const char* const* argv, const Extensions& extensions) {
   resetSignals();

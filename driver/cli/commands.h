@@ -34,6 +34,12 @@ struct Request {
   std::vector<Input> loadProgram();
 };
 
+/// In the order of Emit.
+inline constexpr auto kEmitNames =
+    std::to_array<std::string_view>({"obj", "asm", "ir", "mir", "frames"});
+/// Takes one word of `tenon compile`'s, which says how to compile and not what or for which target.
+void applyOption(const std::string& word, BuildOptions& options);
+
 /// An empty `output` means standard output for text, and a name after the input for an object.
 int compileCommand(const Request& request, std::string output, const std::string& function);
 int runCommand(Request request, std::span<const std::string> arguments);

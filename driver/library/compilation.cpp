@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "tenon/ir/support/error.h"
+#include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
 #include "tenon/targets/relocator.h"
 #include "tenon/toolchain/tools.h"
@@ -61,10 +62,14 @@ void Compilation::read(const Input& input) {
   texts_.push_back(readInput(input, options, module()));
 }
 
-SymbolId Compilation::undefinedSymbol(std::string_view name) {
+SymbolId Compilation::symbolNamed(std::string_view name) {
   if (name.empty() || name.find('\0') != name.npos)
     throw Error("a symbol needs a name, without null characters");
-  const SymbolId symbol = module().intern(name);
+  return module().intern(name);
+}
+
+SymbolId Compilation::undefinedSymbol(std::string_view name) {
+  const SymbolId symbol = symbolNamed(name);
   if (module_.symbols[symbol].isDefined) throw Error(fmt::format("'{}' is defined twice", name));
   return symbol;
 }
@@ -74,9 +79,7 @@ Level Compilation::begin(std::string_view name, const std::vector<Type>& paramet
   std::vector<Parameter> all;
   all.reserve(parameters.size() + results.size());
   for (const std::span<const Type> types : {std::span(parameters), std::span(results)}) {
-    // C wants a bool extended, and does not mind for the rest.
-    for (const Type type : types)
-      all.push_back({type, type == kI1 ? Extension::Zero : Extension::None});
+    for (const Type type : types) all.push_back(plainParameter(type));
   }
   const std::span<const Parameter> view = all;
   return {
@@ -100,6 +103,8 @@ SymbolId Compilation::addData(std::string_view name, std::string_view bytes, boo
   module_.data.push_back({id, bytes.size(), {bytes.begin(), bytes.end()}, {}, isConstant});
   return id;
 }
+
+std::string Compilation::print() { return printModule(module()); }
 
 std::string Compilation::emit(Emit form) {
   module();

@@ -19,6 +19,11 @@ const Target& nativeTarget();
 /// By name, alias or triple.
 const Target& targetNamed(std::string_view name);
 
+/// C wants a bool extended, and does not mind for the rest.
+inline Parameter plainParameter(Type type) {
+  return {type, type == kI1 ? Extension::Zero : Extension::None};
+}
+
 class Compilation {
  public:
   explicit Compilation(const Target& target = nativeTarget());
@@ -40,6 +45,11 @@ class Compilation {
   /// Adds external data, which starts as these bytes.
   SymbolId addData(std::string_view name, std::string_view bytes, bool isConstant,
                    uint32_t alignment = 16);
+
+  /// For a function or data that may be defined later, or elsewhere.
+  SymbolId symbolNamed(std::string_view name);
+  /// The module so far, as `.tn` text.
+  std::string print();
 
   // Each of these uses the module up.
 

@@ -97,6 +97,13 @@ Value Level::apply(Value callee, Signature signature, std::span<const Value> arg
   return builder_.call(callee, signature, arguments, flags);
 }
 
-void Level::finish(Location location) { module_.define(std::move(function_), location); }
+void Level::finish(Location location) {
+  // Without a place of its own a function has no lines, so it takes that of its first instruction.
+  for (const Value value : function_.instructions.ids()) {
+    if (!module_.keepsLocations || function_.sourceLocation.line != 0) break;
+    function_.sourceLocation = function_.locationOf(value);
+  }
+  module_.define(std::move(function_), location);
+}
 
 }  // namespace tenon

@@ -146,7 +146,7 @@ void BodyReader::readParameters(const Prototype& prototype) {
 
 bool BodyReader::startsInstruction(const Token& word) const {
   return opcodeNamed(word) || parser_.isWord(word, "tailcall") || parser_.isWord(word, "throw") ||
-         parser_.isWord(word, "catch");
+         parser_.isWord(word, "catch") || parser_.isWord(word, "checked");
 }
 
 bool BodyReader::isTerminated() const {
@@ -269,6 +269,7 @@ Value BodyReader::readRightHandSide() {
       opcode != Opcode::LandingPad) {
     variables_.emitStores();
   }
+  if (!opcode && parser_.accept("checked")) return readChecked(keyword);
   if (destinations_.size() > 1 && opcode != Opcode::Call && opcode != Opcode::Assembly &&
       opcode != Opcode::LandingPad) {
     parser_.fail(*destinations_[1], "only a call gives several values");

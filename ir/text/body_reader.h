@@ -55,6 +55,7 @@ class BodyReader {
   void readDestinations();
   Value readRightHandSide();
   [[gnu::noinline]] Value readLocal();
+  [[gnu::noinline]] Value readChecked(const Token& keyword);
   bool startsInstruction(const Token& word) const;
   bool isTerminated() const;
   void noteOrigin(const Token& token);

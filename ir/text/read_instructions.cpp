@@ -68,6 +68,26 @@ Value BodyReader::readOrdinary(Opcode opcode, const Token& keyword) {
   return builder_->emitUnfolded(instruction);
 }
 
+Value BodyReader::readChecked(const Token& keyword) {
+  Checked operation{};
+  parser_.expectName(kCheckedOperations, operation);
+  const Operand left = parseOperand();
+  parser_.expect(',');
+  const Operand right = parseOperand();
+  const Type type = !typeOf(left).isVoid()    ? typeOf(left)
+                    : !typeOf(right).isVoid() ? typeOf(right)
+                                              : destinationType();
+  if (destinations_.size() != 2 || !type.isInteger())
+    parser_.fail(keyword,
+                 "'checked' takes two integers, and gives two values: '%sum, %overflowed = ...'");
+  const Value first = valueOf(left, type), second = valueOf(right, type);
+  if (function_->typeOf(first) != function_->typeOf(second))
+    parser_.fail(keyword, "the operands of 'checked' differ in type");
+  const auto [result, overflowed] = builder_->checked(operation, first, second);
+  variables_.assign(*destinations_[1], overflowed);
+  return result;
+}
+
 void BodyReader::readModifiers(Instruction& instruction) {
   if (const auto details = detailNames(instruction.opcode); !details.empty()) {
     if (details[0].empty()) {

@@ -33,6 +33,7 @@ inline constexpr auto kConditions =
 inline constexpr auto kFloatConditions =
     names("never", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge",
           "ult", "ule", "une", "always");
+inline constexpr auto kCheckedOperations = names("sadd", "uadd", "ssub", "usub", "smul", "umul");
 inline constexpr auto kRoundings =
     names("down", "up", "tozero", "away", "even", "current", "exact");
 inline constexpr auto kOrderings =

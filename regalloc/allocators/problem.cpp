@@ -72,7 +72,14 @@ LifetimeId AllocationProblem::ownerAt(VirtualId value, Position position) const 
   return use == uses.end() ? LifetimeId() : ownerOfUse_[&*use - webs_.uses.data()];
 }
 
+const AllocationProblem::Entry& AllocationProblem::entryOf(LifetimeId id) const {
+  if (id.index < entries_.size()) return entries_[id];
+  throw function_.source->error(fmt::format(
+      "the allocator names lifetime {}, but there are only {}", id.index, entries_.size()));
+}
+
 std::vector<Wish> AllocationProblem::wishesOf(LifetimeId id) const {
+  entryOf(id);
   std::vector<Wish> wishes;
   const auto wishFor = [&](LifetimeId other, float frequency) {
     if (other && other != id && !entries_[other].isReplaced)
@@ -105,7 +112,7 @@ std::vector<Wish> AllocationProblem::wishesOf(LifetimeId id) const {
 }
 
 RegisterSet AllocationProblem::freeFor(LifetimeId id) const {
-  RegisterSet free = entries_[id].allowed;
+  RegisterSet free = entryOf(id).allowed;
   for (const Range& range : rangesOf(id)) free = free - occupancy_.takenAmong(free, range);
   return free;
 }
@@ -125,7 +132,7 @@ std::vector<LifetimeId> AllocationProblem::rivalsFor(LifetimeId id, Register reg
 }
 
 Register AllocationProblem::bestOf(LifetimeId id, RegisterSet among) const {
-  const Lifetime& lifetime = entries_[id];
+  const Lifetime& lifetime = entryOf(id);
   if (lifetime.crossesCall && !(among & budget_.bestAcrossCalls).empty())
     among = among & budget_.bestAcrossCalls;
   if (!(among - unpaid_).empty()) among = among - unpaid_;
@@ -149,6 +156,7 @@ void AllocationProblem::refuse(LifetimeId id, std::string_view request) const {
 }
 
 void AllocationProblem::assign(LifetimeId id, Register reg) {
+  entryOf(id);
   Entry& entry = entries_[id];
   if (entry.reg || entry.isReplaced) refuse(id, "assign a lifetime that is not waiting");
   if (!reg || !entry.allowed.contains(reg)) refuse(id, "assign a register that is not allowed");
@@ -167,8 +175,8 @@ void AllocationProblem::assign(LifetimeId id, Register reg) {
 }
 
 void AllocationProblem::unassign(LifetimeId id) {
+  if (!entryOf(id).reg) return;
   const Register reg = std::exchange(entries_[id].reg, {});
-  if (!reg) return;
   for (const Range& range : rangesOf(id)) {
     occupancy_.toggle(reg, range);
     for (Position stretch = range.start / kStretch; stretch * kStretch < range.end; ++stretch) {
@@ -196,6 +204,7 @@ void AllocationProblem::replace(LifetimeId id) {
 }
 
 std::vector<LifetimeId> AllocationProblem::spill(LifetimeId id) {
+  entryOf(id);
   note(Decision::Kind::Spilled, id);
   replace(id);
   std::vector<LifetimeId> temporaries;
@@ -214,7 +223,7 @@ std::vector<LifetimeId> AllocationProblem::spill(LifetimeId id) {
 }
 
 std::array<LifetimeId, 2> AllocationProblem::split(LifetimeId id, uint32_t instruction) {
-  const Entry whole = entries_[id];
+  const Entry whole = entryOf(id);
   const Position cut = readPosition(instruction);
   if (cut <= whole.start || cut >= whole.end) refuse(id, "split a lifetime outside its extent");
   note(Decision::Kind::Cut, id);

@@ -49,13 +49,13 @@ class AllocationProblem {
   const RegisterBudget& budget() const { return budget_; }
 
   /// Ids count up from 0. A reference lasts until the next spill() or split().
-  const Lifetime& operator[](LifetimeId id) const { return entries_[id]; }
+  const Lifetime& operator[](LifetimeId id) const { return entryOf(id); }
   size_t size() const { return entries_.size(); }
   /// Those that still want a register, in order of their starts.
   std::vector<LifetimeId> waiting() const;
   /// In order. Between them are holes, in which the register can hold something else.
-  std::span<const Range> rangesOf(LifetimeId id) const { return entries_[id].ranges.in(ranges_); }
-  std::span<const Use> usesOf(LifetimeId id) const { return entries_[id].uses.in(webs_.uses); }
+  std::span<const Range> rangesOf(LifetimeId id) const { return entryOf(id).ranges.in(ranges_); }
+  std::span<const Use> usesOf(LifetimeId id) const { return entryOf(id).uses.in(webs_.uses); }
   std::vector<Wish> wishesOf(LifetimeId id) const;
 
   /// Those that it is allowed, and that nothing else holds in any of its ranges.
@@ -91,6 +91,8 @@ class AllocationProblem {
   /// Holdings are filed under each stretch of this many positions that they touch.
   static constexpr Position kStretch = 256;
 
+  /// Throws an Error if there is no such lifetime.
+  const Entry& entryOf(LifetimeId id) const;
   LifetimeId add(VirtualId web, std::span<const Range> ranges, Slice uses, bool isTemporary);
   void note(Decision::Kind kind, LifetimeId id) const;
   void replace(LifetimeId id);

@@ -5,7 +5,7 @@
 #include <elf.h>
 
 #include "tenon/targets/arm/target.h"
-#include "tenon/targets/emit/far_offsets.h"
+#include "tenon/targets/select/far_offsets.h"
 
 namespace tenon::arm {
 

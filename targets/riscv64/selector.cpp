@@ -2,9 +2,9 @@
 // addresses of thread-local variables.
 #include "tenon/targets/riscv64/selector.h"
 
-#include "tenon/targets/emit/far_offsets.h"
 #include "tenon/targets/riscv64/target.h"
 #include "tenon/targets/riscv64/widen_words.h"
+#include "tenon/targets/select/far_offsets.h"
 
 namespace tenon::riscv64 {
 

@@ -33,10 +33,10 @@ class MentionFinder {
   [[gnu::always_inline]] void scan(std::span<const uint32_t> operands, Shape shape) {
     const size_t count = shape.count == Shape::kAll ? SIZE_MAX : shape.count;
     for (size_t i = shape.first, seen = 0; i < operands.size() && seen < count;
-         i += shape.step, ++seen) {
+         i += 1 + shape.gap, ++seen) {
       const uint32_t value = next_ - operands[i];
       note(value);
-      i += value >= next_ && seen != shape.untyped;
+      i += value >= next_ && !(shape.isSecondUntyped && seen == 1);
     }
   }
 

@@ -52,14 +52,15 @@ class Records {
   Vector<uint32_t> words_;
 };
 
-/// Which operands of an instruction are values: `count` of them, from `first` on and `step` apart.
+/// Which operands of an instruction are values: `count` of them, from `first` on, with `gap` others
+/// between.
 struct Shape {
   static constexpr uint8_t kAll = UINT8_MAX;
   uint8_t count = 0;
   bool hasValue = false;
   uint8_t first = 0;
-  uint8_t untyped = kAll;  ///< This one has no type after it, even if it is defined later.
-  uint8_t step = 1;
+  bool isSecondUntyped = false;  ///< It has no type after it, even if it is defined later.
+  uint8_t gap = 0;
 };
 /// Calls and phis have rules of their own.
 inline constexpr auto kShapes = [] {
@@ -70,10 +71,10 @@ inline constexpr auto kShapes = [] {
   };
   set({Cast, Load, AtomicLoad, ExtractValue, Negate, Freeze}, {1, true});
   set({Binary, Compare, Shuffle, ExtractElement, InsertValue, AtomicUpdate}, {2, true});
-  set({InsertElement, Select}, {3, true, 0, 1});
+  set({InsertElement, Select}, {3, true, 0, true});
   set({CompareExchange}, {3, true});
   set({ElementPointer}, {Shape::kAll, true, 2});
-  set({LandingPad}, {Shape::kAll, true, 4, Shape::kAll, 2});
+  set({LandingPad}, {Shape::kAll, true, 4, false, 1});
   set({VaArg}, {1, true, 1});
   set({Alloca, Phi}, {0, true});
   set({Store, AtomicStore}, {2});

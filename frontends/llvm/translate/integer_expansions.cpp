@@ -17,35 +17,8 @@ Value Expansion::mask(Type integer, unsigned low, unsigned high) const {
 }
 
 namespace expansion {
-namespace {
 
 using enum Condition;
-
-/// All ones if `value` is negative, else zero.
-Value signOf(Builder& builder, Value value) {
-  return builder.binary(Opcode::AShr, value, builder.typeOf(value).bits() - 1);
-}
-
-Results multiplyWithOverflow(const Expansion& x) {
-  Builder& builder = x.builder;
-  if (x.type() == x.pointer()) {
-    const Value low = builder.binary(Opcode::Mul, x[0], x[1]);
-    const Value high =
-        builder.binary(x.isSigned() ? Opcode::SMulHigh : Opcode::UMulHigh, x[0], x[1]);
-    const Value harmless = x.isSigned() ? signOf(builder, low) : builder.constant(x.type(), 0);
-    return {low, builder.compare(Ne, high, harmless)};
-  }
-  const Type wide = Type::integer(std::max(32U, std::bit_ceil(2 * x.type().bits())));
-  const auto widen = [&](Value value) {
-    return builder.resize(value, wide, x.isSigned() ? Extension::Sign : Extension::Zero);
-  };
-  const Value left = widen(x[0]);
-  const Value exact = builder.binary(Opcode::Mul, left, widen(x[1]));
-  const Value low = builder.convert(Opcode::Truncate, exact, x.type());
-  return {low, builder.compare(Ne, exact, widen(low))};
-}
-
-}  // namespace
 
 Results derived(const Expansion& x) {
   const Opcode opcode = x.variant.opcode;
@@ -64,7 +37,6 @@ Results notAnd(const Expansion& x) {
 }
 
 Results withOverflow(const Expansion& x) {
-  if (x.variant.opcode == Opcode::Mul) return multiplyWithOverflow(x);
   const auto [result, overflowed] =
       tenon::withOverflow(x.builder, x.variant.opcode, x.isSigned(), x[0], x[1]);
   return {result, overflowed};

@@ -233,6 +233,51 @@ TEST(Library, FindsItsOwnDataAndTheEndsOfASection) {
   EXPECT_EQ(std::string(ends[0], ends[1]), "tenon");
 }
 
+TEST(Library, KeepsAWriteAcrossASetjmpThatIsNotMarked) {
+  const LoadedCode code = loadText(R"(
+    declare @_setjmp(ptr) -> i32
+    declare @_longjmp(ptr, i32)
+    data @buffer align 16 = zero [512 x i8]
+    function @f() -> i32 {
+      %x = local i32
+      store %x, i32 1
+      %jumped = call @_setjmp(@buffer)
+      %isBack = cmp ne %jumped, 0
+      branch %isBack, back, first
+    first:
+      store %x, i32 2
+      call @_longjmp(@buffer, 1)
+      unreachable
+    back:
+      %seen: i32 = load %x
+      return %seen
+    })");
+  EXPECT_EQ(code.get<int()>("f")(), 2);
+}
+
+TEST(Library, CheckedArithmeticAgreesWithTheHostsOnEveryPairOfBytes) {
+  const auto check = [](const std::string& operation, auto zero, auto overflows) {
+    using Byte = decltype(zero);
+    const LoadedCode code =
+        loadText("function @f(%a: i8, %b: i8, %out: ptr) -> i32 {\n %a, %o = checked " + operation +
+                 " %a, %b\n store %out, %a\n %flag: i32 = zext %o\n return %flag\n}");
+    auto* loaded = code.get<int(Byte, Byte, Byte*)>("f");
+    for (unsigned both = 0; both <= UINT16_MAX; ++both) {
+      Byte ours = 0, theirs = 0;
+      const auto x = Byte(both), y = Byte(both >> 8);
+      ASSERT_EQ(loaded(x, y, &ours), overflows(x, y, &theirs)) << operation << both;
+      ASSERT_EQ(ours, theirs);
+    }
+  };
+  const auto checkBoth = [&](const std::string& name, auto overflows) {
+    check('s' + name, int8_t{}, overflows);
+    check('u' + name, uint8_t{}, overflows);
+  };
+  checkBoth("add", [](auto x, auto y, auto* out) { return __builtin_add_overflow(x, y, out); });
+  checkBoth("sub", [](auto x, auto y, auto* out) { return __builtin_sub_overflow(x, y, out); });
+  checkBoth("mul", [](auto x, auto y, auto* out) { return __builtin_mul_overflow(x, y, out); });
+}
+
 TEST(Library, ReportsEachMisuseAsAnError) {
   const auto expectError = [](const char* message, void (*use)(Compilation&)) {
     Compilation compilation;
@@ -247,6 +292,10 @@ TEST(Library, ReportsEachMisuseAsAnError) {
   expectError("cannot be loaded", [](Compilation&) { Compilation(targetNamed("arm")).load(); });
   expectError("is thread-local", [](Compilation&) { loadText("threadlocal data @x = i32 1"); });
   expectError("nonsense", [](Compilation& c) { c.options.convention = "nonsense", c.emit(); });
+  expectError("names lifetime 999", [](Compilation& c) {
+    c.options.allocator = [](AllocationProblem& problem) { problem.spill(LifetimeId(999)); };
+    c.emit();
+  });
   expectError("invalid IR", [](Compilation& c) {
     Level unended = c.begin("unended", {}, {});
     c.finish(unended);

@@ -13,6 +13,7 @@ REPOSITORY = cache.CHECKOUT.as_uri()
 # Each prints "installed".
 PROGRAMS = {
     "program.c": '#include <stdio.h>\nint main(void) { puts("installed"); }',
+    "program.cpp": '#include <iostream>\nint main() { std::cout << "installed"; }',
     "program.tig": 'let var start := "in" function show(rest: string) = print(concat(start, rest))'
                    ' in show("stalled") end',
 }
@@ -44,6 +45,12 @@ def try_installation(trial: Trial, prefix: Path) -> None:
     for name, text in PROGRAMS.items():
         (trial.scratch / name).write_text(text)
         expect(trial.require([prefix / "bin/tenon", "run", name, "--target", "all"]), "installed")
+    [library] = prefix.rglob("libtenon.so")
+    embed = ["env", f"LD_LIBRARY_PATH={library.parent}",
+             f"PKG_CONFIG_PATH={library.parent}/pkgconfig"]
+    build = 'gcc "$0" $(pkg-config --cflags --libs tenon) -o jit && ./jit'
+    trial.require([*embed, "sh", "-c", build, examples / "embed/jit.c"])
+    trial.require([*embed, "python3", examples / "embed/jit.py"])
     for name in ("calculator", "allocator"):
         build_project(trial, examples / name, prefix / name, f"-DCMAKE_PREFIX_PATH={prefix}")
     try_examples(trial, prefix / "calculator/calculator", prefix / "allocator/tenon-priority")

@@ -1,7 +1,7 @@
 // The accesses that one sum can serve form a cluster. The sum goes in their nearest common
 // dominator, or before the loops around that, unless it would run more often there than they do.
 // Then each block has its own.
-#include "tenon/targets/emit/far_offsets.h"
+#include "tenon/targets/select/far_offsets.h"
 
 #include <algorithm>
 #include <tuple>
