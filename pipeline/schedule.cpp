@@ -16,9 +16,9 @@ Schedule::Schedule(size_t functionCount, const CallGraph* graph, unsigned thread
   for (size_t rank = count_; rank-- > 0;) {
     const FunctionId function = graph->order()[rank];
     const auto callees = graph->calleesOf(function);
-    for (const FunctionId callee : callees) {
-      urgency_[callee] = std::max(urgency_[callee], urgency_[function] + 1);
-    }
+    urgency_[function] += (*graph)[function].size;
+    for (const FunctionId callee : callees)
+      urgency_[callee] = std::max(urgency_[callee], urgency_[function]);
     unfinishedCallees_[function] = callees.size();
     if (callees.empty()) ready_.emplace(urgency_[function], function);
   }

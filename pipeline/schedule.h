@@ -31,8 +31,8 @@ class Schedule {
   IdVector<FunctionId, uint32_t> unfinishedCallees_;
   IdVector<FunctionId, Slice> callersOf_;
   std::vector<FunctionId> callers_;
-  /// The longest chain of callers that waits for each. The longest goes first, so that no thread is
-  /// left with a chain to itself at the end.
+  /// The critical path from each: its size, and that of the largest chain of callers that waits for
+  /// it. The longest goes first, so that no thread is left with a chain to itself at the end.
   IdVector<FunctionId, uint32_t> urgency_;
   std::priority_queue<std::pair<uint32_t, FunctionId>> ready_;
 };

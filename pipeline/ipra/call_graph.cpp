@@ -20,6 +20,7 @@ CallGraph::CallGraph(Module& module, const Surroundings& surroundings, bool foll
                   : isFinal(module.symbols[symbol], surroundings))
       finalFunctions_[symbol] = id;
     nodes_[id].hasBlindCallers = module.symbols[symbol].isKept;
+    nodes_[id].size = module.functions[id.index].size;
   }
   module.forEachAddressInData([&](SymbolId symbol) {
     if (const FunctionId id = finalFunctions_[symbol]) nodes_[id].hasBlindCallers = true;

@@ -22,6 +22,7 @@ class CallGraph {
  public:
   struct Node {
     Slice callees;
+    uint32_t size = 1;      ///< As in its Definition.
     uint32_t mentions = 0;  ///< In all bodies, or perhaps more.
     /// Some function waits for this one.
     bool hasCallers = false;

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -103,7 +103,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="plain is llc -O2, llc -O0 and Tenon; bitcode is both compilers from "
                              "bitcode; best is each at its best, with and without a profile; ways "
                              "is Tenon's other inputs and outputs, and debug and debug-bitcode are "
-                             "both compilers with -g, all with -m compile,memory (default: plain)")
+                             "both compilers with -g; scalar and scalar-bitcode have no vectors, "
+                             "for peers that take none (default: plain)")
     parser.add_argument("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
                         help="another compiler; `INPUT.ll -o OUTPUT.o` is appended unless COMMAND "
                              "holds {input} and {output}; it may also hold {target} and {triple}")
@@ -123,7 +124,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def compilers_of(arguments: argparse.Namespace, tenon: Path, target: Target) -> list[Compiler]:
-    return [*LINEUPS[arguments.lineup](Tenon(tenon, arguments.flags), target), *arguments.peer]
+    lineup = LINEUPS[arguments.lineup](Tenon(tenon, arguments.flags), target)
+    return [*lineup, *(replace(each, module=lineup[0].module) for each in arguments.peer)]
 
 
 class Session:

@@ -94,4 +94,6 @@ def beside_llc(module: Callable[[Program, Target], Path], flags: Sequence[str], 
 LINEUPS: dict[str, Callable[[Tenon, Target], list[Compiler]]] = {
     "plain": plain, "bitcode": partial(beside_llc, bitcode_of, []), "best": best, "ways": ways,
     "debug": partial(beside_llc, WITH_DEBUG_INFORMATION, ["-g"]),
-    "debug-bitcode": partial(beside_llc, partial(bitcode_of, style=("-g",)), ["-g"])}
+    "debug-bitcode": partial(beside_llc, partial(bitcode_of, style=("-g",)), ["-g"]),
+    "scalar": partial(beside_llc, partial(Program.module, style=toolchain.NO_VECTORISERS), []),
+    "scalar-bitcode": partial(beside_llc, partial(bitcode_of, style=toolchain.NO_VECTORISERS), [])}
