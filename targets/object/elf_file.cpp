@@ -113,7 +113,9 @@ class ElfFile::Writer {
     size_t size = file_.names_.size() + (file_.symbols_.size() + 1) * sizeof(SymbolEntry) +
                   headers_.size() * (sizeof(SectionHeader) + kNameAndPadding);
     for (const ElfSection& section : file_.sections_) {
-      size += section.bytes.size() + section.relocations.size() * relocationBytes();
+      // Its relocations' section repeats its name, which for C++ is long.
+      size += section.bytes.size() + section.relocations.size() * relocationBytes() +
+              2 * section.name.size();
     }
     return size;
   }

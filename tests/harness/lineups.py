@@ -18,7 +18,7 @@ WITH_DEBUG_INFORMATION = partial(Program.module, style=("-g",))
 UNOPTIMISED = partial(Program.module, style=("-Xclang", "-disable-llvm-passes"))
 
 
-def bitcode_of(program: Program, target: Target, style: Sequence[str] = ()) -> Path:
+def bitcode_of(program: Program, target: Target, style: tuple[str, ...] = ()) -> Path:
     module = program.module(target, style=style)
 
     def assemble(folder: Path) -> None:

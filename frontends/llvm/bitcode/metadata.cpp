@@ -79,6 +79,10 @@ uint32_t MetadataRecords::kindNamed(std::string_view name) const {
 
 void MetadataRecords::readOfModule(Block block, Place& in) {
   if (!nodes_.empty()) in.failDamaged("the module has metadata twice");
+  // With those of the functions. Growing would touch as much memory again.
+  constexpr size_t kBytesPerOperand = 4, kBytesPerNode = 16;
+  if (keepsDebugNodes_) operands_.reserve(in.bytes().size() / kBytesPerOperand);
+  if (keepsDebugNodes_) nodes_.reserve(in.bytes().size() / kBytesPerNode);
   moduleHasWeights = read(block, in);
   moduleCount_ = nodes_.size();
   // Each named tuple becomes a node that no number refers to.
