@@ -86,7 +86,8 @@ class TailMerger {
     BlockId previous;
     for (const BlockId block : order_) {
       Node& node = nodes_[block];
-      if ((node.previous = std::exchange(previous, block))) nodes_[node.previous].next = block;
+      node.previous = std::exchange(previous, block);
+      if (node.previous) nodes_[node.previous].next = block;
       const MachineInstruction& last = codeOf(block).back();
       const unsigned count = last.has(machine_trait::kBranch) ? 2 : last.is(generic::kJump);
       node.isEnd = last.has(machine_trait::kExit) || last.is(generic::kUnreachable);
