@@ -21,7 +21,13 @@ using Code = std::span<const MachineInstruction>;
 
 uint64_t mix(uint64_t hash, uint64_t word) { return (hash ^ word) * 0x9E3779B97F4A7C15; }
 
-uint64_t mix(uint64_t hash, const Operation& operation) {
+/// Which blocks collide decides what is merged. So a symbol goes by its name: the number of one
+/// from the C library depends on which thread asked for it first.
+uint64_t mix(uint64_t hash, Operation operation, const Module& module) {
+  if (operation.symbolic.is(Symbolic::Kind::Symbol)) {
+    const SymbolId symbol(std::exchange(operation.symbolic, {}).index());
+    hash = mix(hash, std::hash<std::string>()(module.symbols[symbol].name));
+  }
   std::array<uint64_t, offsetof(Operation, source) / sizeof(uint64_t)> words;
   std::memcpy(words.data(), &operation, sizeof words);
   return mix(hash, words[0] + 3 * words[1] + 5 * words[2] + 7 * operation.immediate);
@@ -219,8 +225,8 @@ class TailMerger {
   void mergeBlock(BlockId block) {
     const Code code = codeOf(block);
     const auto length = static_cast<uint32_t>(code.size());
-    BlockId& bucket = buckets_[bucketOf(
-        mix(mix(hashOfTargets(nodes_[block]) + length, code[0]), code[length / 2]))];
+    BlockId& bucket = buckets_[bucketOf(mix(
+        mix(hashOfTargets(nodes_[block]) + length, code[0], module_), code[length / 2], module_))];
     const BlockId other = std::exchange(bucket, block);
     if (!other || codeOf(other).size() != length || alikeAtEnd(block, other) != length ||
         frameBefore(block, length) != frameBefore(other, length)) {
@@ -266,7 +272,8 @@ class TailMerger {
       const Code code = codeOf(block);
       // A tail call's arguments are put in place with its target already in a scratch register.
       if (code.size() < 2 || code.back().call) continue;
-      ends.push_back({block, bucketOf(mix(hashOfTargets(nodes_[block]), code[code.size() - 2]))});
+      ends.push_back(
+          {block, bucketOf(mix(hashOfTargets(nodes_[block]), code[code.size() - 2], module_))});
       uint8_t& crowd = crowds[ends.back().bucket];
       crowd += crowd < 2;
     }
@@ -321,6 +328,7 @@ class TailMerger {
   }
 
   MachineFunction& function_;
+  const Module& module_ = *function_.source->module;
   Vector<BlockId>& order_;
   const std::function<bool(BlockId, BlockId)>& takesJump_;
   IdVector<BlockId, Node> nodes_;

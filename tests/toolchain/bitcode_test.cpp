@@ -1,4 +1,6 @@
 // Bitcode gives what its text gives: the same object, or the same refusal.
+#include <fmt/core.h>
+
 #include <random>
 
 #include "tenon/tests/frontends/llvm/llvm_snippet.h"
@@ -89,6 +91,22 @@ TEST_F(Bitcode, OfOldAndNewClangsGivesTheCodeOfTheirText) {
     };
     EXPECT_EQ(statisticsOf("a.bc"), statisticsOf("a.ll")) << clang;
   }
+}
+
+// Threads number the C library's symbols in any order.
+TEST_F(Bitcode, CodeDoesNotDependOnTheNumbersOfSymbols) {
+  std::string declarations, cases, arms;
+  for (int i = 0; i < 60; ++i) {
+    declarations += fmt::format("declare void @g{}()\n", i);
+    cases += fmt::format("i32 {0}, label %a{0} i32 {1}, label %a{1} ", i, i + 60);
+  }
+  for (int i = 0; i < 120; ++i)
+    arms += fmt::format("a{0}:\ncall void @g{1}()\ncall void @g{1}()\nbr label %end\n", i, i % 60);
+  const std::string text = declarations + "define void @f(i32 %x) {\nswitch i32 %x, label %end [" +
+                           cases + "]\n" + arms + "end:\nret void\n}\n";
+  write("a.ll", text);
+  write("b.ll", "declare void @unused()\n" + text);
+  EXPECT_EQ(objectOf("a.ll", {"--emit", "asm"}), objectOf("b.ll", {"--emit", "asm"}));
 }
 
 TEST_F(Bitcode, NeedsNoClang) {
