@@ -21,7 +21,8 @@ from ..trial import COMPILE_CPU_SECONDS, Case, Failure, Fault, Procedure, Trial
 OTHERS_JOB = re.compile(r"(\w+=\S+ )*(scripts/|build/|sudo |cpack |\./configure |"
                         r"cmake (--preset|--install|-S examples/fetch))")
 NEEDS_CLUSTER = "sbatch"
-PREAMBLE = 'export PATH="$0/bin:$PATH" XDG_CACHE_HOME="$0/cache"; exec 2>&1\n'
+PREAMBLE = ('export PATH="$0/bin:$PATH" XDG_CACHE_HOME="$0/cache" LD_LIBRARY_PATH="$0/lib" '
+            'PKG_CONFIG_PATH="$0/lib/pkgconfig"; exec 2>&1\n')
 
 MAIN = "int main(void) { return 0; }\n"
 SUITE = '[[program]]\nname = "{}"\nsources = ["../examples/{}.c"]\n'
