@@ -86,3 +86,5 @@ add_test(NAME Scripts.OptionsSuiteCatchesADroppedOption
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/options_test.py $<TARGET_FILE:tenon>)
 add_test(NAME Scripts.CollectorFindsEveryRootUnderRandomOptions
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/collector_test.py $<TARGET_FILE:tenon>)
+add_test(NAME Scripts.NoTwoTypesShareAName
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scripts/type_names_test.py)

@@ -12,8 +12,8 @@ using enum Opcode;
 
 uint32_t countOf(const Function& function, const Instruction& fill) {
   const Instruction& count = function[function.resolve(fill.operands[2])];
-  return count.is(Constant) ? std::min<uint64_t>(count.bits(), Place::kUnbounded)
-                            : Place::kUnbounded;
+  return count.is(Constant) ? std::min<uint64_t>(count.bits(), MemoryRange::kUnbounded)
+                            : MemoryRange::kUnbounded;
 }
 
 /// Nothing, unless the outermost type of `inner` lies on the path of `outer`.
@@ -37,7 +37,8 @@ bool typesMayOverlap(const Module& module, AliasTag first, AliasTag second) {
 
 }  // namespace
 
-Place placeAt(Function& function, Value address, int64_t offset, uint32_t bytes, AliasTag tag) {
+MemoryRange placeAt(Function& function, Value address, int64_t offset, uint32_t bytes,
+                    AliasTag tag) {
   address = function.resolve(address);
   if (const Instruction& sum = function[address]; sum.is(Add)) {
     const Instruction& addend = function[function.resolve(sum.operands[1])];
@@ -54,7 +55,7 @@ Place placeAt(Function& function, Value address, int64_t offset, uint32_t bytes,
   return {address, offset, bytes, tag};
 }
 
-Place placeOf(Function& function, Value access) {
+MemoryRange placeOf(Function& function, Value access) {
   const Instruction& instruction = function[access];
   const Value address = instruction.operands[0];
   if (instruction.is(Load) || instruction.is(Store)) {
@@ -65,7 +66,7 @@ Place placeOf(Function& function, Value access) {
   return {placeAt(function, address, 0, 0).base};
 }
 
-Place sourceOf(Function& function, Value copy) {
+MemoryRange sourceOf(Function& function, Value copy) {
   return placeAt(function, function[copy].operands[1], 0, countOf(function, function[copy]));
 }
 
@@ -151,7 +152,7 @@ bool Aliases::areApart(Object first, Object second) const {
           facts_.dataAt(SymbolId(second.index)) != nullptr);
 }
 
-bool Aliases::mayOverlap(const Place& first, const Place& second) const {
+bool Aliases::mayOverlap(const MemoryRange& first, const MemoryRange& second) const {
   if (first.base == second.base)
     return first.offset < second.offset + second.bytes &&
            second.offset < first.offset + first.bytes;
@@ -159,7 +160,7 @@ bool Aliases::mayOverlap(const Place& first, const Place& second) const {
          !areInDifferentObjects(first, second);
 }
 
-bool Aliases::mayWrite(Value instruction, const Place& place) const {
+bool Aliases::mayWrite(Value instruction, const MemoryRange& place) const {
   const Instruction& access = function_[instruction];
   if (!access.hasEffect() || access.has(trait::kTerminator) || access.is(Prefetch)) return false;
   if (access.is(Call) && (access.detail & call::kReadsOnly) != 0) return false;
@@ -176,7 +177,7 @@ bool Aliases::mayWrite(Value instruction, const Place& place) const {
   return !(access.is(Call) && isPrivate(object)) && !isConstant(object);
 }
 
-bool Aliases::mayRead(Value instruction, const Place& place) const {
+bool Aliases::mayRead(Value instruction, const MemoryRange& place) const {
   const Instruction& access = function_[instruction];
   const bool isPlain = access.access().isPlain();
   if (access.is(Load) && isPlain) return mayOverlap(placeOf(function_, instruction), place);
@@ -187,7 +188,7 @@ bool Aliases::mayRead(Value instruction, const Place& place) const {
   return !access.is(Call) || object.kind != Object::Kind::Local || !isPrivate(object);
 }
 
-bool Aliases::isReadable(const Place& place) const {
+bool Aliases::isReadable(const MemoryRange& place) const {
   const Instruction& base = function_[place.base];
   uint64_t bytes = 0;
   if (base.is(LocalAddress)) bytes = function_.locals[base.local()].bytes;
@@ -200,7 +201,7 @@ bool Aliases::isReadable(const Place& place) const {
   return place.offset >= 0 && uint64_t(place.offset) + place.bytes <= bytes;
 }
 
-LocalId Aliases::localOf(const Place& place) const {
+LocalId Aliases::localOf(const MemoryRange& place) const {
   const Object object = objectOf(place.base);
   return object.kind == Object::Kind::Local ? LocalId(object.index) : LocalId();
 }

@@ -12,25 +12,26 @@
 namespace tenon {
 
 /// The bytes that an instruction reads or writes.
-struct Place {
+struct MemoryRange {
   static constexpr uint32_t kUnbounded = UINT32_MAX;
   Value base;
   int64_t offset = 0;
   uint32_t bytes = kUnbounded;
   AliasTag tag;
 
-  bool covers(const Place& other) const {
+  bool covers(const MemoryRange& other) const {
     return base == other.base && bytes != kUnbounded && offset <= other.offset &&
            other.offset + other.bytes <= offset + bytes;
   }
 };
 
 /// Moves any constant offset out of `address`.
-Place placeAt(Function& function, Value address, int64_t offset, uint32_t bytes, AliasTag tag = {});
+MemoryRange placeAt(Function& function, Value address, int64_t offset, uint32_t bytes,
+                    AliasTag tag = {});
 /// Of a Load or Store; what a MemCopy, MemMove or MemSet writes; or what a LifetimeMarker names.
-Place placeOf(Function& function, Value access);
+MemoryRange placeOf(Function& function, Value access);
 /// What a MemCopy or MemMove reads.
-Place sourceOf(Function& function, Value copy);
+MemoryRange sourceOf(Function& function, Value copy);
 
 inline bool isFill(const Instruction& instruction) {
   using enum Opcode;
@@ -42,16 +43,16 @@ class Aliases {
  public:
   Aliases(Function& function, const ModuleFacts& facts);
 
-  bool mayOverlap(const Place& first, const Place& second) const;
-  bool areInDifferentObjects(const Place& first, const Place& second) const {
+  bool mayOverlap(const MemoryRange& first, const MemoryRange& second) const;
+  bool areInDifferentObjects(const MemoryRange& first, const MemoryRange& second) const {
     return areApart(objectOf(first.base), objectOf(second.base));
   }
-  bool mayWrite(Value instruction, const Place& place) const;
-  bool mayRead(Value instruction, const Place& place) const;
+  bool mayWrite(Value instruction, const MemoryRange& place) const;
+  bool mayRead(Value instruction, const MemoryRange& place) const;
   /// Whether a load cannot fault, wherever it stands.
-  bool isReadable(const Place& place) const;
+  bool isReadable(const MemoryRange& place) const;
   /// The local that it certainly lies in, or none.
-  LocalId localOf(const Place& place) const;
+  LocalId localOf(const MemoryRange& place) const;
   bool isPrivate(LocalId local) const { return !escapes_[local]; }
   /// Whether a callee might know the address of anything in the frame.
   bool isFrameExposed() const;

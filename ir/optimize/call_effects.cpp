@@ -120,7 +120,7 @@ CallEffects inferEffects(Function& function, const ModuleFacts& facts) {
   CallEffects effects{call::kReadsOnly | call::kNoReturn,
                       call::kNeverUnwinds | call::kFinishes | call::kReadsNothing};
   std::optional<Aliases> aliases;
-  const auto isOwn = [&](const Place& place) {
+  const auto isOwn = [&](const MemoryRange& place) {
     if (function.locals.empty()) return false;
     return static_cast<bool>(
         (aliases ? *aliases : aliases.emplace(function, facts)).localOf(place));

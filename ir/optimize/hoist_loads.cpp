@@ -97,7 +97,7 @@ class LoadHoister {
     }
     if (!each.is(Load) || each.hasEffect() || !canBeInvariant(each.operands[0], kDeepestAddress))
       return false;
-    const Place place = placeOf(function_, value);
+    const MemoryRange place = placeOf(function_, value);
     // Across a call, a register costs more than the load.
     if (makesCalls_ || (!isCertain && !aliases_.isReadable(place))) return false;
     return std::ranges::none_of(writes_,

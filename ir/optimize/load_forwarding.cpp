@@ -42,13 +42,13 @@ LoadForwarder::LoadForwarder(Function& function, const Dominance& flow, const Al
   }
 }
 
-bool LoadForwarder::supplies(Value access, const Place& place) const {
+bool LoadForwarder::supplies(Value access, const MemoryRange& place) const {
   const Instruction& source = function_[access];
   if (!(source.is(Load) | source.is(Store) | source.is(MemSet)) || !source.access().isPlain())
     return false;
   const bool isSet = source.is(MemSet), isLoad = source.is(Load);
   const Value value = isLoad ? access : source.operands[1];
-  const Place written = placeOf(function_, access);
+  const MemoryRange written = placeOf(function_, access);
   if (!written.covers(place)) return false;
   if (isSet) return function_[value].is(Constant) && canBeCut(type_, type_);
   // To load part of a value again is quicker than to cut it out.
@@ -61,7 +61,7 @@ Value LoadForwarder::valueIn(Value access) const {
   return function_.resolve(source.is(Store) || source.is(MemSet) ? source.operands[1] : access);
 }
 
-Value LoadForwarder::extract(Value source, const Place& place, Value before) {
+Value LoadForwarder::extract(Value source, const MemoryRange& place, Value before) {
   const Value whole = valueIn(source);
   if (function_[source].is(MemSet))
     return function_.constant(type_, repeated(function_[whole].bits(), 8));
@@ -75,7 +75,7 @@ Value LoadForwarder::extract(Value source, const Place& place, Value before) {
 }
 
 /// Goes back from `access`, and leaves there the one that it finds.
-LoadForwarder::Outcome LoadForwarder::scan(Value& access, const Place& place) {
+LoadForwarder::Outcome LoadForwarder::scan(Value& access, const MemoryRange& place) {
   for (; access; access = earlierAccess_[access]) {
     if (--steps_ < 0) return Outcome::Blocked;
     if (!function_[access].block) {
@@ -91,7 +91,7 @@ LoadForwarder::Outcome LoadForwarder::scan(Value& access, const Place& place) {
 }
 
 /// Whether every path to the end of `block` brings the value.
-bool LoadForwarder::explore(BlockId block, const Place& place) {
+bool LoadForwarder::explore(BlockId block, const MemoryRange& place) {
   Finding& finding = findings_[block];
   if (finding.search == search_)
     return finding.place.base == place.base && finding.place.offset == place.offset;
@@ -141,14 +141,14 @@ Value LoadForwarder::soleValue(Value load, BlockId join) {
 }
 
 /// What `place` is called on the edge from `source`.
-Place LoadForwarder::placeFrom(BlockId source, BlockId join, const Place& place) {
+MemoryRange LoadForwarder::placeFrom(BlockId source, BlockId join, const MemoryRange& place) {
   if (function_[place.base].block != join) return place;
   return placeAt(function_, phiInput(function_, place.base, source), place.offset, place.bytes,
                  place.tag);
 }
 
 bool LoadForwarder::mayReloadIn(BlockId source, BlockId join, Value load,
-                                const Place& place) const {
+                                const MemoryRange& place) const {
   if (function_[load].block != join || !function_[function_.blocks[source].last].is(Jump) ||
       !fitsSigned(place.offset, 24))
     return false;
@@ -164,7 +164,7 @@ bool LoadForwarder::mayReloadIn(BlockId source, BlockId join, Value load,
   return true;
 }
 
-void LoadForwarder::reloadIn(BlockId block, Value load, const Place& place) {
+void LoadForwarder::reloadIn(BlockId block, Value load, const MemoryRange& place) {
   Instruction copy = function_[load];
   copy.operands[0] = place.base;
   copy.immediate = static_cast<int32_t>(place.offset);
@@ -176,7 +176,7 @@ void LoadForwarder::reloadIn(BlockId block, Value load, const Place& place) {
   explored_.push_back(block);
 }
 
-Value LoadForwarder::valueAtJoin(Value load, BlockId join, const Place& place) {
+Value LoadForwarder::valueAtJoin(Value load, BlockId join, const MemoryRange& place) {
   const auto sources = flow_.graph.predecessors(join);
   const bool isRenamed = function_[place.base].block == join;
   if (sources.empty() || sources.size() > kMostWaysIn ||
@@ -203,7 +203,7 @@ Value LoadForwarder::valueAtJoin(Value load, BlockId join, const Place& place) {
 }
 
 Value LoadForwarder::valueOf(Value load) {
-  const Place place = placeOf(function_, load);
+  const MemoryRange place = placeOf(function_, load);
   type_ = function_.typeOf(load);
   if (const Instruction& base = function_[place.base]; base.is(Address)) {
     if (const Data* data = facts_.constantAt(base.symbol()))
@@ -218,7 +218,7 @@ Value LoadForwarder::valueOf(Value load) {
   return value;
 }
 
-Value LoadForwarder::search(Value load, const Place& place) {
+Value LoadForwarder::search(Value load, const MemoryRange& place) {
   steps_ = kStepsOfASearch;
   BlockId block = function_[load].block;
   for (Value access = earlierAccess_[load];; access = lastAccess_[block]) {
@@ -235,7 +235,7 @@ Value LoadForwarder::search(Value load, const Place& place) {
 bool LoadForwarder::isRedundant(Value store) {
   const Value value = function_[store].operands[1];
   if (store.index >= earlierAccess_.size() || !function_[value].is(Load)) return false;
-  const Place place = placeOf(function_, store);
+  const MemoryRange place = placeOf(function_, store);
   if (!placeOf(function_, value).covers(place)) return false;
   type_ = function_.typeOf(value);
   steps_ = kStepsOfASearch;

@@ -32,21 +32,21 @@ class LoadForwarder {
     uint32_t search = 0;
     Value source;  ///< The access that gives the value; none if it comes from the predecessors.
     Value value;   ///< Once it is built.
-    Place place;
+    MemoryRange place;
   };
   enum class Outcome : uint8_t { Found, Blocked, Passed };
 
-  Outcome scan(Value& access, const Place& place);
-  bool supplies(Value access, const Place& place) const;
-  Value search(Value load, const Place& place);
+  Outcome scan(Value& access, const MemoryRange& place);
+  bool supplies(Value access, const MemoryRange& place) const;
+  Value search(Value load, const MemoryRange& place);
   Value valueIn(Value access) const;
-  Value extract(Value source, const Place& place, Value before);
-  bool explore(BlockId block, const Place& place);
+  Value extract(Value source, const MemoryRange& place, Value before);
+  bool explore(BlockId block, const MemoryRange& place);
   Value valueAtEnd(BlockId block);
-  Value valueAtJoin(Value load, BlockId join, const Place& place);
-  Place placeFrom(BlockId source, BlockId join, const Place& place);
-  bool mayReloadIn(BlockId source, BlockId join, Value load, const Place& place) const;
-  void reloadIn(BlockId block, Value load, const Place& place);
+  Value valueAtJoin(Value load, BlockId join, const MemoryRange& place);
+  MemoryRange placeFrom(BlockId source, BlockId join, const MemoryRange& place);
+  bool mayReloadIn(BlockId source, BlockId join, Value load, const MemoryRange& place) const;
+  void reloadIn(BlockId block, Value load, const MemoryRange& place);
   Value soleValue(Value load, BlockId join);
   Value addPhi(BlockId block, Value& noted);
 

@@ -46,7 +46,7 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
   const UseCounts uses = removeDeadCode(function);
   const Aliases aliases(function, facts);
   const IdVector<LocalId, Flag> isUnread = findUnreadLocals(function, aliases);
-  Vector<Place> dead;
+  Vector<MemoryRange> dead;
   for (const Block& block : function.blocks) {
     dead.clear();
     bool isFrameDead = block.last && function[block.last].is(Return);
@@ -60,11 +60,11 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
       }
       if (isPlainWrite(each) ||
           (each.is(LifetimeMarker) && function[each.operands[0]].is(LocalAddress))) {
-        const Place place = placeOf(function, value);
+        const MemoryRange place = placeOf(function, value);
         const LocalId local = aliases.localOf(place);
-        const auto covers = [&](const Place& later) {
-          return later.covers(place) ||
-                 (later.bytes == Place::kUnbounded && local && aliases.localOf(later) == local);
+        const auto covers = [&](const MemoryRange& later) {
+          return later.covers(place) || (later.bytes == MemoryRange::kUnbounded && local &&
+                                         aliases.localOf(later) == local);
         };
         if ((local && isUnread[local]) ||
             (isPlainWrite(each) && ((local && isFrameDead) || std::ranges::any_of(dead, covers)))) {
@@ -73,13 +73,13 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
           continue;
         }
         if (dead.size() == kMostDeadPlaces) dead.erase(dead.begin());
-        dead.pushIf(
-            isPlainWrite(each) ? place.bytes != Place::kUnbounded : each.detail == kEndsLifetime,
-            place);
+        dead.pushIf(isPlainWrite(each) ? place.bytes != MemoryRange::kUnbounded
+                                       : each.detail == kEndsLifetime,
+                    place);
       }
       if (each.is(Store) && isPlainWrite(each)) continue;
       isFrameDead &= each.is(LifetimeMarker) || each.is(MemSet);
-      eraseIf(dead, [&](const Place& place) { return aliases.mayRead(value, place); });
+      eraseIf(dead, [&](const MemoryRange& place) { return aliases.mayRead(value, place); });
     }
   }
 }

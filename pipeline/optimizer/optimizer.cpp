@@ -93,11 +93,11 @@ class ModuleOptimizer {
     return isWanted(definition, options_) && (!symbol.isDefined || isExact(symbol));
   }
 
-  void runSteps(Subject& subject, std::span<const Step> steps) {
-    Function& function = subject.function;
+  void runSteps(StepContext& context, std::span<const Step> steps) {
+    Function& function = context.function;
     const bool optimizes =
         !function.forbidsOptimizing && !function.isNaked && !returnsTwice(function);
-    subject.keepsCalls |= !optimizes;
+    context.keepsCalls |= !optimizes;
     std::optional<bool> hasLoops;
     for (const Step& step : steps) {
       if (step.when != Step::When::Required && !optimizes) continue;
@@ -105,7 +105,7 @@ class ModuleOptimizer {
       if (step.when == Step::When::InLoops && !hasLoops)
         hasLoops = function.blocks.size() > 1 && hasCycle(function);
       if (step.when == Step::When::InLoops && !*hasLoops) continue;
-      step.run(subject);
+      step.run(context);
       if (options_.timesPasses) charge(step.name, start);
       if (!options_.verifies) continue;
       Function checked = function;
@@ -137,15 +137,15 @@ class ModuleOptimizer {
       return callee != nullptr ? &callee->summary : nullptr;
     };
     const auto start = options_.timesPasses ? Clock::now() : Clock::time_point();
-    Subject subject{module_.bodyOf(definition), facts_, lookUp, keepsCalls(definition, options_),
-                    isCopyable(definition)};
+    StepContext context{module_.bodyOf(definition), facts_, lookUp,
+                        keepsCalls(definition, options_), isCopyable(definition)};
     if (options_.timesPasses) charge("read to optimise", start);
-    runSteps(subject, stepsBeforeCallers());
+    runSteps(context, stepsBeforeCallers());
 
     Result& result = results_[id];
-    const Function& function = result.body.emplace(std::move(subject.function)).function;
+    const Function& function = result.body.emplace(std::move(context.function)).function;
     if (!graph_[id].hasCallers) return;
-    if (!subject.keepsCalls && !function.forbidsInlining)
+    if (!context.keepsCalls && !function.forbidsInlining)
       result.summary.effects = inferEffects(result.body->function, facts_);
     if (canBeInlined(function)) result.summary.body = &*result.body;
     result.summary.hasOneCaller = graph_[id].mentions == 1 && !graph_[id].hasBlindCallers &&
@@ -155,9 +155,9 @@ class ModuleOptimizer {
 
   void finish(FunctionId id) {
     if (!results_[id].body) return;
-    Subject subject{std::move(results_[id].body->function), facts_};
-    runSteps(subject, stepsBeforeBackEnd());
-    Function& function = subject.function;
+    StepContext context{std::move(results_[id].body->function), facts_};
+    runSteps(context, stepsBeforeBackEnd());
+    Function& function = context.function;
     std::vector<Mention> mentions;
     if (!function.warnings.empty() || results_.size() > defined_) findMentions(function, mentions);
     std::erase_if(function.warnings, [&](const Warning& warning) {

@@ -9,11 +9,11 @@ namespace {
 
 using enum Step::When;
 
-void tidy(Subject& s) {
+void tidy(StepContext& s) {
   if (std::exchange(s.isUntidy, false)) simplify(s.function, s.facts);
 }
 
-void makeScalars(Subject& s) {
+void makeScalars(StepContext& s) {
   promoteLocals(s.function);
   splitAggregates(s.function);
   promoteLocals(s.function);
@@ -21,12 +21,12 @@ void makeScalars(Subject& s) {
 
 /// Runs `pass`, and cleans up after it if it has changed anything.
 template <bool (*kPass)(Function&)>
-void thenTidy(Subject& s) {
+void thenTidy(StepContext& s) {
   s.isUntidy |= kPass(s.function);
   tidy(s);
 }
 
-void inlineCallees(Subject& s) {
+void inlineCallees(StepContext& s) {
   applyEffects(s.function, [&](SymbolId symbol) {
     const Summary* callee = s.lookUp(symbol);
     return callee != nullptr ? callee->effects : CallEffects();
@@ -39,13 +39,13 @@ void inlineCallees(Subject& s) {
   }
 }
 
-void thread(Subject& s) {
+void thread(StepContext& s) {
   constexpr int kMostRounds = 2;
   for (int round = 0; round < kMostRounds && threadJumps(s.function); ++round)
     simplify(s.function, s.facts);
 }
 
-void convert(Subject& s) {
+void convert(StepContext& s) {
   constexpr int kMostRounds = 3;
   for (int round = 0; round < kMostRounds && convertIfs(s.function); ++round) {
     simplifyControlFlow(s.function);
@@ -53,7 +53,7 @@ void convert(Subject& s) {
   }
 }
 
-void unroll(Subject& s) {
+void unroll(StepContext& s) {
   constexpr int kDeepestNest = 3;
   for (int round = 0; round < kDeepestNest && unrollLoops(s.function); ++round) {
     simplify(s.function, s.facts);
@@ -69,20 +69,20 @@ constexpr auto kBeforeCallers = std::to_array<Step>({
   {"simplify",           Optimizing, tidy},
   {"thread jumps",       Optimizing, thread},
   {"convert ifs",        Optimizing, convert},
-  {"find tail calls",    Optimizing, [](Subject& s) { if (!s.keepsCalls && findTailCalls(s.function, s.facts, s.isExact)) simplify(s.function, s.facts); }},
+  {"find tail calls",    Optimizing, [](StepContext& s) { if (!s.keepsCalls && findTailCalls(s.function, s.facts, s.isExact)) simplify(s.function, s.facts); }},
   {"rotate loops",       InLoops,    thenTidy<rotateLoops>},
-  {"hoist loads",        InLoops,    [](Subject& s) { s.isUntidy |= hoistLoads(s.function, s.facts); }},
+  {"hoist loads",        InLoops,    [](StepContext& s) { s.isUntidy |= hoistLoads(s.function, s.facts); }},
   {"unroll loops",       InLoops,    unroll},
   {"widen counters",     InLoops,    thenTidy<widenCounters>},
-  {"collapse loops",     InLoops,    [](Subject& s) { s.isUntidy |= collapseLoops(s.function, s.facts); }},
+  {"collapse loops",     InLoops,    [](StepContext& s) { s.isUntidy |= collapseLoops(s.function, s.facts); }},
   {"simplify",           Optimizing, tidy},
-  {"remove dead stores", Optimizing, [](Subject& s) { removeDeadStores(s.function, s.facts); removeDeadCode(s.function); }},
-  {"compact",            Required,   [](Subject& s) { s.function = compacted(s.function); }},
+  {"remove dead stores", Optimizing, [](StepContext& s) { removeDeadStores(s.function, s.facts); removeDeadCode(s.function); }},
+  {"compact",            Required,   [](StepContext& s) { s.function = compacted(s.function); }},
 });
 
 constexpr auto kBeforeBackEnd = std::to_array<Step>({
-  {"close queries",      Required,   [](Subject& s) { if (closeQueries(s.function)) { simplify(s.function, s.facts); } }},
-  {"drop promises",      Required,   [](Subject& s) { dropPromises(s.function); }},
+  {"close queries",      Required,   [](StepContext& s) { if (closeQueries(s.function)) { simplify(s.function, s.facts); } }},
+  {"drop promises",      Required,   [](StepContext& s) { dropPromises(s.function); }},
 });
 // clang-format on
 

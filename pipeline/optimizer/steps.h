@@ -9,7 +9,7 @@
 namespace tenon {
 
 /// One function on its way through the steps.
-struct Subject {
+struct StepContext {
   Function function;
   const ModuleFacts& facts;
   /// What the function may know of a symbol: null unless it has waited for that one.
@@ -25,7 +25,7 @@ struct Step {
   enum class When : uint8_t { Required, Optimizing, InLoops };
   std::string_view name;
   When when;
-  void (*run)(Subject& subject);
+  void (*run)(StepContext& context);
 };
 
 /// Callers copy the function as these leave it.

@@ -38,19 +38,19 @@ TEST(OptimizerSteps, EachChangesSomeRandomProgramsAndNoneTheirMeaning) {
     Interpreter interpreter(snippet.module);
     // Callees come first in the text.
     for (const Definition& definition : snippet.module.functions) {
-      Subject subject{snippet.module.bodyOf(definition), facts, lookUp, false, true};
+      StepContext context{snippet.module.bodyOf(definition), facts, lookUp, false, true};
       // No access of a random program strays from its object.
-      subject.function.hasPromises = seed % 3 == 0;
+      context.function.hasPromises = seed % 3 == 0;
       for (const Step& step : stepsBeforeCallers()) {
-        const std::string before = tidiedText(subject.function);
-        step.run(subject);
-        changes[step.name] += tidiedText(subject.function) != before;
+        const std::string before = tidiedText(context.function);
+        step.run(context);
+        changes[step.name] += tidiedText(context.function) != before;
       }
-      const InlineBody& body = bodies.emplace(definition.symbol, subject.function).first->second;
-      summaries[definition.symbol] = {inferEffects(subject.function, facts),
+      const InlineBody& body = bodies.emplace(definition.symbol, context.function).first->second;
+      summaries[definition.symbol] = {inferEffects(context.function, facts),
                                       canBeInlined(body.function) ? &body : nullptr, true};
-      dropPromises(subject.function);
-      interpreter.substitute(std::move(subject.function));
+      dropPromises(context.function);
+      interpreter.substitute(std::move(context.function));
     }
     EXPECT_EQ(interpreter.run(program.name).at(0).low(), test::checksumOf(program));
   }
