@@ -43,6 +43,8 @@ struct CDialect {
   RoundingField rounding;
   /// From the frame address to the caller's frame address, which the return address follows.
   int32_t frameRecordOffset = 0;
+  /// Where the `ucontext_t` that a signal handler gets holds the stack pointer.
+  uint32_t stackPointerInContext = 0;
   /// Whether every i32 is held with its sign extended through a 64-bit register, so that this
   /// extension costs nothing.
   bool keepsWordsSigned = false;

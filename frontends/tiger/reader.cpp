@@ -1,5 +1,7 @@
 #include "tenon/frontends/tiger/reader.h"
 
+#include <fmt/core.h>
+
 #include "tenon/frontends/tiger/check_types.h"
 #include "tenon/frontends/tiger/parse.h"
 #include "tenon/frontends/tiger/translate.h"
@@ -8,7 +10,7 @@
 
 namespace tenon {
 
-/// heap.tn and library.tn, which the build puts here.
+/// The .tn files of this folder, which the build puts here.
 extern const char kTigerRuntime[];
 
 void readTiger(const SourceText& source, Module& module) {
@@ -16,7 +18,10 @@ void readTiger(const SourceText& source, Module& module) {
   tiger::checkTypes(tree, module);
   // Nobody debugs the runtime, and the collector must not have roots of its own.
   const bool keepsVariables = std::exchange(module.keepsVariablesInMemory, false);
-  readTenon(SourceText::fromString("tiger-runtime.tn", kTigerRuntime), module);
+  const std::string runtime =
+      fmt::format("{}private constant @tiger.stackPointerInContext = ptr {}\n", kTigerRuntime,
+                  module.dialect.stackPointerInContext);
+  readTenon(SourceText::fromString("tiger-runtime.tn", runtime), module);
   module.keepsVariablesInMemory = keepsVariables;
   module.collectsClosures = true;
 

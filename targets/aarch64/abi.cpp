@@ -115,6 +115,7 @@ CDialect cDialect() {
           .vectors = CDialect::Vectors::Widened,
           .groups = CDialect::Groups::Arrays,
           .rounding = {.shift = 22},
+          .stackPointerInContext = 432,
           .vaListBytes = 32,
           .takeArgument = takeVariadic};
 }

@@ -78,6 +78,7 @@ CDialect cDialect() {
           .groups = CDialect::Groups::IntegerArraysAndFewFloats,
           .passesQuadsAsIntegers = true,
           .rounding = {.shift = 22},
+          .stackPointerInContext = 84,
           .hasArmUnwinder = true};
 }
 

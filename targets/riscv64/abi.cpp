@@ -82,6 +82,7 @@ CDialect cDialect() {
           .vectors = CDialect::Vectors::ByLane,
           .rounding = {.meanings = {1, 0, 3, 2}},
           .frameRecordOffset = -16,
+          .stackPointerInContext = 192,
           .keepsWordsSigned = true};
 }
 

@@ -187,6 +187,7 @@ CDialect cDialect() {
           .longDouble = kF80,
           .vectors = CDialect::Vectors::Sse,
           .rounding = {10, {1, 3, 2, 0}},
+          .stackPointerInContext = 160,
           .vaListBytes = 24,
           .takeArgument = takeVariadic};
 }

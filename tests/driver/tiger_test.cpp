@@ -1,6 +1,9 @@
 // Tiger programs, run as a user runs them.
 #include <fmt/core.h>
 
+#include <csignal>
+
+#include "tenon/tenon.h"
 #include "tenon/tests/support/paths.h"
 #include "tenon/tests/support/workspace.h"
 
@@ -114,6 +117,51 @@ else exit(c) end)");
   EXPECT_EQ(outcome("j"), "before 9 ");
 }
 
+TEST_P(Tiger, AStackOverflowIsReportedAsOne) {
+  // The stack runs out in the program's own code, or else in libc or the collector.
+  for (const auto& [work, options] : std::initializer_list<std::pair<const char*, Words>>{
+           {"()", {"-O0"}},
+           {"()", {"--convention", "callee-save"}},
+           {"print(\"\"); ints [9] of n", {"-O2"}}}) {
+    const ProcessResult result = runTiger(fmt::format(R"(let type ints = array of int
+        function down(n: int): int = ({}; n / down(n + 1))
+      in print("before"); printi(down(0)) end)",
+                                                      work),
+                                          options);
+    EXPECT_EQ(fmt::format("{} {} {}", result.output, result.status, result.errors),
+              "before 1 p.tig: error: stack overflow\n");
+  }
+}
+
+TEST_P(Tiger, NoOtherFaultIsCalledAStackOverflow) {
+  write("p.tig", "(getchar(); ())");
+  write("faults.c", R"(
+    #include <pthread.h>
+    #include <signal.h>
+    #include <stdlib.h>
+    #include <sys/mman.h>
+    static void* poke(void* address) { *(volatile char*)address = 1; return 0; }
+    int getchar(void) {
+      void* forbidden = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      pthread_t thread;
+      switch (*getenv("FAULT")) {
+        case 'n': poke(0); break;
+        case 'm': poke(forbidden); break;
+        case 't': pthread_create(&thread, 0, poke, forbidden), pthread_join(thread, 0); break;
+        case 's': raise(SIGSEGV); break;
+      }
+      return 0;
+    })");
+  outputOf(cc({"-c", "faults.c"}));
+  outputOf(cc({"p.tig", "faults.o", "-o", "p"}));
+  for (const std::string fault : {"null", "mapping", "thread", "sent"}) {
+    const ProcessResult result =
+        run({"FAULT=" + fault, "prlimit", "--core=0", TENON_PROGRAM, "run", "p"});
+    EXPECT_EQ(result.status, 128 + SIGSEGV) << fault;
+    EXPECT_THAT(result.errors, ::testing::Not(HasSubstr("overflow"))) << fault;
+  }
+}
+
 TEST_P(Tiger, TheHeapGrowsWithWhatIsAlive) {
   const ProcessResult result = runTiger(R"(let
     type list = {n: int, rest: list}
@@ -141,6 +189,29 @@ TEST_F(TigerCommands, TheSwitchForcesACollectionAtEveryAllocation) {
   const Words command{"TIGER_GC_TRACE=1", TENON_PROGRAM, "run", "p.tig"};
   EXPECT_EQ(std::ranges::count(run(command).errors, '\n'), 1);
   EXPECT_EQ(std::ranges::count(run(Words{"TIGER_GC_STRESS=1"} + command).errors, '\n'), 30);
+}
+
+TEST(LoadedTiger, LeavesTheHostsHandlerOfFaultsAsItFoundIt) {
+  const auto handler = [] {
+    struct sigaction action{};
+    sigaction(SIGSEGV, nullptr, &action);
+    return action.sa_handler;
+  };
+  const auto handlerWhileLoaded = [&] {
+    Compilation compilation;
+    compilation.read(Input::fromText("p.tig", "()"));
+    const LoadedCode code = compilation.load();
+    return handler();
+  };
+  struct sigaction before{};
+  sigaction(SIGSEGV, nullptr, &before);
+  std::signal(SIGSEGV, SIG_DFL);
+  EXPECT_NE(handlerWhileLoaded(), SIG_DFL);
+  EXPECT_EQ(handler(), SIG_DFL);
+  std::signal(SIGSEGV, _exit);
+  EXPECT_EQ(handlerWhileLoaded(), _exit);
+  EXPECT_EQ(handler(), _exit);
+  sigaction(SIGSEGV, &before, nullptr);
 }
 
 TEST_F(TigerCommands, AnObjectNeedsNoOtherProgramToMakeAndOnlyLibcToLink) {
