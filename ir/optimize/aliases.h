@@ -7,6 +7,8 @@
 // - or their types, as C gives them, cannot overlap.
 #pragma once
 
+#include <algorithm>
+
 #include "tenon/ir/optimize/module_facts.h"
 
 namespace tenon {
@@ -36,6 +38,12 @@ MemoryRange sourceOf(Function& function, Value copy);
 inline bool isFill(const Instruction& instruction) {
   using enum Opcode;
   return instruction.is(MemCopy) | instruction.is(MemMove) | instruction.is(MemSet);
+}
+
+/// Whether a Return reads memory: the struct whose address it is given.
+inline bool returnsStruct(const Function& function) {
+  return std::ranges::count(function.signature().results, Passing::Struct, &Parameter::passing) !=
+         0;
 }
 
 /// It holds while instructions are simplified, moved or removed, but not once calls are inlined.

@@ -156,7 +156,8 @@ CallEffects inferEffects(Function& function, const ModuleFacts& facts) {
       effects.promises &= ~call::kNeverUnwinds;
   }
   if (!function.assemblies.empty() || function.isNaked) return {};
-  if ((effects.flags & call::kReadsOnly) == 0) effects.promises &= ~call::kReadsNothing;
+  if ((effects.flags & call::kReadsOnly) == 0 || returnsStruct(function))
+    effects.promises &= ~call::kReadsNothing;
   return effects;
 }
 

@@ -49,7 +49,7 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
   Vector<MemoryRange> dead;
   for (const Block& block : function.blocks) {
     dead.clear();
-    bool isFrameDead = block.last && function[block.last].is(Return);
+    bool isFrameDead = block.last && function[block.last].is(Return) && !returnsStruct(function);
     for (Value next = block.last ? function[block.last].previous : Value(); next;) {
       const Value value = std::exchange(next, function[next].previous);
       const Instruction each = function[value];

@@ -158,6 +158,31 @@ TEST_F(OwnOptimizer, TakesTenonTextByDefaultAndLlvmIrOnlyOnRequest) {
   EXPECT_THAT(code({"a.ll", "--optimizer", "clang"}), Not(HasSubstr("$55")));
 }
 
+TEST_F(OwnOptimizer, KnowsThatReturningAStructReadsIt) {
+  write("a.tn", R"(
+    struct Pair { x: i32, y: i32 }
+    internal data @shared = i32 1, 2
+    internal function @fetch() -> Pair { return @shared }
+    internal function @make(%y: i32) -> Pair {
+      %pair = local Pair
+      store %pair + offsetof(Pair, y), %y
+      return %pair
+    }
+    function @main() -> i32 {
+      %before = call @fetch()
+      store @shared, i32 10
+      %after = call @fetch()
+      %made = call @make(100)
+      %a: i32 = load %before
+      %b: i32 = load %after
+      %c: i32 = load %made + offsetof(Pair, y)
+      %both = add %a, %b
+      %all = add %both, %c
+      return %all
+    })");
+  EXPECT_EQ(tenon({"run", "a.tn", "--verify"}).status, 111);
+}
+
 TEST_F(OwnOptimizer, GivesWayToClangsWhereLlvmsPassesAreNeededAndSaysSo) {
   const auto remarks = [&](const Words& arguments) {
     const ProcessResult result = tenon(arguments + Words{"-O1", "-v"});
