@@ -8,9 +8,10 @@
 
 #include "tenon/ir/machine/function.h"
 
-// A target lists its instructions once, as X(opcode, ...). These make its enum and its names.
+// A target lists its instructions once, as X(opcode, ...). These make its enum, and its names,
+// which leave out the `k` of a constant.
 #define TENON_OPCODE_OF_ROW(opcode, ...) opcode,
-#define TENON_NAME_OF_ROW(opcode, ...) #opcode,
+#define TENON_NAME_OF_ROW(opcode, ...) std::string_view(#opcode).substr(#opcode[0] == 'k'),
 
 namespace tenon {
 

@@ -50,6 +50,8 @@ TEST_F(Commands, CompileWritesEachTextForm) {
     EXPECT_THAT(outputOf(tenon({"compile", "seven.tn", "--emit", form})), HasSubstr("main"))
         << form;
   }
+  EXPECT_THAT(outputOf(tenon({"compile", "seven.tn", "--emit", "mir", "--target", "riscv64"})),
+              HasSubstr("\n  Ret "));
 }
 
 TEST_F(Commands, CompileGivesTheSameBytesOnAnyNumberOfThreads) {
