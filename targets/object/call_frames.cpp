@@ -135,7 +135,8 @@ class CallFrameWriter {
     out_.putUleb128(operand);
   }
 
-  void defineCfa(Cfa next) {
+  /// By value, the sign would be tested together with the padding, which valgrind reports.
+  void defineCfa(const Cfa& next) {
     if (next.offset < 0) {
       putWithOperand(kDefineCfaSigned, columnOf(next.base));
       out_.putSleb128(next.offset / kDataAlignment);
