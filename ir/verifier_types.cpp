@@ -48,7 +48,7 @@ void TypeVerifier::checkTypes(const Instruction& instruction) {
     case Address:
     case LocalAddress:
     case OuterAddress:
-    case Alias: fail(value_, "a floating value is linked into a block");
+    case Alias: fail(value_, "an unplaced value is linked into a block");
     case Parameter: return checkParameter(instruction);
     case Phi: return checkPhiTypes(type);
     case ByteSwap:
@@ -308,14 +308,17 @@ void TypeVerifier::checkSignature(const Signature& signature) const {
       require(!parameter.type.isVoid(), "a parameter or result has no type");
       if (parameter.passing == Passing::Value) continue;
       require(parameter.type == pointer_, "what is passed in memory must be named by a pointer");
-      require(parameter.passing != Passing::Struct ||
-                  parameter.aggregate.index < function_.module->aggregates.size(),
+      if (parameter.passing != Passing::Struct) continue;
+      require(parameter.aggregate.index < function_.module->aggregates.size(),
               "a struct parameter has no layout");
-      const auto isVector = [](const Aggregate::Field& field) { return field.type.isVector(); };
-      require(parameter.passing != Passing::Struct ||
-                  std::ranges::none_of(function_.module->aggregates[parameter.aggregate].fields,
-                                       isVector),
-              "a struct that holds a vector is not supported as an argument or a result");
+      const Aggregate& layout = function_.module->aggregates[parameter.aggregate];
+      require(std::has_single_bit(layout.alignment), "a struct's alignment must be a power of two");
+      for (const auto& [offset, type] : layout.fields) {
+        require(!type.isVoid() && uint64_t{offset} + type.bytes() <= layout.bytes,
+                "a field lies outside its struct, or has no type");
+        require(!type.isVector(),
+                "a struct that holds a vector is not supported as an argument or a result");
+      }
     }
   }
 }

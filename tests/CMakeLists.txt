@@ -61,14 +61,42 @@ target_link_libraries(fuzzer PRIVATE tenon_driver)
 add_executable(random_programs stress/random_programs.cpp)
 target_link_libraries(random_programs PRIVATE test_support)
 
+# A program of one file that uses the library. Files with the same text are compiled once.
+function(tenon_example target source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(MD5 ${source} digest)
+  if(NOT TARGET text_${digest})
+    add_library(text_${digest} OBJECT ${source})
+    target_link_libraries(text_${digest} PUBLIC tenon::tenon)
+  endif()
+  add_executable(${target})
+  target_link_libraries(${target} PRIVATE text_${digest})
+endfunction()
+
 # The examples, built in the tree. scripts/conformance builds them outside it.
 foreach(source calculator/calculator allocator/priority save_policy/policies)
   get_filename_component(name ${source} NAME)
-  add_executable(example_${name} ${PROJECT_SOURCE_DIR}/examples/${source}.cpp)
-  target_link_libraries(example_${name} PRIVATE tenon::tenon)
+  tenon_example(example_${name} ${PROJECT_SOURCE_DIR}/examples/${source}.cpp)
   add_dependencies(driver_tests example_${name})
 endforeach()
 target_compile_definitions(driver_tests PRIVATE TENON_EXAMPLES="${CMAKE_CURRENT_BINARY_DIR}")
+
+# Each whole program in the library's manual exits with 0 only if its result is right.
+tenon_read(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
+set(number 0)
+while(manual MATCHES "```cpp\n(#include <tenon/tenon.h>[^`]*)```(.*)")
+  set(program "${CMAKE_MATCH_1}")
+  set(manual "${CMAKE_MATCH_2}")
+  math(EXPR number "${number} + 1")
+  file(CONFIGURE OUTPUT manual_${number}.cpp CONTENT "@program@" @ONLY)
+  tenon_example(manual_${number} ${CMAKE_CURRENT_BINARY_DIR}/manual_${number}.cpp)
+  add_test(NAME Examples.LibraryManual/${number} COMMAND manual_${number})
+endwhile()
+if(number EQUAL 0)
+  message(FATAL_ERROR "docs/library.md shows no program")
+endif()
+
+add_subdirectory(compatibility)
 
 target_link_libraries(driver_tests PRIVATE tenon::c)
 # A sanitizer's runtime must be in the program that loads the library.

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tenon/ir/nesting/level.h"
 #include "tenon/tests/support/snippet.h"
 
 namespace tenon::test {
@@ -60,7 +61,7 @@ TEST(Verifier, CatchesEachPlantedFault) {
       {"does not fit its type", [](Function& f) { f[find(f, Constant)].operands[1] = Value(1); }},
       {"local that does not exist",
        [](Function& f) { f[find(f, Mul)].operands[0] = f.address(LocalId(0)); }},
-      {"a floating value is linked",
+      {"an unplaced value is linked",
        [](Function& f) { f.insert(f.undefined(kI8), kLeft, find(f, Call)); }},
       {"not linked into its block", [](Function& f) { f[find(f, Mul)].block = kLeft; }},
       {"does not end in a terminator", [](Function& f) { f.remove(find(f, Branch)); }},
@@ -87,6 +88,19 @@ TEST(Verifier, CatchesEachPlantedFault) {
                 testing::ThrowsMessage<Error>(
                     testing::AllOf(testing::StartsWith("test.tn:2:12: error: in function 'f'"),
                                    testing::HasSubstr(damage.cause))));
+  }
+}
+
+TEST(Verifier, RefusesAnImpossibleStruct) {
+  for (const auto& [layout, message] : {std::pair{Aggregate{8, 3}, "power of two"},
+                                        {Aggregate{8, 4, {{4, kF64}}}, "outside its struct"}}) {
+    Module module(64);
+    const std::array<tenon::Parameter, 1> parameters{
+        {{.type = kI64, .passing = Passing::Struct, .aggregate = module.aggregates.add(layout)}}};
+    Level level(module, module.intern("f"), {parameters});
+    level.builder().returnValues({});
+    EXPECT_THAT([&] { verify(level.function()); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
   }
 }
 

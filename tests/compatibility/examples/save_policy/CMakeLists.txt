@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(save_policy LANGUAGES CXX)
+
+find_package(tenon REQUIRED)
+add_executable(tenon-policies policies.cpp)
+target_link_libraries(tenon-policies PRIVATE tenon::tenon)
