@@ -130,6 +130,11 @@ FileId Module::internFile(std::string_view path) {
   return filesByPath_[std::string(path)] = files.add(std::string(path));
 }
 
+std::string Module::listedPathOf(FileId file) const {
+  const bool isIr = std::ranges::find(irFiles, file) != irFiles.end();
+  return isIr ? "<input " + std::to_string(file.index) + '>' : files[file];
+}
+
 Error Module::errorAt(Location location, const std::string& cause) const {
   if (!location.file) return Error(cause);
   return {files[location.file], location.line, location.column, cause};

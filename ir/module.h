@@ -236,6 +236,8 @@ class Module {
   }
 
   FileId internFile(std::string_view path);
+  /// For a line table, which does not depend on the name or the form of LLVM IR.
+  std::string listedPathOf(FileId file) const;
   Error errorAt(Location location, const std::string& cause) const;
   Error errorAbout(SymbolId symbol, const std::string& cause) const {
     return errorAt(symbols[symbol].origin, cause);
@@ -249,6 +251,9 @@ class Module {
   bool keepsVariablesInMemory = false;
   /// Whether what is read next is for the optimiser, and so keeps its promises and inline bodies.
   bool keepsPromises = false;
+  /// Whether what is read next embeds its own bitcode from before it was optimised, to check what
+  /// it says of variables.
+  bool expectsUnoptimizedCopy = false;
   /// Whether it may have references, and so gets a stack map for every call of every function.
   bool usesReferences = false;
   /// Whether any function is nested, or makes or calls a function value.
@@ -273,6 +278,7 @@ class Module {
   std::vector<Initializer> destructors;
   IdVector<AggregateId, Aggregate> aggregates;
   IdVector<FileId, std::string> files;
+  Vector<FileId> irFiles;  ///< Those of LLVM IR, whose lines only errors name.
   Descriptions descriptions;
   IdVector<AliasTag, AliasPath> aliasPaths;
   uint32_t aliasTypes = 0;  ///< How many numbers those have used up.

@@ -94,6 +94,7 @@ Input readInput(const Input& input, BuildOptions& options, Module& module) {
   obey(text.translation->requests, options);
   applyDebugOptions(options, module);
   module.keepsPromises = text.translation->optimizer == Optimizer::Tenon;
+  module.expectsUnoptimizedCopy = text.translation->hasUnoptimizedCopy;
   module.features |= text.translation->requests.features;
   withErrorsInC({&text, 1}, [&] { readerOf(text.language)(text.source, module); });
   return text;

@@ -154,10 +154,16 @@ ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words
   return {SourceText::fromString(input.source.name() + "[llvm-ir]", ir), std::move(jobs)};
 }
 
+/// A user's own such flag stays to be judged.
+bool embedsBitcode(std::string_view flag) { return flag.find("-fembed-bitcode") != flag.npos; }
+
 /// To write bitcode, LLVM parses the file's top-level assembly, which is meant for the GNU
 /// assembler. Gives nothing, and shows no message, if it objects to that.
-std::optional<ClangOutput> runClangForBitcode(const Input& input, BuildOptions options,
-                                              Warnings warnings) {
+std::optional<ClangOutput> runClangWithBitcode(const Input& input, BuildOptions options,
+                                               Language form, bool addsCopy, Warnings warnings) {
+  const std::string embed = "-fembed-bitcode=bitcode";
+  Words action = actionForIr(input, options, form);
+  if (addsCopy) append(action, Words{"-Xclang", embed});
   const char* terminal = std::getenv("TERM");
   if (isatty(STDERR_FILENO) != 0 && terminal != nullptr && terminal != std::string_view("dumb") &&
       std::getenv("NO_COLOR") == nullptr)
@@ -166,9 +172,11 @@ std::optional<ClangOutput> runClangForBitcode(const Input& input, BuildOptions o
   const auto objects = [&] { return messages.find("<inline asm>:") != messages.npos; };
   try {
     ClangOutput output =
-        runClangForIr(input, options, actionForIr(input, options, Language::Bitcode),
-                      {.capturesErrors = true, .messages = &messages});
+        runClangForIr(input, options, action, {.capturesErrors = true, .messages = &messages});
     if (objects()) return {};
+    for (ClangJob& job : output.jobs) {
+      if (addsCopy) std::erase(job, embed);
+    }
     if (warnings == Warnings::Show) fmt::print(stderr, "{}", messages);
     return output;
   } catch (const Error&) {
@@ -257,11 +265,16 @@ Input translateForReader(const Input& input, const BuildOptions& options, Langua
   if (const auto flag = std::ranges::find_if(options.clangFlags, needsLlvmPasses);
       mayNeedPasses && flag != options.clangFlags.end())
     return usePassesFor(*flag, warnings);
+  bool hasCopy = input.isCOrCxx() && optimizer == Optimizer::Clang && options.hasDebugInfo &&
+                 options.describesVariables &&
+                 std::ranges::none_of(options.clangFlags, embedsBitcode);
   if (input.isCOrCxx() || (input.isLlvm() && optimizer == Optimizer::Clang)) {
-    auto output =
-        form == Language::Bitcode ? runClangForBitcode(input, options, warnings) : std::nullopt;
+    std::optional<ClangOutput> output;
+    if (form == Language::Bitcode || hasCopy)
+      output = runClangWithBitcode(input, options, form, hasCopy, warnings);
     if (!output) {
       form = Language::Llvm;
+      hasCopy = false;
       output = runClangForIr(input, options, actionForIr(input, options),
                              {.capturesErrors = warnings == Warnings::Drop});
     }
@@ -288,8 +301,8 @@ Input translateForReader(const Input& input, const BuildOptions& options, Langua
   if (input.isCOrCxx() && result.source.text().empty()) {
     throw Error(fmt::format("with these flags, clang makes no IR of '{}'", input.source.name()));
   }
-  result.translation =
-      std::make_shared<Translation>(Translation{input, options, judged.requests, optimizer});
+  result.translation = std::make_shared<Translation>(
+      Translation{input, options, judged.requests, optimizer, hasCopy});
   return result;
 }
 

@@ -14,6 +14,7 @@ struct Translation {
   BuildOptions options;
   CodeRequests requests;
   Optimizer optimizer;
+  bool hasUnoptimizedCopy = false;
 };
 
 /// Who optimises C, C++ or LLVM IR, as far as the options say. It is never Auto.

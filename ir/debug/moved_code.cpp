@@ -37,7 +37,8 @@ void displaceMovedCode(Function& function) {
       if (own.isDisplaced || !own.file || function[value].is(Opcode::Phi)) continue;
       if (!function[value].hasEffect() && isEarlier(function.view, own, reached)) {
         displace(function, value);
-      } else {
+      } else if (function[value].hasEffect() || !reached.file ||
+                 isEarlier(function.view, reached, own)) {
         reached = own;
       }
     }

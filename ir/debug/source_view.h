@@ -40,6 +40,7 @@ struct BoundValue {
   uint32_t index = 0;
   int64_t bits = 0;  ///< Of a constant; for an address, its offset.
 
+  bool operator==(const BoundValue&) const = default;
   bool is(Kind other) const { return kind == other; }
   bool isAddress() const { return is(Kind::Symbol) || is(Kind::Local); }
   Value value() const { return Value(index); }
@@ -58,7 +59,7 @@ struct Fragment {
   uint32_t offset = 0;
   uint32_t bytes = 0;
 
-  bool operator==(const Fragment&) const = default;
+  auto operator<=>(const Fragment&) const = default;
   bool overlaps(Fragment other) const {
     return bytes == 0 || other.bytes == 0 ||
            (offset < other.offset + other.bytes && other.offset < offset + bytes);

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "tenon/ir/analysis/frontiers.h"
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/edit.h"
@@ -121,27 +122,6 @@ IdVector<VariableId, Variable> findVariables(std::span<const LocalAccess> access
   return variables;
 }
 
-/// Lists of blocks, one for each key, threaded through one array.
-template <class Key>
-class BlockLists {
- public:
-  explicit BlockLists(size_t keys) : heads_(keys) {}
-  BlockId latest(Key key) const { return heads_[key] ? nodes_[heads_[key]].block : BlockId(); }
-  void add(Key key, BlockId block) { heads_[key] = nodes_.add({block, heads_[key]}); }
-  template <class Visit>
-  void forEach(Key key, Visit visit) const {
-    for (Id<Node> node = heads_[key]; node; node = nodes_[node].next) visit(nodes_[node].block);
-  }
-
- private:
-  struct Node {
-    BlockId block;
-    Id<Node> next;
-  };
-  IdVector<Key, Id<Node>> heads_;
-  IdVector<Id<Node>, Node> nodes_;
-};
-
 class Promotion {
  public:
   Promotion(Function& function, std::span<const LocalAccess> accesses,
@@ -153,7 +133,7 @@ class Promotion {
         accesses_(accesses),
         variables_(std::move(variables)),
         variableOf_(function.instructions.size()),
-        frontiers_(function.blocks.size()),
+        frontiers_(findFrontiers(graph_, dominators_)),
         writers_(variables_.size()),
         readers_(variables_.size()),
         marks_(function.blocks.size()),
@@ -169,7 +149,6 @@ class Promotion {
   /// no longer escape.
   bool run() {
     removeUnreachableBlocks(function_, graph_);
-    findFrontiers();
     findReadersAndWriters();
     planAllPhis();
     if (!function_.view.homes.empty()) findTenants();
@@ -200,17 +179,6 @@ class Promotion {
 
   VariableId variableOf(Value value) const {
     return value.index < variableOf_.size() ? variableOf_[value] : VariableId();
-  }
-
-  void findFrontiers() {
-    for (const BlockId join : graph_.order()) {
-      for (BlockId block : graph_.predecessors(join)) {
-        while (block != dominators_.parent(join) && frontiers_.latest(block) != join) {
-          frontiers_.add(block, join);
-          block = dominators_.parent(block);
-        }
-      }
-    }
   }
 
   /// A reader is a block that loads the variable before it stores it.

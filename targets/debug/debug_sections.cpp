@@ -134,7 +134,7 @@ class UnitWriter {
     out_.open(Tag::CompileUnit);
     out_.put(Name::Producer, unit.producer.empty() ? "Tenon" : unit.producer + ", Tenon");
     out_.put(Name::Language, static_cast<uint64_t>(unit.language));
-    out_.put(Name::Name, unit.name.empty() ? module_.files[file] : unit.name);
+    out_.put(Name::Name, unit.name.empty() ? module_.listedPathOf(file) : unit.name);
     putSectionOffset(out_.start(Name::LineTable, Form::SectionOffset), DebugSectionId::Lines, 0);
     if (described_.empty()) return;
     out_.start(Name::LowPc, Form::Address).bytes.putSized(0, word_);

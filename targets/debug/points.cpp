@@ -11,6 +11,23 @@ Points::Points(MachineFunction& machine, Function& function)
   turns_.resize(size());
   function.instructions.resize(firstSource_ + size());
   for (const BlockId block : machine.blocks.ids()) addSources(machine.code(block), block, function);
+  for (const BlockId block : machine.blocks.ids()) continueLine(block, function);
+}
+
+// Otherwise a block without statements would be on the line of whatever is laid out before it.
+void Points::continueLine(BlockId block, Function& function) const {
+  if (machine_.code(block).empty()) return;
+  Location line = function.locationOf(machine_.code(block).back().source);
+  line.isDisplaced = true;
+  for (const MachineEdge& edge : machine_.edges(block)) {
+    if (!line.file || machine_.code(edge.target).empty() || turnOf(firstOf(edge.target))) continue;
+    for (const MachineInstruction& each : machine_.code(edge.target)) {
+      Location shared = line;
+      if (const Location other = function.locationOf(each.source); other.file)
+        shared.scope = other.scope == line.scope ? line.scope : kRootScope;
+      function.setLocation(each.source, shared);
+    }
+  }
 }
 
 bool Points::startsStatement(const MachineInstruction& instruction, BlockId block,

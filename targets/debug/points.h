@@ -36,6 +36,7 @@ class Points {
   bool startsStatement(const MachineInstruction& instruction, BlockId block,
                        const Function& function) const;
   void addSources(std::span<MachineInstruction> code, BlockId block, Function& function);
+  void continueLine(BlockId block, Function& function) const;
 
   const MachineFunction& machine_;
   uint32_t firstSource_;

@@ -55,8 +55,8 @@ class LineTableWriter {
     out.putByte(line::kFirstSpecial);
     out.append(line::kOperandCounts);
     out.putByte(0);  // No directories: each name is a whole path.
-    for (const std::string& path : module_.files) {
-      out.putString(path);
+    for (const FileId file : module_.files.ids()) {
+      out.putString(module_.listedPathOf(file));
       out.putSized(0, 3);  // Its directory, time and size.
     }
     out.putByte(0);

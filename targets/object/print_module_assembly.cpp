@@ -52,7 +52,7 @@ class ModulePrinter {
  private:
   void printFiles() {
     for (const FileId file : module_.files.ids()) {
-      out_.format("\t.file {} {}\n", file.index + 1, quotedString(module_.files[file]));
+      out_.format("\t.file {} {}\n", file.index + 1, quotedString(module_.listedPathOf(file)));
     }
   }
 

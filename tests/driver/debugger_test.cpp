@@ -9,6 +9,7 @@
 namespace tenon::test {
 namespace {
 
+using ::testing::AnyOf;
 using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -183,6 +184,22 @@ TEST_P(Debugger, ShowsAnInlinedCallAsAFrameWithItsVariables) {
   }
 }
 
+TEST_P(Debugger, ShowsNoValueThatClangsOptimiserLeftStale) {
+  write("stale.c", R"(volatile int source = 1, sink;
+    __attribute__((noinline)) void f(int kept, unsigned narrowed) {
+      int merged = sink = kept;
+      if (source) merged = 7;
+      narrowed += 0x1234;
+      sink = kept;
+      sink = (narrowed & 255) == 3;
+    }
+    int main(void) { f(4, 5); })");
+  outputOf(cc({"-g", "-O2", "stale.c"}));
+  EXPECT_THAT(
+      printed({"break stale.c:6", "continue", "print merged", "print kept", "print narrowed"}),
+      ElementsAre(AnyOf("7", "<optimized out>"), "4", AnyOf("4665", "<optimized out>")));
+}
+
 TEST_P(Debugger, PrintsAndSetsTheVariablesOfTenonsOwnTextAndOfEnclosingFunctions) {
   write("n.tn", R"(struct Pair { first: i32, second: f64 }
     data @result = i32 0
@@ -270,6 +287,14 @@ TEST_P(Debugger, ChangesNoInstructionOfOptimisedCodeAndKeepsItsProfile) {
     outputOf(tenon(Words{"stats", "-g", "--profile-out", "described"} + program));
     EXPECT_EQ(read("plain"), read("described")) << name;
   }
+}
+
+TEST_P(Debugger, GetsTheSameObjectFromTextAndBitcode) {
+  const std::string source = TENON_SOURCE_DIR "/examples/shapes.cpp";
+  outputOf(cc({"-g", "-O2", "-S", "-emit-llvm", source, "-o", "text.ll"}));
+  outputOf(run({"llvm-as-19", "text.ll", "-o", "bits.bc"}));
+  for (const char* input : {"text.ll", "bits.bc"}) outputOf(tenon({"compile", "-g", input}));
+  EXPECT_TRUE(read("text.o") == read("bits.o"));
 }
 
 TEST_P(Debugger, TakesACallSiteThatIsNoLocation) {

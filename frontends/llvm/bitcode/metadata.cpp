@@ -7,7 +7,7 @@ namespace {
 struct NodeLayout {
   NodeCode code;
   NodeRow row;
-  std::array<Field, 14> fields;
+  std::array<Field, 15> fields;
   size_t count;
   uint64_t sizesAreNodes = 0;  ///< The flag that says so.
 };
@@ -35,11 +35,11 @@ constexpr auto kLayouts = [] {
               VtableHolder, TemplateParameters}, 4),
       layout(C::SubroutineType, "DISubroutineType", {Flags, Types}),
       layout(C::Unit, "DICompileUnit",
-             {Language, File, Producer, Unused, Unused, Unused, Unused, Unused, Unused, Unused, Unused,
-              Globals}),
+             {Language, File, Producer, Unused, Unused, Unused, Unused, Unused, Enums, RetainedTypes,
+              Unused, Globals, Imports}),
       layout(C::Subprogram, "DISubprogram",
              {Scope, Name, LinkageName, File, Line, Type, Unused, ContainingType, FunctionFlags,
-              VirtualIndex, Flags, Unit, TemplateParameters, Declaration}),
+              VirtualIndex, Flags, Unit, TemplateParameters, Declaration, RetainedNodes}),
       layout(C::Block, "DILexicalBlock", {Scope, File, Line}),
       layout(C::BlockInFile, "DILexicalBlockFile", {Scope, File}),
       layout(C::Namespace, "DINamespace", {Scope, Name}),

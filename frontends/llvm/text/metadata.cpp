@@ -10,7 +10,8 @@ namespace {
 constexpr auto kFields = keywordsInOrder<Field>({
     "name", "linkageName", "scope", "file", "type", "baseType", "entity", "declaration",
     "containingType", "vtableHolder", "elements", "templateParams", "types", "value", "extraData",
-    "count", "unit", "globals", "producer", "var", "expr", "filename", "directory",
+    "count", "unit", "globals", "producer", "var", "expr", "filename", "directory", "enums",
+    "retainedTypes", "imports", "retainedNodes",
     "tag", "line", "size", "offset", "encoding", "flags", "spFlags", "arg", "virtualIndex", "isLocal",
     "exportSymbols", "language"});
 

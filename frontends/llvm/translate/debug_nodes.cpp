@@ -55,27 +55,26 @@ class NodeTranslator {
   NodeTranslator(const Metadata& metadata, Module& module, DebugNodes& out)
       : metadata_(metadata), module_(module), all_(module.descriptions), nodes_(out.nodes_) {}
 
-  void run() {
+  /// Text and bitcode number their nodes differently. So entries come in the order in which they
+  /// are first named: by the units' lists, then by each function, and then by any other variable.
+  void run(Datum units) {
     nodes_.resize(metadata_.size());
-    Vector<NodeId> described;
-    for (const NodeId id : nodes_.ids()) {
-      const auto [kind, tag] = metadata_.rowOf(id);
-      if (kind == NodeKind::Shared && tag != Tag::None) nodes_[id].entry = all_.add(tag);
-      if (kind == NodeKind::File) {
-        const Fields fields = metadata_.fieldsOf(id);
-        nodes_[id].file = module_.internFile(
-            pathOf(textOf(fields, Field::Directory), textOf(fields, Field::FileName)));
-      }
-      described.pushIf(nodes_[id].entry || kind == NodeKind::BlockInFile, id);
-      if (kind == NodeKind::Unit) units_.push_back(id);
+    isReached_.resize(metadata_.size());
+    const Census census = takeCensus();
+    readFiles(census.files);
+    forEachElement(units, [&](NodeId unit) { reachFromUnit(unit); });
+    for (const NodeId unit : census.units) reachFromUnit(unit);
+    reachInOrder(census.functions, [&](const Fields& fields) {
+      return std::tuple(!fields.has(Field::FunctionFlags, debug_flag::kDefinition), unitOf(fields),
+                        textOf(fields, Field::LinkageName), textOf(fields, Field::Name),
+                        fields.number(Field::Line));
+    });
+    for (const NodeId block : census.blocks) {
+      if (!isReached_[block]) locate(block, metadata_.fieldsOf(block));
     }
-    for (const NodeId id : described) {
-      const Fields fields = metadata_.fieldsOf(id);
-      nodes_[id].file = fileOf(fields);
-      nodes_[id].scope = fields.node(Field::Scope);
-      nodes_[id].line = fields.number(Field::Line);
-      if (nodes_[id].entry) fill(nodes_[id].entry, fields, id);
-    }
+    // Those of one function have the same order in both forms.
+    reachInOrder(census.variables,
+                 [&](const Fields& fields) { return functionAround(fields.node(Field::Scope)); });
     for (size_t i = 0; i < units_.size(); ++i) readUnit(units_[i], all_.unitCount + i + 1);
     all_.unitCount += units_.size();
     std::ranges::stable_sort(orphans_, {}, &Orphan::place);
@@ -90,6 +89,96 @@ class NodeTranslator {
     uint32_t place = UINT32_MAX;  ///< Among the parameters.
   };
 
+  struct Census {
+    Vector<NodeId> files, units, functions, blocks, variables;
+  };
+  /// Of blocks inside one another. Only damaged input has more.
+  static constexpr int kDeepestBlock = 256;
+
+  Census takeCensus() const {
+    Census census;
+    for (const NodeId id : nodes_.ids()) {
+      const auto [kind, tag] = metadata_.rowOf(id);
+      if (kind == NodeKind::File) census.files.push_back(id);
+      if (kind == NodeKind::Unit) census.units.push_back(id);
+      if (tag == Tag::Subprogram) census.functions.push_back(id);
+      if (tag == Tag::LexicalBlock || kind == NodeKind::BlockInFile) census.blocks.push_back(id);
+      if (tag == Tag::Variable) census.variables.push_back(id);
+    }
+    return census;
+  }
+
+  /// Those of `nodes` that nothing has named yet, sorted by a key that is made of their fields.
+  auto sortedBy(std::span<const NodeId> nodes, auto keyOf) const {
+    std::vector<std::pair<decltype(keyOf(Fields())), NodeId>> keyed;
+    for (const NodeId id : nodes) {
+      if (!isReached_[id]) keyed.emplace_back(keyOf(metadata_.fieldsOf(id)), id);
+    }
+    std::ranges::sort(keyed);
+    return keyed;
+  }
+
+  void readFiles(std::span<const NodeId> files) {
+    const auto pathIn = [&](const Fields& fields) {
+      return pathOf(textOf(fields, Field::Directory), textOf(fields, Field::FileName));
+    };
+    for (const auto& [path, id] : sortedBy(files, pathIn))
+      nodes_[id].file = module_.internFile(path);
+  }
+
+  void reachFromUnit(NodeId unit) {
+    if (metadata_.rowOf(unit).kind != NodeKind::Unit || std::exchange(isReached_[unit], true))
+      return;
+    nodes_[unit].line = units_.size();
+    units_.push_back(unit);
+    const Fields fields = metadata_.fieldsOf(unit);
+    forEachElement(fields[Field::Globals], [&](NodeId global) {
+      entryOf(metadata_.fieldsOf(global).node(Field::Variable));
+    });
+    for (const Field list : {Field::Enums, Field::RetainedTypes, Field::Imports})
+      forEachElement(fields[list], [&](NodeId element) { entryOf(element); });
+  }
+
+  void reachInOrder(std::span<const NodeId> nodes, auto keyOf) {
+    fillReached();
+    for (const auto& each : sortedBy(nodes, keyOf)) {
+      entryOf(each.second);
+      fillReached();
+    }
+  }
+
+  void fillReached() {
+    for (size_t next = 0; next < unfilled_.size(); ++next) {
+      const NodeId id = unfilled_[next];
+      const Fields fields = metadata_.fieldsOf(id);
+      locate(id, fields);
+      entryOf(nodes_[id].scope);
+      if (nodes_[id].entry) fill(nodes_[id].entry, fields, id);
+    }
+    unfilled_.clear();
+  }
+
+  void locate(NodeId id, const Fields& fields) {
+    nodes_[id].file = fileOf(fields);
+    nodes_[id].scope = fields.node(Field::Scope);
+    nodes_[id].line = fields.number(Field::Line);
+  }
+
+  DebugId functionAround(NodeId scope) const {
+    for (int depth = 0; depth < kDeepestBlock && scope.index < nodes_.size(); ++depth) {
+      const DebugId entry = nodes_[scope].entry;
+      if (entry && all_[entry].tag == Tag::Subprogram) return entry;
+      scope = nodes_[scope].scope;
+    }
+    return {};
+  }
+
+  /// Among this file's.
+  uint32_t unitOf(const Fields& fields) const {
+    const NodeId unit = fields.node(Field::Unit);
+    return metadata_.rowOf(unit).kind == NodeKind::Unit ? nodes_[unit].line : units_.size();
+  }
+
   std::string textOf(const Fields& fields, Field field) const {
     return metadata_.bytesOf(fields[field]);
   }
@@ -97,8 +186,15 @@ class NodeTranslator {
     const NodeId id = fields.node(Field::File);
     return id.index < nodes_.size() ? nodes_[id].file : FileId();
   }
-  DebugId entryOf(NodeId id) const {
-    return id.index < nodes_.size() ? nodes_[id].entry : DebugId();
+  /// A new entry is filled later, since entries refer to one another in circles.
+  DebugId entryOf(NodeId id) {
+    if (id.index >= nodes_.size()) return {};
+    if (isReached_[id]) return nodes_[id].entry;
+    const auto [kind, tag] = metadata_.rowOf(id);
+    if (kind == NodeKind::Shared && tag != Tag::None) nodes_[id].entry = all_.add(tag);
+    isReached_[id] = nodes_[id].entry || kind == NodeKind::BlockInFile;
+    unfilled_.pushIf(isReached_[id], id);
+    return nodes_[id].entry;
   }
 
   void forEachElement(Datum list, auto visit) const {
@@ -108,6 +204,7 @@ class NodeTranslator {
 
   DebugId typeOf(NodeId id) {
     if (entryOf(id) || metadata_.rowOf(id).kind != NodeKind::OnDemand) return entryOf(id);
+    isReached_[id] = true;
     const DebugId type = nodes_[id].entry = all_.add(Tag::SubroutineType);
     all_.setFlag(type, Name::Prototyped);
     addSignature(type, id, true);
@@ -130,7 +227,7 @@ class NodeTranslator {
   }
 
   /// Only the type of `this` is.
-  bool isArtificial(NodeId type) const {
+  bool isArtificial(NodeId type) {
     const DebugId entry = entryOf(type);
     return entry && all_[entry].tag == Tag::Pointer &&
            metadata_.fieldsOf(type).has(Field::Flags, debug_flag::kArtificial);
@@ -221,8 +318,8 @@ class NodeTranslator {
                expressionOf({dwarf::Op::Unsigned}, fields.number(Field::VirtualIndex)),
                dwarf::Form::Expression);
     }
-    const auto unit = std::ranges::lower_bound(units_, fields.node(Field::Unit));
-    all_[entry].unit = all_.unitCount + (unit - units_.begin()) + 1;
+    all_[entry].unit = all_.unitCount + unitOf(fields) + 1;
+    forEachElement(fields[Field::RetainedNodes], [&](NodeId local) { entryOf(local); });
   }
 
   void placeMember(DebugId entry, const Fields& fields) {
@@ -284,12 +381,11 @@ class NodeTranslator {
 
   /// A block may have no code, and then no entry. So only its variables and blocks stay in it.
   void adopt(const Orphan& orphan) {
-    constexpr int kMostBlocksLeft = 256;
     if (all_[orphan.entry].parent) return;
     const bool staysInBlock =
         all_.isLocalVariable(orphan.entry) || all_[orphan.entry].tag == Tag::LexicalBlock;
     NodeId scope = orphan.scope;
-    for (int left = 0; left < kMostBlocksLeft && scope.index < nodes_.size(); ++left) {
+    for (int left = 0; left < kDeepestBlock && scope.index < nodes_.size(); ++left) {
       const DebugId parent = nodes_[scope].entry;
       if (parent && (staysInBlock || all_[parent].tag != Tag::LexicalBlock))
         return all_.adopt(parent, orphan.entry);
@@ -301,13 +397,15 @@ class NodeTranslator {
   Module& module_;
   Descriptions& all_;
   IdVector<NodeId, DebugNodes::Node>& nodes_;
+  IdVector<NodeId, Flag> isReached_;
+  Vector<NodeId> unfilled_;
   NodeId current_;
   Vector<NodeId> units_;
   Vector<Orphan> orphans_;
 };
 
-void DebugNodes::describe(const Metadata& metadata, Module& module) {
-  NodeTranslator(metadata, module, *this).run();
+void DebugNodes::describe(const Metadata& metadata, Datum units, Module& module) {
+  NodeTranslator(metadata, module, *this).run(units);
 }
 
 void DebugNodes::place(const Metadata& metadata, NodeId attachment, SymbolId symbol,

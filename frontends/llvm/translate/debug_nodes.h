@@ -24,11 +24,12 @@ class DebugNodes {
     DebugId entry;
     FileId file;
     NodeId scope;
-    uint32_t line = 0;
+    uint32_t line = 0;  ///< For a unit, its place among the units.
   };
 
-  /// Once all nodes are indexed.
-  void describe(const Metadata& metadata, Module& module);
+  /// Once all nodes are indexed. `units` is `!llvm.dbg.cu`. A block without variables gets no
+  /// entry.
+  void describe(const Metadata& metadata, Datum units, Module& module);
   /// `attachment` is the `!dbg` of the global that `symbol` holds.
   void place(const Metadata& metadata, NodeId attachment, SymbolId symbol, Module& module) const;
 

@@ -10,6 +10,17 @@ constexpr int kDeepestScope = 1000;
 
 uint64_t keyOf(auto first, auto second) { return uint64_t{first.index} << 32 | second.index; }
 
+/// LLVM changes the bits of an integer constant that no instruction needs. That may be the source,
+/// or the operand of a sum that has since become a step.
+bool isTrustworthy(const DebugRecord::Term& term, std::span<const ExpressionStep> steps) {
+  if (steps.empty()) return true;
+  if (!term.value.type.isInteger() || term.value.is(BoundValue::Kind::Constant)) return false;
+  return !term.isInteger || std::ranges::none_of(steps, [](ExpressionStep step) {
+    using enum dwarf::Op;
+    return step.op == PlusUnsigned || step.op == Plus || step.op == Minus || step.op == Mul;
+  });
+}
+
 }  // namespace
 
 DebugRecords::DebugRecords(const LlvmFile& file, Builder& builder, NodeId subprogram)
@@ -69,7 +80,7 @@ SourceVariableId DebugRecords::variableOf(NodeId variable, NodeId inlinedAt) {
 DebugRecord::Term DebugRecords::termOf(std::optional<Operand> local) const {
   if (!local || !local->type.isWhole() || local->type.isMask()) return {};
   BoundValue value = boundValueOf(function_, local->value());
-  if (value.is(BoundValue::Kind::Computed)) return {value, local->offset};
+  if (value.is(BoundValue::Kind::Computed)) return {value, local->offset, !local->type.isPointer};
   value.bits += local->offset;
   return {value};
 }
@@ -93,10 +104,7 @@ Binding DebugRecords::bindingOf(SourceVariableId variable, const DebugRecord::Te
   if (!term.expression.empty()) {
     const auto [more, fragment, isValue] =
         translateExpression(term.expression, source.type.bits(), function_.pointerType().bits());
-    // A constant may stand for a value of which only some bits were needed.
-    if (!more ||
-        (!more->empty() && (!source.type.isInteger() || source.is(BoundValue::Kind::Constant))))
-      return {.variable = variable, .fragment = fragment};
+    if (!more || !isTrustworthy(term, *more)) return {.variable = variable, .fragment = fragment};
     binding.fragment = fragment;
     appendTo(steps, *more);
     binding.isAddress |= !isValue && !more->empty();
@@ -115,6 +123,8 @@ void DebugRecords::add(const DebugRecord& record) {
   if (declares && binding.source.is(BoundValue::Kind::Local))
     view_.variables[variable].bytes = function_.locals[binding.source.local()].bytes;
   if (!declares) noteSinking(variable, record);
+  if (!declares && isOutdatedCopy(binding))
+    binding = {.variable = variable, .fragment = binding.fragment};
   bind(function_, binding, builder_.block(), builder_.latest());
   if (record.kind == DebugRecord::Kind::Assignment) addAssignment(binding, record);
 }
@@ -131,6 +141,18 @@ void DebugRecords::noteSinking(SourceVariableId variable, const DebugRecord& rec
   for (const Value used : record.listed) salvaged_.insert(keyOf(variable, used));
   if (!record.source.expression.empty() && record.source.value.is(BoundValue::Kind::Computed))
     salvaged_.insert(keyOf(variable, record.source.value.value()));
+}
+
+// LLVM copies a record along with an instruction that sinks, even past a later assignment. If that
+// instruction is then folded away, the two records are the same expression.
+bool DebugRecords::isOutdatedCopy(const Binding& binding) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  uint64_t hash = keyOf(binding.variable, binding.source) * kOdd + binding.fragment.offset;
+  for (const auto [op, operand] : view_.stepsOf(binding))
+    hash = (hash * kOdd + static_cast<uint8_t>(op)) * kOdd + operand;
+  latestRecords_.resize(view_.variables.size());
+  const bool isRepeated = std::exchange(latestRecords_[binding.variable], hash) == hash;
+  return binding.steps.count != 0 && !isRepeated && !expressions_.insert(hash).second;
 }
 
 // Memory holds what is assigned only if the store is still there, and has run.
@@ -161,6 +183,7 @@ void DebugRecords::finish() {
     home.isDeclaration = true;
     view_.homes.push_back(home);
   }
+  if (isOptimized_ && file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_);
 }
 
 }  // namespace tenon::ll

@@ -15,6 +15,7 @@ struct DebugRecord {
   struct Term {
     BoundValue value;
     int32_t offset = 0;
+    bool isInteger = false;  ///< Not a pointer.
     Vector<uint64_t> expression;
   };
 
@@ -59,6 +60,7 @@ class DebugRecords {
   SourceVariableId variableOf(NodeId variable, NodeId inlinedAt);
   Binding bindingOf(SourceVariableId variable, const DebugRecord::Term& term, bool isAddress);
   void noteSinking(SourceVariableId variable, const DebugRecord& record);
+  bool isOutdatedCopy(const Binding& binding);
   void addAssignment(const Binding& value, const DebugRecord& record);
 
   const LlvmFile& file_;
@@ -73,6 +75,9 @@ class DebugRecords {
   bool isOptimized_ = false;
   /// Each variable, with a value from which an expression has computed it.
   std::unordered_set<uint64_t> salvaged_;
+  // Hashes of records.
+  IdVector<SourceVariableId, uint64_t> latestRecords_;
+  std::unordered_set<uint64_t> expressions_;
   Vector<Assignment> assignments_;
   std::unordered_set<uint32_t> stores_;  ///< The `!DIAssignID` of each so far.
   IdVector<SourceVariableId, Flag> lacksStores_;

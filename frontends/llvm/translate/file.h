@@ -7,6 +7,7 @@
 #include "tenon/frontends/llvm/translate/debug_nodes.h"
 #include "tenon/frontends/llvm/translate/name_table.h"
 #include "tenon/frontends/llvm/translate/translator.h"
+#include "tenon/ir/debug/lost_bindings.h"
 #include "tenon/ir/support/source_text.h"
 
 namespace tenon::ll {
@@ -26,6 +27,7 @@ class LlvmFile : public BodySource {
   DataLayout layout;
   bool keepsPromises;
   DebugNodes debugNodes;
+  std::unique_ptr<UnoptimizedCopy> unoptimized;  ///< If it came with one.
   NameTable globalNames;
   std::vector<Global> globals;  ///< In the order of their names.
   bool mayWalkStack = false;    ///< It declares an intrinsic that does.

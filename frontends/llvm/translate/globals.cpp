@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/llvm/translate/requirements.h"
 #include "tenon/ir/assembly_dialect.h"
 
@@ -19,12 +20,18 @@ ModuleTranslator::ModuleTranslator(std::shared_ptr<LlvmFile> file, const TypeTab
       types_(types),
       in_(in),
       module_(module),
-      linker_(module, std::move(isAliased)) {}
+      linker_(module, std::move(isAliased)) {
+  module.irFiles.push_back(module.internFile(file_->source.name()));
+}
 
 void ModuleTranslator::addMetadata(Metadata& metadata,
                                    std::span<const std::pair<std::string_view, Datum>> named) {
   if (file_->keepsPromises) metadata.findAliasTags(module_);
-  if (module_.keepsLocations) file_->debugNodes.describe(metadata, module_);
+  if (module_.keepsLocations) {
+    const auto units = std::ranges::find(named, std::string_view("llvm.dbg.cu"),
+                                         &std::pair<std::string_view, Datum>::first);
+    file_->debugNodes.describe(metadata, units == named.end() ? Datum() : units->second, module_);
+  }
   if (module_.dialect.system == nullptr) return;
   std::vector<ModuleFlag> flags;
   for (const auto& [name, tuple] : named) {
@@ -100,6 +107,8 @@ Global& ModuleTranslator::addGlobal(Declaration& declared) {
   if (file_->globalNames.intern(declared.name) < file_->globals.size())
     in_.failAt(declared.at, fmt::format("'@{}' is defined more than once", declared.name));
   Global& global = file_->globals.emplace_back();
+  // It goes into no object, but `@llvm.compiler.used` takes its address.
+  if (isUnoptimizedCopy(declared.name)) global.symbol = module_.intern(declared.name);
   if (isReserved(declared.name) || symbol.section == "llvm.metadata") return global;
   global.isThreadLocal = symbol.isThreadLocal;
   const Linker::Linked linked = linker_.link(std::move(symbol), declared.location);
@@ -194,14 +203,17 @@ void ModuleTranslator::finish(const ReadValue& readValue) {
 void ModuleTranslator::define(const Variable& variable, const ReadValue& readValue) {
   const std::string_view name = variable.name;
   if (name == "llvm.global.annotations") return;
+  const bool isCopy = isUnoptimizedCopy(name);
   const bool isAlias = variable.storage == Storage::Alias;
   const LlType type = isAlias ? types_.pointer() : variable.type;
   Data data{.symbol = file_->globals[variable.global].definition,
             .size = types_.sizeOf(type),
             .isConstant = variable.storage == Storage::Constant};
   data.isMergeable = data.isConstant && variable.isUnnamed;
-  readValue(variable.global, type, data, isAlias || !data.symbol);
-  if (isAlias && data.symbol) {
+  readValue(variable.global, type, data, isAlias || (!data.symbol && !isCopy));
+  if (isCopy) {
+    readUnoptimizedCopy(data);
+  } else if (isAlias && data.symbol) {
     const DataAddress target = data.addresses.empty() ? DataAddress() : data.addresses[0];
     if (!target.symbol || target.minus || target.symbol == data.symbol ||
         !module_.symbols[target.symbol].isDefined)
@@ -214,12 +226,32 @@ void ModuleTranslator::define(const Variable& variable, const ReadValue& readVal
                     name == "llvm.global_ctors" ? module_.constructors : module_.destructors);
   } else if (name == "llvm.used" || name == "llvm.compiler.used") {
     for (const DataAddress& used : data.addresses) {
+      if (isUnoptimizedCopy(module_.symbols[used.symbol].name)) continue;
       module_.symbols[used.symbol].isKept = true;
       module_.symbols[used.symbol].isRetained |= name == "llvm.used";
     }
   } else {
     in_.failAt(variable.at, fmt::format("variable '@{}' is not supported", name));
   }
+}
+
+bool ModuleTranslator::isUnoptimizedCopy(std::string_view name) const {
+  return module_.expectsUnoptimizedCopy && name == "llvm.embedded.module";
+}
+
+void ModuleTranslator::readUnoptimizedCopy(Data& data) {
+  data.bytes.resize(data.size);
+  auto copy = std::make_unique<Module>(module_.pointerType.bits(), module_.dialect);
+  copy->keepsLocations = copy->keepsPromises = true;
+  try {
+    readLlvm(
+        SourceText::fromString(file_->source.name(),
+                               {std::bit_cast<const char*>(data.bytes.data()), data.bytes.size()}),
+        *copy);
+  } catch (const Error&) {
+    return;  // What Tenon refuses in it, the optimiser may have removed.
+  }
+  file_->unoptimized = std::make_unique<UnoptimizedCopy>(std::move(copy));
 }
 
 /// `#pragma clang section` names one for each kind of data.

@@ -125,6 +125,8 @@ class ModuleTranslator {
 
   Global& addGlobal(Declaration& declared);
   void define(const Variable& variable, const ReadValue& readValue);
+  bool isUnoptimizedCopy(std::string_view name) const;
+  void readUnoptimizedCopy(Data& data);
   void obeySectionPragma(const FunctionAttributes& attributes, Data& data);
   void addInitializers(const Variable& list, const Data& data, std::vector<Initializer>& all) const;
 

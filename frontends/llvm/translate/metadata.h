@@ -48,7 +48,7 @@ struct Datum {
 enum class Field : uint8_t {
   Name, LinkageName, Scope, File, Type, BaseType, Entity, Declaration, ContainingType, VtableHolder,
   Elements, TemplateParameters, Types, Value, ExtraData, Count, Unit, Globals, Producer, Variable,
-  Expression, FileName, Directory,
+  Expression, FileName, Directory, Enums, RetainedTypes, Imports, RetainedNodes,
   Tag, Line, Size, Offset, Encoding, Flags, FunctionFlags, Argument, VirtualIndex, IsLocal,
   ExportsSymbols, Language, Unused};
 

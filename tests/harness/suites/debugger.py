@@ -1,8 +1,10 @@
 """What gdb shows of optimised code, beside the unoptimised build and beside clang's."""
 
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,11 @@ from .. import cache, corpus
 from ..process import check, quote
 from ..random_c import random_c
 from ..reference import Excluded
-from ..toolchain import CLANG, X86_64, Target, llc
+from ..toolchain import CLANG, X86_64, Target
 from ..trial import Case, Failure, Fault, Procedure, Trial
 
-PROGRAMS = 100
+# Each of the last four meets another way in which clang's records go stale.
+PROGRAMS = (*range(100), 152, 203, 218, 288)
 LEAST_COVERAGE = 0.9
 TRACER = cache.CHECKOUT / "tests/conformance/debugger/trace.py"
 DWARFDUMP = "llvm-dwarfdump-19"
@@ -23,8 +26,20 @@ OPTIONS = ("", "--convention=platform", "--convention=caller-save",
            "--convention=split:3", "--saves=simple --regalloc=coloring")
 # A function, a line, its variables, and the address.
 Stop = tuple[str, int, dict[str, Any], int]
-# Each function, line and variable that is wrong, with an instance of that.
-Differences = dict[tuple[str, int, str], str]
+
+
+@dataclass(frozen=True)
+class Difference:
+    function: str
+    line: int
+    name: str
+    shown: Any
+    right: Any
+    address: int
+
+    def is_like(self, other: "Difference") -> bool:
+        return (self.function, self.name) == (other.function, other.name) and (
+            self.line == other.line or self.shown == other.shown)
 
 
 def trace(program: Path, target: Target, step: str, frames: int) -> list[Stop]:
@@ -37,19 +52,19 @@ def trace(program: Path, target: Target, step: str, frames: int) -> list[Stop]:
     return stops
 
 
-def differences(stops: Sequence[Stop], reference: Sequence[Stop]) -> Differences:
+def differences(stops: Sequence[Stop], reference: Sequence[Stop]) -> list[Difference]:
     """All that a stop shows must have held together, at some instruction of its line."""
     states = defaultdict(list)
     for function, line, values, _ in reference:
         states[function, line].append(values)
-    found = {}
+    found = []
     for function, line, values, address in stops:
         wrongs = [[(name, state[name]) for name in values
                    if state.get(name, values[name]) != values[name]]
                   for state in states[function, line]]
-        for name, right in min(wrongs or [[]], key=len):
-            found[function, line, name] = f"{values[name]} for {right} at {address:#x}"
-    return found
+        found += [Difference(function, line, name, values[name], right, address)
+                  for name, right in min(wrongs or [[]], key=len)]
+    return list(dict.fromkeys(found))
 
 
 def reference_of(number: int) -> Path:
@@ -74,23 +89,22 @@ def require_same_code(trial: Trial, command: Sequence[str | Path]) -> Path:
     return trial.scratch / "code.o"
 
 
-def wrong_by_clang(source: Path, level: str, reference: Sequence[Stop], target: Target,
-                   trial: Trial) -> set[tuple[str, str]]:
-    """Each function and variable that is wrong in the code that LLVM makes of the same IR.
+def clang_for(target: Target) -> list[str]:
+    return [CLANG, f"--target={target.triple}", *target.clang_flags, *target.vectorisers, "-fPIE"]
 
-    Its optimising back end loses sight of some of them, so the other one is asked as well.
+
+def unlike_clangs(wrong: Sequence[Difference], source: Path, reference: Sequence[Stop],
+                  trial: Trial) -> list[Difference]:
+    """Leaves out each variable that clang's own build shows wrong on that line, or with that value.
+
+    The two builds do not stop on the same lines.
     """
-    found: set[tuple[str, str]] = set()
-    clang = [CLANG, f"--target={target.triple}", *target.clang_flags, "-w", "-gdwarf-4", "-fPIE"]
-    check([*clang, level, *target.vectorisers, "-c", "-emit-llvm", source, "-o", "clangs.bc"],
+    target = trial.target
+    check([*clang_for(target), "-w", "-gdwarf-4", "-O2", "-c", source, "-o", "clangs.o"],
           trial.scratch)
-    for back_end in (level, "-O0"):
-        check([*clang, back_end, "-Xclang", "-disable-llvm-passes", "-c", "clangs.bc"],
-              trial.scratch)
-        check(target.link([trial.scratch / "clangs.o"], trial.scratch / "clangs"))
-        stops = trace(trial.scratch / "clangs", target, "stepi", 3)
-        found |= {(function, name) for function, _, name in differences(stops, reference)}
-    return found
+    check(target.link([trial.scratch / "clangs.o"], trial.scratch / "clangs"))
+    theirs = differences(trace(trial.scratch / "clangs", target, "stepi", 3), reference)
+    return [ours for ours in wrong if not any(ours.is_like(each) for each in theirs)]
 
 
 def step_through(folder: Path, level: str, options: Sequence[str], trial: Trial) -> None:
@@ -102,13 +116,12 @@ def step_through(folder: Path, level: str, options: Sequence[str], trial: Trial)
         raise Failure(Fault.WRONG, "gdb did not step to the end")
     wrong = differences(stops, reference)
     # Tenon's own optimiser has nobody else to blame.
-    for witness in (X86_64, target):
-        if wrong and level != "-O1":
-            excused = wrong_by_clang(source, level, reference, witness, trial)
-            wrong = {key: how for key, how in wrong.items() if (key[0], key[2]) not in excused}
+    if wrong and level != "-O1":
+        wrong = unlike_clangs(wrong, source, reference, trial)
     if wrong:
-        raise Failure(Fault.WRONG, "\n".join(f"{source}:{line}: {function}: {name} is {how}"
-                                             for (function, line, name), how in wrong.items()))
+        raise Failure(Fault.WRONG, "\n".join(
+            f"{source}:{each.line}: {each.function}: {each.name} is {each.shown} for {each.right} "
+            f"at {each.address:#x}" for each in wrong))
 
 
 def prepare(number: int, level: str) -> Procedure:
@@ -118,36 +131,49 @@ def prepare(number: int, level: str) -> Procedure:
     return Procedure(partial(step_through, folder, level, OPTIONS[number % len(OPTIONS)].split()))
 
 
-def coverage_of(code: Path) -> float:
+def coverage_of(objects: Sequence[Path]) -> float:
     """Bytes of code over which a variable has a location, as a share of those of its scope."""
-    figures = json.loads(check([DWARFDUMP, "--statistics", code]))
+    figures = [json.loads(check([DWARFDUMP, "--statistics", code])) for code in objects]
     scopes = "sum_all_variables(#bytes in parent scope"
-    return float(figures[f"{scopes} covered by DW_AT_location)"] / figures[f"{scopes})"])
+    return float(sum(each[f"{scopes} covered by DW_AT_location)"] for each in figures)
+                 / sum(each[f"{scopes})"] for each in figures))
 
 
-def cover(module: Path, trial: Trial) -> None:
-    ours = coverage_of(require_same_code(trial, [*trial.tenon.compile("-O2"), module]))
-    check([*llc(), module, "-o", "llc.o"], trial.scratch)
-    theirs = coverage_of(trial.scratch / "llc.o")
-    if ours < LEAST_COVERAGE * theirs:
-        raise Failure(Fault.WRONG, f"coverage is {ours:.3f}, and llc's {theirs:.3f}")
+def cover(program: corpus.Program, trial: Trial) -> None:
+    target, sources = trial.target, program.sources()
+    flags = ["-w", "-O2", "-g", *program.compiler_flags(), "-c"]
+    ours = [trial.scratch / f"{number}.o" for number in range(len(sources))]
+    for source, code in zip(sources, ours):
+        trial.require([*shlex.split(trial.tenon.cc(target)), *flags, source, "-o", code])
+        trial.require([DWARFDUMP, "--verify", code])
+
+    def measure(folder: Path) -> None:
+        for source, code in zip(sources, ours):
+            check([*clang_for(target), *flags, source, "-o", folder / code.name])
+        (folder / "coverage").write_text(str(coverage_of(list(folder.glob("*.o")))))
+
+    recipe = (clang_for(target), flags, [cache.file_digest(source) for source in sources])
+    folder = cache.entry(f"conformance/debugger/{program.name}.{target.name}", recipe, measure)
+    share = coverage_of(ours) / float((folder / "coverage").read_text())
+    if share < LEAST_COVERAGE:
+        raise Failure(Fault.WRONG, f"coverage is {share:.3f} of clang's")
+    module = program.module(target, style=("-g",))
+    require_same_code(trial, [*trial.tenon.compile("-O2"), module])
+    trial.compile(module, "-O2", ["-g"])
 
 
-def random_cases(target: Target, count: int) -> list[Case]:
+def random_cases(target: Target, numbers: Sequence[int]) -> list[Case]:
     return [Case(f"debugger/{target.name}/{level}/{number:03}", target,
                  partial(prepare, number, f"-{level}"))
-            for level in ("O2", "O1") for number in range(count)]
+            for level in ("O2", "O1") for number in numbers]
 
 
 def cases(target: Target) -> list[Case]:
-    def prepare_program(program: corpus.Program) -> Procedure:
-        return Procedure(partial(cover, program.module(target, style=("-g",))))
-
     return [*random_cases(target, PROGRAMS),
             *(Case(f"debugger/{target.name}/corpus/{name}", target,
-                   partial(prepare_program, program))
+                   partial(Procedure, partial(cover, program)))
               for name, program in corpus.PROGRAMS.items())]
 
 
 def quick_cases(target: Target) -> list[Case]:
-    return random_cases(target, 2)
+    return random_cases(target, range(2))

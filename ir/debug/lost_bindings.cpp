@@ -1,0 +1,239 @@
+#include "tenon/ir/debug/lost_bindings.h"
+
+#include <map>
+#include <set>
+
+#include "tenon/ir/analysis/flow_graph.h"
+#include "tenon/ir/debug/bindings.h"
+
+namespace tenon {
+namespace {
+
+/// A *frame* is the scope of the function itself, or of a call that was inlined.
+class LossFinder {
+ public:
+  using TreeOf = std::function<const AssignmentTree*(DebugId function)>;
+
+  LossFinder(Function& function, const TreeOf& treeOf)
+      : function_(function),
+        view_(function.view),
+        graph_(function),
+        scopes_(view_.scopes.size()),
+        searchOf_(function.blocks.size()) {
+    for (const SourceScopeId id : view_.scopes.ids()) {
+      const SourceScope& scope = view_.scopes[id];
+      scopes_[id].frame = scope.call.file || !scope.parent ? id : scopes_[scope.parent].frame;
+    }
+    keys_.resize(view_.variables.size());
+    for (const Binding& binding : view_.bindings) {
+      if (!binding.variable || binding.isDeclaration || keys_[binding.variable] != 0) continue;
+      const SourceVariable& variable = view_.variables[binding.variable];
+      const SourceScopeId frame = scopes_[variable.scope].frame;
+      if (scopes_[frame].tree == nullptr) scopes_[frame].tree = treeOf(view_.scopes[frame].entry);
+      keys_[binding.variable] = keyOfVariable(function.module->descriptions, variable.entry);
+      variables_.emplace(std::pair(frame, keys_[binding.variable]), binding.variable);
+    }
+    findNews();
+  }
+
+  void run() {
+    for (const BlockId block : graph_.order()) {
+      for (const Value value : function_.instructionsOf(block)) {
+        forEachPlaceOf(value, [&](SourceScopeId frame, const Place& place) {
+          const std::pair now(block, place.latest);
+          if (std::exchange(scopes_[frame].checked, now) != now) searchBack(value, frame, place);
+        });
+      }
+    }
+  }
+
+ private:
+  using Place = AssignmentTree::Place;
+  /// Some of a variable.
+  struct Bytes {
+    SourceVariableId variable;
+    Fragment fragment;
+    auto operator<=>(const Bytes&) const = default;
+  };
+  using Node = AssignmentTree::Node;
+  using NodeId = AssignmentTree::NodeId;
+  struct Scope {
+    SourceScopeId frame;
+    const AssignmentTree* tree = nullptr;  ///< Of a frame that has variables.
+    std::pair<BlockId, NodeId> checked;
+  };
+  /// A path back from the instruction, which has passed the first `passed` of `passed_`.
+  struct Path {
+    BlockId block;
+    Value next;
+    size_t passed = 0;
+  };
+
+  /// A binding brings no news if it repeats the one before, or has sunk along with its value.
+  void findNews() {
+    isNews_.resize(view_.bindings.size());
+    std::map<Bytes, const Binding*> latest;
+    for (const BindingId id : view_.bindings.ids()) {
+      const Binding& now = view_.bindings[id];
+      const Binding* before = std::exchange(latest[{now.variable, now.fragment}], &now);
+      const bool repeats = before != nullptr && before->source == now.source &&
+                           std::ranges::equal(view_.stepsOf(*before), view_.stepsOf(now));
+      const bool hasSunk = now.source.is(BoundValue::Kind::Computed) && now.steps.count == 0 &&
+                           function_.locationOf(now.source.value()).isDisplaced;
+      isNews_[id] = now.variable && !now.isAddress && !repeats && !hasSunk;
+    }
+  }
+
+  void forEachPlaceOf(Value value, auto visit) const {
+    Location location = function_.locationOf(value);
+    if (location.isDisplaced || function_[value].is(Opcode::Phi)) return;
+    while (location.scope) {
+      const SourceScopeId frame = scopes_[location.scope].frame;
+      const AssignmentTree* tree = scopes_[frame].tree;
+      if (const Place* place = tree != nullptr ? tree->find(location) : nullptr)
+        visit(frame, *place);
+      location = view_.scopes[frame].call;
+    }
+  }
+
+  /// Follows each path back to the previous instruction whose place in `frame` is exact.
+  void searchBack(Value value, SourceScopeId frame, const Place& place) {
+    // The first instruction of an inlined call has none before it.
+    constexpr size_t kSteps = 256, kStepsForEachEdge = 8;
+    const BlockId home = function_[value].block;
+    size_t steps = kSteps + kStepsForEachEdge * graph_.predecessors(home).size();
+    ++search_;
+    bool isFirst = false;
+    const auto pass = [&](BindingId id) { passed_.push_back(id); };
+    for (paths_ = {{home, function_[value].previous}}; !paths_.empty() && steps != 0;) {
+      auto [block, next, passed] = paths_.back();
+      paths_.pop_back();
+      passed_.resize(passed);
+      const bool isStraight = next == function_[value].previous && block == home && !place.isVague;
+      const Place* earlier = nullptr;
+      for (; next && earlier == nullptr && --steps != 0; next = function_[next].previous) {
+        forEachIn(view_, view_.after(next), pass);
+        forEachPlaceOf(next, [&](SourceScopeId own, const Place& each) {
+          if (own == frame && !each.isVague) earlier = &each;
+        });
+      }
+      if (earlier != nullptr) {
+        findUnbound(earlier->latest, place.latest, frame);
+        if (isStraight) findEarly(earlier->latest, place.latest, frame);
+        continue;
+      }
+      if ((steps == 0 || block == kEntryBlock) && !std::exchange(isFirst, true)) {
+        findUnbound({}, place.latest, frame);
+        if (isStraight && frame == kRootScope)
+          findEarly(AssignmentTree::kRoot, place.latest, frame);
+      }
+      forEachIn(view_, view_.atStartOf(block), pass);
+      for (const BlockId from : graph_.predecessors(block)) {
+        if (std::exchange(searchOf_[from], search_) != search_)
+          paths_.push_back({from, function_.blocks[from].last, passed_.size()});
+      }
+    }
+    for (const auto [variable, fragment] : std::exchange(lost_, {})) {
+      bind(function_, {.variable = variable, .fragment = fragment}, home,
+           function_[value].previous);
+    }
+  }
+
+  /// Visits each node from `from` to `to` with each variable that it stands for.
+  void forEachChange(NodeId from, NodeId to, SourceScopeId frame, auto visit) const {
+    scopes_[frame].tree->forEachBetween(from, to, [&](const Node& node) {
+      for (auto [each, end] = variables_.equal_range({frame, node.variable}); each != end; ++each)
+        visit(each->second, node);
+    });
+  }
+
+  /// Finds the changes for which the path has no binding. With no `from`, the path is only the end
+  /// of one, and what it lacks proves nothing.
+  void findUnbound(NodeId from, NodeId to, SourceScopeId frame) {
+    std::set<Bytes> seen;
+    forEachChange(
+        from ? from : AssignmentTree::kRoot, to, frame,
+        [&](SourceVariableId variable, const Node& node) {
+          const Bytes bytes{variable, node.fragment};
+          if (seen.insert(bytes).second && (node.kind == AssignmentTree::Kind::DeadMerge ||
+                                            (from && !hasPassedBinding(variable, node.fragment))))
+            lost_.insert(bytes);
+        });
+  }
+
+  /// Finds the variables for which straight code has more bindings than changes. The last of them
+  /// then belongs to a change that is still to come.
+  void findEarly(NodeId from, NodeId to, SourceScopeId frame) {
+    const AssignmentTree& tree = *scopes_[frame].tree;
+    if (passed_.empty() || !tree.dominates(from, to)) return;
+    std::map<Bytes, int> surplus;
+    for (const BindingId id : passed_) {
+      const Binding& binding = view_.bindings[id];
+      if (id.index < isNews_.size() && isNews_[id] &&
+          scopes_[view_.variables[binding.variable].scope].frame == frame &&
+          tree.isComplete(keys_[binding.variable]))
+        ++surplus[{binding.variable, binding.fragment}];
+    }
+    forEachChange(from, to, frame, [&](SourceVariableId variable, const Node& node) {
+      for (auto each = surplus.lower_bound({variable});
+           each != surplus.end() && each->first.variable == variable; ++each)
+        each->second -= node.fragment.overlaps(each->first.fragment);
+    });
+    for (const auto& [bytes, count] : surplus) {
+      if (count > 0) lost_.insert(bytes);
+    }
+  }
+
+  bool hasPassedBinding(SourceVariableId variable, Fragment fragment) const {
+    return std::ranges::any_of(passed_, [&](BindingId id) {
+      const Binding& binding = view_.bindings[id];
+      return binding.variable == variable && binding.fragment.overlaps(fragment);
+    });
+  }
+
+  Function& function_;
+  const SourceView& view_;
+  const FlowGraph graph_;
+  IdVector<SourceScopeId, Scope> scopes_;
+  std::multimap<std::pair<SourceScopeId, VariableKey>, SourceVariableId> variables_;
+  IdVector<SourceVariableId, VariableKey> keys_;  ///< Of those that have bindings.
+  IdVector<BindingId, Flag> isNews_;
+  IdVector<BlockId, uint32_t> searchOf_;  ///< The latest that has entered it.
+  uint32_t search_ = 0;
+  Vector<Path> paths_;
+  Vector<BindingId> passed_;
+  std::set<Bytes> lost_;
+};
+
+}  // namespace
+
+UnoptimizedCopy::UnoptimizedCopy(std::unique_ptr<Module> module)
+    : module_(std::move(module)), bodies_(module_->symbols.size()) {
+  for (const auto* list : {&module_->functions, &module_->inlineBodies}) {
+    for (const Definition& definition : *list) bodies_[definition.symbol].definition = &definition;
+  }
+}
+
+const AssignmentTree* UnoptimizedCopy::treeOf(std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  const SymbolId symbol = module_->find(name);
+  if (symbol.index >= bodies_.size()) return nullptr;
+  Body& body = bodies_[symbol];
+  try {
+    if (const Definition* definition = std::exchange(body.definition, nullptr))
+      body.tree.emplace(module_->bodyOf(*definition));
+  } catch (const Error&) {  // Some code, such as a coroutine, means nothing until it is optimised.
+    return nullptr;
+  }
+  return body.tree ? &*body.tree : nullptr;
+}
+
+void UnoptimizedCopy::forgetLostAssignments(Function& optimized) {
+  const Descriptions& all = optimized.module->descriptions;
+  LossFinder(optimized, [&](DebugId entry) {
+    const DebugAttribute* name = all.find(entry, dwarf::Attribute::LinkageName);
+    return treeOf(name != nullptr ? all.bytesOf(*name) : all.nameOf(entry));
+  }).run();
+}
+
+}  // namespace tenon
