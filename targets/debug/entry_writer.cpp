@@ -22,18 +22,20 @@ void EntryWriter::bind(Label label) {
 void EntryWriter::close() {
   const Open entry = open_.back();
   open_.pop_back();
-  key_.assign(layouts_, entry.firstOfLayout).push_back(entry.hasChildren);
-  layouts_.resize(entry.firstOfLayout);
-  uint32_t& code = codes_[key_];
-  if (code == 0) {
-    code = kFirstCode + codes_.size() - 1;
+  layouts_.push_back(entry.hasChildren);
+  const std::u16string_view key(layouts_.begin() + entry.firstOfLayout, layouts_.end());
+  const auto known = codes_.find(key);
+  const uint32_t code = known != codes_.end() ? known->second : kFirstCode + codes_.size();
+  if (known == codes_.end()) {
+    codes_[keys_.emplace_back(key)] = code;
     if (code == kCodeLimit) throw Error("the debug information has too many kinds of entry");
     abbreviations_.putUleb128(code);
-    abbreviations_.putUleb128(key_.front());
+    abbreviations_.putUleb128(key.front());
     abbreviations_.putByte(entry.hasChildren);
-    for (size_t i = 1; i + 1 < key_.size(); ++i) abbreviations_.putUleb128(key_[i]);
+    for (size_t i = 1; i + 1 < key.size(); ++i) abbreviations_.putUleb128(key[i]);
     abbreviations_.putSized(0, 2);
   }
+  layouts_.resize(entry.firstOfLayout);
   out_.patch(entry.offset, (code & 0x7F) | 0x80 | code >> 7 << 8, 2);
   if (entry.hasChildren) out_.putByte(0);
 }

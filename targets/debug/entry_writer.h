@@ -1,6 +1,7 @@
 // Writes the entries of .debug_info one attribute at a time, and the abbreviations that they need.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "tenon/targets/debug/debug_sections.h"
@@ -48,9 +49,9 @@ class EntryWriter {
   ByteBuffer& out_;
   ByteBuffer& abbreviations_;
   Vector<Open> open_;
-  std::u16string layouts_;  ///< Of each that is open: its tag, then attributes and forms.
-  std::unordered_map<std::u16string, uint32_t> codes_;
-  std::u16string key_;
+  Vector<char16_t> layouts_;  ///< Of each that is open: its tag, then attributes and forms.
+  std::unordered_map<std::u16string_view, uint32_t> codes_;
+  std::deque<std::u16string> keys_;
   Vector<uint32_t> offsets_;
   Vector<std::pair<uint32_t, Label>> references_;
 };

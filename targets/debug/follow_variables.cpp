@@ -149,15 +149,18 @@ class Follower {
     ThingId best;
     int bestRank = INT32_MAX;
     // gdb would take the function around an inlined call for its caller.
-    const bool isInlined = flow_[thing].is(Thing::Kind::Piece) &&
-                           machine_.source->view.isInlined(
-                               machine_.source->view.variables[flow_.formOf(thing).variable].scope);
+    const auto isInlined = [&] {
+      const SourceView& view = machine_.source->view;
+      return flow_[thing].is(Thing::Kind::Piece) &&
+             view.isInlined(view.variables[flow_.formOf(thing).variable].scope);
+    };
     flow_.forEachEqual(thing, [&](ThingId id) {
       const Thing& cell = flow_[id];
+      if (!cell.isCell()) return;
       const bool isInRegister = cell.is(Thing::Kind::Register),
                  isOnEntry = cell.is(Thing::Kind::EntryValue);
       const bool isFloat = (isInRegister || isOnEntry) && cell.index >= kRegistersPerClass;
-      if (!isTrusted(id) || (isOnEntry && isInlined) || (isFloat && (isComputed || isOnEntry)))
+      if (!isTrusted(id) || (isOnEntry && isInlined()) || (isFloat && (isComputed || isOnEntry)))
         return;
       const int rank = id == current && !isOnEntry
                            ? -1

@@ -153,16 +153,17 @@ void VariableFlow::settleHomes() {
 
 void VariableFlow::findExtents() {
   const auto& scopes = function_.view.scopes;
-  extents_.resize(scopes.size());
+  IdVector<SourceScopeId, Extent> extents(scopes.size());
   for (const BlockId block : graph_.order()) {
     for (const MachineInstruction& each : machine_.code(block)) {
       const SourceScopeId scope = function_.locationOf(each.source).scope;
-      if (scope.index < scopes.size())
-        extents_[scope].add({graph_.rank(block), graph_.rank(block)});
+      if (scope.index < scopes.size()) extents[scope].add({graph_.rank(block), graph_.rank(block)});
     }
   }
   for (uint32_t i = scopes.size(); i-- > 1;)
-    extents_[scopes[SourceScopeId(i)].parent].add(extents_[SourceScopeId(i)]);
+    extents[scopes[SourceScopeId(i)].parent].add(extents[SourceScopeId(i)]);
+  for (const VariablePiece& piece : pieces_)
+    pieceExtents_.push_back(extents[function_.view.variables[piece.form.variable].scope]);
 }
 
 void VariableFlow::addBinding(const Binding& binding, BlockId block) {

@@ -135,30 +135,28 @@ VariableFlow::Extent VariableFlow::extentAfter(BlockId block) const {
 void VariableFlow::save(BlockId block, Facts& facts, Extent wanted) {
   const uint32_t rank = graph_.rank(block);
   facts.clear();
-  Vector<ThingId> holders, cells;
   for (const ThingId first : touched_) {
     if (!links_[first].isTouched || links_[first].next == first) continue;
     ThingId awaited;
     for (ThingId id = first; std::exchange(links_[id].isTouched, false); id = links_[id].next) {
       const Thing& thing = things_[id];
       if (thing.isCell()) {
-        cells.pushIf(cells.size() < kMostCellsOfASet, id);
+        cells_.pushIf(cells_.size() < kMostCellsOfASet, id);
       } else if (thing.is(Thing::Kind::Piece)) {
-        holders.pushIf(
-            extents_[function_.view.variables[formOf(id).variable].scope].overlaps(wanted), id);
+        holders_.pushIf(pieceExtents_[thing.index].overlaps(wanted), id);
       } else if (const BoundVirtual& value = virtuals_[VirtualId(thing.index)];
                  value.firstRank > rank) {
         awaited = id;  // It has sunk below its binding.
       } else {
-        holders.pushIf(value.lastRank > rank, id);
+        holders_.pushIf(value.lastRank > rank, id);
       }
     }
-    cells.pushIf(cells.empty() && awaited, awaited);
-    for (const ThingId holder : holders) {
-      for (const ThingId cell : cells) facts.push_back(uint64_t{holder.index} << 32 | cell.index);
+    cells_.pushIf(cells_.empty() && awaited, awaited);
+    for (const ThingId holder : holders_) {
+      for (const ThingId cell : cells_) facts.push_back(uint64_t{holder.index} << 32 | cell.index);
     }
-    holders.clear();
-    cells.clear();
+    holders_.clear();
+    cells_.clear();
   }
   for (const ThingId thing : touched_) links_[thing].isTouched = true;
   facts.resize(std::min(facts.size(), kMostFacts));

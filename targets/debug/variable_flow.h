@@ -170,7 +170,7 @@ class VariableFlow {
     uint32_t lastRank = 0;
   };
   IdVector<VirtualId, BoundVirtual> virtuals_;
-  IdVector<SourceScopeId, Extent> extents_;
+  Vector<Extent> pieceExtents_;  ///< Of their scopes.
   Vector<Home> homes_;
   Vector<Binding> homesOnEntry_;  ///< Of the variables that bindings move as well.
   Vector<Action> actions_;
@@ -180,6 +180,7 @@ class VariableFlow {
 
   IdVector<ThingId, Link> links_;
   Vector<ThingId> touched_;
+  Vector<ThingId> holders_, cells_;  ///< Of the set that is being saved.
   BlockId walked_;
   uint32_t nextAction_ = 0;
   bool isSolved_ = false;

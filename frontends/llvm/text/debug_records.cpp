@@ -5,10 +5,10 @@
 namespace tenon::ll {
 namespace {
 
-std::string_view takeArgument(std::string_view& rest) {
+std::string_view& atArgument(std::string_view& rest) {
   constexpr std::string_view kPrefix = "metadata ";
-  const std::string_view item = takeItem(rest);
-  return item.substr(item.starts_with(kPrefix) ? kPrefix.size() : 0);
+  if (rest.starts_with(kPrefix)) rest.remove_prefix(kPrefix.size());
+  return rest;
 }
 
 DebugRecord::Term floatIn(std::string_view text, Type type) {
@@ -51,9 +51,11 @@ DebugRecord::Term DebugRecordReader::readTerm(std::string_view operand) const {
   return termOf(Type::integer(bits), number.number());
 }
 
-Vector<uint64_t> DebugRecordReader::readExpression(std::string_view text) const {
-  return text == "!DIExpression()" ? Vector<uint64_t>()
-                                   : file_.metadata.expressionOf(datumOf(text));
+Vector<uint64_t> DebugRecordReader::takeExpression(std::string_view& rest) const {
+  constexpr std::string_view kEmpty = "!DIExpression(), ";
+  if (!atArgument(rest).starts_with(kEmpty)) return file_.metadata.expressionOf(takeDatum(rest));
+  rest.remove_prefix(kEmpty.size());
+  return {};
 }
 
 void DebugRecordReader::readRecord(std::string_view line) {
@@ -62,11 +64,11 @@ void DebugRecordReader::readRecord(std::string_view line) {
   const auto* kind = *this && open != line.npos ? kRecordKinds.match(&line[0] + kPrefix) : nullptr;
   if (kind == nullptr) return;
   line.remove_prefix(open + 1);
-  const std::string_view operand = takeArgument(line);
+  const std::string_view operand = takeItem(atArgument(line));
   DebugRecord record{.kind = kind->meaning,
-                     .variable = datumOf(takeArgument(line)).node(),
+                     .variable = takeDatum(atArgument(line)).node(),
                      .source = readTerm(operand)};
-  record.source.expression = readExpression(takeArgument(line));
+  record.source.expression = takeExpression(line);
   // In either spelling the location comes last.
   const NodeId location = nodeAfter(line.substr(std::min(line.rfind('!'), line.size())), "!");
   record.inlinedAt = file_.metadata.positionOf(location).inlinedAt;
@@ -75,9 +77,9 @@ void DebugRecordReader::readRecord(std::string_view line) {
     if (const auto used = lookUp_(&operand[at])) record.listed.push_back(used->value());
   }
   if (record.kind == DebugRecord::Kind::Assignment) {
-    record.store = datumOf(takeArgument(line)).node();
-    record.address = readTerm(takeArgument(line));
-    record.address.expression = readExpression(takeArgument(line));
+    record.store = takeDatum(atArgument(line)).node();
+    record.address = readTerm(takeItem(atArgument(line)));
+    record.address.expression = takeExpression(line);
   }
   add(record);
 }

@@ -26,7 +26,7 @@ class DebugRecordReader : public DebugRecords {
 
  private:
   DebugRecord::Term readTerm(std::string_view operand) const;
-  Vector<uint64_t> readExpression(std::string_view text) const;
+  Vector<uint64_t> takeExpression(std::string_view& rest) const;
 
   const File& file_;
   LocalLookup lookUp_;

@@ -48,8 +48,9 @@ constexpr auto kNumberWords = [] {
 /// Takes the digits at the front of `text`, modulo 2^64.
 uint64_t takeDigits(std::string_view& text) {
   uint64_t number = 0;
-  for (; !text.empty() && isDigit(text[0]); text.remove_prefix(1))
-    number = 10 * number + (text[0] - '0');
+  const char* at = text.begin();
+  for (; at != text.end() && isDigit(*at); ++at) number = 10 * number + (*at - '0');
+  text = {at, text.end()};
   return number;
 }
 
@@ -69,10 +70,12 @@ Datum numberNamed(std::string_view words) {
   if (words.starts_with("DW_LANG_C_plus_plus"))
     return {Datum::Kind::Unsigned, 0, static_cast<uint64_t>(dwarf::Language::Cxx)};
   Datum datum;
-  for (; !words.empty(); words = words.substr(std::min(words.find('|'), words.size() - 1) + 1)) {
+  for (; !words.empty(); words = inside(words, '|')) {
     takePrefix(words, " ");
-    if (const auto* word = kNumberWords.match(words.begin()))
-      datum = {Datum::Kind::Unsigned, 0, datum.bits | word->meaning};
+    const auto* word = kNumberWords.match(words.begin());
+    if (word == nullptr) continue;
+    datum = {Datum::Kind::Unsigned, 0, datum.bits | word->meaning};
+    if (word->text.size() == words.size()) break;
   }
   return datum;
 }
@@ -109,6 +112,24 @@ Datum datumOf(std::string_view item) {
   if (item[0] == '"') return Datum::of(String, item.substr(1, item.size() - 2));
   if (isMarked) return Datum::of(Inline, {item.begin() - 1, item.end()});
   return takePrefix(item, "-") ? Datum{Negative, 0, -takeDigits(item)} : numberNamed(item);
+}
+
+Datum takeDatum(std::string_view& rest) {
+  // Most are a node, a number or one word, which need no search for the end.
+  std::string_view text = rest;
+  Datum datum;
+  const bool isMarked = takePrefix(text, "!");
+  if (!text.empty() && isDigit(text[0])) {
+    datum = {isMarked ? Datum::Kind::Node : Datum::Kind::Unsigned, 0, takeDigits(text)};
+  } else if (const auto* word = text.starts_with('D') ? kNumberWords.match(rest.begin()) : nullptr;
+             word != nullptr && takePrefix(text, word->text)) {
+    datum = {Datum::Kind::Unsigned, 0, word->meaning};
+  }
+  const bool isWhole =
+      text.empty() || takePrefix(text, ")") || (takePrefix(text, ", ") && !text.starts_with(' '));
+  if (!datum || !isWhole) return datumOf(takeItem(rest));
+  rest = text;
+  return datum;
 }
 
 NodeId nodeAfter(std::string_view text, std::string_view label) {
@@ -157,8 +178,11 @@ Fields MetadataText::fieldsOf(NodeId node) const {
     const size_t colon = field != nullptr ? field->text.size() : rest.find(':');
     if (colon == rest.npos || colon + 2 > rest.size()) break;
     rest.remove_prefix(colon + 2);
-    const std::string_view value = takeItem(rest);
-    if (field != nullptr && field->meaning != Field::Tag) fields[field->meaning] = datumOf(value);
+    if (field != nullptr && field->meaning != Field::Tag) {
+      fields[field->meaning] = takeDatum(rest);
+    } else {
+      takeItem(rest);
+    }
   }
   return fields;
 }
@@ -181,7 +205,7 @@ Vector<Datum> MetadataText::elementsOf(Datum tuple) const {
   if (rest.find('{') == rest.npos) return elements;
   rest = inside(rest, '{');
   rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
-  while (!rest.empty()) elements.push_back(datumOf(takeItem(rest)));
+  while (!rest.empty()) elements.push_back(takeDatum(rest));
   return elements;
 }
 
@@ -189,8 +213,7 @@ Vector<uint64_t> MetadataText::expressionOf(Datum expression) const {
   Vector<uint64_t> words;
   std::string_view rest = textOf(expression);
   if (!takePrefix(rest, "!DIExpression(")) return {static_cast<uint64_t>(dwarf::Op::None)};
-  for (std::string_view word; !(word = takeItem(rest)).empty();)
-    words.push_back(datumOf(word).number());
+  while (!rest.empty() && rest[0] > ')') words.push_back(takeDatum(rest).number());
   return words;
 }
 

@@ -15,6 +15,8 @@ namespace tenon::ll {
 std::string_view takeItem(std::string_view& rest);
 /// Of `!7`, `!"text"`, `i32 7` and the like.
 Datum datumOf(std::string_view item);
+/// Both of those in turn.
+Datum takeDatum(std::string_view& rest);
 /// The node whose number follows the first `label`, such as "!dbg !"; or none.
 NodeId nodeAfter(std::string_view text, std::string_view label);
 
