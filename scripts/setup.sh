@@ -69,7 +69,7 @@ configure() {
   quietly cmake -S "$checkout" --preset release -DBUILD_TESTING="$1"
 }
 
-# Brings build/release/tenon up to date, in silence if it already is.
+# Brings all that an installation holds up to date, in silence if it already is.
 build_tenon() {
   install_packages build run
   mkdir -p "$build_folder"
@@ -78,10 +78,10 @@ build_tenon() {
     flock 9
     configure OFF
     if [[ -x $build_folder/tenon ]]; then
-      quietly cmake --build "$build_folder" --target tenon
+      quietly cmake --build "$build_folder" --target tenon tenon_c
     else
       echo "Building Tenon"
-      cmake --build "$build_folder" --target tenon
+      cmake --build "$build_folder" --target tenon tenon_c
     fi
   ) 9>"$build_folder/.lock"
 } </dev/null >&2
