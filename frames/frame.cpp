@@ -4,12 +4,9 @@
 
 #include <algorithm>
 
-#include "tenon/frames/frame_needs.h"
 #include "tenon/ir/limits.h"
 
 namespace tenon {
-
-void Frame::layOut() { layOut(FrameNeeds(function_, *this).use()); }
 
 void Frame::layOut(FrameUse use) {
   saved_ =

@@ -47,7 +47,6 @@ class Frame {
   const Convention& convention() const { return convention_; }
 
   /// Chooses the registers to save, and gives each slot its offset.
-  void layOut();
   void layOut(FrameUse use);
 
   /// Both describe each step with CodeList::unwind(). They keep every register that is not in

@@ -372,8 +372,7 @@ class Placer {
 
   /// Whatever is not of 1, 2, 4 or 8 bytes travels by address, but for a vector as a result.
   void placeByPosition(const Parameter& parameter, uint32_t index) {
-    const bool isInMemory =
-        parameter.passing == Passing::Copy || parameter.passing == Passing::Struct;
+    const bool isInMemory = parameter.isInMemory();
     const uint32_t bytes = parameter.passing == Passing::Struct
                                ? module_.aggregates[parameter.aggregate].bytes
                                : parameter.bytes;
@@ -429,10 +428,8 @@ class Placer {
 bool areWhole(std::span<const Piece> pieces, std::span<const Parameter> parameters) {
   if (pieces.size() != parameters.size()) return false;
   for (uint32_t i = 0; i < pieces.size(); ++i) {
-    const Passing passing = parameters[i].passing;
     if (pieces[i].parameter != i || pieces[i].type != parameters[i].type ||
-        pieces[i].isAddressOfCopy || parameters[i].type.isVector() || passing == Passing::Copy ||
-        passing == Passing::Struct) {
+        pieces[i].isAddressOfCopy || parameters[i].type.isVector() || parameters[i].isInMemory()) {
       return false;
     }
   }

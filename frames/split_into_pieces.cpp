@@ -65,10 +65,6 @@ struct Boundary {
   }
 };
 
-bool isInMemory(const Parameter& parameter) {
-  return parameter.passing == Passing::Copy || parameter.passing == Passing::Struct;
-}
-
 /// The type in which a piece of a struct is loaded and stored.
 Type storedType(const Piece& piece) {
   return piece.bytes == piece.type.bytes() ? piece.type : Type::integer(8 * piece.bytes);
@@ -177,12 +173,12 @@ class Splitter {
   // Either direction. The lowest set bit of `alignment | offset` is the alignment at that offset.
 
   Value sendPiece(const Piece& piece, const Parameter& parameter, Value value) {
-    if (!isInMemory(parameter) && !piece.isAddressOfCopy) return cut(value, piece);
+    if (!parameter.isInMemory() && !piece.isAddressOfCopy) return cut(value, piece);
     const Extent extent = extentOf(parameter);
     const uint32_t alignment = extent.alignment | piece.offset;
     if (piece.isAddressOfCopy) {
       const Value address = localFor(extent);
-      if (isInMemory(parameter)) {
+      if (parameter.isInMemory()) {
         copy(address, value, extent.bytes, alignment);
       } else {
         const Type words = Type::integer(alignUp(parameter.type.bits(), 8 * wordBytes()));
@@ -248,7 +244,7 @@ class Splitter {
       while (end < pieces.size() && pieces[end].parameter == received.size()) ++end;
       const auto itsPieces = pieces.subspan(first, end - first);
       const auto itsValues = values.subspan(first, end - first);
-      received.push_back(isInMemory(parameter)
+      received.push_back(parameter.isInMemory()
                              ? receiveMemory(extentOf(parameter), itsPieces, itsValues)
                              : join(parameter.type, itsPieces, itsValues));
     }
@@ -294,7 +290,7 @@ class Splitter {
     b_.insertBefore(exit);
     if (own_.placement.hasResultsInMemory) {
       layOut(own_.results, [&](size_t i, uint32_t offset, Extent extent) {
-        if (isInMemory(own_.results[i])) {
+        if (own_.results[i].isInMemory()) {
           copy(at(resultAddress_, offset), results[i], extent.bytes, extent.alignment);
         } else {
           b_.store(resultAddress_, static_cast<int32_t>(offset),
@@ -376,7 +372,7 @@ class Splitter {
     Values results;
     layOut(callee_.results, [&](size_t i, uint32_t offset, Extent extent) {
       const Parameter& result = callee_.results[i];
-      results.push_back(isInMemory(result)
+      results.push_back(result.isInMemory()
                             ? at(address, offset)
                             : recast(b_.load(storedTypeOf(result, extent), address, int32_t(offset),
                                              aligned(extent.alignment)),

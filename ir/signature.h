@@ -53,6 +53,8 @@ struct Parameter {
   uint32_t bytes = 0;
   AggregateId aggregate;
 
+  /// Whether the value is the address of what travels.
+  bool isInMemory() const { return passing == Passing::Copy || passing == Passing::Struct; }
   bool operator==(const Parameter&) const = default;
 };
 

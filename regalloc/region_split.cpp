@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t kSmallBundle = 256;
 constexpr float kForbidden = -std::numeric_limits<float>::infinity();
-/// Votes may in principle cycle; this many for each node ends them.
+/// Spill placement need not converge, so it stops after this many updates for each node.
 constexpr size_t kUpdatesPerNode = 8;
 
 /// For each four bits, 1 where one is clear: registers are credited four at a time, without a

@@ -78,14 +78,6 @@ class TransferFinder {
     return std::min(frequency, function_.blocks[to].frequency);
   }
 
-  BlockId commonDominator(BlockId first, BlockId second) const {
-    while (first != second) {
-      BlockId& later = first > second ? first : second;
-      later = function_.blocks[later].dominator;
-    }
-    return first;
-  }
-
   void findPhiCopies() {
     for (const BlockId block : function_.blocks.ids()) {
       for (const PhiInput& input : function_.phiInputs(block)) {
@@ -252,7 +244,7 @@ class TransferFinder {
       atExits +=
           step.source ? edgeFrequency(step.source, block) : function_.blocks[block].frequency;
       const BlockId from = step.source ? step.source : block;
-      if (hasOneDefinition) above = above ? commonDominator(above, from) : from;
+      if (hasOneDefinition) above = above ? function_.commonDominator(above, from) : from;
     }
     using enum Stores::Kind;
     Stores best{atDefinitions <= atExits ? AtDefinitions : AtExits};

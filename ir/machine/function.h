@@ -205,6 +205,14 @@ struct MachineFunction {
   std::span<const MachineEdge> edges(BlockId block) const {
     return blocks[block].edges.in(edgePool);
   }
+  /// It relies on each block following its dominators.
+  BlockId commonDominator(BlockId first, BlockId second) const {
+    while (first != second) {
+      BlockId& later = first > second ? first : second;
+      later = blocks[later].dominator;
+    }
+    return first;
+  }
   std::span<Operand> operands(const MachineInstruction& of) {
     return {operandPool.data() + of.firstOperand, of.operandCount};
   }

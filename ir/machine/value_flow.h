@@ -2,8 +2,8 @@
 //
 // It works backwards from the operands, through the moves, stores and loads. So it describes the
 // code as it is, whichever allocator made it and whatever was added afterwards. Stack maps,
-// debug information and `tenon explain` read it. The allocation checker does not, so that it can
-// catch this out.
+// debug information and `tenon explain` read it. The allocation checker takes no fact from it, and
+// only drops those that it says are not needed.
 #pragma once
 
 #include "tenon/ir/machine/function.h"

@@ -17,10 +17,6 @@ using enum Opcode;
 
 constexpr OpcodeSet kCalls{Call};
 
-bool travelsInMemory(const tenon::Parameter& parameter) {
-  return parameter.passing == Passing::Copy || parameter.passing == Passing::Struct;
-}
-
 /// Whether all that follows `call` is a return of its result, perhaps by way of a few jumps.
 bool isReturnedAtOnce(const Function& function, Value call) {
   constexpr int kMostJumps = 4;
@@ -91,13 +87,13 @@ bool findTailCalls(Function& function, const ModuleFacts& facts, bool isOwnCalle
     const Signature signature = function.signatureOf(call);
     return !isReturnedAtOnce(function, call) ||
            (function[call].detail & (call::kCollects | call::kNoReturn)) != 0 ||
-           std::ranges::any_of(signature.parameters, travelsInMemory) ||
-           std::ranges::any_of(signature.results, travelsInMemory);
+           std::ranges::any_of(signature.parameters, &tenon::Parameter::isInMemory) ||
+           std::ranges::any_of(signature.results, &tenon::Parameter::isInMemory);
   });
   const Signature own = function.signature();
   if (calls.empty() || function.forbidsTailCalls ||
-      std::ranges::any_of(own.parameters, travelsInMemory) ||
-      std::ranges::any_of(own.results, travelsInMemory) ||
+      std::ranges::any_of(own.parameters, &tenon::Parameter::isInMemory) ||
+      std::ranges::any_of(own.results, &tenon::Parameter::isInMemory) ||
       !instructionsWith(function, kOfTheFrame).empty() || Aliases(function, facts).isFrameExposed())
     return false;
   Vector<Value> recursive;

@@ -128,7 +128,7 @@ Cond Selector::emitFloatCompare(const Instruction& compare) {
 
 // Chains.
 
-Value Selector::chainableOperand(Value junction) const {
+Value Selector::chainableOperand(Value andOr) const {
   // What a conditional compare loses against a plain one.
   enum Cost : uint8_t { kNothing, kAnInstruction, kImpossible };
   const auto costOf = [&](Value test) {
@@ -142,13 +142,13 @@ Value Selector::chainableOperand(Value junction) const {
                           !isFoldable(at(test).operands[0], Opcode::And);
     return isSimple ? kNothing : kAnInstruction;
   };
-  const Value left = at(junction).operands[0], right = at(junction).operands[1];
+  const Value left = at(andOr).operands[0], right = at(andOr).operands[1];
   if (costOf(left) < costOf(right)) return left;
   return costOf(right) == kImpossible ? Value() : right;
 }
 
-Cond Selector::emitChain(Value junction, Value last, unsigned depth) {
-  const auto& operands = at(junction).operands;
+Cond Selector::emitChain(Value andOr, Value last, unsigned depth) {
+  const auto& operands = at(andOr).operands;
   const Cond before = emitTest(operands[0] == last ? operands[1] : operands[0], depth + 1);
   const Instruction& compare = at(last);
   const Value left = compare.operands[0], right = compare.operands[1];
@@ -168,7 +168,7 @@ Cond Selector::emitChain(Value junction, Value last, unsigned depth) {
   }
   // Where the first test settles the answer, the flags are set to give that answer.
   const Cond cond = isFloat ? condOf(compare.floatCondition()) : condOf(compare.condition());
-  const bool isAnd = at(junction).is(Opcode::And);
+  const bool isAnd = at(andOr).is(Opcode::And);
   machine_.instructions.back().modifier =
       condElseFlags(isAnd ? before : negated(before), flagsFor(isAnd ? negated(cond) : cond));
   return cond;
@@ -238,9 +238,9 @@ void Selector::selectBranch(Value condition) {
   if (isAbsorbable(condition)) {
     if (test.is(Opcode::Truncate)) return emitBitBranch(test.operands[0], 0, !isNegated);
     if (test.is(Opcode::Compare) && selectZeroBranch(test, isNegated)) return;
-    const bool isJunction = isFoldable(condition, Opcode::And) || isFoldable(condition, Opcode::Or);
+    const bool isAndOr = isFoldable(condition, Opcode::And) || isFoldable(condition, Opcode::Or);
     if (test.is(Opcode::Compare) || test.is(Opcode::FCompare) ||
-        (isJunction && chainableOperand(condition))) {
+        (isAndOr && chainableOperand(condition))) {
       const Cond cond = emitTest(condition);
       emit(kBCond, 0).modifier = isNegated ? negated(cond) : cond;
       return;
@@ -256,9 +256,9 @@ void Selector::selectSet(Value value, Value condition, MachineOpcode opcode) {
     const Field sign{test.operands[0], at(test.operands[0]).type.bits() - 1, 1, opcode == kCsetm};
     return emitField(def(value), use(sign.source), sign, widthOf(value));
   }
-  const bool isJunction = test.is(Opcode::And) || test.is(Opcode::Or);
+  const bool isAndOr = test.is(Opcode::And) || test.is(Opcode::Or);
   const Cond cond =
-      isJunction ? emitChain(condition, chainableOperand(condition), 0) : emitTest(condition);
+      isAndOr ? emitChain(condition, chainableOperand(condition), 0) : emitTest(condition);
   emit(opcode, widthOf(value), {def(value)}).modifier = cond;
 }
 

@@ -115,8 +115,8 @@ class Selector final : public tenon::Selector {
                                            unsigned width);
   Cond emitFloatCompare(const Instruction& compare);
   /// Of an And or Or of i1: the operand that a conditional compare can test last, or none.
-  Value chainableOperand(Value junction) const;
-  Cond emitChain(Value junction, Value last, unsigned depth);
+  Value chainableOperand(Value andOr) const;
+  Cond emitChain(Value andOr, Value last, unsigned depth);
   VirtualId useCompared(Value value, Extension extension);
 
   // select_float.cpp

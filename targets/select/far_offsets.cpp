@@ -66,15 +66,6 @@ class OffsetSharer {
     }
   }
 
-  /// A block follows its dominators.
-  BlockId commonDominator(BlockId first, BlockId second) const {
-    while (first != second) {
-      BlockId& later = first > second ? first : second;
-      later = function_.blocks[later].dominator;
-    }
-    return first;
-  }
-
   /// Not so after a call that may unwind, or assembly that may jump.
   bool takesCodeAtEnd(BlockId block) const {
     const MachineInstruction& last = function_.code(block).back();
@@ -100,7 +91,7 @@ class OffsetSharer {
     BlockId block = first.block;
     float runs = 0;
     for (const FarAccess& access : cluster) {
-      block = commonDominator(block, access.block);
+      block = function_.commonDominator(block, access.block);
       runs += function_.blocks[access.block].frequency;
     }
     block = outsideLoops(block, first.base);

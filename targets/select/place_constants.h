@@ -2,7 +2,7 @@
 //
 // A constant that a loop often needs is made before the loop. Any other is made just before its
 // first use in the block, and again after a call. The allocator may undo either choice, since it
-// can always make a constant again instead of reloading it.
+// can always rematerialise a constant instead of reloading it.
 #pragma once
 
 #include "tenon/ir/analysis/control_flow.h"

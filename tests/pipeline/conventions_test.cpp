@@ -258,7 +258,7 @@ TEST_P(Conventions, KnobsGiveALeafAFrame) {
             target().registers.linkRegister ? 1 : 0);
 }
 
-/// Runs the passes up to the frame check on a function that saves registers apart.
+/// Runs the passes up to the frame check on a function that saves registers separately.
 class PlantedFrameFaults : public Conventions {
  protected:
   std::string faultAfter(void (*plant)(MachineFunction&, MachineInstruction&)) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 
+#include "tenon/frames/frame_needs.h"
 #include "tenon/pipeline/pipeline.h"
 #include "tenon/targets/aarch64/instructions.h"
 #include "tenon/targets/aarch64/target.h"
@@ -157,7 +158,7 @@ void checkFrame(const Convention& convention, RegisterSet written, uint64_t loca
   }
   function.blocks.add({.code = {0, written.size()}});
   const auto frame = target().makeFrame(function, convention);
-  frame->layOut();
+  frame->layOut(FrameNeeds(function, *frame).use());
 
   CodeList prologue{&function}, epilogue{&function};
   frame->writePrologue(prologue);
