@@ -101,6 +101,10 @@ inline constexpr size_t kMaxNewVariables = 6;
 inline constexpr float kColder = 0.9F;
 /// and this is worth another live register.
 inline constexpr float kMuchColder = 0.3F;
+/// A block is reordered if this many of its values are live at once, which is sure to spill,
+inline constexpr unsigned kLeastPressureToReorder = 48;
+/// and if that leaves at most this share of them. The given order hides latencies better.
+inline constexpr float kMostPressureAfterReordering = 0.75F;
 
 // Constants. Making a constant in a loop, against a register that holds it throughout.
 

@@ -67,6 +67,9 @@ inline void optimizeLoops(Function& function, const ControlFlow& flow, const Cap
 void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
                 UseCounts& uses);
 
+/// Part of sinkValues(): reorders those of `blocks` in which that leaves far fewer values live.
+void orderByPressure(Function& function, std::span<const BlockId> blocks, const UseCounts& uses);
+
 /// The last part of sinkValues(): steps each variable after the last use of its old value.
 void delayIncrements(Function& function, const ControlFlow& flow, UseCounts& uses);
 

@@ -88,6 +88,7 @@ class Sinker {
       forEachPhi(function_, block, [&](Value phi) { notePhiInputs(phi); });
     }
     for (size_t rank = order.size(); rank-- > 0;) walk(order[rank]);
+    orderByPressure(function_, longBlocks_, uses_);
   }
 
  private:
@@ -103,7 +104,9 @@ class Sinker {
     const Value terminator = function_.blocks[block].last;
     noteOperands(terminator, here);
     bool writes = false;
-    for (Value value = function_[terminator].previous; value && !function_[value].is(Phi);) {
+    unsigned length = 0;
+    for (Value value = function_[terminator].previous; value && !function_[value].is(Phi);
+         ++length) {
       const Instruction& instruction = function_[value];
       const Value previous = instruction.previous;
       writes |= instruction.hasEffect();
@@ -118,6 +121,7 @@ class Sinker {
       value = previous;
     }
     writes_[block] = writes;
+    if (length >= cost::kLeastPressureToReorder) longBlocks_.push_back(block);
   }
 
   static bool isMovable(const Instruction& instruction) {
@@ -346,6 +350,7 @@ class Sinker {
   SparedVector<Value, Demand> demands_;
   IdVector<Id<FoldingUse>, FoldingUse> foldingUses_;
   IdVector<BlockId, Flag> writes_;  ///< Whether the part of the block walked so far has an effect.
+  Vector<BlockId> longBlocks_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Each pass on small functions, before and after.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -238,6 +239,35 @@ TEST_P(Passes, GiveTheExpectedCode) {
 
 INSTANTIATE_TEST_SUITE_P(Examples, Passes, testing::ValuesIn(kExamples),
                          [](const auto& info) { return info.param.name; });
+
+/// The greatest of `count` terms, which come either all before a store or each where it is needed.
+std::string greatestOf(int count, std::string_view term, bool areTermsFirst) {
+  std::string first;
+  std::string rest = "store %p, %x; %m0 = mul %x, %y; %n = mul %y, %y; %m1 = smax %m0, %n;";
+  for (int i = 2; i <= count; ++i) {
+    (areTermsFirst ? first : rest) += fmt::format("%t{0}: i64 = {1} {0};", i, term);
+    rest += fmt::format("%m{0} = smax %m{1}, %t{0};", i, i - 1);
+  }
+  return functionOf(first + rest + fmt::format("return %m{}", count));
+}
+
+void expectSinkingGives(const std::string& before, const std::string& after) {
+  test::Snippet given(before);
+  test::Snippet wanted(after);
+  Function function = given.function();
+  sink<test::kBaseOnly>(function);
+  EXPECT_EQ(textOf(function), textOf(wanted.function()));
+}
+
+TEST(OrderByPressure, ComputesAWideTreeDepthFirst) {
+  expectSinkingGives(greatestOf(100, "xor %x,", true), greatestOf(100, "xor %x,", false));
+}
+
+TEST(OrderByPressure, LeavesANarrowTreeAndLoadsAsTheyAre) {
+  for (const std::string& text :
+       {greatestOf(20, "xor %x,", true), greatestOf(100, "load %p +", true)})
+    expectSinkingGives(text, text);
+}
 
 TEST(MergeIndirectJumps, KeepsTheResultOfAnInvokedCallFromItsPad) {
   test::Snippet snippet(functionOf(R"(%r: i64 = call %p() unwind pad
