@@ -24,6 +24,11 @@ float tieBreaker(uint32_t seed, VirtualId web) {
   return 1 + kWidth * (static_cast<float>(hash >> 48) / 65536 - 0.5F);
 }
 
+float costOf(const Use& use) {
+  static constexpr std::array kDiscounts{1.0F, cost::kFoldedDiscount};
+  return use.frequency * kDiscounts[use.role == Role::Foldable];
+}
+
 size_t tenancyKey(Register reg, Position position) {
   return size_t{position / Occupancy::kWordBits} * kRegisterCount + reg.index;
 }
@@ -120,10 +125,7 @@ IntervalId Assignment::add(VirtualId web, Interval::Stage stage, Slice ranges, S
   interval.hasHints = interval.stage != Interval::Stage::Whole ||
                       webs_.all[interval.web].firstAffinity != Web::kNoAffinity;
   constrain(interval);
-  for (const Use& use : interval.uses.in(webs_.uses)) {
-    static constexpr std::array kDiscounts{1.0F, cost::kFoldedDiscount};
-    interval.cost += use.frequency * kDiscounts[use.role == Role::Foldable];
-  }
+  for (const Use& use : interval.uses.in(webs_.uses)) interval.cost += costOf(use);
   if (interval.stage == Interval::Stage::Whole) {
     for (uint32_t i = webs_.all[interval.web].firstAffinity; i != Web::kNoAffinity;
          i = webs_.affinities[i].next) {
@@ -377,6 +379,23 @@ bool Assignment::everyConflict(IntervalId id, Register reg, Visit visit) {
   return true;
 }
 
+/// A holder that is lighter only for being longer would come back as a piece of the same loop and
+/// evict the next, until every one had changed registers by way of its slot.
+bool Assignment::gainsAsMuchIn(IntervalId holder, IntervalId piece) const {
+  if (intervals_[holder].stage > Interval::Stage::Region) return false;
+  const Range loop{rangesOf(piece).front().start, rangesOf(piece).back().end};
+  const auto uses = usesOf(holder);
+  const float discount =
+      function_.virtuals[intervals_[holder].web].isConstant ? cost::kConstantDiscount : 1;
+  float gain = 0;
+  for (size_t i = countLeading(uses, [&](const Use& use) { return use.position < loop.start; });
+       i < uses.size() && uses[i].position < loop.end; ++i) {
+    gain += costOf(uses[i]);
+    if (gain * discount >= intervals_[piece].cost) return true;
+  }
+  return false;
+}
+
 bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
   const Interval interval = intervals_[id];
   const bool mustSucceed = interval.stage == Interval::Stage::Minimal;
@@ -393,7 +412,8 @@ bool Assignment::takeByEviction(IntervalId id, Vector<IntervalId>& evicted) {
     const bool isLighter = everyConflict(id, reg, [&](IntervalId other, Range) {
       heaviest = std::max(heaviest, intervals_[other].weight);
       return heaviest < lightest &&
-             (intervals_[other].cost <= mostLoss || costWithout(other) <= mostLoss);
+             (intervals_[other].cost <= mostLoss || costWithout(other) <= mostLoss) &&
+             (interval.stage != Interval::Stage::Loop || !gainsAsMuchIn(other, id));
     });
     if (!isLighter) continue;
     best = reg;

@@ -130,6 +130,7 @@ class Assignment {
   bool takeRegisterOfArrival(IntervalId id);
   bool takeBestAcrossCalls(IntervalId id);
   RegisterSet freeAmong(IntervalId id, RegisterSet candidates) const;
+  bool gainsAsMuchIn(IntervalId holder, IntervalId piece) const;
   Tenancy tenantAt(Register reg, Position position);
   template <class Visit>
   bool everyConflict(IntervalId id, Register reg, Visit visit);
