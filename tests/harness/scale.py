@@ -15,6 +15,9 @@ from .table import print_table
 from .toolchain import TARGETS, Target
 
 MOST_GROWTH = 15
+# On a virtual machine, the first touch of a page costs many times as much if the host must supply
+# it. That falls on the larger module, and passes after a few runs. Work that grows too fast stays.
+EXTRA_ROUNDS = 8
 CPU_SECONDS = 30
 # Level 1 stands for Tenon's own optimiser, which LLVM IR gets only on request.
 LEVELS: dict[str, list[str]] = {"2": [], "1": ["--optimizer=tenon"], "0": []}
@@ -67,6 +70,10 @@ def main() -> int:
             try:
                 small, large = (cost_of(command, shape, size, target, arguments.rounds)
                                 for size in (shape.size // 10, shape.size))
+                if large.seconds > MOST_GROWTH * small.seconds:
+                    small, large = (
+                        cost_of(command, shape, size, target, arguments.rounds + EXTRA_ROUNDS)
+                        for size in (shape.size // 10, shape.size))
             except HarnessError as error:
                 print(f"FAILED {name} for {target.name} at -O{level}: {error}")
                 failures += 1
