@@ -136,7 +136,7 @@ struct FunctionProperties {
   std::optional<ReturnSigning> ownSigning;
   /// What it calls may differ from the C library's function of that name.
   bool forbidsBuiltins = false;
-  /// The program can see which unplaced-point exceptions it raises.
+  /// The program can see which floating-point exceptions it raises.
   bool isStrictFloat = false;
   /// A hint that it may test one condition many times, as the checks of a safe language do.
   bool hasChecks = false;
