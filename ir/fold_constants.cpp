@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "tenon/ir/fold.h"
+#include "tenon/ir/support/uint128.h"
 
 namespace tenon {
 namespace {
@@ -45,8 +46,8 @@ Bits computeBinary(Opcode opcode, uint64_t left, uint64_t right, unsigned width)
     case Add: return left + right;
     case Sub: return left - right;
     case Mul: return left * right;
-    case SMulHigh: return static_cast<uint64_t>(__int128_t{signedLeft} * signedRight >> width);
-    case UMulHigh: return static_cast<uint64_t>(__uint128_t{left} * right >> width);
+    case SMulHigh: return static_cast<uint64_t>(Uint128(signedLeft) * signedRight >> width);
+    case UMulHigh: return static_cast<uint64_t>(Uint128{left} * right >> width);
     case SDiv: return signedTraps ? Bits() : Bits(signedLeft / signedRight);
     case SRem: return signedTraps ? Bits() : Bits(signedLeft % signedRight);
     case UDiv: return right == 0 ? Bits() : left / right;

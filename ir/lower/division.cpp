@@ -7,6 +7,7 @@
 #include <string>
 
 #include "tenon/ir/lower/expansions.h"
+#include "tenon/ir/support/uint128.h"
 #include "tenon/ir/vectors.h"
 
 namespace tenon {
@@ -15,7 +16,7 @@ namespace {
 using enum Opcode;
 
 /// Holds the divisors and multipliers of every type of up to 128 bits.
-using Number = unsigned __int128;
+using Number = Uint128;
 constexpr unsigned kNumberBits = 128;
 
 Number maskOf(unsigned bits) { return ~Number{0} >> (kNumberBits - bits); }

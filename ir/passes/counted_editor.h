@@ -52,7 +52,8 @@ class CountedEditor : public Builder {
   /// Removes a variable and its step if they only use each other.
   void eraseIfIdle(Value phi, Value increment) {
     if (uses_[phi] != 1 ||
-        uses_[increment] != std::ranges::count(function().operands(phi), increment))
+        std::cmp_not_equal(uses_[increment],
+                           std::ranges::count(function().operands(phi), increment)))
       return;
     erase(phi);
   }

@@ -13,6 +13,7 @@
 #include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
 #include "tenon/ir/passes/passes.h"
+#include "tenon/ir/support/uint128.h"
 
 namespace tenon {
 namespace {
@@ -155,9 +156,9 @@ class SwitchLowering {
   /// run is dense when the balance after it is no lower than the balance before it.
   void formClusters() {
     const size_t count = ranges_.size();
-    Vector<__int128_t> before(count);
-    Vector<__int128_t> bestAfter(count);
-    __int128_t credit = 0;
+    Vector<Uint128> before(count);
+    Vector<Uint128> bestAfter(count);
+    Uint128 credit = Uint128{1} << 64;  // Enough that no balance is negative.
     for (size_t i = 0; i < count; ++i) {
       before[i] = credit - ranges_[i].low + 1;
       credit += (ranges_[i].extent() + 1) * cost::kMaxEntriesForEachCase;

@@ -4,13 +4,9 @@
 #include <bit>
 
 #include "tenon/ir/support/bits.h"
+#include "tenon/ir/support/uint128.h"
 
 namespace tenon {
-namespace {
-
-using DoubleWord = unsigned __int128;
-
-}  // namespace
 
 WideInt::WideInt(unsigned width, uint64_t value) : WideInt(width, std::span(&value, 1)) {}
 
@@ -77,7 +73,7 @@ WideInt WideInt::operator^(const WideInt& other) const {
 }
 
 WideInt WideInt::operator+(const WideInt& other) const {
-  DoubleWord sum = 0;
+  Uint128 sum = 0;
   return generate([&](size_t i) {
     sum = (sum >> 64) + word(i) + other.word(i);
     return static_cast<uint64_t>(sum);
@@ -89,9 +85,9 @@ WideInt WideInt::operator*(const WideInt& other) const {
   const auto out = product.mutableWords();
   for (size_t j = 0; j < out.size(); ++j) {
     if (other.word(j) == 0) continue;
-    DoubleWord sum = 0;
+    Uint128 sum = 0;
     for (size_t i = 0; i + j < out.size(); ++i) {
-      sum = (sum >> 64) + out[i + j] + DoubleWord{word(i)} * other.word(j);
+      sum = (sum >> 64) + out[i + j] + Uint128{word(i)} * other.word(j);
       out[i + j] = static_cast<uint64_t>(sum);
     }
   }
@@ -101,14 +97,14 @@ WideInt WideInt::operator*(const WideInt& other) const {
 
 WideInt WideInt::operator<<(unsigned amount) const {
   return generate([&](size_t i) {
-    const DoubleWord pair = DoubleWord{word(i - amount / 64)} << 64 | word(i - amount / 64 - 1);
+    const Uint128 pair = Uint128{word(i - amount / 64)} << 64 | word(i - amount / 64 - 1);
     return static_cast<uint64_t>(pair << amount % 64 >> 64);
   });
 }
 
 WideInt WideInt::operator>>(unsigned amount) const {
   return generate([&](size_t i) {
-    const DoubleWord pair = DoubleWord{word(i + amount / 64 + 1)} << 64 | word(i + amount / 64);
+    const Uint128 pair = Uint128{word(i + amount / 64 + 1)} << 64 | word(i + amount / 64);
     return static_cast<uint64_t>(pair >> amount % 64);
   });
 }

@@ -16,7 +16,7 @@ constexpr size_t kLongestKey = 7;
 /// `bytes` starts with the spelling. No key is 0.
 constexpr uint64_t keyOfShort(uint64_t bytes, size_t size) {
   static_assert(std::endian::native == std::endian::little);
-  return (bytes & ((uint64_t{1} << 8 * size) - 1)) | (size + 1) << 8 * kLongestKey;
+  return (bytes & ((uint64_t{1} << 8 * size) - 1)) | uint64_t{size + 1} << 8 * kLongestKey;
 }
 
 /// What a byte is when a token starts with it. A name goes on over the last two kinds.

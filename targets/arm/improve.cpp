@@ -271,7 +271,7 @@ class Improver : PeepholeWindow<footprintOf> {
   /// The short run from just after `start` up to `destination`; empty if there is none.
   Run runUntil(Operation* start, const Operation* destination) const {
     // Labels and what is erased lie in between too.
-    if (destination < start || destination - start > kSize) return {};
+    if (destination < start || destination - start > ptrdiff_t{kSize}) return {};
     Run run;
     for (Operation* last = start; extend(run, last); last = &run.last()) {
       if (next(&run.last()) == destination) return run;

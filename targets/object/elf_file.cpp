@@ -161,7 +161,7 @@ class ElfFile::Writer {
           static_cast<Word>(relocation.offset),
           Class::relocationInfo(symbolIndices_[relocation.symbol], relocation.type),
           static_cast<Word>(relocation.addend)};
-      out_.append({reinterpret_cast<const char*>(entry.data()), header.sh_entsize});
+      out_.append({reinterpret_cast<const char*>(entry.data()), size_t(header.sh_entsize)});
     }
     end(header);
   }

@@ -108,7 +108,7 @@ VirtualId Selector::selectInsertLane(Value value) {
     const bool keepsSome = !at(base).is(Opcode::Undefined) && std::ranges::count(own, Value()) != 0;
     // To move an integer in clears the other lanes.
     if (own[0] && type.lane().isInteger() && type.laneBits() >= 32 && isAllZeros(function_, base) &&
-        std::ranges::count(own, Value()) == count - 1)
+        std::cmp_equal(std::ranges::count(own, Value()), count - 1))
       return moveToVector(own[0]);
     std::optional<Input> vector;
     if (keepsSome) vector = shuffler.halfOf(base, half);

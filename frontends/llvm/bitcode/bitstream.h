@@ -159,7 +159,7 @@ class Block {
       } else if (abbreviation_->hasBlob) {
         const uint64_t size = bits.count();
         bits.alignToWord();
-        blob_ = {bits.byte(), size};
+        blob_ = {bits.byte(), size_t(size)};
         bits.skip(alignUp(8 * size, 32));
       }
     }

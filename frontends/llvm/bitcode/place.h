@@ -45,7 +45,7 @@ class Operands {
   Word takeIfAny() { return empty() ? 0 : *next_++; }
   std::span<const Word> take(uint64_t count) {
     if (count > size()) in_->failDamaged("a record is too short");
-    return {std::exchange(next_, next_ + count), count};
+    return {std::exchange(next_, next_ + count), size_t(count)};
   }
   std::string takeText(uint64_t count) {
     const std::span<const Word> characters = take(count);

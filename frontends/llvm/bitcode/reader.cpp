@@ -421,7 +421,7 @@ class ModuleReader {
     std::optional<BodyEntry> body;
     if (entity.body)
       body = {file_->bodies.size(),
-              (entity.body->extent.end - entity.body->extent.begin) / kBitsPerInstruction};
+              size_t((entity.body->extent.end - entity.body->extent.begin) / kBitsPerInstruction)};
     if (out_.addFunction(global, body, hasVectorOver)) file_->bodies.push_back(entity.body.value());
   }
 
