@@ -128,7 +128,9 @@ set_target_properties(tenon_c PROPERTIES OUTPUT_NAME tenon VERSION ${PROJECT_VER
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(tenon_c INTERFACE $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
 target_link_libraries(tenon_c PRIVATE tenon_driver)
-target_link_options(tenon_c PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/driver/c/exports.map)
+# It is never unloaded, as a thread that has used loaded code calls it when it ends.
+target_link_options(tenon_c PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/driver/c/exports.map
+                    LINKER:-z,nodelete)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/driver/c/c.h ${TENON_INCLUDE_DIR}/tenon/c.h SYMBOLIC)
 
 # A project that fetches Tenon gets the targets above, and nothing else.

@@ -15,6 +15,7 @@
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/lower/lower.h"
+#include "tenon/ir/lower/thread_locals.h"
 #include "tenon/ir/machine/prospects.h"
 #include "tenon/ir/passes/lower_references.h"
 #include "tenon/ir/passes/passes.h"
@@ -36,7 +37,15 @@ namespace {
 
 struct PassRow {
   /// It runs only if the options want at least this much, and never after the output is made.
-  enum class When : uint8_t { Always, Optimizing, Across, Verifying, Rewriting, Imagining };
+  enum class When : uint8_t {
+    Always,
+    Optimizing,
+    Across,
+    Verifying,
+    Rewriting,
+    Imagining,
+    Loading
+  };
 
   std::string_view name;
   When when;
@@ -216,12 +225,21 @@ void expand(Unit& u) {
   u.code = linearize(u.machine, u.order, *u.frame, u.target, u.options.isPositionIndependent);
 }
 
+void encode(Unit& u) {
+  if (u.options.listing != nullptr) {
+    CodeList copy = u.code;  // Assembling changes the list.
+    u.output.text = printAssembly(copy, u.target, u.number);
+  }
+  u.output.code = assemble(u.code, u.target);
+}
+
 /// The first of each pair must run before the second. Beyond these, each pass needs the form that
 /// those above it leave: SSA up to "select", virtual registers up to "allocate", blocks up to
 /// "expand".
 constexpr auto kOrder = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"promote locals", "inline leaves"},   // A leaf is one that needs no frame.
     {"inline leaves", "open contract"},    // Inlining can make a leaf of the caller.
+    {"emulate TLS", "open contract"},      // It adds calls.
     {"open contract", "split arguments"},  // The pieces depend on the convention.
     {"split arguments", "legalize"},       // Splitting makes copies and shifts that need lowering.
     {"lower switches", "tidy blocks"},     // These three add blocks. Tidying analyses the flow,
@@ -252,6 +270,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
   {"lower switches",   Always,     Ssa,     [](Unit& u) { lowerSwitches(*u.ir); }},
   {"merge gotos",      Always,     Ssa,     [](Unit& u) { mergeIndirectJumps(*u.ir); }},
   {"inline leaves",    Across,     Ssa,     [](Unit& u) { u.conventions.ipra()->inlineLeavesInto(*u.ir); }},
+  {"emulate TLS",      Loading,    Ssa,     [](Unit& u) { emulateThreadLocals(*u.ir); }},
   {"open contract",    Across,     Ssa,     draftConvention},
   {"split arguments",  Always,     Ssa,     [](Unit& u) { splitIntoPieces(*u.ir, u.conventions); }},
   {"align stack",      Always,     Ssa,     alignStack},
@@ -287,7 +306,7 @@ constexpr std::array kPasses = std::to_array<PassRow>({
 
 /// By Emit: the last pass that an output needs, and the step that then makes it.
 constexpr std::array kOutputs = std::to_array<std::pair<std::string_view, PassRow>>({
-  {"describe", {"encode", Always, Machine, [](Unit& u) { u.output.code = assemble(u.code, u.target); }}},
+  {"describe", {"encode", Always, Machine, encode}},
   {"describe", {"print",  Always, Machine, [](Unit& u) { u.output.text = printAssembly(u.code, u.target, u.number); }}},
   {"promote locals", {"print",  Always, Machine, [](Unit& u) { u.output.text = printFunction(*u.ir); }}},
   {"check frame", {"print",  Always, Machine, [](Unit& u) { u.output.text = dumpMachineFunction(u.machine, u.target); }}},
@@ -329,6 +348,7 @@ std::vector<Pass> passesFor(const CompileOptions& options) {
                           (pass.when == Across && looksAcrossCalls(options)) ||
                           (pass.when == Rewriting && options.rewriter != nullptr) ||
                           (pass.when == Imagining && isImagined(options) && options.makesCode()) ||
+                          (pass.when == Loading && options.emulatesThreadLocals) ||
                           (pass.when == Optimizing && options.optimizationLevel > 0);
     if (isWanted) passes.push_back({std::string(pass.name), pass.leaves, pass.run});
     for (const ExtraPass& extra : options.extraPasses) {

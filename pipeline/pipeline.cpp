@@ -147,6 +147,8 @@ std::string join(const Outputs& outputs, const Module& module, const CompileOpti
     const Target& target = *options.target;
     std::vector<DebugSection> debug;
     if (module.keepsLocations) debug = writeDebugSections(module, target, outputs.descriptions);
+    if (options.listing != nullptr)
+      *options.listing = printModuleAssembly(module, target, outputs.texts, debug);
     return options.emit == Emit::Object ? writeObject(module, target, outputs.codes, debug)
                                         : printModuleAssembly(module, target, outputs.texts, debug);
   }

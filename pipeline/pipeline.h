@@ -76,6 +76,7 @@ struct CompileOptions {
   unsigned threads = 0;
   bool isPositionIndependent = false;
   bool keepsFramePointer = false;
+  bool emulatesThreadLocals = false;  ///< Only Tenon's own loader can link such code.
   SectionOptions sections;
   bool isWholeProgram = false;
   /// A library other than the C library is linked, which may call any function by its name.
@@ -99,6 +100,8 @@ struct CompileOptions {
   Optimizer optimizer = Optimizer::Auto;
   /// If `threads` is 0, gives how many of the wanted ones it may have beside the caller's own.
   std::function<unsigned(unsigned wanted)> grantThreads;
+  /// If set, it gets the assembly of the object that is made.
+  std::string* listing = nullptr;
 
   bool makesCode() const { return emit == Emit::Object || emit == Emit::Assembly; }
   Surroundings surroundings() const {

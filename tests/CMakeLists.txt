@@ -99,6 +99,8 @@ endif()
 add_subdirectory(compatibility)
 
 target_link_libraries(driver_tests PRIVATE tenon::c)
+include(conformance/loaded_code/hosts.cmake)
+tenon_add_hosts(driver_tests)
 # A sanitizer's runtime must be in the program that loads the library.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_test(NAME Examples.EmbedFromC COMMAND tenon run ${PROJECT_SOURCE_DIR}/examples/embed/jit.c

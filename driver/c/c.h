@@ -52,7 +52,22 @@ typedef void* tenon_resolver(const char* name, void* context);
 /// `resolve` may be null. The code outlives its module.
 tenon_error* tenon_load(tenon_module* module, tenon_resolver* resolve, void* context,
                         tenon_code** code);
-/// Null if there is no such external symbol.
+/// Adds the module to `code`. It may use the symbols there, and define anew the functions that may
+/// be replaced. After an error, `code` works as before.
+tenon_error* tenon_load_into(tenon_module* module, tenon_resolver* resolve, void* context,
+                             tenon_code* code);
+/// Lets a module that is loaded later replace this external function.
+tenon_error* tenon_allow_replacing(tenon_module* module, const char* function);
+enum {
+  TENON_LOAD_PERF_MAP = 1,     ///< Add the functions to /tmp/perf-PID.map.
+  TENON_LOAD_NO_DEBUGGER = 2,  ///< Hide the code from gdb.
+  TENON_LOAD_LISTING = 4       ///< Keep its assembly, for tenon_listing().
+};
+/// `flags` is a sum of those, for when the module is loaded. By default it is 0.
+tenon_error* tenon_set_load_flags(tenon_module* module, unsigned flags);
+/// The assembly of what was loaded, which lasts as long as `module`. Empty if none was kept.
+const char* tenon_listing(const tenon_module* module);
+/// Null if there is no such external symbol. A thread-local variable is the calling thread's.
 void* tenon_find(const tenon_code* code, const char* name);
 void tenon_code_free(tenon_code* code);
 

@@ -12,6 +12,8 @@ struct tenon_error {
 };
 struct tenon_module {
   tenon::Compilation compilation;
+  tenon::LoadOptions loading;
+  std::string listing;
 };
 // NOLINTEND(readability-identifier-naming)
 

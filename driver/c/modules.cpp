@@ -20,6 +20,16 @@ std::string_view bytesAt(const void* bytes, size_t size) {
   return {given(static_cast<const char*>(bytes), size).data(), size};
 }
 
+LoadOptions loadingOf(const tenon_module* module, tenon_resolver* resolve, void* context) {
+  LoadOptions loading = module->loading;
+  if (resolve != nullptr) {
+    loading.resolve = [=](std::string_view name) {
+      return resolve(std::string(name).c_str(), context);
+    };
+  }
+  return loading;
+}
+
 /// Leaves null there if it fails.
 template <class Handle>
 tenon_error* make(Handle** out, const auto& contents) {
@@ -86,14 +96,33 @@ tenon_error* tenon_emit(tenon_module* module, const char* form, tenon_bytes** ou
 
 tenon_error* tenon_load(tenon_module* module, tenon_resolver* resolve, void* context,
                         tenon_code** code) {
-  return make(code, [&] {
-    LoadOptions loading;
-    if (resolve != nullptr)
-      loading.resolve = [=](std::string_view name) {
-        return resolve(std::string(name).c_str(), context);
-      };
-    return compilationOf(module).load(loading);
+  return make(code,
+              [&] { return compilationOf(module).load(loadingOf(module, resolve, context)); });
+}
+
+tenon_error* tenon_load_into(tenon_module* module, tenon_resolver* resolve, void* context,
+                             tenon_code* code) {
+  return errorOf([&] {
+    compilationOf(module).loadInto(given(code)->loaded, loadingOf(module, resolve, context));
   });
+}
+
+tenon_error* tenon_allow_replacing(tenon_module* module, const char* function) {
+  return errorOf([&] { compilationOf(module).allowReplacing(given(function)); });
+}
+
+tenon_error* tenon_set_load_flags(tenon_module* module, unsigned flags) {
+  return errorOf([&] {
+    if (flags >= 2 * TENON_LOAD_LISTING) throw Error("unknown flags for loading");
+    compilationOf(module).options.listing =
+        (flags & TENON_LOAD_LISTING) != 0 ? &given(module)->listing : nullptr;
+    module->loading.writesPerfMap = (flags & TENON_LOAD_PERF_MAP) != 0;
+    module->loading.tellsDebuggers = (flags & TENON_LOAD_NO_DEBUGGER) == 0;
+  });
+}
+
+const char* tenon_listing(const tenon_module* module) {
+  return module != nullptr ? module->listing.c_str() : "";
 }
 
 void* tenon_find(const tenon_code* code, const char* name) {

@@ -4,10 +4,10 @@
 
 #include <bit>
 
+#include "tenon/driver/library/loader/link_image.h"
 #include "tenon/ir/support/error.h"
 #include "tenon/ir/text/text.h"
 #include "tenon/ir/verifier.h"
-#include "tenon/targets/relocator.h"
 #include "tenon/toolchain/tools.h"
 
 namespace tenon {
@@ -17,17 +17,11 @@ namespace {
 /// that its handlers run when it is unloaded.
 constexpr std::string_view kAtExit = R"(
 declare @__cxa_atexit(ptr, ptr, ptr) -> i32
-declare @__cxa_finalize(ptr)
-internal data @handle = i8 0
+declare data @__dso_handle
 function @atexit(%handler: ptr) -> i32 {
-  %status = call @__cxa_atexit(%handler, null, @handle)
+  %status = call @__cxa_atexit(%handler, null, @__dso_handle)
   return %status
 }
-internal function @run_handlers() {
-  call @__cxa_finalize(@handle)
-  return
-}
-destructor @run_handlers
 )";
 
 bool needsAtExit(const Module& module, const LoadOptions& loading) {
@@ -104,6 +98,11 @@ SymbolId Compilation::addData(std::string_view name, std::string_view bytes, boo
   return id;
 }
 
+void Compilation::allowReplacing(std::string_view function) {
+  module();
+  if (std::ranges::count(replaceable_, function) == 0) replaceable_.emplace_back(function);
+}
+
 std::string Compilation::print() { return printModule(module()); }
 
 std::string Compilation::emit(Emit form) {
@@ -114,21 +113,28 @@ std::string Compilation::emit(Emit form) {
 }
 
 LoadedCode Compilation::load(const LoadOptions& loading) {
+  LoadedCode code;
+  loadInto(code, loading);
+  return code;
+}
+
+void Compilation::loadInto(LoadedCode& code, const LoadOptions& loading) {
   if (!isHost(target_) || target_.relocator() == nullptr) {
     throw Error(
         fmt::format("code for {} cannot be loaded into this process", target_.platform.name));
   }
-  if (needsAtExit(module(), loading)) read(Input::fromText("atexit.tn", kAtExit));
-  // What the module does not define may lie anywhere in the address space.
-  for (Symbol& symbol : module().symbols) {
-    if (symbol.isIndirect)
-      throw Error(
-          fmt::format("'{}' is an ifunc, which cannot be loaded into a process", symbol.name));
-    if (symbol.isDefined) continue;
-    symbol.isImageLocal = false;
-    symbol.visibility = Visibility::Default;
+  LinkMap& earlier = *code.modules_;
+  if (needsAtExit(module(), loading) && earlier.find("atexit") == nullptr) {
+    read(Input::fromText("atexit.tn", kAtExit));
+    module_.symbols[module_.find("atexit")].linkage = Linkage::Internal;
   }
-  return {emit(Emit::Object), loading};
+  isUsedUp_ = true;
+  options.emit = Emit::Object;
+  options.emulatesThreadLocals = true;
+  const auto replaceables = prepareForLoading(module_, options, replaceable_, earlier);
+  std::string object = compileModule(module_, texts_, options).output;
+  checkReplaceables(module_, replaceables);
+  earlier.add(linkImage(std::move(object), module_, target_, replaceables, loading, earlier));
 }
 
 }  // namespace tenon

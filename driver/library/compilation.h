@@ -48,6 +48,8 @@ class Compilation {
 
   /// For a function or data that may be defined later, or elsewhere.
   SymbolId symbolNamed(std::string_view name);
+  /// Lets a module that is loaded later replace this external function.
+  void allowReplacing(std::string_view function);
   /// The module so far, as `.tn` text.
   std::string print();
 
@@ -56,6 +58,9 @@ class Compilation {
   /// An ELF object's bytes, or text.
   std::string emit(Emit form = Emit::Object);
   LoadedCode load(const LoadOptions& loading = {});
+  /// Adds it to `code`, whose symbols it may use, and whose replaceable functions it may define
+  /// anew.
+  void loadInto(LoadedCode& code, const LoadOptions& loading = {});
 
  private:
   SymbolId undefinedSymbol(std::string_view name);
@@ -63,6 +68,7 @@ class Compilation {
   const Target& target_;
   Module module_;
   std::vector<Input> texts_;  ///< What was read.
+  std::vector<std::string> replaceable_;
   bool isUsedUp_ = false;
 };
 

@@ -19,36 +19,40 @@ struct LoadOptions {
   bool searchesProcess = true;
   /// Whether exceptions and backtraces can pass through the code.
   bool registersFrames = true;
+  /// Whether gdb shows its frames, and with debug information its lines and variables.
+  bool tellsDebuggers = true;
+  /// Whether its functions are added to /tmp/perf-PID.map, for `perf report`.
+  bool writesPerfMap = false;
 };
 
-/// Loading runs the module's constructors. Destroying this runs its destructors and frees its
-/// memory, so by then nothing may still be running it.
+class LinkMap;
+
+/// Any number of modules. Loading one runs its constructors. Destroying this runs their destructors
+/// and frees their memory, so by then nothing may still be running them.
 class LoadedCode {
  public:
-  LoadedCode(LoadedCode&& other) noexcept;
-  LoadedCode& operator=(LoadedCode&& other) noexcept;
-  ~LoadedCode();
+  /// With no module yet, for Compilation::loadInto().
+  LoadedCode();
+  LoadedCode(LoadedCode&& other) noexcept = default;
+  LoadedCode& operator=(LoadedCode&& other) noexcept = default;
 
-  /// The function or data of this name, or null. Internal symbols have no name here.
+  /// The function or data of this name, or null. Internal symbols have no name here. Of a
+  /// thread-local variable, it is the calling thread's copy.
   void* find(std::string_view name) const;
   /// Likewise, as a `T`, such as `int(int)` or `double`. Throws an Error if there is none.
   template <class T>
   T* get(std::string_view name) const {
     return reinterpret_cast<T*>(require(name));
   }
-  /// The bytes of the section of this name, such as ".text". Empty if there is none.
+  /// The newest module's section of this name, such as ".text". Empty if there is none.
   std::span<const std::byte> section(std::string_view name) const;
 
  private:
   friend class Compilation;
-  struct Image;
-  class Loader;
 
-  /// `object` is trusted: Tenon has just written it, for this machine.
-  LoadedCode(std::string_view object, const LoadOptions& options);
   void* require(std::string_view name) const;
 
-  std::unique_ptr<Image> image_;
+  std::shared_ptr<LinkMap> modules_;
 };
 
 }  // namespace tenon

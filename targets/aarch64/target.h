@@ -27,6 +27,7 @@ class Aarch64 final : public Target {
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
   std::string_view conditionNameOf(const Operation& operation) const override;
+  const Relocator* relocator() const override;
 
  private:
   std::shared_ptr<const Counters> makeCounters() const;

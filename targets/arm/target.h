@@ -27,6 +27,7 @@ class ArmTarget final : public Target {
   void printFunctionStart(const FunctionCode& code, AssemblyText& out) const override;
   void printFunctionEnd(AssemblyText& out) const override;
   std::string_view operatorOf(uint32_t relocation) const override;
+  const Relocator* relocator() const override;
 
  private:
   std::shared_ptr<const Counters> makeCounters() const;

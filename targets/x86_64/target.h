@@ -1,12 +1,9 @@
 // x86-64 with SSE2, for Linux.
 #pragma once
 
-#include "tenon/targets/relocator.h"
 #include "tenon/targets/target.h"
 
 namespace tenon::x86_64 {
-
-extern const Relocator kRelocator;
 
 /// Padding is made of as few instructions as it can be, none longer than this.
 inline constexpr unsigned kLongestNopBytes = 11;
@@ -36,7 +33,7 @@ class X86Target final : public Target {
   void encodePadding(unsigned bytes, Encoding& out) const override;
   void print(const Operation& operation, AssemblyText& out) const override;
   std::string_view conditionNameOf(const Operation& operation) const override;
-  const Relocator* relocator() const override { return &kRelocator; }
+  const Relocator* relocator() const override;
 
  private:
   std::shared_ptr<const Counters> makeCounters() const;

@@ -83,6 +83,38 @@ TEST_F(CInterface, PrintsAndThenLoadsWhatItReadAndAsksForSymbols) {
             42);
 }
 
+TEST_F(CInterface, ReplacesAFunctionAndListsWhatItLoaded) {
+  const auto readAnswer = [&](const std::string& type, const std::string& answer) {
+    tenon_module_free(module);
+    EXPECT_EQ(messageOf(tenon_module_new(nullptr, &module)), "");
+    const std::string text = "function @f() -> " + type + " {\n return " + answer + "\n}";
+    EXPECT_EQ(messageOf(tenon_read(module, "a.tn", text.data(), text.size())), "");
+  };
+  readAnswer("i32", "1");
+  EXPECT_EQ(messageOf(tenon_allow_replacing(module, "f")), "");
+  auto* f = load<int()>();
+  EXPECT_STREQ(tenon_listing(module), "");
+
+  readAnswer("f64", "2.0");
+  EXPECT_THAT(messageOf(tenon_load_into(module, nullptr, nullptr, code)),
+              HasSubstr("cannot replace 'f'"));
+  EXPECT_EQ(f(), 1);
+
+  readAnswer("i32", "123");
+  EXPECT_THAT(messageOf(tenon_set_load_flags(module, 8)), HasSubstr("unknown flags"));
+  EXPECT_EQ(messageOf(tenon_set_load_flags(module, TENON_LOAD_LISTING)), "");
+  EXPECT_EQ(messageOf(tenon_load_into(module, nullptr, nullptr, code)), "");
+  EXPECT_EQ(f(), 123);
+  EXPECT_THAT(tenon_listing(module), testing::ContainsRegex("f:.*123"));
+}
+
+TEST_F(CInterface, LetsAnExceptionPassThroughLoadedCode) {
+  const std::string text = "function @f(%g: ptr) {\ncall %g()\ncall %g()\nreturn\n}";
+  ASSERT_EQ(messageOf(tenon_read(module, "a.tn", text.data(), text.size())), "");
+  EXPECT_THROW(load<void(void (*)())>()([] { throw std::range_error("thrown"); }),
+               std::range_error);
+}
+
 TEST_F(CInterface, TakesTheCommandLinesOptionsAndWritesLinesForABuiltFunction) {
   EXPECT_THAT(messageOf(tenon_set_option(module, "--frobnicate")), HasSubstr("--frobnicate"));
   EXPECT_EQ(messageOf(tenon_set_option(module, "-g")), "");
@@ -113,7 +145,9 @@ TEST_F(CInterface, GivesEachMistakeAsAValue) {
               HasSubstr("unknown operation"));
   EXPECT_THAT(mistakeIn([](F f, tenon_value x) { tenon_compute(f, "fneg", 0, &x, 1); }),
               HasSubstr("invalid IR"));
-  EXPECT_THAT(mistakeIn([](F f, tenon_value x) { tenon_fetch(f, TENON_I8, x, 0); }),
+  EXPECT_THAT(mistakeIn([](F f, tenon_value) {
+                tenon_fetch(f, TENON_I8, tenon_integer(f, TENON_I16, 0), 0);
+              }),
               HasSubstr("TENON_PTR"));
   EXPECT_THAT(messageOf(tenon_read(module, "a.tn", "?", 1)), StartsWith("a.tn:1:1: error:"));
   EXPECT_THAT(messageOf(tenon_read_file(nullptr, "a.tn")), HasSubstr("null pointer"));

@@ -2,9 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <map>
 #include <thread>
 
-#include "tenon/tenon.h"
+#include "tenon/tests/driver/library/loading.h"
 #include "tenon/tests/support/random_program.h"
 
 namespace tenon::test {
@@ -13,14 +14,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-LoadedCode loadText(std::string_view text, const LoadOptions& loading = {},
-                    const char* name = "test.tn") {
-  Compilation compilation;
-  compilation.options.verifies = true;
-  compilation.read(Input::fromText(name, text));
-  return compilation.load(loading);
-}
 
 /// Such as "r-xp". Empty if the address is not mapped.
 std::string protectionOf(const void* address) {
@@ -50,7 +43,10 @@ TEST(Library, CallsAFunctionThatItBuiltAndThatTheInterpreterAgreesWith) {
 }
 
 TEST(Library, ATargetWithFeaturesReadsItsFilesAndLoadsItsCode) {
-  const auto target = makeTarget("x86_64", std::array<std::string_view, 1>{"popcnt"});
+  const std::string_view name = nativeTarget().platform.name;
+  const std::map<std::string_view, std::vector<std::string_view>> features{
+      {"x86_64", {"popcnt"}}, {"aarch64", {"lse"}}, {"arm", {}}, {"riscv64", {"zbb"}}};
+  const auto target = makeTarget(name, features.at(name));
   Compilation compilation(*target);
   compilation.read(Input::fromText("a.c", "int bits(long x) { return __builtin_popcountl(x); }"));
   EXPECT_EQ(compilation.load().get<int(long)>("bits")(0xF0F), 8);
@@ -207,7 +203,8 @@ TEST(Library, LoadedCxxCatchesWhatItsHostThrows) {
 
 TEST(Library, BuildsAThrowAndACatchOnWhichTheInterpreterAgrees) {
   Compilation compilation;
-  Level level = compilation.begin("bounce", {kI64}, {kI64});
+  const Type word = compilation.module().pointerType;
+  Level level = compilation.begin("bounce", {word}, {word});
   Builder& b = level.builder();
   const BlockId pad = b.addBlock();
   b.throwValue(level.read(level.formals()[0]));
@@ -216,8 +213,10 @@ TEST(Library, BuildsAThrowAndACatchOnWhichTheInterpreterAgrees) {
   b.appendTo(pad);
   b.returnValues(std::array{b.catchValue(b.landingPad({.clauses = {b.thrownValues()}}))});
   compilation.finish(level);
-  EXPECT_EQ(Interpreter(compilation.module()).run("bounce", {WideInt(64, 12)}).front().low(), 12U);
-  EXPECT_EQ(compilation.load().get<int64_t(int64_t)>("bounce")(34), 34);
+  EXPECT_EQ(
+      Interpreter(compilation.module()).run("bounce", {WideInt(word.bits(), 12)}).front().low(),
+      12U);
+  EXPECT_EQ(compilation.load().get<intptr_t(intptr_t)>("bounce")(34), 34);
 }
 
 TEST(Library, FindsItsOwnDataAndTheEndsOfASection) {
@@ -289,8 +288,11 @@ TEST(Library, ReportsEachMisuseAsAnError) {
   expectError("bad.tn:1:1: error", [](Compilation& c) { c.read(Input::fromText("bad.tn", "?")); });
   expectError("compiled already", [](Compilation& c) { c.emit(), c.load(); });
   expectError("no external symbol 'cube'", [](Compilation& c) { c.load().get<int()>("cube"); });
-  expectError("cannot be loaded", [](Compilation&) { Compilation(targetNamed("arm")).load(); });
-  expectError("is thread-local", [](Compilation&) { loadText("threadlocal data @x = i32 1"); });
+  expectError("cannot be loaded", [](Compilation&) {
+    Compilation(targetNamed(nativeTarget().platform.name == "arm" ? "riscv64" : "arm")).load();
+  });
+  expectError("ideal boundary",
+              [](Compilation& c) { c.options.boundary = Boundary::Ideal, c.load(); });
   expectError("nonsense", [](Compilation& c) { c.options.convention = "nonsense", c.emit(); });
   expectError("names lifetime 999", [](Compilation& c) {
     c.options.allocator = [](AllocationProblem& problem) { problem.spill(LifetimeId(999)); };
