@@ -2,8 +2,8 @@
 
 from . import (allocators, assembly, clangs, collector, compat, compiler_options, conventions,
                counts, csmith, debugger, exceptions, frames, install, instrumentation, intrinsics,
-               itself, makefiles, manual, producers, profiles, programs, projects, raw_signatures,
-               signatures, stress, torture)
+               itself, loaded_code, makefiles, manual, producers, profiles, programs, projects,
+               raw_signatures, signatures, stress, torture)
 
 SUITES = {
     "corpus": programs.cases,
@@ -29,6 +29,7 @@ SUITES = {
     "stress": stress.cases,
     "collector": collector.cases,
     "debugger": debugger.cases,
+    "loaded-code": loaded_code.cases,
     "manual": manual.cases,
     "install": install.cases,
     "itself": itself.cases,
