@@ -2,8 +2,8 @@
 // places in its source.
 //
 //   1  x = a;          x@1 -- y@2
-//   2  if (c) y = b;       \
-//   3  f(x);                 y@3 (a dead merge)
+//   2  if (c) y = b;    |
+//   3  f(x);            +--- y@3 (a dead merge)
 //
 // Each assignment is a node, whose parent is the one that dominates it most closely. So is each
 // join where assignments of a variable merge. A merge is *dead* if nothing reads the variable from
