@@ -14,12 +14,6 @@ DebugId Descriptions::add(Tag tag, std::string_view name, DebugId parent) {
   return entry;
 }
 
-DebugId Descriptions::copy(DebugId original, DebugId parent) {
-  const DebugId entry = add(entries_[original].tag, {}, parent);
-  entries_[entry].firstAttribute = entries_[original].firstAttribute;
-  return entry;
-}
-
 void Descriptions::adopt(DebugId parent, DebugId child) {
   entries_[child].parent = parent;
   const DebugId last = std::exchange(entries_[parent].lastChild, child);

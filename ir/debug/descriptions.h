@@ -49,8 +49,6 @@ class Descriptions {
   // Entries of any kind.
 
   DebugId add(dwarf::Tag tag, std::string_view name = {}, DebugId parent = {});
-  /// It has the attributes that `original` has now, and no children.
-  DebugId copy(DebugId original, DebugId parent);
   void adopt(DebugId parent, DebugId child);
   void set(DebugId entry, dwarf::Attribute name, uint64_t number,
            dwarf::Form form = dwarf::Form::Unsigned);
