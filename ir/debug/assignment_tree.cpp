@@ -7,7 +7,8 @@
 namespace tenon {
 namespace {
 
-/// A run of bytes that some store writes, in a local that is a variable's home.
+/// A run of bytes that some store writes, in a local that is a variable's home; or all of them, if
+/// the store has an index.
 struct Part {
   LocalId local;
   Fragment fragment;
@@ -23,6 +24,7 @@ class PartSurvey {
         writtenBy(function.instructions.size()),
         escapes(function.locals.size()),
         function_(function),
+        indexed_(function.instructions.size()),
         partsOf_(function.locals.size()) {
     for (const Binding& home : function.view.homes) {
       if (!home.source.is(BoundValue::Kind::Local) || home.steps.count != 0) continue;
@@ -43,12 +45,20 @@ class PartSurvey {
   IdVector<LocalId, Flag> escapes;
 
  private:
+  /// The local that `address` points into, if any.
+  LocalId localAt(Value address) const {
+    return function_[address].is(Opcode::LocalAddress) ? function_[address].local()
+                                                       : indexed_[address];
+  }
+
   /// The local that a Load or a Store names, if it is a variable's, and the bytes.
   std::pair<LocalId, Fragment> accessOf(const Instruction& access) const {
     const Instruction& address = function_[access.operands[0]];
-    if (!address.is(Opcode::LocalAddress) || variables[address.local()] == 0) return {};
+    const LocalId local = localAt(access.operands[0]);
+    if (!local || variables[local] == 0) return {};
+    if (!address.is(Opcode::LocalAddress)) return {local, {}};
     const Type type = access.is(Opcode::Load) ? access.type : function_.typeOf(access.operands[1]);
-    return {address.local(), {uint32_t(address.immediate) + access.immediate, type.bytes()}};
+    return {local, {uint32_t(address.immediate) + access.immediate, type.bytes()}};
   }
 
   void findPart(Value value) {
@@ -56,7 +66,9 @@ class PartSurvey {
     if (each.is(Opcode::LifetimeMarker)) return;
     const bool isAccess = each.is(Opcode::Load) || each.is(Opcode::Store);
     for (const Value operand : function_.operands(value).subspan(isAccess)) {
-      if (function_[operand].is(Opcode::LocalAddress)) escapes[function_[operand].local()] = true;
+      const LocalId local = localAt(operand);
+      if (local && each.is(Opcode::Add)) indexed_[value] = local;
+      if (local && !each.is(Opcode::Add)) escapes[local] = true;
     }
     if (!each.is(Opcode::Store)) return;
     if (const auto [local, fragment] = accessOf(each); local) {
@@ -78,13 +90,16 @@ class PartSurvey {
     constexpr uint32_t kWidest = 64;
     const auto& all = partsOf_[local];
     for (auto each = all.lower_bound({fragment.offset - std::min(fragment.offset, kWidest), 0});
-         each != all.end() && each->first.first < fragment.offset + fragment.bytes; ++each) {
+         each != all.end() &&
+         (fragment.bytes == 0 || each->first.first < fragment.offset + fragment.bytes);
+         ++each) {
       Part& part = parts[each->second];
       part.readers.pushIf(part.fragment.overlaps(fragment) && !endsWithBlock(part.writers), block);
     }
   }
 
   const Function& function_;
+  IdVector<Value, LocalId> indexed_;
   IdVector<LocalId, std::map<std::pair<uint32_t, uint32_t>, PartId>> partsOf_;
 };
 
@@ -125,7 +140,7 @@ Merges findMerges(const PartSurvey& survey, const FlowGraph& graph, const Domina
       frontiers.forEach(takePending(), [&](BlockId join) {
         if (std::exchange(marks[join].merges, id) == id) return;
         merges[join].push_back(
-            {id, marks[join].isLiveIn == id ? Change::LiveMerge : Change::DeadMerge});
+            {id, marks[join].isLiveIn == id ? Change::Recorded : Change::Unrecorded});
         pending.push_back(join);
       });
     }
@@ -155,7 +170,8 @@ AssignmentTree::AssignmentTree(const Function& unoptimized) {
     NodeId latest = block == kEntryBlock ? kRoot : atEnds[dominators.parent(block)];
     const auto pass = [&](PartId id, Kind kind) {
       const Part& part = survey.parts[id];
-      latest = add(latest, {survey.variables[part.local], part.fragment, kind});
+      latest = add(latest, {survey.variables[part.local], part.fragment,
+                            part.fragment.bytes == 0 ? Kind::Unrecorded : kind});
     };
     for (const auto& [part, kind] : merges[block]) pass(part, kind);
     for (const Value value : unoptimized.instructionsOf(block)) {
@@ -163,7 +179,7 @@ AssignmentTree::AssignmentTree(const Function& unoptimized) {
         Place& place = places_.try_emplace(keyOf(location), Place{latest}).first->second;
         if (place.latest != latest) place = {commonAncestor(place.latest, latest), true};
       }
-      if (const PartId part = survey.writtenBy[value]) pass(part, Kind::Assignment);
+      if (const PartId part = survey.writtenBy[value]) pass(part, Kind::Recorded);
     }
     atEnds[block] = latest;
   }

@@ -25,11 +25,12 @@ class AssignmentTree {
  public:
   struct Node;
   using NodeId = Id<Node>;
-  enum class Kind : uint8_t { Assignment, LiveMerge, DeadMerge };
+  /// No binding stands for a dead merge, or for a store at an index.
+  enum class Kind : uint8_t { Recorded, Unrecorded };
   struct Node {
     VariableKey variable = 0;
     Fragment fragment;
-    Kind kind = Kind::Assignment;
+    Kind kind = Kind::Recorded;
     NodeId parent;
     uint32_t depth = 0;
   };

@@ -37,13 +37,20 @@ class LossFinder {
   }
 
   void run() {
+    size_t bindingsSeen = 0;
     for (const BlockId block : graph_.order()) {
       for (const Value value : function_.instructionsOf(block)) {
         forEachPlaceOf(value, [&](SourceScopeId frame, const Place& place) {
-          const std::pair now(block, place.latest);
+          const std::tuple now(block, place.latest, bindingsSeen);
           if (std::exchange(scopes_[frame].checked, now) != now) searchBack(value, frame, place);
         });
+        bindingsSeen += static_cast<bool>(view_.after(value).first);
       }
+    }
+    for (Binding& binding : function_.view.bindings) {
+      if (binding.source.is(BoundValue::Kind::Computed) &&
+          folded_.contains(function_.resolve(binding.source.value())))
+        binding.source = {};
     }
   }
 
@@ -60,7 +67,7 @@ class LossFinder {
   struct Scope {
     SourceScopeId frame;
     const AssignmentTree* tree = nullptr;  ///< Of a frame that has variables.
-    std::pair<BlockId, NodeId> checked;
+    std::tuple<BlockId, NodeId, size_t> checked;
   };
   /// A path back from the instruction, which has passed the first `passed` of `passed_`.
   struct Path {
@@ -119,13 +126,16 @@ class LossFinder {
       }
       if (earlier != nullptr) {
         findUnbound(earlier->latest, place.latest, frame);
-        if (isStraight) findEarly(earlier->latest, place.latest, frame);
+        if (isStraight) findMisplaced(earlier->latest, place.latest, frame, value);
+        if (earlier->latest == place.latest && !place.isVague &&
+            graph_.rank(block) < graph_.rank(home))
+          findFoldedPhis(home, frame);
         continue;
       }
       if ((steps == 0 || block == kEntryBlock) && !std::exchange(isFirst, true)) {
         findUnbound({}, place.latest, frame);
         if (isStraight && frame == kRootScope)
-          findEarly(AssignmentTree::kRoot, place.latest, frame);
+          findMisplaced(AssignmentTree::kRoot, place.latest, frame, value);
       }
       forEachIn(view_, view_.atStartOf(block), pass);
       for (const BlockId from : graph_.predecessors(block)) {
@@ -133,10 +143,7 @@ class LossFinder {
           paths_.push_back({from, function_.blocks[from].last, passed_.size()});
       }
     }
-    for (const auto [variable, fragment] : std::exchange(lost_, {})) {
-      bind(function_, {.variable = variable, .fragment = fragment}, home,
-           function_[value].previous);
-    }
+    for (const Bytes bytes : std::exchange(lost_, {})) forgetBefore(value, bytes);
   }
 
   /// Visits each node from `from` to `to` with each variable that it stands for.
@@ -155,23 +162,21 @@ class LossFinder {
         from ? from : AssignmentTree::kRoot, to, frame,
         [&](SourceVariableId variable, const Node& node) {
           const Bytes bytes{variable, node.fragment};
-          if (seen.insert(bytes).second && (node.kind == AssignmentTree::Kind::DeadMerge ||
+          if (seen.insert(bytes).second && (node.kind == AssignmentTree::Kind::Unrecorded ||
                                             (from && !hasPassedBinding(variable, node.fragment))))
             lost_.insert(bytes);
         });
   }
 
-  /// Finds the variables for which straight code has more bindings than changes. The last of them
-  /// then belongs to a change that is still to come.
-  void findEarly(NodeId from, NodeId to, SourceScopeId frame) {
+  /// Counts each variable's bindings against its changes, in the straight code before `value`. One
+  /// too many belongs to a change that is still to come, or else to the last that had too few.
+  void findMisplaced(NodeId from, NodeId to, SourceScopeId frame, Value value) {
     const AssignmentTree& tree = *scopes_[frame].tree;
     if (passed_.empty() || !tree.dominates(from, to)) return;
     std::map<Bytes, int> surplus;
     for (const BindingId id : passed_) {
       const Binding& binding = view_.bindings[id];
-      if (id.index < isNews_.size() && isNews_[id] &&
-          scopes_[view_.variables[binding.variable].scope].frame == frame &&
-          tree.isComplete(keys_[binding.variable]))
+      if (id.index < isNews_.size() && isNews_[id] && isCounted(binding, frame))
         ++surplus[{binding.variable, binding.fragment}];
     }
     forEachChange(from, to, frame, [&](SourceVariableId variable, const Node& node) {
@@ -180,8 +185,33 @@ class LossFinder {
         each->second -= node.fragment.overlaps(each->first.fragment);
     });
     for (const auto& [bytes, count] : surplus) {
-      if (count > 0) lost_.insert(bytes);
+      const Value lacking = std::exchange(lacking_[bytes], count < 0 ? value : Value());
+      if (count <= 0) continue;
+      lost_.insert(bytes);
+      if (lacking) forgetBefore(lacking, bytes);
     }
+  }
+
+  /// The path has come to `join` past no merge, so it was already in a statement that follows the
+  /// join. LLVM has then folded that statement into the phis, and left their bindings.
+  void findFoldedPhis(BlockId join, SourceScopeId frame) {
+    for (const BindingId id : passed_) {
+      const Binding& binding = view_.bindings[id];
+      if (!binding.source.is(BoundValue::Kind::Computed) || !isCounted(binding, frame)) continue;
+      const Value value = function_.resolve(binding.source.value());
+      if (function_[value].is(Opcode::Phi) && function_[value].block == join) folded_.insert(value);
+    }
+  }
+
+  /// Whether the tree of `frame` has each change of the binding's variable.
+  bool isCounted(const Binding& binding, SourceScopeId frame) const {
+    return binding.variable && scopes_[view_.variables[binding.variable].scope].frame == frame &&
+           scopes_[frame].tree->isComplete(keys_[binding.variable]);
+  }
+
+  void forgetBefore(Value value, Bytes bytes) {
+    bind(function_, {.variable = bytes.variable, .fragment = bytes.fragment},
+         function_[value].block, function_[value].previous);
   }
 
   bool hasPassedBinding(SourceVariableId variable, Fragment fragment) const {
@@ -203,6 +233,8 @@ class LossFinder {
   Vector<Path> paths_;
   Vector<BindingId> passed_;
   std::set<Bytes> lost_;
+  std::set<Value> folded_;
+  std::map<Bytes, Value> lacking_;  ///< Before which the latest bindings were too few.
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ class Follower {
       const bool isKnown = point && moveTo(point);
       Doubts doubts = doubts_[i];
       if (isKnown && isBegun) doubts.registers |= flow_.writtenAt(point);
-      doubts.everything = !isKnown || !points_.turnOf(point);
+      doubts.everything = !isKnown || !points_.isOnItsLine(point);
       settle(2 * i, doubts);
       const bool isTailCall = operation.call && operation.has(machine_trait::kExit);
       if (operation.has(machine_trait::kCall) || isTailCall) noteCall(i, isTailCall, doubts);

@@ -11,17 +11,25 @@ Points::Points(MachineFunction& machine, Function& function)
   turns_.resize(size());
   function.instructions.resize(firstSource_ + size());
   for (const BlockId block : machine.blocks.ids()) addSources(machine.code(block), block, function);
+  continued_.resize(machine.blocks.size());
   for (const BlockId block : machine.blocks.ids()) continueLine(block, function);
 }
 
-// Otherwise a block without statements would be on the line of whatever is laid out before it.
-void Points::continueLine(BlockId block, Function& function) const {
+// Otherwise what precedes a block's first statement would be on the line that is laid out before
+// it.
+void Points::continueLine(BlockId block, Function& function) {
   if (machine_.code(block).empty()) return;
   Location line = function.locationOf(machine_.code(block).back().source);
   line.isDisplaced = true;
+  const Value turn = turnOf(PointId(firstOf(block).index + machine_.code(block).size() - 1));
+  const bool endsInTurn = turn && function[turn].has(trait::kTerminator);
   for (const MachineEdge& edge : machine_.edges(block)) {
-    if (!line.file || machine_.code(edge.target).empty() || turnOf(firstOf(edge.target))) continue;
+    Continued& next = continued_[edge.target];
+    const bool isExact =
+        endsInTurn && next == Continued::No && !machine_.blocks[edge.target].origin;
+    next = isExact ? Continued::Exactly : Continued::Roughly;
     for (const MachineInstruction& each : machine_.code(edge.target)) {
+      if (!line.file || turnOf(PointId(each.source.index - firstSource_))) break;
       Location shared = line;
       if (const Location other = function.locationOf(each.source); other.file)
         shared.scope = other.scope == line.scope ? line.scope : kRootScope;
@@ -47,6 +55,8 @@ void Points::addSources(std::span<MachineInstruction> code, BlockId block, Funct
   Value* const turns = &turns_[firsts_[block]];
   Value turn;
   for (size_t i = code.size(); i-- > 0;) {
+    // The next statement may read what a store writes.
+    if (code[i].source && function[code[i].source].is(Opcode::Store)) turn = {};
     if (startsStatement(code[i], block, function)) turn = code[i].source;
     turns[i] = turn;
   }

@@ -29,20 +29,29 @@ class Points {
     return index < size() ? PointId(index) : PointId();
   }
   /// The IR instruction whose turn it is. Moves, and code that is out of its place, belong to the
-  /// one that follows them, or else to the one before. None if their block has no other.
+  /// one that follows them; or to the one before, if a store or the block's end comes first. None
+  /// if there is no such one.
   Value turnOf(PointId point) const { return turns_[point]; }
+  /// Whether the variables at `point` are those of its line: it has a turn, or lies on the edge
+  /// from one branch that has.
+  bool isOnItsLine(PointId point) const {
+    return turns_[point] || continued_[blocks_[point]] == Continued::Exactly;
+  }
 
  private:
+  enum class Continued : uint8_t { No, Exactly, Roughly };
+
   bool startsStatement(const MachineInstruction& instruction, BlockId block,
                        const Function& function) const;
   void addSources(std::span<MachineInstruction> code, BlockId block, Function& function);
-  void continueLine(BlockId block, Function& function) const;
+  void continueLine(BlockId block, Function& function);
 
   const MachineFunction& machine_;
   uint32_t firstSource_;
   IdVector<BlockId, PointId> firsts_;
   IdVector<PointId, BlockId> blocks_;
   IdVector<PointId, Value> turns_;
+  IdVector<BlockId, Continued> continued_;
 };
 
 }  // namespace tenon

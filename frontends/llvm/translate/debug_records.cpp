@@ -1,5 +1,6 @@
 #include "tenon/frontends/llvm/translate/debug_records.h"
 
+#include "tenon/ir/debug/altered_values.h"
 #include "tenon/ir/debug/bindings.h"
 #include "tenon/ir/debug/moved_code.h"
 
@@ -59,14 +60,16 @@ SourceScopeId DebugRecords::scopeOf(NodeId scope, NodeId inlinedAt, int depth) {
 }
 
 void DebugRecords::locate(std::optional<DebugPosition> position, NodeId store) {
-  if (store) stores_.insert(store.index);
+  if (store) stores_[store.index] = {builder_.block()};
   isInPrologue_ &= !position;
   if (isInPrologue_) return;
   const Location own = position ? locationOf(*position) : Location();
   Location latest = builder_.location();
   latest.isDisplaced = true;
   if (own.scope) latest.scope = own.scope;
-  builder_.setLocation(own.file && own.line != 0 ? own : latest);
+  // A store whose record has gone before it has sunk, as out of a loop.
+  const bool hasSunk = store && awaitedStores_.contains(store.index);
+  builder_.setLocation(own.file && own.line != 0 && !hasSunk ? own : latest);
 }
 
 SourceVariableId DebugRecords::variableOf(NodeId variable, NodeId inlinedAt) {
@@ -155,12 +158,22 @@ bool DebugRecords::isOutdatedCopy(const Binding& binding) {
   return binding.steps.count != 0 && !isRepeated && !expressions_.insert(hash).second;
 }
 
+// The copies that unrolling makes of a record all name one store, even if only some have it.
+bool DebugRecords::claimStore(NodeId id, const Binding& home) {
+  const auto found = stores_.find(id.index);
+  if (found == stores_.end() || found->second.block != builder_.block()) {
+    awaitedStores_.insert(id.index);
+    return false;
+  }
+  return found->second.claims.emplace(home.variable, home.fragment).second;
+}
+
 // Memory holds what is assigned only if the store is still there, and has run.
 void DebugRecords::addAssignment(const Binding& value, const DebugRecord& record) {
   Binding home = bindingOf(value.variable, record.address, true);
   home.fragment = value.fragment;
   lacksStores_.resize(view_.variables.size());
-  if (!home.source.is(BoundValue::Kind::Local) || !stores_.contains(record.store.index)) {
+  if (!claimStore(record.store, home) || !home.source.is(BoundValue::Kind::Local)) {
     lacksStores_[value.variable] = true;
     return;
   }
@@ -183,7 +196,9 @@ void DebugRecords::finish() {
     home.isDeclaration = true;
     view_.homes.push_back(home);
   }
-  if (isOptimized_ && file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_);
+  if (!isOptimized_ || !file_.unoptimized) return;
+  file_.unoptimized->forgetLostAssignments(function_);
+  forgetAlteredValues(function_);
 }
 
 }  // namespace tenon::ll

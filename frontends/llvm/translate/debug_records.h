@@ -2,6 +2,7 @@
 // variables, which before LLVM 19 are calls of `llvm.dbg` intrinsics.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -55,12 +56,18 @@ class DebugRecords {
     Binding home;
   };
 
+  struct Store {
+    BlockId block;
+    std::set<std::pair<SourceVariableId, Fragment>> claims;
+  };
+
   Location locationOf(DebugPosition position, int depth = 0);
   SourceScopeId scopeOf(NodeId scope, NodeId inlinedAt, int depth);
   SourceVariableId variableOf(NodeId variable, NodeId inlinedAt);
   Binding bindingOf(SourceVariableId variable, const DebugRecord::Term& term, bool isAddress);
   void noteSinking(SourceVariableId variable, const DebugRecord& record);
   bool isOutdatedCopy(const Binding& binding);
+  bool claimStore(NodeId id, const Binding& home);
   void addAssignment(const Binding& value, const DebugRecord& record);
 
   const LlvmFile& file_;
@@ -79,7 +86,9 @@ class DebugRecords {
   IdVector<SourceVariableId, uint64_t> latestRecords_;
   std::unordered_set<uint64_t> expressions_;
   Vector<Assignment> assignments_;
-  std::unordered_set<uint32_t> stores_;  ///< The `!DIAssignID` of each so far.
+  /// By `!DIAssignID`: the latest store that has it; and those that a record has named in vain.
+  std::unordered_map<uint32_t, Store> stores_;
+  std::unordered_set<uint32_t> awaitedStores_;
   IdVector<SourceVariableId, Flag> lacksStores_;
 };
 
