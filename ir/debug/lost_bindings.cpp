@@ -127,8 +127,8 @@ class LossFinder {
       if (earlier != nullptr) {
         findUnbound(earlier->latest, place.latest, frame);
         if (isStraight) findMisplaced(earlier->latest, place.latest, frame, value);
-        if (earlier->latest == place.latest && !place.isVague &&
-            graph_.rank(block) < graph_.rank(home))
+        if (!place.isVague && graph_.rank(block) < graph_.rank(home) &&
+            scopes_[frame].tree->dominates(place.latest, earlier->latest))
           findFoldedPhis(home, frame);
         continue;
       }

@@ -55,9 +55,11 @@ void Points::addSources(std::span<MachineInstruction> code, BlockId block, Funct
   Value* const turns = &turns_[firsts_[block]];
   Value turn;
   for (size_t i = code.size(); i-- > 0;) {
-    // The next statement may read what a store writes.
-    if (code[i].source && function[code[i].source].is(Opcode::Store)) turn = {};
-    if (startsStatement(code[i], block, function)) turn = code[i].source;
+    // The next statement may read what a displaced store writes.
+    const Value source = code[i].source;
+    if (source && function[source].is(Opcode::Store) && function.locationOf(source).isDisplaced)
+      turn = {};
+    if (startsStatement(code[i], block, function)) turn = source;
     turns[i] = turn;
   }
   for (size_t i = 0; i < code.size(); ++i) {
