@@ -36,6 +36,21 @@ std::optional<uint64_t> bitsDemandedBy(const Function& function, const Instructi
   }
 }
 
+/// LLVM hands a binding on to a wider selection, into which it then folds arithmetic. That may end
+/// as a constant which the variable could not hold.
+bool isWidenedAndFolded(const Function& function, const Binding& binding) {
+  const BoundValue source = binding.source;
+  const bool isConstant = source.is(BoundValue::Kind::Constant) && source.type.isInteger();
+  if (!isConstant && !(source.is(BoundValue::Kind::Computed) &&
+                       function[function.resolve(source.value())].is(Opcode::Select)))
+    return false;
+  const uint64_t bits =
+      8 * function.module->descriptions.byteSizeOf(function.view.variables[binding.variable].entry);
+  if (bits == 0 || bits >= source.type.bits()) return false;
+  return !isConstant || (uint64_t(source.bits) > lowMask(bits) &&
+                         !fitsSigned(signExtend(source.bits, source.type.bits()), bits));
+}
+
 }  // namespace
 
 void forgetAlteredValues(Function& function) {
@@ -67,14 +82,10 @@ void forgetAlteredValues(Function& function) {
     }
   }
   for (Binding& binding : function.view.bindings) {
-    if (!binding.variable || !binding.source.is(BoundValue::Kind::Computed)) continue;
-    const Value value = function.resolve(binding.source.value());
-    // LLVM hands a binding on to a wider selection, into which it then folds arithmetic.
-    const bool isWidened =
-        function[value].is(Opcode::Select) &&
-        function.typeOf(value).bytes() > function.module->descriptions.byteSizeOf(
-                                             function.view.variables[binding.variable].entry);
-    if (isAltered[value] || isWidened) binding.source = {};
+    const bool isComputed = binding.source.is(BoundValue::Kind::Computed);
+    if (binding.variable && (isWidenedAndFolded(function, binding) ||
+                             (isComputed && isAltered[function.resolve(binding.source.value())])))
+      binding.source = {};
   }
 }
 

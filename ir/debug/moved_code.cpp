@@ -16,6 +16,27 @@ bool isEarlier(const SourceView& view, Location first, Location second) {
   return first.file == second.file && first.line < second.line;
 }
 
+/// Displaces what has moved up: past an effect, or out of a join to be merged by a phi there.
+void displaceEarlyCode(Function& function, BlockId block) {
+  Location next;
+  for (Value value = function.blocks[block].last; value; value = function[value].previous) {
+    const Instruction& each = function[value];
+    const Location own = function.locationOf(value);
+    if (own.isDisplaced || !own.file) continue;
+    if (each.is(Opcode::Phi)) {
+      for (const Value input : function.operands(value)) {
+        if (function.locationOf(function.resolve(input)) == own)
+          displace(function, function.resolve(input));
+      }
+    } else if (each.hasEffect()) {
+      // A call or a branch often starts on an earlier line than its operands.
+      next = each.is(Opcode::Load) || each.is(Opcode::Store) ? own : Location();
+    } else if (isEarlier(function.view, next, own)) {
+      displace(function, value);
+    }
+  }
+}
+
 }  // namespace
 
 void displace(Function& function, Value value) {
@@ -26,6 +47,7 @@ void displace(Function& function, Value value) {
 
 void displaceMovedCode(Function& function) {
   const FlowGraph graph(function);
+  for (const BlockId block : graph.order()) displaceEarlyCode(function, block);
   IdVector<BlockId, Location> atEnds(function.blocks.size());
   for (const BlockId block : graph.order()) {
     Location reached;

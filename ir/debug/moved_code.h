@@ -3,7 +3,8 @@
 //   call f          line 10       x := %a + 1, from line 9
 //   %x = add %a, 1  line 9        a stop here would show line 9 with what line 10 has done
 //
-// An instruction without effects is displaced if control comes to it from a later line.
+// An instruction without effects is displaced if control comes to it from a later line, or goes on
+// from it to an effect of an earlier one.
 #pragma once
 
 #include "tenon/ir/function.h"

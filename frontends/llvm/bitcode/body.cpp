@@ -40,9 +40,9 @@ class BodyReader : ValueReader {
     for (Record record = records_.first(); record; record = record.next()) readStatement(record);
     const char* end = in_.position();
     out_.endBlocks(end);
-    if (debug_) debug_->finish();
     if (function_.module->keepsLocations && records_.names.code != BlockCode::None) readNames();
     if (!phis_.empty()) readPhiInputs();
+    if (debug_) debug_->finish();
     for (auto entry = file_.labels.lower_bound({body_.global, 0});
          entry != file_.labels.end() && entry->first.first == body_.global; ++entry)
       out_.bindLabel(entry->second, blockNamed(entry->first.second), end);

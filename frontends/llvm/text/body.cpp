@@ -42,7 +42,6 @@ class BodyReader : ValueReader {
       in_.acceptVerbatim("\n  ");
     }
     out_.endBlocks(body_.close);
-    if (debug_) debug_->finish();
 
     if (!phis_.empty()) {
       PhiInputs inputs(out_);
@@ -53,6 +52,7 @@ class BodyReader : ValueReader {
         inputs.finish(start);
       }
     }
+    if (debug_) debug_->finish();
     for (auto entry = file_.labels.lower_bound({body_.global, {}});
          entry != file_.labels.end() && entry->first.first == body_.global; ++entry) {
       // The name is a view of its first `blockaddress`, which may have quotes to step back over.
