@@ -36,19 +36,19 @@ std::optional<uint64_t> bitsDemandedBy(const Function& function, const Instructi
   }
 }
 
-/// LLVM hands a binding on to a wider selection, into which it then folds arithmetic. That may end
-/// as a constant which the variable could not hold.
-bool isWidenedAndFolded(const Function& function, const Binding& binding) {
+/// LLVM may hand a binding on to a value of another width. A narrower one does not say what the
+/// other bits are. Into a wider selection it then folds arithmetic, which may end as a constant.
+bool hasSuspectWidth(const Function& function, const Binding& binding) {
   const BoundValue source = binding.source;
-  const bool isConstant = source.is(BoundValue::Kind::Constant) && source.type.isInteger();
-  if (!isConstant && !(source.is(BoundValue::Kind::Computed) &&
-                       function[function.resolve(source.value())].is(Opcode::Select)))
-    return false;
-  const uint64_t bits =
-      8 * function.module->descriptions.byteSizeOf(function.view.variables[binding.variable].entry);
-  if (bits == 0 || bits >= source.type.bits()) return false;
-  return !isConstant || (uint64_t(source.bits) > lowMask(bits) &&
-                         !fitsSigned(signExtend(source.bits, source.type.bits()), bits));
+  if (!source.type.isInteger() || binding.isAddress || binding.fragment.bytes != 0) return false;
+  const uint64_t bytes =
+      function.module->descriptions.byteSizeOf(function.view.variables[binding.variable].entry);
+  if (bytes == 0 || bytes == source.type.bytes()) return false;
+  const bool isComputed = source.is(BoundValue::Kind::Computed);
+  if (bytes > source.type.bytes()) return isComputed && binding.steps.count == 0;
+  if (isComputed) return function[function.resolve(source.value())].is(Opcode::Select);
+  return source.is(BoundValue::Kind::Constant) && uint64_t(source.bits) > lowMask(8 * bytes) &&
+         !fitsSigned(signExtend(source.bits, source.type.bits()), 8 * bytes);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ void forgetAlteredValues(Function& function) {
   }
   for (Binding& binding : function.view.bindings) {
     const bool isComputed = binding.source.is(BoundValue::Kind::Computed);
-    if (binding.variable && (isWidenedAndFolded(function, binding) ||
+    if (binding.variable && (hasSuspectWidth(function, binding) ||
                              (isComputed && isAltered[function.resolve(binding.source.value())])))
       binding.source = {};
   }

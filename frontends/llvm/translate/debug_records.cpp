@@ -196,8 +196,8 @@ void DebugRecords::finish() {
     home.isDeclaration = true;
     view_.homes.push_back(home);
   }
-  if (!isOptimized_ || !file_.unoptimized) return;
-  file_.unoptimized->forgetLostAssignments(function_);
+  if (!isOptimized_) return;
+  if (file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_);
   forgetAlteredValues(function_);
 }
 
