@@ -41,8 +41,8 @@ std::optional<uint64_t> bitsDemandedBy(const Function& function, const Instructi
 bool hasSuspectWidth(const Function& function, const Binding& binding) {
   const BoundValue source = binding.source;
   if (!source.type.isInteger() || binding.isAddress || binding.fragment.bytes != 0) return false;
-  const uint64_t bytes =
-      function.module->descriptions.byteSizeOf(function.view.variables[binding.variable].entry);
+  const uint64_t bytes = function.module->descriptions.byteSizeOf(
+      function.view.variables[binding.variable].entry, function.pointerType().bytes());
   if (bytes == 0 || bytes == source.type.bytes()) return false;
   const bool isComputed = source.is(BoundValue::Kind::Computed);
   if (bytes > source.type.bytes()) return isComputed && binding.steps.count == 0;

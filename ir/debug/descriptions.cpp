@@ -49,12 +49,16 @@ std::string_view Descriptions::nameOf(DebugId entry) const {
   return name != nullptr ? bytesOf(*name) : std::string_view();
 }
 
-uint64_t Descriptions::byteSizeOf(DebugId entry) const {
+uint64_t Descriptions::byteSizeOf(DebugId entry, unsigned pointerBytes) const {
   // Bad input may have a type that is made of itself.
   constexpr int kDeepestType = 100;
   uint64_t count = 1;
   for (int depth = 0; depth < kDeepestType; ++depth) {
     if (const DebugAttribute* size = find(entry, Attribute::ByteSize)) return count * size->value;
+    const Tag tag = entries_[entry].tag;
+    if (tag == Tag::Pointer || tag == Tag::Reference || tag == Tag::RvalueReference)
+      return count * pointerBytes;
+    if (tag == Tag::PointerToMember) break;
     forEachChild(entry, [&](DebugId range) {
       const DebugAttribute* length = find(range, Attribute::Count);
       count *= length != nullptr && length->form != dwarf::Form::Reference ? length->value : 0;

@@ -73,7 +73,7 @@ class Descriptions {
   /// Empty if it has none.
   std::string_view nameOf(DebugId entry) const;
   /// Of a variable or a type; 0 if that is not known.
-  uint64_t byteSizeOf(DebugId entry) const;
+  uint64_t byteSizeOf(DebugId entry, unsigned pointerBytes) const;
   /// Whether it is a parameter or a variable of one call of a function.
   bool isLocalVariable(DebugId entry) const;
 

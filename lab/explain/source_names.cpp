@@ -13,12 +13,15 @@ namespace {
 using dwarf::Attribute;
 
 /// Such as "corner.x"; or "table+8" where no one member is the fragment.
-std::string pathTo(const Descriptions& all, DebugId variable, Fragment fragment) {
+std::string pathTo(const Module& module, DebugId variable, Fragment fragment) {
+  const Descriptions& all = module.descriptions;
+  const unsigned word = module.pointerType.bytes();
   constexpr int kDeepestType = 30;
   std::string path(all.nameOf(variable));
   DebugId entry = variable;
   for (int depth = 0; depth < kDeepestType; ++depth) {
-    if (fragment.bytes == 0 || (fragment.offset == 0 && all.byteSizeOf(entry) == fragment.bytes))
+    if (fragment.bytes == 0 ||
+        (fragment.offset == 0 && all.byteSizeOf(entry, word) == fragment.bytes))
       return path;
     DebugId inner;
     uint64_t start = 0;
@@ -33,7 +36,7 @@ std::string pathTo(const Descriptions& all, DebugId variable, Fragment fragment)
     } else if (type == nullptr) {
       break;
     } else if (inner = DebugId(type->value); all[entry].tag == dwarf::Tag::Array) {
-      const uint64_t size = all.byteSizeOf(inner);
+      const uint64_t size = all.byteSizeOf(inner, word);
       if (size == 0) break;
       path += fmt::format("[{}]", fragment.offset / size);
       start = fragment.offset / size * size;
@@ -67,7 +70,7 @@ SourceNames findSourceNames(const Unit& unit, const Evidence& evidence) {
   SourceNames names;
   for (const Binding& binding : bindings) {
     const std::string name =
-        pathTo(unit.module.descriptions, view.variables[binding.variable].entry, binding.fragment);
+        pathTo(unit.module, view.variables[binding.variable].entry, binding.fragment);
     const bool isPlain = std::ranges::all_of(view.stepsOf(binding), [](ExpressionStep step) {
       return step.op == dwarf::Op::ZeroExtend || step.op == dwarf::Op::SignExtend;
     });

@@ -144,6 +144,14 @@ class Follower {
     return cell.isCell() && !(cell.is(Thing::Kind::Slot) && doubted_.slots);
   }
 
+  /// A constant may be the value of things of several widths.
+  bool isNarrowerThan(const Thing& cell, unsigned bytes) const {
+    if (cell.is(Thing::Kind::Slot))
+      return cell.index != kIncomingSlot.index && machine_.slots[SlotId(cell.index)].bytes < bytes;
+    return cell.is(Thing::Kind::Register) && cell.index < kRegistersPerClass &&
+           machine_.registerFile->wordBytes < bytes;
+  }
+
   /// Keeps to `current` if that will do.
   ThingId bestCellFor(ThingId thing, bool isComputed, ThingId current) const {
     ThingId best;
@@ -156,7 +164,7 @@ class Follower {
     };
     flow_.forEachEqual(thing, [&](ThingId id) {
       const Thing& cell = flow_[id];
-      if (!cell.isCell()) return;
+      if (!cell.isCell() || isNarrowerThan(cell, flow_[thing].bytes)) return;
       const bool isInRegister = cell.is(Thing::Kind::Register),
                  isOnEntry = cell.is(Thing::Kind::EntryValue);
       const bool isFloat = (isInRegister || isOnEntry) && cell.index >= kRegistersPerClass;

@@ -145,7 +145,8 @@ class FunctionDescriber {
     }
     // gdb would show zeros for the rest.
     const DebugId entry = view_.variables[flow_.formOf(present_.front().piece).variable].entry;
-    const uint64_t size = function_.module->descriptions.byteSizeOf(entry);
+    const uint64_t size =
+        function_.module->descriptions.byteSizeOf(entry, function_.pointerType().bytes());
     if (size > reached) writer_.endPiece(size - reached);
     return writer_.take();
   }
