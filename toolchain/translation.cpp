@@ -154,8 +154,14 @@ ClangOutput runClangForIr(const Input& input, const BuildOptions& options, Words
   return {SourceText::fromString(input.source.name() + "[llvm-ir]", ir), std::move(jobs)};
 }
 
-/// A user's own such flag stays to be judged.
-bool embedsBitcode(std::string_view flag) { return flag.find("-fembed-bitcode") != flag.npos; }
+/// Before clang runs, which would blame Tenon's own `-mllvm`; and so that only Tenon's use is left.
+void refuseEmbeddedBitcode(std::span<const std::string> flags) {
+  const auto last = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
+    return flag.starts_with("-fembed-bitcode");
+  });
+  if (last != flags.rend() && !last->ends_with("=off"))
+    throw Error(fmt::format("the option '{}' is not supported", *last));
+}
 
 /// To write bitcode, LLVM parses the file's top-level assembly, which is meant for the GNU
 /// assembler. Gives nothing, and shows no message, if it objects to that.
@@ -266,9 +272,9 @@ Input translateForReader(const Input& input, const BuildOptions& options, Langua
       mayNeedPasses && flag != options.clangFlags.end())
     return usePassesFor(*flag, warnings);
   bool hasCopy = input.isCOrCxx() && optimizer == Optimizer::Clang && options.hasDebugInfo &&
-                 options.describesVariables &&
-                 std::ranges::none_of(options.clangFlags, embedsBitcode);
+                 options.describesVariables;
   if (input.isCOrCxx() || (input.isLlvm() && optimizer == Optimizer::Clang)) {
+    refuseEmbeddedBitcode(options.clangFlags);
     std::optional<ClangOutput> output;
     if (form == Language::Bitcode || hasCopy)
       output = runClangWithBitcode(input, options, form, hasCopy, warnings);
