@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "tenon/ir/analysis/flow_graph.h"
-
 namespace tenon {
 namespace {
 
@@ -53,8 +51,7 @@ bool hasSuspectWidth(const Function& function, const Binding& binding) {
 
 }  // namespace
 
-void forgetAlteredValues(Function& function) {
-  const FlowGraph graph(function);
+void forgetAlteredValues(Function& function, const FlowGraph& graph) {
   IdVector<Value, uint64_t> demanded(function.instructions.size());
   IdVector<Value, Flag> isAltered(function.instructions.size());
   for (const BlockId block : graph.order()) {

@@ -7,10 +7,11 @@
 // they were. So a variable that is bound to such a value becomes unknown.
 #pragma once
 
+#include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/function.h"
 
 namespace tenon {
 
-void forgetAlteredValues(Function& function);
+void forgetAlteredValues(Function& function, const FlowGraph& graph);
 
 }  // namespace tenon

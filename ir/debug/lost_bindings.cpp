@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/debug/bindings.h"
 
 namespace tenon {
@@ -14,10 +13,10 @@ class LossFinder {
  public:
   using TreeOf = std::function<const AssignmentTree*(DebugId function)>;
 
-  LossFinder(Function& function, const TreeOf& treeOf)
+  LossFinder(Function& function, const FlowGraph& graph, const TreeOf& treeOf)
       : function_(function),
         view_(function.view),
-        graph_(function),
+        graph_(graph),
         scopes_(view_.scopes.size()),
         searchOf_(function.blocks.size()) {
     for (const SourceScopeId id : view_.scopes.ids()) {
@@ -223,7 +222,7 @@ class LossFinder {
 
   Function& function_;
   const SourceView& view_;
-  const FlowGraph graph_;
+  const FlowGraph& graph_;
   IdVector<SourceScopeId, Scope> scopes_;
   std::multimap<std::pair<SourceScopeId, VariableKey>, SourceVariableId> variables_;
   IdVector<SourceVariableId, VariableKey> keys_;  ///< Of those that have bindings.
@@ -260,9 +259,9 @@ const AssignmentTree* UnoptimizedCopy::treeOf(std::string_view name) {
   return body.tree ? &*body.tree : nullptr;
 }
 
-void UnoptimizedCopy::forgetLostAssignments(Function& optimized) {
+void UnoptimizedCopy::forgetLostAssignments(Function& optimized, const FlowGraph& graph) {
   const Descriptions& all = optimized.module->descriptions;
-  LossFinder(optimized, [&](DebugId entry) {
+  LossFinder(optimized, graph, [&](DebugId entry) {
     const DebugAttribute* name = all.find(entry, dwarf::Attribute::LinkageName);
     return treeOf(name != nullptr ? all.bytesOf(*name) : all.nameOf(entry));
   }).run();

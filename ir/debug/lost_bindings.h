@@ -11,6 +11,7 @@
 
 #include <mutex>
 
+#include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/debug/assignment_tree.h"
 
 namespace tenon {
@@ -21,7 +22,7 @@ class UnoptimizedCopy {
   explicit UnoptimizedCopy(std::unique_ptr<Module> module);
 
   /// Thread-safe.
-  void forgetLostAssignments(Function& optimized);
+  void forgetLostAssignments(Function& optimized, const FlowGraph& graph);
 
  private:
   /// Null if that function is not here, or cannot be read.

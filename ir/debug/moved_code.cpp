@@ -1,7 +1,5 @@
 #include "tenon/ir/debug/moved_code.h"
 
-#include "tenon/ir/analysis/flow_graph.h"
-
 namespace tenon {
 namespace {
 
@@ -45,8 +43,7 @@ void displace(Function& function, Value value) {
   if (!function[value].hasEffect()) function.setLocation(value, location);
 }
 
-void displaceMovedCode(Function& function) {
-  const FlowGraph graph(function);
+void displaceMovedCode(Function& function, const FlowGraph& graph) {
   for (const BlockId block : graph.order()) displaceEarlyCode(function, block);
   IdVector<BlockId, Location> atEnds(function.blocks.size());
   for (const BlockId block : graph.order()) {

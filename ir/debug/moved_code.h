@@ -7,12 +7,13 @@
 // from it to an effect of an earlier one.
 #pragma once
 
+#include "tenon/ir/analysis/flow_graph.h"
 #include "tenon/ir/function.h"
 
 namespace tenon {
 
 /// Does nothing to one with effects, which keep their order.
 void displace(Function& function, Value value);
-void displaceMovedCode(Function& function);
+void displaceMovedCode(Function& function, const FlowGraph& graph);
 
 }  // namespace tenon

@@ -149,10 +149,9 @@ void DebugRecords::noteSinking(SourceVariableId variable, const DebugRecord& rec
 // LLVM copies a record along with an instruction that sinks, even past a later assignment. If that
 // instruction is then folded away, the two records are the same expression.
 bool DebugRecords::isOutdatedCopy(const Binding& binding) {
-  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-  uint64_t hash = keyOf(binding.variable, binding.source) * kOdd + binding.fragment.offset;
+  uint64_t hash = keyOf(binding.variable, binding.source) * kGoldenRatio + binding.fragment.offset;
   for (const auto [op, operand] : view_.stepsOf(binding))
-    hash = (hash * kOdd + static_cast<uint8_t>(op)) * kOdd + operand;
+    hash = (hash * kGoldenRatio + static_cast<uint8_t>(op)) * kGoldenRatio + operand;
   latestRecords_.resize(view_.variables.size());
   const bool isRepeated = std::exchange(latestRecords_[binding.variable], hash) == hash;
   return binding.steps.count != 0 && !isRepeated && !expressions_.insert(hash).second;
@@ -181,7 +180,6 @@ void DebugRecords::addAssignment(const Binding& value, const DebugRecord& record
 }
 
 void DebugRecords::finish() {
-  if (isOptimized_) displaceMovedCode(function_);
   IdVector<LocalId, SourceVariableId> holders(assignments_.empty() ? 0 : function_.locals.size());
   for (auto [id, home] : assignments_) {
     home.next = view_.bindings[id].next;
@@ -197,8 +195,10 @@ void DebugRecords::finish() {
     view_.homes.push_back(home);
   }
   if (!isOptimized_) return;
-  if (file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_);
-  forgetAlteredValues(function_);
+  const FlowGraph graph(function_);
+  displaceMovedCode(function_, graph);
+  if (file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_, graph);
+  forgetAlteredValues(function_, graph);
 }
 
 }  // namespace tenon::ll
