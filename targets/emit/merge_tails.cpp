@@ -30,7 +30,7 @@ uint64_t mix(uint64_t hash, Operation operation, const Module& module) {
   }
   std::array<uint64_t, offsetof(Operation, source) / sizeof(uint64_t)> words;
   std::memcpy(words.data(), &operation, sizeof words);
-  return mix(hash, words[0] + 3 * words[1] + 5 * words[2] + 7 * operation.immediate);
+  return mix(hash, words[0] + 3 * words[1] + 5 * words[2] + 7 * uint64_t(operation.immediate));
 }
 
 /// Whether the last `length` instructions are whole groups, so that no flag is live before them.

@@ -23,7 +23,7 @@ struct Footprint {
     for (unsigned n = 0; n < shape.registerCount; ++n)
       (n < shape.resultCount ? written : read) |= RegisterSet::of({operation.registers[n]});
     read |= RegisterSet::of({operation.base, operation.index});
-    if (shape.isTied) read.add(operation.registers[0]);
+    if (shape.isTied) read |= RegisterSet::of({operation.registers[0]});
   }
 
   void operator|=(const Footprint& other) {

@@ -79,9 +79,8 @@ class FunctionPrinter {
 
   void printHeading(uint32_t alignment) {
     out_.write("\n");
-    const System& system = *target_.dialect.system;
-    if (source_.features != 0)
-      out_.write(system.assembly->directivesFor(asList(system.features, source_.features)));
+    if (const System* system = target_.dialect.system; source_.features != 0)
+      out_.write(system->assembly->directivesFor(asList(system->features, source_.features)));
     out_.write(source_.assemblerDirectives);
     printSection(codeSection(symbol(), source_.isCold), out_);
     printExport(module_, source_.symbol, out_);

@@ -190,7 +190,8 @@ class Outliner {
 
   void findBlockAddresses(const char* begin, const char* end) {
     static constexpr char kWord[] = "blockaddress(";
-    constexpr size_t kRarest = std::string_view(kWord).find('k');
+    constexpr size_t kRarest = 4;
+    static_assert(kWord[kRarest] == 'k');
     for (const char* at = find(begin, end, kWord[kRarest]); at != end;
          at = find(at, end, kWord[kRarest])) {
       if (at - begin < static_cast<ptrdiff_t>(kRarest) || !startsWith(at - kRarest, kWord)) {
