@@ -101,7 +101,8 @@ SymbolId Module::runtimeSymbol(std::string_view name, SymbolKind kind) {
     symbol = intern(name);
     symbols[symbol].kind = kind;
   }
-  symbols[symbol].isRuntime = true;
+  // Those who have asked before may be reading it.
+  if (!symbols[symbol].isRuntime) symbols[symbol].isRuntime = true;
   return symbol;
 }
 

@@ -111,7 +111,7 @@ void ArmSelector::select(Value value) {
 
 void ArmSelector::emitCall(const CallSite& site) {
   const Symbol* callee = site.callee ? &function_.module->symbols[site.callee] : nullptr;
-  if (callee != nullptr && callee->isRuntime && callee->name == "__gnu_mcount_nc") {
+  if (callee != nullptr && callee->name == "__gnu_mcount_nc" && callee->isRuntime) {
     emit(kCallProfiler, 0).symbolic = site.callee;
   } else if (site.callee) {
     emit(site.isTail ? kTail : kBl, 0).symbolic = site.callee;

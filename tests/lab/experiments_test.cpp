@@ -422,8 +422,10 @@ TEST_F(Experiments, RanksWindowsByNetTraffic) {
     double cos(double);
     volatile double v = 1;
     int main(void) { double kept = v; v = cos(v); v = kept; })");
-  for (const Json& each : reportOf({"compare", "floats.c", "--target", "all", "--windows", "8",
-                                    "--convention", "platform"})["results"])
+  const Json report = reportOf(
+      {"compare", "floats.c", "--target", "all", "--windows", "8", "--convention", "platform"});
+  ASSERT_EQ(report["results"].size(), 4U);
+  for (const Json& each : report["results"])
     EXPECT_EQ(each["totals"]["net_traffic"], 2) << each["target"];
 }
 
