@@ -26,6 +26,7 @@ std::optional<uint64_t> bitsDemandedBy(const Function& function, const Instructi
     case LShr: return constant(64) < 64 ? demanded << constant(0) : UINT64_MAX;
     case SignExtend:
       return demanded > lowMask(function.typeOf(user.operands[0]).bits()) ? UINT64_MAX : demanded;
+    case Phi:
     case Xor:
     case Select:
     case ZeroExtend:
@@ -45,39 +46,104 @@ bool hasSuspectWidth(const Function& function, const Binding& binding) {
   const bool isComputed = source.is(BoundValue::Kind::Computed);
   if (bytes > source.type.bytes()) return isComputed && binding.steps.count == 0;
   if (isComputed) return function[function.resolve(source.value())].is(Opcode::Select);
-  return source.is(BoundValue::Kind::Constant) && uint64_t(source.bits) > lowMask(8 * bytes) &&
-         !fitsSigned(signExtend(source.bits, source.type.bits()), 8 * bytes);
+  return source.is(BoundValue::Kind::Constant);
+}
+
+using Marks = IdVector<Value, Flag>;
+
+void markUndemanded(const Function& function, const FlowGraph& graph, Marks& isAltered) {
+  IdVector<Value, uint64_t> demanded(function.instructions.size());
+  Marks isUsed(function.instructions.size()), isVisited(function.instructions.size());
+  Vector<Value> pending;
+  for (const BlockId block : graph.order()) {
+    for (const Value value : function.instructionsOf(block)) {
+      pending.push_back(value);
+      for (const Value operand : function.operands(value)) isUsed[function.resolve(operand)] = true;
+    }
+  }
+  while (!pending.empty()) {
+    const Value value = pending.back();
+    pending.pop_back();
+    isVisited[value] = true;
+    const Instruction& user = function[value];
+    const uint64_t all = lowMask(std::min(user.type.bits(), 64U));
+    // One without uses has been folded into them, and so tells nothing.
+    const uint64_t own = isUsed[value] ? demanded[value] & all : all;
+    const std::optional<uint64_t> passed = bitsDemandedBy(function, user, own);
+    isAltered[value] = passed && own != all;
+    const bool isShift = user.is(Opcode::Shl) || user.is(Opcode::LShr);
+    const auto operands = function.operands(value);
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const bool isWhole = isShift ? i == 1 : user.is(Opcode::Select) && i == 0;
+      const Value operand = function.resolve(operands[i]);
+      const uint64_t more =
+          demanded[operand] | (isWhole ? UINT64_MAX : passed.value_or(UINT64_MAX));
+      // Only a loop leads back to one that has been visited.
+      if (std::exchange(demanded[operand], more) != more && isVisited[operand]) {
+        isVisited[operand] = false;
+        pending.push_back(operand);
+      }
+    }
+  }
+}
+
+/// Marks what stands in the place of a shift by another amount, and what merely combines such.
+void markMergedShifts(const Function& function, const FlowGraph& graph, UnoptimizedCopy& copy,
+                      Marks& isAltered) {
+  using enum Opcode;
+  Marks isMerged(function.instructions.size());
+  const auto combinesMerged = [&](Value value) {
+    const Instruction& each = function[value];
+    if (!each.is(And) && !each.is(Or) && !each.is(Xor) && !each.is(Select) && !each.is(Phi))
+      return false;
+    bool isAny = false;
+    for (const Value operand : function.operands(value).subspan(each.is(Select))) {
+      const Value input = function.resolve(operand);
+      if (!isMerged[input] && !function[input].is(Constant)) return false;
+      isAny |= isMerged[input];
+    }
+    return isAny;
+  };
+  // Two shifts that cancel become a mask.
+  const auto replacesShift = [&](Value value) {
+    const int shift = constantShiftOf(function, value);
+    const Location location = function.locationOf(value);
+    if ((shift == 0 && !function[value].is(And)) || !location.scope) return false;
+    const AssignmentTree* tree = copy.treeOf(function, function.view.frameOf(location.scope));
+    const AssignmentTree::Place* place = tree != nullptr ? tree->find(location) : nullptr;
+    return place != nullptr && place->shift != 0 && place->shift != shift;
+  };
+  for (const BlockId block : graph.order()) {
+    for (const Value value : function.instructionsOf(block)) {
+      if (combinesMerged(value) || replacesShift(value)) isMerged[value] = isAltered[value] = true;
+    }
+  }
+}
+
+/// Marks each merge of a variable's values that has a constant to which no variable is bound.
+void markFoldedPhis(const Function& function, Marks& isAltered) {
+  std::unordered_set<uint64_t> bound;
+  for (const Binding& binding : function.view.bindings) {
+    if (binding.source.is(BoundValue::Kind::Constant)) bound.insert(binding.source.bits);
+  }
+  for (const Binding& binding : function.view.bindings) {
+    if (!binding.variable || !binding.source.is(BoundValue::Kind::Computed)) continue;
+    const Value phi = function.resolve(binding.source.value());
+    if (!function[phi].is(Opcode::Phi) || !function[phi].type.isInteger()) continue;
+    for (const Value input : function.operands(phi)) {
+      const Instruction& each = function[function.resolve(input)];
+      if (each.is(Opcode::Constant) && !bound.contains(each.bits())) isAltered[phi] = true;
+    }
+  }
 }
 
 }  // namespace
 
-void forgetAlteredValues(Function& function, const FlowGraph& graph) {
-  IdVector<Value, uint64_t> demanded(function.instructions.size());
-  IdVector<Value, Flag> isAltered(function.instructions.size());
-  for (const BlockId block : graph.order()) {
-    for (Value phi = function.blocks[block].first; function[phi].is(Opcode::Phi);
-         phi = function[phi].next) {
-      for (const Value input : function.operands(phi))
-        demanded[function.resolve(input)] = UINT64_MAX;
-    }
-  }
-  for (const BlockId block : std::views::reverse(graph.order())) {
-    for (Value value = function.blocks[block].last; value; value = function[value].previous) {
-      const Instruction& user = function[value];
-      const uint64_t all = lowMask(std::min(user.type.bits(), 64U));
-      // One without uses has been folded into them, and so tells nothing.
-      const uint64_t own = demanded[value] == 0 ? all : demanded[value] & all;
-      const std::optional<uint64_t> passed = bitsDemandedBy(function, user, own);
-      isAltered[value] = passed && own != all;
-      const bool isShift = user.is(Opcode::Shl) || user.is(Opcode::LShr);
-      const auto operands = function.operands(value);
-      for (size_t i = 0; i < operands.size(); ++i) {
-        const bool isWhole = isShift ? i == 1 : user.is(Opcode::Select) && i == 0;
-        demanded[function.resolve(operands[i])] |=
-            isWhole ? UINT64_MAX : passed.value_or(UINT64_MAX);
-      }
-    }
-  }
+void forgetAlteredValues(Function& function, const FlowGraph& graph, UnoptimizedCopy* copy) {
+  Marks isAltered(function.instructions.size());
+  markUndemanded(function, graph, isAltered);
+  if (copy != nullptr) markMergedShifts(function, graph, *copy, isAltered);
+  markFoldedPhis(function, isAltered);
   for (Binding& binding : function.view.bindings) {
     const bool isComputed = binding.source.is(BoundValue::Kind::Computed);
     if (binding.variable && (hasSuspectWidth(function, binding) ||

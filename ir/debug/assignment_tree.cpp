@@ -39,6 +39,16 @@ class PartSurvey {
     }
   }
 
+  bool overlapsAnother(const Part& part) const {
+    const auto& all = partsOf_[part.local];
+    const auto own = all.find({part.fragment.offset, part.fragment.bytes});
+    const auto overlaps = [&](auto other) {
+      return parts[other->second].fragment.overlaps(part.fragment);
+    };
+    return (own != all.begin() && overlaps(std::prev(own))) ||
+           (std::next(own) != all.end() && overlaps(std::next(own)));
+  }
+
   IdVector<PartId, Part> parts;
   IdVector<LocalId, VariableKey> variables;  ///< 0 for none.
   IdVector<Value, PartId> writtenBy;
@@ -125,7 +135,8 @@ Merges findMerges(const PartSurvey& survey, const FlowGraph& graph, const Domina
   for (const PartId id : survey.parts.ids()) {
     const Part& part = survey.parts[id];
     // With one writer, any other path brings no value at all.
-    if (part.writers.size() < 2 || survey.escapes[part.local]) continue;
+    if ((part.writers.size() < 2 && !survey.overlapsAnother(part)) || survey.escapes[part.local])
+      continue;
     const auto markLive = [&](BlockId block) {
       pending.pushIf(std::exchange(marks[block].isLiveIn, id) != id, block);
     };
@@ -140,7 +151,7 @@ Merges findMerges(const PartSurvey& survey, const FlowGraph& graph, const Domina
       frontiers.forEach(takePending(), [&](BlockId join) {
         if (std::exchange(marks[join].merges, id) == id) return;
         merges[join].push_back(
-            {id, marks[join].isLiveIn == id ? Change::Recorded : Change::Unrecorded});
+            {id, marks[join].isLiveIn == id ? Change::Merge : Change::Unrecorded});
         pending.push_back(join);
       });
     }
@@ -154,6 +165,14 @@ VariableKey keyOfVariable(const Descriptions& descriptions, DebugId entry) {
   const DebugAttribute* line = descriptions.find(entry, dwarf::Attribute::Line);
   return std::hash<std::string_view>()(descriptions.nameOf(entry)) +
          (line != nullptr ? line->value : 0);
+}
+
+int constantShiftOf(const Function& function, Value value) {
+  const Instruction& shift = function[value];
+  if (!shift.is(Opcode::Shl) && !shift.is(Opcode::LShr) && !shift.is(Opcode::AShr)) return 0;
+  const Instruction& amount = function[shift.operands[1]];
+  if (!amount.is(Opcode::Constant)) return 0;
+  return uint8_t(amount.bits()) * (shift.is(Opcode::Shl) ? 1 : -1);
 }
 
 AssignmentTree::AssignmentTree(const Function& unoptimized) {
@@ -177,9 +196,11 @@ AssignmentTree::AssignmentTree(const Function& unoptimized) {
     for (const Value value : unoptimized.instructionsOf(block)) {
       if (const Location location = unoptimized.locationOf(value); !location.isDisplaced) {
         Place& place = places_.try_emplace(keyOf(location), Place{latest}).first->second;
-        if (place.latest != latest) place = {commonAncestor(place.latest, latest), true};
+        place.isVague |= place.latest != latest;
+        place.latest = commonAncestor(place.latest, latest);
+        if (const int shift = constantShiftOf(unoptimized, value)) place.shift = shift;
       }
-      if (const PartId part = survey.writtenBy[value]) pass(part, Kind::Recorded);
+      if (const PartId part = survey.writtenBy[value]) pass(part, Kind::Store);
     }
     atEnds[block] = latest;
   }

@@ -21,16 +21,19 @@ namespace tenon {
 using VariableKey = uint64_t;
 VariableKey keyOfVariable(const Descriptions& descriptions, DebugId entry);
 
+/// How far `value` shifts to the left, if it is a shift by a constant; or else 0.
+int constantShiftOf(const Function& function, Value value);
+
 class AssignmentTree {
  public:
   struct Node;
   using NodeId = Id<Node>;
   /// No binding stands for a dead merge, or for a store at an index.
-  enum class Kind : uint8_t { Recorded, Unrecorded };
+  enum class Kind : uint8_t { Store, Merge, Unrecorded };
   struct Node {
     VariableKey variable = 0;
     Fragment fragment;
-    Kind kind = Kind::Recorded;
+    Kind kind = Kind::Store;
     NodeId parent;
     uint32_t depth = 0;
   };
@@ -38,6 +41,7 @@ class AssignmentTree {
     NodeId latest;  ///< The last that has run, whenever control is there.
     /// More may have run, since instructions on both sides of them have this place, as in a macro.
     bool isVague = false;
+    int shift = 0;  ///< That of its instructions.
   };
 
   static constexpr NodeId kRoot{0};

@@ -8,27 +8,21 @@
 namespace tenon {
 namespace {
 
-/// A *frame* is the scope of the function itself, or of a call that was inlined.
 class LossFinder {
  public:
-  using TreeOf = std::function<const AssignmentTree*(DebugId function)>;
-
-  LossFinder(Function& function, const FlowGraph& graph, const TreeOf& treeOf)
+  LossFinder(Function& function, const FlowGraph& graph, UnoptimizedCopy& copy)
       : function_(function),
         view_(function.view),
         graph_(graph),
         scopes_(view_.scopes.size()),
         searchOf_(function.blocks.size()) {
-    for (const SourceScopeId id : view_.scopes.ids()) {
-      const SourceScope& scope = view_.scopes[id];
-      scopes_[id].frame = scope.call.file || !scope.parent ? id : scopes_[scope.parent].frame;
-    }
+    for (const SourceScopeId id : view_.scopes.ids()) scopes_[id].frame = view_.frameOf(id);
     keys_.resize(view_.variables.size());
     for (const Binding& binding : view_.bindings) {
       if (!binding.variable || binding.isDeclaration || keys_[binding.variable] != 0) continue;
       const SourceVariable& variable = view_.variables[binding.variable];
       const SourceScopeId frame = scopes_[variable.scope].frame;
-      if (scopes_[frame].tree == nullptr) scopes_[frame].tree = treeOf(view_.scopes[frame].entry);
+      if (scopes_[frame].tree == nullptr) scopes_[frame].tree = copy.treeOf(function, frame);
       keys_[binding.variable] = keyOfVariable(function.module->descriptions, variable.entry);
       variables_.emplace(std::pair(frame, keys_[binding.variable]), binding.variable);
     }
@@ -68,6 +62,8 @@ class LossFinder {
     const AssignmentTree* tree = nullptr;  ///< Of a frame that has variables.
     std::tuple<BlockId, NodeId, size_t> checked;
   };
+  /// Whether a binding stands for an assignment. One that has sunk with its value may be a copy.
+  enum class News : uint8_t { Unsure, Repeats, Assigns };
   /// A path back from the instruction, which has passed the first `passed` of `passed_`.
   struct Path {
     BlockId block;
@@ -75,9 +71,8 @@ class LossFinder {
     size_t passed = 0;
   };
 
-  /// A binding brings no news if it repeats the one before, or has sunk along with its value.
   void findNews() {
-    isNews_.resize(view_.bindings.size());
+    news_.resize(view_.bindings.size());
     std::map<Bytes, const Binding*> latest;
     for (const BindingId id : view_.bindings.ids()) {
       const Binding& now = view_.bindings[id];
@@ -86,9 +81,10 @@ class LossFinder {
                            std::ranges::equal(view_.stepsOf(*before), view_.stepsOf(now));
       const bool hasSunk = now.source.is(BoundValue::Kind::Computed) && now.steps.count == 0 &&
                            function_.locationOf(now.source.value()).isDisplaced;
-      isNews_[id] = now.variable && !now.isAddress && !repeats && !hasSunk;
+      news_[id] = repeats ? News::Repeats : now.isAddress || hasSunk ? News::Unsure : News::Assigns;
     }
   }
+  News newsOf(BindingId id) const { return id.index < news_.size() ? news_[id] : News::Unsure; }
 
   void forEachPlaceOf(Value value, auto visit) const {
     Location location = function_.locationOf(value);
@@ -100,6 +96,18 @@ class LossFinder {
         visit(frame, *place);
       location = view_.scopes[frame].call;
     }
+  }
+
+  /// Then what follows in `frame` belongs to a new call, as in an unrolled loop.
+  bool isEffectOutside(Value value, SourceScopeId frame) const {
+    if (frame == kRootScope || !function_[value].hasEffect() ||
+        value == function_.blocks[function_[value].block].last)
+      return false;
+    const Location location = function_.locationOf(value);
+    if (location.isDisplaced || !location.scope) return false;
+    SourceScopeId scope = location.scope;
+    while (scope > frame) scope = view_.scopes[scope].parent;
+    return scope != frame;
   }
 
   /// Follows each path back to the previous instruction whose place in `frame` is exact.
@@ -117,11 +125,18 @@ class LossFinder {
       passed_.resize(passed);
       const bool isStraight = next == function_[value].previous && block == home && !place.isVague;
       const Place* earlier = nullptr;
-      for (; next && earlier == nullptr && --steps != 0; next = function_[next].previous) {
+      bool hasReturned = false;
+      for (; next && earlier == nullptr && !hasReturned && --steps != 0;
+           next = function_[next].previous) {
         forEachIn(view_, view_.after(next), pass);
         forEachPlaceOf(next, [&](SourceScopeId own, const Place& each) {
           if (own == frame && !each.isVague) earlier = &each;
         });
+        hasReturned = isEffectOutside(next, frame);
+      }
+      if (hasReturned) {
+        findUnbound(AssignmentTree::kRoot, place.latest, frame);
+        continue;
       }
       if (earlier != nullptr) {
         findUnbound(earlier->latest, place.latest, frame);
@@ -162,7 +177,7 @@ class LossFinder {
         [&](SourceVariableId variable, const Node& node) {
           const Bytes bytes{variable, node.fragment};
           if (seen.insert(bytes).second && (node.kind == AssignmentTree::Kind::Unrecorded ||
-                                            (from && !hasPassedBinding(variable, node.fragment))))
+                                            (from && !hasPassedBinding(variable, node))))
             lost_.insert(bytes);
         });
   }
@@ -175,7 +190,7 @@ class LossFinder {
     std::map<Bytes, int> surplus;
     for (const BindingId id : passed_) {
       const Binding& binding = view_.bindings[id];
-      if (id.index < isNews_.size() && isNews_[id] && isCounted(binding, frame))
+      if (newsOf(id) == News::Assigns && isCounted(binding, frame))
         ++surplus[{binding.variable, binding.fragment}];
     }
     forEachChange(from, to, frame, [&](SourceVariableId variable, const Node& node) {
@@ -192,8 +207,11 @@ class LossFinder {
   }
 
   /// The path has come to `join` past no merge, so it was already in a statement that follows the
-  /// join. LLVM has then folded that statement into the phis, and left their bindings.
+  /// join. LLVM has then folded that statement into the phis, unless a loop's, and left their
+  /// bindings.
   void findFoldedPhis(BlockId join, SourceScopeId frame) {
+    const auto closesLoop = [&](BlockId from) { return graph_.rank(from) >= graph_.rank(join); };
+    if (std::ranges::any_of(graph_.predecessors(join), closesLoop)) return;
     for (const BindingId id : passed_) {
       const Binding& binding = view_.bindings[id];
       if (!binding.source.is(BoundValue::Kind::Computed) || !isCounted(binding, frame)) continue;
@@ -213,10 +231,11 @@ class LossFinder {
          function_[value].block, function_[value].previous);
   }
 
-  bool hasPassedBinding(SourceVariableId variable, Fragment fragment) const {
+  bool hasPassedBinding(SourceVariableId variable, const Node& node) const {
     return std::ranges::any_of(passed_, [&](BindingId id) {
       const Binding& binding = view_.bindings[id];
-      return binding.variable == variable && binding.fragment.overlaps(fragment);
+      const bool isEnough = node.kind != AssignmentTree::Kind::Store || newsOf(id) != News::Repeats;
+      return binding.variable == variable && binding.fragment.overlaps(node.fragment) && isEnough;
     });
   }
 
@@ -226,7 +245,7 @@ class LossFinder {
   IdVector<SourceScopeId, Scope> scopes_;
   std::multimap<std::pair<SourceScopeId, VariableKey>, SourceVariableId> variables_;
   IdVector<SourceVariableId, VariableKey> keys_;  ///< Of those that have bindings.
-  IdVector<BindingId, Flag> isNews_;
+  IdVector<BindingId, News> news_;
   IdVector<BlockId, uint32_t> searchOf_;  ///< The latest that has entered it.
   uint32_t search_ = 0;
   Vector<Path> paths_;
@@ -238,33 +257,8 @@ class LossFinder {
 
 }  // namespace
 
-UnoptimizedCopy::UnoptimizedCopy(std::unique_ptr<Module> module)
-    : module_(std::move(module)), bodies_(module_->symbols.size()) {
-  for (const auto* list : {&module_->functions, &module_->inlineBodies}) {
-    for (const Definition& definition : *list) bodies_[definition.symbol].definition = &definition;
-  }
-}
-
-const AssignmentTree* UnoptimizedCopy::treeOf(std::string_view name) {
-  const std::scoped_lock lock(mutex_);
-  const SymbolId symbol = module_->find(name);
-  if (symbol.index >= bodies_.size()) return nullptr;
-  Body& body = bodies_[symbol];
-  try {
-    if (const Definition* definition = std::exchange(body.definition, nullptr))
-      body.tree.emplace(module_->bodyOf(*definition));
-  } catch (const Error&) {  // Some code, such as a coroutine, means nothing until it is optimised.
-    return nullptr;
-  }
-  return body.tree ? &*body.tree : nullptr;
-}
-
-void UnoptimizedCopy::forgetLostAssignments(Function& optimized, const FlowGraph& graph) {
-  const Descriptions& all = optimized.module->descriptions;
-  LossFinder(optimized, graph, [&](DebugId entry) {
-    const DebugAttribute* name = all.find(entry, dwarf::Attribute::LinkageName);
-    return treeOf(name != nullptr ? all.bytesOf(*name) : all.nameOf(entry));
-  }).run();
+void forgetLostAssignments(Function& function, const FlowGraph& graph, UnoptimizedCopy& copy) {
+  LossFinder(function, graph, copy).run();
 }
 
 }  // namespace tenon

@@ -9,32 +9,11 @@
 // becomes unknown, and so does one whose binding comes before its change.
 #pragma once
 
-#include <mutex>
-
 #include "tenon/ir/analysis/flow_graph.h"
-#include "tenon/ir/debug/assignment_tree.h"
+#include "tenon/ir/debug/unoptimized_copy.h"
 
 namespace tenon {
 
-class UnoptimizedCopy {
- public:
-  /// `module` has kept its locations.
-  explicit UnoptimizedCopy(std::unique_ptr<Module> module);
-
-  /// Thread-safe.
-  void forgetLostAssignments(Function& optimized, const FlowGraph& graph);
-
- private:
-  /// Null if that function is not here, or cannot be read.
-  const AssignmentTree* treeOf(std::string_view name);
-
-  struct Body {
-    const Definition* definition = nullptr;  ///< Null once it has been read.
-    std::optional<AssignmentTree> tree;
-  };
-  std::unique_ptr<Module> module_;
-  IdVector<SymbolId, Body> bodies_;
-  std::mutex mutex_;
-};
+void forgetLostAssignments(Function& function, const FlowGraph& graph, UnoptimizedCopy& copy);
 
 }  // namespace tenon

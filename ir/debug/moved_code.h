@@ -4,7 +4,8 @@
 //   %x = add %a, 1  line 9        a stop here would show line 9 with what line 10 has done
 //
 // An instruction without effects is displaced if control comes to it from a later line, or goes on
-// from it to an effect of an earlier one.
+// from it to an effect of an earlier one. A variable whose binding has moved down with it is
+// unknown.
 #pragma once
 
 #include "tenon/ir/analysis/flow_graph.h"
@@ -12,8 +13,7 @@
 
 namespace tenon {
 
-/// Does nothing to one with effects, which keep their order.
-void displace(Function& function, Value value);
-void displaceMovedCode(Function& function, const FlowGraph& graph);
+/// `sunk` are those already known to have moved down.
+void displaceMovedCode(Function& function, const FlowGraph& graph, Vector<Value> sunk);
 
 }  // namespace tenon

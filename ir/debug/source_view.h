@@ -94,6 +94,11 @@ struct SourceView {
     while (scope.index < scopes.size() && !scopes[scope].call.file) scope = scopes[scope].parent;
     return scope.index < scopes.size();
   }
+  /// The scope of the function itself, or of the inlined call, that `scope` is a part of.
+  SourceScopeId frameOf(SourceScopeId scope) const {
+    while (!scopes[scope].call.file && scopes[scope].parent) scope = scopes[scope].parent;
+    return scope;
+  }
   std::span<const ExpressionStep> stepsOf(const Binding& binding) const {
     return binding.steps.in(steps);
   }

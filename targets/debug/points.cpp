@@ -1,5 +1,7 @@
 #include "tenon/targets/debug/points.h"
 
+#include "tenon/ir/debug/bindings.h"
+
 namespace tenon {
 
 Points::Points(MachineFunction& machine, Function& function)
@@ -25,8 +27,9 @@ void Points::continueLine(BlockId block, Function& function) {
   const bool endsInTurn = turn && function[turn].has(trait::kTerminator);
   for (const MachineEdge& edge : machine_.edges(block)) {
     Continued& next = continued_[edge.target];
-    const bool isExact =
-        endsInTurn && next == Continued::No && !machine_.blocks[edge.target].origin;
+    bool isExact = endsInTurn && next == Continued::No;
+    if (const BlockId origin = machine_.blocks[edge.target].origin; origin && isExact)
+      forEachBindingIn(function, origin, [&](BindingId) { isExact = false; });
     next = isExact ? Continued::Exactly : Continued::Roughly;
     for (const MachineInstruction& each : machine_.code(edge.target)) {
       if (!line.file || turnOf(PointId(each.source.index - firstSource_))) break;

@@ -32,8 +32,8 @@ class Points {
   /// one that follows them; or to the one before, if a store or the block's end comes first. None
   /// if there is no such one.
   Value turnOf(PointId point) const { return turns_[point]; }
-  /// Whether the variables at `point` are those of its line: it has a turn, or lies on the edge
-  /// from one branch that has.
+  /// Whether the variables at `point` are those of its line: it has a turn, or only one branch
+  /// that has leads to its block, which binds nothing.
   bool isOnItsLine(PointId point) const {
     return turns_[point] || continued_[blocks_[point]] == Continued::Exactly;
   }

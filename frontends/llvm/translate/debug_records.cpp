@@ -2,6 +2,7 @@
 
 #include "tenon/ir/debug/altered_values.h"
 #include "tenon/ir/debug/bindings.h"
+#include "tenon/ir/debug/lost_bindings.h"
 #include "tenon/ir/debug/moved_code.h"
 
 namespace tenon::ll {
@@ -138,7 +139,7 @@ void DebugRecords::noteSinking(SourceVariableId variable, const DebugRecord& rec
   isOptimized_ = true;
   if (const Value latest = builder_.latest(); latest && !salvaged_.empty()) {
     for (const Value used : function_.operands(latest)) {
-      if (salvaged_.contains(keyOf(variable, used))) displace(function_, latest);
+      sunk_.pushIf(salvaged_.contains(keyOf(variable, used)), latest);
     }
   }
   for (const Value used : record.listed) salvaged_.insert(keyOf(variable, used));
@@ -196,9 +197,9 @@ void DebugRecords::finish() {
   }
   if (!isOptimized_) return;
   const FlowGraph graph(function_);
-  displaceMovedCode(function_, graph);
-  if (file_.unoptimized) file_.unoptimized->forgetLostAssignments(function_, graph);
-  forgetAlteredValues(function_, graph);
+  displaceMovedCode(function_, graph, std::move(sunk_));
+  if (file_.unoptimized) forgetLostAssignments(function_, graph, *file_.unoptimized);
+  forgetAlteredValues(function_, graph, file_.unoptimized.get());
 }
 
 }  // namespace tenon::ll

@@ -82,6 +82,7 @@ class DebugRecords {
   bool isOptimized_ = false;
   /// Each variable, with a value from which an expression has computed it.
   std::unordered_set<uint64_t> salvaged_;
+  Vector<Value> sunk_;
   // Hashes of records.
   IdVector<SourceVariableId, uint64_t> latestRecords_;
   std::unordered_set<uint64_t> expressions_;

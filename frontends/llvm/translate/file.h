@@ -7,7 +7,7 @@
 #include "tenon/frontends/llvm/translate/debug_nodes.h"
 #include "tenon/frontends/llvm/translate/name_table.h"
 #include "tenon/frontends/llvm/translate/translator.h"
-#include "tenon/ir/debug/lost_bindings.h"
+#include "tenon/ir/debug/unoptimized_copy.h"
 #include "tenon/ir/support/source_text.h"
 
 namespace tenon::ll {
