@@ -1,6 +1,7 @@
 #include "tenon/ir/debug/altered_values.h"
 
-#include <ranges>
+#include <map>
+#include <set>
 
 namespace tenon {
 namespace {
@@ -120,19 +121,27 @@ void markMergedShifts(const Function& function, const FlowGraph& graph, Unoptimi
   }
 }
 
-/// Marks each merge of a variable's values that has a constant to which no variable is bound.
-void markFoldedPhis(const Function& function, Marks& isAltered) {
-  std::unordered_set<uint64_t> bound;
+/// Marks each choice of a constant that none of the variables bound to it ever has.
+void markFoldedChoices(const Function& function, Marks& isAltered) {
+  std::set<std::pair<SourceVariableId, uint64_t>> constants;
+  std::map<Value, Vector<SourceVariableId>> choices;
   for (const Binding& binding : function.view.bindings) {
-    if (binding.source.is(BoundValue::Kind::Constant)) bound.insert(binding.source.bits);
-  }
-  for (const Binding& binding : function.view.bindings) {
+    if (binding.source.is(BoundValue::Kind::Constant))
+      constants.emplace(binding.variable, binding.source.bits);
     if (!binding.variable || !binding.source.is(BoundValue::Kind::Computed)) continue;
-    const Value phi = function.resolve(binding.source.value());
-    if (!function[phi].is(Opcode::Phi) || !function[phi].type.isInteger()) continue;
-    for (const Value input : function.operands(phi)) {
-      const Instruction& each = function[function.resolve(input)];
-      if (each.is(Opcode::Constant) && !bound.contains(each.bits())) isAltered[phi] = true;
+    const Value value = function.resolve(binding.source.value());
+    if (function[value].is(Opcode::Phi) || function[value].is(Opcode::Select))
+      choices[value].push_back(binding.variable);
+  }
+  for (const auto& [choice, variables] : choices) {
+    for (const Value operand : function.operands(choice)) {
+      const Instruction& input = function[function.resolve(operand)];
+      const auto hasIt = [&](SourceVariableId variable) {
+        return constants.contains({variable, input.bits()});
+      };
+      if (input.is(Opcode::Constant) && input.type.isInteger() &&
+          std::ranges::none_of(variables, hasIt))
+        isAltered[choice] = true;
     }
   }
 }
@@ -143,7 +152,7 @@ void forgetAlteredValues(Function& function, const FlowGraph& graph, Unoptimized
   Marks isAltered(function.instructions.size());
   markUndemanded(function, graph, isAltered);
   if (copy != nullptr) markMergedShifts(function, graph, *copy, isAltered);
-  markFoldedPhis(function, isAltered);
+  markFoldedChoices(function, isAltered);
   for (Binding& binding : function.view.bindings) {
     const bool isComputed = binding.source.is(BoundValue::Kind::Computed);
     if (binding.variable && (hasSuspectWidth(function, binding) ||

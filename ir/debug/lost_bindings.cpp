@@ -136,6 +136,7 @@ class LossFinder {
       }
       if (hasReturned) {
         findUnbound(AssignmentTree::kRoot, place.latest, frame);
+        if (isStraight) findMisplaced(AssignmentTree::kRoot, place.latest, frame, value);
         continue;
       }
       if (earlier != nullptr) {

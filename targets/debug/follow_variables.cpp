@@ -158,9 +158,11 @@ class Follower {
     int bestRank = INT32_MAX;
     // gdb would take the function around an inlined call for its caller.
     const auto isInlined = [&] {
-      const SourceView& view = machine_.source->view;
-      return flow_[thing].is(Thing::Kind::Piece) &&
-             view.isInlined(view.variables[flow_.formOf(thing).variable].scope);
+      const Function& function = *machine_.source;
+      return function.view.isInlined(
+          flow_[thing].is(Thing::Kind::Piece)
+              ? function.view.variables[flow_.formOf(thing).variable].scope
+              : function.locationOf(points_[current_].source).scope);
     };
     flow_.forEachEqual(thing, [&](ThingId id) {
       const Thing& cell = flow_[id];

@@ -18,7 +18,8 @@ from ..trial import Case, Failure, Fault, Procedure, Trial
 
 # Each of the later ones meets another way in which clang's records go stale.
 PROGRAMS = (*range(100), 152, 203, 218, 288, 348, 382, 416, 450, 560, 643, 895, 1229, 1284, 1331,
-            1349, 1358, 1401, 1427, 1435, 1441, 1460, 1524, 1584, 1613, 1748, 1874, 1901, 2007)
+            1349, 1358, 1401, 1427, 1435, 1441, 1460, 1524, 1584, 1613, 1748, 1874, 1901, 2007,
+            2108, 2243, 2341)
 LEAST_COVERAGE = 0.9
 TRACER = cache.CHECKOUT / "tests/conformance/debugger/trace.py"
 DWARFDUMP = "llvm-dwarfdump-19"
