@@ -10,7 +10,7 @@ namespace tenon {
 RegisterBudget budgetFor(const MachineFunction& function, const Convention& convention,
                          const Convention& platform, unsigned seed);
 
-/// For when hideClobbers() has taken these `clobbers` off the function's calls.
+/// For when hideClobbers() has taken the clobbers off the function's `calls`.
 void adaptToHiddenClobbers(RegisterBudget& budget, std::span<const CallFacts> calls);
 
 /// A convention may preserve only part of each float register. In a function with wider values,

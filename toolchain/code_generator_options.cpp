@@ -45,7 +45,7 @@ constexpr WordList kHarmless =
     "-mllvm:-aarch64-enable-global-merge* -mllvm:-arm-global-merge* -mllvm:-arm-default-it "
     "-mllvm:-arm-restrict-it -mllvm:-x86-branches-within-32B-boundaries -mllvm:-x86-align-branch* "
     "-mllvm:-x86-pad-max-prefix-size=* "
-    // The form of debug information, of which Tenon writes only line tables.
+    // The form of debug information.
     "-g* -dwarf-* -dwarf-debug-flags:* -debug-* -debugger-tuning=* -fdebug-* "
     "-fdebug-compilation-dir:* -fdwarf2-cfi-asm -fno-dwarf-directory-asm "
     "-fno-eliminate-unused-debug-types -fsplit-dwarf-inlining -split-dwarf-file:* "
