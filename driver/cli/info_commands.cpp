@@ -31,7 +31,7 @@ std::string describe(const Target& target) {
   const RegisterFile& file = target.registers;
   const Convention& convention = *target.convention(ConventionName::Platform);
   const RegisterSet usable = file.allocatable - convention.reserved;
-  const RegisterSet general = usable & RegisterSet::all(RegisterClass::General);
+  const RegisterSet general = usable.general();
   std::string text = fmt::format("{}{}\n", target.platform.name, isHost(target) ? " (host)" : "");
   const auto row = [&](std::string_view heading, std::string_view contents) {
     if (!contents.empty()) text += fmt::format("  {:<20}{}\n", heading, contents);

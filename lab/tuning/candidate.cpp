@@ -21,7 +21,7 @@ unsigned countIn(RegisterSet registers, RegisterClass kind) {
 std::vector<Register> argumentOrderOf(const Target& target) {
   const Convention& platform = *target.convention(ConventionName::Platform);
   std::vector<Register> order = platform.arguments.general;
-  RegisterSet rest = preservableRegisters(target) & RegisterSet::all(RegisterClass::General);
+  RegisterSet rest = preservableRegisters(target).general();
   rest = rest - RegisterSet::of({target.registers.framePointer, platform.tailCallTarget,
                                  platform.resultAddress});
   for (const Register reg : order) rest.remove(reg);

@@ -131,11 +131,7 @@ bool ModuleConventions::isDispatched(SymbolId function) const {
 }
 
 SymbolId ModuleConventions::addSymbol(const std::string& name, const Convention* convention) {
-  const SymbolId id = module_.addUnique(name);
-  Symbol& symbol = module_.symbols[id];
-  symbol.kind = SymbolKind::Function;
-  symbol.linkage = Linkage::Internal;
-  symbol.isDefined = true;
+  const SymbolId id = module_.addInternal(name, SymbolKind::Function);
   routes_.resize(module_.symbols.size());
   routes_[id] = {id, convention, convention};
   return id;

@@ -16,8 +16,7 @@ namespace {
 
 /// The registers that an argument may arrive in.
 RegisterSet carriersOf(const RegisterFile& file, const Convention& platform) {
-  return (file.allocatable & RegisterSet::all(RegisterClass::General)) - file.veneerScratch() -
-         platform.reserved - file.absent -
+  return file.allocatable.general() - file.veneerScratch() - platform.reserved - file.absent -
          RegisterSet::of({file.linkRegister, file.framePointer, platform.resultAddress});
 }
 
@@ -110,8 +109,8 @@ Convention Ipra::draftFor(const Function& function, const Convention& platform,
   Convention draft = platform;
   if (!file.absent.empty()) shrinkToFit(draft, target_);
   draft.name = "per-function";
-  draft.preserved |= (file.allocatable & RegisterSet::all(RegisterClass::General)) -
-                     file.veneerScratch() - RegisterSet::of({file.linkRegister});
+  draft.preserved |=
+      file.allocatable.general() - file.veneerScratch() - RegisterSet::of({file.linkRegister});
   draft.floatCount = {};
 
   std::vector<Register>& arguments = draft.arguments.general;
