@@ -171,7 +171,7 @@ std::string assembleInput(const Input& input, const BuildOptions& options) {
 }
 
 Input translateInput(const Input& input, const BuildOptions& options) {
-  if (input.language == Language::Assembly || input.language == Language::AssemblyWithMacros) {
+  if (input.isAssembly()) {
     return {SourceText::fromString(input.source.name(), assembleInput(input, options)),
             Language::Linkable, false};
   }
@@ -195,7 +195,7 @@ Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
   }
   for (const Input& input : inputs) {
     const std::string& name = input.source.name();
-    if (input.language == Language::Assembly || input.language == Language::AssemblyWithMacros) {
+    if (input.isAssembly()) {
       program.items.push_back({name, assembleInput(input, options)});
     } else if (input.language == Language::Linkable && input.isFile) {
       program.items.push_back({asOperand(name)});

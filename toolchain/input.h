@@ -57,6 +57,9 @@ struct Input {
     return language == Language::PreprocessedC || language == Language::PreprocessedCxx;
   }
   bool isCxx() const { return language == Language::Cxx || language == Language::PreprocessedCxx; }
+  bool isAssembly() const {
+    return language == Language::Assembly || language == Language::AssemblyWithMacros;
+  }
   bool isHeader() const { return language == Language::Header || language == Language::CxxHeader; }
   /// What its outputs are named after: the name, without directory and extension.
   std::string stem() const;

@@ -29,10 +29,6 @@ constexpr WordList kQueriesForGcc =
 constexpr WordList kEverydayFlags =
     "-O* -W* -w -D* -U* -I* -isystem -M* -std=* -pedantic -fPIC -fpic -fPIE -fpie";
 
-bool isAssembly(const Input& input) {
-  return input.language == Language::Assembly || input.language == Language::AssemblyWithMacros;
-}
-
 bool hasMacros(const Input& input) {
   return (input.isCOrCxx() && !input.isPreprocessed()) || input.isHeader() ||
          input.language == Language::AssemblyWithMacros;
@@ -180,7 +176,7 @@ class Cc {
       return "";
     }
     const BuildOptions options = optionsFor(inputs.front());
-    if (isAssembly(inputs.front())) return assembleInput(inputs.front(), options);
+    if (inputs.front().isAssembly()) return assembleInput(inputs.front(), options);
     CompileResult result = compileInputs(inputs, options);
     jobs_.giveBack();
     reportTimes(result.passTimes);
@@ -207,7 +203,7 @@ class Cc {
       } else {
         compile({&input, 1});
       }
-    } else if (stage == Stage::Preprocess || (stage == Stage::Assembly && isAssembly(input))) {
+    } else if (stage == Stage::Preprocess || (stage == Stage::Assembly && input.isAssembly())) {
       if (!hasMacros(input)) return warnUnused(input.source.name());
       writeFile(output.empty() ? "-" : output, clang({"-E"}));
     } else if (input.isHeader()) {
@@ -258,7 +254,7 @@ class Cc {
         continue;
       }
       const Input& input = *source++;
-      if (!options().isWholeProgram || isAssembly(input)) {
+      if (!options().isWholeProgram || input.isAssembly()) {
         items.push_back({input.source.name(), compile({&input, 1})});
         continue;
       }

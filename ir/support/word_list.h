@@ -12,6 +12,13 @@ constexpr std::string_view takeUntil(std::string_view& text, char separator) {
   return first;
 }
 
+/// Takes `prefix` off the front of `text`, if it is there.
+constexpr bool takePrefix(std::string_view& text, std::string_view prefix) {
+  const bool isThere = text.starts_with(prefix);
+  text.remove_prefix(isThere ? prefix.size() : 0);
+  return isThere;
+}
+
 /// Words with spaces between them. One that ends in `*` stands for all that begin so.
 struct WordList {
   constexpr WordList(const char* words = "") : text(words) {}

@@ -54,12 +54,6 @@ uint64_t takeDigits(std::string_view& text) {
   return number;
 }
 
-bool takePrefix(std::string_view& text, std::string_view prefix) {
-  const bool isThere = text.starts_with(prefix);
-  text.remove_prefix(isThere ? prefix.size() : 0);
-  return isThere;
-}
-
 /// What follows the first `bracket`.
 std::string_view inside(std::string_view text, char bracket) {
   return text.substr(std::min(text.find(bracket), text.size() - 1) + 1);

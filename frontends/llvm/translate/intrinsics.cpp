@@ -373,20 +373,15 @@ const Intrinsic* intrinsicNamed(std::string_view name) {
 }
 
 IntrinsicUse findIntrinsic(std::string_view name, const System* system) {
-  const auto takePrefix = [&](std::string_view prefix) {
-    const bool isThere = name.starts_with(prefix);
-    if (isThere) name.remove_prefix(prefix.size());
-    return isThere;
-  };
-  takePrefix("llvm.");
+  takePrefix(name, "llvm.");
   IntrinsicUse use;
-  use.isReduction = takePrefix("vector.reduce.");
-  use.isStrict = takePrefix("experimental.constrained.");
+  use.isReduction = takePrefix(name, "vector.reduce.");
+  use.isStrict = takePrefix(name, "experimental.constrained.");
   name = withoutTypes(name);
   use.intrinsic = intrinsicNamed(name);
   if (use.intrinsic || use.isReduction || use.isStrict) return use;
   use.ofVectors = vectorIntrinsicNamed(name);
-  if (use.ofVectors || system == nullptr || !takePrefix(system->intrinsicPrefix)) return use;
+  if (use.ofVectors || system == nullptr || !takePrefix(name, system->intrinsicPrefix)) return use;
   const auto found = std::ranges::find_if(
       system->intrinsics, [&](const TargetIntrinsic& each) { return each.names.contains(name); });
   if (found != system->intrinsics.end()) use.ofTarget = &*found;
