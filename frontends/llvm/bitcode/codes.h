@@ -9,7 +9,7 @@ namespace tenon::ll::bc {
 // clang-format off
 enum class BlockCode : uint32_t {
   Info = 0, Module = 8, AttributeLists = 9, AttributeGroups = 10, Constants = 11, Function = 12,
-  Identification = 13, ValueNames = 14, Metadata = 15, Attachments = 16, Types = 17,
+  ValueNames = 14, Metadata = 15, Attachments = 16, Types = 17,
   MetadataKinds = 22, Strings = 23, None = UINT32_MAX,
 };
 
