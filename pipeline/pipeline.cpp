@@ -256,6 +256,8 @@ void refuseWhatCannotBeMade(const Module& module, const CompileOptions& options)
 CompileResult compile(Module& module, const CompileOptions& given) {
   refuseWhatCannotBeMade(module, given);
   CompileOptions options = given;
+  // By that, gdb on x86-64 finds where the prologue ends.
+  options.keepsFramePointer |= module.keepsVariablesInMemory;
   if (module.hasAssembly && options.emit == Emit::Object) options.emit = Emit::Assembly;
   if (module.hasAssembly && options.rewriter != nullptr && options.warn)
     options.warn("tenon: warning: the instructions of inline assembly are not counted");

@@ -62,8 +62,6 @@ void keepVariablesInMemory(Function& function) {
     if (home.source.is(BoundValue::Kind::Local))
       function.locals[home.source.local()].isPinned = true;
   }
-  // By that, gdb on x86-64 finds where the prologue ends.
-  function.needsFramePointer |= !view.homes.empty();
 }
 
 }  // namespace tenon

@@ -42,6 +42,12 @@ class Instrumenter final : public CodeRewriter {
     probes.insert({static_cast<int32_t>(first * sizeof(uint64_t))}, symbols);
   }
 
+  void startAfresh() {
+    functions.clear();
+    counterCount = kRuntimeCounters;
+    symbols_ = {};
+  }
+
   std::vector<CountedFunction> functions;
   uint32_t counterCount = kRuntimeCounters;
 
@@ -114,6 +120,10 @@ CountedProgram::CountedProgram(std::span<const Input> inputs, BuildOptions optio
   }
   Instrumenter instrumenter(target, windows != 0);
   options.rewriter = &instrumenter;
+  options.prepare = [&, prepare = options.prepare](Module& module) {
+    instrumenter.startAfresh();
+    if (prepare) prepare(module);
+  };
   parts_->program = compileProgram(inputs, options);
   parts_->windows = windows;
   parts_->functions = std::move(instrumenter.functions);

@@ -226,6 +226,7 @@ std::string digestOf(const Trial& trial) {
   Digest digest;
   digest.add(trial.options.clangFlags).add(trial.options.linkFlags);
   if (trial.options.hasDebugInfo) digest.add("-g");
+  if (trial.options.isPositionIndependent) digest.add("-fPIC");
   if (trial.options.profile) digest.add(trial.options.profile->text());
   // A value may name a file, such as a convention's.
   for (const auto& [option, value] : trial.configuration.settings)

@@ -153,11 +153,14 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
   const bool isFromC = std::ranges::any_of(inputs, &Input::isCOrCxx);
   std::string name;
   Explanation explanation;
+  Evidence evidence;
   options.target = &chooseTarget(inputs, options.target);
   std::string_view optimizer;
   options.prepare = [&](Module& module) {
     name = findFunction(module, wanted, isFromC);
     optimizer = isFromC && !module.keepsPromises ? "Clang" : "Tenon's optimiser";
+    evidence = {};
+    explanation = {};
     explanation.function = demangled(name);
   };
   options.emit = Emit::Object;
@@ -167,7 +170,6 @@ Explanation explain(std::span<const Input> inputs, BuildOptions options, const s
   std::optional<BlockCounts> counts;
   if (run) counts = countBlocks(inputs, options, name, run);
 
-  Evidence evidence;
   const BuildOptions unwatched = options;
   watch(options, name, "read body", [&](Unit& unit) {
     evidence.givenCalls = countCalls(*unit.ir);

@@ -62,14 +62,19 @@ bool mayRunInParallel(const Module& module) {
       "pthread_create", "thrd_create",  "timer_create", "fork",   "_Fork",   "__fork",
       "vfork",          "forkpty",      "daemon",       "clone",  "__clone", "syscall",
       "posix_spawn",    "posix_spawnp", "popen",        "system", "dlsym"};
-  return std::ranges::any_of(kStarters, [&](const char* name) { return bool(module.find(name)); });
+  const auto startsTeamOrThread = [](const Symbol& symbol) {
+    return symbol.name.starts_with("_ZNSt6thread15_M_start_thread") || symbol.name.starts_with("__kmpc_");
+  };
+  return std::ranges::any_of(kStarters, [&](const char* name) { return bool(module.find(name)); }) ||
+         std::ranges::any_of(module.symbols, startsTeamOrThread);
 }
 
 /// Puts counters in each function, and later reads them.
 class EdgeCounters {
  public:
-  void insertInto(Module& module, bool isWholeProgram) {
-    isAtomic_ = !isWholeProgram || mayRunInParallel(module);
+  /// A module is alone if only the standard libraries are linked with it.
+  void insertInto(Module& module, bool isAlone) {
+    isAtomic_ = !isAlone || mayRunInParallel(module);
     counters_ = module.runtimeSymbol(kCountersName, SymbolKind::Data);
     module.symbols[counters_].visibility = Visibility::Hidden;
     for (Definition& definition : module.functions) {
@@ -237,7 +242,10 @@ Training train(std::span<const Input> inputs, BuildOptions options,
   }
   EdgeCounters counters;
   options.profile = nullptr;
-  options.prepare = [&](Module& module) { counters.insertInto(module, options.isWholeProgram); };
+  options.prepare = [&](Module& module) {
+    counters = {};
+    counters.insertInto(module, options.isWholeProgram && options.linkFlags.empty());
+  };
   Program program = compileProgram(inputs, options);
 
   const TemporaryDirectory directory;

@@ -38,7 +38,9 @@ class Marker {
         mark(each.key);
       }
     }
-    for (size_t next = 0; next < pending_.size(); ++next) visit(pending_[next]);
+    for (size_t next = 0; next < pending_.size(); markOwnersOfLabels()) {
+      while (next < pending_.size()) visit(pending_[next++]);
+    }
     return std::move(isUsed_);
   }
 
@@ -48,7 +50,20 @@ class Marker {
       pending_.push_back(symbol);
   }
 
+  /// Data may name a label, and only a function's body says that the label is its own.
+  void markOwnersOfLabels() {
+    if (!std::exchange(hasNewLabel_, false)) return;
+    for (const Definition& definition : module_.functions) {
+      if (isUsed_[definition.symbol]) continue;
+      const Function function = module_.bodyOf(definition);
+      for (const auto& [label, block] : function.labels) {
+        if (label.index < isUsed_.size() && isUsed_[label]) mark(definition.symbol);
+      }
+    }
+  }
+
   void visit(SymbolId symbol) {
+    hasNewLabel_ |= module_.symbols[symbol].kind == SymbolKind::Label;
     // The linker takes a group whole, from one object.
     if (const auto group = groups_.extract(module_.symbols[symbol].comdat)) {
       for (const SymbolId member : group.mapped()) mark(member);
@@ -76,6 +91,7 @@ class Marker {
   IdVector<SymbolId, Flag> isUsed_;
   std::vector<SymbolId> pending_;
   std::vector<Mention> mentions_;
+  bool hasNewLabel_ = false;
 };
 
 }  // namespace
