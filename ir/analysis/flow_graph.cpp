@@ -29,14 +29,10 @@ void FlowGraph::searchBlocks() {
   order_.erase(order_.begin(), order_.begin() + unfinished);
 }
 
-void FlowGraph::orderBlocks(Order order) {
+void FlowGraph::orderBlocks() {
   ranks_.resize(successorStart_.size() - 1, kUnreachable);
   order_.resizeUnset(blockCount());
-  if (order == Order::Searched) {
-    searchBlocks();
-  } else {
-    for (const BlockId block : ranks_.ids()) order_[block.index] = block;
-  }
+  searchBlocks();
   for (uint32_t rank = 0; rank < order_.size(); ++rank) ranks_[order_[rank]] = rank;
 }
 

@@ -11,13 +11,10 @@ namespace tenon {
 
 class FlowGraph {
  public:
-  /// Selection numbers its blocks in an order that serves as well as a search's.
-  enum class Order : uint8_t { Searched, AsNumbered };
-
   template <class AnyFunction>
-  explicit FlowGraph(const AnyFunction& function, Order order = Order::Searched) {
+  explicit FlowGraph(const AnyFunction& function) {
     readEdges(function);
-    orderBlocks(order);
+    orderBlocks();
     collectPredecessors();
   }
 
@@ -72,7 +69,7 @@ class FlowGraph {
     successors_.resizeUnset(count);
   }
   void searchBlocks();
-  void orderBlocks(Order order);
+  void orderBlocks();
   void collectPredecessors();
 
   Vector<BlockId> order_;
