@@ -314,18 +314,13 @@ class Folder {
     return {};
   }
 
-  static Condition asUnsigned(Condition condition) {
-    constexpr int kDistance = static_cast<int>(Condition::Ult) - static_cast<int>(Condition::Slt);
-    return isSigned(condition) ? static_cast<Condition>(static_cast<int>(condition) + kDistance)
-                               : condition;
-  }
   static Condition beforeExtension(Condition condition, Opcode extension) {
-    return extension == ZeroExtend ? asUnsigned(condition) : condition;
+    return extension == ZeroExtend ? withoutSign(condition) : condition;
   }
 
   Value compareBooleans(Condition condition) {
     // As a signed number, true is -1.
-    if (isSigned(condition)) condition = swapped(asUnsigned(condition));
+    if (isSigned(condition)) condition = swapped(withoutSign(condition));
     switch (condition) {
       case Condition::Eq: return become(Xor, left_, invert(right_));
       case Condition::Ult: return become(And, invert(left_), right_);

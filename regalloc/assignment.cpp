@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tenon/ir/cost_model.h"
+#include "tenon/ir/support/bits.h"
 #include "tenon/ir/support/sort.h"
 
 namespace tenon {
@@ -17,7 +18,6 @@ constexpr Position kTenancyStride = 16 * Occupancy::kWordBits;
 
 /// A factor so near to 1 that it only parts costs that are as good as equal.
 float tieBreaker(uint32_t seed, VirtualId web) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   constexpr float kWidth = 0.02F;
   uint64_t hash = (uint64_t{seed} << 32 | web.index) * kGoldenRatio;
   hash = (hash ^ hash >> 29) * kGoldenRatio;

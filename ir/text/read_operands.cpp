@@ -25,12 +25,11 @@ Value BodyReader::parseBlockAddress() {
   SymbolId& label = blocks_.edit(name).label;
   if (!label) {
     Module& module = parser_.module();
-    label = module.addUnique(
-        fmt::format("{}.{}", module.symbols[function_->symbol].name, parser_.spelling(name)));
+    label = module.addInternal(
+        fmt::format("{}.{}", module.symbols[function_->symbol].name, parser_.spelling(name)),
+        SymbolKind::Label);
     Symbol& symbol = module.symbols[label];
-    symbol.kind = SymbolKind::Label;
     symbol.linkage = Linkage::Private;
-    symbol.isDefined = true;
     symbol.origin = function_->origin;
     function_->labels.push_back({label, block});
   }
