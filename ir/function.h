@@ -138,7 +138,7 @@ struct FunctionProperties {
   bool forbidsBuiltins = false;
   /// The program can see which floating-point exceptions it raises.
   bool isStrictFloat = false;
-  /// A hint that it may test one condition many times, as the checks of a safe language do.
+  /// The text form's `checks`, which is read and printed. No pass looks at it.
   bool hasChecks = false;
   /// The front end promises that it is called at most once in the life of the process.
   bool runsOnce = false;

@@ -237,7 +237,7 @@ class TransferFinder {
     }
     const bool hasOneDefinition = !webs_.all[web].hasSeveralValues && phiCopies.empty();
     float atExits = 0;
-    BlockId above;  // All the exits.
+    BlockId above;  // Dominates all the exits.
     for (const Step& step : steps_) {
       if (step.to != nullptr || !isDirty_[step.from->piece]) continue;
       const BlockId block = positions_.blockAt(step.position);

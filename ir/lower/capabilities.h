@@ -18,12 +18,12 @@ enum class Widening : uint8_t { ByShuffles, InLoads, InArithmetic };
 /// Lowering leaves only i1, i8, i16, i32 and, with 64-bit pointers, i64; and the float types for
 /// which supports() accepts a Load. Every target selects these, for each such type:
 ///
-/// - constants, Phi, Load, Store, Call, Result, Return, Opaque, and all terminators but Switch;
+/// - constants, Phi, Load, Store, Call, Result, Return, Opaque, and all terminators but Switch and
+///   Resume;
 /// - on integers: Add, Sub, Mul, And, Or, Xor, the shifts, Compare, Select, ZeroExtend, SignExtend
 ///   and Truncate. Of these an i1 meets only And, Or, Xor, Select and the three conversions;
 /// - AtomicUpdate with Exchange, CompareExchange, Fence, Prefetch, Trap, CycleCount (if it has an
-/// i64), and the operations on the
-///   stack, the frame and threads.
+///   i64), and the operations on the stack, the frame and threads.
 ///
 /// MemCopy, MemMove and MemSet never reach a target. About anything else, it is asked.
 class Capabilities {

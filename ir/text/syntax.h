@@ -124,8 +124,8 @@ inline uint32_t defaultAlignment(const Function& function, const Instruction& ac
 /// The types in an instruction, one letter for the result and then one for each operand:
 ///   v  none          p  a pointer       b  an i1       c  an i8       l  an i64
 ///   T  one type that all the T's share                 ?  any type, which must be evident
-///   e  a lane of T   m  T's truth()     s  T's, or else an i1          n  T with any number of
-///   lanes
+///   e  a lane of T   m  T's truth()     s  T's, or else an i1
+///   n  T with any number of lanes
 /// Not for calls, phis and returns, whose operands are lists.
 constexpr std::string_view typePattern(Opcode opcode) {
   switch (opcode) {
