@@ -1,5 +1,5 @@
 // What lowered functions share: static variables, the display, the allocator, and the code and data
-// behind function values. Each is added to the module when it is first asked for.
+// behind function values. Each is added to the module only if the plan or the code needs it.
 #pragma once
 
 #include "tenon/frames/nesting/plan.h"

@@ -47,7 +47,6 @@ struct Bound {
   int64_t limit;
 };
 
-/// After a comparison of integers.
 class ArmSelector final : public Selector {
  public:
   using Selector::Selector;

@@ -71,7 +71,7 @@ class ElfFile {
 
   /// The section of this name and group, which is added first if there is none.
   SectionId section(const Section& wanted);
-  /// The symbolic part stays valid.
+  /// The reference stays valid as sections are added.
   ElfSection& operator[](SectionId id) { return sections_[id.index]; }
   Place endOf(SectionId id) { return {id, (*this)[id].size()}; }
   /// Adds `size` zero bytes, aligned, and says where they begin.

@@ -38,7 +38,7 @@ std::optional<Picks> commonToHalves(const Picks& picks) {
   return agree ? std::optional(common) : std::nullopt;
 }
 
-/// Those of `picks` that differ, by `key`, in order of first use.
+/// The units of `unit` places that `picks` draw on, in order of first use.
 std::vector<Pick> distinctAmong(std::span<const Pick> picks, int unit) {
   std::vector<Pick> distinct;
   for (const Pick pick : picks) {
