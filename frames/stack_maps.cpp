@@ -69,7 +69,7 @@ class StackMapper {
       throw source_.internalError("a reference is in a vector register at a call");
     }
     const RegisterSet lost = (function_.clobbersOf(call) & frame_.mustRestore()) - unwind.saved;
-    if (!(lost & RegisterSet::all(RegisterClass::General)).empty()) {
+    if (!lost.general().empty()) {
       throw source_.internalError("at a call, a caller's register is not in the frame");
     }
   }
@@ -93,8 +93,7 @@ class StackMapper {
 
   std::vector<int32_t> describe(const LiveReferences& live, const UnwindState& unwind) const {
     const std::vector<ReferenceRun> runs = runsOf(live);
-    const RegisterSet saved = (unwind.saved & RegisterSet::all(RegisterClass::General)) -
-                              RegisterSet::of({file_.linkRegister});
+    const RegisterSet saved = unwind.saved.general() - RegisterSet::of({file_.linkRegister});
     // The stack pointer is known in every frame, so it serves wherever it can.
     const uint32_t base = function_.movesStackPointer ? unwind.cfa.reg.number() : kFromStackPointer;
     const bool isByRule = function_.movesStackPointer || unwind.cfa.reg == file_.stackPointer;
@@ -121,7 +120,7 @@ class StackMapper {
 
 void clobberAtCollectingCalls(MachineFunction& function) {
   const RegisterFile& file = *function.registerFile;
-  RegisterSet general = file.allocatable & RegisterSet::all(RegisterClass::General);
+  RegisterSet general = file.allocatable.general();
   if (function.usesFramePointer) general.remove(file.framePointer);
   for (const Operation& call : function.instructions) {
     // A longjmp would bring back registers as they were before any collection since.

@@ -56,7 +56,7 @@ class ArmStack final : public StackWriter {
 }  // namespace
 
 Frame::SaveArea ArmFrame::arrangeSaveArea() {
-  general_ = savedRegisters() & RegisterSet::all(RegisterClass::General);
+  general_ = savedRegisters().general();
   RegisterSet floats = savedRegisters() - general_;
   const uint32_t floatBytes = bytesOf(floats);
   while (!floats.empty()) floatRuns_.push_back(takeLowestRun(floats));

@@ -28,7 +28,7 @@ struct FrameShape {
         depth = std::max(depth, rule.offset);
       }
     }
-    general = saved & RegisterSet::all(RegisterClass::General);
+    general = saved.general();
     if (general.empty()) topDepth = 0;
     for (RegisterSet rest = saved - general; !rest.empty();)
       floatRuns.push_back(takeLowestRun(rest));

@@ -31,9 +31,8 @@ RegisterSet registersOf(std::span<const Piece> pieces) {
 
 /// What `caller` can rely on a function of `callee` to keep, as much of it as `caller` promises.
 RegisterSet keptFor(const Convention& caller, const Convention& callee) {
-  return callee.preservedFloatBytes >= caller.preservedFloatBytes
-             ? callee.preserved
-             : callee.preserved & RegisterSet::all(RegisterClass::General);
+  return callee.preservedFloatBytes >= caller.preservedFloatBytes ? callee.preserved
+                                                                  : callee.preserved.general();
 }
 
 RegisterSet clobbersOf(const Callee& callee, const Convention& caller, const RegisterFile& file) {

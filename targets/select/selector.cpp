@@ -261,7 +261,7 @@ ThreadModel Selector::threadModelOf(SymbolId variable) const {
 bool Selector::hoistsConstants() const {
   constexpr float kLeastShareOfTurns = 0.25F;
   const ControlFlow& flow = input_.flow;
-  const BlockId block = at(current_).block;
+  const BlockId block = currentBlock();
   const LoopId loop = flow.loops.loopOf(block);
   return loop &&
          flow.frequencies[block] >= kLeastShareOfTurns * flow.frequencies[flow.loops[loop].header];
@@ -413,7 +413,7 @@ void Selector::addFixedDef(VirtualId value, Register reg) {
 
 TableId Selector::addJumpTable() {
   const auto words = function_.words(current_);
-  return machine_.tables.add({machineBlocks_[at(current_).block], {words.begin(), words.end()}});
+  return machine_.tables.add({machineBlocks_[currentBlock()], {words.begin(), words.end()}});
 }
 
 }  // namespace tenon

@@ -140,7 +140,7 @@ class Selector {
     const bool isNot = isFoldable(value, Opcode::Xor) && isConstant(at(value).operands[1], -1);
     return isNot && at(value).type != kI1 ? at(value).operands[0] : Value();
   }
-  bool isInThisBlock(Value value) const { return at(value).block == at(current_).block; }
+  bool isInThisBlock(Value value) const { return at(value).block == currentBlock(); }
   /// Whether `value` is an `opcode` in this block with no other user, and so worth folding.
   bool isFoldable(Value value, Opcode opcode) const {
     return at(value).is(opcode) & (input_.uses[value] == 1) & isInThisBlock(value);

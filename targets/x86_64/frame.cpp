@@ -25,7 +25,7 @@ void probe(CodeList& out) {
 }  // namespace
 
 Frame::SaveArea Frame::arrangeSaveArea() {
-  RegisterSet general = savedRegisters() & RegisterSet::all(RegisterClass::General);
+  RegisterSet general = savedRegisters().general();
   const unsigned floats = savedRegisters().size() - general.size();
   if (function().usesFramePointer) {
     pushed_.push_back(rbp);
