@@ -118,17 +118,11 @@ void Runs::connect() {
   }
 }
 
-std::vector<RunId> Runs::endingIn(Flow flow) const {
+std::vector<RunId> Runs::afterCalls() const {
   std::vector<RunId> found;
   for (const RunId id : ids()) {
-    if (runs_[id].flow == flow) found.push_back(id);
+    if (runs_[id].flow == Flow::Call) found.emplace_back(id.index + 1);
   }
-  return found;
-}
-
-std::vector<RunId> Runs::afterCalls() const {
-  std::vector<RunId> found = endingIn(Flow::Call);
-  for (RunId& id : found) ++id.index;
   return found;
 }
 

@@ -41,8 +41,6 @@ class Runs {
   const Run& operator[](RunId id) const { return runs_[id]; }
   IdRange<RunId> ids() const { return runs_.ids(); }
   size_t size() const { return runs_.size(); }
-  /// Those that end in `flow`.
-  std::vector<RunId> endingIn(Behaviour::Flow flow) const;
   /// Those at which a call returns.
   std::vector<RunId> afterCalls() const;
 

@@ -122,7 +122,6 @@ class Selector {
 
   // Questions about the IR.
 
-  const Instruction& operator[](Value value) const { return function_[value]; }
   const Instruction& at(Value value) const { return function_[value]; }
   /// The value of an integer Constant, sign-extended.
   std::optional<int64_t> constantOf(Value value) const {
