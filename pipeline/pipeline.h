@@ -24,6 +24,7 @@ enum class Emit : uint8_t { Object, Assembly, Ir, MachineIr, Frames };
 
 /// Who optimises before the back end. docs/optimizer.md says what `Auto` chooses.
 enum class Optimizer : uint8_t { Auto, Tenon, Clang, None };
+inline constexpr std::array kOptimizerNames{"auto", "tenon", "clang", "none"};
 
 /// Where registers are saved: only on the paths that need it, or in prologues and around calls.
 enum class SavePlacement : uint8_t { Dataflow, Simple };
@@ -88,7 +89,8 @@ struct CompileOptions {
   std::shared_ptr<const Profile> profile;
   /// Gets each warning as a line without its end. By default they are dropped.
   std::function<void(const std::string&)> warn;
-  /// May change the module before anything else sees it.
+  /// May change the module before anything else sees it. A build from C may start again with a new
+  /// module, and then calls this again.
   std::function<void(Module&)> prepare;
   /// If set, the text is that of the functions that it accepts, with nothing around them.
   std::function<bool(const Symbol&)> showsOnly;

@@ -62,7 +62,7 @@ inline void addBackEndOptions(CLI::App& command, Request& request, bool takesAll
             "Use exact clobbers, inlining and vector registers as slots", {"off", "on"},
             options.isInterprocedural);
   addChoice(command, "--optimizer", "Who optimises before the back end",
-            {"auto", "tenon", "clang", "none"}, options.optimizer);
+            {kOptimizerNames.begin(), kOptimizerNames.end()}, options.optimizer);
   addChoice(command, "--leaf", "With off, a leaf builds a full frame", {"on", "off"},
             options.framesLeaves);
   addChoice(command, "--return-address", "With stack, every function stores it", {"auto", "stack"},

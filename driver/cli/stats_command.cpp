@@ -23,6 +23,7 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["files"] = request.files;
   json["arguments"] = std::vector(arguments.begin(), arguments.end());
   json["O"] = options.optimizationLevel;
+  json["optimizer"] = kOptimizerNames[static_cast<size_t>(options.optimizer)];
   json["convention"] = options.convention;
   json["boundary"] = options.boundary == Boundary::Ideal ? "ideal" : "real";
   json["allocator-seed"] = options.allocatorSeed;
@@ -37,6 +38,7 @@ Json jsonOf(const Request& request, std::span<const std::string> arguments) {
   json["registers"] = options.registerLimit == 0 ? Json() : Json(options.registerLimit);
   json["whole-program"] = options.isWholeProgram;
   json["profile"] = request.profiles;
+  json["stack-maps"] = options.hasStackMaps;
   json["fPIC"] = options.isPositionIndependent;
   json["cflags"] = options.clangFlags;
   return json;

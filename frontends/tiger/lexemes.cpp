@@ -8,6 +8,8 @@
 
 #include "tenon/ir/support/bits.h"
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon::tiger {
 namespace {
 
@@ -17,7 +19,6 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
 constexpr auto kPairs = std::to_array<std::string_view>({":=", "<>", "<=", ">="});
 constexpr std::string_view kSingles = ",:;()[]{}.+-*/=<>&|";
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool isSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 

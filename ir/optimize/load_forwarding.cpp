@@ -235,7 +235,8 @@ Value LoadForwarder::search(Value load, const MemoryRange& place) {
 bool LoadForwarder::isRedundant(Value store) {
   const Value value = function_[store].operands[1];
   if (store.index >= earlierAccess_.size() || !function_[value].is(Load)) return false;
-  const MemoryRange place = placeOf(function_, store);
+  MemoryRange place = placeOf(function_, store);
+  place.tag = {};  // A store of another type may have taken the memory over.
   if (!placeOf(function_, value).covers(place)) return false;
   type_ = function_.typeOf(value);
   steps_ = kStepsOfASearch;

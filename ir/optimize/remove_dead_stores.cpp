@@ -63,8 +63,10 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
         const MemoryRange place = placeOf(function, value);
         const LocalId local = aliases.localOf(place);
         const auto covers = [&](const MemoryRange& later) {
-          return later.covers(place) || (later.bytes == MemoryRange::kUnbounded && local &&
-                                         aliases.localOf(later) == local);
+          // The reads in between were ruled out by the type of the later store.
+          return (later.covers(place) && (!later.tag || later.tag == place.tag)) ||
+                 (later.bytes == MemoryRange::kUnbounded && local &&
+                  aliases.localOf(later) == local);
         };
         if ((local && isUnread[local]) ||
             (isPlainWrite(each) && ((local && isFrameDead) || std::ranges::any_of(dead, covers)))) {

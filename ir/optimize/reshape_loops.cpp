@@ -105,13 +105,20 @@ class TripCounter {
   IdVector<Value, Value> values_;
 };
 
+/// A preheader whose edge can lead to a copy. A computed jump would still go to its label.
+BlockId redirectablePreheaderOf(const Function& function, const LoopNest& flow, LoopId loop) {
+  const BlockId block = preheaderOf(flow, loop);
+  return block && function[function.blocks[block].last].is(Jump) ? block : BlockId();
+}
+
 }  // namespace
 
 bool rotateLoops(Function& function) {
   const LoopNest flow(function);
   std::optional<Duplicator> duplicator;
   for (const LoopId loop : flow.loops.ids()) {
-    const BlockId header = flow.loops[loop].header, preheader = preheaderOf(flow, loop),
+    const BlockId header = flow.loops[loop].header,
+                  preheader = redirectablePreheaderOf(function, flow, loop),
                   latch = latchOf(flow, loop);
     if (preheader && function[function.blocks[header].last].is(Branch) &&
         leavesLoop(flow, loop, header) && !(latch && testsAtBottom(function, flow, loop, latch)) &&
@@ -130,7 +137,8 @@ bool unrollLoops(Function& function) {
   for (const LoopId loop : flow.loops.ids()) {
     if (const LoopId parent = flow.loops[loop].parent) hasInnerLoop[parent] = true;
     const auto blocks = flow.loops.blocksOf(loop);
-    const BlockId preheader = preheaderOf(flow, loop), latch = latchOf(flow, loop);
+    const BlockId preheader = redirectablePreheaderOf(function, flow, loop),
+                  latch = latchOf(flow, loop);
     if (hasInnerLoop[loop] || !preheader || latch != blocks.back() ||
         !function[function.blocks[latch].last].is(Branch) || !leavesLoop(flow, loop, latch) ||
         !sizeOfCopy(function, blocks, cost::kLargestUnrolledLoop))

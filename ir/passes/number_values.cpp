@@ -214,7 +214,11 @@ class Numbering {
     }
     const BlockId home = function_[only].block;
     const BlockId block = function_[phi].block;
-    if (!hasUndefined || !home || (home != block && flow_.dominators.dominates(home, block))) {
+    // The block of a call dominates its landing pad too, where it has no result.
+    const bool mayUnwind = home && function_[function_.blocks[home].last].is(Invoke) &&
+                           (function_[only].is(Result) || function_.isInvoked(only));
+    if (!hasUndefined || !home ||
+        (home != block && !mayUnwind && flow_.dominators.dominates(home, block))) {
       replace(phi, only);
     }
   }

@@ -1,9 +1,11 @@
-// A set of names, written as one text.
+// A set of names, written as one text, and the means to take text apart.
 #pragma once
 
 #include <string_view>
 
 namespace tenon {
+
+constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
 /// Takes what comes before the first `separator`, and that too, off the front of `text`.
 constexpr std::string_view takeUntil(std::string_view& text, char separator) {

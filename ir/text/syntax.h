@@ -10,6 +10,8 @@
 
 #include "tenon/ir/function.h"
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon::text {
 
 inline constexpr unsigned kFormatVersion = 1;
@@ -196,7 +198,6 @@ constexpr std::string_view typePattern(Opcode opcode) {
   }
 }
 
-constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool isNameCharacter(char c) {
   return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.' ||
          c == '$';

@@ -63,9 +63,11 @@ bool mayRunInParallel(const Module& module) {
       "vfork",          "forkpty",      "daemon",       "clone",  "__clone", "syscall",
       "posix_spawn",    "posix_spawnp", "popen",        "system", "dlsym"};
   const auto startsTeamOrThread = [](const Symbol& symbol) {
-    return symbol.name.starts_with("_ZNSt6thread15_M_start_thread") || symbol.name.starts_with("__kmpc_");
+    return symbol.name.starts_with("_ZNSt6thread15_M_start_thread") ||
+           symbol.name.starts_with("__kmpc_");
   };
-  return std::ranges::any_of(kStarters, [&](const char* name) { return bool(module.find(name)); }) ||
+  return std::ranges::any_of(kStarters,
+                             [&](const char* name) { return bool(module.find(name)); }) ||
          std::ranges::any_of(module.symbols, startsTeamOrThread);
 }
 

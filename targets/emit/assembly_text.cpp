@@ -4,10 +4,11 @@
 
 #include "tenon/targets/object/sections.h"
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon {
 namespace {
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 }  // namespace

@@ -139,7 +139,7 @@ std::string dumpFrame(const MachineFunction& function, const Frame& frame,
   std::stable_sort(slots.begin(), slots.end(),
                    [&](SlotId a, SlotId b) { return frame.offsetOf(a) > frame.offsetOf(b); });
   for (const SlotId id : slots) {
-    constexpr std::array kKinds{"local", "stack guard", "spill slot", "separate save"};
+    constexpr std::array kKinds{"local", "stack guard", "spill slot", "separate save", "keepsake"};
     const Slot& slot = function.slots[id];
     out.format("  CFA{:+}: {}, {} bytes ({})\n", frame.offsetOf(id),
                kKinds[static_cast<size_t>(slot.kind)], slot.bytes, nameOf(id));

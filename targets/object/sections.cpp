@@ -48,6 +48,9 @@ constexpr Special kLargeZeros{".lbss", SHT_NOBITS, kWritable | kLargeSection};
 constexpr std::array kSpecials{kText,         kData,        kZeros, kThreadData,       kThreadZeros,
                                kConstructors, kDestructors, kNotes, kEarlyConstructors};
 
+/// Their size follows.
+constexpr std::string_view kLiterals = ".rodata.cst";
+
 /// How the names of libm's functions begin, for those that are an instruction on some processor.
 constexpr auto kLibmInstructions = std::to_array<std::string_view>(
     {"ceil", "fegetround", "floor", "fma", "fmin", "llrint", "llround", "lrint", "lround",
@@ -62,10 +65,10 @@ Section sectionFor(const Symbol& owner, const Special& special) {
   const std::string suffix =
       owner.hasOwnSection || owner.isRetained ? linkerNameOf(owner) : owner.comdat;
   if (!suffix.empty()) section.name += '.' + suffix;
-  // The static `ro` of a function `rel` must not pass for a constant.
-  if (&special == &kData && kRelocatedConstants.covers(section.name)) {
-    section.name.insert(kData.name.size(), 1, '.');
-  }
+  // The static `ro` of a function `rel` must not pass for a constant, nor `cst8` for literals.
+  if ((&special == &kData && kRelocatedConstants.covers(section.name)) ||
+      section.name.starts_with(kLiterals))
+    section.name.insert(special.name.size(), 1, '.');
   return section;
 }
 
@@ -193,7 +196,8 @@ Section exceptionTableSection(const Symbol& function) {
 Section cellSection() { return {".data.rel.ro.tenon.cells", SHT_PROGBITS, kWritable}; }
 
 Section literalSection(unsigned bytes) {
-  return {".rodata.cst" + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE, bytes};
+  return {std::string(kLiterals) + std::to_string(bytes), SHT_PROGBITS, kReadOnly | SHF_MERGE,
+          bytes};
 }
 
 Section linkedLiteralSection(const Symbol& function) {

@@ -165,6 +165,13 @@ TEST_P(Debugger, PrintsAndSetsEveryKindOfVariableInUnoptimisedCode) {
   }
 }
 
+TEST_P(Debugger, KeepsTheFramePointerOfUnoptimisedCodeUnderAnyConvention) {
+  for (const std::string convention : {"caller-save", "per-function"}) {
+    outputOf(tenon({"compile", TENON_SOURCE_DIR "/tests/fuzz/profiled.tn", "-O0", "-g", "--verify",
+                    "--target", GetParam(), "--convention", convention, "-o", "p.o"}));
+  }
+}
+
 TEST_P(Debugger, ShowsAnInlinedCallAsAFrameWithItsVariables) {
   write("i.c", R"(volatile int sink = 20;
     static int twice(int half) {

@@ -422,10 +422,10 @@ TEST_F(Experiments, RanksWindowsByNetTraffic) {
     double cos(double);
     volatile double v = 1;
     int main(void) { double kept = v; v = cos(v); v = kept; })");
-  const Json report = reportOf(
+  const Json floats = reportOf(
       {"compare", "floats.c", "--target", "all", "--windows", "8", "--convention", "platform"});
-  ASSERT_EQ(report["results"].size(), 4U);
-  for (const Json& each : report["results"])
+  ASSERT_EQ(floats["results"].size(), 4U);
+  for (const Json& each : floats["results"])
     EXPECT_EQ(each["totals"]["net_traffic"], 2) << each["target"];
 }
 

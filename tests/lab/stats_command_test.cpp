@@ -66,6 +66,30 @@ TEST_F(Stats, CountsAProgramThatRunsItselfAgain) {
   outputOf(tenon({"compare", "again.c", "--journal", "journal"}));
 }
 
+TEST_F(Stats, CountsAndExplainsTheSameIfAWarningMakesItCompileTwice) {
+  write("w.c", R"(
+    volatile int sink;
+    __attribute__((noinline)) void old(int x) { volatile int room[9]; sink = room[x] = x; }
+    int main(int argc, char** argv) { old(argc); })");
+  const auto resultsOf = [&](const Words& flags) {
+    const std::string json =
+        outputOf(tenon(Words{"stats", "w.c", "--json", "-", "--profile-out", "p"} + flags));
+    return Words{nlohmann::json::parse(json)["totals"].dump(), read("p"),
+                 outputOf(tenon(Words{"explain", "w.c", "--function", "old"} + flags))};
+  };
+  EXPECT_EQ(resultsOf({"--cflag=-Wframe-larger-than=1"}), resultsOf({}));
+}
+
+TEST_F(Stats, LosesNoCountToTheThreadsOfCxx) {
+  write("t.cpp", R"(
+    #include <thread>
+    extern "C" [[gnu::noinline]] void step() { __asm__ volatile(""); }
+    void work() { for (int i = 0; i < 5000000; ++i) step(); }
+    int main() { std::thread other(work); work(); other.join(); })");
+  outputOf(tenon({"stats", "t.cpp", "--profile-out", "p"}));
+  EXPECT_THAT(read("p"), ContainsRegex("@step [0-9a-f]+ 10000000\n"));
+}
+
 TEST_F(Stats, RunsOneProgramOfASuiteWithItsArgumentsAndInput) {
   write("s/input", "y");
   const std::string program =

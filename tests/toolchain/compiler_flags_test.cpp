@@ -357,7 +357,9 @@ TEST_P(CompilerFlagsForTarget, TheLinkerDropsEachUnusedFunctionAndDatum) {
     static _Unwind_Reason_Code count(struct _Unwind_Context* frame, void* n) { ++*(int*)n; return 0; }
     __attribute__((noinline)) int depth(int n) { _Unwind_Backtrace(count, &n); return n; }
     __attribute__((noinline)) int choose(int i) { CHOOSE(depth, i); }
-    int rel(void) { static volatile int ro = 1; return ++ro; }
+    const int cst8[] = {0, 0, 1};
+    volatile double half = 0.5;
+    int rel(void) { static volatile int ro = 1; return ++ro + cst8[(int)(half * 1.2345)]; }
     int main(void) { volatile int outer = depth(0); return choose(used) - outer + mine++ + zeros[used] + rel(); })");
   const Words sections{"-ffunction-sections", "-fdata-sections", "-funwind-tables", "-g"};
   EXPECT_THAT(cc({"-Wl,--gc-sections", "parts.c"}).errors, HasSubstr("absent"));

@@ -17,11 +17,12 @@
 #include "tenon/ir/limits.h"
 #include "tenon/ir/support/source_text.h"
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon::ll {
 
 static_assert(std::endian::native == std::endian::little, "numbers are read a word at a time");
 
-inline bool isDigit(char character) { return character >= '0' && character <= '9'; }
 inline bool isLowerCase(char character) { return character >= 'a' && character <= 'z'; }
 template <size_t kSize>
 [[gnu::always_inline]] inline bool startsWith(const char* at, const char (&text)[kSize]) {

@@ -237,6 +237,74 @@ TEST_F(OwnOptimizer, RunsTheCleanupsOfInlinedCode) {
             123);
 }
 
+TEST_F(OwnOptimizer, LetsAStoreChangeTheTypeOfMemory) {
+  EXPECT_EQ(statusOf(R"(
+    #include <stdlib.h>
+    #define APART __attribute__((noinline))
+    APART int reuse(void* p, int* q) { *(int*)p = 3; int r = *q; *(float*)p = 2; return r; }
+    APART void restore(int* p, float* q) { int x = *p; *q = 2; *p = x; }
+    int main(void) {
+      void *volatile p = calloc(1, 4), *volatile q = calloc(1, 4);
+      *(int*)q = 40;
+      restore(q, q);
+      return reuse(p, p) + *(int*)q;
+    })"),
+            43);
+}
+
+TEST_F(OwnOptimizer, LeavesTheLabelOfALoopWhereAComputedJumpFindsIt) {
+  EXPECT_EQ(statusOf(R"(
+    void* volatile where;
+    volatile int sum;
+    __attribute__((noinline)) void rotated(int n) {
+      int i = 0;
+      where = &&top;
+      goto *where;
+      top: if (i >= n) return;
+      if (++sum > 99) __builtin_trap();
+      i++;
+      goto top;
+    }
+    __attribute__((noinline)) void unrolled(void) {
+      int i = 0;
+      where = &&top;
+      goto *where;
+      top: sum += 10;
+      if (++i < 3) goto top;
+    }
+    int main(void) { rotated(0); rotated(4); unrolled(); return sum; })"),
+            34);
+}
+
+TEST_F(OwnOptimizer, KeepsAFunctionWhoseLabelsAreInDataThatStays) {
+  EXPECT_EQ(statusOf(R"(
+    static int f(int i) {
+      __attribute__((used)) static void* table[] = {&&a, &&b};
+      goto *table[i];
+      a: return 1;
+      b: return 2;
+    }
+    static int never(void) { return 0; }
+    int main(int n, char** v) { return never() ? f(n) : 7; })"),
+            7);
+}
+
+TEST_F(OwnOptimizer, UsesNoResultOfACallThatHasUnwound) {
+  EXPECT_EQ(statusOf(R"(
+    volatile int turns;
+    [[gnu::noinline]] int g(int n) { if (n) throw 1; return 5; }
+    [[gnu::noinline]] int f(int n) {
+      int r;
+      bool ok = true;
+      try { r = g(n); } catch (...) { ok = false; }
+      for (int i = 0; i < n + 2; i++) turns = i;
+      return ok ? r : 10;
+    }
+    int main() { return f(0) + f(1); })",
+                     {}, "a.cpp"),
+            15);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
