@@ -20,8 +20,8 @@ void ExpressionWriter::putRegister(Register reg) { putNumbered(Op::Register0, Op
 
 void ExpressionWriter::putStep(ExpressionStep step) {
   using enum Op;
-  const int64_t spare = 8 * int64_t{registers_.wordBytes} - step.operand;
   if (step.op == ZeroExtend || step.op == SignExtend) {
+    const int64_t spare = 8 * int64_t{registers_.wordBytes} - step.operand;
     if (spare <= 0) return;
     for (const ExpressionStep each : {ExpressionStep{Unsigned, spare},
                                       {Shl},

@@ -237,7 +237,8 @@ def figures_of_threats(study: Study) -> dict[str, str]:
     repeats = "Two runs of each baseline gave the same traffic."
     if gaps:
         repeats = (f"Two runs of one build differed in traffic for "
-                   f"{listed(sorted({name for _, name in gaps}))}, by at most {max(gaps)[0]:.2%}.")
+                   f"{listed(sorted({name for _, name in gaps}))}, "
+                   f"by at most one part in {1 / max(gaps)[0]:,.0f}.")
     return {"outside": f"{statistics.median(outside):.0%} of the median program's calls, and up to "
                        f"{max(outside):.0%}",
             "sizes": span((result["totals"]["instructions"] / 1e6 for result in baselines), ".0f"),
