@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -281,6 +282,12 @@ struct Access {
   uint8_t isNonLocal : 1;  ///< It is a cost of nesting. Only counts and comments care.
 
   constexpr bool isPlain() const { return (isVolatile == 0) & (ordering == Ordering::None); }
+  /// The access to the part that lies `offset` bytes in.
+  constexpr Access at(uint64_t offset) const {
+    Access part = *this;
+    part.alignmentLog2 = std::countr_zero(offset | 1ULL << alignmentLog2);
+    return part;
+  }
 };
 
 namespace call {

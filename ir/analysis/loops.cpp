@@ -32,6 +32,7 @@ void Loops::discover(const FlowGraph& graph, const Dominators& dominators) {
         while (outermost[inner] != inner) inner = outermost[inner] = outermost[outermost[inner]];
         if (inner == loop) continue;
         outermost[inner] = loops_[inner].parent = loop;
+        loops_[loop].isInnermost = false;
         loops_[loop].blocks.count += loops_[inner].blocks.count;
         block = loops_[inner].header;
       } else {

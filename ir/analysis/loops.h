@@ -11,6 +11,7 @@ struct Loop {
   BlockId header;
   LoopId parent;
   Slice blocks;  ///< In Loops::order(), inner loops included. The header is first.
+  bool isInnermost = true;
 };
 
 class Loops {

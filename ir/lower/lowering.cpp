@@ -11,12 +11,6 @@ namespace {
 
 constexpr uint64_t widthBit(Type type) { return 1ULL << (type.bits() - 1); }
 
-Access accessAt(Access whole, uint32_t offset) {
-  if (std::countr_zero(offset) < whole.alignmentLog2)
-    whole.alignmentLog2 = std::countr_zero(offset);
-  return whole;
-}
-
 }  // namespace
 
 Lowering::Lowering(Function& function, const Capabilities& capabilities)
@@ -53,12 +47,12 @@ int32_t Lowering::displacement(Value& base, int64_t offset) {
 
 Value Lowering::loadPart(Type type, Value base, int64_t start, uint32_t offset, Access whole) {
   const int32_t distance = displacement(base, start + offset);
-  return load(type, base, distance, accessAt(whole, offset));
+  return load(type, base, distance, whole.at(offset));
 }
 
 void Lowering::storePart(Value value, Value base, int64_t start, uint32_t offset, Access whole) {
   const int32_t distance = displacement(base, start + offset);
-  store(base, distance, value, accessAt(whole, offset));
+  store(base, distance, value, whole.at(offset));
 }
 
 Access Lowering::scratchAccess(Type type) const {

@@ -131,15 +131,13 @@ bool rotateLoops(Function& function) {
 bool unrollLoops(Function& function) {
   if (function.prefersSmallCode) return false;
   const LoopNest flow(function);
-  IdVector<LoopId, Flag> hasInnerLoop(flow.loops.size());
   std::optional<Duplicator> duplicator;
   std::optional<TripCounter> counter;
   for (const LoopId loop : flow.loops.ids()) {
-    if (const LoopId parent = flow.loops[loop].parent) hasInnerLoop[parent] = true;
     const auto blocks = flow.loops.blocksOf(loop);
     const BlockId preheader = redirectablePreheaderOf(function, flow, loop),
                   latch = latchOf(flow, loop);
-    if (hasInnerLoop[loop] || !preheader || latch != blocks.back() ||
+    if (!flow.loops[loop].isInnermost || !preheader || latch != blocks.back() ||
         !function[function.blocks[latch].last].is(Branch) || !leavesLoop(flow, loop, latch) ||
         !sizeOfCopy(function, blocks, cost::kLargestUnrolledLoop))
       continue;

@@ -192,11 +192,6 @@ class Splitter {
     return byte.is(Constant) && byte.bits() == 0;
   }
 
-  static Access accessAtOffset(Access whole, uint32_t offset) {
-    whole.alignmentLog2 = std::countr_zero(offset | 1U << whole.alignmentLog2);
-    return whole;
-  }
-
   /// Queues an access that a split copy made, if it is to a local that is being split too.
   void revisit(Value access) {
     const Instruction& address = function_[function_[access].operands[0]];
@@ -216,7 +211,7 @@ class Splitter {
         revisit(parts
                     .emplace_back(
                         offset, builder_.load(type, fill.operands[1], static_cast<int32_t>(offset),
-                                              accessAtOffset(fill.access(), offset)))
+                                              fill.access().at(offset)))
                     .second);
       } else if (isZeroFill(span)) {
         parts.emplace_back(offset, function_.constant(type, 0));
@@ -231,7 +226,7 @@ class Splitter {
     }
     for (const auto& [offset, value] : parts)
       revisit(builder_.store(fill.operands[0], static_cast<int32_t>(offset), value,
-                             accessAtOffset(fill.access(), offset)));
+                             fill.access().at(offset)));
     function_.remove(span.user);
   }
 

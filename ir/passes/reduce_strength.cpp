@@ -449,11 +449,8 @@ class Reducer {
 void reduceStrength(Function& function, const ControlFlow& flow, const Capabilities& target,
                     UseCounts& uses) {
   Reducer reducer(function, flow, target, uses);
-  IdVector<LoopId, Flag> hasInnerLoop(flow.loops.size());
-  for (const LoopId loop : flow.loops.ids()) {
-    if (const LoopId parent = flow.loops[loop].parent) hasInnerLoop[parent] = true;
-    if (!hasInnerLoop[loop]) reducer.reduce(loop);
-  }
+  for (const LoopId loop : flow.loops.ids())
+    if (flow.loops[loop].isInnermost) reducer.reduce(loop);
   reducer.finish(uses);
 }
 

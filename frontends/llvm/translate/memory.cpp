@@ -10,12 +10,6 @@ namespace {
 
 constexpr uint32_t kDefaultProtectedBufferBytes = 8;
 
-/// The access to the part that lies `offset` bytes into `whole`.
-Access accessAt(Access whole, uint64_t offset) {
-  whole.alignmentLog2 = std::countr_zero(offset | 1ULL << whole.alignmentLog2);
-  return whole;
-}
-
 /// What each access to a scalar or a vector moves.
 Type pieceOf(LlType leaf) {
   return leaf.isBitPacked() ? kI8 : leaf.isWhole() ? leaf.whole() : leaf.scalar;
@@ -107,7 +101,7 @@ Operand Translator::load(LlType type, Operand place, Access access) {
     const Type piece = pieceOf(leaf);
     std::vector<Value> pieces(leaf.storedBytes() / piece.bytes());
     for (Value& value : pieces) {
-      value = builder_.load(piece, address, static_cast<int32_t>(offset), accessAt(access, offset));
+      value = builder_.load(piece, address, static_cast<int32_t>(offset), access.at(offset));
       offset += piece.bytes();
     }
     return leaf.isBitPacked()
@@ -134,7 +128,7 @@ void Translator::store(Operand operand, Operand place, Access access) {
       appendParts(pieces, leaf);
     }
     for (const Value value : pieces) {
-      builder_.store(address, static_cast<int32_t>(offset), value, accessAt(access, offset));
+      builder_.store(address, static_cast<int32_t>(offset), value, access.at(offset));
       offset += pieceOf(leaf.type).bytes();
     }
   });
