@@ -60,7 +60,13 @@ Value Insight::simplifyCall(Value call) {
       (function_[call].detail & call::kMustBeTail) != 0)
     return {};
   builder_.insertBefore(call);
-  if (const Value result = foldLibraryCall(builder_, call, facts_)) return result;
+  const Value previous = function_[call].previous;
+  if (const Value result = foldLibraryCall(builder_, call, facts_)) {
+    if (const Value made = function_[call].previous;
+        made != previous && function_[made].hasEffect())
+      loads_.noteEffect(made, call);
+    return result;
+  }
   if ((function_[call].promises() & call::kReadsNothing) == 0) return {};
   for (const Value earlier : constantCalls_) {
     if (std::ranges::equal(function_.operands(earlier), function_.operands(call)) &&

@@ -56,7 +56,8 @@ void numberValues(Function& function, const Dominance& flow, Insight& insight);
 Value applyAlgebra(Builder& builder, Value value, const UseCounts& uses,
                    const Conditions& conditions);
 
-/// Likewise for a call to the C library.
+/// Likewise for a call to the C library. Only the last instruction that it inserts may have an
+/// effect.
 Value foldLibraryCall(Builder& builder, Value call, const ModuleFacts& facts);
 /// The answer to a Query of an object's size, if it is known; or none.
 Value foldObjectSize(Function& function, Value query, const ModuleFacts& facts);

@@ -42,6 +42,11 @@ LoadForwarder::LoadForwarder(Function& function, const Dominance& flow, const Al
   }
 }
 
+void LoadForwarder::noteEffect(Value effect, Value call) {
+  earlierAccess_.resize(function_.instructions.size());
+  earlierAccess_[effect] = std::exchange(earlierAccess_[call], effect);
+}
+
 bool LoadForwarder::supplies(Value access, const MemoryRange& place) const {
   const Instruction& source = function_[access];
   if (!(source.is(Load) | source.is(Store) | source.is(MemSet)) || !source.access().isPlain())

@@ -25,6 +25,8 @@ class LoadForwarder {
   Value valueOf(Value load);
   /// Whether memory already holds what the plain `store` writes.
   bool isRedundant(Value store);
+  /// Later searches must meet `effect`, which is new and does the work of the `call` after it.
+  void noteEffect(Value effect, Value call);
 
  private:
   /// What the end of a block says of a place.

@@ -305,6 +305,18 @@ TEST_F(OwnOptimizer, UsesNoResultOfACallThatHasUnwound) {
             15);
 }
 
+TEST_F(OwnOptimizer, SeesWhatAFortifiedCallWrites) {
+  EXPECT_EQ(statusOf(R"(
+    #include <string.h>
+    #define APART __attribute__((noinline))
+    APART int copied(int* p, int* q) { *p = 1; memcpy(p, q, sizeof *p); return *p; }
+    APART int moved(int* p, int* q) { *p = 10; memmove(p, q, sizeof *p); return *p; }
+    APART int cleared(int n) { int a[4]; a[0] = n; memset(a, 0, sizeof a); return a[0]; }
+    int main(void) { int a, b = 7; return copied(&a, &b) + moved(&a, &b) + cleared(100); })",
+                     {"-D_FORTIFY_SOURCE=2"}),
+            14);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
