@@ -143,13 +143,13 @@ CallEffects inferEffects(Function& function, const ModuleFacts& facts) {
     }
     if (each.is(Trap) || each.is(Assembly)) effects.promises &= ~call::kFinishes;
   }
-  // A handler without a cleanup lets other exceptions pass, and assembly may do anything.
+  // The search for a handler passes even a cleanup that never resumes, and must then find the
+  // caller's. Assembly may do anything.
   for (const Handler& handler : function.handlers) {
     const auto takesAll = [&](const Clause& clause) {
       return !clause.isFilter && !function.caughtTypes[clause.types[0] - 1];
     };
-    if (!handler.cleansUp && std::ranges::none_of(handler.clauses, takesAll))
-      effects.promises &= ~call::kNeverUnwinds;
+    if (std::ranges::none_of(handler.clauses, takesAll)) effects.promises &= ~call::kNeverUnwinds;
   }
   if (!function.assemblies.empty() || function.isNaked) return {};
   if ((effects.flags & call::kReadsOnly) == 0 || returnsStruct(function))

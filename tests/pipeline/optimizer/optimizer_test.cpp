@@ -317,6 +317,17 @@ TEST_F(OwnOptimizer, SeesWhatAFortifiedCallWrites) {
             14);
 }
 
+TEST_F(OwnOptimizer, KeepsTheHandlerAboveACleanupThatNeverResumes) {
+  EXPECT_EQ(statusOf(R"(
+    #include <cstdlib>
+    [[gnu::noinline]] void fail(int n) { if (n) throw 1; }
+    struct Last { [[gnu::always_inline]] ~Last() { std::exit(7); } };
+    static void f(int n) { Last last; fail(n); }
+    int main(int n, char**) { try { f(n); } catch (...) { return 2; } })",
+                     {}, "a.cpp"),
+            7);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
