@@ -38,6 +38,7 @@ enum Promises : uint8_t {
 struct ParameterPromise {
   bool isUnaliased = false;    ///< C's `restrict`.
   uint32_t readableBytes = 0;  ///< At the address that it holds, as for a reference in C++.
+  uint32_t alignment = 1;      ///< Of that address.
 };
 
 /// What a Query asks of its operand. It stays open for as long as inlining may bring an answer.

@@ -188,17 +188,23 @@ bool Aliases::mayRead(Value instruction, const MemoryRange& place) const {
   return !access.is(Call) || object.kind != Object::Kind::Local || !isPrivate(object);
 }
 
-bool Aliases::isReadable(const MemoryRange& place) const {
+bool Aliases::isReadable(const MemoryRange& place, Access access) const {
+  const auto fitsIn = [&](uint64_t bytes, uint32_t alignment) {
+    const auto offset = static_cast<uint64_t>(place.offset);
+    return place.offset >= 0 && offset + place.bytes <= bytes &&
+           ((offset | alignment) & lowMask(access.alignmentLog2)) == 0;
+  };
   const Instruction& base = function_[place.base];
-  uint64_t bytes = 0;
-  if (base.is(LocalAddress)) bytes = function_.locals[base.local()].bytes;
-  if (base.is(Opcode::Parameter) && size_t(base.immediate) < function_.parameterPromises.size())
-    bytes = function_.parameterPromises[base.immediate].readableBytes;
-  if (base.is(Address)) {
-    const Data* data = facts_.dataAt(base.symbol());
-    bytes = data != nullptr ? data->size : 0;
+  if (base.is(LocalAddress)) {
+    const Local& local = function_.locals[base.local()];
+    return fitsIn(local.bytes, local.alignment);
   }
-  return place.offset >= 0 && uint64_t(place.offset) + place.bytes <= bytes;
+  if (base.is(Opcode::Parameter) && size_t(base.immediate) < function_.parameterPromises.size()) {
+    const ParameterPromise& promise = function_.parameterPromises[base.immediate];
+    return fitsIn(promise.readableBytes, promise.alignment);
+  }
+  const Data* data = base.is(Address) ? facts_.dataAt(base.symbol()) : nullptr;
+  return data != nullptr && fitsIn(data->size, function_.module->symbols[data->symbol].alignment);
 }
 
 LocalId Aliases::localOf(const MemoryRange& place) const {

@@ -57,8 +57,9 @@ class Aliases {
   }
   bool mayWrite(Value instruction, const MemoryRange& place) const;
   bool mayRead(Value instruction, const MemoryRange& place) const;
-  /// Whether a load cannot fault, wherever it stands.
-  bool isReadable(const MemoryRange& place) const;
+  /// Whether a load cannot fault, wherever it stands. The alignment that its `access` claims may
+  /// hold only where it stood.
+  bool isReadable(const MemoryRange& place, Access access) const;
   /// The local that it certainly lies in, or none.
   LocalId localOf(const MemoryRange& place) const;
   bool isPrivate(LocalId local) const { return !escapes_[local]; }

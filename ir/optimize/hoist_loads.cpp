@@ -99,7 +99,8 @@ class LoadHoister {
       return false;
     const MemoryRange place = placeOf(function_, value);
     // Across a call, a register costs more than the load.
-    if (makesCalls_ || (!isCertain && !aliases_.isReadable(place))) return false;
+    if (makesCalls_ || (!isCertain && !aliases_.isReadable(place, function_[value].access())))
+      return false;
     return std::ranges::none_of(writes_,
                                 [&](Value write) { return aliases_.mayWrite(write, place); });
   }

@@ -160,7 +160,7 @@ bool LoadForwarder::mayReloadIn(BlockId source, BlockId join, Value load,
   // On the only way back to the top of a loop, it would run as often as before.
   const auto sources = flow_.graph.predecessors(join);
   if (flow_.graph.rank(source) >= flow_.graph.rank(join) && sources.size() == 2) return false;
-  if (aliases_.isReadable(place)) return true;
+  if (aliases_.isReadable(place, function_[load].access())) return true;
   for (Value access = earlierAccess_[load]; access; access = earlierAccess_[access]) {
     const Instruction& earlier = function_[access];
     if (earlier.block && earlier.hasEffect() && !earlier.is(Store) && !earlier.is(LifetimeMarker))

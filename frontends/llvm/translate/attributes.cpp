@@ -156,7 +156,7 @@ bool ValueAttributes::add(Effect effect, uint64_t number, LlType type, const Typ
     case Effect::Result: passing = Passing::ResultAddress; break;
     case Effect::Unaliased: promise.isUnaliased = true; break;
     case Effect::Readable: promise.readableBytes = std::min<uint64_t>(number, UINT32_MAX); break;
-    case Effect::Align: alignment = number; break;
+    case Effect::Align: promise.alignment = alignment = number; break;
     case Effect::AlignStack: stackAlignment = number; break;
     case Effect::Element: element = type.isScalar() ? type.scalar : kVoid; break;
     case Effect::Copy:

@@ -328,6 +328,23 @@ TEST_F(OwnOptimizer, KeepsTheHandlerAboveACleanupThatNeverResumes) {
             7);
 }
 
+TEST_F(OwnOptimizer, RunsNoMisalignedLoadThatTheSourceSkips) {
+  EXPECT_EQ(statusOf(R"(
+    typedef float Four __attribute__((vector_size(16)));
+    _Alignas(16) float table[8];
+    volatile int isAligned;
+    __attribute__((noinline)) void add(Four* restrict sums, int* restrict wanted, int n, Four k) {
+      for (int i = 0; i < n; i++) if (wanted[i]) sums[i] += k * *(Four*)(table + 1);
+    }
+    int main(void) {
+      Four sums[2] = {0};
+      int wanted[2] = {isAligned, isAligned};
+      add(sums, wanted, 2, sums[0]);
+      return 7;
+    })"),
+            7);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
