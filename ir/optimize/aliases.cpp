@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/passes/cost.h"
 
 namespace tenon {
@@ -212,6 +213,11 @@ LocalId Aliases::localOf(const MemoryRange& place) const {
   return object.kind == Object::Kind::Local ? LocalId(object.index) : LocalId();
 }
 
-bool Aliases::isFrameExposed() const { return std::ranges::count(escapes_, true) != 0; }
+bool Aliases::isFrameExposed() const {
+  // A struct that a call gives lies in the frame too, though no local stands for it yet.
+  const auto givesStruct = [&](Value value) { return returnsStruct(function_.signatureOf(value)); };
+  return std::ranges::count(escapes_, true) != 0 ||
+         std::ranges::any_of(instructionsWith(function_, {Call}), givesStruct);
+}
 
 }  // namespace tenon

@@ -40,11 +40,11 @@ inline bool isFill(const Instruction& instruction) {
   return instruction.is(MemCopy) | instruction.is(MemMove) | instruction.is(MemSet);
 }
 
-/// Whether a Return reads memory: the struct whose address it is given.
-inline bool returnsStruct(const Function& function) {
-  return std::ranges::count(function.signature().results, Passing::Struct, &Parameter::passing) !=
-         0;
+inline bool returnsStruct(const Signature& signature) {
+  return std::ranges::count(signature.results, Passing::Struct, &Parameter::passing) != 0;
 }
+/// Whether a Return reads memory: the struct whose address it is given.
+inline bool returnsStruct(const Function& function) { return returnsStruct(function.signature()); }
 
 /// It holds while instructions are simplified, moved or removed, but not once calls are inlined.
 class Aliases {

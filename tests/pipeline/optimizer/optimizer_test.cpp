@@ -345,6 +345,35 @@ TEST_F(OwnOptimizer, RunsNoMisalignedLoadThatTheSourceSkips) {
             7);
 }
 
+TEST_F(OwnOptimizer, KeepsARecursiveCallThatIsGivenAStructResult) {
+  write("a.tn", R"(
+    struct Pair { x: i32, y: i32 }
+    data @start = i32 0
+    internal function @make(%x: i32) -> Pair {
+      %pair = local Pair
+      store %pair, %x
+      return %pair
+    }
+    internal function @walk(%previous: ptr, %n: i32, %sum: i32) -> i32 noinline {
+      %mine = call @make(%n)
+      %x: i32 = load %previous
+      %more = add %sum, %x
+      %isDone = cmp eq %n, 0
+      branch %isDone, end, on
+    on:
+      %less = sub %n, 1
+      %rest = call @walk(%mine, %less, %more)
+      return %rest
+    end:
+      return %more
+    }
+    function @main() -> i32 {
+      %sum = call @walk(@start, 10, 0)
+      return %sum
+    })");
+  EXPECT_EQ(tenon({"run", "a.tn", "--verify"}).status, 55);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
