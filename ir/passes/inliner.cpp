@@ -38,6 +38,25 @@ bool resumesWhatLands(const Function& function) {
   return true;
 }
 
+bool catchesAll(const Function& function, const Handler& handler) {
+  return std::ranges::any_of(handler.clauses, [&](const Clause& clause) {
+    return clause.isFilter ? clause.types.empty() : !function.caughtTypes[clause.types[0] - 1];
+  });
+}
+
+/// Whether each landing pad still gets only what it expects, once `callee` is copied to a call that
+/// unwinds to `pad`. The copy's pads then also take what that one does, and that one whatever they
+/// resume. Only in LLVM IR does every pad pass on an exception that it did not ask for.
+bool canJoinPads(const Function& caller, BlockId pad, const Function& callee) {
+  const auto isSelective = [](const Function& function, const Handler& handler) {
+    return !handler.cleansUp && !catchesAll(function, handler);
+  };
+  const Handler& outer = caller.handlers[caller[landingPadOf(caller, pad)].immediate];
+  return std::ranges::none_of(callee.handlers, [&](const Handler& inner) {
+    return isSelective(callee, inner) || (!caller.hasPromises && isSelective(caller, outer));
+  });
+}
+
 /// A landing pad of the caller, cut in two so that the copies' Resumes can join it:
 ///
 ///   pad:   phis; e' = landingpad; jump body
@@ -321,10 +340,7 @@ class Inliner {
   void inheritClauses(Value landing) {
     const Handler outer = function_.handlers[function_[landingPadOf(function_, pad_)].immediate];
     Handler& inner = function_.handlers[function_[landing].immediate];
-    const auto takesAll = [&](const Clause& clause) {
-      return clause.isFilter ? clause.types.empty() : !function_.caughtTypes[clause.types[0] - 1];
-    };
-    if (std::ranges::any_of(inner.clauses, takesAll)) return;
+    if (catchesAll(function_, inner)) return;
     inner.clauses.insert(inner.clauses.end(), outer.clauses.begin(), outer.clauses.end());
     inner.cleansUp |= outer.cleansUp;
   }
@@ -480,9 +496,10 @@ bool canInlineAt(const Function& caller, Value call, const InlineBody& body) {
       (caller.personality && callee.personality && caller.personality != callee.personality) ||
       caller.isNaked)
     return false;
-  const BlockId home = caller[call].block;
-  if (caller.isInvoked(call) && (body.allocates || caller.edges(home)[kUnwindEdge].target == home))
-    return false;
+  if (caller.isInvoked(call)) {
+    const BlockId home = caller[call].block, pad = caller.edges(home)[kUnwindEdge].target;
+    if (body.allocates || pad == home || !canJoinPads(caller, pad, callee)) return false;
+  }
   return (caller[call].promises() & call::kAlwaysInline) != 0 ||
          (!body.needsOwnFrame && caller.forbidsFloatRegisters == callee.forbidsFloatRegisters &&
           caller.isStrictFloat == callee.isStrictFloat &&

@@ -374,6 +374,50 @@ TEST_F(OwnOptimizer, KeepsARecursiveCallThatIsGivenAStructResult) {
   EXPECT_EQ(tenon({"run", "a.tn", "--verify"}).status, 55);
 }
 
+TEST_F(OwnOptimizer, GivesALandingPadOnlyTheExceptionsThatItAsksFor) {
+  write("a.tn", R"(
+    declare data @_ZTIi
+    data @cleanups = i32 0
+    internal function @fail() noinline { throw null }
+    internal function @catchesInts() -> i32 {
+      call @fail() unwind pad
+      return 0
+    pad:
+      %e = landingpad catch(@_ZTIi)
+      return 10
+    }
+    internal function @cleansUp() {
+      call @fail() unwind pad
+      return
+    pad:
+      %e = landingpad cleanup
+      store @cleanups, i32 1
+      resume %e
+    }
+    internal function @catchesIntsAboveACleanup() -> i32 noinline {
+      call @cleansUp() unwind pad
+      return 0
+    pad:
+      %e = landingpad catch(@_ZTIi)
+      return 20
+    }
+    function @main() -> i32 {
+      %first = call @catchesInts() unwind again
+      return %first
+    again:
+      %e = landingpad catch
+      %p = catch %e
+      %second = call @catchesIntsAboveACleanup() unwind end
+      return %second
+    end:
+      %f = landingpad catch
+      %q = catch %f
+      %count: i32 = load @cleanups
+      return %count
+    })");
+  EXPECT_EQ(tenon({"run", "a.tn", "--verify"}).status, 1);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
