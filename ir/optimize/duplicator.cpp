@@ -15,6 +15,8 @@ using enum Opcode;
 bool canBeDuplicated(const Instruction& instruction) {
   static constexpr OpcodeSet kUnique{Opcode::Parameter, LandingPad, Invoke,
                                      IndirectJump,      Assembly,   StackAllocate};
+  // What is constant in each copy is not, once their paths meet again.
+  if (instruction.is(Query)) return Question(instruction.detail) != Question::IsConstant;
   return !kUnique.contains(instruction.opcode);
 }
 

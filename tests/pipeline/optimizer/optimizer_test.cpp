@@ -91,6 +91,10 @@ constexpr Example kExamples[] = {
      "static inline int known(int x) { return __builtin_constant_p(x); }"
      "int f(int y) { return 10 * known(3) + known(y); }",
      "return .*10", "call"},
+    {"TakesNoChoiceOfConstantsForAConstant",
+     "volatile int s; int literal(int); int f(int c) { int n; if (c) s = n = 3; else s = n = 5;"
+     " if (__builtin_constant_p(n)) return literal(n); return 7; }",
+     "return .*7", "call"},
     {"KnowsTheSizeOfAnObjectAfterInlining",
      "static inline long room(char* p) { return __builtin_object_size(p, 0); }"
      "char text[40]; long f(void) { return room(text + 7); }",
