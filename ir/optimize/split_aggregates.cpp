@@ -176,6 +176,8 @@ class Splitter {
     if (!fills && nextCut(span.local, span.start) == span.end) return true;
     unsigned count = 0;
     for (uint32_t at = span.start; at < span.end; at = nextCut(span.local, at), ++count) {
+      // If the cuts have not settled, an access that a split copy made may end between two.
+      if (nextCut(span.local, at) > span.end) return false;
       const Type piece = typeOfPiece(span.local, at);
       if (!hasOnlyBits(piece) || (piece.bits() > 64 && !fills) ||
           (piece.bits() > 64 && function_[span.user].is(MemSet) && !isZeroFill(span)))

@@ -422,6 +422,23 @@ TEST_F(OwnOptimizer, GivesALandingPadOnlyTheExceptionsThatItAsksFor) {
   EXPECT_EQ(tenon({"run", "a.tn", "--verify"}).status, 1);
 }
 
+TEST_F(OwnOptimizer, SplitsALongChainOfCopiesWhoseEndsAreCutDifferently) {
+  EXPECT_THAT(irOf(R"(
+    typedef union { struct __attribute__((packed)) { char c; int w; }; short h; long q[2]; } U;
+    long f(U* p, int n) {
+      U a0 = *p, a1 = *p, a2 = *p, a3 = *p, a4 = *p, a5 = *p, a6 = *p, a7 = *p, a8 = *p;
+      U b0 = *p, b1 = *p, b2 = *p, b3 = *p, b4 = *p, b5 = *p, b6 = *p, b7 = *p, b8 = *p;
+      long sum = 0;
+      for (int i = 0; i < n; i++) {
+        b0 = a0;
+        a0 = a1; a1 = a2; a2 = a3; a3 = a4; a4 = a5; a5 = a6; a6 = a7; a7 = a8; a8.w = i;
+        b1 = b0; b2 = b1; b3 = b2; b4 = b3; b5 = b4; b6 = b5; b7 = b6; b8 = b7; sum += b8.h;
+      }
+      return sum;
+    })"),
+              HasSubstr("return"));
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
