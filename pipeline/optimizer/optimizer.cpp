@@ -145,7 +145,9 @@ class ModuleOptimizer {
     Result& result = results_[id];
     const Function& function = result.body.emplace(std::move(context.function)).function;
     if (!graph_[id].hasCallers) return;
-    if (!context.keepsCalls && !function.forbidsInlining)
+    // A call that stays goes to the definition elsewhere, which in C need not do the same.
+    const bool isOnlyForInlining = id.index >= defined_;
+    if (!context.keepsCalls && !function.forbidsInlining && !isOnlyForInlining)
       result.summary.effects = inferEffects(result.body->function, facts_);
     if (canBeInlined(function)) result.summary.body = &*result.body;
     result.summary.hasOneCaller = graph_[id].mentions == 1 && !graph_[id].hasBlindCallers &&

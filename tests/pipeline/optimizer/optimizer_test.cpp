@@ -439,6 +439,22 @@ TEST_F(OwnOptimizer, SplitsALongChainOfCopiesWhoseEndsAreCutDifferently) {
               HasSubstr("return"));
 }
 
+TEST_F(OwnOptimizer, AssumesNothingOfAnExternalDefinitionFromAnInlineOne) {
+  write("b.c", "int calls; int mix(int n) { ++calls; return 0; }");
+  EXPECT_EQ(statusOf(R"(
+    #define STEP s = s * s + i; s ^= s >> 3; s += s / 7;
+    #define FIVE(x) x x x x x
+    extern int calls;
+    inline int mix(int n) {
+      unsigned s = n;
+      for (int i = 0; i < n; i++) { FIVE(FIVE(STEP)) }
+      return s | 1;
+    }
+    int main(int n, char** v) { calls = 0; return mix(n) == 0 ? calls : 1; })",
+                     {"b.c"}),
+            1);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
