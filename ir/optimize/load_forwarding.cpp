@@ -241,6 +241,8 @@ bool LoadForwarder::isRedundant(Value store) {
   const Value value = function_[store].operands[1];
   if (store.index >= earlierAccess_.size() || !function_[value].is(Load)) return false;
   MemoryRange place = placeOf(function_, store);
+  // A store may change the type of memory and nothing else.
+  if (place.tag && place.tag != function_[value].aliasTag()) return false;
   place.tag = {};  // A store of another type may have taken the memory over.
   if (!placeOf(function_, value).covers(place)) return false;
   type_ = function_.typeOf(value);

@@ -455,6 +455,19 @@ TEST_F(OwnOptimizer, AssumesNothingOfAnExternalDefinitionFromAnInlineOne) {
             1);
 }
 
+TEST_F(OwnOptimizer, KeepsAStoreThatChangesOnlyTheTypeOfMemory) {
+  EXPECT_EQ(statusOf(R"(
+    #include <stdlib.h>
+    __attribute__((noinline)) int f(long long* q, long* p, long* other) {
+      *q = 1; *p = 2; *other = 3;
+      long x = *p;
+      *(long long*)p = x;
+      return *q;
+    }
+    int main(void) { void* volatile p = malloc(8); long other; return f(p, p, &other); })"),
+            2);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
