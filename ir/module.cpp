@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "tenon/ir/analysis/calls.h"
-#include "tenon/ir/support/word_list.h"
 
 namespace tenon {
 namespace {
@@ -11,15 +10,14 @@ namespace {
 /// More than libc and libgcc have helpers, so that `symbols` never moves under a reader.
 constexpr size_t kRuntimeSymbolLimit = 1024;
 
-/// As C compilers do, it knows them by their names, since a call that is not marked loses writes.
+/// A call that is not marked loses writes.
 void markCallsThatReturnTwice(Function& function) {
-  static constexpr WordList kNames = "setjmp _setjmp sigsetjmp __sigsetjmp getcontext vfork";
   for (const Value value : function.instructions.ids()) {
     if (!function[value].is(Opcode::Call) || !function[value].block) continue;
     const SymbolId callee = directCalleeOf(function, value);
     if (!callee) continue;
     const Symbol& symbol = function.module->symbols[callee];
-    if (!symbol.isDefined && kNames.contains(symbol.name))
+    if (!symbol.isDefined && isNamedLikeSetjmp(symbol.name))
       function[value].detail |= call::kReturnsTwice;
   }
 }

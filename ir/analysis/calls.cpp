@@ -1,10 +1,17 @@
 #include "tenon/ir/analysis/calls.h"
 
+#include "tenon/ir/support/word_list.h"
+
 namespace tenon {
 
 SymbolId directCalleeOf(const Function& caller, Value call) {
   const Instruction& target = caller[caller.resolve(caller.operands(call)[0])];
   return target.is(Opcode::Address) && target.immediate == 0 ? target.symbol() : SymbolId();
+}
+
+bool isNamedLikeSetjmp(std::string_view name) {
+  static constexpr WordList kNames = "setjmp _setjmp sigsetjmp __sigsetjmp getcontext vfork";
+  return kNames.contains(name);
 }
 
 Value lastCallOf(const Function& function, BlockId block) {

@@ -1,6 +1,7 @@
 // What a function calls, and how.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "tenon/ir/function.h"
@@ -10,6 +11,10 @@ namespace tenon {
 
 /// The symbol that `call` names, or none if it is indirect.
 SymbolId directCalleeOf(const Function& caller, Value call);
+
+/// Whether the C library's function of this name returns twice. C compilers know these by their
+/// names, since no header marks them.
+bool isNamedLikeSetjmp(std::string_view name);
 
 /// The call that ends `block` and may turn out to be a tail call, or none.
 Value lastCallOf(const Function& function, BlockId block);

@@ -4,6 +4,7 @@
 
 #include "tenon/frontends/llvm/reader.h"
 #include "tenon/frontends/llvm/translate/requirements.h"
+#include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/assembly_dialect.h"
 
 namespace tenon::ll {
@@ -144,6 +145,9 @@ bool ModuleTranslator::addFunction(Declaration& global, std::optional<BodyEntry>
 
   Global& added = addGlobal(global);
   added.attributes = attributes;
+  // Under -fno-builtin and -ffreestanding, clang 19 leaves the attribute out.
+  if (!body && added.symbol && isNamedLikeSetjmp(module_.symbols[added.symbol].name))
+    added.attributes.flags |= call::kReturnsTwice;
   const auto mostPassedBits = attributes.mostPassedBits(system);
   added.hasPrivateAbi = mostPassedBits && hasVectorOver(*mostPassedBits);
   if (isReserved(global.name)) added.intrinsic = findIntrinsic(global.name, system);

@@ -99,6 +99,20 @@ TEST(LlvmReader, WeighsABranchOnAnExpectation) {
   EXPECT_GT(f.edges(kEntryBlock)[0].weight, f.edges(kEntryBlock)[1].weight);
 }
 
+TEST(LlvmReader, KnowsSetjmpByItsName) {
+  LlvmSnippet snippet{R"(declare i32 @_setjmp(ptr)
+    declare i32 @other(ptr)
+    define void @f(ptr %buffer) {
+      call i32 @_setjmp(ptr %buffer) nobuiltin
+      call i32 @other(ptr %buffer) nobuiltin
+      ret void
+    })"};
+  const Function f = snippet.function();
+  const std::vector<Value> calls = all(f, Opcode::Call);
+  EXPECT_EQ(f[calls.at(0)].detail, call::kReturnsTwice);
+  EXPECT_EQ(f[calls.at(1)].detail, 0);
+}
+
 TEST(LlvmReader, ReadsCrlfLikeLf) {
   std::string text;
   for (const char character : kProgram)
