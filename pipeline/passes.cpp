@@ -11,6 +11,7 @@
 #include "tenon/frames/save_around_calls.h"
 #include "tenon/frames/spill_to_vectors.h"
 #include "tenon/frames/stack_maps.h"
+#include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/notes.h"
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/debug/bindings.h"
@@ -107,9 +108,11 @@ void draftConvention(Unit& u) { u.conventions.ipra()->open(*u.ir, u.convention()
 
 void select(Unit& u) {
   const Ipra* ipra = u.conventions.ipra();
+  // Any callee may longjmp back into this frame.
+  const bool makesTailCalls = optimizes(u) && !callsReturnsTwice(*u.ir);
   u.machine =
       u.target.select({u.target, *u.ir, *u.flow, u.uses, u.conventions,
-                       u.options.isPositionIndependent, u.options.keepsFramePointer, optimizes(u),
+                       u.options.isPositionIndependent, u.options.keepsFramePointer, makesTailCalls,
                        u.references, ipra != nullptr ? ipra->negotiationOf(*u.ir) : Negotiation()});
   u.machine.policy = policyFor(u);
   if (u.glue != nullptr) u.glue->planCalls(u.machine, u.conventions);

@@ -1,5 +1,8 @@
 #include "tenon/ir/analysis/calls.h"
 
+#include <algorithm>
+
+#include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/support/word_list.h"
 
 namespace tenon {
@@ -12,6 +15,13 @@ SymbolId directCalleeOf(const Function& caller, Value call) {
 bool isNamedLikeSetjmp(std::string_view name) {
   static constexpr WordList kNames = "setjmp _setjmp sigsetjmp __sigsetjmp getcontext vfork";
   return kNames.contains(name);
+}
+
+bool callsReturnsTwice(const Function& function) {
+  static constexpr OpcodeSet kCalls{Opcode::Call};
+  return std::ranges::any_of(instructionsWith(function, kCalls), [&](Value call) {
+    return (function[call].detail & call::kReturnsTwice) != 0;
+  });
 }
 
 Value lastCallOf(const Function& function, BlockId block) {

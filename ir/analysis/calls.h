@@ -16,6 +16,9 @@ SymbolId directCalleeOf(const Function& caller, Value call);
 /// names, since no header marks them.
 bool isNamedLikeSetjmp(std::string_view name);
 
+/// Whether it calls a function like `setjmp`.
+bool callsReturnsTwice(const Function& function);
+
 /// The call that ends `block` and may turn out to be a tail call, or none.
 Value lastCallOf(const Function& function, BlockId block);
 

@@ -42,13 +42,6 @@ bool hasCycle(const Function& function) {
   });
 }
 
-/// Its locals must stay in memory, and its calls where they are.
-bool returnsTwice(const Function& function) {
-  return std::ranges::any_of(function.instructions, [](const Instruction& each) {
-    return each.is(Opcode::Call) && each.block && (each.detail & call::kReturnsTwice) != 0;
-  });
-}
-
 class ModuleOptimizer {
  public:
   ModuleOptimizer(Module& module, const CompileOptions& options)
@@ -95,8 +88,9 @@ class ModuleOptimizer {
 
   void runSteps(StepContext& context, std::span<const Step> steps) {
     Function& function = context.function;
+    // Around a setjmp, locals must stay in memory, and calls where they are.
     const bool optimizes =
-        !function.forbidsOptimizing && !function.isNaked && !returnsTwice(function);
+        !function.forbidsOptimizing && !function.isNaked && !callsReturnsTwice(function);
     context.keepsCalls |= !optimizes;
     std::optional<bool> hasLoops;
     for (const Step& step : steps) {
