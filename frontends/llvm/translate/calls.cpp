@@ -82,7 +82,10 @@ Operand Translator::call(const CallSite& site, Value callee, const Global& globa
     values_.push_back(builder_.result(call, index, results_[index].type));
   }
   std::span<const Value> carriers = values_;
-  return fromCarriers(result, position, carriers);
+  const Operand unpacked = fromCarriers(result, position, carriers);
+  if ((flags & call::kMustBeTail) != 0 && !results_.empty())
+    tailCall_ = {call, builder_.latest(), unpacked};
+  return unpacked;
 }
 
 void Translator::warnOfCall(const CallSite& site, const Global& callee, Location origin) {

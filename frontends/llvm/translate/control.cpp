@@ -165,9 +165,22 @@ void Translator::leaveAssembly(Value exit, std::span<const Edge> edges) {
   finishSwitch(edges, in_.position());
 }
 
+/// Nothing may come between a guaranteed tail call and its return. So if `returned` is the result
+/// of one, this drops the unpacking, and puts the call's own carriers in values_.
+bool Translator::forwardTailCall(Operand returned) {
+  const auto [call, last, result] = tailCall_;
+  if (!call || builder_.latest() != last || returned.index != result.index ||
+      !types_.areEqual(returned.type, result.type))
+    return false;
+  while (const Value unpacking = function_.pastResults(call)) function_.remove(unpacking);
+  for (Value carrier = call; carrier; carrier = function_[carrier].next) values_.push_back(carrier);
+  return true;
+}
+
 void Translator::returnValue(Operand operand) {
   values_.clear();
-  if (!operand.type.is(LlType::Kind::Void)) addCarriers(operand, resultPosition_);
+  if (!operand.type.is(LlType::Kind::Void) && !forwardTailCall(operand))
+    addCarriers(operand, resultPosition_);
   builder_.returnValues(values_);
   closeBlock();
 }

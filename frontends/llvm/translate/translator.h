@@ -190,6 +190,12 @@ class Translator : public Values {
     Value condition;
     bool holds = false;
   };
+  /// A guaranteed tail call whose result was taken out of its carriers.
+  struct UnpackedTailCall {
+    Value call;
+    Value last;  ///< Of the instructions that unpack.
+    Operand result;
+  };
 
   Operand addScaled(Operand address, Operand index, uint64_t scale);
 
@@ -205,6 +211,7 @@ class Translator : public Values {
 
   const LabelledBlock& blockNamed(LocalName name, const char* at);
   void closeBlock();
+  bool forwardTailCall(Operand returned);
   void weighByExpectation(Value condition, std::span<Edge, 2> edges) const;
   void takeHints();
   bool needsStackProtector() const;
@@ -255,6 +262,7 @@ class Translator : public Values {
   bool isBlockOpen_ = false;  ///< The last of them.
   Vector<std::pair<LocalName, const char*>> labelUses_;
   Expectation expectation_;
+  UnpackedTailCall tailCall_;
   bool hasInvokes_ = false;
   bool hasArrays_ = false;
   bool hasBuffers_ = false;

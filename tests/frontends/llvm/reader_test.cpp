@@ -113,6 +113,18 @@ TEST(LlvmReader, KnowsSetjmpByItsName) {
   EXPECT_EQ(f[calls.at(1)].detail, 0);
 }
 
+TEST(LlvmReader, PutsNothingBetweenAGuaranteedTailCallAndItsReturn) {
+  for (const std::string& triple : {kX86, kAArch64, kArm}) {
+    for (const std::string type : {"<2 x half>", "<4 x i8>", "<3 x float>", "{ <4 x i1>, i8 }"}) {
+      SCOPED_TRACE(triple + type);
+      LlvmSnippet snippet{triple + "define " + type + " @f(ptr %g) {\n %r = musttail call " + type +
+                          " %g(ptr %g)\n ret " + type + " %r\n}"};
+      const Function f = snippet.function();
+      EXPECT_TRUE(f[f.pastResults(all(f, Opcode::Call).at(0))].is(Opcode::Return));
+    }
+  }
+}
+
 TEST(LlvmReader, ReadsCrlfLikeLf) {
   std::string text;
   for (const char character : kProgram)
