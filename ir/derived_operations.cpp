@@ -1,5 +1,6 @@
 #include "tenon/ir/derived_operations.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace tenon {
@@ -22,7 +23,10 @@ std::pair<Value, Value> multiplyWithOverflow(Builder& builder, bool isSigned, Va
         isSigned ? builder.binary(Opcode::AShr, low, type.bits() - 1) : builder.constant(type, 0);
     return {low, builder.compare(Condition::Ne, high, harmless)};
   }
-  const Type wide = Type::integer(std::max(32U, std::bit_ceil(2 * type.bits())));
+  if (2 * type.bits() > Type::kMaxIntegerBits)
+    throw builder.function().error("the full product of these integers is wider than any type");
+  const Type wide =
+      Type::integer(std::clamp(std::bit_ceil(2 * type.bits()), 32U, Type::kMaxIntegerBits));
   const auto widen = [&](Value value) {
     return builder.resize(value, wide, isSigned ? Extension::Sign : Extension::Zero);
   };

@@ -125,6 +125,19 @@ TEST(LlvmReader, PutsNothingBetweenAGuaranteedTailCallAndItsReturn) {
   }
 }
 
+TEST(LlvmReader, ChecksAProductForOverflowIfAnyTypeHoldsIt) {
+  const auto errorAt = [](unsigned bits) {
+    const std::string type = "i" + std::to_string(bits);
+    const std::string callee = "{ " + type + ", i1 } @llvm.umul.with.overflow." + type;
+    return errorOf({"declare " + callee + "(" + type + ", " + type + ")\ndefine void @f(" + type +
+                    " %a) {\n call " + callee + "(" + type + " %a, " + type +
+                    " %a)\n ret void\n}"});
+  };
+  EXPECT_EQ(errorAt(4097), "");
+  EXPECT_EQ(errorAt(8160), "");
+  EXPECT_TRUE(errorAt(8161).ends_with("wider than any type")) << errorAt(8161);
+}
+
 TEST(LlvmReader, ReadsCrlfLikeLf) {
   std::string text;
   for (const char character : kProgram)
