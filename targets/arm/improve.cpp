@@ -29,7 +29,9 @@ bool isSingleTransfer(const Operation& operation) {
   Footprint footprint(operation, kShapes[operation.opcode]);
   RegisterSet& transferred = footprint.has(effect::kStores) ? footprint.read : footprint.written;
   if (movesPair(operation.opcode)) transferred.add(r(operation.registers[0].number() + 1));
-  if (rowOf(operation.opcode).format == Format::List) transferred |= listOf(operation);
+  const Format format = rowOf(operation.opcode).format;
+  if (format == Format::List || format == Format::Range) transferred |= listOf(operation);
+  if (operation.is(kReadTp, kReadFlags)) footprint.written.add(kIp);
   if (operation.base && updateOf(operation) != Update::None) footprint.written.add(operation.base);
   if (footprint.written.contains(kPc)) footprint.effects |= effect::kJumpsIndirectly;
   if (isConditional(operation)) footprint.effects |= effect::kReadsFlags;
