@@ -152,8 +152,10 @@ class Expander {
       operation.base = scratch;
       out_.add(operation);
     };
-    if (operation.opcode == kLdr && operation.registers[0] != kPc) {
-      return accessThrough(operation.registers[0], 0);
+    if (operation.opcode == kLdr) {
+      // Nothing after a jump could pop ip, and no tail call follows one.
+      const Register to = operation.registers[0];
+      return accessThrough(to == kPc ? kIp : to, 0);
     }
     withScratch([&](int32_t pushedBytes) { accessThrough(kIp, pushedBytes); });
   }

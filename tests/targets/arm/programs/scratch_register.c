@@ -31,5 +31,34 @@ FRAME int reachesFar(int n) {
   return total;
 }
 
+struct Machine {
+  int memory[2000];
+  void* next;
+} machine;
+void* labels[2];
+
+FRAME int difference(int a, int b) { return a - b; }
+int (*volatile subtract)(int, int) = difference;
+
+// The arguments change places through ip, which then looks as if it held a target.
+FRAME int jumpsFar(int a, int b, struct Machine* state, int (*step)(int, int)) {
+  if (!step) {
+    labels[0] = &&increment;
+    labels[1] = &&triple;
+    return 0;
+  }
+  int result = step(b, a);
+  goto* state->next;
+increment:
+  return result + 1;
+triple:
+  return result * 3;
+}
+
 volatile int one = 1;
-int main(void) { return passesConstants(callee) != 1100.75 || reachesFar(one) != 4 * 21; }
+int main(void) {
+  jumpsFar(0, 0, 0, 0);
+  machine.next = labels[1];
+  return passesConstants(callee) != 1100.75 || reachesFar(one) != 4 * 21 ||
+         jumpsFar(one, 5, &machine, subtract) != 12;
+}
