@@ -242,9 +242,10 @@ class Improver : PeepholeWindow<footprintOf> {
   /// Changes the one reader of the flags of `compare`, which is with zero, to suit those of
   /// `arithmetic`, if it can be. An and clears V, as the comparison does.
   bool retargetReader(Operation& compare, const Operation& arithmetic) {
-    Operation* reader = findAfter(compare, 0, [](const Operation&, const Footprint& own) {
-      return own.has(effect::kReadsFlags);
-    });
+    // There is none if layout has dropped a branch whose two ways meet.
+    Operation* reader = findAfter(
+        compare, effect::kWritesFlags,
+        [](const Operation&, const Footprint& own) { return own.has(effect::kReadsFlags); });
     if (reader == nullptr) return false;
     const Cond cond = conditionOf(*reader);
     const auto instead = byZeroAndSign(cond);
