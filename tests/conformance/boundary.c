@@ -174,7 +174,11 @@ APART static long threads(void) {
   for (long leaves = 0; leaves < 2; ++leaves) {
     pthread_t thread;
     void* result;
-    pthread_create(&thread, NULL, work, (void*)leaves);
+    const int error = pthread_create(&thread, NULL, work, (void*)leaves);
+    if (error) {
+      fprintf(stderr, "pthread_create: %s\n", strerror(error));
+      exit(1);
+    }
     pthread_join(thread, &result);
     sum += (long)result;
   }
