@@ -40,6 +40,11 @@ RegisterSet clobbersOf(const Callee& callee, const Convention& caller, const Reg
                              (callee.isExact ? file.veneerScratch() : file.linkerScratch));
 }
 
+/// Whether a call of `callee` needs no register for its target.
+bool isDirect(const Instruction& callee) {
+  return callee.is(Opcode::Address) && callee.immediate == 0;
+}
+
 }  // namespace
 
 VirtualId Selector::joinFloatHalves(VirtualId /*low*/, VirtualId /*high*/) {
@@ -275,13 +280,18 @@ void Selector::callTlsGetAddress(VirtualId address, VirtualId entry) {
   addFixedDef(address, platform.results.general[0]);
 }
 
+RegisterSet Selector::promisedToCallers() const {
+  return convention_.preserved - input_.negotiation.negotiable - registersOf(placement_.results);
+}
+
 CallFacts& Selector::noteCall(const Callee& callee, bool isTail) {
   MachineInstruction& instruction = machine_.instructions.back();
   const RegisterSet clobbered = clobbersOf(callee, convention_, *machine_.registerFile);
   instruction.traits |= isTail ? machine_trait::kExit : machine_trait::kCall;
   instruction.call =
       machine_.calls.add({.clobbers = isTail ? RegisterSet() : clobbered, .isTail = isTail});
-  if (isTail) machine_.leftToCallers |= clobbered;
+  // A promise may include the linker's scratch registers, as preserve_most's and a dispatcher's do.
+  if (isTail) machine_.leftToCallers |= clobbered - promisedToCallers();
   machine_.makesCalls |= !isTail;
   machine_.callsExactly |= callee.isExact && !isTail;
   return machine_.calls.back();
@@ -291,8 +301,8 @@ CallFacts& Selector::noteCall(const Callee& callee, bool isTail) {
 CallFacts& Selector::finishCall(Value call, const Callee& terms, bool isTail) {
   const Value callee = function_.operands(call)[0];
   CallSite site{.isTail = isTail};
-  if (const Instruction& target = at(callee); target.is(Opcode::Address) && target.immediate == 0) {
-    site.callee = target.symbol();
+  if (isDirect(at(callee))) {
+    site.callee = at(callee).symbol();
   } else if (isTail) {
     site.target = convention_.tailCallTarget;
     pendingOperands_.emplace_back(use(callee), convention_.tailCallTarget, Role::FixedUse);
@@ -400,11 +410,11 @@ Value Selector::tailCallBefore(Value exit) {
 
   const Convention& callee = input_.conventions.ofCall(function_, call).convention;
   place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
-  const RegisterSet overwritten =
+  RegisterSet overwritten =
       registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
-  const RegisterSet promised =
-      convention_.preserved - input_.negotiation.negotiable - registersOf(placement_.results);
-  const bool keepsOurPromise = (promised - (keptFor(convention_, callee) - overwritten)).empty();
+  if (!isDirect(at(function_.operands(call)[0]))) overwritten.add(convention_.tailCallTarget);
+  const bool keepsOurPromise =
+      (promisedToCallers() - (keptFor(convention_, callee) - overwritten)).empty();
   if (isForced) {
     if (keepsOurPromise && callPlacement_.stackBytes <= placement_.stackBytes) return call;
     throw function_.error(keepsOurPromise

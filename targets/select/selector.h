@@ -339,6 +339,8 @@ class Selector {
   void selectReturn(Value value);
   void selectReturnAddress(Value value);
   Value tailCallBefore(Value exit);
+  /// The registers that this function must preserve, whatever it negotiates.
+  RegisterSet promisedToCallers() const;
   CallFacts& noteCall(const Callee& callee, bool isTail);
   void emitArgumentAccess(MachineOpcode opcode, VirtualId value, unsigned bytes, SlotId area,
                           uint32_t offset);

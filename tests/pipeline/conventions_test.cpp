@@ -172,6 +172,20 @@ TEST_P(Conventions, ReachIndirectCallsOnlyInAWholeProgram) {
   EXPECT_THAT(assemblyOf(source, {"--convention", "caller-save"}), Not(HasSubstr("dispatch")));
 }
 
+TEST_P(Conventions, KeepArgumentsInTheLinkersScratchRegistersThroughADispatcher) {
+  if (GetParam() != "x86_64" && GetParam() != "riscv64") return;  // The others allow none there.
+  const std::string arguments = GetParam() == "x86_64" ? "['r10', 'rdi']" : "['t0', 't3']";
+  write("c.toml", "version = 1\nbase = 'callee-save'\narguments.general = " + arguments + "\n");
+  write("p.c", R"(
+    #include <stdio.h>
+    static void show(long a, long b) { printf("%ld", a - b); }
+    void (*volatile pointer)(long, long) = show;
+    int main(void) { pointer(50, 8); })");
+  EXPECT_EQ(outputOf(tenon({"run", "--verify", "--target", GetParam(), "--whole-program",
+                            "--convention", "c.toml", "p.c"})),
+            "42");
+}
+
 TEST_P(Conventions, WarnOfEachEntryOfAFileThatHasNoEffect) {
   write("p.tn", R"(
     data @variable = i32 0

@@ -1,0 +1,16 @@
+; RUN: --target x86_64
+; A tail call on one path does not excuse another from preserving the linker's scratch registers.
+
+declare preserve_mostcc void @other()
+
+; CHECK-LABEL: most:
+; CHECK:       pushq %r10 # callee save
+define preserve_mostcc void @most(i1 %skips) {
+  br i1 %skips, label %away, label %here
+away:
+  tail call preserve_mostcc void @other()
+  ret void
+here:
+  call void asm sideeffect "nop", "~{r10}"()
+  ret void
+}
