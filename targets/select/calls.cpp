@@ -412,7 +412,14 @@ Value Selector::tailCallBefore(Value exit) {
   place(function_.signatureOf(call), callee, *function_.module, callPlacement_);
   RegisterSet overwritten =
       registersOf(callPlacement_.arguments) | registersOf(callPlacement_.results);
-  if (!isDirect(at(function_.operands(call)[0]))) overwritten.add(convention_.tailCallTarget);
+  if (!isDirect(at(function_.operands(call)[0]))) {
+    // Another convention may pass an argument where this one puts the target.
+    if (registersOf(callPlacement_.arguments).contains(convention_.tailCallTarget)) return {};
+    overwritten.add(convention_.tailCallTarget);
+  }
+  // A variadic thunk passes the count on as it came.
+  if (function_.signatureOf(call).isVariadic() && !function_.signature().isVariadic())
+    overwritten |= RegisterSet::of({callee.floatCount});
   const bool keepsOurPromise =
       (promisedToCallers() - (keptFor(convention_, callee) - overwritten)).empty();
   if (isForced) {

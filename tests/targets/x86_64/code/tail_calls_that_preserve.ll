@@ -14,3 +14,13 @@ here:
   call void asm sideeffect "nop", "~{r10}"()
   ret void
 }
+
+declare preserve_mostcc void @variadic(double, ...)
+
+; An epilogue would overwrite the count of floats in al.
+; CHECK-LABEL: counts_floats:
+; CHECK:       call variadic
+define preserve_mostcc void @counts_floats(double %x) {
+  tail call preserve_mostcc void (double, ...) @variadic(double %x, double %x)
+  ret void
+}
