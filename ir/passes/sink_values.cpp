@@ -6,6 +6,7 @@
 // loop. A move lengthens the lives of the operands, so the walk notes how far each value lives.
 #include <algorithm>
 
+#include "tenon/ir/analysis/calls.h"
 #include "tenon/ir/analysis/scan.h"
 #include "tenon/ir/cost_model.h"
 #include "tenon/ir/edit.h"
@@ -357,6 +358,8 @@ class Sinker {
 
 void sinkValues(Function& function, const ControlFlow& flow, const Capabilities& target,
                 UseCounts& uses) {
+  // By the second return of a setjmp, a loop may have overwritten the operands of a sunk value.
+  if (callsReturnsTwice(function)) return;
   Sinker(function, flow, target, uses).run();
   delayIncrements(function, flow, uses);
 }

@@ -174,6 +174,10 @@ constexpr Example kExamples[] = {
      "branch %c, a, b; a:; %v: i64 = load %p; %m = mul %v, %y; return %m; b:; return 0"},
     {"SinkingKeepsALoadBeforeAWrite", sink<test::kBaseOnly>,
      "%v: i64 = load %p; store %x, %y; branch %c, a, b; a:; return %v; b:; return 0"},
+    {"SinkingCrossesNoSetjmp", sink<test::kBaseOnly>,
+     R"(%d = add %x, %y; call returnstwice @use(0); branch %c, used, end
+        used:; return %d
+        end:; return %x)"},
     {"SinkingEntersNoLoop", sink<test::kBaseOnly>,
      "%m = mul %x, %y; jump loop; loop:; store %p, %m; branch %c, loop, end; end:; return 0"},
     {"SinkingCopiesAnAddressToItsAccesses", sink<test::kIndexAndOffset>,
