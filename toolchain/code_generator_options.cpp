@@ -71,6 +71,7 @@ constexpr WordList kFrontEnd =
     "-plugin-arg-* -fpass-plugin=* -mllvm:-crash-diagnostics-dir=* "
     // Preprocessing.
     "-D* -D:* -U* -U:* -I* -I:* -F* -i* -include:* -imacros:* -isystem:* -C -CC -H -P -dD -dI -dM "
+    "-cxx-isystem:* "
     "-MG -MP -MV -MT:* -dependency-file:* -dependency-dot:* -header-include-* -sys-header-deps "
     "-module-* -nobuiltininc -nostd* -undef -pthread -static-define -source-date-epoch:* "
     "--embed-dir=* --system-header-prefix=* --no-system-header-prefix=* -traditional-cpp "

@@ -13,6 +13,9 @@ namespace tenon {
 bool takesSeparateValue(std::string_view flag);
 /// Each flag, with its value if that is a word of its own.
 std::vector<std::span<const std::string>> splitFlags(std::span<const std::string> words);
+/// Writes `--shared` as `-shared`, `-uname` as `-u name` and so on, which is all that isFor()
+/// knows.
+std::vector<std::string> inUsualSpelling(std::span<const std::string> words);
 
 /// The words that "-Wl,a,b" or "-Wa,a,b" passes on.
 std::vector<std::string> wordsPassedBy(std::string_view flag);

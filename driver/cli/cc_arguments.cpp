@@ -161,7 +161,7 @@ CcArguments parseCcArguments(const BuildOptions& options, Language language,
   BuildOptions own = options;
   std::vector<std::string> words = std::exchange(own.clangFlags, {});
   append(words, arguments);
-  return Parser(own, language).run(words);
+  return Parser(own, language).run(inUsualSpelling(words));
 }
 
 }  // namespace tenon

@@ -83,6 +83,17 @@ TEST_F(Cc, FailsOnAFlagThatNoToolKnows) {
   EXPECT_EQ(tenon({"cc", "-g", "-gembed-source", "-MD", "main.o", "five.o"}).status, 0);
 }
 
+TEST_F(Cc, KnowsClangsOtherSpellings) {
+  cc({"--compile", "--std", "c99", "--include", "src/five.h", "-fPIC", "src/main.c", "src/five.c"});
+  cc({"--shared", "main.o", "--output=main.so"});
+  EXPECT_THAT(files(), ElementsAre("five.o", "main.o", "main.so", "src"));
+  EXPECT_THAT(tenon({"cc", "-shared", "main.o", "--no-undefined"}).errors,
+              HasSubstr("undefined reference"));
+  outputOf(run({"ar", "rcs", "libfive.a", "five.o"}));
+  cc({"-ufive", "--library-directory", ".", "-lfive", "main.o", "-rpath", "/some,where"});
+  EXPECT_THAT(outputOf(run({"readelf", "-d", "a.out"})), HasSubstr("[/some,where]"));
+}
+
 using CcForTarget = WorkspaceForTarget;
 
 TEST_P(CcForTarget, AnswersQuestionsAboutItself) {
