@@ -23,6 +23,15 @@ constexpr size_t kLongestCommand = 1 << 16;
 /// With one of these nothing is linked, so the output need not even be writable.
 constexpr WordList kLinkerQueries = "-### --version --help -Wl,--version -Wl,--help";
 
+/// Whether `word` makes the linker record the output's name, or name another file after it.
+bool usesOutputName(const std::string& word) {
+  constexpr WordList kOptions = "dependency-file* Map* version-script* default-symver";
+  const Words options = word.starts_with("-Wl,") ? wordsPassedBy(word) : Words{word};
+  return std::ranges::any_of(options, [&](std::string_view option) {
+    return (takePrefix(option, "--") || takePrefix(option, "-")) && kOptions.contains(option);
+  });
+}
+
 /// In a response file, if they are long.
 Words shortened(const Words& arguments, const TemporaryDirectory& directory) {
   const std::string text = formatResponseFile(arguments);
@@ -75,7 +84,8 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
   const bool isQuery = std::ranges::any_of(
       items, [](const LinkItem& item) { return kLinkerQueries.contains(item.word); });
   PendingFile file(isQuery ? directory.pathOf(baseNameOf(output)) : output);
-  Words arguments{"-o", asOperand(file.draftPath())};
+  const bool isInPlace = !isQuery && std::ranges::any_of(items, usesOutputName, &LinkItem::word);
+  Words arguments{"-o", asOperand(isInPlace ? output : file.draftPath())};
   for (const LinkItem& item : items) {
     // Named for its source, which is how the linker's messages refer to it.
     const auto name = fmt::format("{}-{:.100}.o", arguments.size() - 1, baseNameOf(item.word));
@@ -86,7 +96,7 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
   } else {
     runTool(gcc, shortened(arguments, directory), "link");
   }
-  // A linker that only answered some other question wrote nothing.
+  // The draft is empty if the linker wrote in place, or only answered some other question.
   std::error_code absent;
   if (std::filesystem::file_size(file.draftPath(), absent) != 0 && !absent) file.commit();
 }

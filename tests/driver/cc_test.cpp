@@ -94,6 +94,14 @@ TEST_F(Cc, KnowsClangsOtherSpellings) {
   EXPECT_THAT(outputOf(run({"readelf", "-d", "a.out"})), HasSubstr("[/some,where]"));
 }
 
+TEST_F(Cc, TheLinkerRecordsTheOutputsOwnName) {
+  cc({"src/main.c", "src/five.c", "-o", "five", "-Wl,--dependency-file=five.d"});
+  EXPECT_THAT(read("five.d"), StartsWith("five:"));
+  cc({"-shared", "src/five.c", "-o", "five.so", "-Xlinker", "--default-symver"});
+  EXPECT_THAT(outputOf(run({"nm", "-D", "five.so"})), HasSubstr("five@@five.so"));
+  EXPECT_THAT(files(), ElementsAre("five", "five.d", "five.so", "src"));
+}
+
 using CcForTarget = WorkspaceForTarget;
 
 TEST_P(CcForTarget, AnswersQuestionsAboutItself) {
