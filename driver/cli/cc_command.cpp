@@ -50,9 +50,15 @@ class Cc {
       if (!options().isVerbose && !arguments_.isDryRun) throw UsageError("no input files");
       return fmt::print(stderr, "C front end: {}\n", clangVersion());
     }
-    const bool hasHeader = std::ranges::any_of(sources_, &Input::isHeader);
-    if (arguments_.stage == Stage::Link && !hasHeader) return linkAll();
-    translateEach();
+    const auto headers = std::ranges::count_if(sources_, &Input::isHeader);
+    const auto files =
+        std::ranges::count(arguments_.operands, false, &CcArguments::Operand::isFlag);
+    if (arguments_.stage != Stage::Link || (headers != 0 && headers == files))
+      return translateEach();
+    if (headers != 0 && !arguments_.output.empty()) {
+      throw UsageError("-o names one file, but a header among the inputs makes its own");
+    }
+    linkAll();
   }
 
  private:
@@ -254,6 +260,10 @@ class Cc {
         continue;
       }
       const Input& input = *source++;
+      if (input.isHeader()) {
+        translate(input);
+        continue;
+      }
       if (!options().isWholeProgram || input.isAssembly()) {
         items.push_back({input.source.name(), compile({&input, 1})});
         continue;

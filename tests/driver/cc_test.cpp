@@ -102,6 +102,14 @@ TEST_F(Cc, TheLinkerRecordsTheOutputsOwnName) {
   EXPECT_THAT(files(), ElementsAre("five", "five.d", "five.so", "src"));
 }
 
+TEST_F(Cc, AHeaderAmongTheInputsDoesNotStopTheLink) {
+  cc({"-c", "src/five.c"});
+  cc({"src/five.h", "src/main.c", "five.o"});
+  EXPECT_EQ(run({"./a.out"}).status, 5);
+  EXPECT_EQ(tenon({"cc", "five.o", "src/five.h", "-o", "five"}).status, 2);
+  EXPECT_THAT(files(), ElementsAre("a.out", "five.o", "src"));
+}
+
 using CcForTarget = WorkspaceForTarget;
 
 TEST_P(CcForTarget, AnswersQuestionsAboutItself) {
