@@ -67,7 +67,8 @@ constexpr WordList kForClangsLinkerToo =
     "-fsanitize* -fno-sanitize* --coverage -coverage -fprofile-arcs -fno-profile-arcs "
     "-fprofile-generate* -fno-profile-generate -fprofile-instr-generate* "
     "-fno-profile-instr-generate -fcs-profile-generate* -forder-file-instrumentation "
-    "-fmemory-profile -fmemory-profile=* -fopenmp -fopenmp=* -fno-openmp -mdaz-ftz -stdlib=*";
+    "-fmemory-profile -fmemory-profile=* -fopenmp -fopenmp=* -fno-openmp -mdaz-ftz "
+    "-mno-daz-ftz -stdlib=*";
 
 constexpr WordList kOnlyForAssembler = "-Wa,* -Xassembler";
 constexpr WordList kForAssemblerToo =

@@ -91,6 +91,8 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
     const auto name = fmt::format("{}-{:.100}.o", arguments.size() - 1, baseNameOf(item.word));
     arguments.push_back(item.object ? directory.add(name, *item.object) : item.word);
   }
+  // Gcc before 13 would add code that flushes denormals in every program that loads the library.
+  if (std::ranges::count(arguments, "-shared") != 0) std::erase(arguments, "-ffast-math");
   if (std::ranges::any_of(arguments, needsClangToLink)) {
     linkThroughClang(target, arguments, directory, language);
   } else {

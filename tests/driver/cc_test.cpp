@@ -110,6 +110,13 @@ TEST_F(Cc, AHeaderAmongTheInputsDoesNotStopTheLink) {
   EXPECT_THAT(files(), ElementsAre("a.out", "five.o", "src"));
 }
 
+TEST_F(Cc, FastMathInALibraryLeavesItsUsersDenormalsAlone) {
+  write("tiny.c", "int main(void) { volatile double tiny = 1e-308; return tiny / 100 != 0; }");
+  cc({"-shared", "-ffast-math", "src/five.c", "-o", "five.so"});
+  cc({"tiny.c", "-Wl,--no-as-needed", "./five.so"});
+  EXPECT_EQ(run({"./a.out"}).status, 1);
+}
+
 using CcForTarget = WorkspaceForTarget;
 
 TEST_P(CcForTarget, AnswersQuestionsAboutItself) {
