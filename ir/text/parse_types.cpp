@@ -215,6 +215,7 @@ void Parser::parseLayout() {
   layout.bytes = parseCount(UINT32_MAX);
   expect("align");
   layout.alignment = parseAlignment();
+  layout.isPlainlyNumeric = !accept("mixed");
   expect('{');
   for (accept(TokenKind::LineBreak); !accept('}');) {
     const Token& start = peek();

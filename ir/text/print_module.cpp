@@ -50,7 +50,12 @@ class DeclarationPrinter : Writer {
 
   void putLayout(AggregateId id) {
     const Aggregate& aggregate = module_.aggregates[id];
-    format("layout S{} size {} align {} {{", id.index, aggregate.bytes, aggregate.alignment);
+    // Conventions ask this only of a struct that might travel as one or two scalars, with a float.
+    const auto isFloat = [](const Aggregate::Field& field) { return field.type.isFloat(); };
+    const bool isMixed = !aggregate.isPlainlyNumeric && aggregate.fields.size() <= 2 &&
+                         std::ranges::any_of(aggregate.fields, isFloat);
+    format("layout S{} size {} align {}{} {{", id.index, aggregate.bytes, aggregate.alignment,
+           isMixed ? " mixed" : "");
     const char* separator = "";
     for (const Aggregate::Field& field : aggregate.fields) {
       format("{} {} at {}", separator, printType(field.type), field.offset);

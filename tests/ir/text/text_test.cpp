@@ -97,6 +97,14 @@ TEST(Text, PrintingLosesNoField) {
   }
 }
 
+TEST(Text, ALayoutRemembersUnionsAndPointers) {
+  const Snippet snippet(
+      reprinted("union U { f32 }\nstruct P { f32, ptr }\nstruct N { f32, i64 }\n"), 64);
+  std::vector<bool> arePlain;
+  for (const Aggregate& each : snippet.module.aggregates) arePlain.push_back(each.isPlainlyNumeric);
+  EXPECT_THAT(arePlain, testing::ElementsAre(false, false, true));
+}
+
 TEST(Text, RandomProgramsRoundTrip) {
   checkPrograms(30, {.oddIntegers = true, .wideIntegers = true}, [](const RandomProgram& program) {
     const std::string printed = reprinted(program.text);
