@@ -108,6 +108,8 @@ class Parser {
     } else if (kDebugOn.contains(flag) || flag == "-g0" || flag == "-ggdb0") {
       options.hasDebugInfo = !flag.ends_with('0');
       options.describesVariables = !flag.ends_with('1') && flag != "-gline-tables-only";
+    } else if (flag == "--emit-static-lib") {
+      throw UsageError("--emit-static-lib is not supported; compile with -c, and run ar");
     } else if (kQueries.contains(flag)) {
       result_.queries.push_back(flag);
     } else {
