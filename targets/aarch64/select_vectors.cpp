@@ -394,8 +394,10 @@ VirtualId Selector::selectIntrinsic(Value value) {
   const auto [x, y, z] = instruction.operands;
   const Type result = instruction.type;
   if (!has(opcode)) throw refuseIntrinsic("needs a feature that the function's processor lacks");
-  if (detail == kNextRowForDoubles)
+  if (detail == kNextRowForDoubles) {
+    if (result != kF32 && result != kF64) throw refuseIntrinsic("is not supported for these types");
     return emitVector(opcode + (result == kF64), result, {use(x)}, 0, temporary(result));
+  }
   if (types[0] == 'n') return emitVector(opcode, kI64, {use(x), use(y)}, 0, temporary());
 
   // The row's arrangement is that of the operand that it writes as `v`, or else as bytes.

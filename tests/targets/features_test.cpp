@@ -44,6 +44,16 @@ TEST(Features, AnUnknownNameOrFeatureIsRefused) {
   EXPECT_THROW(makeTarget("arm", std::array<std::string_view, 1>{"popcnt"}), Error);
 }
 
+TEST(Features, AnIntrinsicOnHalvesDoesNotTakeTheRowForSingles) {
+  const Input input = Input::fromText("a.ll", R"(define half @f(half %x) {
+      %y = call half @llvm.aarch64.neon.frecpx.f16(half %x)
+      ret half %y
+    }
+    declare half @llvm.aarch64.neon.frecpx.f16(half))");
+  EXPECT_THAT([&] { assemblyOf(input, {}, findTarget("aarch64")); },
+              testing::ThrowsMessage<Error>(HasSubstr("is not supported for these types")));
+}
+
 TEST(Features, FlagsDecideForAFunctionThatStatesNone) {
   for (const char* flag : {"-mpopcnt", "-march=x86-64-v2", "-march=znver2"})
     EXPECT_THAT(assemblyOf(bitCount(), {flag}), HasSubstr("popcnt")) << flag;
