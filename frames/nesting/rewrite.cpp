@@ -191,9 +191,6 @@ class FunctionRewriter {
   void rewrite(Value value) {
     moveTo(value);
     if (body_[value].is(Opcode::Closure)) return body_.replace(value, makeClosure(value));
-    // A captured variable may move into a record, and its marker would then speak for all of that.
-    if (body_[value].is(Opcode::LifetimeMarker) && capturedAt(body_[body_[value].operands[0]]))
-      return body_.remove(value);
     if (isAccess(body_[value]) && !rewriteAccess(value)) return;
     rewriteAddresses(value);
     moveTo(value);

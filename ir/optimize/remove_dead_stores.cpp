@@ -18,6 +18,12 @@ bool isPlainWrite(const Instruction& instruction) {
   return (instruction.is(Store) || isFill(instruction)) && instruction.access().isPlain();
 }
 
+/// In a record of captured variables, a marker speaks only of the first.
+bool endsWholeLocal(const Function& function, const Instruction& marker) {
+  return marker.detail == kEndsLifetime &&
+         !function.locals[function[marker.operands[0]].local()].isCaptured;
+}
+
 IdVector<LocalId, Flag> findUnreadLocals(Function& function, const Aliases& aliases) {
   IdVector<LocalId, Flag> isUnread(function.locals.size());
   for (const LocalId local : isUnread.ids())
@@ -76,7 +82,7 @@ void removeDeadStores(Function& function, const ModuleFacts& facts) {
         }
         if (dead.size() == kMostDeadPlaces) dead.erase(dead.begin());
         dead.pushIf(isPlainWrite(each) ? place.bytes != MemoryRange::kUnbounded
-                                       : each.detail == kEndsLifetime,
+                                       : endsWholeLocal(function, each),
                     place);
       }
       if (each.is(Store) && isPlainWrite(each)) continue;

@@ -84,7 +84,8 @@ std::string unwindProgram(const FrameShape& frame) {
   }
   const uint32_t high = frame.general.mask >> 4;
   const uint32_t belowLr = high & ~(1U << (kLr.number() - 4));
-  if (belowLr != 0 && std::has_single_bit(belowLr + 1)) {
+  constexpr uint32_t kLongestRun = 0xFF;  // r4 to r11
+  if (belowLr != 0 && belowLr <= kLongestRun && std::has_single_bit(belowLr + 1)) {
     program.putByte((high == belowLr ? kPopRun : kPopRunAndLr) | (std::popcount(belowLr) - 1));
   } else if (high != 0) {
     program.putByte(kPopHigh | high >> 8);

@@ -201,29 +201,6 @@ TEST(Nesting, AValueSeesAssignmentsThatFollowItsMaking) {
   }
 }
 
-TEST(Nesting, TheLifetimeOfACapturedVariableDoesNotEndItsRecord) {
-  const std::string text = R"(
-    function @parent(%n: i32) -> i32 {
-      %brief = local i32
-      %lasting = local i32
-      function @child() {
-        store %brief, i32 1
-        store %lasting, i32 2
-        return
-      }
-      lifetime start %brief
-      call @child()
-      store %lasting, %n
-      lifetime end %brief
-      %got: i32 = load %lasting
-      return %got
-    })";
-  for (const NestingStrategy strategy : kStrategies) {
-    EXPECT_THAT(printFunction(Lowered(text, strategy).function("parent")),
-                testing::Not(HasSubstr("lifetime")));
-  }
-}
-
 TEST(Nesting, TheDisplayRefusesGuaranteedTailCallsOfValues) {
   const std::string jumps = "internal function @jumps(%f: ptr) { tailcall closure %f() }";
   EXPECT_THAT(refusalOf(withValue("call @jumps(%f)\nreturn null", jumps), Display),

@@ -468,6 +468,34 @@ TEST_F(OwnOptimizer, KeepsAStoreThatChangesOnlyTheTypeOfMemory) {
             2);
 }
 
+TEST_F(OwnOptimizer, EndsNoRecordWithTheLifetimeOfOneCapturedVariable) {
+  write("a.tn", R"(
+    internal function @end(%p: ptr) {
+      lifetime end %p
+      return
+    }
+    function @main() -> i32 {
+      %brief = local i32
+      %lasting = local i32
+      function @swap() -> i32 noinline {
+        %old: i32 = load %lasting
+        store %brief, %old
+        store %lasting, i32 2
+        return %old
+      }
+      store %lasting, i32 42
+      call @end(%brief)
+      lifetime start %brief
+      %first = call @swap()
+      store %lasting, %first
+      lifetime end %brief
+      lifetime start %brief
+      %second = call @swap()
+      return %second
+    })");
+  EXPECT_EQ(tenon({"run", "a.tn", "--verify", "--nesting", "static-link"}).status, 42);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
