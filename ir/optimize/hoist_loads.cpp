@@ -37,6 +37,7 @@ class LoadHoister {
           lastBlocks_, [&](BlockId last) { return flow_.dominators.dominates(block, last); });
       for (const Value value : function_.instructionsOf(block)) {
         if (isHoistable(value, isCertain && runsEachTrip)) {
+          speculated_.pushIf(!(isCertain && runsEachTrip), value);
           hoist(value);
           hasMoved = true;
         } else if (const Instruction& each = function_[value];
@@ -47,6 +48,12 @@ class LoadHoister {
       }
     }
     return hasMoved;
+  }
+
+  /// A load that now runs where it did not may find memory of another type, and serve loads of that
+  /// type. Until it does, its tag holds for all its users, so it can first leave every loop.
+  void untagSpeculated() {
+    for (const Value load : speculated_) function_[load].setAliasTag({});
   }
 
  private:
@@ -118,6 +125,7 @@ class LoadHoister {
   BlockId preheader_;
   bool makesCalls_ = false;
   Vector<Value> writes_;
+  Vector<Value> speculated_;
   Vector<BlockId> lastBlocks_;  ///< Those that may end a trip.
 };
 
@@ -129,6 +137,7 @@ bool hoistLoads(Function& function, const ModuleFacts& facts) {
   LoadHoister hoister(function, flow, facts);
   bool hasMoved = false;
   for (const LoopId loop : flow.loops.ids()) hasMoved |= hoister.hoistFrom(loop);
+  hoister.untagSpeculated();
   return hasMoved;
 }
 

@@ -496,6 +496,27 @@ TEST_F(OwnOptimizer, EndsNoRecordWithTheLifetimeOfOneCapturedVariable) {
   EXPECT_EQ(tenon({"run", "a.tn", "--verify", "--nesting", "static-link"}).status, 42);
 }
 
+TEST_F(OwnOptimizer, AssumesNoTypeOfMemoryFromASpeculatedLoad) {
+  EXPECT_EQ(statusOf(R"(
+    #include <new>
+    struct Slot { alignas(8) char room[8]; };
+    [[gnu::noinline]] int f(Slot& s, void* same, const int* isLong, int n, char* text, int* out) {
+      long sum = 0;
+      if (text) { sum = *(long*)s.room; new (same) char*(text); } else *out = 0;
+      do if (isLong[--n]) sum = sum * 3 / *(long*)s.room; while (n);
+      return sum + (*(char**)s.room == text);
+    }
+    int main() {
+      Slot s;
+      new (s.room) long(10);
+      int no[3] = {};
+      char text[2];
+      return f(s, s.room, no, 3, text, no);
+    })",
+                     {}, "a.cpp"),
+            11);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
