@@ -21,7 +21,11 @@ constexpr int kDeepestLinearValue = 5;
 class Collapser {
  public:
   Collapser(Function& function, const ModuleFacts& facts)
-      : function_(function), flow_(function), aliases_(function, facts), builder_(function) {}
+      : function_(function),
+        facts_(facts),
+        flow_(function),
+        aliases_(function, facts),
+        builder_(function) {}
 
   bool run() {
     bool hasChanged = false;
@@ -82,10 +86,8 @@ class Collapser {
   }
 
   bool isArrayFill() {
-    const std::string_view name = function_.module->symbols[function_.symbol].name;
-    // This may be the library's own function, which must not call itself.
-    if (!function_.hasPromises || function_.forbidsBuiltins || name == "memset" || name == "memcpy")
-      return false;
+    // The library's own function may run this loop, and must not call itself.
+    if (!function_.hasPromises || function_.forbidsBuiltins || facts_.definesFills()) return false;
     const Value stored = function_[store_].operands[1];
     const Type type = function_.typeOf(stored);
     const auto stride = strideOf(function_[store_].operands[0]);
@@ -172,6 +174,7 @@ class Collapser {
   }
 
   Function& function_;
+  const ModuleFacts& facts_;
   const LoopNest flow_;
   const Aliases aliases_;
   Builder builder_;

@@ -12,6 +12,10 @@ ModuleFacts::ModuleFacts(const Module& module, const std::function<bool(const Sy
     if (isExact(symbol) && symbol.section.empty()) facts_[data.symbol].data = &data;
   }
   for (const SymbolAlias& alias : module.aliases) facts_[alias.symbol].isAlias = true;
+  for (const std::string_view name : {"memset", "memcpy"}) {
+    const SymbolId symbol = module.find(name);
+    definesFills_ |= symbol && module.symbols[symbol].isDefined;
+  }
 }
 
 Value ModuleFacts::read(Function& function, const Data& data, int64_t offset, Type type) {

@@ -21,6 +21,8 @@ class ModuleFacts {
   }
   /// Whether it is another name for part of some symbol.
   bool isAlias(SymbolId symbol) const { return of(symbol).isAlias; }
+  /// Whether the module has its own `memset` or `memcpy`.
+  bool definesFills() const { return definesFills_; }
 
   /// What a load of `type` from `offset` in constant `data` gives; or none.
   static Value read(Function& function, const Data& data, int64_t offset, Type type);
@@ -35,6 +37,7 @@ class ModuleFacts {
   }
 
   IdVector<SymbolId, Facts> facts_;
+  bool definesFills_ = false;
 };
 
 }  // namespace tenon

@@ -85,6 +85,10 @@ constexpr Example kExamples[] = {
      "void* memset(void* p, int c, unsigned long n) { for (char* q = p; n--;) *q++ = c; return p; "
      "}",
      "store", "  memset"},
+    {"KeepsTheLoopOfAHelperOfMemset",
+     "static void fill(char* q, char c, unsigned long n) { while (n--) *q++ = c; } "
+     "void* memset(void* p, int c, unsigned long n) { fill(p, c, n); return p; }",
+     "store", "  memset"},
     {"LoopsInPlaceOfTailRecursion", "int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }",
      "phi", "call"},
     {"AnswersWhatIsConstantAfterInlining",
