@@ -73,9 +73,10 @@ class LoadHoister {
         writes_.pushIf(each.hasEffect() && !each.has(trait::kTerminator) && !onlyReads, value);
         makesCalls_ |= each.is(Call) && !onlyReads;
       }
+      // An inner loop may never end, as C's `while (1)` need not.
       const auto endsTrip = [&](BlockId next) {
-        return !flow_.loops.contains(loop_, next) || next == flow_.loops[loop_].header ||
-               (!function_.hasPromises && flow_.graph.rank(next) <= flow_.graph.rank(block));
+        return !flow_.loops.contains(loop_, next) ||
+               flow_.graph.rank(next) <= flow_.graph.rank(block);
       };
       lastBlocks_.pushIf(std::ranges::any_of(flow_.graph.successors(block), endsTrip), block);
       if (writes_.size() > kMostWrites) return false;

@@ -521,6 +521,29 @@ TEST_F(OwnOptimizer, AssumesNoTypeOfMemoryFromASpeculatedLoad) {
             11);
 }
 
+TEST_F(OwnOptimizer, RunsNoLoadThatFollowsAnEndlessLoop) {
+  write("a.c", R"(
+    #include <signal.h>
+    #include <sys/time.h>
+    #include <unistd.h>
+    static void done(int signal) { _exit(7); }
+    __attribute__((noinline)) int sum(int *p, unsigned k, int n) {
+      int s = 0;
+      for (int i = 0; i < n; i++) {
+        while (1) if ((k = k * 2 + 2) == 7) break;
+        s += *p + k;
+      }
+      return s;
+    }
+    int *volatile nowhere;
+    int main(void) {
+      signal(SIGVTALRM, done);
+      setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 10000}, 0);
+      return sum(nowhere, 0, 3);
+    })");
+  EXPECT_EQ(tenon({"run", "a.c", "-O1"}).status, 7);
+}
+
 TEST_F(OwnOptimizer, GivesTheSameBytesOnAnyNumberOfThreads) {
   write("a.cpp", R"(
     #include <map>
