@@ -162,7 +162,8 @@ inline constexpr auto kIntrinsics = std::to_array<TargetIntrinsic>({
     {"crc32cb", "n:nn", kCrc32cb},
     {"crc32ch", "n:nn", kCrc32ch},
     {"crc32cw", "n:nn", kCrc32cw},
-    {"crc32cx", "n:nn", kCrc32cx}});
+    {"crc32cx", "n:nn", kCrc32cx},
+    {.names = "hint", .assembly = "hint $0", .constraints = "n,~{memory}"}});
 // clang-format on
 
 inline constexpr auto kIdioms =

@@ -23,6 +23,10 @@ std::string letterOf(Type type) {
   return type == kI32 ? "i" : "l";
 }
 
+/// GNU as spells a hint by its number as an operand of `nop`.
+constexpr TargetIntrinsic kIntrinsics[] = {
+    {.names = "hint", .assembly = "nop {${0:c}}", .constraints = "n,~{memory}"}};
+
 // ARM code interworks with Thumb code, so a request for that changes only sizes.
 constexpr System kSystem{
     .architectures =
@@ -40,6 +44,8 @@ constexpr System kSystem{
         "thumb2 trustzone v4t v5t* v6 v6k v6t2 v7 v7clrex v8* v9* vfp3* vfp4* "
         "virtualization",
     .refusedFeatures = "armv8-m* armv8.1-m* v8m* v8.1m*",
+    .intrinsicPrefix = "arm.",
+    .intrinsics = kIntrinsics,
     .stackPointer = "sp r13",
     .framePointer = "fp r11",
     .assembly = &kAssemblyDialect};

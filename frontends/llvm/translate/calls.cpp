@@ -183,7 +183,8 @@ std::optional<Operand> Translator::callTargetIntrinsic(const TargetIntrinsic& in
   if (!intrinsic.assembly.empty()) {
     return callAssembly(site, {.text = std::string(intrinsic.assembly),
                                .constraints = std::string(intrinsic.constraints),
-                               .origin = function_.origin})
+                               .origin = function_.origin,
+                               .isIntrinsic = true})
         .result;
   }
   // A vector of one lane is that lane.

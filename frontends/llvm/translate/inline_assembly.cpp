@@ -369,7 +369,7 @@ class AssemblyTranslator {
   }
 
   void readTemplate() {
-    if (out_.attributes_.has(attribute::kThumb))
+    if (out_.attributes_.has(attribute::kThumb) && !source_.isIntrinsic)
       fail("inline assembly for Thumb is not supported, since Tenon writes ARM code");
     if (!function_.module->hasAssembly)
       fail("the text of inline assembly must be on the line of its 'asm'");

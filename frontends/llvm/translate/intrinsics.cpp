@@ -189,8 +189,6 @@ constexpr Intrinsic kIntrinsics[] = {
     {"x86.sse2.pause", ":*", nothing},
     {"x86.avx.vzeroupper", ":*", nothing},
     {"x86.avx.vzeroall", ":*", nothing},
-    {"aarch64.hint", ":*", nothing},
-    {"arm.hint", ":*", nothing},
     {"invariant.start", "p:*", zero},
     {"expect", "i:ii", expected},
     {"expect.with.probability", "i:iig", expected},

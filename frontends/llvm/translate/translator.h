@@ -73,6 +73,7 @@ struct AssemblySource {
   /// One for each label of an `asm goto`: its symbol, if its address is taken.
   std::vector<SymbolId> labels;
   Location origin;
+  bool isIntrinsic = false;  ///< The text is the target's own, so it is never for Thumb.
 };
 
 struct AssemblyOutcome {

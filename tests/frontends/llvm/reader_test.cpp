@@ -113,6 +113,18 @@ TEST(LlvmReader, KnowsSetjmpByItsName) {
   EXPECT_EQ(f[calls.at(1)].detail, 0);
 }
 
+TEST(LlvmReader, KeepsTheHintsOfArmProcessors) {
+  const auto sendsEvent = [](const std::string& triple, const std::string& callee,
+                             const std::string& attributes) {
+    LlvmSnippet snippet{triple + "declare void " + callee + "(i32)\ndefine void @f() " +
+                        attributes + " {\n call void " + callee + "(i32 4)\n ret void\n}"};
+    return all(snippet.function(), Opcode::Assembly).size() == 1;
+  };
+  EXPECT_TRUE(sendsEvent(kAArch64, "@llvm.aarch64.hint", ""));
+  EXPECT_TRUE(sendsEvent(kArm, "@llvm.arm.hint", ""));
+  EXPECT_TRUE(sendsEvent(kArm, "@llvm.arm.hint", R"("target-features"="+thumb-mode")"));
+}
+
 TEST(LlvmReader, PutsNothingBetweenAGuaranteedTailCallAndItsReturn) {
   for (const std::string& triple : {kX86, kAArch64, kArm}) {
     for (const std::string type : {"<2 x half>", "<4 x i8>", "<3 x float>", "{ <4 x i1>, i8 }"}) {
