@@ -32,6 +32,12 @@ Results firstArgument(const Expansion& x) { return x[0]; }
 Results expected(const Expansion& x) { return x[0]; }
 Results zero(const Expansion& x) { return x.builder.constant(x.result(), 0); }
 
+/// A loop that waits relies on it to read memory again.
+Results barrier(const Expansion& x) {
+  x.builder.unary(Opcode::Opaque, x.builder.constant(kI32, 0));
+  return {};
+}
+
 /// The instruction whose operands are the first arguments.
 Results instruction(const Expansion& x) {
   Instruction made{x.variant.opcode, x.variant.detail, x.result()};
@@ -186,7 +192,6 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sideeffect", ":*", nothing},
     {"donothing", ":*", nothing},
     {"va_end", ":*", nothing},
-    {"x86.sse2.pause", ":*", nothing},
     {"x86.avx.vzeroupper", ":*", nothing},
     {"x86.avx.vzeroall", ":*", nothing},
     {"invariant.start", "p:*", zero},
@@ -209,6 +214,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"prefetch", ":p*", instruction, {Opcode::Prefetch}},
     {"aarch64.isb", ":c", instruction, {Opcode::InstructionFence}},
     {"arm.isb", ":c", instruction, {Opcode::InstructionFence}},
+    {"x86.sse2.pause", ":", barrier},
     {"clear_cache", ":pp", clearCache},
     {"ptrmask", "p:pn", maskPointer},
     {"load.relative", "p:pn", loadRelative},

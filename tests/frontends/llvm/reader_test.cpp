@@ -125,6 +125,15 @@ TEST(LlvmReader, KeepsTheHintsOfArmProcessors) {
   EXPECT_TRUE(sendsEvent(kArm, "@llvm.arm.hint", R"("target-features"="+thumb-mode")"));
 }
 
+TEST(LlvmReader, TakesAPauseAsABarrier) {
+  LlvmSnippet snippet{R"(declare void @llvm.x86.sse2.pause()
+    define void @f() {
+      call void @llvm.x86.sse2.pause()
+      ret void
+    })"};
+  EXPECT_EQ(all(snippet.function(), Opcode::Opaque).size(), 1U);
+}
+
 TEST(LlvmReader, PutsNothingBetweenAGuaranteedTailCallAndItsReturn) {
   for (const std::string& triple : {kX86, kAArch64, kArm}) {
     for (const std::string type : {"<2 x half>", "<4 x i8>", "<3 x float>", "{ <4 x i1>, i8 }"}) {
