@@ -113,16 +113,10 @@ SymbolId Linker::setAside(Symbol loser) {
   return id;
 }
 
-/// Moves each replaced definition that an earlier alias names to a symbol of its own.
-void Linker::keepAliasedLosers(IdVector<SymbolId, Flag>& isReplaced) {
+/// Moves each replaced definition that an earlier alias or label names to a symbol of its own.
+void Linker::keepNamedLosers(IdVector<SymbolId, Flag>& isReplaced) {
   const std::span aliases(module_.aliases.data(), earlierAliases_);
-  const auto findDoomed = [&] {
-    return std::ranges::find_if(aliases, [&](const SymbolAlias& alias) {
-      return isReplaced[alias.target] && !isReplaced[alias.symbol];
-    });
-  };
-  for (auto alias = findDoomed(); alias != aliases.end(); alias = findDoomed()) {
-    const SymbolId old = alias->target;
+  const auto keep = [&](SymbolId old) {
     const SymbolId kept =
         setAside(std::ranges::find(replaced_, old, &std::pair<SymbolId, Symbol>::first)->second);
     isReplaced.resize(module_.symbols.size());
@@ -133,7 +127,16 @@ void Linker::keepAliasedLosers(IdVector<SymbolId, Flag>& isReplaced) {
     rename(std::span(module_.data).first(earlierData_), &Data::symbol);
     rename(aliases, &SymbolAlias::symbol);
     rename(aliases, &SymbolAlias::target);
+  };
+  for (const auto& [symbol, loser] : replaced_) {
+    if (loser.hasLabels) keep(symbol);
   }
+  const auto findDoomed = [&] {
+    return std::ranges::find_if(aliases, [&](const SymbolAlias& alias) {
+      return isReplaced[alias.target] && !isReplaced[alias.symbol];
+    });
+  };
+  for (auto alias = findDoomed(); alias != aliases.end(); alias = findDoomed()) keep(alias->target);
 }
 
 void Linker::finish() {
@@ -145,7 +148,7 @@ void Linker::finish() {
   if (replaced_.empty()) return;
   IdVector<SymbolId, Flag> isReplaced(module_.symbols.size());
   for (const auto& [symbol, loser] : replaced_) isReplaced[symbol] = 1;
-  keepAliasedLosers(isReplaced);
+  keepNamedLosers(isReplaced);
 
   IdVector<SymbolId, uint64_t> largest(module_.symbols.size());
   for (Data& data : module_.data) {

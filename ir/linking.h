@@ -38,7 +38,7 @@ class Linker {
   void checkAgreement(const Symbol& existing, const Symbol& incoming, Location location) const;
 
   SymbolId setAside(Symbol loser);
-  void keepAliasedLosers(IdVector<SymbolId, Flag>& isReplaced);
+  void keepNamedLosers(IdVector<SymbolId, Flag>& isReplaced);
 
   Module& module_;
   IsAliased isAliased_;

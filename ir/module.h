@@ -79,7 +79,8 @@ struct Symbol {
   bool isRuntime = false;
   /// An alias of a function that the loader calls, to learn which function this one is. `ifunc`.
   bool isIndirect = false;
-  bool isFar = false;  ///< Data that may lie any distance from the code.
+  bool hasLabels = false;  ///< Symbols name blocks of this function, and data may hold them.
+  bool isFar = false;      ///< Data that may lie any distance from the code.
   bool isInLargeSection = false;
   uint32_t alignment = 1;
   uint64_t prefix = 0;  ///< Unless it is 0, the 8 bytes before a function's entry.

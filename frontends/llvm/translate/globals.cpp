@@ -185,6 +185,7 @@ bool ModuleTranslator::addFunction(Declaration& global, std::optional<BodyEntry>
 SymbolId ModuleTranslator::addLabel(uint32_t function, std::string_view block) {
   const Global& owner = file_->globals[function];
   if (!owner.definition || module_.symbols[owner.symbol].kind != SymbolKind::Function) return {};
+  module_.symbols[owner.definition].hasLabels = true;
   const Symbol symbol{.name = fmt::format("{}.label.{}", module_.symbols[owner.symbol].name, block),
                       .kind = SymbolKind::Label,
                       .linkage = Linkage::Private,

@@ -254,6 +254,20 @@ TEST(LlvmLinking, KeepsLocalsApartAndLetsTheStrongestWin) {
             "b.ll:2:1: error: 'x' is defined more than once");
 }
 
+TEST(LlvmLinking, KeepsAReplacedFunctionWhoseLabelsAreInData) {
+  LlvmSnippet snippet{R"(@table = internal global ptr blockaddress(@f, %a)
+    define weak void @f(ptr %p) {
+      indirectbr ptr %p, [label %a]
+    a:
+      ret void
+    })",
+                      "define void @f(ptr %p) { ret void }"};
+  const Module& module = snippet.module;
+  ASSERT_EQ(module.functions.size(), 2U);
+  EXPECT_TRUE(module.symbols[module.functions[0].symbol].isModuleLocal());
+  EXPECT_EQ(module.functions[1].symbol, module.find("f"));
+}
+
 TEST(LlvmErrors, NameWhatIsWrongWithAFile) {
   const std::pair<std::string, const char*> cases[] = {
       {"int main() {}", "1:1: error: expected a definition or a declaration, found 'int'"},
