@@ -35,7 +35,9 @@ class ModulePrinter {
     printStandIns();
     if (module_.hasAssembly) printTopLevel();
     for (const std::string& function : functions) out_.write(function);
-    for (const Data& data : module_.data) printData(data);
+    IdVector<SymbolId, Flag> isAliased(module_.symbols.size());
+    for (const SymbolAlias& alias : module_.aliases) isAliased[alias.target] = true;
+    for (const Data& data : module_.data) printData(data, isAliased[data.symbol] != 0);
     for (const SymbolAlias& alias : module_.aliases) printAlias(alias);
     for (const Initializer& each : module_.constructors)
       list(each, constructorSection(each, module_));
@@ -101,7 +103,7 @@ class ModulePrinter {
     current_ = std::move(section);
   }
 
-  void printData(const Data& data) {
+  void printData(const Data& data, bool isAliased) {
     const Symbol& symbol = module_.symbols[data.symbol];
     out_.write("\n");
     if (isCommon(symbol)) {
@@ -112,7 +114,8 @@ class ModulePrinter {
     }
     switchTo(sections_.of(data));
     printExport(module_, data.symbol, out_);
-    if (symbol.linkage != Linkage::Private) {
+    // The assembler gives an alias the type and the size of its target.
+    if (symbol.linkage != Linkage::Private || isAliased) {
       printAbout(".type", data.symbol, out_);
       out_.write(", %object\n");
       printAbout(".size", data.symbol, out_);

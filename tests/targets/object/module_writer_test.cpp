@@ -131,6 +131,15 @@ TEST_P(ModuleWriter, WritesEveryKindOfData) {
   }
 }
 
+TEST_P(ModuleWriter, AnAliasOfPrivateDataHasItsSize) {
+  const std::string text =
+      "@p = private global [4 x i32] zeroinitializer\n@a = alias [4 x i32], ptr @p\n";
+  for (const std::string& object : objectsOf(Input::fromText("alias.ll", text))) {
+    EXPECT_THAT(inspect("readelf", {"--wide", "--syms"}, object),
+                ContainsRegex(" 16 OBJECT +GLOBAL [^\n]* a\n"));
+  }
+}
+
 TEST_P(ModuleWriter, AssemblyGivesTheSameCodeUnwindRulesAndLines) {
   options.hasDebugInfo = true;
   std::string source =
