@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tenon/ir/analysis/calls.h"
+#include "tenon/ir/library_names.h"
 #include "tenon/pipeline/conventions/bridges.h"
 #include "tenon/pipeline/conventions/machine.h"
 
@@ -151,8 +152,9 @@ void ModuleConventions::chooseFunctions() {
       convention = preservingFramePointer(convention);
     }
     const Symbol& symbol = module_.symbols[name];
+    // The survey cannot see the calls that lowering will add.
     if (symbol.isModuleLocal() && !symbol.isKept && !usage.isAddressTaken &&
-        !usage.hasPlatformCall) {
+        !usage.hasPlatformCall && !mayBeLibraryName(symbol.name)) {
       routes_[name] = {name, convention, convention};
       continue;
     }

@@ -186,6 +186,27 @@ TEST_P(Conventions, KeepArgumentsInTheLinkersScratchRegistersThroughADispatcher)
             "42");
 }
 
+TEST_P(Conventions, BridgeALocalFunctionThatGeneratedCodeCalls) {
+  write("p.tn", R"(
+    data @cells = zero 16
+    data @seven = i32 7
+    internal function @memmove(%to: ptr, %from: ptr, %size: ptr) -> ptr noinline {
+      store volatile %to, %size
+      return %to
+    }
+    function @main() -> i32 {
+      %before: i32 = load volatile @seven
+      %size: ptr = load volatile @cells
+      memmove @cells, @seven, %size
+      %after: i32 = load volatile @seven
+      %wrong = sub %after, %before
+      return %wrong
+    })");
+  const ProcessResult result =
+      tenon({"run", "--verify", "--target", GetParam(), "--convention", "callee-save", "p.tn"});
+  EXPECT_EQ(result.status, 0) << result.errors;
+}
+
 TEST_P(Conventions, WarnOfEachEntryOfAFileThatHasNoEffect) {
   write("p.tn", R"(
     data @variable = i32 0
