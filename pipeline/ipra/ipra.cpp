@@ -178,7 +178,8 @@ std::optional<Callee> Ipra::ofIndirectCall(const Function& caller, Value call) c
 
 std::optional<Callee> Ipra::ofCall(const Function& caller, Value call) const {
   const SymbolId callee = directCalleeOf(caller, call);
-  if (!callee) return ofIndirectCall(caller, call);
+  const bool returnsTwice = (caller[call].detail & call::kReturnsTwice) != 0;
+  if (!callee) return returnsTwice ? std::nullopt : ofIndirectCall(caller, call);
   const Terms* terms = termsFor(idOf(caller.symbol), callee);
   if (terms == nullptr) {
     if (!idOf(callee) || !mayBeFree_[idOf(callee)]) return std::nullopt;
@@ -188,7 +189,11 @@ std::optional<Callee> Ipra::ofCall(const Function& caller, Value call) const {
                     caller.module->symbols[callee].name));
   }
   if (!terms->exact) return std::nullopt;
-  return Callee{*terms->exact, true, terms->draft != nullptr};
+  if (!returnsTwice) return Callee{*terms->exact, true, terms->draft != nullptr};
+  // Any code may run before the second return, which restores only what the platform preserves.
+  Convention& narrowed = terms_[idOf(caller.symbol)].shared.emplace_front(*terms->exact);
+  narrowed.preserved = narrowed.preserved & target_.convention(ConventionName::Platform)->preserved;
+  return Callee{narrowed, true, terms->draft != nullptr};
 }
 
 }  // namespace tenon

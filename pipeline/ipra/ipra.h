@@ -49,7 +49,8 @@ class Ipra {
     /// interpreter's loop, which loses far more by a preserved register than any callee gains.
     RegisterSet spared;
     std::unique_ptr<Convention> exact;
-    /// What the targets of its indirect calls have in common.
+    /// Made for its calls: what the targets of an indirect one have in common, or what is left of
+    /// a callee that returns twice.
     mutable std::forward_list<Convention> shared;
     /// Of a leaf that callers may copy.
     std::unique_ptr<InlineBody> body;

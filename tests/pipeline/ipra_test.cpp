@@ -112,6 +112,12 @@ TEST_P(PerFunction, ACallerKeepsValuesInWhatItsCalleeLeavesAlone) {
             assemblyOf(callerOf("internal"), under("platform")));
 }
 
+TEST_P(PerFunction, ACallThatReturnsTwiceKeepsNoMoreThanThePlatformPreserves) {
+  std::string text = callerOf("internal");
+  text.insert(text.find("@callee(%a)"), "returnstwice ");
+  EXPECT_THAT(mainIn(assemblyOf(text, under("auto"))), ContainsRegex(" save|spill"));
+}
+
 TEST_P(PerFunction, AReplaceableCalleeKeepsThePlatformsAssumptions) {
   EXPECT_EQ(assemblyOf(callerOf("weak"), under("per-function")),
             assemblyOf(callerOf("weak"), under("platform")));
