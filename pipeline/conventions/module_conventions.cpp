@@ -123,10 +123,12 @@ const Convention* ModuleConventions::wantedFor(SymbolId function) const {
 
 bool ModuleConventions::isDispatched(SymbolId function) const {
   const SymbolUsage& usage = survey_.symbols[function];
-  // A cold function lies in another section than its bridge, and a prefix where the distance would.
+  const Symbol& symbol = module_.symbols[function];
+  // A cold or retained function lies in another section than its bridge, and a prefix where the
+  // distance would.
   // In an imagined system, pointers lead to its glue and not to these bridges.
   return options_.isWholeProgram && system_ == nullptr && usage.isAddressTaken && !usage.isCold &&
-         module_.symbols[function].prefix == 0 && wantedFor(function) == &choice_.convention &&
+         !symbol.isRetained && symbol.prefix == 0 && wantedFor(function) == &choice_.convention &&
          survey_.indirectCalls[usage.prototype].isCalled &&
          suitsExitBridge(survey_.prototypes[usage.prototype].view(), module_);
 }

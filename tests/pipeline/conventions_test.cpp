@@ -186,6 +186,17 @@ TEST_P(Conventions, KeepArgumentsInTheLinkersScratchRegistersThroughADispatcher)
             "42");
 }
 
+TEST_P(Conventions, ReachARetainedFunctionThroughAPointer) {
+  write("p.c", R"(
+    int first(int n) { return n + 1; }
+    __attribute__((retain)) int last(int n) { return n + 2; }
+    int (*volatile pointers[])(int) = {first, last};
+    int main(void) { return pointers[0](-1) | pointers[1](-2); })");
+  const ProcessResult result =
+      tenon({"run", "--verify", "--target", GetParam(), "--convention", "caller-save", "p.c"});
+  EXPECT_EQ(result.status, 0) << result.errors;
+}
+
 TEST_P(Conventions, BridgeALocalFunctionThatGeneratedCodeCalls) {
   write("p.tn", R"(
     data @cells = zero 16
