@@ -55,6 +55,7 @@ Results threeWayCompare(const Expansion& x);
 // float_expansions.cpp
 Results libm(const Expansion& x);
 Results minOrMaxNumber(const Expansion& x);
+Results roundByLibm(const Expansion& x);
 Results integerPower(const Expansion& x);
 Results splitByLibm(const Expansion& x);
 Results sineAndCosine(const Expansion& x);

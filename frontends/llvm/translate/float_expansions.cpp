@@ -43,6 +43,14 @@ Value lookUpTwoBits(Builder& builder, int table, Value index) {
                         builder.binary(Opcode::LShr, builder.constant(kI32, table), shift), 3);
 }
 
+/// Whether this module is the libm that has `name`. That function may be written with the
+/// intrinsic, which is an instruction to other compilers, and must not call itself.
+bool definesInLibm(const Expansion& x, std::string_view name) {
+  Module& module = *x.builder.function().module;
+  const char* suffix = x.dialect().libmSuffix(x.type());
+  return module.symbols[module.runtimeSymbol(fmt::format("{}{}", name, suffix))].isDefined;
+}
+
 }  // namespace
 
 Results libm(const Expansion& x) {
@@ -60,7 +68,17 @@ Results libm(const Expansion& x) {
 }
 
 Results minOrMaxNumber(const Expansion& x) {
-  return x.type().isVector() ? x.builder.binary(x.variant.opcode, x[0], x[1]) : libm(x);
+  if (x.type().isVector()) return x.builder.binary(x.variant.opcode, x[0], x[1]);
+  if (!definesInLibm(x, x.variant.function)) return libm(x);
+  const auto beats = x.variant.opcode == Opcode::FMin ? FloatCondition::Olt : FloatCondition::Ogt;
+  return minimumOrMaximum({x.builder, x.call, x.name, {.detail = static_cast<uint8_t>(beats)}});
+}
+
+Results roundByLibm(const Expansion& x) {
+  if (!definesInLibm(x, x.name)) return libm(x);
+  const Value rounded = x.builder.unary(Opcode::FRound, x[0], x.variant.detail);
+  if (x.result().isFloat()) return rounded;
+  return x.builder.convert(Opcode::FloatToSigned, rounded, x.result());
 }
 
 Results integerPower(const Expansion& x) {

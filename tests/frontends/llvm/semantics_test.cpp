@@ -307,6 +307,34 @@ TEST(LlvmIntrinsics, HandleTheEdgesOfFloats) {
   }
 }
 
+TEST(LlvmIntrinsics, ALibmThatIsWrittenWithThemDoesNotCallItself) {
+  LlvmSnippet snippet{R"(
+    define double @fmax(double %a, double %b) {
+      %r = call double @llvm.maxnum.f64(double %a, double %b)
+      ret double %r
+    }
+    define double @nearbyint(double %a) {
+      %r = call double @llvm.nearbyint.f64(double %a)
+      ret double %r
+    }
+    define i64 @lround(double %a) {
+      %r = call i64 @llvm.lround.i64.f64(double %a)
+      ret i64 %r
+    }
+    define i64 @llrint(double %a) {
+      %r = call i64 @llvm.llrint.i64.f64(double %a)
+      ret i64 %r
+    })"};
+  const auto bits = [](double number) { return std::bit_cast<uint64_t>(number); };
+  Interpreter interpreter(snippet.module);
+  EXPECT_EQ(interpreter.runScalar(snippet.function("fmax"), {bits(1), bits(2)}), bits(2));
+  EXPECT_EQ(interpreter.runScalar(snippet.function("fmax"), {bits(1), bits(Limits::quiet_NaN())}),
+            bits(1));
+  EXPECT_EQ(interpreter.runScalar(snippet.function("nearbyint"), {bits(2.5)}), bits(2));
+  EXPECT_EQ(interpreter.runScalar(snippet.function("lround"), {bits(2.5)}), 3U);
+  EXPECT_EQ(interpreter.runScalar(snippet.function("llrint"), {bits(2.5)}), 2U);
+}
+
 TEST(LlvmVaArg, MovesFromSavedRegistersToTheStack) {
   // Each list has one general register left, which holds 1; the stack holds 2 and 3.
   const std::string lists[] = {
