@@ -120,13 +120,27 @@ Value floatToHalf(Lowering& b, Value x) {
   const Type type = b.typeOf(x), integer = Type::integer(type.bits());
   const FloatFormat format = formatOf(type);
   const Value overflow = powerOfTwo(b, type, kHalf.bias + 1), size = b.unary(FAbs, x);
-  const Value clamped = b.select(b.compare(FloatCondition::Olt, size, overflow), size, overflow);
+  // A directed rounding goes by the sign, and may take a huge number to the largest finite one.
+  const bool mayBeDirected = b.function().isStrictFloat;
+  const auto signedLikeX = [&](Value magnitude) {
+    if (!mayBeDirected) return magnitude;
+    const Value sign = b.bitXor(b.asInteger(x), b.asInteger(size));
+    return b.as(type, b.bitOr(b.asInteger(magnitude), sign));
+  };
+  Value limit = overflow;
+  if (mayBeDirected) {
+    const Value isFinite = b.compare(
+        Condition::Ne, b.bitField(b.asInteger(size), format.stored, kI32), 2 * format.bias + 1);
+    limit = b.as(type, b.sub(b.asInteger(overflow), b.fit(isFinite, integer)));
+  }
+  const Value clamped = b.select(b.compare(FloatCondition::Olt, size, limit), size, limit);
   const Value least = b.constant(kI32, format.bias - kHalf.bias + 1);
   const Value own = b.bitField(b.asInteger(clamped), format.stored, kI32);
   const Value exponent = b.select(b.compare(Condition::Ult, own, least), least, own);
   const Value power =
       b.shl(b.fit(b.add(exponent, format.stored - kHalf.stored), integer), format.stored);
-  const Value units = b.asInteger(b.binary(FAdd, clamped, b.as(type, power)));
+  const Value addend = signedLikeX(clamped);
+  const Value units = b.asInteger(b.binary(FAdd, addend, signedLikeX(b.as(type, power))));
   const Value significand = b.bitAnd(b.fit(units, kI32), lowMask(kHalf.precision + 1));
   const Value finite = b.add(b.shl(b.sub(exponent, least), kHalf.stored), significand);
   const Value magnitude =

@@ -32,7 +32,25 @@ TEST(float, f)
 TEST(double, )
 TEST(long double, l)
 
+/* ARM's helper always rounds to the nearest. */
+static void test_directed_halves(void) {
+#ifndef __arm__
+  static volatile float odd = -1.0001f, huge = 1e6f, infinity = __builtin_inff();
+  static volatile _Float16 half;
+  fesetround(FE_UPWARD);
+  CHECK((half = odd, half == -1));
+  CHECK((half = -huge, half == -65504));
+  CHECK((half = huge, half == infinity));
+  CHECK((half = -infinity, half == -infinity));
+  fesetround(FE_DOWNWARD);
+  CHECK((half = odd, half == -0x1.004p0f));
+  fesetround(FE_TONEAREST);
+  CHECK((half = huge, half == infinity));
+#endif
+}
+
 int main(void) {
+  test_directed_halves();
   test_f();
   test_();
   test_l();
