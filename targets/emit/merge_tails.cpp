@@ -41,6 +41,15 @@ bool startsAfresh(Code code, uint32_t length) {
   return after == code.end() || before == code.rend() || after->group != before->group;
 }
 
+/// Whether `tail` starts inside a ring of moves through `scratch`, which a far jump may overwrite.
+bool startsInRing(Code tail, Register scratch) {
+  for (const MachineInstruction& each : tail) {
+    if (!each.is(generic::kMove) || each.registers[0] == scratch) break;
+    if (each.registers[1] == scratch) return true;
+  }
+  return false;
+}
+
 class TailMerger {
  public:
   TailMerger(MachineFunction& function, Vector<BlockId>& order,
@@ -307,7 +316,10 @@ class TailMerger {
          ++tried, keeper = nodes_[keeper].rival) {
       const Code kept = codeOf(keeper);
       uint32_t length = alikeAtEnd(block, keeper);
-      while (length > 1 && !(startsAfresh(code, length) && startsAfresh(kept, length))) --length;
+      while (length > 1 && (!startsAfresh(code, length) || !startsAfresh(kept, length) ||
+                            startsInRing(code.last(length), function_.registerFile->scratch))) {
+        --length;
+      }
       if (code.size() - length >= best.ownCount || (keeper == kEntryBlock && length == kept.size()))
         continue;
       const Jumps own = jumpsAfter(block);
