@@ -31,7 +31,8 @@ void Frame::layOut(FrameUse use) {
                                     function_.movesStackPointer ? convention_.stackAlignment : 1);
   const bool staysBelow = !isFull && !function_.movesStackPointer && outgoing == 0 &&
                           slotsEnd - saveArea_.bytes <= redZoneBytes();
-  size_ = staysBelow ? saveArea_.bytes : alignUp(slotsEnd + outgoing, convention_.stackAlignment);
+  size_ = staysBelow ? alignUp(saveArea_.bytes, saveArea_.leafAlignment)
+                     : alignUp(slotsEnd + outgoing, convention_.stackAlignment);
   requireWithinLimit(size_ + function_.slots[kIncomingSlot].bytes);
   offsets_[kDynamicSlot] = static_cast<int64_t>(outgoing);
 }

@@ -90,6 +90,8 @@ class Frame {
     uint32_t bytes = 0;
     /// Where the frame pointer points, relative to the CFA, if there is one.
     int32_t framePointerOffset = 0;
+    /// What the stack pointer must keep even in a leaf that holds nothing else.
+    uint32_t leafAlignment = 1;
   };
   /// Called once, when savedRegisters() is known.
   virtual SaveArea arrangeSaveArea() = 0;

@@ -78,7 +78,8 @@ class Frame final : public tenon::Frame {
 
   SaveArea arrangeSaveArea() override {
     return {.bytes = unnamedBytes() + savedRegisters().size() * kSaveBytes,
-            .framePointerOffset = -unnamedBytes()};
+            .framePointerOffset = -unnamedBytes(),
+            .leafAlignment = convention().stackAlignment};
   }
 
   /// From the CFA down to the stack pointer, while registers are saved and restored.
