@@ -166,9 +166,10 @@ TEST_P(Debugger, PrintsAndSetsEveryKindOfVariableInUnoptimisedCode) {
 }
 
 TEST_P(Debugger, KeepsTheFramePointerOfUnoptimisedCodeUnderAnyConvention) {
+  const std::string source = TENON_SOURCE_DIR "/tests/fuzz/profiled.tn";
   for (const std::string convention : {"caller-save", "per-function"}) {
-    outputOf(tenon({"compile", TENON_SOURCE_DIR "/tests/fuzz/profiled.tn", "-O0", "-g", "--verify",
-                    "--target", GetParam(), "--convention", convention, "-o", "p.o"}));
+    outputOf(tenon({"compile", source, "-O0", "-g", "--verify", "--target", GetParam(),
+                    "--convention", convention, "-o", "p.o"}));
   }
 }
 

@@ -1,5 +1,6 @@
 // The symbols, data, signatures and errors that come of reading LLVM IR.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <vector>
@@ -138,8 +139,9 @@ TEST(LlvmReader, PutsNothingBetweenAGuaranteedTailCallAndItsReturn) {
   for (const std::string& triple : {kX86, kAArch64, kArm}) {
     for (const std::string type : {"<2 x half>", "<4 x i8>", "<3 x float>", "{ <4 x i1>, i8 }"}) {
       SCOPED_TRACE(triple + type);
-      LlvmSnippet snippet{triple + "define " + type + " @f(ptr %g) {\n %r = musttail call " + type +
-                          " %g(ptr %g)\n ret " + type + " %r\n}"};
+      LlvmSnippet snippet{fmt::format(
+          "{0}define {1} @f(ptr %g) {{\n %r = musttail call {1} %g(ptr %g)\n ret {1} %r\n}}",
+          triple, type)};
       const Function f = snippet.function();
       EXPECT_TRUE(f[f.pastResults(all(f, Opcode::Call).at(0))].is(Opcode::Return));
     }
