@@ -133,7 +133,14 @@ void markFoldedChoices(const Function& function, Marks& isAltered) {
     if (function[value].is(Opcode::Phi) || function[value].is(Opcode::Select))
       choices[value].push_back(binding.variable);
   }
+  const auto isLoaded = [&](Value value) {
+    return function[function.resolve(value)].is(Opcode::Load);
+  };
   for (const auto& [choice, variables] : choices) {
+    // Folded arithmetic would stand between the two.
+    if (function[choice].is(Opcode::Phi) &&
+        std::ranges::any_of(function.operands(choice), isLoaded))
+      continue;
     for (const Value operand : function.operands(choice)) {
       const Instruction& input = function[function.resolve(operand)];
       const auto hasIt = [&](SourceVariableId variable) {
