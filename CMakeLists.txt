@@ -1,20 +1,18 @@
-cmake_minimum_required(VERSION 3.25)
-# Clang, with link-time optimisation, makes the fastest program. $CXX chooses another compiler.
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT DEFINED ENV{CXX}
-   AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FILE AND CMAKE_BUILD_TYPE STREQUAL "Release")
-  find_program(TENON_CLANG clang++-19)
-  find_program(TENON_LLD ld.lld-19)
-  if(TENON_CLANG AND TENON_LLD)
-    set(CMAKE_CXX_COMPILER ${TENON_CLANG})
-    option(TENON_LTO "Optimise the program when it is linked; needs clang and lld" ON)
-  endif()
-endif()
+cmake_minimum_required(VERSION 4.4)
 project(tenon VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Retargetable compiler back end, and a laboratory for calling conventions")
 
-set(CMAKE_CXX_STANDARD 20)
+# Debian's cross compilers are GCC 12, so the code keeps to the part of C++23 that they have too.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
+   AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "Tenon needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and a file that is scanned for them cannot be united with others.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>)
 # Hot paths join conditions with & and | where a branch would be mispredicted, and libstdc++ 12's
@@ -40,7 +38,8 @@ endfunction()
 
 # Compiles the files of each folder as one unit. That builds and lints several times as fast, and lets
 # them inline each other. It also means that two files of one folder cannot share a private name.
-# Files that include a large library stay apart, so that editing their neighbours stays quick.
+# Outside the tests, files that include a large library stay apart, so that editing their neighbours
+# stays quick.
 function(tenon_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -48,7 +47,7 @@ function(tenon_unite target)
     file(STRINGS ${source} large REGEX "^#include <(CLI|nlohmann|toml)")
     get_filename_component(folder ${source} DIRECTORY)
     get_filename_component(group ${folder} NAME)
-    if(NOT large)
+    if(NOT large OR target MATCHES "_tests$")
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
@@ -62,7 +61,7 @@ function(tenon_layer folder)
   add_library(tenon_${folder} STATIC ${sources})
   tenon_unite(tenon_${folder})
   target_include_directories(tenon_${folder} PUBLIC $<BUILD_INTERFACE:${TENON_INCLUDE_DIR}>)
-  target_compile_features(tenon_${folder} PUBLIC cxx_std_20)
+  target_compile_features(tenon_${folder} PUBLIC cxx_std_23)
   target_link_libraries(tenon_${folder} PUBLIC ${ARGN})
 endfunction()
 
@@ -83,8 +82,6 @@ foreach(layer ir regalloc frames frontends targets)
   target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
   # Their loops over operands, registers and ranges are short and hot, and gain by being unrolled.
   target_compile_options(tenon_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
-  # The objects keep their machine code too, for the tests and for any other compiler's linker.
-  target_compile_options(tenon_${layer} PRIVATE "$<$<BOOL:${TENON_LTO}>:-flto=thin;-ffat-lto-objects>")
 endforeach()
 tenon_layer(pipeline tenon_frontends tenon_regalloc tenon_targets Threads::Threads)
 tenon_layer(toolchain tenon_pipeline)
@@ -100,15 +97,16 @@ tenon_embed_tiger_runtime(tenon_frontends)
 
 add_executable(tenon driver/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_driver)
-if(TENON_LTO)
-  target_link_options(tenon PRIVATE -flto=thin -ffat-lto-objects -O3 -fuse-ld=lld
-                      LINKER:--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto,--gc-sections)
-endif()
 # Without shared libraries the program starts in half the time.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND fmt_VERSION_MAJOR EQUAL 9)
   target_sources(tenon PRIVATE driver/cli/static_fmt.cpp)
   target_link_options(tenon PRIVATE -static)
   set_target_properties(tenon PROPERTIES TENON_HAS_OWN_FMT ON)
+  # A libstdc++ that was built for glibc before 2.34 names these weakly, and would call address 0.
+  foreach(name cond_broadcast cond_destroy cond_signal cond_wait create detach getspecific join
+               key_create key_delete mutex_lock mutex_unlock once setspecific)
+    target_link_options(tenon PRIVATE LINKER:--undefined=pthread_${name})
+  endforeach()
 endif()
 
 # What other projects link to, and include as <tenon/tenon.h>.

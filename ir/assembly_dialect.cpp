@@ -25,7 +25,7 @@ std::string AssemblyDialect::directivesFor(std::string_view features) const {
   for (const Directive& directive : directives) {
     bool applies = true;
     for (std::string_view rest = directive.features; !rest.empty();)
-      applies &= listed.find(fmt::format(",+{},", takeUntil(rest, ' '))) != std::string::npos;
+      applies &= listed.contains(fmt::format(",+{},", takeUntil(rest, ' ')));
     if (applies) lines += fmt::format("\t{}\n", directive.text);
   }
   return lines;

@@ -27,7 +27,7 @@ Bits computeUnary(Opcode opcode, uint64_t value, unsigned width) {
     case Popcount: return std::popcount(value);
     case LeadingZeros: return width - std::bit_width(value);
     case TrailingZeros: return value == 0 ? width : std::countr_zero(value);
-    case ByteSwap: return __builtin_bswap64(value) >> (64 - width);
+    case ByteSwap: return std::byteswap(value) >> (64 - width);
     case BitReverse: return reverseBits(value, width);
     case ZeroExtend:
     case Truncate:

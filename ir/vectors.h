@@ -49,7 +49,7 @@ Value unclamped(const Function& function, Value value, unsigned bits, bool isSig
 template <class Each = Pick>
 std::vector<Each> picksBy(size_t count, auto pickFor) {
   std::vector<Each> picks(count);
-  for (int lane = 0; Each & pick : picks) pick = static_cast<Each>(pickFor(lane++));
+  for (int lane = 0; Each& pick : picks) pick = static_cast<Each>(pickFor(lane++));
   return picks;
 }
 

@@ -34,7 +34,7 @@ double perThousand(uint64_t part, uint64_t whole) {
 std::string shellCommand(std::span<const std::string> words) {
   const auto isPlain = [](unsigned char byte) {
     return std::isalnum(byte) != 0 ||
-           std::string_view("%+,-./:=@_").find(static_cast<char>(byte)) != std::string_view::npos;
+           std::string_view("%+,-./:=@_").contains(static_cast<char>(byte));
   };
   std::string text;
   for (const std::string& word : words) {

@@ -4,24 +4,27 @@ include(GoogleTest)
 
 # Tests spend their time in the libraries and in child processes, so they are built for build speed.
 add_compile_options(-O0)
+# Else libraries and programs would differ in a flag, and could not share a precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 tenon_expose(tests)
 
 # One test program for each folder; the further arguments are the layers that it tests.
 function(tenon_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
+  list(FILTER sources EXCLUDE REGEX "/cmake_project/")
   add_executable(${folder}_tests ${sources})
   tenon_unite(${folder}_tests)
-  target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN} GTest::gmock GTest::gtest_main)
+  target_precompile_headers(${folder}_tests REUSE_FROM test_support)
+  target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN} GTest::gtest_main)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(test_support STATIC ${support_sources})
 tenon_unite(test_support)
-target_link_libraries(test_support PUBLIC tenon_ir rapidcheck GTest::gtest)
+target_link_libraries(test_support PUBLIC tenon_ir rapidcheck GTest::gmock)
+target_precompile_headers(test_support PRIVATE <fmt/core.h> <gmock/gmock.h> <filesystem> <random>
+                          <tenon/ir/module.h> <tenon/ir/builder.h>)
 target_compile_definitions(test_support PUBLIC TENON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tenon_tests(ir tenon_ir tenon_targets)

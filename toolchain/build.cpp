@@ -215,7 +215,7 @@ Program compileProgram(std::span<const Input> inputs, BuildOptions options) {
 ProcessResult runExecutable(const Target& target, const std::string& path,
                             std::span<const std::string> arguments, const ProcessOptions& process) {
   Words command = emulatorFor(target);
-  command.push_back(path.find('/') == std::string::npos ? "./" + path : asOperand(path));
+  command.push_back(path.contains('/') ? asOperand(path) : "./" + path);
   append(command, arguments);
   return runProcess(command, process);
 }

@@ -148,7 +148,7 @@ constexpr WordList kHarmlessForAssembler =
 bool takesValue(const std::string& name) {
   const std::string start = name + ':';
   const auto lists = [&](const WordList& list) {
-    return list.text.starts_with(start) || list.text.find(' ' + start) != std::string_view::npos;
+    return list.text.starts_with(start) || list.text.contains(' ' + start);
   };
   return std::ranges::any_of(std::array{kRecordedFromC, kAlwaysSo, kHarmless, kFrontEnd}, lists) ||
          std::ranges::any_of(kObeyed, lists, &ObeyedOption::options);

@@ -63,13 +63,13 @@ std::optional<Elf32_Ehdr> elfHeaderOf(std::string_view bytes) {
 }
 
 bool hasLineStarting(std::string_view text, const std::string& start) {
-  return text.starts_with(start) || text.find('\n' + start) != std::string_view::npos;
+  return text.starts_with(start) || text.contains('\n' + start);
 }
 
 Language guessLanguage(const SourceText& source) {
   const std::string_view text = source.text();
   if (const auto header = elfHeaderOf(text)) {
-    const bool isLibrary = baseNameOf(source.name()).find(".so.") != std::string_view::npos;
+    const bool isLibrary = baseNameOf(source.name()).contains(".so.");
     return header->e_type == ET_REL || isLibrary ? Language::Linkable : Language::Executable;
   }
   if (text.starts_with("!<arch>\n")) return Language::Linkable;

@@ -144,6 +144,8 @@ int toolchainCommand(const Target& target, const std::string& output) {
     set(variable,
         {realPathOf("/proc/self/exe"), command, "--target", name, "--clang", pinnedClang()});
   }
+  // Tenon refuses modules, and clang's scanner cannot read the command above.
+  set("CMAKE_CXX_SCAN_FOR_MODULES", {"OFF"});
   set("CMAKE_ASM_COMPILER", {pathOrNameOf(findGcc(target))});
   set("CMAKE_AR", {pathOrNameOf(findBinaryUtility(target, "ar"))});
   set("CMAKE_RANLIB", {pathOrNameOf(findBinaryUtility(target, "ranlib"))});

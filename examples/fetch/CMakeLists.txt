@@ -1,6 +1,6 @@
 # Builds the other examples with a Tenon that is not installed:
 #   cmake -S . -B build -DCMAKE_BUILD_TYPE=Release -DTENON_REPOSITORY=URL
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(fetch LANGUAGES CXX)
 
 include(FetchContent)

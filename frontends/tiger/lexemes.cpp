@@ -94,7 +94,7 @@ class LexemeCutter {
     lexeme.kind = Lexeme::Kind::Reserved;
     if (std::ranges::count(kPairs, std::string_view(at_, 2)) != 0) {
       at_ += 2;
-    } else if (kSingles.find(*at_) != std::string_view::npos) {
+    } else if (kSingles.contains(*at_)) {
       ++at_;
     } else if (*at_ > ' ' && *at_ <= '~') {
       throw module_.errorAt(here(), fmt::format("'{}' has no meaning in Tiger", *at_));

@@ -124,7 +124,8 @@ class SeriesPlanner {
     trials.front().configuration.label = "platform";
     trials.front().configuration.isBaseline = true;
     for (const Settings& settings : cross(varied, target_, registersIn(fixed_))) {
-      if (settings != Settings{platform_}) trials.push_back(trialOf(settings));
+      const bool isBaseline = settings.size() == 1 && settings.front() == platform_;
+      if (!isBaseline) trials.push_back(trialOf(settings));
     }
     return trials;
   }
@@ -200,7 +201,7 @@ bool isVaried(const Axis& axis) {
                                 axis.option == kCalleeSavedFloatsAxis ||
                                 axis.option == kArgumentRegistersAxis;
   const bool isRange = (axis.option == kRegistersAxis || axis.option == kWindowsAxis) &&
-                       axis.values[0].find(kRangeMark) != std::string::npos;
+                       axis.values[0].contains(kRangeMark);
   return shapesConvention || isRange || axis.values.size() > 1;
 }
 

@@ -36,7 +36,7 @@ std::string findFunction(const Module& module, const std::string& name, bool isF
     const std::string readable = demangled(symbol);
     if (symbol == name || readable == name) return symbol;
     all.push_back(printable(readable));
-    if (readable.find(name) != std::string::npos) alike.push_back(all.back());
+    if (readable.contains(name)) alike.push_back(all.back());
     if (readable == symbol || bareNameOf(readable) != name) continue;
     matches.push_back(symbol);
     overloads.push_back(all.back());

@@ -253,9 +253,8 @@ class FrameSurvey {
 
   void describeSpillSlot(const std::vector<VirtualId>& values, FrameRow& row) const {
     const auto anyIs = [&](std::string_view fate) {
-      return std::ranges::any_of(values, [&](VirtualId value) {
-        return stories_.at(value)->fate.find(fate) != std::string::npos;
-      });
+      return std::ranges::any_of(
+          values, [&](VirtualId value) { return stories_.at(value)->fate.contains(fate); });
     };
     row.kind = RowKind::Spilled;
     row.values = values;

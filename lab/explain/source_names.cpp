@@ -51,7 +51,7 @@ std::string pathTo(const Module& module, DebugId variable, Fragment fragment) {
 void addName(std::string& names, const std::string& name) {
   constexpr int kMostNames = 3;
   if (std::ranges::count(names, ',') + 1 == kMostNames ||
-      fmt::format(" {},", names).find(fmt::format(" {},", name)) != std::string::npos)
+      fmt::format(" {},", names).contains(fmt::format(" {},", name)))
     return;
   names += (names.empty() ? "" : ", ") + name;
 }

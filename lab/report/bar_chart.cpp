@@ -30,7 +30,7 @@ constexpr std::string_view kDashed = R"(class="ink" stroke="#1c2430" stroke-dash
 std::string xmlText(std::string_view raw) {
   std::string text;
   for (const char character : printable(raw)) {
-    const bool isMarkup = std::string_view("&<>\"").find(character) != std::string_view::npos;
+    const bool isMarkup = std::string_view("&<>\"").contains(character);
     text +=
         isMarkup ? fmt::format("&#{};", static_cast<int>(character)) : std::string(1, character);
   }

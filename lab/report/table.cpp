@@ -44,7 +44,7 @@ std::string latexText(std::string_view raw) {
       case '>': text += "\\textgreater{}"; break;
       case '|': text += "\\textbar{}"; break;
       default:
-        if (std::string_view("#$%&_{}").find(character) != std::string_view::npos) {
+        if (std::string_view("#$%&_{}").contains(character)) {
           text += {'\\', character};
         } else if (character == '[' || character == '*' ||
                    (character == '-' && text.ends_with('-'))) {

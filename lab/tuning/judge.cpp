@@ -36,7 +36,7 @@ Judge::Judge(Plan plan, const ExperimentOptions& options, std::string_view key)
     Contestant& program = programs_[number / 2];
     (number % 2 == 0 ? program.reference : repeats[number / 2]) = measure(program, program.trial);
   });
-  for (size_t number = 0; Contestant & program : programs_) {
+  for (size_t number = 0; Contestant& program : programs_) {
     Result& baseline = program.baseline;
     baseline = blankResult(program.workload, program.trial, frontEnd_);
     baseline.accept(program.reference, program.reference);

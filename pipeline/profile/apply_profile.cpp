@@ -145,7 +145,7 @@ class AppliedProfile::Bodies final : public BodySource {
 AppliedProfile::AppliedProfile(Module& module, std::shared_ptr<const Profile> profile) {
   if (!profile) return;
   bodies_ = std::make_shared<Bodies>(module, std::move(profile));
-  for (uint32_t index = 0; Definition & definition : module.functions) {
+  for (uint32_t index = 0; Definition& definition : module.functions) {
     definition.source = bodies_;
     definition.index = index++;
   }

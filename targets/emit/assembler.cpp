@@ -169,7 +169,7 @@ class Assembler {
   void relax() {
     gapBytesBefore_.resize(gaps_.size() + 1);
     growing_.reserve(gaps_.size());
-    for (uint32_t i = 0; Gap & gap : gaps_) {
+    for (uint32_t i = 0; Gap& gap : gaps_) {
       const Operation& operation = *gap.operation;
       if (!gap.isPadding() && operation.symbolic.isLabel()) {
         gap.label = positionOf(operation.symbolic.label());

@@ -140,7 +140,7 @@ uint32_t sizeBoundOf(const MachineAssembly& assembly) {
                                   ".org", ".nops", ".ds",   ".dcb",   ".incbin", ".include"};
   uint32_t bytes = kBytesForAnOperand * (assembly.before.size() + assembly.after.size());
   for (const InlineAssembly::Piece& piece : assembly.source->pieces) {
-    const auto has = [&](const char* word) { return piece.text.find(word) != std::string::npos; };
+    const auto has = [&](const char* word) { return piece.text.contains(word); };
     if (std::ranges::any_of(kRepeaters, has)) return kBeyondShortBranches;
     bytes += kBytesForACharacter * piece.text.size() + kBytesForAnOperand;
     if (has("align")) bytes += kLongestPadding;

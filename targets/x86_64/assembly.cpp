@@ -24,7 +24,7 @@ constexpr auto kConstraints = std::to_array<AssemblyDialect::Constraint>({
     {"r q l", Kind::Register, kSixteen},
     {"x v Yi Yt Y2", Kind::Register, RegisterSet::range(xmm(0), xmm(15))},
     {"Q", Kind::Register, kWithHighBytes},
-    {"R", Kind::Register, kSixteen& RegisterSet::range(rax, rdi)},
+    {"R", Kind::Register, kSixteen & RegisterSet::range(rax, rdi)},
     {"A", Kind::Register, RegisterSet::of({rax, rdx})},
     {"Yz", Kind::Register, RegisterSet::of({xmm(0)})},
     {"f", Kind::FloatStack},

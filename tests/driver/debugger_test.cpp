@@ -49,7 +49,8 @@ class Debugger : public WorkspaceForTarget {
       values.push_back(log.substr(at, log.find('\n', at) - at));
     }
     EXPECT_EQ(values.size(),
-              std::ranges::count(commands, 'p', [](const std::string& each) { return each[0]; }))
+              std::ranges::count_if(
+                  commands, [](const std::string& each) { return each.starts_with("print"); }))
         << log;
     return values;
   }
@@ -338,9 +339,13 @@ TEST_P(NativeDebugger, PrintsAndSetsAVector) {
       return sum;
     })");
   outputOf(tenon({"c++", "-g", "-O0", "v.cpp"}));
+  // Gdb finds the printers by itself only if the libstdc++ that is loaded is Debian's.
+  const char* printers =
+      "python sys.path.append('/usr/share/gcc/python'); "
+      "import libstdcxx.v6; libstdcxx.v6.register_libstdcxx_printers(gdb.current_progspace())";
   EXPECT_THAT(
-      printed({"break v.cpp:8", "continue", "print sizes", "print book.pages", "print item.price",
-               "set var sizes._M_impl._M_start[1] = 40", "next", "print sum"}),
+      printed({printers, "break v.cpp:8", "continue", "print sizes", "print book.pages",
+               "print item.price", "set var sizes._M_impl._M_start[1] = 40", "next", "print sum"}),
       ElementsAre("std::vector of length 3, capacity 3 = {1, 2, 3}", "474", "3", "43"));
 }
 

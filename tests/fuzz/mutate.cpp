@@ -11,8 +11,7 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 bool isInWord(unsigned char character) {
-  return std::isalnum(character) != 0 ||
-         std::string_view("_.%@-").find(character) != std::string_view::npos;
+  return std::isalnum(character) != 0 || std::string_view("_.%@-").contains(character);
 }
 
 bool isInLine(char character) { return character != '\n'; }

@@ -92,7 +92,7 @@ std::string judge(const Input& input, Configuration configuration) {
       return finding("no place in: " + plain.text);
     }
     // Only the reader has run, which --verify does not change.
-    if (plain.isRefusal && plain.text.find("in function") == std::string::npos) return "";
+    if (plain.isRefusal && !plain.text.contains("in function")) return "";
     configuration.options.verifies = true;
     return outcomeOf(input, configuration.options) == plain ? "" : finding("--verify differs");
   } catch (const std::exception& error) {

@@ -21,7 +21,7 @@ struct Rule {
 
 std::string functionOf(const char* type, std::string body) {
   std::replace(body.begin(), body.end(), ';', '\n');
-  if (body.find("return") == std::string::npos) body += "\nreturn %r";
+  if (!body.contains("return")) body += "\nreturn %r";
   return std::string("data @g = zero 64\n") +
          "function @f(%x: i32, %y: i32, %b: i8, %c: i1, %d: i1, %p: ptr, %f: f64) -> " + type +
          " {\n" + body + "\n}";

@@ -26,7 +26,7 @@ Term ProgramWriter::define(Type type, const std::string& operation) {
 }
 
 Term ProgramWriter::apply(std::string_view opcode, const Term& left, const Term& right) {
-  const bool compares = opcode.find("cmp") != std::string_view::npos;
+  const bool compares = opcode.contains("cmp");
   return define(compares ? left.type.truth() : left.type,
                 fmt::format("{} {}, {}", opcode, left.text, right.text));
 }

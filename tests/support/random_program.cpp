@@ -69,7 +69,7 @@ std::string ProgramWriter::edgeTo(size_t block) {
   const std::string source = " " + blocks_[current_].name + ": ";
   for (size_t i = 0; i < target.slots.size(); ++i) {
     std::string& inputs = target.inputs[i];
-    if (inputs.find(source) != std::string::npos) break;
+    if (inputs.contains(source)) break;
     inputs += (inputs.empty() ? "" : ",") + source + slots_[target.slots[i]].text;
   }
   return target.name;
@@ -470,8 +470,7 @@ RandomProgram randomProgram(uint64_t seed, const ProgramOptions& options) {
   text += ProgramWriter(context).write(entry, options.size, true);
   // A function that is only called directly must not have its address taken.
   for (const std::string& name : names) {
-    if (text.find(name + ".pointer") != std::string::npos)
-      text += fmt::format("data @{0}.pointer = @{0}\n", name);
+    if (text.contains(name + ".pointer")) text += fmt::format("data @{0}.pointer = @{0}\n", name);
   }
   return {context.name, text};
 }

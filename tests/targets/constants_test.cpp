@@ -25,7 +25,7 @@ std::set<int64_t> edgesOf(unsigned bits) {
 bool isDefined(std::string_view operation, int64_t constant, unsigned bits) {
   if (operation.ends_with("div") || operation.ends_with("rem"))
     return constant != 0 && constant != -1;
-  return operation.find("sh") == std::string_view::npos || static_cast<uint64_t>(constant) < bits;
+  return !operation.contains("sh") || static_cast<uint64_t>(constant) < bits;
 }
 
 /// A loop that applies `operation` to its phi and each constant, and hashes the results. The phi is

@@ -122,7 +122,7 @@ std::vector<std::string> describeObject(const std::string& object, size_t count)
       const std::string target = stringAt(symbols.sh_link, symbol.st_name);
       const bool isHere = symbol.st_shndx == section.sh_info;
       // On RISC-V a branch to a label keeps a relocation, for a linker that shortens code.
-      if (isHere && target.find('_') != std::string::npos) continue;
+      if (isHere && target.contains('_')) continue;
       words += describeRelocation(entry.r_offset, entry.r_info & lowMask(Elf::kTypeBits),
                                   isHere ? "." : target, isHere ? symbol.st_value : entry.r_addend);
     }

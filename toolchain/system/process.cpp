@@ -120,7 +120,7 @@ class Child {
   void send(int signal) const { ::kill(leadsGroup() ? -id_ : id_, signal); }
 
   void start(const std::vector<std::string>& command) {
-    const std::string path = name_.find('/') == std::string::npos ? findProgram(name_) : name_;
+    const std::string path = name_.contains('/') ? name_ : findProgram(name_);
     if (path.empty()) failToRun(name_, ENOENT);
     std::vector<char*> arguments = pointersTo(command);
     arguments.push_back(nullptr);
@@ -285,7 +285,7 @@ std::vector<std::string> searchPath() {
 }
 
 std::string findProgram(const std::string& name) {
-  if (name.find('/') != std::string::npos) return isProgram(name) ? name : "";
+  if (name.contains('/')) return isProgram(name) ? name : "";
   for (std::string& path : searchPath()) {
     if (isProgram(path.append("/").append(name))) return path;
   }

@@ -33,7 +33,7 @@ bool isPlainCall(const char* line, const char* sigil) {
     if (*at == '=') at = pastBlanks(at + 1);
   }
   return startsWith(at, "tail ") || startsWith(at, "call ") || startsWith(at, "invoke ") ||
-         std::string_view(at, sigil).find("musttail") == std::string_view::npos;
+         !std::string_view(at, sigil).contains("musttail");
 }
 
 bool isForDebuggers(const char* line) {

@@ -1,9 +1,10 @@
 # The library and the tests of loaded code, for the machine that CMAKE_CXX_COMPILER compiles for.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(loaded_code LANGUAGES C CXX)
 get_filename_component(checkout ../../.. ABSOLUTE)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wno-psabi)
 

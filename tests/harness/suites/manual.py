@@ -35,7 +35,7 @@ STAND_INS = {
     "a.ll": "@a = global i32 1\n",
     "b.tn": "data @b = i32 2\n",
     "Makefile": "main: main.c\n",
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.25)\nproject(p C)\nenable_testing()\n"
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 4.4)\nproject(p C)\nenable_testing()\n"
                       "add_executable(p main.c)\nadd_test(NAME p COMMAND p)\n",
     "bench/corpus.toml": SUITE.format("lua", "frames") + SUITE.format("sqlite", "sieve"),
 }

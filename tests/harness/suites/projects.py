@@ -36,7 +36,9 @@ def cmake(target: Target, arguments: str) -> str:
     cross = (f"-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR={target.name}"
              f" '-DCMAKE_CROSSCOMPILING_EMULATOR={';'.join(target.emulator)}'"
              if target.emulator else "")
-    return f"cmake -G Ninja -B out -DCMAKE_BUILD_TYPE=Release {cross} {arguments}"
+    # CMake 4 refuses a project that asks for the policies of a version before 3.5.
+    return ("cmake -G Ninja -B out -DCMAKE_BUILD_TYPE=Release -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+            f"{cross} {arguments}")
 
 
 def autoconf(target: Target, arguments: str = "") -> str:

@@ -18,8 +18,6 @@
 namespace tenon {
 namespace {
 
-using fmt::format;
-
 /// Runs every pass, and calls `check` with the name of each.
 template <class Check>
 void optimize(Function& function, const Capabilities& target, Check check) {
@@ -113,7 +111,7 @@ Inputs someInputs(Dice& dice, int count) {
 template <class Test>
 void forEachSeed(uint64_t count, Test test) {
   for (uint64_t seed = 1; seed <= count && !testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE(format("seed {}", seed));
+    SCOPED_TRACE(fmt::format("seed {}", seed));
     Dice dice(seed);
     test(dice, seed);
   }
@@ -126,33 +124,33 @@ class ExpressionWriter {
 
   std::string function() {
     const std::string result = convert(64, 5);
-    return format("function @f(%x: i64, %y: i64) -> i64 {{\n{}return {}\n}}", body_, result);
+    return fmt::format("function @f(%x: i64, %y: i64) -> i64 {{\n{}return {}\n}}", body_, result);
   }
 
  private:
   std::string define(unsigned bits, const std::string& operation) {
-    const std::string name = format("%v{}", values_.size());
-    body_ += format("{}: i{} = {}\n", name, bits, operation);
+    const std::string name = fmt::format("%v{}", values_.size());
+    body_ += fmt::format("{}: i{} = {}\n", name, bits, operation);
     values_.emplace_back(bits, name);
     return name;
   }
   std::string constant(unsigned bits) {
-    return bits == 1 ? dice_.oneOf({"true", "false"}) : format("{}", dice_.number(bits));
+    return bits == 1 ? dice_.oneOf({"true", "false"}) : fmt::format("{}", dice_.number(bits));
   }
   unsigned anyWidth() { return dice_.oneOf({1, 1, 8, 8, 13, 32, 64}); }
   std::string convert(unsigned bits, int depth) {
     const unsigned from = anyWidth();
     std::string operand = value(from, depth);
     if (from == bits) return operand;
-    return define(bits,
-                  format("{} {}", from > bits ? "trunc" : dice_.oneOf({"zext", "sext"}), operand));
+    return define(
+        bits, fmt::format("{} {}", from > bits ? "trunc" : dice_.oneOf({"zext", "sext"}), operand));
   }
   std::string leaf(unsigned bits) {
     for (int i = 0; i < 3 && !values_.empty(); ++i) {
       const auto& [width, name] = values_[dice_.below(values_.size())];
       if (width == bits) return name;
     }
-    if (dice_.below(4) == 0) return define(bits, format("or {0}, {0}", constant(bits)));
+    if (dice_.below(4) == 0) return define(bits, fmt::format("or {0}, {0}", constant(bits)));
     const std::string input = dice_.oneOf({"%x", "%y"});
     return bits == 64 ? input : define(bits, "trunc " + input);
   }
@@ -171,23 +169,23 @@ class ExpressionWriter {
     if (kind < 2) return convert(bits, depth);
     if (kind < 6 && bits == 1) {
       const std::string operands = pair(anyWidth(), depth);
-      return define(1, format("cmp {} {}", dice_.condition(), operands));
+      return define(1, fmt::format("cmp {} {}", dice_.condition(), operands));
     }
     if (kind == 8) {
       const std::string condition = value(1, depth);
       const std::string first = operand(bits, depth);
-      return define(bits, format("select {}, {}, {}", condition, first, operand(bits, depth)));
+      return define(bits, fmt::format("select {}, {}, {}", condition, first, operand(bits, depth)));
     }
     if (kind == 2 || kind == 3) {
       const std::string left = value(bits, depth);
       const char* opcode =
           dice_.oneOf({"shl", "lshr", "ashr", "rotr", "udiv", "urem", "sdiv", "srem"});
       const int right = dice_.between(1, static_cast<int>(bits) - 1);
-      return define(bits, format("{} {}, {}", opcode, left, right));
+      return define(bits, fmt::format("{} {}, {}", opcode, left, right));
     }
     const std::string operands = pair(bits, depth);
     const char* opcode = dice_.oneOf({"add", "add", "sub", "sub", "mul", "and", "or", "xor"});
-    return define(bits, format("{} {}", opcode, operands));
+    return define(bits, fmt::format("{} {}", opcode, operands));
   }
 
   Dice& dice_;
@@ -208,25 +206,28 @@ std::string randomSwitch(Dice& dice, Inputs& inputs) {
     }
   }
   const bool isWeighted = dice.below(2) == 0;
-  const auto weight = [&] { return isWeighted ? format(" weight {}", 1U << dice.below(32)) : ""; };
+  const auto weight = [&] {
+    return isWeighted ? fmt::format(" weight {}", 1U << dice.below(32)) : "";
+  };
   std::string text =
-      format("function @f(%x: i64, %y: i64) -> i64 {{\nstart:\n%v: i{} = trunc %x\n", bits);
+      fmt::format("function @f(%x: i64, %y: i64) -> i64 {{\nstart:\n%v: i{} = trunc %x\n", bits);
   text += "switch %v, other" + weight();
   bool joinsDirectly = false;
   for (const int64_t number : cases) {
     const int target = dice.below(targets);
     joinsDirectly |= target == 0;
-    text += format(", {}: {}{}", number, target == 0 ? "join" : format("t{}", target), weight());
+    text += fmt::format(", {}: {}{}", number, target == 0 ? "join" : fmt::format("t{}", target),
+                        weight());
     for (const int near : {0, -1, 1}) inputs.emplace_back(number + (isExhaustive ? 0 : near), 77);
   }
   std::string phi = joinsDirectly ? "start: %y, " : "";
   for (int target = 1; target < targets; ++target) {
-    text += format("\nt{}:\njump join", target);
-    phi += format("t{0}: {0}, ", target);
+    text += fmt::format("\nt{}:\njump join", target);
+    phi += fmt::format("t{0}: {0}, ", target);
   }
   text += isExhaustive ? "\nother:\nunreachable\nspare:\njump join" : "\nother:\njump join";
-  return text + format("\njoin:\n%r: i64 = phi {}{}: 99\nreturn %r\n}}", phi,
-                       isExhaustive ? "spare" : "other");
+  return text + fmt::format("\njoin:\n%r: i64 = phi {}{}: 99\nreturn %r\n}}", phi,
+                            isExhaustive ? "spare" : "other");
 }
 
 /// One access to @memory at an address that is linear in `%i`, or a use of such a value.
@@ -234,24 +235,26 @@ std::string randomLinearUse(Dice& dice, int number, const char* variable, int st
   std::string text;
   std::string last = variable;
   const auto apply = [&](const std::string& operation) {
-    const std::string name = format("%u{}.{}", number, text.size());
-    text += format("{}: ptr = {}\n", name, operation);
+    const std::string name = fmt::format("%u{}.{}", number, text.size());
+    text += fmt::format("{}: ptr = {}\n", name, operation);
     last = name;
   };
   if (dice.below(3) == 0)
-    apply(format("{} {}, {}", dice.oneOf({"add", "or"}), last, dice.below(4)));
-  if (dice.below(5) == 0) apply(format("{} {}, %k", dice.oneOf({"add", "sub", "mul"}), last));
-  if (dice.below(8) == 0) apply(format("sub %k, {}", last));
-  apply(format("mul {}, {}", last, dice.below(3) == 0 ? dice.oneOf({1, 2, 4, 16, -12}) : stride));
-  apply(format("add {}, {}", dice.oneOf({"%p", "%q", "@memory + 20000"}), last));
+    apply(fmt::format("{} {}, {}", dice.oneOf({"add", "or"}), last, dice.below(4)));
+  if (dice.below(5) == 0) apply(fmt::format("{} {}, %k", dice.oneOf({"add", "sub", "mul"}), last));
+  if (dice.below(8) == 0) apply(fmt::format("sub %k, {}", last));
+  apply(fmt::format("mul {}, {}", last,
+                    dice.below(3) == 0 ? dice.oneOf({1, 2, 4, 16, -12}) : stride));
+  apply(fmt::format("add {}, {}", dice.oneOf({"%p", "%q", "@memory + 20000"}), last));
   if (dice.below(6) == 0) {
-    apply(format("sub {}, %p", last));
-    return text + format("%low: i16 = trunc {}\n%w: i32 = zext %low\n%s = xor %s, %w\n", last);
+    apply(fmt::format("sub {}, %p", last));
+    return text + fmt::format("%low: i16 = trunc {}\n%w: i32 = zext %low\n%s = xor %s, %w\n", last);
   }
   const int offset = dice.oneOf({0, 0, 4, 8, 5000});
   return text +
-         format("%w: i32 = load {0} + {1} align 1\n%s = add %s, %w\nstore {0} + {1}, %s align 1\n",
-                last, offset);
+         fmt::format(
+             "%w: i32 = load {0} + {1} align 1\n%s = add %s, %w\nstore {0} + {1}, %s align 1\n",
+             last, offset);
 }
 
 std::string randomLoop(Dice& dice) {
@@ -266,7 +269,7 @@ std::string randomLoop(Dice& dice) {
     }
     return text;
   };
-  std::string text = format(R"(data @memory = zero 40000
+  std::string text = fmt::format(R"(data @memory = zero 40000
 function @f(%x: ptr, %y: ptr) -> i32 {{
 start:
 %k = and %y, 3
@@ -281,17 +284,17 @@ jump loop
 loop:
 %i: ptr = phi start: {}, latch: %j
 )",
-                            step, start, start);
-  const std::string increment = format("%j = add %i, {}\n", step);
+                                 step, start, start);
+  const std::string increment = fmt::format("%j = add %i, {}\n", step);
   const bool stepsEarly = dice.below(2) == 0;
   text += stepsEarly ? increment : "";
   text += uses("%i");
-  text += format("%s = mul %s, 3\n%odd: i1 = trunc %y\nbranch %odd, side, latch\nside:\n");
+  text += fmt::format("%s = mul %s, 3\n%odd: i1 = trunc %y\nbranch %odd, side, latch\nside:\n");
   text += uses(stepsEarly ? "%j" : "%i");
   text += "jump latch\nlatch:\n" + (stepsEarly ? "" : increment);
   text += uses(dice.oneOf({"%i", "%j"}));
-  const std::string bound = dice.below(3) == 0 ? format("{}", start + 6 * step) : "%n";
-  text += format("%more = cmp ne %j, {}\nbranch %more, loop, end\nend:\n", bound);
+  const std::string bound = dice.below(3) == 0 ? fmt::format("{}", start + 6 * step) : "%n";
+  text += fmt::format("%more = cmp ne %j, {}\nbranch %more, loop, end\nend:\n", bound);
   if (dice.below(4) == 0) text += uses("%i");
   return text + "return %s\n}";
 }
@@ -299,33 +302,35 @@ loop:
 /// Blocks that jump anywhere until fuel runs out, and keep their state in a local, as at -O0.
 std::string randomTangle(Dice& dice) {
   const int blocks = dice.between(2, 9);
-  const auto block = [&] { return format("b{}", dice.below(blocks)); };
-  const auto field = [&] { return format("%state + {}", 8 * dice.below(4)); };
+  const auto block = [&] { return fmt::format("b{}", dice.below(blocks)); };
+  const auto field = [&] { return fmt::format("%state + {}", 8 * dice.below(4)); };
   std::string text = R"(function @f(%x: i64, %y: i64) -> i64 {
 %state = local 32 align 8
 %fuel = local 8 align 8
 )";
-  for (int i = 0; i < blocks; ++i) text += format("label @l{0} = b{0}\n", i);
+  for (int i = 0; i < blocks; ++i) text += fmt::format("label @l{0} = b{0}\n", i);
   text += "store %state, %x\nstore %state + 8, %y\nstore %state + 16, i64 1\n";
   text += "store %state + 24, i64 0\nstore %fuel, i64 20\njump b0\n";
   for (int i = 0; i < blocks; ++i) {
-    text += format("b{0}:\n%f{0}: i64 = load %fuel\n%g{0} = sub %f{0}, 1\nstore %fuel, %g{0}\n", i);
-    text += format("%e{0} = cmp eq %g{0}, 0\nbranch %e{0}, end, w{0}\nw{0}:\n", i);
-    text += format("%a{}: i64 = load {}\n", i, field());
-    text += format("%b{}: i64 = load {}\n", i, field());
-    text += format("%c{0} = {1} %a{0}, %b{0}\n", i, dice.oneOf({"add", "sub", "xor"}));
-    text += format("store {}, %c{}\n", field(), i);
-    text += format("%s{0} = cmp {1} %a{0}, %b{0}\n%t{0}: i1 = trunc %c{0}\n", i, dice.condition());
-    text += format("%u{0} = {1} %s{0}, %t{0}\n", i, dice.oneOf({"and", "or", "xor"}));
+    text += fmt::format(
+        "b{0}:\n%f{0}: i64 = load %fuel\n%g{0} = sub %f{0}, 1\nstore %fuel, %g{0}\n", i);
+    text += fmt::format("%e{0} = cmp eq %g{0}, 0\nbranch %e{0}, end, w{0}\nw{0}:\n", i);
+    text += fmt::format("%a{}: i64 = load {}\n", i, field());
+    text += fmt::format("%b{}: i64 = load {}\n", i, field());
+    text += fmt::format("%c{0} = {1} %a{0}, %b{0}\n", i, dice.oneOf({"add", "sub", "xor"}));
+    text += fmt::format("store {}, %c{}\n", field(), i);
+    text +=
+        fmt::format("%s{0} = cmp {1} %a{0}, %b{0}\n%t{0}: i1 = trunc %c{0}\n", i, dice.condition());
+    text += fmt::format("%u{0} = {1} %s{0}, %t{0}\n", i, dice.oneOf({"and", "or", "xor"}));
     const int first = dice.below(blocks);
     const int second = (first + dice.between(1, blocks - 1)) % blocks;
     switch (dice.below(5)) {
       case 0: text += "jump " + block() + "\n"; break;
       case 1:
-        text += format("%to{0} = select %u{0}, @l{1}, @l{2}\ngoto %to{0}, b{1}, b{2}\n", i, first,
-                       second);
+        text += fmt::format("%to{0} = select %u{0}, @l{1}, @l{2}\ngoto %to{0}, b{1}, b{2}\n", i,
+                            first, second);
         break;
-      default: text += format("branch %u{}, b{}, b{}\n", i, first, second);
+      default: text += fmt::format("branch %u{}, b{}, b{}\n", i, first, second);
     }
   }
   text += "end:\n%r0: i64 = load " + field();
@@ -349,18 +354,19 @@ store volatile @memory + 8, %y align 1
   bool isBig = dice.below(2) == 0;
   const int lowest = count == 8 ? 0 : dice.oneOf({0, 0, 3, 8});
   for (int i = 0; i < count; ++i) {
-    text += format("%b: i8 = load @memory + {}\n%w: i64 = zext %b\n", place(i, count, isBig));
-    text += format("%w = shl %w, {}\n%s = {} %s, %w\n", lowest + 8 * i, dice.oneOf({"or", "add"}));
+    text += fmt::format("%b: i8 = load @memory + {}\n%w: i64 = zext %b\n", place(i, count, isBig));
+    text +=
+        fmt::format("%w = shl %w, {}\n%s = {} %s, %w\n", lowest + 8 * i, dice.oneOf({"or", "add"}));
     if (flaw()) text += dice.oneOf({"%s = add %s, %y\n", "store @memory + 1, i8 7\n"});
   }
   count = dice.oneOf({2, 2, 3, 4, 8});
   isBig = dice.below(2) == 0;
   const bool isConstant = dice.below(3) == 0;
   for (int i = 0; i < count; ++i) {
-    text += format("%w = lshr {}, {}\n%b = trunc %w\n", flaw() ? "%y" : "%s",
-                   8 * i + (count == 8 ? 0 : lowest));
-    const std::string byte = isConstant ? format("i8 {}", dice.oneOf({0, 0, 0, -1, 9})) : "%b";
-    text += format("store @memory + {}, {}\n", 16 + place(i, count, isBig), byte);
+    text += fmt::format("%w = lshr {}, {}\n%b = trunc %w\n", flaw() ? "%y" : "%s",
+                        8 * i + (count == 8 ? 0 : lowest));
+    const std::string byte = isConstant ? fmt::format("i8 {}", dice.oneOf({0, 0, 0, -1, 9})) : "%b";
+    text += fmt::format("store @memory + {}, {}\n", 16 + place(i, count, isBig), byte);
   }
   return text +
          "%r: i64 = load volatile @memory + 16 align 1\n%r = mul %r, 31\n%r = xor %r, %s\nreturn "
@@ -424,9 +430,9 @@ TEST(LowerSwitches, HandlesFiftyThousandCases) {
   std::string blocks;
   std::string phi = "start: -1";
   for (uint64_t i = 0; i < kCases; ++i) {
-    text += format(", {}: t{}", i * i, i);
-    blocks += format("\nt{}:\njump join", i);
-    phi += format(", t{0}: {0}", i);
+    text += fmt::format(", {}: t{}", i * i, i);
+    blocks += fmt::format("\nt{}:\njump join", i);
+    phi += fmt::format(", t{0}: {0}", i);
   }
   test::Snippet snippet(text + blocks + "\njoin:\n%r: i64 = phi " + phi + "\nreturn %r\n}");
   Function function = snippet.function();

@@ -380,8 +380,7 @@ TEST_F(Explain, ShowsARunsCountsOnTheCodeThatStatsCounts) {
     double calls = 0;
     double restores = 0;
     for (const nlohmann::json& line : counted["machine"]) {
-      if (line[0].get<std::string>().find("getpid") != std::string::npos)
-        calls += 2 * line[2].get<double>();
+      if (line[0].get<std::string>().contains("getpid")) calls += 2 * line[2].get<double>();
       if (line[4] == nameOf(Cause::CallerRestore)) restores += 2 * line[2].get<double>();
     }
     EXPECT_NEAR(calls, 101, 1e-6);

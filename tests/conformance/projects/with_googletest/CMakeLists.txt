@@ -1,5 +1,5 @@
 # Tests from the source tree in GOOGLETEST, each of which CTest finds and runs by itself.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(with_googletest C CXX)
 enable_testing()
 include(GoogleTest)

@@ -1,1 +1,0 @@
-int square(int x) { return x * x; }
