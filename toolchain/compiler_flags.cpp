@@ -58,7 +58,9 @@ constexpr WordList kOthersWithU = "-u -undef -undefined* -unwindlib=* -umbrella 
 constexpr WordList kOnlyForLinker =
     "-l* -L* -Wl,* -Xlinker -shared* -static* --static -pie -no-pie -rdynamic -nostdlib "
     "-nostartfiles -nodefaultlibs -nolibc -s -r -T* -u -e -z -B* -fuse-ld=*";
-constexpr WordList kForLinkerToo = "-pthread --sysroot* -ffast-math -fno-fast-math -pg";
+constexpr WordList kForLinkerToo =
+    "-pthread --sysroot* -ffast-math -fno-fast-math -funsafe-math-optimizations "
+    "-fno-unsafe-math-optimizations -pg";
 
 constexpr WordList kOnlyForClangsLinker =
     "-rtlib=* --rtlib=* -unwindlib=* --unwindlib=* --ld-path=* -shared-libsan -static-libsan "

@@ -92,7 +92,10 @@ void link(const Target& target, std::span<const LinkItem> items, const std::stri
     arguments.push_back(item.object ? directory.add(name, *item.object) : item.word);
   }
   // Gcc before 13 would add code that flushes denormals in every program that loads the library.
-  if (std::ranges::count(arguments, "-shared") != 0) std::erase(arguments, "-ffast-math");
+  if (std::ranges::count(arguments, "-shared") != 0) {
+    for (const char* flag : {"-ffast-math", "-funsafe-math-optimizations"})
+      std::erase(arguments, flag);
+  }
   if (std::ranges::any_of(arguments, needsClangToLink)) {
     linkThroughClang(target, arguments, directory, language);
   } else {

@@ -57,6 +57,8 @@ class Parser {
         passOn(words);
       }
     }
+    // Its program starts with denormals flushed to zero.
+    if (isOfast_) result_.operands.push_back({.word = "-ffast-math", .isFlag = true});
     return std::move(result_);
   }
 
@@ -105,6 +107,7 @@ class Parser {
       setLanguage(value);
     } else if (flag.starts_with("-O")) {
       setOptimization(value, options);
+      isOfast_ = value == "fast";
     } else if (kDebugOn.contains(flag) || flag == "-g0" || flag == "-ggdb0") {
       options.hasDebugInfo = !flag.ends_with('0');
       options.describesVariables = !flag.ends_with('1') && flag != "-gline-tables-only";
@@ -142,6 +145,7 @@ class Parser {
 
   CcArguments result_;
   Language language_ = Language::Unknown;  ///< From -x.
+  bool isOfast_ = false;
 };
 
 }  // namespace

@@ -110,11 +110,16 @@ TEST_F(Cc, AHeaderAmongTheInputsDoesNotStopTheLink) {
   EXPECT_THAT(files(), ElementsAre("a.out", "five.o", "src"));
 }
 
-TEST_F(Cc, FastMathInALibraryLeavesItsUsersDenormalsAlone) {
+TEST_F(Cc, FastMathFlushesAProgramsDenormalsButNotThoseOfALibrarysUser) {
   write("tiny.c", "int main(void) { volatile double tiny = 1e-308; return tiny / 100 != 0; }");
-  cc({"-shared", "-ffast-math", "src/five.c", "-o", "five.so"});
-  cc({"tiny.c", "-Wl,--no-as-needed", "./five.so"});
-  EXPECT_EQ(run({"./a.out"}).status, 1);
+  cc({"-c", "tiny.c"});
+  for (const char* flag : {"-ffast-math", "-funsafe-math-optimizations", "-Ofast"}) {
+    cc({flag, "tiny.o"});
+    EXPECT_EQ(run({"./a.out"}).status, 0) << flag;
+    cc({"-shared", flag, "src/five.c", "-o", "five.so"});
+    cc({"-Ofast", "-O2", "tiny.o", "-Wl,--no-as-needed", "./five.so"});
+    EXPECT_EQ(run({"./a.out"}).status, 1) << flag;
+  }
 }
 
 using CcForTarget = WorkspaceForTarget;

@@ -4,12 +4,9 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <vector>
@@ -18,6 +15,8 @@
 #include "tenon/ir/system.h"
 #include "tenon/targets/emit/assembly_text.h"
 #include "tenon/targets/emit/encoding.h"
+#include "tenon/toolchain/system/files.h"
+#include "tenon/toolchain/system/process.h"
 
 namespace tenon::test {
 namespace {
@@ -161,15 +160,13 @@ struct Assembled {
 };
 
 Assembled runAssembler(const Target& target, const std::string& source) {
-  std::string folder = std::filesystem::temp_directory_path() / "tenon-as-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) return {.complaints = "cannot make " + folder};
-  std::ofstream(folder + "/samples.s") << source;
-  const std::string command = fmt::format("cd '{}' && {}-as samples.s -o samples.o 2> complaints",
-                                          folder, target.platform.gnuTriple);
-  const bool succeeded = std::system(command.c_str()) == 0;
-  Assembled result{contentsOf(folder + "/samples.o"), contentsOf(folder + "/complaints")};
-  if (!succeeded) result.complaints += "failed: " + command;
-  std::filesystem::remove_all(folder);
+  const TemporaryDirectory folder;
+  const ProcessResult assembler =
+      runProcess({fmt::format("{}-as", target.platform.gnuTriple), folder.add("samples.s", source),
+                  "-o", folder.pathOf("samples.o")},
+                 {.capturesErrors = true});
+  Assembled result{contentsOf(folder.pathOf("samples.o")), assembler.errors};
+  if (!assembler.succeeded()) result.complaints += "the assembler " + assembler.describeEnd();
   return result;
 }
 

@@ -15,7 +15,8 @@ std::vector<Image::Procedure> proceduresIn(const Image& image, std::string_view 
     for (const auto& [name, bytes] : image.sections) {
       if (!name.starts_with(prefix) || (name != prefix) != hasSuffix) continue;
       const auto* first = reinterpret_cast<const Image::Procedure*>(bytes.data());
-      procedures.insert(procedures.end(), first, first + bytes.size() / sizeof *first);
+      const size_t count = bytes.size() / sizeof *first;
+      procedures.insert(procedures.end(), first, first + count);
     }
   }
   return procedures;

@@ -249,10 +249,10 @@ void ModuleTranslator::readUnoptimizedCopy(Data& data) {
   auto copy = std::make_unique<Module>(module_.pointerType.bits(), module_.dialect);
   copy->keepsLocations = copy->keepsPromises = true;
   try {
-    readLlvm(
-        SourceText::fromString(file_->source.name(),
-                               {std::bit_cast<const char*>(data.bytes.data()), data.bytes.size()}),
-        *copy);
+    readLlvm(SourceText::fromString(
+                 file_->source.name(),
+                 {reinterpret_cast<const char*>(data.bytes.data()), data.bytes.size()}),
+             *copy);
   } catch (const Error&) {
     return;  // What Tenon refuses in it, the optimiser may have removed.
   }

@@ -78,7 +78,7 @@ int main(int argc, char** argv) {
   check(tenon_load(first, nullptr, nullptr, &code));
   check(tenon_load_into(second, nullptr, nullptr, code));
   auto* outer = reinterpret_cast<int (*)(int)>(tenon_find(code, "outer"));
-  const int result = outer(argc > 1 ? std::atoi(argv[1]) : 5);
+  const int result = outer(argc > 1 ? std::strtol(argv[1], nullptr, 10) : 5);
   tenon_code_free(code);
   tenon_module_free(first);
   tenon_module_free(second);
