@@ -93,7 +93,9 @@ def files_needed_by(trial: Trial, tenon: Path) -> set[str]:
                                     "-latomic", "-MD", "-MF", "headers", "-Wl,--trace"]).split()
             words += (trial.scratch / "headers").read_text().split()
     paths = [word for word in words if word.startswith("/") and os.path.isfile(word)]
-    return {entry_of(path) for path in paths} | {os.path.realpath(path) for path in paths}
+    # GCC 16 is no Debian package, and may have pointed Debian's link at its own libstdc++.
+    ends = {end for path in paths if "/libstdc++.so.6." not in (end := os.path.realpath(path))}
+    return {entry_of(path) for path in paths} | ends
 
 
 def check_dependencies(trial: Trial, package: Path, tenon: Path) -> None:
