@@ -17,6 +17,7 @@
 #include "tenon/targets/emit/encoding.h"
 #include "tenon/toolchain/system/files.h"
 #include "tenon/toolchain/system/process.h"
+#include "tenon/toolchain/tools.h"
 
 namespace tenon::test {
 namespace {
@@ -162,8 +163,8 @@ struct Assembled {
 Assembled runAssembler(const Target& target, const std::string& source) {
   const TemporaryDirectory folder;
   const ProcessResult assembler =
-      runProcess({fmt::format("{}-as", target.platform.gnuTriple), folder.add("samples.s", source),
-                  "-o", folder.pathOf("samples.o")},
+      runProcess({findBinaryUtility(target, "as").require(), folder.add("samples.s", source), "-o",
+                  folder.pathOf("samples.o")},
                  {.capturesErrors = true});
   Assembled result{contentsOf(folder.pathOf("samples.o")), assembler.errors};
   if (!assembler.succeeded()) result.complaints += "the assembler " + assembler.describeEnd();
